@@ -1,0 +1,28 @@
+BEGIN TRANSACTION;
+CREATE TABLE clients (
+        id TEXT PRIMARY KEY, name TEXT NOT NULL, redirect_uris TEXT NOT NULL, secret_digest TEXT,
+        approved INTEGER NOT NULL
+    );
+CREATE TABLE connections (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, read_only INTEGER NOT NULL,
+        client_id TEXT, server TEXT, owner TEXT, created REAL NOT NULL, last_used REAL
+    );
+INSERT INTO "connections" VALUES(1,'writer',0,NULL,NULL,'9b8f7052471a40d02bc2ea353736b1fe7f9c63a9d1d3e5332f41300de109611c',1.79828995547272372243e+09,NULL);
+INSERT INTO "connections" VALUES(2,'reader',1,NULL,NULL,'9b8f7052471a40d02bc2ea353736b1fe7f9c63a9d1d3e5332f41300de109611c',1.79828995547333765027e+09,NULL);
+CREATE TABLE owner (fingerprint TEXT NOT NULL, signing_key BLOB NOT NULL);
+INSERT INTO "owner" VALUES('9b8f7052471a40d02bc2ea353736b1fe7f9c63a9d1d3e5332f41300de109611c',X'40E5E6CB226981EEDC5B4B16289534BB3D8668878DB4D8B385CF5E0A35BF71BF');
+CREATE TABLE regulars (digest TEXT PRIMARY KEY, owner TEXT NOT NULL);
+CREATE TABLE sessions (digest TEXT PRIMARY KEY, owner TEXT NOT NULL, expires REAL NOT NULL) WITHOUT ROWID;
+CREATE TABLE tokens (
+        digest TEXT PRIMARY KEY, kind TEXT NOT NULL,
+        connection INTEGER NOT NULL REFERENCES connections ON DELETE CASCADE,
+        expires REAL, spent REAL, challenge TEXT
+    ) WITHOUT ROWID;
+INSERT INTO "tokens" VALUES('5564df59b7268be59c0b38345642f004ff4bcab537213875b1bc3d4a3deeadee','mft',2,NULL,NULL,NULL);
+INSERT INTO "tokens" VALUES('9a43765bfbd7a5dba068ea1b2b7800933f8c551b24cd8e65e137b85b35e420e1','mft',1,NULL,NULL,NULL);
+CREATE INDEX tokens_by_connection ON tokens (connection, kind)
+    ;
+DELETE FROM "sqlite_sequence";
+INSERT INTO "sqlite_sequence" VALUES('connections',2);
+COMMIT;
+PRAGMA user_version = 3;
