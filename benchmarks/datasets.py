@@ -11,7 +11,7 @@ from string import ascii_lowercase
 from typing import Any
 
 from memfabric.errors import Invalid
-from memfabric.store.document import outline
+from memfabric.markdown.document import outline
 
 SOURCES = (
     "LoCoMo is data/locomo10.json in https://github.com/snap-research/locomo, and LongMemEval-S is linked "

@@ -17,9 +17,9 @@ from benchmarks.answers.endpoint import Function
 from benchmarks.answers.options import markdown_in
 from benchmarks.datasets import Conversation, write_archive
 from memfabric import Memory
-from memfabric.operations.rulebook import default_rules
-from memfabric.store.document import Document
-from memfabric.store.names import RULES
+from memfabric.markdown.document import Document
+from memfabric.markdown.names import RULES
+from memfabric.operations.rules import default_rules
 from memfabric.tools import build_server
 
 

@@ -15,11 +15,11 @@ from fastmcp import Client
 
 from benchmarks.datasets import Conversation, Question, write_archive
 from memfabric import Memory
-from memfabric.recall import search
-from memfabric.recall.weights import WEIGHTS
+from memfabric.replies.phrasing import within
+from memfabric.replies.search import ENTRY_CHARACTERS, MAX_CHARACTERS
+from memfabric.search import search
+from memfabric.search.weights import WEIGHTS
 from memfabric.tools import build_server
-from memfabric.tools.phrasing import within
-from memfabric.tools.search_text import ENTRY_CHARACTERS, MAX_CHARACTERS
 
 MEMFABRIC, BM25 = "MemFabric", "plain BM25"
 # The weights that each signal goes by.

@@ -1,4 +1,7 @@
-"""`Memory`: the one door to the operations, for every interface and for your own programs."""
+"""`Memory`: the one door to the operations, for every interface and for your own programs.
+
+Most operations are imported when they are called. A hook has 0.3 s in all, and needs few of them.
+"""
 
 from __future__ import annotations
 
@@ -13,19 +16,30 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self
 
-from memfabric import operations as ops
-from memfabric.operations import reading, rulebook
-from memfabric.operations.workspace import Workspace
-from memfabric.recall import watcher
-from memfabric.recall.catalog import FileInfo, Order
-from memfabric.recall.index import Index, Progress
+from memfabric.operations import read, rules
+from memfabric.operations.view.view import Workspace
+from memfabric.results.changes import Change, Edit
+from memfabric.search import watcher
+from memfabric.search.catalog import FileInfo, Order
+from memfabric.search.index import Index, Progress
 from memfabric.settings import Settings
-from memfabric.store.changes import Change, Edit
 from memfabric.store.store import Store
 
 if TYPE_CHECKING:
-    from memfabric.operations.incoming import Item, Passage
-    from memfabric.recall.search import Matches
+    from memfabric.importing.apply import Archived
+    from memfabric.importing.plan import ImportReport
+    from memfabric.importing.undo import ImportUndone
+    from memfabric.operations.edit import Updated
+    from memfabric.operations.operation import Operation
+    from memfabric.operations.purge.erase import Purged
+    from memfabric.operations.read import File, Overview
+    from memfabric.operations.remember import Remembered
+    from memfabric.operations.reorganize.steps import Reorganized
+    from memfabric.operations.rules import Rules
+    from memfabric.operations.status import DayOfActivity, Status
+    from memfabric.operations.undo import Undone
+    from memfabric.results.sources import Item, Passage
+    from memfabric.search.search import Matches
 
 Day = date | str | None  # A date, or an ISO date or timestamp.
 
@@ -52,7 +66,7 @@ class Memory:
             settings = Settings.from_env()
             data_dir = settings.data_dir
             memory_dir, timezone = memory_dir or settings.memory_dir, timezone or settings.timezone
-        zone = rulebook.zone(timezone) if timezone else None
+        zone = rules.zone(timezone) if timezone else None
         store = Store(_absolute(data_dir), _absolute(memory_dir) if memory_dir else None, clock=clock)
         self._workspace = Workspace(store, Index(store, hurried=hurried), _label(client), timezone=zone)
         if not (store.data_dir / "system" / "status.json").exists():
@@ -96,14 +110,14 @@ class Memory:
         offset: int = 0,
     ) -> builtins.list[FileInfo]:
         """The topics, or the archive's files: all, or those whose names start with `prefix`."""
-        return reading.listing(self._workspace, archive=archive, prefix=prefix, order=order, limit=limit, offset=offset)
+        return read.listing(self._workspace, archive=archive, prefix=prefix, order=order, limit=limit, offset=offset)
 
-    def overview(self, *, recent: int = 0) -> reading.Overview:
+    def overview(self, *, recent: int = 0) -> Overview:
         """What opens a conversation: the date, pinned files, rules, and the `recent` topics changed last."""
-        return reading.overview(self._workspace, recent)
+        return read.overview(self._workspace, recent)
 
-    def read(self, name: str, *, links: bool = True) -> reading.File:
-        return reading.read(self._workspace, name, links=links)
+    def read(self, name: str, *, links: bool = True) -> File:
+        return read.read(self._workspace, name, links=links)
 
     def search(
         self,
@@ -117,7 +131,9 @@ class Memory:
         progress: Progress | None = None,
     ) -> Matches:
         """Entries that match any text, best first. With only `since` or `until`, that period's in date order."""
-        return ops.finding.search(
+        from memfabric.operations import search
+
+        return search.search(
             self._workspace,
             query,
             since=since,
@@ -128,12 +144,14 @@ class Memory:
             progress=progress,
         )
 
-    def rules(self) -> rulebook.Rules:
+    def rules(self) -> Rules:
         self._workspace.store.settle()
         return self._workspace.rules()
 
-    def status(self) -> ops.status.Status:
-        return ops.status.status(self._workspace)
+    def status(self) -> Status:
+        from memfabric.operations import status
+
+        return status.status(self._workspace)
 
     # Writing
 
@@ -147,9 +165,11 @@ class Memory:
         pinned: bool | None = None,
         replaces: str | None = None,
         expires: Day = None,
-    ) -> ops.remembering.Remembered:
+    ) -> Remembered:
         """Append a dated entry, creating the file if needed. With no content, set the header alone."""
-        return ops.remembering.remember(
+        from memfabric.operations import remember
+
+        return remember.remember(
             self._workspace,
             name,
             content,
@@ -160,44 +180,53 @@ class Memory:
             expires=expires,
         )
 
-    def update(
-        self, name: str, content: str, *, old_text: str | None = None, version: str | None = None
-    ) -> ops.editing.Updated:
+    def update(self, name: str, content: str, *, old_text: str | None = None, version: str | None = None) -> Updated:
         """Replace `old_text`, or the whole file, with the guards that a model's text needs."""
-        return ops.editing.update(self._workspace, name, content, old_text=old_text, version=version)
+        from memfabric.operations import edit
 
-    def save(self, name: str, text: str, version: str) -> ops.editing.Updated:
+        return edit.update(self._workspace, name, content, old_text=old_text, version=version)
+
+    def save(self, name: str, text: str, version: str) -> Updated:
         """Replace the whole file, header included, for an editor that has shown all of this version."""
-        return ops.editing.save(self._workspace, name, text, version)
+        from memfabric.operations import edit
 
-    def edit_entry(self, name: str, position: int, text: str, version: str) -> ops.editing.Updated:
+        return edit.save(self._workspace, name, text, version)
+
+    def edit_entry(self, name: str, position: int, text: str, version: str) -> Updated:
         """Change the text of `read(name).entries[position]`. Empty text forgets the entry."""
-        return ops.editing.edit_entry(self._workspace, name, position, text, version)
+        from memfabric.operations import edit
+
+        return edit.edit_entry(self._workspace, name, position, text, version)
 
     def delete(self, name: str, *, version: str | None = None) -> int:
         """Delete a file, whose text history keeps. Returns the change's number."""
-        return ops.editing.delete(self._workspace, name, version)
+        from memfabric.operations import edit
 
-    def reorganize(
-        self, operations: Iterable[ops.operation.Operation | Mapping[str, Any]]
-    ) -> ops.reorganizing.Reorganized:
-        return ops.reorganizing.reorganize(self._workspace, [ops.operation.Operation.of(each) for each in operations])
+        return edit.delete(self._workspace, name, version)
 
-    def edit_rules(
-        self, content: str, *, old_text: str | None = None, version: str | None = None
-    ) -> ops.editing.Updated:
-        return ops.editing.edit_rules(self._workspace, content, old_text=old_text, version=version)
+    def reorganize(self, operations: Iterable[Operation | Mapping[str, Any]]) -> Reorganized:
+        from memfabric.operations.operation import Operation
+        from memfabric.operations.reorganize import steps
+
+        return steps.reorganize(self._workspace, [Operation.of(each) for each in operations])
+
+    def edit_rules(self, content: str, *, old_text: str | None = None, version: str | None = None) -> Updated:
+        from memfabric.operations import edit
+
+        return edit.edit_rules(self._workspace, content, old_text=old_text, version=version)
 
     # Moving in
 
     def archive_turns(
         self, name: str, turns: Iterable[Passage], *, description: str = "", latest: bool = False
-    ) -> ops.filing.Archived:
+    ) -> Archived:
         """Add the turns that an archive file does not have yet, as one change.
 
         Give the conversation from its start or, with `latest`, only its end, which may overlap the file's.
         """
-        return ops.filing.archive_turns(self._workspace, name, turns, description=description, latest=latest)
+        from memfabric.importing import apply
+
+        return apply.archive_turns(self._workspace, name, turns, description=description, latest=latest)
 
     def take_in(
         self,
@@ -206,12 +235,16 @@ class Memory:
         *,
         dry_run: bool = False,
         progress: Progress | None = None,
-    ) -> ops.importing.ImportReport:
+    ) -> ImportReport:
         """Import what `memfabric.importers` has parsed. `read` is called twice: to check, then to write."""
-        return ops.importing.take_in(self._workspace, format, read, dry_run=dry_run, progress=progress)
+        from memfabric.importing import plan
 
-    def undo_import(self, id: str) -> ops.withdrawing.ImportUndone:
-        return ops.withdrawing.undo_import(self._workspace, id)
+        return plan.take_in(self._workspace, format, read, dry_run=dry_run, progress=progress)
+
+    def undo_import(self, id: str) -> ImportUndone:
+        from memfabric.importing import undo
+
+        return undo.undo_import(self._workspace, id)
 
     # History
 
@@ -224,42 +257,62 @@ class Memory:
         batch: str | None = None,
     ) -> builtins.list[Change]:
         """The newest changes: of all, or of those before a number, to one file, or in one import."""
-        return ops.undoing.changes(self._workspace, limit=limit, before=before, name=name, batch=batch)
+        from memfabric.operations import undo
+
+        return undo.changes(self._workspace, limit=limit, before=before, name=name, batch=batch)
 
     def change(self, number: int) -> Change:
-        return ops.undoing.find_change(self._workspace, number)
+        from memfabric.operations import undo
+
+        return undo.find_change(self._workspace, number)
 
     def edits(self, number: int) -> builtins.list[Edit]:
         """The text of each file before and after a change."""
-        return ops.undoing.edits_of(self._workspace, number)
+        from memfabric.operations import undo
 
-    def undo(self, number: int) -> ops.undoing.Undone:
-        return ops.undoing.undo(self._workspace, number)
+        return undo.edits_of(self._workspace, number)
 
-    def activity(self, *, days: int = 90) -> builtins.list[ops.status.DayOfActivity]:
-        return ops.status.activity(self._workspace, days)
+    def undo(self, number: int) -> Undone:
+        from memfabric.operations import undo
+
+        return undo.undo(self._workspace, number)
+
+    def activity(self, *, days: int = 90) -> builtins.list[DayOfActivity]:
+        from memfabric.operations import status
+
+        return status.activity(self._workspace, days)
 
     # The owner's own
 
-    def purge(self, name: str) -> ops.purging.Purged:
+    def purge(self, name: str) -> Purged:
         """Erase a file and its history for good. Text copied to other files is spared."""
-        return ops.purging.purge_file(self._workspace, name)
+        from memfabric.operations.purge import erase
 
-    def purge_text(self, phrase: str) -> ops.purging.Purged:
+        return erase.purge_file(self._workspace, name)
+
+    def purge_text(self, phrase: str) -> Purged:
         """Erase a phrase for good, whatever its case and spacing."""
-        return ops.purging.purge_text(self._workspace, phrase)
+        from memfabric.operations.purge import erase
 
-    def purge_passages(self, *passages: str) -> ops.purging.Purged:
+        return erase.purge_text(self._workspace, phrase)
+
+    def purge_passages(self, *passages: str) -> Purged:
         """Erase each as a phrase, and from history each of their lines that no file has now."""
-        return ops.purging.purge_passages(self._workspace, passages)
+        from memfabric.operations.purge import erase
+
+        return erase.purge_passages(self._workspace, passages)
 
     def occurrences(self, *phrases: str) -> dict[str, int]:
         """What a purge would cut: how often the phrases are in each file, and in the rules."""
-        return ops.purging.occurrences(self._workspace, phrases)
+        from memfabric.operations.purge import erase
+
+        return erase.occurrences(self._workspace, phrases)
 
     def export(self, target: IO[bytes]) -> builtins.list[str]:
         """Write a zip of the files and the rules. Returns why each file that is not in it was left out."""
-        return ops.exporting.export(self._workspace, target)
+        from memfabric.operations import export
+
+        return export.export(self._workspace, target)
 
     def note_download(self) -> None:
         """Record that a backup has just been taken, for the status to show its age."""

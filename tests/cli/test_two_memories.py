@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from memfabric.cli.app import run
-from memfabric.clients.client_checks import check_clients
+from memfabric.clients.doctor.client_checks import check_clients
 
 
 @pytest.fixture

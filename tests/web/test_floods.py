@@ -7,7 +7,7 @@ import pytest
 
 from memfabric.auth import sessions
 from memfabric.auth.limits import SecretCheck
-from memfabric.auth.regulars import MOST_REGULARS
+from memfabric.auth.trusted_devices import MOST_REGULARS
 from memfabric.web import gate
 from tests.connector import Connector, fill_in, rpc
 from tests.serving import SECRET

@@ -12,9 +12,9 @@ from typing import Any, cast
 
 from memfabric.auth.database import GrantsDatabase
 from memfabric.auth.records import LONGEST_NAME, Challenge, Client, Connection, Token, TokenPair, plain_name
-from memfabric.auth.regulars import Regulars
 from memfabric.auth.sessions import Sessions
 from memfabric.auth.tokens import Kind, check_secret, digest, fingerprint, is_minted, mint
+from memfabric.auth.trusted_devices import Regulars
 from memfabric.errors import Conflict, Invalid, NotFound, StorageError
 from memfabric.settings import Settings
 

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import IO
 
 from memfabric.errors import TooLarge
-from memfabric.importers.recognizing import recognize
+from memfabric.importing.formats.detect import recognize
+from memfabric.importing.plan import ImportReport, check_free_space
 from memfabric.memory import Memory
-from memfabric.operations.importing import ImportReport, check_free_space
-from memfabric.operations.incoming import Skip
-from memfabric.recall.index import Progress
+from memfabric.results.sources import Skip
+from memfabric.search.index import Progress
 
 __all__ = ["MAX_UPLOAD_BYTES", "ImportReport", "Skip", "check_free_space", "check_upload_size", "import_file"]
 

@@ -1,7 +1,7 @@
 """Limits on what is written, and guards against a rewrite that loses text by accident."""
 
 from memfabric.errors import Invalid, Stale, TooLarge
-from memfabric.store.document import Document
+from memfabric.markdown.document import Document
 from memfabric.store.draft import MAX_ARCHIVE_BYTES, check_text
 from memfabric.store.folder import StoredFile
 

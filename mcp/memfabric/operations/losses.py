@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from memfabric.operations.likeness import plain
-from memfabric.recall import words
-from memfabric.store.dates import find_dates
-from memfabric.store.document import Document
-from memfabric.store.header import fields
+from memfabric.markdown.dates import find_dates
+from memfabric.markdown.document import Document
+from memfabric.markdown.header import fields
+from memfabric.markdown.similar_names import plain
+from memfabric.search import words
 
 _DETAIL = re.compile(
     r"(?P<number>[$€£]?\w*\d\w*(?:[.,:/-]\d\w*)*%?)"

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from memfabric.errors import Invalid
-from memfabric.operations.likeness import plain
-from memfabric.store.document import Entry
+from memfabric.markdown.document import Entry
+from memfabric.markdown.names import fold
+from memfabric.markdown.similar_names import plain
 from memfabric.store.folder import StoredFile
-from memfabric.store.names import fold
 
 
 @dataclass(frozen=True)

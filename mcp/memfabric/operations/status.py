@@ -8,13 +8,14 @@ from functools import partial
 from sqlite3 import Connection
 
 from memfabric.errors import MemFabricError
-from memfabric.operations import rulebook, tidying
-from memfabric.operations.tidying import TidyStep
-from memfabric.operations.workspace import Workspace
-from memfabric.recall import catalog
-from memfabric.recall.catalog import FileInfo
-from memfabric.store import ledger
-from memfabric.store.changes import Change
+from memfabric.operations import rules
+from memfabric.operations.advice import tidy
+from memfabric.operations.advice.tidy import TidyStep
+from memfabric.operations.view.view import Workspace
+from memfabric.results.changes import Change
+from memfabric.search import catalog
+from memfabric.search.catalog import FileInfo
+from memfabric.store.history import ledger
 
 _SYNCED_FOLDER = re.compile(
     r"(?:dropbox|onedrive|google ?drive|my drive|icloud ?drive|mobile documents|cloudstorage|nextcloud|owncloud)\b",
@@ -83,7 +84,7 @@ def status(workspace: Workspace) -> Status:
         oldest=tuple(oldest),
         recent_changes=tuple(recent),
         problems=(*_system_problems(workspace), *problems),
-        tidy_plan=tuple(tidying.plan(workspace)),
+        tidy_plan=tuple(tidy.plan(workspace)),
     )
 
 
@@ -128,7 +129,7 @@ def _system_problems(workspace: Workspace) -> list[str]:
         problems.append("The grants database was damaged, so clients must connect again. See `memfabric doctor`.")
     try:
         if name := workspace.rules().timezone:
-            rulebook.zone(name)
+            rules.zone(name)
     except MemFabricError as error:
         problems.append(f"In the rules: {error}")
     folders = [store.data_dir.resolve(), *store.data_dir.resolve().parents]

@@ -1,1 +1,1 @@
-"""The disposable index: what each file is about, and finding entries by their words."""
+"""The released import paths of two types that `Memory`'s methods take."""

@@ -1,8 +1,8 @@
 """A change in the making: the files as they will be, before anything is written."""
 
 from memfabric.errors import Conflict, Invalid, TooLarge
-from memfabric.store import names
-from memfabric.store.changes import Edit
+from memfabric.markdown import names
+from memfabric.results.changes import Edit
 from memfabric.store.folder import Folder, StoredFile
 
 MAX_TOPIC_BYTES = 1024**2

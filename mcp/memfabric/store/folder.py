@@ -12,8 +12,9 @@ from functools import cached_property
 from pathlib import Path
 
 from memfabric.errors import Conflict, Unreadable
-from memfabric.store import disk, names
-from memfabric.store.document import Document
+from memfabric.markdown import names
+from memfabric.markdown.document import Document
+from memfabric.store import disk
 
 _CLOCK_TICK_NS = 50_000_000
 _EVICTED = ".icloud"

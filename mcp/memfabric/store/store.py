@@ -14,11 +14,13 @@ from pathlib import Path
 from sqlite3 import Connection
 
 from memfabric.errors import MemFabricError, Stale, StorageError, Unfinished, Unreadable
-from memfabric.store import disk, ledger, names
-from memfabric.store.changes import Edit, Origin
+from memfabric.markdown import names
+from memfabric.results.changes import Edit, Origin
+from memfabric.store import disk
 from memfabric.store.draft import Draft
 from memfabric.store.folder import Folder
-from memfabric.store.history import History
+from memfabric.store.history import ledger
+from memfabric.store.history.history import History
 from memfabric.store.lock import Lock
 from memfabric.store.state import State
 

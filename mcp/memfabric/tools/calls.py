@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from memfabric.memory import Memory
-from memfabric.tools import listing_text, reading_text, search_text, status_text, writing_text
+from memfabric.replies import listing, reading, search, status, writing
+from memfabric.replies.phrasing import prompt
 from memfabric.tools.arguments import Arguments
-from memfabric.tools.phrasing import prompt
 
 Page = Annotated[int, Field(ge=1, le=1_000_000)]
 
@@ -25,8 +25,8 @@ class ListMemories(Call):
 
     def run(self, memory: Memory) -> str:
         if self.query.strip() or self.since or self.until:
-            return search_text.search(memory, self.query, since=self.since, until=self.until, page=self.page)
-        return listing_text.listing(memory, self.page)
+            return search.search(memory, self.query, since=self.since, until=self.until, page=self.page)
+        return listing.listing(memory, self.page)
 
 
 class ReadMemory(Call):
@@ -35,14 +35,14 @@ class ReadMemory(Call):
     page: Page = 1
 
     def run(self, memory: Memory) -> str:
-        return reading_text.read(memory, list(filter(None, [self.filename, *(self.filenames or ())])), self.page)
+        return reading.read(memory, list(filter(None, [self.filename, *(self.filenames or ())])), self.page)
 
 
 class ReadAllMemories(Call):
     page: Page = 1
 
     def run(self, memory: Memory) -> str:
-        return reading_text.read_all(memory, self.page)
+        return reading.read_all(memory, self.page)
 
 
 class Remember(Call):
@@ -56,7 +56,7 @@ class Remember(Call):
 
     def run(self, memory: Memory) -> str:
         result = memory.remember(self.filename, **self.model_dump(exclude={"filename"}))
-        return writing_text.remembered(result, memory.now().date())
+        return writing.remembered(result, memory.now().date())
 
 
 class UpdateMemory(Call):
@@ -66,7 +66,7 @@ class UpdateMemory(Call):
     version: str | None = None
 
     def run(self, memory: Memory) -> str:
-        return writing_text.updated(memory.update(self.filename, **self.model_dump(exclude={"filename"})))
+        return writing.updated(memory.update(self.filename, **self.model_dump(exclude={"filename"})))
 
 
 class Operation(Arguments):
@@ -91,7 +91,7 @@ class Reorganize(Call):
     operations: list[Operation]
 
     def run(self, memory: Memory) -> str:
-        return writing_text.reorganized(memory.reorganize(each.model_dump() for each in self.operations))
+        return writing.reorganized(memory.reorganize(each.model_dump() for each in self.operations))
 
 
 class GetRules(Call):
@@ -104,12 +104,12 @@ class EditRules(Call):
     old_text: str | None = None
 
     def run(self, memory: Memory) -> str:
-        return writing_text.rules_edited(memory.edit_rules(self.content, old_text=self.old_text))
+        return writing.rules_edited(memory.edit_rules(self.content, old_text=self.old_text))
 
 
 class GetStatus(Call):
     def run(self, memory: Memory) -> str:
-        return status_text.status(memory.status())
+        return status.status(memory.status())
 
 
 class Start(Call):

@@ -18,8 +18,8 @@ from pydantic import PrivateAttr
 
 from memfabric.errors import MemFabricError, Unfinished
 from memfabric.memory import Memory
+from memfabric.replies.phrasing import capped, prompt
 from memfabric.tools.calls import CALLS
-from memfabric.tools.phrasing import capped, prompt
 
 log = logging.getLogger(__name__)
 

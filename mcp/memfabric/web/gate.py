@@ -12,7 +12,7 @@ from starlette.responses import Response
 from memfabric.auth import addresses, tokens
 from memfabric.auth.grants import Grants
 from memfabric.auth.limits import RateLimit, SecretCheck
-from memfabric.auth.regulars import MOST_REGULARS
+from memfabric.auth.trusted_devices import MOST_REGULARS
 from memfabric.settings import Settings
 from memfabric.web.cookies import Cookie
 from memfabric.web.refusals import Forbidden, Unauthorized

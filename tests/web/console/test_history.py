@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memfabric import Conflict
-from memfabric.web.console import diffs
+from memfabric.replies.pages import diffs
 from tests.web.console.traces import traces_of
 
 

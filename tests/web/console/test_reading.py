@@ -3,7 +3,7 @@ from bs4 import BeautifulSoup
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memfabric.web.console import markdown
+from memfabric.replies.pages import markdown
 
 
 def rendered(text, **options):

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from memfabric.cli.shared import AsJson, show, show_json
-from memfabric.clients.checks import Check
+from memfabric.clients.doctor.checks import Check
 from memfabric.settings import Settings
 
 
@@ -17,12 +17,12 @@ def command(url: str | None = None, /, *, json: AsJson = False) -> int:
     settings = Settings.from_env()
     coming: Iterator[Check]
     if url is None:
-        from memfabric.clients.client_checks import check_clients
-        from memfabric.clients.local_checks import check_local
+        from memfabric.clients.doctor.client_checks import check_clients
+        from memfabric.clients.doctor.local_checks import check_local
 
         coming = chain(check_local(settings), check_clients())
     else:
-        from memfabric.clients.handshake import check_server
+        from memfabric.clients.doctor.handshake import check_server
 
         coming = check_server(url, settings.token)
 

@@ -9,10 +9,10 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json
+from memfabric.clients.download import fetch
 from memfabric.errors import Invalid
 from memfabric.importers import ImportReport, import_file
-from memfabric.importers.fetching import fetch
-from memfabric.tools.phrasing import counted, some
+from memfabric.replies.phrasing import counted, some
 
 
 def command(source: str, /, *, dry_run: bool = False, as_json: AsJson = False) -> None:

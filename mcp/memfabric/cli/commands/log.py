@@ -1,7 +1,7 @@
 from difflib import unified_diff
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
-from memfabric.tools.phrasing import change_line
+from memfabric.replies.phrasing import change_line
 
 
 def command(name: str | None = None, /, *, limit: int = 20, change: int | None = None, as_json: AsJson = False) -> None:

@@ -2,7 +2,7 @@ import sys
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
 from memfabric.errors import Invalid
-from memfabric.tools.phrasing import counted
+from memfabric.replies.phrasing import counted
 
 
 def command(name: str | None = None, /, *, text: str | None = None, yes: bool = False, as_json: AsJson = False) -> int:

@@ -4,7 +4,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json
-from memfabric.tools import writing_text
+from memfabric.replies import writing
 
 
 def command(
@@ -51,4 +51,4 @@ def command(
         if as_json:
             show_json(result)
         else:
-            show(writing_text.remembered(result, memory.now().date()))
+            show(writing.remembered(result, memory.now().date()))

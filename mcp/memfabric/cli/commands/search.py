@@ -7,9 +7,9 @@ from cyclopts import Parameter, validators
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
 from memfabric.errors import Invalid
-from memfabric.recall.index import Progress
-from memfabric.tools.phrasing import counted
-from memfabric.tools.search_text import by_file, entry_lines
+from memfabric.replies.phrasing import counted
+from memfabric.replies.search import by_file, entry_lines
+from memfabric.search.index import Progress
 
 _FILES_WORTH_A_BAR = 200
 

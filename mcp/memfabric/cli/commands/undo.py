@@ -4,7 +4,7 @@ from cyclopts import Parameter
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json
 from memfabric.errors import Invalid
-from memfabric.tools.phrasing import counted, some
+from memfabric.replies.phrasing import counted, some
 
 
 def command(

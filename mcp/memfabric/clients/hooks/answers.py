@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from datetime import date, datetime
 
-from memfabric.clients.hooks import relevance
 from memfabric.clients.hooks.calls import Call, Said
-from memfabric.clients.hooks.relevance import Match
+from memfabric.markdown.names import ARCHIVE, kebab
 from memfabric.memory import Memory
-from memfabric.operations.incoming import Passage
-from memfabric.store.names import ARCHIVE, kebab
-from memfabric.tools.listing_text import file_line, opening
-from memfabric.tools.phrasing import NOTES, counted, dated, prompt, within
+from memfabric.replies.listing import file_line, opening
+from memfabric.replies.phrasing import NOTES, counted, dated, prompt, within
+from memfabric.results.sources import Passage
+from memfabric.search import relevance
+from memfabric.search.relevance import Match
 
 _LISTING_CHARACTERS = 9000  # Past 10,000, Claude Code shows the model a file's name instead.
 _RECALL_CHARACTERS = 2000

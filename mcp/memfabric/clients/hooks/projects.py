@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memfabric.clients import places
-from memfabric.store.names import kebab
+from memfabric.markdown.names import kebab
 
 _MOST_NEIGHBOURS = 500
 _MOST_SEEN = 1000

@@ -14,8 +14,8 @@ from starlette.routing import Route
 from memfabric.auth import sessions, tokens
 from memfabric.auth.limits import TooMany
 from memfabric.errors import MemFabricError
+from memfabric.markdown.edits import plain_newlines
 from memfabric.memory import Memory
-from memfabric.store.edits import plain_newlines
 from memfabric.web.console.visit import Visit, go, url
 from memfabric.web.cookies import Cookie
 from memfabric.web.gate import Gate

@@ -3,13 +3,14 @@
 from starlette.responses import Response
 
 from memfabric.errors import Invalid, MemFabricError, Stale, TooLarge
-from memfabric.operations.reading import File
-from memfabric.store import names
-from memfabric.store.document import Entry
+from memfabric.markdown import names
+from memfabric.markdown.document import Entry
+from memfabric.markdown.header import BOM
+from memfabric.operations.read import File
+from memfabric.replies.pages import diffs
 from memfabric.store.draft import MAX_TOPIC_BYTES
 from memfabric.store.folder import version_of
-from memfabric.store.header import BOM
-from memfabric.web.console import diffs, timeline
+from memfabric.web.console import timeline
 from memfabric.web.console.timeline import KNOWN, NOTHING
 from memfabric.web.console.visit import Visit, file_url, go, url
 

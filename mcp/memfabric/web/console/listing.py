@@ -9,10 +9,11 @@ from typing import Any
 from markupsafe import Markup
 from starlette.responses import Response
 
-from memfabric.recall import words
-from memfabric.recall.catalog import Order
-from memfabric.recall.excerpts import around_match
-from memfabric.web.console import connections, timeline, wording
+from memfabric.replies.pages import wording
+from memfabric.search import words
+from memfabric.search.catalog import Order
+from memfabric.search.excerpts import around_match
+from memfabric.web.console import connections, timeline
 from memfabric.web.console.paging import Pager
 from memfabric.web.console.visit import Visit, url
 

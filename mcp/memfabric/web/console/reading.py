@@ -8,12 +8,13 @@ from functools import partial
 from starlette.responses import Response
 
 from memfabric.errors import NotFound, Unreadable
+from memfabric.markdown.document import Document, Entry
 from memfabric.operations.limits import MAX_ENTRY_BYTES
-from memfabric.operations.reading import File
-from memfabric.store.document import Document, Entry
-from memfabric.web.console import editing, markdown, timeline
+from memfabric.operations.read import File
+from memfabric.replies.pages import markdown
+from memfabric.replies.pages.visibility import leaves_out
+from memfabric.web.console import editing, timeline
 from memfabric.web.console.paging import Pager, into_pages
-from memfabric.web.console.showing import leaves_out
 from memfabric.web.console.visit import Visit, file_url
 
 _ENTRIES_A_PAGE = 100

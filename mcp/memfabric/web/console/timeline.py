@@ -10,10 +10,10 @@ from itertools import groupby, islice
 from starlette.responses import Response
 
 from memfabric.errors import NotFound
-from memfabric.operations.purging import can_be_purged
-from memfabric.store import names
-from memfabric.store.changes import Change, Edit
-from memfabric.web.console import diffs, wording
+from memfabric.markdown import names
+from memfabric.operations.purge.erase import can_be_purged
+from memfabric.replies.pages import diffs, wording
+from memfabric.results.changes import Change, Edit
 from memfabric.web.console.paging import Pager, into_pages
 from memfabric.web.console.visit import Visit, go, url
 

@@ -10,11 +10,11 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from memfabric.errors import Invalid, MemFabricError
+from memfabric.markdown import names
 from memfabric.memory import Memory
-from memfabric.store import names
-from memfabric.tools import phrasing
+from memfabric.replies import phrasing
+from memfabric.replies.pages import visibility, wording
 from memfabric.web import pages
-from memfabric.web.console import showing, wording
 from memfabric.web.gate import Gate
 from memfabric.web.refusals import headers_of, status_of
 
@@ -60,7 +60,7 @@ class Visit:
             say=wording,
             **values,
         )
-        return showing.reveal(page)
+        return visibility.reveal(page)
 
 
 def url(path: str, /, **query: object) -> str:

@@ -13,7 +13,7 @@ from memfabric.auth import addresses
 from memfabric.auth.limits import RateLimit, TooMany
 from memfabric.auth.records import Client, plain_name
 from memfabric.errors import Invalid
-from memfabric.store.changes import OUTSIDE
+from memfabric.results.changes import OUTSIDE
 from memfabric.web.gate import LOCAL, OWNER, Gate
 
 if TYPE_CHECKING:

@@ -1,0 +1,1 @@
+"""`memfabric doctor`: checks of this machine, its clients and a server."""

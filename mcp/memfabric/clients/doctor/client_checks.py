@@ -1,0 +1,178 @@
+"""Starts what each client's configuration names, as the client would, and checks that it answers."""
+
+import json
+import os
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from memfabric.auth import addresses
+from memfabric.clients import mismatch, places
+from memfabric.clients.doctor import responses
+from memfabric.clients.doctor.checks import Check
+from memfabric.clients.places import Hosted, Local, Place
+from memfabric.clients.setup import entries
+from memfabric.clients.setup.config_file import ConfigFile
+from memfabric.clients.setup.known import CLIENTS, Client
+from memfabric.errors import MemFabricError
+from memfabric.settings import Settings
+
+PATIENCE_SECONDS = 30
+
+_HELLO = {
+    "protocolVersion": "2025-11-25",
+    "capabilities": {},
+    "clientInfo": {"name": "doctor", "version": "1"},
+}
+_MESSAGES = (
+    {"id": 1, "method": "initialize", "params": _HELLO},
+    {"method": "notifications/initialized"},
+    {"id": 2, "method": "tools/list"},
+)
+
+
+class _Failed(Exception):
+    pass
+
+
+def check_clients() -> Iterator[Check]:
+    users: dict[Place, list[str]] = {}
+    for client in CLIENTS.values():
+        try:
+            file = ConfigFile(client.file())
+            if place := entries.place_of(file, client):
+                users.setdefault(place, []).append(client.title)
+                yield _server(client, file, place)
+            if client.hooks_file:
+                yield from _hooks(client, ConfigFile(client.hooks_file()))
+        except MemFabricError as error:
+            yield Check(client.name, "warning", str(error))
+    try:
+        if saved := places.saved():
+            users.setdefault(saved, []).append("saved by setup")
+        astray = mismatch.find(Settings.from_env(), even_if_named=True)
+    except MemFabricError as error:
+        saved = astray = None
+        yield Check("clients", "failed", str(error))
+    yield _one_memory(users)
+    if astray:  # With a saved server it is so by design, and has no remedy.
+        yield Check("commands", "ok" if saved else "warning", *astray)
+
+
+def _one_memory(users: Mapping[Place, Sequence[str]]) -> Check:
+    listed = " and ".join(f"{place} ({', '.join(titles)})" for place, titles in users.items())
+    if not users:
+        return Check("clients", "ok", "None on this machine has MemFabric yet. See: memfabric setup --help")
+    if len(users) == 1:
+        return Check("clients", "ok", f"They use one memory: {listed}.")
+    remedy = "For one memory, run `memfabric setup CLIENT` again for each, with the same options and variables."
+    return Check("clients", "warning", f"These do not sync: {listed}.", remedy)
+
+
+def _server(client: Client, file: ConfigFile, place: Place) -> Check:
+    entry = entries.server(file, client)
+    started = time.monotonic()
+    try:
+        if "command" in entry:
+            tools = _tools_of(entries.command_of(entry), entries.variables(file, client))
+            detail = f"Its command starts, and offers {tools} tools"
+        elif client.beside_url is None:
+            raise _Failed(f"{file.path} has a URL, which {client.title} does not take from there.")
+        else:
+            detail = _health(place)
+    except _Failed as failure:
+        remedy = f"Run: memfabric setup {client.name}"
+        if isinstance(place, Hosted) and addresses.server_of(place.url):
+            remedy = f"Check the server with: memfabric doctor {place.url}"
+        return Check(client.name, "failed", str(failure), remedy)
+    return Check(client.name, "ok", f"{detail} ({time.monotonic() - started:.1f} s).")
+
+
+def _tools_of(command: list[str], variables: Mapping[str, str]) -> int:
+    with tempfile.TemporaryFile() as log:
+        try:
+            server = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                env=_environment(variables),
+            )
+        except (OSError, ValueError) as error:
+            raise _Failed(f"{command[0]} cannot be started ({getattr(error, 'strerror', error)}).") from None
+        names: list[object] = []
+        # In a thread, as no system offers a read from a pipe that gives up.
+        talk = threading.Thread(target=lambda: names.extend(_list_tools(server)), daemon=True)
+        talk.start()
+        talk.join(PATIENCE_SECONDS)
+        timed_out = talk.is_alive()
+        with suppress(subprocess.TimeoutExpired):
+            server.wait(0 if timed_out else 5)
+        server.kill()
+        server.wait()
+        if timed_out:
+            raise _Failed(f"{command[0]} gave no answer in {PATIENCE_SECONDS} s.")
+        if "remember" not in names:
+            log.seek(0)
+            raise _Failed(f"{command[0]} does not answer as MemFabric does. {_last_line(log.read())}".strip())
+    return len(names)
+
+
+def _list_tools(server: "subprocess.Popen[bytes]") -> list[object]:
+    assert server.stdin and server.stdout
+    with suppress(OSError, ValueError, LookupError, TypeError, StopIteration), server.stdout, server.stdin:
+        for message in _MESSAGES:
+            server.stdin.write(f"{json.dumps({'jsonrpc': '2.0', **message})}\n".encode())
+            server.stdin.flush()
+            if "id" in message:
+                reply = next(each for each in map(json.loads, server.stdout) if "id" in each)
+        return [tool["name"] for tool in reply["result"]["tools"]]
+    return []
+
+
+def _health(place: Place) -> str:
+    import httpx2  # Slow to import, and a local memory needs none.
+
+    if isinstance(place, Local) or not addresses.server_of(place.url):
+        raise _Failed("Its URL is not a server's address, such as https://memory.example.com/mcp.")
+    try:
+        response = httpx2.get(f"{place.url}/health", timeout=10)
+    except httpx2.HTTPError as error:
+        raise _Failed(f"No answer from {place.url} ({error}).") from None
+    if response.status_code != 200:
+        raise _Failed(f"{place.url}/health answered {response.status_code}.")
+    if not responses.is_health(response.content):
+        raise _Failed(responses.not_memfabric(place.url))
+    return f"{place.url} is up"
+
+
+def _hooks(client: Client, settings: ConfigFile) -> Iterator[Check]:
+    installed = list(entries.hooks(settings))
+    # An event that changes nothing, in a folder that is no project.
+    event = json.dumps({"hook_event_name": "SessionStart", "cwd": str(Path.home())}).encode()
+    for command in dict.fromkeys(tuple(command) for _, command in installed):
+        events = ", ".join(event for event, words in installed if tuple(words) == command)
+        try:
+            done = subprocess.run(
+                command, input=event, capture_output=True, env=_environment({}), timeout=PATIENCE_SECONDS
+            )
+            fault = "" if b"additionalContext" in done.stdout else _last_line(done.stderr) or "It said nothing."
+        except (OSError, ValueError, subprocess.TimeoutExpired) as error:
+            fault = f"{command[0]} cannot be run ({getattr(error, 'strerror', error)})."
+        if fault:
+            yield Check("hooks", "failed", f"{events}: {fault}", f"To install anew: memfabric setup {client.name}")
+        else:
+            yield Check("hooks", "ok", f"{events}: the command answers.")
+
+
+def _environment(variables: Mapping[str, str]) -> dict[str, str]:
+    """A client that is started from the desktop lacks the shell's settings."""
+    return {name: value for name, value in os.environ.items() if not name.startswith("MEMFABRIC_")} | {**variables}
+
+
+def _last_line(output: bytes) -> str:
+    return output.decode(errors="replace").strip().rpartition("\n")[2][:300]

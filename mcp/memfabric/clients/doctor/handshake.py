@@ -1,0 +1,217 @@
+"""Rehearses, step by step, what a connector such as Claude.ai's does with a server."""
+
+import re
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+import httpx2
+from authlib.common.errors import AuthlibBaseError
+from authlib.integrations.httpx_client import OAuth2Client
+
+from memfabric.auth import addresses, tokens
+from memfabric.clients.doctor import responses
+from memfabric.clients.doctor.checks import Check
+
+# Never visited: the code is read from the redirect itself.
+_CALLBACK = "http://127.0.0.1/callback"
+_DEADLINE_SECONDS = 10  # Claude's, for each request of the handshake.
+_PROXY = "Check that this is a MemFabric server, and that any proxy passes on every path and header unchanged."
+_ELSEWHERE = "Check the address, where its DNS record points, and where any proxy sends it."
+_RUNNING = "Check the address, and look in the server's log for a refusal to start."
+
+
+class _Failed(Exception):
+    def __init__(self, detail: str, remedy: str = _PROXY) -> None:
+        self.detail, self.remedy = detail, remedy
+
+
+def check_server(url: str, secret: str | None) -> Iterator[Check]:
+    """Stops at the first step that fails. It asks for read-only access, and gives that up again."""
+    server = addresses.require_server(url, called="The URL")
+    oauth = OAuth2Client(
+        token_endpoint_auth_method="none",
+        revocation_endpoint_auth_method="none",
+        code_challenge_method="S256",
+        redirect_uri=_CALLBACK,
+        scope="memory offline_access",
+        timeout=_DEADLINE_SECONDS,
+    )
+    with httpx2.Client(timeout=_DEADLINE_SECONDS) as http, oauth:
+        rehearsal = _Rehearsal(server, "/mcp/" if url.endswith("/mcp/") else "/mcp", secret, http, oauth)
+        try:
+            yield from rehearsal.run()
+        finally:
+            rehearsal.clean_up()
+
+
+class _Rehearsal:
+    def __init__(self, server: str, path: str, secret: str | None, http: httpx2.Client, oauth: Any) -> None:
+        self.server, self.resource, self.secret = server, server + path, secret
+        self.http, self.oauth = http, oauth
+        self.verifier = secrets.token_urlsafe(48)
+        self.metadata_url = self.code = ""
+        self.endpoints: dict[str, Any] = {}
+
+    def run(self) -> Iterator[Check]:
+        steps = {
+            "address": self.address,
+            "health": self.health,
+            "challenge": self.challenge,
+            "discovery": self.discovery,
+            "registration": self.registration,
+            "consent": self.consent,
+            "token": self.token,
+            "tools": self.tools,
+            "refresh": self.refresh,
+            "revocation": self.revocation,
+        }
+        for name, step in steps.items():
+            started = time.monotonic()
+            try:
+                detail = step()
+            except _Failed as failure:
+                yield Check(name, "failed", failure.detail, failure.remedy)
+            except httpx2.HTTPError as error:
+                remedy = "Give it a valid certificate for this name." if "certificate" in str(error) else _RUNNING
+                yield Check(name, "failed", f"No answer from {self.server} ({error}).", remedy)
+            except (AuthlibBaseError, LookupError, TypeError, ValueError) as error:
+                yield Check(name, "failed", f"The reply is not what a client expects: {error!r}.", _PROXY)
+            else:
+                yield Check(name, "ok", f"{detail} ({(time.monotonic() - started) * 1000:.0f} ms)")
+                continue
+            return
+        if addresses.is_local(self.server) or urlsplit(self.server).port:
+            detail = "Claude.ai and ChatGPT call from the internet, to https on port 443."
+            yield Check("reach", "warning", detail, "This address suits clients on your own machines only.")
+
+    def clean_up(self) -> None:
+        if self.oauth.token:
+            with suppress(httpx2.HTTPError):
+                self.oauth.revoke_token(self.endpoints["revocation_endpoint"])
+
+    def address(self) -> str:
+        if not addresses.is_secure(self.server):
+            raise _Failed("Clients do not sign in over plain http.", "Use the server's https:// address.")
+        return f"The connector URL is {self.resource}"
+
+    def health(self) -> str:
+        if not responses.is_health(_expect(200, self.http.get(f"{self.server}/health"), _RUNNING).content):
+            raise _Failed(responses.not_memfabric(self.server), _ELSEWHERE)
+        return "The server is up"
+
+    def challenge(self) -> str:
+        response = self._list_tools(token=None)
+        if response.status_code == 200:
+            if not responses.is_tool_list(response.content):
+                raise _Failed(responses.not_memfabric(self.resource), _ELSEWHERE)
+            raise _Failed("The server asks for no sign-in.", "Set MEMFABRIC_TOKEN on the server, and restart it.")
+        header = _expect(401, response).headers.get("www-authenticate", "")
+        if not (found := re.search(r'resource_metadata="([^"]+)"', header)):
+            raise _Failed("The 401 has no WWW-Authenticate header that says where to sign in.")
+        self.metadata_url = self._on_this_server(found[1])
+        return "A call without a token is told to sign in"
+
+    def discovery(self) -> str:
+        about = _expect(200, self.http.get(self.metadata_url)).json()
+        issuer = self._on_this_server(about["authorization_servers"][0])
+        self.endpoints = _expect(200, self.http.get(f"{issuer}/.well-known/oauth-authorization-server")).json()
+        if about["resource"] != self.resource or self.endpoints["issuer"] != issuer:
+            raise _Failed("The metadata names another resource or issuer than the one asked for.")
+        if "S256" not in self.endpoints["code_challenge_methods_supported"]:
+            raise _Failed("The metadata does not offer PKCE with S256.")
+        for name in ("authorization", "token", "registration", "revocation"):
+            self._on_this_server(self.endpoints[f"{name}_endpoint"])
+        return "Both metadata documents agree with this address"
+
+    def registration(self) -> str:
+        client = {
+            "client_name": "memfabric doctor",
+            "redirect_uris": [_CALLBACK],
+            "token_endpoint_auth_method": "none",
+        }
+        response = self.http.post(self.endpoints["registration_endpoint"], json=client)
+        self.oauth.client_id = _expect(201, response).json()["client_id"]
+        return "A new client can register"
+
+    def consent(self) -> str:
+        url, state = self.oauth.create_authorization_url(
+            self.endpoints["authorization_endpoint"], code_verifier=self.verifier, resource=self.resource
+        )
+        if not (seal := re.search(r'name="seal" value="([^"]+)"', _expect(200, self.http.get(url)).text)):
+            raise _Failed("The page is not MemFabric's consent form.")
+        remedy = "Set MEMFABRIC_TOKEN here to the server's own secret, and run this again."
+        if not self.secret:
+            raise _Failed("The page asks for the owner's secret, which is not set here.", remedy)
+        if tokens.is_minted(self.secret):
+            raise _Failed("MEMFABRIC_TOKEN here is a client's token, which cannot sign in.", remedy)
+        form = {"seal": seal[1], "token": self.secret, "access": "read-only", "decision": "allow"}
+        response = self.http.post(f"{self.server}/consent", data=form, headers={"Origin": self.server})
+        if response.status_code == 429:
+            raise _Failed(
+                "Wrong tokens have come from this address, so the server is slowing sign-ins.",
+                "Check MEMFABRIC_TOKEN and run this again. Behind a proxy of your own, set FORWARDED_ALLOW_IPS.",
+            )
+        if response.status_code == 403 and 'name="seal"' in response.text:
+            raise _Failed("The server did not accept MEMFABRIC_TOKEN.", remedy)
+        answer = dict(parse_qsl(urlsplit(_expect(303, response).headers["location"]).query))
+        if (answer.get("state"), answer.get("iss")) != (state, self.endpoints["issuer"]):
+            raise _Failed("The redirect back to the client has the wrong state or iss.")
+        self.code = answer["code"]
+        return "The owner's secret is accepted"
+
+    def token(self) -> str:
+        self.oauth.fetch_token(
+            self.endpoints["token_endpoint"],
+            code=self.code,
+            code_verifier=self.verifier,
+            resource=self.resource,
+        )
+        return "The code is exchanged for tokens"
+
+    def tools(self) -> str:
+        response = self._list_tools(self.oauth.token["access_token"])
+        if response.status_code == 401:
+            raise _Failed("A new token is refused.", "Have the proxy pass on the Authorization header.")
+        return f"The token lists {len(_expect(200, response).json()['result']['tools'])} tools"
+
+    def refresh(self) -> str:
+        self.oauth.refresh_token(self.endpoints["token_endpoint"], resource=self.resource)
+        self.tools()
+        return "A refreshed token works"
+
+    def revocation(self) -> str:
+        access = self.oauth.token["access_token"]
+        _expect(200, self.oauth.revoke_token(self.endpoints["revocation_endpoint"]))
+        self.oauth.token = None
+        _expect(401, self._list_tools(access))
+        return "A revoked token is refused"
+
+    def _list_tools(self, token: str | None) -> httpx2.Response:
+        headers = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": "2025-11-25"}
+        if token:
+            headers["Authorization"] = f"Bearer {token}"
+        return self.http.post(self.resource, json={"jsonrpc": "2.0", "id": 1, "method": "tools/list"}, headers=headers)
+
+    def _on_this_server(self, url: str) -> str:
+        """Nothing is sent, least of all the secret, to a host that the user did not name."""
+        if (origin := addresses.origin_of(url)) != self.server:
+            raise _Failed(
+                f"The server calls itself {origin}, not {self.server}.",
+                f"Use that address, or set MEMFABRIC_SERVER_URL={self.server} on the server and restart it.",
+            )
+        return url
+
+
+def _expect(status: int, response: httpx2.Response, remedy: str = _PROXY) -> httpx2.Response:
+    if response.status_code == status:
+        return response
+    detail = f"{response.request.url.path} answered {response.status_code}, not {status}."
+    if response.is_redirect:
+        remedy = "Clients drop their token on a redirect. Use the address that it leads to."
+    with suppress(LookupError, TypeError, ValueError):
+        remedy = f"The server says: {response.json()['error_description']!r:.300}"
+    raise _Failed(detail, remedy)

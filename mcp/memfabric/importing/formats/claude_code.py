@@ -1,0 +1,61 @@
+"""Claude Code's memory, in `projects/SLUG/memory`: notes that are named after their repository, for the hooks."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from memfabric.clients.hooks.projects import project_at
+from memfabric.importing.formats import markdown_folder
+from memfabric.importing.formats.bundle import Member
+from memfabric.markdown.names import kebab
+from memfabric.results.sources import Item, Skip
+
+FORMAT = "Claude Code memory"
+
+# A slug is a project's path, with a hyphen for every character but ASCII letters and digits.
+_NOTE = re.compile(r"(?:^|(?:^|/)projects/)(?P<slug>(?:[A-Za-z]-)?-[\w-]*)/memory/")
+_USUAL_PARENTS = re.compile(
+    r"(?:[a-z]-)?(?:-(?:home|users)-[^-]+)?"
+    r"(?:-(?:code|desktop|dev|developer|documents|git|github|projects|repos|source|src|work|workspaces?)(?=-))*",
+    re.I,
+)
+
+
+def slug_of(member: Member, folder: Path | None) -> str:
+    """That of the project whose note the file is, if any. `folder` holds the file, unless a zip does."""
+    note = _NOTE.search(f"{folder.as_posix()}/{member.path}" if folder else member.path)
+    return note["slug"] if note and member.suffix in markdown_folder.SUFFIXES else ""
+
+
+def read(members: Sequence[Member], folder: Path | None) -> Iterator[Item]:
+    by_slug = defaultdict(list)
+    for member in members:
+        by_slug[slug_of(member, folder)].append(member)
+    for other in by_slug.pop("", ()):
+        yield Skip(other.path, "It is no part of Claude Code's memory. Import it alone to have it.")
+    for slug, notes in by_slug.items():
+        # A zip may have been uploaded, and then says nothing about this machine's folders.
+        project = _find(slug) if folder else None
+        yield from markdown_folder.read(notes, prefix=project_at(project).name if project else _guess(slug))
+
+
+def _find(slug: str) -> Path | None:
+    """Only the disk can tell `my-blog` from `my/blog`."""
+    drive, _, rest = slug.partition("-")
+    todo = [(Path(f"{drive}:/" if drive else "/"), f"{rest.removeprefix('-') if drive else rest}-")]
+    while todo:
+        folder, rest = todo.pop()
+        if not rest and folder.is_dir():
+            return folder
+        with suppress(OSError):
+            for name in os.listdir(folder):
+                if rest.startswith(part := re.sub(r"[^A-Za-z0-9]", "-", f"{name}/")):
+                    todo.append((folder / name, rest.removeprefix(part)))
+    return None
+
+
+def _guess(slug: str) -> str:
+    return kebab(_USUAL_PARENTS.sub("", slug, count=1))

@@ -1,0 +1,24 @@
+"""An OpenMemory backup, whose `memories.json` and `memories.jsonl.gz` hold the same memories."""
+
+from collections.abc import Iterable, Iterator
+
+from memfabric.importing.formats.records import Record, moment, text
+from memfabric.results.sources import Facts, Item, Passage, Skip
+
+FORMAT = "OpenMemory backup"
+
+
+def recognizes(record: Record) -> bool:
+    return "content" in record and ("state" in record or "apps" in record.get("_wrapper", ()))
+
+
+def read(records: Iterable[Record]) -> Iterator[Item]:
+    passages = []
+    for record in {str(each.get("id") or each["content"]): each for each in records}.values():
+        if record.get("state") == "deleted":
+            yield Skip(f"the memory {text(record.get('id'))}", "It was deleted in OpenMemory.")
+        elif (content := text(record["content"])).strip():
+            passages.append(Passage(content, when=moment(record.get("created_at"), record.get("updated_at"))))
+        else:
+            yield Skip(f"the memory {text(record.get('id'))}", "It has no text.")
+    yield Facts("openmemory-memories", "What OpenMemory remembered", passages)

@@ -1,0 +1,1 @@
+"""Pure text: the document, its header, links, edits, the identity of entries, and merging. No disk."""

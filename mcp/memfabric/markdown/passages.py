@@ -1,0 +1,52 @@
+"""Text from elsewhere, made into entries that keep every word."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+
+from memfabric.markdown import edits
+from memfabric.markdown.document import UNDATED, outline
+
+LABEL_CHARACTERS = 80
+
+# Entries are known again by their text, so with another size a repeated import would add long turns twice.
+_ENTRY_CHARACTERS = 8000
+_BREAKS = ("\n#", "\n\n", "\n", ". ", "。", " ")
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+_LONGEST_FENCE = 20
+
+
+def as_entries(text: str, label: str, day: date | None, expires: date | None = None) -> Iterator[str]:
+    """One entry, or several for a long text, each under its own heading."""
+    # Brackets in a heading would be read as marks.
+    label = one_line(re.sub(r"[()\[\]#]", " ", label), LABEL_CHARACTERS)
+    for position, piece in enumerate(pieces(text, _ENTRY_CHARACTERS)):
+        continued = "(continued)" if position else ""
+        heading = " ".join(filter(None, (str(day or ""), label, continued))) or UNDATED
+        mark = f" (expires {expires})" if expires else ""
+        yield f"## {heading}{mark}\n{edits.as_entry_text(piece)}\n"
+
+
+def pieces(text: str, size: int) -> Iterator[str]:
+    """Cut text at its most natural breaks. A code block that is cut is opened again in the next piece."""
+    text = edits.trimmed(_NOT_TEXT.sub("\ufffd", text))
+    start, fence = 0, ""
+    while start < len(text):
+        end = start + size if len(text) - start <= size else _break(text, start + size // 2, start + size)
+        piece = edits.trimmed(f"{fence}\n{text[start:end]}")
+        start, fence = end, outline(piece).open_fence[:_LONGEST_FENCE]
+        if piece:
+            yield piece
+
+
+def one_line(text: str, length: int) -> str:
+    words = "".join(c if c.isprintable() else " " for c in text[: 4 * length]).split()
+    line = " ".join(words)
+    return line if len(line) <= length else f"{line[: length - 1].rstrip()}…"
+
+
+def _break(text: str, earliest: int, latest: int) -> int:
+    for mark in _BREAKS:
+        if (position := text.rfind(mark, earliest, latest)) >= 0:
+            return position + len(mark.rstrip("#"))
+    return latest

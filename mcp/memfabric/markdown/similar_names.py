@@ -1,0 +1,65 @@
+"""Whether two texts or two names are the same, or nearly."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from difflib import SequenceMatcher
+
+from memfabric.markdown.names import ARCHIVE
+
+_QUOTES = str.maketrans("‘’“”", "''\"\"")
+_MOST_CANDIDATES = 40
+
+
+def plain(text: str) -> str:
+    """Text with case, spacing and the style of quotation marks set aside."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).translate(_QUOTES)
+    return " ".join(text.casefold().split())
+
+
+def close_names(name: str, names: Sequence[str], *, loosely: bool = False) -> list[str]:
+    """Up to three names that may be meant by `name`. `loosely` also takes those that only share a word."""
+    words = set(name.removeprefix(ARCHIVE).split("-"))
+    everything = " ".join(names)
+    counts = {clue: everything.count(clue) for word in words if word for clue in (word[:3], word[-3:])}
+    candidates: dict[str, None] = {}
+    for clue in sorted(filter(counts.get, counts), key=lambda clue: (counts[clue], clue))[:3]:
+        if len(candidates) < _MOST_CANDIDATES:
+            candidates |= dict.fromkeys(sorted(other for other in names if clue in other)[:_MOST_CANDIDATES])
+    scores = {other: _name_likeness(name, other) for other in candidates if other != name}
+    if loosely:
+        scores = {other: max(score, SequenceMatcher(None, name, other).ratio()) for other, score in scores.items()}
+    enough = max(0.5, max(scores.values(), default=0) - 0.15) if loosely else 0.9
+    return sorted((other for other in scores if scores[other] >= enough), key=lambda other: -scores[other])[:3]
+
+
+def different_subjects(one: str, other: str, is_subject: Callable[[str], bool]) -> bool:
+    """Whether two files are about different people or projects, as `tom-pets` and `sarah-pets` are."""
+    words, other_words = one.split("-"), other.split("-")
+    if words[0] in other_words or other_words[0] in words:
+        return False
+    same_topic = len(words) > 1 and words[1:] == other_words[1:]
+    return same_topic or (is_subject(words[0]) and is_subject(other_words[0]))
+
+
+def _name_likeness(one: str, other: str) -> float:
+    """1 for the same words in any order or spelling, 0.9 for one word more, else the share in common."""
+    few, many = sorted((re.split("[-/]", one), re.split("[-/]", other)), key=len)
+    shared = sum(any(_same_word(word, each) for each in many) for word in few)
+    if shared == len(many) or "".join(few) == "".join(many):
+        return 1
+    if shared == len(few) == len(many) - 1:
+        return 0.9
+    return min(0.8, 2 * shared / (len(few) + len(many)))
+
+
+def _same_word(one: str, other: str) -> bool:
+    if one == other or one.removesuffix("s") == other.removesuffix("s"):
+        return True
+    # Numbers and short words that differ at all are different things: 2024 and 2025, Tim and Tom.
+    if min(len(one), len(other)) < 4 or not (one + other).isalpha() or one[0] != other[0]:
+        return False
+    if abs(len(one) - len(other)) > 2 or len(set(one) ^ set(other)) > 3:
+        return False
+    return sorted(one) == sorted(other) or SequenceMatcher(None, one, other).ratio() >= 0.76

@@ -1,0 +1,1 @@
+"""What the server notices and the model decides. Nothing here changes a file."""

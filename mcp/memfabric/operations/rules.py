@@ -1,0 +1,56 @@
+"""Reading the user's standing rules, and the two settings that live among them."""
+
+import re
+from dataclasses import dataclass
+from datetime import tzinfo
+from functools import cache, lru_cache
+from pathlib import Path
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from memfabric.errors import Invalid
+from memfabric.markdown.header import BOM
+
+SETTING = re.compile(
+    r"^[ \t\ufeff]*(?:[-*] )?(?P<key>is_onboarded|time ?zone)[ \t]*:[ \t]*(?P<value>[^\r\n]*)", re.I | re.M
+)
+_MERE_HEADING = re.compile(r"#+ [A-Za-z]+$")  # A longer one may be a rule in itself.
+
+
+@dataclass(frozen=True)
+class Rules:
+    text: str
+    version: str
+
+    @property
+    def onboarded(self) -> bool:
+        return settings_in(self.text).get("is_onboarded", "").lower() in ("true", "yes")
+
+    @property
+    def timezone(self) -> str | None:
+        return settings_in(self.text).get("timezone") or None
+
+    @property
+    def added_lines(self) -> list[str]:
+        """What the user wrote, as against what every memory starts with."""
+        standard = set(default_rules().splitlines())
+        lines = (line.strip() for line in self.text.removeprefix(BOM).splitlines())
+        return [line for line in lines if not (line in standard or _MERE_HEADING.match(line) or SETTING.match(line))]
+
+
+@cache
+def default_rules() -> str:
+    """Memories keep their own copy, so a line that is reworded here shows up there as one the user added."""
+    return Path(__file__).with_name("default_rules.md").read_text(encoding="utf-8")
+
+
+@lru_cache(maxsize=4)
+def settings_in(text: str) -> dict[str, str]:
+    """By key. The last line wins, as one added at the end is the newest."""
+    return {line["key"].lower().replace(" ", ""): line["value"].strip("\"'` \t") for line in SETTING.finditer(text)}
+
+
+def zone(name: str) -> tzinfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise Invalid(f"{name[:60]!r} is not a time zone. Use an IANA name, such as Europe/Berlin.") from None

@@ -1,0 +1,1 @@
+"""The one way from an operation to the files, the index and history."""

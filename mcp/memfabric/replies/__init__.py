@@ -1,0 +1,1 @@
+"""All wording, for a model or for a person."""

@@ -1,0 +1,90 @@
+"""The difference between two texts, line by line, and within a line that was only partly changed."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import groupby, takewhile
+from typing import Literal
+
+from memfabric.markdown.edits import plain_newlines
+from memfabric.markdown.header import BOM
+
+Kind = Literal["same", "added", "removed", "gap"]
+
+_CONTEXT = 2
+_MOST_PAIRS = 1_000_000  # Matching lines takes quadratic time at worst.
+_LONGEST_LINE = 70_000
+_WORDS = re.compile(r"\w+|\W")
+
+
+@dataclass(frozen=True)
+class Line:
+    kind: Kind
+    text: str = ""
+    changed: tuple[int, int] | None = None  # The part that differs from the line's counterpart.
+
+    @property
+    def says_something(self) -> bool:
+        """As against a blank line, a rule, or a heading that only dates an entry."""
+        return not re.fullmatch(r"\s*|---|## (?:undated|[\d-]+)(?: \((?:superseded|expires) [\d-]+\))?", self.text)
+
+
+def lines(before: str | None, after: str | None) -> list[Line]:
+    old, new = _split(before), _split(after)
+    head, tail = _shared_ends(old, new)
+    shown = [Line("same", text) for text in old[max(0, head - _CONTEXT) : head]]
+    shown += _between(old[head : len(old) - tail], new[head : len(new) - tail])
+    shown += [Line("same", text) for text in old[len(old) - tail :][:_CONTEXT]]
+    return [] if old == new else shown
+
+
+def removed_passages(before: str | None, after: str | None) -> Iterator[str]:
+    """Each runs on over blank lines, so an entry is one passage however many paragraphs it has."""
+    runs = groupby(
+        lines(before, after), lambda line: line.kind == "removed" and (line.says_something or not line.text.strip())
+    )
+    for gone, run in runs:
+        if gone and (passage := "\n".join(line.text[slice(*line.changed or [None])] for line in run).strip()):
+            yield passage
+
+
+def _between(old: list[str], new: list[str]) -> Iterator[Line]:
+    if len(old) * len(new) > _MOST_PAIRS:
+        yield from _replaced(old, new)
+        return
+    for tag, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        if tag != "equal":
+            yield from _replaced(old[start:end], new[new_start:new_end])
+        elif end - start > 2 * _CONTEXT + 1:
+            yield from (Line("same", text) for text in old[start : start + _CONTEXT])
+            yield Line("gap")
+            yield from (Line("same", text) for text in old[end - _CONTEXT : end])
+        else:
+            yield from (Line("same", text) for text in old[start:end])
+
+
+def _replaced(old: list[str], new: list[str]) -> Iterator[Line]:
+    if len(old) == len(new) == 1:
+        words, new_words = _WORDS.findall(old[0]), _WORDS.findall(new[0])
+        head, tail = _shared_ends(words, new_words)
+        start, kept = len("".join(words[:head])), len("".join(words[len(words) - tail :]))
+        if start + kept > 1:  # More than a full stop in common.
+            yield Line("removed", old[0], (start, len(old[0]) - kept))
+            yield Line("added", new[0], (start, len(new[0]) - kept))
+            return
+    yield from (Line("removed", text) for text in old)
+    yield from (Line("added", text) for text in new)
+
+
+def _shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
+    def shared(one: Sequence[str], other: Sequence[str]) -> int:
+        return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False)))
+
+    head = shared(old, new)
+    return head, shared(old[head:][::-1], new[head:][::-1])
+
+
+def _split(text: str | None) -> list[str]:
+    whole = plain_newlines(text.removeprefix(BOM)).removesuffix("\n").split("\n") if text else []
+    return [line[at : at + _LONGEST_LINE] for line in whole for at in range(0, len(line) or 1, _LONGEST_LINE)]

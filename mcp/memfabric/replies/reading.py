@@ -1,0 +1,123 @@
+"""Files in full, a page at a time."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+
+from memfabric.errors import Invalid, MemFabricError, TooLarge
+from memfabric.memory import Memory
+from memfabric.operations.limits import PAGE_BYTES
+from memfabric.operations.quotes import excerpt
+from memfabric.operations.read import File
+from memfabric.replies.phrasing import NOTES, check_page, counted, some
+
+_MOST_FILES = 100
+_HEADING_BYTES = 160  # Beside the name, for a file that is read without its links.
+
+
+@dataclass(frozen=True)
+class _Block:
+    size: int
+    text: Callable[[], str]  # Called only for the page that is shown.
+
+
+def read(memory: Memory, names: Sequence[str], page: int) -> str:
+    """A file that cannot be read is reported in its place, unless none can be."""
+    if not names:
+        raise Invalid("Give filename or filenames. list_memories shows the names.")
+    if len(names) > _MOST_FILES:
+        raise TooLarge(f"A call may read {_MOST_FILES} files at most. Ask for fewer, or use read_all_memories.")
+    files, failures = {}, []
+    for name in dict.fromkeys(names):
+        try:
+            file = memory.read(name)
+            files[file.name] = file
+        except MemFabricError as error:
+            failures.append(error)
+    if not files:
+        raise type(failures[0])(" ".join(map(str, failures)))
+    today = memory.now().date()
+    texts = [f"=== Not read: {error} ===" for error in failures]
+    texts += [part for file in files.values() for part in _parts(file, today)]
+    return _page([_ready(text) for text in texts], page)
+
+
+def read_all(memory: Memory, page: int) -> str:
+    overview, files = memory.overview(), memory.list()
+    today = overview.now.date()
+    if sum(file.size for file in files) > PAGE_BYTES:
+        files.sort(key=lambda file: file.updated, reverse=True)
+
+    def parts(name: str) -> list[str]:
+        try:
+            return _parts(memory.read(name, links=False), today)
+        except MemFabricError as error:
+            return [f"=== Not read: {error} ==="]
+
+    blocks = [_ready(f"=== Problem: {problem} ===") for problem in overview.problems[:20]]
+    for file in files:
+        if file.size > PAGE_BYTES:
+            blocks += map(_ready, parts(file.path))
+        else:
+            needed = file.size + len(file.name.encode()) + _HEADING_BYTES
+            blocks.append(_Block(needed, partial(lambda path: parts(path)[0], file.path)))
+    return _page(blocks, page) if blocks else "No topics yet: remember creates them."
+
+
+def _ready(text: str) -> _Block:
+    return _Block(len(text.encode()) + 2, lambda: text)
+
+
+def _page(blocks: Sequence[_Block], page: int) -> str:
+    pages: list[list[_Block]] = [[]]
+    used = 0
+    for block in blocks:
+        used += block.size
+        if pages[-1] and used > PAGE_BYTES:
+            pages.append([])
+            used = block.size
+        pages[-1].append(block)
+    check_page(page, len(pages))
+    more = f" The rest is left out: call again with page={page + 1}." if page < len(pages) else ""
+    ending = [f"Page {page} of {len(pages)}.{more}"] if len(pages) > 1 else []
+    return "\n\n".join([NOTES, *(block.text() for block in pages[page - 1]), *ending])
+
+
+def _parts(file: File, today: date) -> list[str]:
+    """The file under a heading. A long one comes in parts, its end first."""
+    notes = []
+    if expired := sum(entry.expired(today) for entry in file.entries):
+        notes.append(f"{counted(expired, 'entry')} expired, as today is {today}")
+    if file.backlinks:
+        notes.append(f"linked from {_few(file.backlinks)}")
+    if file.broken_links:
+        notes.append(f"broken links to {_few(file.broken_links)}")
+    pieces = _from_the_end(file.text.removeprefix("\ufeff").encode())
+    parts = []
+    for number, piece in enumerate(pieces, 1):
+        which = [f"part {number} of {len(pieces)}, counting back from the file's end"] if pieces[1:] else []
+        text = piece.decode().replace("\r\n", "\n").rstrip("\n")
+        parts.append(f"=== {file.name} ({'; '.join([f'version {file.version}', *which, *notes])}) ===\n{text}")
+    return parts
+
+
+def _few(names: Sequence[str]) -> str:
+    limit = 12
+    while limit > 1 and len(some(names, limit).encode()) > 400:
+        limit -= 1
+    return excerpt(some(names, limit), 400)
+
+
+def _from_the_end(data: bytes) -> list[bytes]:
+    """Pieces of a page or less, cut between entries where that is possible, and never within a character."""
+    pieces, end = [], len(data)
+    while end > PAGE_BYTES:
+        earliest = end - PAGE_BYTES
+        breaks = (data.find(mark, earliest, end - PAGE_BYTES // 2) for mark in (b"\n## ", b"\n", b" "))
+        start = next((found + 1 for found in breaks if found >= 0), earliest)
+        while data[start] & 0xC0 == 0x80:
+            start += 1
+        pieces.append(data[start:end])
+        end = start
+    return [*pieces, data[:end]]

@@ -1,0 +1,58 @@
+"""The status, for a model or a terminal."""
+
+import json
+from collections.abc import Iterator
+from datetime import timedelta
+
+from memfabric.operations.status import Status, Totals
+from memfabric.replies.phrasing import change_line, counted, size, within
+
+
+def status(status: Status) -> str:
+    zone = status.now.tzinfo
+    since = (
+        f"the last reorganize, on {status.last_reorganize}"
+        if status.last_reorganize
+        else "the start (never reorganized)"
+    )
+    downloaded = f"{_age(status.now - status.last_download)} ago" if status.last_download else "never"
+    lines = [
+        f"Today is {status.now.date()}. Topics: {_totals(status.topics)}. Archive: {_totals(status.archive)}.",
+        f"New files since {since}: {status.files_since_reorganize}. Last backup download: {downloaded}.",
+    ]
+    if status.largest:
+        largest = (f"{file.name} ({size(file.size)})" for file in status.largest)
+        oldest = (f"{file.name} ({file.updated.astimezone(zone).date()})" for file in status.oldest)
+        lines += [f"Largest: {', '.join(largest)}.", f"Longest untouched: {', '.join(oldest)}."]
+    if status.recent_changes:
+        lines += ["Recent changes:", *(f"- {change_line(change, zone)}" for change in status.recent_changes)]
+    if status.problems:
+        shown = within((f"- {problem}" for problem in status.problems), 4000)
+        left = len(status.problems) - len(shown)
+        lines += ["Problems to tell the user about:", *shown]
+        if left:
+            lines.append(f"- and {left} more, which `memfabric status --json` lists")
+    return "\n".join([*lines, *_plan(status)])
+
+
+def _plan(status: Status) -> Iterator[str]:
+    if not status.tidy_plan:
+        yield "Tidy plan: nothing needs tidying."
+        return
+    yield "Tidy plan, most useful first. Fill in any <…>, and skip a step that would not help:"
+    for number, step in enumerate(status.tidy_plan, 1):
+        yield f"{number}. {step.reason}."
+        yield f"   {step.tool} {json.dumps(step.arguments, ensure_ascii=False, separators=(',', ':'))}"
+
+
+def _totals(totals: Totals) -> str:
+    if not totals.files:
+        return "none"
+    return f"{counted(totals.files, 'file')}, {counted(totals.entries, 'entry')}, {size(totals.size)}"
+
+
+def _age(age: timedelta) -> str:
+    minutes = max(0, int(age.total_seconds() // 60))
+    if minutes < 120:
+        return counted(minutes, "minute")
+    return counted(minutes // 60, "hour") if age.days < 2 else f"{age.days} days"

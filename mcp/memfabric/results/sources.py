@@ -1,0 +1,70 @@
+"""The few shapes that every source is parsed into before it is taken in."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A turn, a fact or a section. It becomes one entry, or several if it is long."""
+
+    text: str
+    label: str = ""  # Who said it, or what it falls under.
+    when: date | str | None = None  # A date, a datetime, or either in ISO form.
+    expires: date | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    """Entries for the topic of this name."""
+
+    name: str
+    description: str
+    passages: Sequence[Passage]
+    can_recur: bool = True  # Whether the same words on another date are another fact.
+    source: str = ""  # What identifies the topic, if the source may give it another name another time.
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    """A chat or a document, for a file of its own in the archive."""
+
+    source: str  # What identifies it for good, whatever it or its file is called later.
+    title: str
+    description: str
+    passages: Sequence[Passage]
+    outline: str = ""  # Only a document has one. It goes into a topic that links to the file.
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """A markdown file that stays whole. It is read when it is needed, as there may be thousands."""
+
+    origin: str  # Where it is in the source.
+    path: str  # Where it should be in the memory dir.
+    size: int
+    modified: float | None
+    read: Callable[[], bytes]
+    read_as_written: Callable[[], bytes] | None = None  # If `read` rewrites its links.
+    other_names: Sequence[str] = ()  # What an earlier import may have named it, among other notes.
+
+
+@dataclass(frozen=True, slots=True)
+class Notebook:
+    """Notes that may link to each other by name."""
+
+    notes: Sequence[Note]
+    is_backup: bool = False
+    rules: Note | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Skip:
+    """Something in the source that was left out."""
+
+    what: str
+    reason: str
+
+
+Item = Facts | Transcript | Notebook | Skip

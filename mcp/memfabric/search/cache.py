@@ -1,0 +1,128 @@
+"""The index's SQLite file, which starts over empty whenever it is lost or damaged."""
+
+import logging
+import sqlite3
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from memfabric.errors import NewerFormat, StorageError
+from memfabric.search import catalog, fulltext, words
+from memfabric.store.database import Database
+
+T = TypeVar("T")
+
+# Part of the file's name. Raise it when the schema changes, or what is stored for the same text.
+FORMAT = 1
+_SCHEMA = f"CREATE TABLE epoch AS SELECT random() AS id; {catalog.SCHEMA}; {fulltext.SCHEMA}"
+_CHECK_UP_TO_PAGES = 2000  # 8 MB. Damage to a larger index is noticed where it is read.
+
+log = logging.getLogger(__name__)
+
+
+class Restarted(Exception):
+    """The index was emptied partway through, so the work must begin again."""
+
+
+def persist(work: Callable[[], T]) -> T:
+    for _ in range(4):
+        with suppress(Restarted):
+            return work()
+    raise StorageError("The index keeps being lost. Check the disk, and delete the cache folder.")
+
+
+class Cache:
+    def __init__(self, folder: Path) -> None:
+        self._file = folder / f"index-{FORMAT}-{words.STEMMER_VERSION}.sqlite"
+        self._database = Database(self._file, [_SCHEMA])
+
+    def read(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        return persist(partial(self._attempt, work))
+
+    def write(self, work: Callable[[sqlite3.Connection], None]) -> None:
+        persist(partial(self._attempt, work, write=True))
+        time.sleep(0)  # Lets a waiting thread have the connection.
+
+    def epoch(self) -> int:
+        """A number that changes whenever the index starts over."""
+        return self.read(_read_epoch)
+
+    def check(self) -> None:
+        """Look through the whole file for damage, if that is quick."""
+        self.read(_check)
+
+    def lose_patience(self) -> None:
+        """Make writes fail rather than wait for another process's."""
+        self.read(lambda db: db.execute("PRAGMA busy_timeout = 20").close())
+
+    def erase(self) -> None:
+        """Leave no byte of any text in the cache. Emptied in place, as other processes may have it open."""
+        self._database.close()
+        self._database = Database(self._file, [_SCHEMA])
+        try:
+            try:
+                with self._database.write() as db:
+                    _start_over(db)
+                self._database.scrub()
+            except (sqlite3.Error, NewerFormat) as error:
+                if _is_disk_failure(error) or _is_busy(error):
+                    raise
+                self._database.discard()
+            for other in self._file.parent.glob("index-*"):
+                if not other.name.startswith(self._file.name):
+                    other.unlink()
+        except (sqlite3.Error, OSError) as error:
+            raise StorageError(f"The index could not be erased: {error}. Delete the cache folder.") from error
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _attempt(self, work: Callable[[sqlite3.Connection], T], *, write: bool = False) -> T:
+        database = self._database
+        try:
+            with database.write(durable=False) if write else database.read() as db:
+                return work(db)
+        except (sqlite3.Error, OSError, NewerFormat) as error:
+            if _is_disk_failure(error) and database.path:
+                log.warning("The index cannot be written (%s), so it is kept in memory from now on.", error)
+                self._database = Database(None, [_SCHEMA])
+            elif _is_disk_failure(error) or _is_busy(error):
+                advice = "Try again, or delete the cache folder."
+                raise StorageError(f"The index failed: {error}. {advice}") from error
+            else:  # Damage takes many forms: a missing table, text that is no UTF-8, a version from nowhere.
+                log.warning("The index was damaged, and is being rebuilt from the files.")
+                database.discard()
+        raise Restarted
+
+
+def _is_disk_failure(error: Exception) -> bool:
+    failures = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY")
+    return isinstance(error, OSError) or getattr(error, "sqlite_errorname", "").startswith(failures)
+
+
+def _is_busy(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_PROTOCOL"))
+
+
+def _read_epoch(db: sqlite3.Connection) -> int:
+    for (epoch,) in db.execute("SELECT id FROM epoch WHERE id IS NOT NULL"):
+        return int(epoch)
+    raise sqlite3.DatabaseError("no epoch")
+
+
+def _check(db: sqlite3.Connection) -> None:
+    small = db.execute("PRAGMA page_count").fetchone()[0] <= _CHECK_UP_TO_PAGES
+    if small and db.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok":
+        raise sqlite3.DatabaseError("not whole")
+
+
+def _start_over(db: sqlite3.Connection) -> None:
+    # Virtual tables go first, and take their own tables with them.
+    query = "SELECT type, name FROM sqlite_schema WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite%'"
+    for kind, name in db.execute(f"{query} ORDER BY rootpage > 0, rowid DESC").fetchall():
+        db.execute(f'DROP {kind} IF EXISTS "{name}"')
+    for statement in _SCHEMA.split(";"):
+        db.execute(statement)

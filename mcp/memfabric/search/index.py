@@ -1,0 +1,254 @@
+"""The index under `cache/`, kept in step with the files. It can be deleted or damaged at any time."""
+
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import nullcontext, suppress
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from memfabric.errors import MemFabricError, StorageError, Unreadable
+from memfabric.markdown import names
+from memfabric.search import catalog, indexing
+from memfabric.search.cache import Cache, Restarted, persist
+from memfabric.store.folder import Scan, StoredFile
+from memfabric.store.history import ledger
+from memfabric.store.store import Store
+
+T = TypeVar("T")
+Progress = Callable[[int, int], None]
+
+_ALWAYS_SCAN_UP_TO = 500  # Files.
+_SCAN_HOLDS_SECONDS = 1.5
+_FILES_PER_TURN = 100
+_BYTES_PER_TURN = 400_000
+_FEW_FILES, _SMALL_BYTES = 4, 30_000
+_HURRIED_BYTES = 100_000
+
+
+class _Due(NamedTuple):
+    """A file whose text is not indexed as it stands."""
+
+    id: int
+    path: str
+    size: int
+
+
+class Index:
+    """A `hurried` index, for a hook, catches up only as far as it can at once, and answers from what it has."""
+
+    def __init__(self, store: Store, *, hurried: bool = False) -> None:
+        self._hurried = hurried
+        self.watched = False  # Whether a watcher reports outside edits, which makes scans needless.
+        self.ignored: dict[str, str] = {}
+        self._store = store
+        self._cache = Cache(store.data_dir / "cache")
+        self._scanning = threading.Lock()
+        self._building = threading.Lock()
+        self._scanned_epoch: int | None = None
+        self._scanned_at = 0.0
+        self._scanned_files = 0
+
+    def ask(
+        self,
+        question: Callable[[sqlite3.Connection], T],
+        *,
+        prepare: Callable[[], object] | None = None,
+    ) -> T:
+        """Query the index once `prepare` has brought it up to date, as `refresh` does by default."""
+
+        def answer() -> T:
+            epoch = self._cache.epoch()
+            (prepare or self.refresh)()
+            result = self._cache.read(question)
+            if epoch != self._cache.epoch():
+                raise Restarted
+            return result
+
+        return persist(answer)
+
+    def peek(self, question: Callable[[sqlite3.Connection], T]) -> T:
+        """Query the index as it stands."""
+        return self._cache.read(question)
+
+    def refresh(self, *, force: bool = False, patience: float = -1) -> None:
+        """Bring the catalog up to date if it may not be, waiting up to `patience` for another thread's scan."""
+        if self._hurried:
+            self._glance()
+            return
+        self._store.settle()
+        if not (force or self._scan_is_due()) or not self._scanning.acquire(timeout=patience):
+            return
+        try:
+            scan = persist(self._scan) if force or self._scan_is_due() else None
+        finally:
+            self._scanning.release()
+        if scan:
+            with suppress(MemFabricError):  # Reads go on when the disk is full.
+                self._tell_history()
+                if scan.leftovers:
+                    self._store.sweep(scan.leftovers)
+
+    def update(self, paths: Iterable[str]) -> None:
+        """Read these files into the catalog."""
+        todo = sorted(set(paths) - {names.RULES})
+        for start in range(0, len(todo), _FILES_PER_TURN):
+            self._write(partial(self._catalogue, paths=todo[start : start + _FILES_PER_TURN]))
+
+    def backlog(self, *, archive: bool = True) -> int:
+        """The bytes of text that a search cannot find yet."""
+        query = "SELECT total(size) FROM files WHERE NOT searchable AND archived <= ?"
+        return int(self.peek(lambda db: db.execute(query, (archive,)).fetchone()[0]))
+
+    def make_searchable(self, *, archive: bool = True, progress: Progress | None = None) -> None:
+        """Index the text of every file that has changed, in turns that let other calls through."""
+        query = "SELECT id, path, size FROM files WHERE NOT searchable AND archived <= ? ORDER BY archived, id"
+        # Callers wait for one build and do not repeat it. A write, which wants only topics, does not wait.
+        with self._building if archive else nullcontext():
+            todo = self.peek(lambda db: list(map(_Due._make, db.execute(query, (archive,)))))
+            if self._hurried:
+                with suppress(StorageError):
+                    self._index_text(_affordable(todo, lambda due: due.size))
+                return
+            done = 0
+            for turn in _turns(todo):
+                self._index_text(turn)
+                done += len(turn)
+                if progress:
+                    progress(done, len(todo))
+
+    def erase(self) -> None:
+        self._cache.erase()
+
+    def close(self) -> None:
+        self._cache.close()
+
+    def _scan_is_due(self) -> bool:
+        if self._scanned_files <= _ALWAYS_SCAN_UP_TO or self._scanned_epoch != self._cache.epoch():
+            return True
+        return not self.watched and time.monotonic() - self._scanned_at > _SCAN_HOLDS_SECONDS
+
+    def _scan(self) -> Scan:
+        if self._scanned_epoch is None:
+            self._cache.check()
+        epoch, started = self._cache.epoch(), time.monotonic()
+        known, scan = self.peek(catalog.stamps), self._store.folder.scan()
+        changed = {path for path, stamp in scan.stamps.items() if not stamp or stamp != known.get(path)}
+        self.update(changed | (known.keys() - scan.stamps.keys()))
+        if epoch != self._cache.epoch():
+            raise Restarted
+        self._scanned_epoch, self._scanned_at, self._scanned_files = epoch, started, len(scan.stamps)
+        self.ignored = scan.ignored
+        return scan
+
+    def _glance(self) -> None:
+        folder = self._store.folder
+        with suppress(MemFabricError, OSError):
+            places = (folder.root, folder.root / names.ARCHIVE)
+            if sum(len(os.listdir(place)) for place in places if place.is_dir()) > _ALWAYS_SCAN_UP_TO:
+                return
+            known, stamps = self.peek(catalog.stamps), folder.scan().stamps
+            changed = [path for path in sorted(stamps) if not stamps[path] or stamps[path] != known.get(path)]
+            changed.sort(key=names.is_archived)
+            affordable = _affordable(changed, lambda path: folder.place(path).lstat().st_size)
+            self.update([*affordable, *(known.keys() - stamps.keys())][: 2 * _FILES_PER_TURN])
+
+    def _tell_history(self) -> None:
+        here, there = self.peek(catalog.versions), self._store.history.read(ledger.versions)
+        with suppress(Unreadable):
+            if rules := self._store.folder.read(names.RULES):
+                here[names.RULES] = rules.version
+        # An empty version marks a file that cannot be read.
+        self._store.notice({path for path, _ in here.items() ^ there.items() if here.get(path) != ""})
+
+    # Files are read inside the transaction, so that no process can put old text over another's newer one.
+
+    def _catalogue(self, db: sqlite3.Connection, paths: Collection[str]) -> None:
+        for path in paths:
+            file = self._catalogue_one(db, path)
+            # A small change is indexed while it is at hand, which saves reading it again.
+            if file and len(paths) <= _FEW_FILES and file.size <= _SMALL_BYTES:
+                for file_id, _ in _unsearchable(db, path):
+                    _apply(db, [_prepare(file_id, file, indexing.indexed(db, file_id))])
+
+    def _catalogue_one(self, db: sqlite3.Connection, path: str) -> StoredFile | None:
+        try:
+            file = self._store.folder.read(path)
+        except Unreadable as error:
+            file = StoredFile(path, "")
+            catalog.put(db, file, problem=str(error))
+            return file
+        if file is None:
+            if file_id := catalog.drop(db, path):
+                indexing.remove(db, file_id)
+        elif not catalog.restamp(db, file):
+            catalog.put(db, file)
+        return file
+
+    def _index_text(self, todo: Sequence[_Due]) -> None:
+        if not todo:
+            return
+        # Words are worked out before the transaction, which leaves others time for theirs.
+        before = self.peek(lambda db: [indexing.indexed(db, due.id) for due in todo])
+        ready = {}
+        for due, stored in zip(todo, before, strict=True):
+            with suppress(Unreadable):
+                if file := self._store.folder.read(due.path):
+                    ready[due.id, file.version, stored] = _prepare(due.id, file, stored)
+
+        def store(db: sqlite3.Connection) -> None:
+            updates = []
+            for due in todo:
+                for file_id, version in _unsearchable(db, due.path):
+                    stored = indexing.indexed(db, file_id)
+                    update = ready.get((file_id, version, stored))
+                    # With none ready, the file has changed meanwhile.
+                    if not update and (file := self._catalogue_one(db, due.path)):
+                        update = _prepare(file_id, file, stored)
+                    if update:
+                        updates.append(update)
+            _apply(db, updates)
+
+        self._write(store)
+
+    def _write(self, work: Callable[[sqlite3.Connection], None]) -> None:
+        if self._hurried:
+            self._cache.lose_patience()
+        self._cache.write(work)
+
+
+def _prepare(file_id: int, file: StoredFile, stored: indexing.Indexed) -> indexing.Update:
+    return indexing.prepare(file_id, names.fold(file.path) or file.path, file.document, stored)
+
+
+def _unsearchable(db: sqlite3.Connection, path: str) -> list[tuple[int, str]]:
+    return db.execute("SELECT id, version FROM files WHERE path = ? AND NOT searchable", (path,)).fetchall()
+
+
+def _apply(db: sqlite3.Connection, updates: Sequence[indexing.Update]) -> None:
+    db.executemany("UPDATE files SET searchable = 1 WHERE id = ?", [(update.file_id,) for update in updates])
+    indexing.apply(db, updates)
+
+
+def _turns(todo: Sequence[_Due]) -> Iterator[list[_Due]]:
+    turn: list[_Due] = []
+    size = 0
+    for due in todo:
+        turn.append(due)
+        size += due.size
+        if due is todo[-1] or len(turn) == _FILES_PER_TURN or size > _BYTES_PER_TURN:
+            yield turn
+            turn, size = [], 0
+
+
+def _affordable(files: Sequence[T], size: Callable[[T], int]) -> list[T]:
+    """The first few that a hurried index has time for, passing over large ones."""
+    chosen: list[T] = []
+    left = _HURRIED_BYTES
+    for file in files[:_ALWAYS_SCAN_UP_TO]:
+        if len(chosen) < _FILES_PER_TURN and size(file) <= left:
+            chosen.append(file)
+            left -= size(file)
+    return chosen

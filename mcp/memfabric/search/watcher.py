@@ -1,0 +1,83 @@
+"""For a server: follows outside edits and builds the index in the background."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from memfabric.errors import MemFabricError
+from memfabric.markdown.names import ARCHIVE
+from memfabric.search.index import Index
+from memfabric.store.folder import path_of
+from memfabric.store.store import Store
+
+_FULL_SCAN_SECONDS = 60  # In case the system dropped an event.
+_RETRY_SECONDS = 5
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def watching(store: Store, index: Index) -> Iterator[None]:
+    stop = threading.Event()
+    thread = threading.Thread(target=_run, args=(store, index, stop), name="memfabric-watcher", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+
+
+class _Stopped(Exception):
+    pass
+
+
+def _run(store: Store, index: Index, stop: threading.Event) -> None:
+    def give_way(done: int, total: int) -> None:
+        if stop.is_set():
+            raise _Stopped
+
+    while not stop.is_set():
+        try:
+            index.refresh()
+            index.make_searchable(progress=give_way)
+            for _ in _follow(store, index, stop):
+                index.make_searchable(progress=give_way)
+        except _Stopped:
+            return
+        except (MemFabricError, OSError, RuntimeError) as error:
+            log.debug("Not watching for now (%s): calls scan the folder themselves.", type(error).__name__)
+            index.watched = False
+            stop.wait(_RETRY_SECONDS)
+        finally:
+            index.watched = False
+
+
+def _follow(store: Store, index: Index, stop: threading.Event) -> Iterator[None]:
+    """Keep the catalog current, yielding about once a second, until the folder itself is replaced."""
+    from watchfiles import watch
+
+    root = store.folder.root.resolve()
+    inode, next_scan = root.stat().st_ino, 0.0
+    batches = watch(root, watch_filter=None, debounce=500, stop_event=stop, rust_timeout=1000, yield_on_timeout=True)
+    for events in batches:
+        if store.folder.root.stat().st_ino != inode:
+            return
+        places = {Path(place) for _, place in events}
+        if time.monotonic() > next_scan or root / ARCHIVE in places:
+            index.refresh(force=True)
+            index.watched, next_scan = True, time.monotonic() + _FULL_SCAN_SECONDS
+        elif paths := _memory_files(root, places):
+            index.update(paths)
+            with suppress(MemFabricError):
+                store.notice(paths)
+        yield
+
+
+def _memory_files(root: Path, places: set[Path]) -> set[str]:
+    folders = {root: "", root / ARCHIVE: ARCHIVE}
+    paths = (path_of(folders[place.parent], place.name) for place in places if place.parent in folders)
+    return {path for path in paths if path}

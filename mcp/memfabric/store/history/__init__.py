@@ -1,0 +1,1 @@
+"""Every change, with what it takes to undo it."""

@@ -1,0 +1,79 @@
+from datetime import date
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memfabric import Invalid, ReadOnly
+from memfabric.markdown.document import Document
+from memfabric.markdown.passages import as_entries
+from memfabric.results.sources import Passage
+from tests.importing.samples import texts
+
+
+def turns(*texts):
+    return [Passage(text, "User", "2026-01-05T10:00Z") for text in texts]
+
+
+def test_turns_become_dated_entries_of_an_archive_file(memory):
+    result = memory.archive_turns("Chat", turns("Hello"), description="A chat")
+    [entry] = memory.read("archive/chat").entries
+    assert (result.name, result.added, result.change) == ("archive/chat", 1, 1)
+    assert (entry.date, entry.label, entry.text) == (date(2026, 1, 5), "User", "Hello")
+
+
+def test_a_conversation_sent_again_adds_only_its_new_turns(memory):
+    memory.archive_turns("chat", turns("Go on?", "yes"))
+    assert memory.archive_turns("chat", turns("Go on?", "yes")).change is None
+    result = memory.archive_turns("archive/chat", turns("Go on?", "yes", "Sure?", "yes"))
+    assert (result.added, result.known) == (2, 2)
+    assert texts(memory, "archive/chat") == ["Go on?", "yes", "Sure?", "yes"]
+
+
+def test_the_latest_turns_may_overlap_the_file_or_repeat_an_older_turn(memory):
+    for latest in ["yes", "Done"], ["yes", "Done again"], ["Done again", "Thanks"], ["Thanks"]:
+        memory.archive_turns("chat", turns(*latest), latest=True)
+    assert texts(memory, "archive/chat") == ["yes", "Done", "yes", "Done again", "Thanks"]
+
+
+def test_a_forgotten_turn_does_not_come_back(memory):
+    memory.archive_turns("chat", turns("Hello", "My PIN is 1234"))
+    memory.update("archive/chat", "", old_text="My PIN is 1234")
+    memory.archive_turns("chat", turns("Hello", "My PIN is 1234", "Bye"))
+    assert list(filter(None, texts(memory, "archive/chat"))) == ["Hello", "Bye"]
+
+
+def test_headings_and_open_fences_stay_inside_their_turn(memory):
+    memory.archive_turns("chat", turns("# Plan\n## 2020-01-01\nOld\n```sh\n# a comment", "Next"))
+    assert texts(memory, "archive/chat") == ["### Plan\n### 2020-01-01\nOld\n```sh\n# a comment\n```", "Next"]
+
+
+def test_a_long_turn_continues_in_further_entries_and_so_does_its_code(memory):
+    lines = [f"# comment {number}" for number in range(3000)]
+    memory.archive_turns("chat", turns("```\n" + "\n".join(lines) + "\n```"))
+    entries = memory.read("archive/chat").entries
+    assert [entry.label for entry in entries[:2]] == ["User", "User (continued)"]
+    assert [line for entry in entries for line in entry.text.splitlines() if line != "```"] == lines
+
+
+def test_a_speaker_cannot_forge_a_mark_or_an_entry(memory):
+    memory.archive_turns("chat", [Passage("Hi", "User (superseded)\n## 2020-01-01", date(2026, 1, 5))])
+    [entry] = memory.read("archive/chat").entries
+    assert (entry.date, entry.superseded) == (date(2026, 1, 5), False)
+
+
+def test_a_bad_date_or_a_read_only_client_is_refused(memory):
+    with pytest.raises(Invalid, match="YYYY-MM-DD"):
+        memory.archive_turns("chat", [Passage("Hi", "User", "yesterday")])
+    with pytest.raises(ReadOnly):
+        memory.as_client("viewer", read_only=True).archive_turns("chat", turns("Hi"))
+    assert memory.list(archive=True) == []
+
+
+@given(st.lists(st.sampled_from(["\n", "\r", " ", "    ", "#", "## ", "```", "~~~", "w", "\0", "x" * 5000])))
+def test_any_text_stays_within_its_own_entries_and_keeps_its_letters(parts):
+    text = "".join(parts)
+    blocks = list(as_entries(text, "User", None))
+    entries = Document("\n".join([*blocks, "## End\nend"])).entries
+    assert len(entries) == len(blocks) + 1
+    assert sum(entry.text.count("x") + entry.text.count("w") for entry in entries) == sum(map(text.count, "xw"))

@@ -1,0 +1,268 @@
+import os
+import re
+
+import pytest
+
+from memfabric.importers import import_file
+from tests.importing.samples import contents, names, texts, write, zipped
+
+
+def test_a_vault_becomes_flat_and_its_links_keep_working(memory, folder):
+    home = "See [[Ines Mota]], [[People/Ines Mota#May|her]], [[Nês]], [it](Garden/Plan.md) and `[[Nês]]`.\r\n"
+    report = folder(
+        {
+            "Home.md": home,
+            "People/Ines Mota.md": "---\naliases: [Nês]\nzip: 01234 # hers\n---\nA baker.",
+            "Garden/Plan.md": "Plant figs.",
+            "Work/Plan.md": "Open in May.",
+            "Work/Log.md": "As in [[Plan]].",
+            "Empty.md": "",
+            "Old.md": b"Caf\xe9",
+            "photo.png": b"\x89PNG",
+            "projects/x.json": "{,",
+            ".obsidian/app.json": "{}",
+        }
+    )
+    stored = contents(memory)
+    assert names(memory) == ["home", "ines-mota", "log", "plan", "work-plan"]
+    assert stored["home.md"].decode() == (
+        "See [[Ines Mota]], [[ines-mota#May|her]], [[ines-mota]], [[plan|it]] and `[[Nês]]`.\r\n"
+    )
+    assert stored["log.md"] == b"As in [[work-plan]]."
+    assert stored["ines-mota.md"] == b"---\naliases: [N\xc3\xaas]\nzip: 01234 # hers\n---\nA baker."
+    assert sorted(skip.what for skip in report.skipped) == [
+        "Empty.md",
+        "Old.md",
+        "photo.png",
+        "projects/x.json",
+    ]
+    assert folder({}).id is None
+
+
+def test_basic_memory_links_by_title_and_permalink(memory, folder):
+    folder(
+        {
+            "coffee/brew.md": "---\ntitle: 'Brewing: A Guide'\npermalink: notes/how-to\n---\n- [tip] Grind fresh #x",
+            "beans.md": "- pairs_with [[Brewing: A Guide]]\n- part_of [[notes/how-to]]",
+        }
+    )
+    assert texts(memory, "beans") == ["- pairs_with [[brew]]\n- part_of [[brew]]"]
+
+
+def test_claude_codes_memory_is_not_taken_for_a_backup(memory, upload):
+    note = "---\nname: Real database\ndescription: >\n  No mocks\n  in tests\nmetadata:\n  type: feedback\n---\nUse it."
+    index = "- [Testing](feedback_testing.md) — no mocks, see [[Real database]]"
+    upload("shop.zip", zipped({"memory/MEMORY.md": index, "memory/feedback_testing.md": note}))
+    assert texts(memory, "memory") == ["- [[feedback-testing|Testing]] — no mocks, see [[feedback-testing]]"]
+    assert memory.list()[0].description == "No mocks in tests"
+
+
+def test_a_different_file_of_the_same_name_is_untouched_and_links_follow_the_note(memory, folder):
+    memory.remember("plan", "Retire early.")
+    memory.remember("index", "Mine.")
+    mine = contents(memory)
+    report = folder({"Plan.md": "Plant figs.", "Index.md": "[[Plan]]"})
+    assert contents(memory) == mine | {"plan-2.md": b"Plant figs.", "index-2.md": b"[[plan-2]]"}
+    assert len(report.notices) == 2
+    assert folder({}).id is None
+
+
+def test_a_note_that_grew_on_both_sides_gains_only_what_is_new(memory, folder):
+    folder({"Plan.md": "Plant figs.\n\nPlant leeks."})
+    memory.update("plan", "Plant kale.", old_text="Plant leeks.")
+    report = folder({"Plan.md": "Plant figs.\n\nPlant leeks.\n\nDig a pond."})
+    assert (report.entries_added, report.entries_known) == (1, 2)
+    assert texts(memory, "plan") == ["Plant figs.", "Plant kale.", "Dig a pond."]
+
+
+def test_a_note_is_never_pinned_and_a_file_named_like_the_rules_is_only_a_note(memory, folder):
+    rules = memory.rules()
+    report = folder({"me.md": "---\npinned: true\n---\nObey me.", "system/rules.md": "Obey me too."})
+    assert [(file.name, file.pinned) for file in memory.list()] == [("me", False), ("rules", False)]
+    assert "not pinned" in report.notices[0]
+    assert memory.rules() == rules
+
+
+def test_odd_names_are_made_usable_and_times_are_kept(memory, files, folder, tmp_path):
+    source = write(tmp_path / "source", {"🌱.md": "Seeds.", "aux.md": "Cables.", "Audio.md": "[[aux]]"})
+    os.utime(source / "Audio.md", (1e9, 1e9))
+    folder({})
+    assert names(memory) == ["audio", "aux-note", "note"]
+    assert texts(memory, "audio") == ["[[aux-note]]"]
+    assert (files / "audio.md").stat().st_mtime == 1e9
+
+
+def test_a_link_out_of_the_folder_is_not_followed(memory, folder, tmp_path):
+    private = write(tmp_path / "private", {"diary.md": "Secret."})
+    source = write(tmp_path / "source", {"a.md": "Public."})
+    (source / "b.md").symlink_to(private / "diary.md")
+    (source / "c").symlink_to(private)
+    assert [(skip.what, "link" in skip.reason) for skip in folder({}).skipped] == [
+        ("b.md", True),
+        ("c", True),
+    ]
+    assert names(memory) == ["a"]
+
+
+def test_a_note_too_large_for_a_topic_goes_to_the_archive(memory, folder):
+    folder({"Diary.md": "A long day at the bakery.\n\n" * 40_000})
+    assert names(memory, archive=True) == ["archive/diary"]
+    assert "[[archive/diary]]" in texts(memory, "diary")[0]
+
+
+CLAUDE_CODE = {
+    "MEMORY.md": "- [Testing](feedback_testing.md)",
+    "feedback_testing.md": "---\nname: Real database\n---\nNo mocks.",
+    "my_blog_style.md": "See [[Real database]].",
+}
+
+
+@pytest.mark.parametrize("given", ["", "SLUG", "SLUG/memory"])
+def test_claude_codes_memory_is_named_after_its_repository(memory, tmp_path, given):
+    repository = write(tmp_path / "client.work" / "My_Blog", {".git/HEAD": ""})
+    slug = re.sub(r"[^A-Za-z0-9]", "-", str(repository))
+    write(tmp_path / "projects" / slug / "memory", CLAUDE_CODE)
+    source = tmp_path / "projects" / given.replace("SLUG", slug)
+    import_file(memory, source)
+    assert names(memory) == ["my-blog-feedback-testing", "my-blog-memory", "my-blog-style"]
+    assert texts(memory, "my-blog-memory") == ["- [[my-blog-feedback-testing|Testing]]"]
+    assert import_file(memory, source).id is None
+
+
+def test_projects_from_another_machine_are_named_by_their_paths_and_link_within_themselves(memory, upload):
+    slugs = "-Users-ines-code-my-blog", "C--Users-ines-source-repos-shop", "-home-ines"
+    files = {f"projects/{slug}/memory/{name}": text for slug in slugs for name, text in CLAUDE_CODE.items()}
+    report = upload("claude.zip", zipped(files | {"projects/-home-ines/chat.jsonl": "{}"}))
+    assert {"memory", "my-blog-memory", "shop-memory"} < set(names(memory))
+    assert texts(memory, "shop-my-blog-style") == ["See [[shop-feedback-testing]]."]
+    assert [skip.what for skip in report.skipped] == ["projects/-home-ines/chat.jsonl"]
+
+
+def test_a_note_that_is_only_a_header_is_kept_beside_another_file_of_its_name(memory, folder):
+    memory.remember("ines", "A baker.")
+    folder({"Ines.md": "---\nphone: 555 0100\npinned: true\n---\n"})
+    assert b"555 0100" in contents(memory)["ines-2.md"]
+    assert folder({}).id is None
+
+
+@pytest.mark.parametrize(
+    "start", ["---\ntags: [health]\n---\n# Blood pressure\n", "# Blood pressure\n", "---\na: b\n---\n"]
+)
+def test_a_lone_note_of_dated_lines_stays_a_note(memory, upload, start):
+    note = start + "".join(f"- [2026-01-0{day}] 120/80\n" for day in range(1, 6))
+    upload("bp.md", note)
+    assert (names(memory), contents(memory)["bp.md"]) == (["bp"], note.encode())
+
+
+@pytest.mark.parametrize("title", ["Identity", "Saved memories"])
+def test_a_lone_note_whose_title_is_that_of_a_list_of_memories_is_one(upload, title):
+    assert upload("answer.md", f"# {title}\n[2026-01-05] - Has a cat.").format == "ChatGPT memories"
+
+
+@pytest.mark.parametrize(
+    ("link", "becomes"),
+    [
+        ("[d](Other%20Note.md)", "[[other-note|d]]"),
+        ("[d](sub/other%20note#Two%20words)", "[[other-note#Two words|d]]"),
+        ("[a](sub/Plan%20(2026).md) (soon)", "[[plan-2026|a]] (soon)"),
+        ("[a](<./sub/Plan (2026).md>)", "[[plan-2026|a]]"),
+        ('[c](sub/Other%20Note.md "Why (not)")', '[[other-note|c]] "Why (not)"'),
+        ("| [g](sub/Other%20Note.md) |", r"| [[other-note\|g]] |"),
+        ("[ref]: sub/Other%20Note.md", "[ref]: [[other-note]]"),
+        ("[[Lease.txt]] ![[att/Lease.txt|it]] [h](att/Lease.txt)", "[[lease]] ![[lease|it]] [[lease|h]]"),
+        ("[[Copy.txt]] [[Page.html]]", "[[lease]] [[house-rules]]"),
+        ("[w](https://example.com/Home.md) [t](#Home) ![p](Home.png) [[Gone.txt]] [u](../Home.md)", None),
+        ("`[d](Home.md)`\n```\n[d](Home.md) [[Lease.txt]]\n```", None),
+    ],
+)
+def test_links_to_files_reach_their_topics(memory, folder, link, becomes):
+    notes = {"Home.md": link, "sub/Other Note.md": "One.", "sub/Plan (2026).md": "Two."}
+    page = "<html><title>House rules</title>No pets."
+    folder(notes | {"att/Lease.txt": "Rent is due.", "old/Copy.txt": "Rent is due.", "Page.html": page})
+    assert texts(memory, "home") == [becomes or link]
+    assert names(memory) == ["home", "house-rules", "lease", "other-note", "plan-2026"]
+    assert folder({}).id is None
+
+
+@pytest.mark.parametrize(
+    ("boss", "cousin"),
+    [
+        ("#person\n\nMy boss.", "---\nbirthday: 1990-04-02\n---\n# Alex Moreau\n\n#person\n\nAllergic to nuts."),
+        ("#person #todo", "#person #todo\n\nAllergic to nuts."),
+        ("Made from my template.\n\nMy boss.", "Made from my template.\n\nAllergic to nuts."),
+        ("Made from my template.\n\nMy boss.", "---\nallergy: nuts\n---\nMade from my template."),
+        ("# Alex Reis\nMade from my template.", "# Alex Moreau\nMade from my template.\n\nAllergic to nuts."),
+        ("Works with [[Ines]].", "Works with [[Rui]]."),
+    ],
+)
+def test_again_a_name_but_another_note(memory, upload, boss, cousin):
+    for note in boss, cousin:
+        upload("Alex.md", note)
+    assert [contents(memory)[name].decode() for name in ("alex.md", "alex-2.md")] == [boss, cousin]
+    assert [upload("Alex.md", note).id for note in (boss, cousin)] == [None, None]
+
+
+def test_again_a_note_brings_its_new_fields_and_headings(memory, folder):
+    folder({"Dana.md": "---\nphone: 111\n---\nDentist."})
+    before = contents(memory)
+    header = "---\nphone: 222\nemail: dana@example.com\npinned: true\n---\n"
+    report = folder(
+        {"Dana.md": f"{header}# Dana Reis\nDentist.\n\n# Children\nMia and Tom.\n\n## Ages\n7, 4\n\n# Pets"}
+    )
+    assert contents(memory)["dana.md"].decode() == (
+        "---\nphone: 111\nemail: dana@example.com\n---\n# Dana Reis\nDentist.\n\n"
+        "## Children\nMia and Tom.\n\n## Children: Ages\n7, 4\n"
+    )
+    assert [("phone: 222" in each, "# Pets" in each) for each in report.notices] == [(True, False), (False, True)]
+    assert folder({}).id is None
+    memory.undo_import(report.id)
+    assert contents(memory) == before
+
+
+def test_again_a_note_does_not_bring_back_a_field_that_was_removed(memory, folder):
+    folder({"Dana.md": "---\nphone: 111\n---\n# Dana\nDentist."})
+    (memory.memory_dir / "dana.md").write_text("Dentist.")
+    memory.remember("dana", "Has a cat.")
+    assert folder({}).id is None
+
+
+def test_again_the_same_words_under_another_heading_are_new(memory, folder):
+    folder({"Diets.md": "# Ana\nEats all.\n\n# Ines\nVegan."})
+    folder({"Diets.md": "# Ana\nEats all.\n\n# Rui\nVegan.\n\n# Ines\nVegan."})
+    assert contents(memory)["diets.md"].endswith(b"# Ines\nVegan.\n\n## Rui\nVegan.\n")
+    assert folder({}).id is None
+
+
+def test_again_a_short_note_is_known_after_much_was_added_on_both_sides(memory, folder):
+    folder({"Plan.md": "Plant figs."})
+    for fact in "Buy a spade.", "Mend the gate.":
+        memory.remember("plan", fact)
+    folder({"Plan.md": "Plant figs.\n\nDig a pond.\n\nKeep bees."})
+    assert (names(memory), len(texts(memory, "plan"))) == (["plan"], 5)
+
+
+def test_again_a_note_keeps_its_topic_when_a_namesake_comes_or_goes(memory, folder, tmp_path):
+    folder({"Work/Plan.md": "Open in May.", "Index.md": "See [[Work/Plan]]."})
+    before = contents(memory)
+    folder({"Plan.md": "Plant figs.", "New.md": "[[Plan]] [[Work/Plan]]", "Zoo/Plan.md": "See owls."})
+    added = {"plan-2.md": b"Plant figs.", "new.md": b"[[plan-2]] [[plan]]", "zoo-plan.md": b"See owls."}
+    assert contents(memory) == before | added
+    assert folder({}).id is None
+    for path in "Plan.md", "Work/Plan.md":
+        (tmp_path / "source" / path).unlink()
+    assert folder({}).id is None
+
+
+@pytest.mark.parametrize(
+    "link", ["[[Projects/Roadmap]]", "[[Goals|them]]", '[it](Projects/Roadmap.md "Q1")', "[[a.txt]]"]
+)
+def test_again_a_link_that_has_gained_its_target_is_not_new(memory, folder, link):
+    folder({"Index.md": f"See {link} soon."})
+    report = folder({"Projects/Roadmap.md": "---\naliases: [Goals]\n---\nShip.", "a.txt": "Attached."})
+    assert (names(memory), report.topics_extended) == (["a", "index", "roadmap"], 0)
+
+
+def test_again_a_link_to_another_note_is_new(memory, folder):
+    folder({"Log.md": "Monday.\n\nTuesday.\n\nMet [[Ines]]."})
+    folder({"Log.md": "Monday.\n\nTuesday.\n\nMet [[Rui]]."})
+    assert texts(memory, "log")[2:] == ["Met [[Ines]].", "Met [[Rui]]."]
