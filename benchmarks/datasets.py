@@ -1,12 +1,13 @@
-"""LoCoMo and LongMemEval, read into one shape: dated sessions of turns, and questions about them."""
+"""BEAM, LoCoMo and LongMemEval, read into one shape: dated sessions of turns, and questions about them."""
 
 import json
 import lzma
 import re
+import tarfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from string import ascii_lowercase
 from typing import Any
 
@@ -14,10 +15,13 @@ from memfabric.errors import Invalid
 from memfabric.markdown.document import outline
 
 SOURCES = (
+    "BEAM is a folder such as chats/500K in https://github.com/mohammadtavakoli78/BEAM, or a tar file of it. "
     "LoCoMo is data/locomo10.json in https://github.com/snap-research/locomo, and LongMemEval-S is linked "
     "from https://github.com/xiaowu0162/LongMemEval."
 )
 LOCOMO_CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop", 5: "adversarial"}
+_BEAM_CHAT, _BEAM_QUESTIONS = "chat.json", "probing_questions/probing_questions.json"
+_BEAM_ANSWERS = ("answer", "ideal_answer", "ideal_response", "ideal_summary", "expected_compliance")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +55,7 @@ class Question:
     asked_on: date
     sessions: frozenset[str]  # The names of the gold sessions. Empty if there is no evidence to retrieve.
     evidence: tuple[Turn, ...]
+    rubric: tuple[str, ...] = ()  # BEAM's: each is a thing that a good answer does.
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,18 +63,29 @@ class Conversation:
     """All that one memory holds, and what is asked of it."""
 
     id: str
-    dataset: str  # `LoCoMo` or `LongMemEval`.
+    dataset: str  # `BEAM`, `LoCoMo` or `LongMemEval`.
     sessions: tuple[Session, ...]
     questions: tuple[Question, ...]
 
 
 def load(path: Path) -> list[Conversation]:
-    """Read either data set, as JSON or as JSON packed with xz."""
+    """Read BEAM from a folder or a tar file, or one of the others as JSON, which may be packed with xz."""
     try:
+        if path.is_dir() or tarfile.is_tarfile(path):
+            return _beam_conversations(_json_files(path))
         samples = json.loads(lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes())
         return [_locomo(sample) if "qa" in sample else _longmemeval(sample) for sample in samples]
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, lzma.LZMAError) as error:
-        raise Invalid(f"{path} cannot be read as LoCoMo or LongMemEval ({error!r}). {SOURCES}") from error
+    except (
+        OSError,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        EOFError,
+        lzma.LZMAError,
+        tarfile.TarError,
+    ) as error:
+        raise Invalid(f"{path} cannot be read as BEAM, LoCoMo or LongMemEval ({error!r}). {SOURCES}") from error
 
 
 def write_archive(conversation: Conversation, memory_dir: Path) -> None:
@@ -79,6 +95,64 @@ def write_archive(conversation: Conversation, memory_dir: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         entries = (f"## {session.day}\n{turn.entry}\n" for turn in session.turns)
         path.write_bytes("\n".join(entries).encode(errors="replace"))
+
+
+def _json_files(path: Path) -> dict[PurePosixPath, bytes]:
+    if path.is_dir():
+        return {PurePosixPath(file.as_posix()): file.read_bytes() for file in path.resolve().rglob("*.json")}
+    with tarfile.open(path) as archive:
+        opened = ((member.name, archive.extractfile(member)) for member in archive if member.name.endswith(".json"))
+        return {PurePosixPath(name): file.read() for name, file in opened if file}
+
+
+def _beam_conversations(files: dict[PurePosixPath, bytes]) -> list[Conversation]:
+    folders = [path.parent for path in files if path.name == _BEAM_CHAT]
+    if not folders:
+        raise LookupError(f"no {_BEAM_CHAT}")
+    return [
+        _beam(
+            "-".join(folder.parts[-2:]),
+            json.loads(files[folder / _BEAM_CHAT]),
+            json.loads(files[folder / _BEAM_QUESTIONS]),
+        )
+        for folder in sorted(folders, key=lambda folder: (folder.parent, int(folder.name)))
+    ]
+
+
+def _beam(name: str, batches: list[dict[str, Any]], probes: dict[str, list[dict[str, Any]]]) -> Conversation:
+    sessions: list[Session] = []
+    cited: dict[int, tuple[str, Turn]] = {}
+    for place, batch in enumerate(batches):
+        said = [turn for exchange in batch["turns"] for turn in exchange]
+        anchor = next(each["time_anchor"] for each in (batch, *said) if each.get("time_anchor"))
+        # The generator's notes to itself follow an arrow.
+        turns = tuple(Turn(turn["role"].capitalize(), turn["content"].partition("->->")[0].strip()) for turn in said)
+        sessions.append(Session(_name(place), datetime.strptime(anchor, "%B-%d-%Y").date(), turns))
+        cited |= {raw["id"]: (_name(place), turn) for raw, turn in zip(said, turns, strict=True)}
+    questions = []
+    for category, asked in probes.items():
+        for number, probe in enumerate(asked):
+            evidence = [cited[id] for id in dict.fromkeys(_numbers_in(probe.get("source_chat_ids"))) if id in cited]
+            question = Question(
+                id=f"{name}-{category}-{number}",
+                text=probe["question"],
+                category=category.replace("_", " "),
+                answer=next(str(probe[key]) for key in _BEAM_ANSWERS if key in probe),
+                asked_on=max(session.day for session in sessions),
+                sessions=frozenset(session for session, _ in evidence),
+                evidence=tuple(turn for _, turn in evidence),
+                rubric=tuple(probe["rubric"]),
+            )
+            questions.append(question)
+    return Conversation(name, "BEAM", tuple(sessions), tuple(questions))
+
+
+def _numbers_in(nested: object) -> Iterator[int]:
+    if isinstance(nested, int):
+        yield nested
+    elif isinstance(nested, list | dict):
+        for each in nested.values() if isinstance(nested, dict) else nested:
+            yield from _numbers_in(each)
 
 
 def _locomo(sample: dict[str, Any]) -> Conversation:

@@ -31,9 +31,10 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def measure(*, options: Options) -> int:
-    """Measure how well a model answers from MemFabric, on LoCoMo or LongMemEval."""
+    """Measure how well a model answers from MemFabric, on BEAM, LoCoMo or LongMemEval."""
     options.check()
     conversations = options.selection()
+    options = options.with_judge_for(conversations[0])
     for conversation in conversations:
         options.ready_made(conversation)
     settings = options.settings()

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from cyclopts import Parameter, validators
 from pydantic import HttpUrl
@@ -26,7 +26,7 @@ _OWN_PARAMETERS = {"model", "messages", "tools", "tool_choice", "stream"}
 @dataclass(frozen=True, kw_only=True)
 class Options:
     data: Path
-    """LoCoMo or LongMemEval, as JSON or JSON packed with xz."""
+    """BEAM, as a folder or a tar file; or LoCoMo or LongMemEval, as JSON or JSON packed with xz."""
     base_url: str
     """A chat-completions endpoint, such as http://localhost:8080/v1. Its key is read from OPENAI_API_KEY."""
     model: str
@@ -37,12 +37,12 @@ class Options:
     """The model that writes the topics, if not --model."""
     judge_model: str | None = None
     """The model that grades, if not --model."""
-    mode: Literal["topics", "archive", "both", "full-context"] = "topics"
-    """What answers come from: topics that a model wrote, sessions kept word for word, both, or no memory."""
+    mode: Literal["topics", "archive", "both", "full-context", "no-memory"] = "topics"
+    """What answers come from: topics that a model wrote, the archived sessions, both, the transcript, or nothing."""
     memory: Path | None = None
     """Ready-made topics, in a folder for each conversation. They are copied, and nothing is ingested."""
-    judge: Literal["lenient", "strict", "both"] = "lenient"
-    """The standard of grading."""
+    judge: Literal["lenient", "strict", "both", "rubric"] | None = None
+    """The standard of grading. By default BEAM's own rubrics, and lenient for the others."""
     conversations: Annotated[int | None, _POSITIVE] = None
     """Only the first so many conversations."""
     questions: Annotated[int | None, _POSITIVE] = None
@@ -63,7 +63,13 @@ class Options:
 
     @property
     def standards(self) -> tuple[str, ...]:
-        return ("lenient", "strict") if self.judge == "both" else (self.judge,)
+        return ("lenient", "strict") if self.judge == "both" else (self.judge or "lenient",)
+
+    def with_judge_for(self, conversation: Conversation) -> Self:
+        has_rubrics = bool(conversation.questions[0].rubric)
+        if self.judge == "rubric" and not has_rubrics:
+            raise Invalid(f"{conversation.dataset} has no rubrics. Use --judge lenient, strict or both.")
+        return replace(self, judge=self.judge or ("rubric" if has_rubrics else "lenient"))
 
     @property
     def request_parameters(self) -> dict[str, Any]:
@@ -102,7 +108,7 @@ class Options:
             if left is not None:
                 left -= len(questions)
         if not chosen:
-            raise Invalid(f"{self.data} has no questions to ask. Give LoCoMo or LongMemEval as --data.")
+            raise Invalid(f"{self.data} has no questions to ask. Give BEAM, LoCoMo or LongMemEval as --data.")
         for name, count in Counter(conversation.id for conversation in chosen).items():
             if count > 1 or not isinstance(name, str) or not re.fullmatch(r"[\w-]+", name):
                 raise Invalid(f"{self.data} has the id {name!r}. Make each id unique, of letters, digits and hyphens.")
@@ -120,9 +126,9 @@ class Options:
     def settings(self) -> dict[str, Any]:
         """All that decides an answer or its grade. Results made under different settings must not mix."""
         product = Path(memfabric.__file__).parent
-        shipped = [*(product / "tools" / "prompts").iterdir(), product / "operations" / "default_rules.md"]
+        shipped = [*(product / "replies" / "prompts").iterdir(), product / "operations" / "default_rules.md"]
         return {
-            "data": _digest([self.data], named=False),
+            "data": _digest(sorted(self.data.rglob("*.json")) or [self.data], named=False),
             "mode": self.mode,
             "memory": self.memory and _digest(markdown_in(self.memory)),
             "models": self.models,

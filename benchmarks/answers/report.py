@@ -79,8 +79,9 @@ def show(report: Mapping[str, Any], console: Console) -> None:
     models = ", ".join(f"{stage} {model}" for stage, model in report["models"].items())
     console.print(f"{report['dataset']}, mode {report['mode']}, judge {report['judge']}. Models: {models}.")
     console.print(table)
+    partly = f"partly {report['partly']:,}, " if report["partly"] else ""
     console.print(
-        f"Correct {report['correct']:,}, wrong {report['wrong']:,}, "
+        f"Correct {report['correct']:,}, {partly}wrong {report['wrong']:,}, "
         f"verdict unreadable {report['unreadable']:,}, failed {report['failed']:,}.\n"
         f"A question took {_figure(report['tokens_per_question'])} tokens and "
         f"{_figure(report['tool_calls_per_question'])} tool calls. Files made: {report['files_made']:,}."
@@ -93,7 +94,7 @@ def cautions(report: Mapping[str, Any]) -> Iterator[str]:
         yield from (f"{name}: {problem}" for problem in conversation.get("problems", ()))
     for stage in "ingest", "answer":
         usage = report["usage"][stage]
-        if usage["requests"] and not usage["tool_calls"] and report["mode"] != "full-context":
+        if usage["requests"] and not usage["tool_calls"] and report["mode"] not in ("full-context", "no-memory"):
             yield f"The {stage} model called no tool. Check that it and its server support tool calls."
         if usage["cut_short"]:
             yield f"The {stage} model reached the limit on rounds of tool calls in {usage['cut_short']:,} of its tasks."
@@ -121,11 +122,13 @@ def _scores(asked: Asked, standards: Sequence[str]) -> dict[str, Any]:
 
 def _judged(graded: Sequence[Graded], standard: str) -> dict[str, Any]:
     labels = Counter(each.labels[standard] for each in graded)
-    interval = wilson_interval(labels["correct"], len(graded)) if graded else None
+    credit = sum(each.credit(standard) for each in graded)
+    interval = wilson_interval(credit, len(graded)) if graded else None
     return {
-        "j_score": _mean(100 * labels["correct"], len(graded)),
+        "j_score": _mean(100 * credit, len(graded)),
         "confidence_interval": interval and [round(100 * end, 2) for end in interval],
         "correct": labels["correct"],
+        "partly": labels["partly"],
         "wrong": labels["wrong"],
         "unreadable": labels["unreadable"],
     }

@@ -1,11 +1,12 @@
 """What became of each conversation and each question."""
 
 from dataclasses import dataclass, field
+from statistics import fmean
 
 from pydantic import BaseModel
 
 from benchmarks.answers.dialogue import Dialogue
-from benchmarks.answers.grading import Label
+from benchmarks.answers.grading import CREDIT, Label
 from benchmarks.datasets import Conversation, Question
 
 
@@ -21,8 +22,12 @@ class Built(BaseModel):
 
 class Graded(BaseModel):
     answer: Dialogue
-    verdicts: dict[str, Dialogue]  # By standard, as are the labels.
-    labels: dict[str, Label]
+    verdicts: dict[str, Dialogue]  # By standard, or by a rubric's point.
+    labels: dict[str, Label]  # By standard.
+    points: list[Label] = []  # A rubric's.
+
+    def credit(self, standard: str) -> float:
+        return fmean(CREDIT[label] for label in self.points or [self.labels[standard]])
 
 
 @dataclass

@@ -16,7 +16,7 @@ from rich.progress import Progress
 
 from benchmarks.answers.dialogue import Dialogue, Tools, converse
 from benchmarks.answers.endpoint import Endpoint, Failed, Function
-from benchmarks.answers.grading import Label, label_in
+from benchmarks.answers.grading import Label, label_in, overall
 from benchmarks.answers.journal import Journal, Key
 from benchmarks.answers.memories import DatedMemory
 from benchmarks.answers.options import Options
@@ -68,6 +68,8 @@ class Run:
             if self._options.mode == "full-context":
                 source = prompt("from-transcript", sessions="\n\n".join(map(transcript, conversation.sessions)))
                 await self._each(outcome.unasked, partial(self._ask, outcome, source, None))
+            elif self._options.mode == "no-memory":
+                await self._each(outcome.unasked, partial(self._ask, outcome, prompt("from-nothing"), None))
             else:
                 await self._ask_of_memory(outcome)
         except Failed as error:  # Answers from half a memory would measure the outage, not the product.
@@ -129,6 +131,8 @@ class Run:
         self._progress.advance(self._questions)
 
     async def _grade(self, question: Question, answer: Dialogue) -> Graded:
+        if self._options.judge == "rubric" and answer.text:
+            return await self._grade_by_rubric(question, answer)
         case = prompt("judge-case", question=question.text, reference=question.answer, answer=answer.text)
         labels: dict[str, Label] = dict.fromkeys(self._options.standards, "wrong")
         verdicts = {}
@@ -138,6 +142,15 @@ class Run:
             verdicts[standard] = await converse(self._endpoint, key, model, system, case)
             labels[standard] = label_in(verdicts[standard].text)
         return Graded(answer=answer, verdicts=verdicts, labels=labels)
+
+    async def _grade_by_rubric(self, question: Question, answer: Dialogue) -> Graded:
+        verdicts, model = {}, self._options.models["judge"]
+        for number, point in enumerate(question.rubric, 1):
+            case = prompt("judge-case", question=question.text, reference=point, answer=answer.text)
+            key = ("judge", question.id, "rubric", number)
+            verdicts[f"point {number}"] = await converse(self._endpoint, key, model, prompt("judge-rubric"), case)
+        points = [label_in(verdict.text, partly=True) for verdict in verdicts.values()]
+        return Graded(answer=answer, verdicts=verdicts, labels={"rubric": overall(points)}, points=points)
 
     async def _each(self, items: Iterable[T], work: Callable[[T], Awaitable[None]]) -> None:
         """Take items up in order, a few at a time, so that what is begun is soon finished."""

@@ -9,14 +9,13 @@ from memfabric.errors import MemFabricError
 
 
 def main(*, data: list[Path], signals: bool = False) -> None:
-    """Measure search on LoCoMo and LongMemEval-S.
+    """Measure search on BEAM, LoCoMo and LongMemEval-S.
 
     Parameters
     ----------
     data
-        A data set's JSON file, which may be packed with xz. Repeat it for both. LoCoMo is data/locomo10.json
-        in https://github.com/snap-research/locomo, and https://github.com/xiaowu0162/LongMemEval links to
-        LongMemEval-S.
+        BEAM's folder or a tar file of it, or another data set's JSON file, which may be packed with xz. It can be
+        repeated. docs/benchmarks.md says where to get each.
     signals
         Also run without each ranking signal in turn, to show what it adds.
     """

@@ -14,6 +14,7 @@ from unittest.mock import patch
 from fastmcp import Client
 
 from benchmarks.datasets import Conversation, Question, write_archive
+from benchmarks.recall.evidence import Evidence
 from memfabric import Memory
 from memfabric.replies.phrasing import within
 from memfabric.replies.search import ENTRY_CHARACTERS, MAX_CHARACTERS
@@ -43,7 +44,7 @@ SIGNALS = {
 class Outcome:
     question: Question
     files: Sequence[str]  # The best, in order.
-    reply: str
+    evidence: float  # The share of the question's evidence that the reply shows.
     files_of_ten_entries: Sequence[str] = ()
 
 
@@ -53,23 +54,25 @@ def ask(conversation: Conversation, *, signals: Iterable[str] = ()) -> dict[str,
     if not questions:
         return {}
     now = datetime.combine(questions[0].asked_on, time(12), UTC).timestamp()
+    evidence = Evidence(conversation)
     with TemporaryDirectory() as folder, Memory(Path(folder), timezone="UTC", clock=lambda: now) as memory:
         write_archive(conversation, memory.memory_dir)
-        outcomes = {MEMFABRIC: [_with_ten_entries(memory, each) for each in asyncio.run(_ask_tool(memory, questions))]}
+        ours = asyncio.run(_ask_tool(memory, questions, evidence))
+        outcomes = {MEMFABRIC: [_with_ten_entries(memory, each) for each in ours]}
         for signal in signals:
             with patch.object(search, "WEIGHTS", replace(WEIGHTS, **dict.fromkeys(SIGNALS[signal], 0))):
-                outcomes[signal] = asyncio.run(_ask_tool(memory, questions))
-    return outcomes | {BM25: _ask_bm25(conversation, questions)}
+                outcomes[signal] = asyncio.run(_ask_tool(memory, questions, evidence))
+    return outcomes | {BM25: _ask_bm25(conversation, questions, evidence)}
 
 
-async def _ask_tool(memory: Memory, questions: Sequence[Question]) -> list[Outcome]:
+async def _ask_tool(memory: Memory, questions: Sequence[Question], evidence: Evidence) -> list[Outcome]:
     outcomes = []
     async with Client(build_server(memory)) as client:
         for question in questions:
             result = await client.call_tool("list_memories", {"query": question.text})
             reply = "".join(part.text for part in result.content if part.type == "text")
             named = re.search(r"^Best files: (.*)", reply, re.M)
-            outcomes.append(Outcome(question, named[1].split(", ") if named else [], reply))
+            outcomes.append(Outcome(question, named[1].split(", ") if named else [], evidence.shown(question, reply)))
     return outcomes
 
 
@@ -79,7 +82,7 @@ def _with_ten_entries(memory: Memory, outcome: Outcome) -> Outcome:
     return replace(outcome, files_of_ten_entries=[hit.name for hit in hits])
 
 
-def _ask_bm25(conversation: Conversation, questions: Sequence[Question]) -> list[Outcome]:
+def _ask_bm25(conversation: Conversation, questions: Sequence[Question], evidence: Evidence) -> list[Outcome]:
     """FTS5 as it comes, with Porter's stemmer: files ranked as wholes, and the best entries in as much room."""
     with closing(sqlite3.connect(":memory:")) as db:
         for table in ("files", "entries"):
@@ -98,5 +101,5 @@ def _ask_bm25(conversation: Conversation, questions: Sequence[Question]) -> list
             files, found = best("files", question), best("entries", question)
             lines = within((text[: len("YYYY-MM-DD ") + ENTRY_CHARACTERS] for _, text in found), MAX_CHARACTERS)
             names, ten = [name for name, _ in files], [name for name, _ in found[:10]]
-            outcomes.append(Outcome(question, names, "\n".join(lines), ten))
+            outcomes.append(Outcome(question, names, evidence.shown(question, "\n".join(lines)), ten))
         return outcomes

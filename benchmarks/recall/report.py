@@ -8,8 +8,11 @@ from benchmarks.recall.asking import BM25, MEMFABRIC, SIGNALS, Outcome, ask
 from benchmarks.recall.scoring import scores
 from benchmarks.tables import table
 
-# The weights were chosen on these conversations of LoCoMo, and on nothing else.
-TUNED_ON = ("conv-26", "conv-41", "conv-43", "conv-47", "conv-49")
+# The weights were chosen on these conversations, and on nothing else.
+TUNED_ON = {
+    "BEAM": ("500K-1", "500K-7", "500K-11", "500K-19", "500K-24"),
+    "LoCoMo": ("conv-26", "conv-41", "conv-43", "conv-47", "conv-49"),
+}
 _HEADLINES = ("any@1", "any@10", "evidence")
 
 
@@ -17,7 +20,7 @@ def report(conversations: Sequence[Conversation], *, signals: bool = False) -> I
     groups: dict[str, dict[str, list[Outcome]]] = defaultdict(lambda: defaultdict(list))
     dataset = conversations[0].dataset
     for conversation in conversations:
-        half = ["tuned on" if conversation.id in TUNED_ON else "held out"] * (dataset == "LoCoMo")
+        half = ["tuned on" if conversation.id in TUNED_ON[dataset] else "held out"] if dataset in TUNED_ON else []
         for system, outcomes in ask(conversation, signals=SIGNALS if signals else ()).items():
             for outcome in outcomes:
                 for group in ("all", *half, outcome.question.category):

@@ -7,14 +7,13 @@ from benchmarks.recall.asking import Outcome
 
 
 def measures(outcome: Outcome) -> dict[str, float]:
-    gold, evidence = outcome.question.sessions, outcome.question.evidence
+    gold = outcome.question.sessions
     shares = {depth: len(gold.intersection(outcome.files[:depth])) / len(gold) for depth in (1, 5, 10)}
-    reply = f"{outcome.reply}\n"
     return {
         **{f"any@{depth}": share > 0 for depth, share in shares.items()},
         **{f"share@{depth}": share for depth, share in shares.items()},
         **{f"all@{depth}": share == 1 for depth, share in shares.items()},
-        "evidence": sum(f" {turn.entry}\n" in reply for turn in evidence) / (len(evidence) or 1),
+        "evidence": outcome.evidence,
         "any in 10 entries": not gold.isdisjoint(outcome.files_of_ten_entries),
     }
 

@@ -1,5 +1,7 @@
 import json
 import lzma
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +10,7 @@ from benchmarks.recall.asking import BM25, MEMFABRIC, ask
 from benchmarks.recall.report import report
 from benchmarks.recall.scoring import scores
 from memfabric.errors import Invalid
+from tests.benchmarks.beam import KILN, write_beam
 
 LOCOMO = {
     "sample_id": "conv-1",
@@ -75,6 +78,18 @@ def test_an_archive_has_an_entry_a_turn_and_gives_nothing_away(tmp_path, memory)
     assert [entry.text for entry in file.entries] == ["Assistant: Hi\n### Tips\n```\n```", "User: A bike"]
     assert "answer" not in name + file.text
     assert ask(unanswerable) == {}
+
+
+def test_beam_is_read_from_its_folder_or_a_tar_file_without_the_generators_marks(tmp_path):
+    (conversation,) = load(write_beam(tmp_path))
+    assert load(Path(shutil.make_archive(tmp_path / "beam", "xztar", tmp_path, "chats"))) == [conversation]
+    assert [str(session.day) for session in conversation.sessions] == ["2024-03-15", "2024-04-02"]
+    assert conversation.questions[0].evidence[0].text == KILN
+
+
+def test_a_turn_of_beam_counts_as_shown_only_by_words_that_are_its_own(tmp_path):
+    (conversation,) = load(write_beam(tmp_path))
+    assert scores(ask(conversation)[MEMFABRIC])["evidence"] == 50
 
 
 def test_a_wrong_file_is_refused_with_where_to_get_the_right_one(tmp_path):

@@ -6,10 +6,11 @@ from tests.benchmarks.answers.scripted import LOCOMO
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"data": "nowhere.json"}, "cannot be read as LoCoMo or LongMemEval"),
+        ({"data": "nowhere.json"}, "cannot be read as BEAM, LoCoMo or LongMemEval"),
         ({"base_url": "localhost/v1"}, "not a web address"),
         ({"base_url": "http://localhost:port/v1"}, "not a web address"),
         ({"parameters": "temperature=0"}, "not JSON"),
+        ({"judge": "rubric"}, "LoCoMo has no rubrics"),
         ({"parameters": "[]"}, "not an object"),
         ({"parameters": '{"stream": true}'}, "sets stream itself"),
         ({"memory": "nowhere"}, "conv-1 has no markdown files"),

@@ -3,6 +3,7 @@ import threading
 import pytest
 
 from tests.benchmarks.answers.scripted import LOCOMO, says, stage_of
+from tests.benchmarks.beam import KILN, write_beam
 
 
 def test_the_report_has_the_known_score_and_what_it_cost(bench):
@@ -39,6 +40,28 @@ def test_modes_that_keep_every_word_find_what_the_ingest_model_passed_over(bench
     assert (report["j_score"], report["files_made"]) == (score, files)
     assert bool(bench.endpoint.requests("ingest")) == ("ingest" in report["models"]) == ingests
     assert {"tools" in request for request in bench.endpoint.requests("answer")} == {mode != "full-context"}
+
+
+def test_with_no_memory_the_model_is_shown_nothing_of_the_conversations(bench):
+    assert bench.run(mode="no-memory")["j_score"] == 0
+    asked = bench.endpoint.requests("answer")
+    assert len(asked) == 5
+    assert not any("tools" in request or "Biscuit" in str(request) for request in asked)
+    assert "called no tool" not in bench.stderr
+
+
+def test_beam_is_scored_by_the_points_of_its_rubrics(bench, tmp_path):
+    def instead(request):
+        if stage_of(request) == "judge":
+            return "<reference>half" in str(request) and says('{"label": "PARTLY"}')
+        return "kiln?" in str(request) and says(KILN)
+
+    bench.endpoint.instead = instead
+    report = bench.run(data=write_beam(tmp_path), mode="no-memory")
+
+    assert (report["judge"], report["correct"], report["partly"]) == ("rubric", 1, 1)
+    assert report["categories"]["knowledge update"]["j_score"] == 62.5
+    assert report["j_score"] == 81.25
 
 
 def test_the_strict_standard_can_replace_the_lenient_one_or_grade_the_same_answers(bench, tmp_path):
