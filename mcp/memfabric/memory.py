@@ -16,11 +16,12 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self
 
-from memfabric.operations import read, rules
+from memfabric.operations import read
 from memfabric.operations.view.view import Workspace
+from memfabric.results import rules
 from memfabric.results.changes import Change, Edit
 from memfabric.search import watcher
-from memfabric.search.catalog import FileInfo, Order
+from memfabric.search.catalog.tables import FileInfo, Order
 from memfabric.search.index import Index, Progress
 from memfabric.settings import Settings
 from memfabric.store.store import Store
@@ -35,9 +36,9 @@ if TYPE_CHECKING:
     from memfabric.operations.read import File, Overview
     from memfabric.operations.remember import Remembered
     from memfabric.operations.reorganize.steps import Reorganized
-    from memfabric.operations.rules import Rules
     from memfabric.operations.status import DayOfActivity, Status
     from memfabric.operations.undo import Undone
+    from memfabric.results.rules import Rules
     from memfabric.results.sources import Item, Passage
     from memfabric.search.search import Matches
 

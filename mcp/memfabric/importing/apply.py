@@ -10,7 +10,7 @@ from memfabric.importing.duplicates import Block, Occurrence, gist, not_among, o
 from memfabric.markdown import edits, header, names
 from memfabric.markdown.document import Document
 from memfabric.markdown.passages import as_entries, one_line
-from memfabric.operations import limits
+from memfabric.operations import guards as limits
 from memfabric.operations.view.view import Workspace
 from memfabric.results.sources import Facts, Passage, Transcript
 from memfabric.store.draft import MAX_ARCHIVE_BYTES, MAX_TOPIC_BYTES, Draft

@@ -18,7 +18,7 @@ from memfabric.importing.duplicates import versions
 from memfabric.importing.note_versions import Edition
 from memfabric.markdown import edits, header, links, names
 from memfabric.markdown.document import Document
-from memfabric.operations.rules import default_rules
+from memfabric.results.rules import default_rules
 from memfabric.results.sources import Note, Notebook
 from memfabric.store import disk
 from memfabric.store.draft import Draft

@@ -7,10 +7,11 @@ from memfabric.errors import Invalid, NotFound, TooLarge, Unreadable
 from memfabric.markdown import edits, names
 from memfabric.markdown.document import Document
 from memfabric.markdown.similar_names import plain
-from memfabric.operations import limits, rules
+from memfabric.operations import guards as limits
 from memfabric.operations.losses import Losses, losses
 from memfabric.operations.quotes import entries_quoted, excerpt
 from memfabric.operations.view.view import Workspace
+from memfabric.results import rules
 from memfabric.store.draft import check_text
 from memfabric.store.folder import StoredFile
 

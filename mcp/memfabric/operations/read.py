@@ -11,11 +11,11 @@ from memfabric.markdown import names
 from memfabric.markdown.document import Entry
 from memfabric.markdown.header import Header
 from memfabric.operations.advice import tidy
-from memfabric.operations.rules import Rules
 from memfabric.operations.view.view import PATIENCE_SECONDS, Workspace
 from memfabric.results.changes import Change
-from memfabric.search import catalog
-from memfabric.search.catalog import FileInfo, Order
+from memfabric.results.rules import Rules
+from memfabric.search.catalog import tables as catalog
+from memfabric.search.catalog.tables import FileInfo, Order
 from memfabric.store.folder import StoredFile
 from memfabric.store.history import ledger
 

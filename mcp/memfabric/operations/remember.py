@@ -7,7 +7,8 @@ from memfabric.errors import Invalid, TooLarge
 from memfabric.markdown import edits, names
 from memfabric.markdown.document import Document, Entry, outline
 from memfabric.markdown.similar_names import close_names, plain
-from memfabric.operations import limits, supersede
+from memfabric.operations import guards as limits
+from memfabric.operations import supersede
 from memfabric.operations.advice.similar_entries import Placed, similar_entries
 from memfabric.operations.view.view import Workspace
 from memfabric.store.folder import StoredFile

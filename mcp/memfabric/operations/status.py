@@ -8,13 +8,13 @@ from functools import partial
 from sqlite3 import Connection
 
 from memfabric.errors import MemFabricError
-from memfabric.operations import rules
 from memfabric.operations.advice import tidy
 from memfabric.operations.advice.tidy import TidyStep
 from memfabric.operations.view.view import Workspace
+from memfabric.results import rules
 from memfabric.results.changes import Change
-from memfabric.search import catalog
-from memfabric.search.catalog import FileInfo
+from memfabric.search.catalog import tables as catalog
+from memfabric.search.catalog.tables import FileInfo
 from memfabric.store.history import ledger
 
 _SYNCED_FOLDER = re.compile(

@@ -1,3 +1,3 @@
-from memfabric.search.catalog import Order
+from memfabric.search.catalog.tables import Order
 
 __all__ = ["Order"]

@@ -5,11 +5,11 @@ from datetime import date, tzinfo
 
 from memfabric.markdown.names import RULES
 from memfabric.memory import Memory
-from memfabric.operations.limits import PINNED_CHARACTERS
+from memfabric.operations.guards import PINNED_CHARACTERS
 from memfabric.operations.quotes import excerpt
 from memfabric.operations.read import File, Overview
 from memfabric.replies.phrasing import NOTES, check_page, counted, dated, size, some, within
-from memfabric.search.catalog import FileInfo
+from memfabric.search.catalog.tables import FileInfo
 
 _FIRST_PAGE_TOPICS = 100
 _FIRST_PAGE_BYTES = 16_000

@@ -7,7 +7,7 @@ from functools import partial
 
 from memfabric.errors import Invalid, MemFabricError, TooLarge
 from memfabric.memory import Memory
-from memfabric.operations.limits import PAGE_BYTES
+from memfabric.operations.guards import PAGE_BYTES
 from memfabric.operations.quotes import excerpt
 from memfabric.operations.read import File
 from memfabric.replies.phrasing import NOTES, check_page, counted, some

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from memfabric.errors import NewerFormat, StorageError
-from memfabric.search import catalog, fulltext, words
+from memfabric.search import fulltext, words
+from memfabric.search.catalog import tables as catalog
 from memfabric.store.database import Database
 
 T = TypeVar("T")

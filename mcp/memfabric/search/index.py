@@ -11,8 +11,9 @@ from typing import NamedTuple, TypeVar
 
 from memfabric.errors import MemFabricError, StorageError, Unreadable
 from memfabric.markdown import names
-from memfabric.search import catalog, indexing
+from memfabric.search import indexing
 from memfabric.search.cache import Cache, Restarted, persist
+from memfabric.search.catalog import tables as catalog
 from memfabric.store.folder import Scan, StoredFile
 from memfabric.store.history import ledger
 from memfabric.store.store import Store

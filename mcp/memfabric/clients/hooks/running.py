@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from memfabric.clients import places
-from memfabric.clients.hooks import projects, transcript
+from memfabric.clients.hooks import transcript
 from memfabric.clients.hooks.calls import Call
 from memfabric.clients.places import Hosted, Local, Place
 from memfabric.errors import Invalid, MemFabricError
+from memfabric.settings import projects
 
 _DEADLINE_SECONDS = 3
 _PROMPT_CHARACTERS = 2000

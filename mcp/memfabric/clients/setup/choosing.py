@@ -11,7 +11,7 @@ from memfabric.clients.setup import entries
 from memfabric.clients.setup.config_file import ConfigFile
 from memfabric.clients.setup.known import CLIENTS, Client
 from memfabric.errors import Invalid, MemFabricError, Unreadable
-from memfabric.operations import rules
+from memfabric.results import rules
 
 
 def choose(client: Client, *, url: str | None, local: bool) -> Place:

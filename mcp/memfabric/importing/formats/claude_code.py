@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from memfabric.clients.hooks.projects import project_at
 from memfabric.importing.formats import markdown_folder
 from memfabric.importing.formats.bundle import Member
 from memfabric.markdown.names import kebab
 from memfabric.results.sources import Item, Skip
+from memfabric.settings.projects import project_at
 
 FORMAT = "Claude Code memory"
 

@@ -9,10 +9,11 @@ from itertools import combinations
 
 from memfabric.errors import Unreadable
 from memfabric.markdown.similar_names import different_subjects
-from memfabric.operations.limits import COMFORTABLE_BYTES
+from memfabric.operations.guards import COMFORTABLE_BYTES
 from memfabric.operations.view.view import Workspace
-from memfabric.search import catalog, words
-from memfabric.search.catalog import FileInfo
+from memfabric.search import words
+from memfabric.search.catalog import tables as catalog
+from memfabric.search.catalog.tables import FileInfo
 
 _MOST_READ = 100  # The newest topics, which is where a new overlap can be.
 _SYNONYMS = (

@@ -14,7 +14,8 @@ from memfabric.errors import MemFabricError
 from memfabric.markdown.document import Entry
 from memfabric.markdown.similar_names import different_subjects
 from memfabric.operations.view.view import PATIENCE_SECONDS, Workspace
-from memfabric.search import catalog, neighbours, words
+from memfabric.search import neighbours, words
+from memfabric.search.catalog import tables as catalog
 
 _MOST_BACKLOG_BYTES = 300_000  # A hint is not worth waiting for a large index to be built.
 _MOST_COMPARED = 10

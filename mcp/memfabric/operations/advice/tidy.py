@@ -14,12 +14,12 @@ from memfabric.errors import MemFabricError
 from memfabric.markdown import edits, names
 from memfabric.markdown.links import mend_link
 from memfabric.markdown.similar_names import close_names
-from memfabric.operations import limits
+from memfabric.operations import guards as limits
 from memfabric.operations.advice.overlap import overlapping_files
 from memfabric.operations.quotes import excerpt
 from memfabric.operations.view.view import Workspace
-from memfabric.search import catalog
-from memfabric.search.catalog import FileInfo
+from memfabric.search.catalog import tables as catalog
+from memfabric.search.catalog.tables import FileInfo
 
 Kind = Literal["conflict-copy", "broken-link", "expired", "merge", "split", "vague-name", "archive"]
 

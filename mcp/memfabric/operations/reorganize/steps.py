@@ -9,13 +9,14 @@ from functools import cache, partial
 from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound, Stale, TooLarge
 from memfabric.markdown import edits, links, names
 from memfabric.markdown.document import Document
-from memfabric.operations import limits, undo
+from memfabric.operations import guards as limits
+from memfabric.operations import undo
 from memfabric.operations.losses import Losses, losses
 from memfabric.operations.operation import Operation
 from memfabric.operations.quotes import entries_quoted, excerpt, the_one_meant
 from memfabric.operations.reorganize import join
 from memfabric.operations.view.view import Workspace
-from memfabric.search import catalog
+from memfabric.search.catalog import tables as catalog
 from memfabric.store.draft import Draft
 from memfabric.store.folder import StoredFile
 from memfabric.store.history import ledger

@@ -8,9 +8,9 @@ from datetime import UTC, date, datetime, tzinfo
 from memfabric.errors import Invalid, MemFabricError, NotFound, ReadOnly
 from memfabric.markdown import names
 from memfabric.markdown.similar_names import close_names
-from memfabric.operations import rules
-from memfabric.operations.rules import Rules
+from memfabric.results import rules
 from memfabric.results.changes import Origin
+from memfabric.results.rules import Rules
 from memfabric.search.index import Index
 from memfabric.store import disk
 from memfabric.store.draft import Draft

@@ -11,7 +11,7 @@ from starlette.responses import Response
 
 from memfabric.replies.pages import wording
 from memfabric.search import words
-from memfabric.search.catalog import Order
+from memfabric.search.catalog.tables import Order
 from memfabric.search.excerpts import around_match
 from memfabric.web.console import connections, timeline
 from memfabric.web.console.paging import Pager

@@ -9,7 +9,7 @@ from starlette.responses import Response
 
 from memfabric.errors import NotFound, Unreadable
 from memfabric.markdown.document import Document, Entry
-from memfabric.operations.limits import MAX_ENTRY_BYTES
+from memfabric.operations.guards import MAX_ENTRY_BYTES
 from memfabric.operations.read import File
 from memfabric.replies.pages import markdown
 from memfabric.replies.pages.visibility import leaves_out
