@@ -9,7 +9,7 @@ import builtins
 import copy
 import time
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 from datetime import date, datetime
 from os import PathLike
@@ -17,30 +17,24 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self
 
 from memfabric.operations import read
-from memfabric.operations.view.view import Workspace
-from memfabric.results import rules
+from memfabric.operations.view.view import View
 from memfabric.results.changes import Change, Edit
-from memfabric.search import watcher
-from memfabric.search.catalog.tables import FileInfo, Order
-from memfabric.search.index import Index, Progress
-from memfabric.settings import Settings
-from memfabric.store.store import Store
+from memfabric.results.files import FileInfo, Order
+from memfabric.results.search import Hit, Match, Progress, ProjectScope
+from memfabric.settings import Settings, time_zone
 
 if TYPE_CHECKING:
-    from memfabric.importing.apply import Archived
-    from memfabric.importing.plan import ImportReport
-    from memfabric.importing.undo import ImportUndone
-    from memfabric.operations.edit import Updated
     from memfabric.operations.operation import Operation
-    from memfabric.operations.purge.erase import Purged
-    from memfabric.operations.read import File, Overview
-    from memfabric.operations.remember import Remembered
-    from memfabric.operations.reorganize.steps import Reorganized
-    from memfabric.operations.status import DayOfActivity, Status
-    from memfabric.operations.undo import Undone
+    from memfabric.results.changes import Undone
+    from memfabric.results.files import File, Overview
+    from memfabric.results.importing import Archived, ImportReport, ImportUndone
+    from memfabric.results.purge import Purged
+    from memfabric.results.reorganizing import Reorganized
     from memfabric.results.rules import Rules
+    from memfabric.results.search import Matches
     from memfabric.results.sources import Item, Passage
-    from memfabric.search.search import Matches
+    from memfabric.results.status import DayOfActivity, Status
+    from memfabric.results.writing import Remembered, Updated
 
 Day = date | str | None  # A date, or an ISO date or timestamp.
 
@@ -67,11 +61,9 @@ class Memory:
             settings = Settings.from_env()
             data_dir = settings.data_dir
             memory_dir, timezone = memory_dir or settings.memory_dir, timezone or settings.timezone
-        zone = rules.zone(timezone) if timezone else None
-        store = Store(_absolute(data_dir), _absolute(memory_dir) if memory_dir else None, clock=clock)
-        self._workspace = Workspace(store, Index(store, hurried=hurried), _label(client), timezone=zone)
-        if not (store.data_dir / "system" / "status.json").exists():
-            self._workspace.prepare()
+        zone = time_zone(timezone) if timezone else None
+        folders = _absolute(data_dir), _absolute(memory_dir) if memory_dir else None
+        self._view = View.open(*folders, client=_label(client), timezone=zone, clock=clock, hurried=hurried)
 
     @classmethod
     def from_settings(cls, settings: Settings, *, client: str = "library") -> Self:
@@ -79,25 +71,25 @@ class Memory:
 
     def as_client(self, name: str, *, read_only: bool = False) -> Self:
         """The same memory, with changes recorded under another name, or refused."""
-        view = copy.copy(self)
-        view._workspace = replace(self._workspace, client=_label(name), read_only=read_only or self.read_only)
-        return view
+        other = copy.copy(self)
+        other._view = replace(self._view, client=_label(name), read_only=read_only or self.read_only)
+        return other
 
     @property
     def read_only(self) -> bool:
-        return self._workspace.read_only
+        return self._view.read_only
 
     @property
     def data_dir(self) -> Path:
-        return self._workspace.store.data_dir
+        return self._view.data_dir
 
     @property
     def memory_dir(self) -> Path:
-        return self._workspace.store.folder.root
+        return self._view.files.root
 
     def now(self) -> datetime:
         """The time where the user is."""
-        return self._workspace.now()
+        return self._view.now()
 
     # Reading
 
@@ -111,14 +103,14 @@ class Memory:
         offset: int = 0,
     ) -> builtins.list[FileInfo]:
         """The topics, or the archive's files: all, or those whose names start with `prefix`."""
-        return read.listing(self._workspace, archive=archive, prefix=prefix, order=order, limit=limit, offset=offset)
+        return read.listing(self._view, archive=archive, prefix=prefix, order=order, limit=limit, offset=offset)
 
     def overview(self, *, recent: int = 0) -> Overview:
         """What opens a conversation: the date, pinned files, rules, and the `recent` topics changed last."""
-        return read.overview(self._workspace, recent)
+        return read.overview(self._view, recent)
 
     def read(self, name: str, *, links: bool = True) -> File:
-        return read.read(self._workspace, name, links=links)
+        return read.read(self._view, name, links=links)
 
     def search(
         self,
@@ -135,7 +127,7 @@ class Memory:
         from memfabric.operations import search
 
         return search.search(
-            self._workspace,
+            self._view,
             query,
             since=since,
             until=until,
@@ -145,14 +137,29 @@ class Memory:
             progress=progress,
         )
 
+    def recall(self, scope: ProjectScope, *, prompt: str = "", file: str = "") -> builtins.list[Match]:
+        """The few current entries that are worth giving unasked: for a prompt, or for a file that was edited."""
+        from memfabric.search import relevance
+
+        def current(query: str, limit: int) -> builtins.list[Hit]:
+            # Not the archive: old chats are full of the very requests that are being made again.
+            hits, today = self.search(query, limit=limit, archive=False).hits, self._view.today()
+            return [hit for hit in hits if hit.entry.holds(today) and not scope.is_foreign(hit.name)]
+
+        return (
+            relevance.mentioning_file(current, scope, file)
+            if file
+            else relevance.matching_prompt(current, scope, prompt)
+        )
+
     def rules(self) -> Rules:
-        self._workspace.store.settle()
-        return self._workspace.rules()
+        self._view.files.settle()
+        return self._view.rules()
 
     def status(self) -> Status:
         from memfabric.operations import status
 
-        return status.status(self._workspace)
+        return status.status(self._view)
 
     # Writing
 
@@ -171,7 +178,7 @@ class Memory:
         from memfabric.operations import remember
 
         return remember.remember(
-            self._workspace,
+            self._view,
             name,
             content,
             entry_date=entry_date,
@@ -185,36 +192,36 @@ class Memory:
         """Replace `old_text`, or the whole file, with the guards that a model's text needs."""
         from memfabric.operations import edit
 
-        return edit.update(self._workspace, name, content, old_text=old_text, version=version)
+        return edit.update(self._view, name, content, old_text=old_text, version=version)
 
     def save(self, name: str, text: str, version: str) -> Updated:
         """Replace the whole file, header included, for an editor that has shown all of this version."""
         from memfabric.operations import edit
 
-        return edit.save(self._workspace, name, text, version)
+        return edit.save(self._view, name, text, version)
 
     def edit_entry(self, name: str, position: int, text: str, version: str) -> Updated:
         """Change the text of `read(name).entries[position]`. Empty text forgets the entry."""
         from memfabric.operations import edit
 
-        return edit.edit_entry(self._workspace, name, position, text, version)
+        return edit.edit_entry(self._view, name, position, text, version)
 
     def delete(self, name: str, *, version: str | None = None) -> int:
         """Delete a file, whose text history keeps. Returns the change's number."""
         from memfabric.operations import edit
 
-        return edit.delete(self._workspace, name, version)
+        return edit.delete(self._view, name, version)
 
     def reorganize(self, operations: Iterable[Operation | Mapping[str, Any]]) -> Reorganized:
         from memfabric.operations.operation import Operation
         from memfabric.operations.reorganize import steps
 
-        return steps.reorganize(self._workspace, [Operation.of(each) for each in operations])
+        return steps.reorganize(self._view, [Operation.of(each) for each in operations])
 
     def edit_rules(self, content: str, *, old_text: str | None = None, version: str | None = None) -> Updated:
         from memfabric.operations import edit
 
-        return edit.edit_rules(self._workspace, content, old_text=old_text, version=version)
+        return edit.edit_rules(self._view, content, old_text=old_text, version=version)
 
     # Moving in
 
@@ -227,7 +234,26 @@ class Memory:
         """
         from memfabric.importing import apply
 
-        return apply.archive_turns(self._workspace, name, turns, description=description, latest=latest)
+        return apply.archive_turns(self._view, name, turns, description=description, latest=latest)
+
+    def import_file(
+        self,
+        file: Path | IO[bytes],
+        *,
+        name: str | None = None,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> ImportReport:
+        """Import a local file or folder, or an open file that can seek. Nothing that it mentions is fetched.
+
+        `name` is what the user calls the file, if it was saved under another. `progress` gets the number of chats,
+        topics and notes done, and their total, which is 0 for as long as the source is being checked.
+        """
+        from memfabric.importing.formats.detect import recognize
+
+        with ExitStack() as stack:
+            source = recognize(file, name, stack)
+            return self.take_in(source.format, source.read, dry_run=dry_run, progress=progress)
 
     def take_in(
         self,
@@ -237,15 +263,15 @@ class Memory:
         dry_run: bool = False,
         progress: Progress | None = None,
     ) -> ImportReport:
-        """Import what `memfabric.importers` has parsed. `read` is called twice: to check, then to write."""
+        """Import what is parsed already. `read` is called twice: to check, then to write."""
         from memfabric.importing import plan
 
-        return plan.take_in(self._workspace, format, read, dry_run=dry_run, progress=progress)
+        return plan.take_in(self._view, format, read, dry_run=dry_run, progress=progress)
 
     def undo_import(self, id: str) -> ImportUndone:
         from memfabric.importing import undo
 
-        return undo.undo_import(self._workspace, id)
+        return undo.undo_import(self._view, id)
 
     # History
 
@@ -260,28 +286,24 @@ class Memory:
         """The newest changes: of all, or of those before a number, to one file, or in one import."""
         from memfabric.operations import undo
 
-        return undo.changes(self._workspace, limit=limit, before=before, name=name, batch=batch)
+        return undo.changes(self._view, limit=limit, before=before, name=name, batch=batch)
 
     def change(self, number: int) -> Change:
-        from memfabric.operations import undo
-
-        return undo.find_change(self._workspace, number)
+        return self._view.history.change(number)
 
     def edits(self, number: int) -> builtins.list[Edit]:
         """The text of each file before and after a change."""
-        from memfabric.operations import undo
-
-        return undo.edits_of(self._workspace, number)
+        return self._view.history.edits(number)
 
     def undo(self, number: int) -> Undone:
         from memfabric.operations import undo
 
-        return undo.undo(self._workspace, number)
+        return undo.undo(self._view, number)
 
     def activity(self, *, days: int = 90) -> builtins.list[DayOfActivity]:
         from memfabric.operations import status
 
-        return status.activity(self._workspace, days)
+        return status.activity(self._view, days)
 
     # The owner's own
 
@@ -289,46 +311,44 @@ class Memory:
         """Erase a file and its history for good. Text copied to other files is spared."""
         from memfabric.operations.purge import erase
 
-        return erase.purge_file(self._workspace, name)
+        return erase.purge_file(self._view, name)
 
     def purge_text(self, phrase: str) -> Purged:
         """Erase a phrase for good, whatever its case and spacing."""
         from memfabric.operations.purge import erase
 
-        return erase.purge_text(self._workspace, phrase)
+        return erase.purge_text(self._view, phrase)
 
     def purge_passages(self, *passages: str) -> Purged:
         """Erase each as a phrase, and from history each of their lines that no file has now."""
         from memfabric.operations.purge import erase
 
-        return erase.purge_passages(self._workspace, passages)
+        return erase.purge_passages(self._view, passages)
 
     def occurrences(self, *phrases: str) -> dict[str, int]:
         """What a purge would cut: how often the phrases are in each file, and in the rules."""
         from memfabric.operations.purge import erase
 
-        return erase.occurrences(self._workspace, phrases)
+        return erase.occurrences(self._view, phrases)
 
     def export(self, target: IO[bytes]) -> builtins.list[str]:
         """Write a zip of the files and the rules. Returns why each file that is not in it was left out."""
         from memfabric.operations import export
 
-        return export.export(self._workspace, target)
+        return export.export(self._view, target)
 
     def note_download(self) -> None:
         """Record that a backup has just been taken, for the status to show its age."""
-        self._workspace.store.state.set(last_download=float(self._workspace.store.clock()))
+        self._view.state.set(last_download=float(self._view.clock()))
 
     # Lifetime
 
     def watching(self) -> AbstractContextManager[None]:
         """While a server runs: follow outside edits and build the index in the background."""
-        self._workspace.prepare()
-        return watcher.watching(self._workspace.store, self._workspace.index)
+        return self._view.watching()
 
     def close(self) -> None:
-        self._workspace.index.close()
-        self._workspace.store.history.close()
+        self._view.close()
 
     def __enter__(self) -> Self:
         return self

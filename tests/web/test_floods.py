@@ -7,7 +7,7 @@ import pytest
 
 from memfabric.auth import sessions
 from memfabric.auth.limits import SecretCheck
-from memfabric.auth.trusted_devices import MOST_REGULARS
+from memfabric.auth.trusted_devices import MOST_TRUSTED_DEVICES
 from memfabric.web import gate
 from tests.connector import Connector, fill_in, rpc
 from tests.serving import SECRET
@@ -47,7 +47,7 @@ def test_a_program_that_has_given_the_secret_goes_on_working_even_after_a_restar
         assert status(http, "guesser") == 429
 
 
-def test_a_regulars_name_is_no_help_from_another_address(start, tmp_path):
+def test_a_trusted_devices_name_is_no_help_from_another_address(start, tmp_path):
     http = start(on_railway=True, railway_volume=tmp_path)
     assert status(http, "guesser") == 200
     http.headers["X-Real-IP"] = "192.0.2.1"
@@ -89,7 +89,7 @@ def test_no_flood_holds_up_a_generated_secret_and_wrong_guesses_are_still_refuse
     assert (sign_in(http, "wrong"), sign_in(http, generated), status(http, "new", generated)) == (429, 303, 200)
 
 
-def test_a_new_secret_has_no_regulars(start):
+def test_a_new_secret_has_no_trusted_devices(start):
     first = start()
     assert (status(first, "thief"), consent(first)) == (200, 303)
     http = start(token=f"new {SECRET}")
@@ -103,8 +103,8 @@ def test_a_client_that_retries_an_old_secret_holds_up_nobody(http):
     assert (status(http, "new"), consent(http)) == (200, 303)
 
 
-def test_only_the_newest_regulars_are_kept(http):
-    regulars = http.grants.regulars
-    for number in range(MOST_REGULARS + 1):
-        regulars.add(str(number))
-    assert (regulars.has("0"), regulars.has("1")) == (False, True)
+def test_only_the_newest_trusted_devices_are_kept(http):
+    devices = http.grants.trusted_devices
+    for number in range(MOST_TRUSTED_DEVICES + 1):
+        devices.add(str(number))
+    assert (devices.has("0"), devices.has("1")) == (False, True)

@@ -14,7 +14,7 @@ from memfabric.auth.database import GrantsDatabase
 from memfabric.auth.records import LONGEST_NAME, Challenge, Client, Connection, Token, TokenPair, plain_name
 from memfabric.auth.sessions import Sessions
 from memfabric.auth.tokens import Kind, check_secret, digest, fingerprint, is_minted, mint
-from memfabric.auth.trusted_devices import Regulars
+from memfabric.auth.trusted_devices import TrustedDevices
 from memfabric.errors import Conflict, Invalid, NotFound, StorageError
 from memfabric.settings import Settings
 
@@ -38,7 +38,7 @@ class Grants:
         self._owner = fingerprint(self._secret) if self._secret else None
         self._clock = clock
         self.sessions = Sessions(self.database, self._owner, clock)
-        self.regulars = Regulars(self.database, self._owner)
+        self.trusted_devices = TrustedDevices(self.database, self._owner)
 
     def close(self) -> None:
         self.database.close()

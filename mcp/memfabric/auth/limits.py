@@ -69,7 +69,7 @@ class SecretCheck:
     """Checks guesses at the owner's secret, slowly for an address that keeps getting it wrong.
 
     The owner may share that address, so it waits its turn instead of being shut out, and the right secret
-    from a regular, who has given it before, does not wait at all. Nor does a secret that is beyond guessing.
+    from a trusted device, which has given it before, does not wait at all. Nor does a secret that is beyond guessing.
     """
 
     def __init__(self, secret: str, *, free_guesses: int = 10, interval: float = 1) -> None:
@@ -78,8 +78,8 @@ class SecretCheck:
         self._guesses = Allowance(free_guesses, interval)
         self._wrong = Allowance(free_guesses, interval)
 
-    async def is_right(self, guess: str, *, address: str, is_regular: bool = False) -> bool:
-        if (is_regular or self._is_beyond_guessing) and tokens.same(guess, self._secret):
+    async def is_right(self, guess: str, *, address: str, is_trusted: bool = False) -> bool:
+        if (is_trusted or self._is_beyond_guessing) and tokens.same(guess, self._secret):
             return True
         attempt = tokens.digest(f"{address} {guess}")
         if attempt in self._wrong:

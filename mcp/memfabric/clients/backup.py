@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memfabric.auth import addresses, tokens
 from memfabric.errors import MemFabricError, StorageError, Unreadable
-from memfabric.store import disk
+from memfabric.settings.files import write_private
 
 _LEFT_OUT = "LEFT-OUT.txt"
 _PATIENCE_SECONDS = 120
@@ -47,7 +47,7 @@ def save(archive: bytes, target: Path) -> int:
     if _LEFT_OUT in names:  # The older backup may hold the last good copy of what is missing.
         target = target.with_suffix(".incomplete.zip")
     try:
-        disk.write(target, archive, mode=0o600)
+        write_private(target, archive)
     except OSError as error:
         raise StorageError(f"{target} cannot be written ({error.strerror}). Choose another place.") from error
     if _LEFT_OUT in names:

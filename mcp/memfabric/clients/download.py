@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 import httpx2
 
 from memfabric.errors import Invalid, NotFound
-from memfabric.importers import check_free_space, check_upload_size
+from memfabric.settings.files import check_free_space, check_upload_size
 
 _PATIENCE_SECONDS = 30
 

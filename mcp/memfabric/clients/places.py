@@ -1,14 +1,13 @@
 """Where this machine's clients keep their memory: in a local folder, or on the server that setup saved."""
 
 import json
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from memfabric.errors import NewerFormat, Unreadable
-from memfabric.settings import Settings
-from memfabric.store import disk
+from memfabric.settings import Settings, own_folder
+from memfabric.settings.files import write_private
 
 _FORMAT = 1
 # Each is an option of `memfabric hook` too, as a hook's configuration has no place for variables.
@@ -52,15 +51,6 @@ class Hosted:
 Place = Local | Hosted
 
 
-def own_folder() -> Path:
-    """What MemFabric keeps about this machine, apart from any memory."""
-    if base := os.environ.get("XDG_CONFIG_HOME", "").strip():
-        return Path(base, "memfabric")
-    import platformdirs  # Slow to import.
-
-    return platformdirs.user_config_path("memfabric", appauthor=False)
-
-
 def hosted_file() -> Path:
     return own_folder() / "hosted.json"
 
@@ -88,4 +78,4 @@ def save(hosted: Hosted) -> None:
     if file.exists():
         file.chmod(0o600)  # A replaced file keeps its mode.
     data = {"format": _FORMAT, "url": hosted.url, "token": hosted.token}
-    disk.write(file, f"{json.dumps(data, indent=2)}\n".encode(), mode=0o600)
+    write_private(file, f"{json.dumps(data, indent=2)}\n".encode())

@@ -2,87 +2,77 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from datetime import date, datetime
 
-from memfabric.importing.batch import Intake, numbered, usable_name
+from memfabric.importing.batch import Batch, numbered, usable_name
 from memfabric.importing.duplicates import Block, Occurrence, gist, not_among, occurrences, versions
 from memfabric.markdown import edits, header, names
 from memfabric.markdown.document import Document
 from memfabric.markdown.passages import as_entries, one_line
-from memfabric.operations import guards as limits
-from memfabric.operations.view.view import Workspace
+from memfabric.operations.view.view import View
+from memfabric.results.importing import Archived
+from memfabric.results.limits import MAX_ARCHIVE_BYTES, MAX_DESCRIPTION_CHARACTERS, MAX_TOPIC_BYTES
 from memfabric.results.sources import Facts, Passage, Transcript
-from memfabric.store.draft import MAX_ARCHIVE_BYTES, MAX_TOPIC_BYTES, Draft
+from memfabric.store.draft import Draft
 
 
-@dataclass(frozen=True)
-class Archived:
-    name: str
-    change: int | None  # None if every turn was there already.
-    added: int
-    known: int
-
-
-def archive_turns(
-    workspace: Workspace, name: str, turns: Iterable[Passage], *, description: str, latest: bool
-) -> Archived:
+def archive_turns(view: View, name: str, turns: Iterable[Passage], *, description: str, latest: bool) -> Archived:
     names.new_path(name)
     name = names.ARCHIVE + names.fold(name).removeprefix(names.ARCHIVE)
-    intake = Intake(workspace, "archive", None, dry_run=False)
-    blocks = blocks_of(intake, turns)
-    with workspace.change("archive") as draft:
-        intake.look_again(topics=False)
-        paths = parts(intake, name)
+    batch = Batch(view, "archive", None, dry_run=False)
+    blocks = blocks_of(batch, turns)
+    with view.change("archive") as draft:
+        batch.look_again(topics=False)
+        paths = parts(batch, name)
         if latest:
             files = filter(None, map(draft.get, paths))
             before = [gist(entry) for file in files for entry in file.document.entries]
             new = blocks[_overlap(before, [block.gist for block in blocks]) :]
         else:
-            new = not_among(blocks, _held_by(intake, draft, paths))
-        append(intake, draft, paths, [block.text for block in new], _opening(names.title(name), description))
+            new = not_among(blocks, _held_by(batch, draft, paths))
+        append(batch, draft, paths, [block.text for block in new], _opening(names.title(name), description))
     return Archived(name, draft.number, len(new), len(blocks) - len(new))
 
 
 def blocks_of(
-    intake: Intake, passages: Iterable[Passage], default_day: date | None = None, *, can_recur: bool = False
+    batch: Batch, passages: Iterable[Passage], default_day: date | None = None, *, can_recur: bool = False
 ) -> list[Block]:
     blocks = []
     for passage in passages:
         # The day of a moment moves with the time zone.
         leeway = int(isinstance(passage.when, datetime)) if can_recur else None
-        for text in as_entries(passage.text, passage.label, intake.day(passage.when) or default_day, passage.expires):
+        for text in as_entries(passage.text, passage.label, batch.day(passage.when) or default_day, passage.expires):
             entry = Document(text).entries[0]
             blocks.append(Block(gist(entry), entry.date, text, leeway))
     return blocks
 
 
-def file_facts(intake: Intake, facts: Facts, blocks: Sequence[Block], draft: Draft) -> None:
+def file_facts(batch: Batch, facts: Facts, blocks: Sequence[Block], draft: Draft) -> None:
     name = usable_name(facts.name, "imported")
     opening = _opening(names.title(name), facts.description, facts.source)
     # A chat may say "yes" twice, but a fact that is given twice under one heading is one fact.
     distinct: dict[tuple[int, str], Block] = {}
     for block in blocks:
         distinct.setdefault((block.gist, block.text.partition("\n")[0]), block)
-    elsewhere = intake.topics_from(facts.source)
-    _add_new(intake, draft, parts(intake, name), list(distinct.values()), opening, elsewhere=elsewhere)
-    intake.tally.known += len(blocks) - len(distinct)
+    elsewhere = batch.topics_from(facts.source)
+    _add_new(batch, draft, parts(batch, name), list(distinct.values()), opening, elsewhere=elsewhere)
+    batch.tally.known += len(blocks) - len(distinct)
 
 
-def file_transcript(intake: Intake, transcript: Transcript, blocks: Sequence[Block], draft: Draft) -> None:
+def file_transcript(batch: Batch, transcript: Transcript, blocks: Sequence[Block], draft: Draft) -> None:
     title = one_line(transcript.title, 200) or "Untitled"
     opening = _opening(title, transcript.description, transcript.source)
-    if paths := intake.files_from(transcript.source):
-        _add_new(intake, draft, paths, blocks, opening)
+    if paths := batch.files_from(transcript.source):
+        _add_new(batch, draft, paths, blocks, opening)
         return
-    began = None if transcript.outline else intake.day(transcript.passages[0].when)
-    paths.append(_free_path(intake, names.ARCHIVE + usable_name(f"{began or ''} {title}", "untitled")))
-    append(intake, draft, paths, [block.text for block in blocks], opening)
+    began = None if transcript.outline else batch.day(transcript.passages[0].when)
+    paths.append(_free_path(batch, names.ARCHIVE + usable_name(f"{began or ''} {title}", "untitled")))
+    append(batch, draft, paths, [block.text for block in blocks], opening)
     if transcript.outline:
         links = ", ".join(f"[[{names.fold(path)}]]" for path in paths)
         text = f"The full text of “{title}” is in {links}.\n{transcript.outline}"
         note = Facts(outline_name(transcript), transcript.description, [Passage(text)])
-        file_facts(intake, note, blocks_of(intake, note.passages, intake.workspace.today()), draft)
+        file_facts(batch, note, blocks_of(batch, note.passages, batch.view.today()), draft)
 
 
 def outline_name(transcript: Transcript) -> str:
@@ -91,7 +81,7 @@ def outline_name(transcript: Transcript) -> str:
 
 
 def _add_new(
-    intake: Intake,
+    batch: Batch,
     draft: Draft,
     paths: list[str],
     blocks: Sequence[Block],
@@ -100,12 +90,12 @@ def _add_new(
     elsewhere: Iterable[str] = (),
 ) -> None:
     """Append what neither `paths` nor the files `elsewhere` have held."""
-    new = not_among(blocks, _held_by(intake, draft, {*paths, *elsewhere}))
-    append(intake, draft, paths, [block.text for block in new], opening)
-    intake.tally.known += len(blocks) - len(new)
+    new = not_among(blocks, _held_by(batch, draft, {*paths, *elsewhere}))
+    append(batch, draft, paths, [block.text for block in new], opening)
+    batch.tally.known += len(blocks) - len(new)
 
 
-def append(intake: Intake, draft: Draft, paths: list[str], texts: Sequence[str], opening: str) -> None:
+def append(batch: Batch, draft: Draft, paths: list[str], texts: Sequence[str], opening: str) -> None:
     """Add to the last of `paths`. What would pass its limit goes on in further files, which join `paths`."""
     limit = MAX_ARCHIVE_BYTES if names.is_archived(paths[0]) else MAX_TOPIC_BYTES
     todo = list(texts)
@@ -115,14 +105,14 @@ def append(intake: Intake, draft: Draft, paths: list[str], texts: Sequence[str],
         room = limit - len(document.text.encode()) - 100  # For the gap, and closing an open fence.
         # A new file takes any one entry, or that of a huge hand-made note would never find a place.
         if fitting := list(_within(todo, room, document)) or ([] if file else todo[:1]):
-            intake.put(draft, paths[-1], edits.append(document, fitting))
-            intake.tally.added += len(fitting)
+            batch.put(draft, paths[-1], edits.append(document, fitting))
+            batch.tally.added += len(fitting)
         if todo := todo[len(fitting) :]:
-            paths.append(_free_path(intake, names.fold(paths[0]), "part"))
+            paths.append(_free_path(batch, names.fold(paths[0]), "part"))
 
 
-def _free_path(intake: Intake, name: str, word: str = "") -> str:
-    return names.new_path(next(each for each in numbered(name, word) if not intake.is_taken(each)))
+def _free_path(batch: Batch, name: str, word: str = "") -> str:
+    return names.new_path(next(each for each in numbered(name, word) if not batch.is_taken(each)))
 
 
 def _within(texts: Iterable[str], room: int, document: Document) -> Iterator[str]:
@@ -133,17 +123,17 @@ def _within(texts: Iterable[str], room: int, document: Document) -> Iterator[str
         yield text
 
 
-def parts(intake: Intake, name: str) -> list[str]:
+def parts(batch: Batch, name: str) -> list[str]:
     """The file of this name, and those that continue it."""
     further = numbered(name, "part")
-    paths = [intake.path_for(next(further))]
-    while intake.is_taken(part := next(further)):
-        paths.append(intake.path_for(part))
+    paths = [batch.path_for(next(further))]
+    while batch.is_taken(part := next(further)):
+        paths.append(batch.path_for(part))
     return paths
 
 
-def _held_by(intake: Intake, draft: Draft, paths: Iterable[str]) -> Counter[Occurrence]:
-    return sum((occurrences(versions(intake.workspace, draft, path)) for path in paths), Counter())
+def _held_by(batch: Batch, draft: Draft, paths: Iterable[str]) -> Counter[Occurrence]:
+    return sum((occurrences(versions(batch.view, draft, path)) for path in paths), Counter())
 
 
 def _overlap(before: list[int], after: list[int]) -> int:
@@ -153,6 +143,6 @@ def _overlap(before: list[int], after: list[int]) -> int:
 
 
 def _opening(title: str, description: str, source: str = "") -> str:
-    values = {"description": one_line(description, limits.MAX_DESCRIPTION_CHARACTERS), "source": source}
+    values = {"description": one_line(description, MAX_DESCRIPTION_CHARACTERS), "source": source}
     lines = "".join(header.field_line(key, value) for key, value in values.items() if value)
     return f"---\n{lines}---\n# {title}\n" if lines else f"# {title}\n"

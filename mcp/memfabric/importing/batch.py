@@ -10,15 +10,15 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
 from itertools import count
-from pathlib import Path
 from typing import IO, NamedTuple
 
 from memfabric.errors import Conflict, Invalid, Unreadable
 from memfabric.markdown import names
-from memfabric.operations.view.view import Workspace
+from memfabric.operations.view.files import Files
+from memfabric.operations.view.view import View
 from memfabric.results.sources import Skip
 from memfabric.store.draft import Draft
-from memfabric.store.folder import Folder, StoredFile
+from memfabric.store.file import StoredFile
 
 _STEPS_PER_CHANGE = 20
 _BYTES_PER_CHANGE = 512 * 1024
@@ -44,15 +44,15 @@ class Tally:
     last_change: int | None = None
 
 
-class Intake:
-    def __init__(self, workspace: Workspace, action: str, batch: str | None, *, dry_run: bool) -> None:
-        self.workspace = workspace
-        self.batch = batch
+class Batch:
+    def __init__(self, view: View, action: str, id: str | None, *, dry_run: bool) -> None:
+        self.view = view
+        self.id = id
         self.dry_run = dry_run
         self.tally = Tally()
         self._action = action
-        self._folder = workspace.store.folder
-        self._zone = workspace.zone()
+        self._files = view.files
+        self._zone = view.zone()
         self._on_disk: set[str] = set()  # Names.
         self._new: dict[str, str] = {}  # Paths by name, which a draft or a dry run has not put on disk.
         self._times: dict[str, float] = {}
@@ -65,11 +65,11 @@ class Intake:
         done = 0
         with ExitStack() as stack:
             scratch = stack.enter_context(tempfile.TemporaryFile()) if self.dry_run else None
-            rehearsal = _Rehearsal(self._folder, scratch) if scratch else None
+            dry_run = _DryRun(self._files, scratch) if scratch else None
             for group in _groups(steps):
-                if done and not rehearsal:
+                if done and not dry_run:
                     give_way()
-                with nullcontext(rehearsal) if rehearsal else self._change() as draft:
+                with nullcontext(dry_run) if dry_run else self._change() as draft:
                     self.look_again()
                     for step in group:
                         try:
@@ -82,16 +82,16 @@ class Intake:
 
     def look_again(self, *, topics: bool = True) -> None:
         """List the folder once for many names. Asking it about each new one would list it every time."""
-        archived = set(filter(names.is_archived, self._folder.paths(archive=True, topics=topics)))
+        archived = set(filter(names.is_archived, self._files.paths(archive=True, topics=topics)))
         self._unread |= archived - self._archived
         self._archived = archived
-        self._on_disk = set(self._folder.known_names())
+        self._on_disk = set(self._files.known_names())
 
     def is_taken(self, name: str) -> bool:
         return name in self._on_disk or name in self._new
 
     def path_for(self, name: str) -> str:
-        found = self._folder.find(name) if name in self._on_disk else self._new.get(name)
+        found = self._files.find(name) if name in self._on_disk else self._new.get(name)
         return found or names.new_path(name)
 
     def put(self, draft: Draft, path: str, text: str, *, modified: float | None = None) -> None:
@@ -108,13 +108,13 @@ class Intake:
         if isinstance(when, datetime) and when.tzinfo:
             with suppress(OverflowError, ValueError, OSError):
                 return when.astimezone(self._zone).date()
-        return self.workspace.day(when, "A turn's date")
+        return self.view.day(when, "A turn's date")
 
     def files_from(self, source: str) -> list[str]:
         """The archive's files with this `source` in their headers. The list is kept, with what is added to it."""
         # Every change looks again, as a second import of the same export may be running.
         for path in sorted(self._unread, key=lambda path: (len(path), path)):
-            if path not in (paths := self._sources[_source_of(self._folder.place(path))]):
+            if path not in (paths := self._sources[_source_of(self._files, path)]):
                 paths.append(path)
         self._unread.clear()
         return self._sources[source]
@@ -126,20 +126,17 @@ class Intake:
     @cached_property
     def _topic_sources(self) -> dict[str, list[str]]:
         found = defaultdict(list)
-        for path in self._folder.paths(archive=False):
-            found[_source_of(self._folder.place(path))].append(path)
+        for path in self._files.paths(archive=False):
+            found[_source_of(self._files, path)].append(path)
         return found
 
     @contextmanager
     def _change(self) -> Iterator[Draft]:
-        with self.workspace.change(self._action, batch=self.batch) as draft:
+        with self.view.change(self._action, batch=self.id) as draft:
             yield draft
         self.tally.last_change = draft.number or self.tally.last_change
         times, self._times = self._times, {}
-        for path, modified in times.items():
-            with suppress(OSError, OverflowError):
-                os.utime(self._folder.place(path), (modified, modified))
-        self.workspace.index.update(times)
+        self._files.set_modified(times)
 
 
 def give_way() -> None:
@@ -164,13 +161,11 @@ def usable_name(text: str, fallback: str) -> str:
     return name
 
 
-def _source_of(place: Path) -> str:
+def _source_of(files: Files, path: str) -> str:
     # Only the start is read, as bytes: a file that has become unreadable must not be imported a second time.
     lines = []
     with suppress(OSError):
-        if place.is_file():
-            with place.open("rb") as file:
-                lines = file.read(4096).decode("utf-8-sig", errors="replace").splitlines()
+        lines = files.raw(path, 4096)[0].decode("utf-8-sig", errors="replace").splitlines()
     header = lines[1 : lines.index("---", 1)] if lines[:1] == ["---"] and "---" in lines[1:] else []
     return next((line[7:].strip(" \"'") for line in header if line.startswith("source:")), "")
 
@@ -186,17 +181,17 @@ def _groups(steps: Iterable[Step]) -> Iterator[list[Step]]:
         yield group
 
 
-class _Rehearsal(Draft):
+class _DryRun(Draft):
     """A dry run's draft. What it would write goes to a scratch file, where later steps find it."""
 
-    def __init__(self, folder: Folder, scratch: IO[bytes]) -> None:
-        super().__init__(folder)
+    def __init__(self, files: Files, scratch: IO[bytes]) -> None:
+        super().__init__(files)
         self._scratch = scratch
         self._spans: dict[str, tuple[int, int]] = {}
 
     def original(self, path: str) -> StoredFile | None:
         if path not in self._spans:
-            return self.folder.read(path)
+            return self._files.read(path)
         start, size = self._spans[path]
         self._scratch.seek(start)
         return StoredFile(path, self._scratch.read(size).decode())

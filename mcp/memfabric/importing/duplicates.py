@@ -4,14 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from itertools import chain
-from sqlite3 import Connection
 from typing import NamedTuple
 
 from memfabric.markdown.document import Document, Entry
-from memfabric.markdown.similar_names import plain
-from memfabric.operations.view.view import Workspace
+from memfabric.markdown.identity import wording
+from memfabric.operations.view.view import View
+from memfabric.results.changes import Edit
 from memfabric.store.draft import Draft
-from memfabric.store.history import ledger
 
 Occurrence = tuple[int, date | None]  # An entry's gist and its date.
 
@@ -27,16 +26,16 @@ class Block(NamedTuple):
 
 def gist(entry: Entry) -> int:
     """What an entry says, whenever it was said."""
-    return hash(plain(entry.content))
+    return hash(wording(entry))
 
 
 def gists(text: str | None) -> Counter[int]:
     return Counter(map(gist, Document(text or "").entries))
 
 
-def held(workspace: Workspace, draft: Draft, path: str) -> Counter[int]:
+def held(view: View, draft: Draft, path: str) -> Counter[int]:
     """A file's entries, with those that have since been corrected, forgotten or moved to other files."""
-    return Counter(key for key, _ in occurrences(versions(workspace, draft, path)).elements())
+    return Counter(key for key, _ in occurrences(versions(view, draft, path)).elements())
 
 
 def occurrences(documents: Iterable[Document]) -> Counter[Occurrence]:
@@ -47,29 +46,29 @@ def occurrences(documents: Iterable[Document]) -> Counter[Occurrence]:
     return found
 
 
-def versions(workspace: Workspace, draft: Draft, path: str) -> Iterator[Document]:
+def versions(view: View, draft: Draft, path: str) -> Iterator[Document]:
     """A file as it is, as it was before each edit that did more than add to it, and as it began."""
     file = draft.get(path)
 
-    def former(db: Connection) -> list[str]:
+    def former(lineage: Iterator[tuple[int, Edit]]) -> list[str]:
         found = []
-        for position, (number, edit) in enumerate(ledger.lineage(db, path)):
+        for position, (number, edit) in enumerate(lineage):
             if position == 0 and edit.after is not None and not file:
                 break  # Deleted by hand, which history has yet to notice.
             if edit.before is None and edit.after and not (file and file.text == edit.after):
                 found.append(edit.after)
             if edit.after is not None and edit.after.startswith(edit.before or ""):
                 continue
-            change = ledger.change(db, number)
+            change = view.history.change(number)
             # Whoever undid an import, or deleted its file, and then imports again wants it back.
-            if not change or change.action == "undo" or all(each.kind == "deleted" for each in change.files):
+            if change.action == "undo" or all(each.kind == "deleted" for each in change.files):
                 break
             found.append(edit.before or "")
         return found
 
     if file:
         yield file.document
-    yield from map(Document, workspace.store.history.read(former))
+    yield from map(Document, view.history.lineage(path, former))
 
 
 def not_among(blocks: Sequence[Block], known: Counter[Occurrence]) -> list[Block]:

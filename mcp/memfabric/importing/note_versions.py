@@ -9,12 +9,11 @@ from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
-from memfabric.importing.relink import as_wikilinks
-from memfabric.markdown import edits, header, names
+from memfabric.markdown import edits, header, links, names
 from memfabric.markdown.document import Document, Entry
-from memfabric.markdown.similar_names import plain
+from memfabric.markdown.identity import normalize
+from memfabric.markdown.links import as_wikilinks
 
-_TARGET = re.compile(r"(?<=\[\[)[^\[\]|#\n]+")
 _ONLY_TAGS = re.compile(r"(?:#[\w/-]++[\s,]*+)+")
 
 
@@ -26,13 +25,13 @@ class _Shape(NamedTuple):
     day: date | None
 
 
-class Edition:
+class SourceNote:
     def __init__(self, text: str, written: str) -> None:
         """`text` is the note with its links rewritten, and `written` as its author has it."""
         self.document = Document(text)
         self._written = written
 
-    def likeness(self, version: Document) -> float:
+    def similarity(self, version: Document) -> float:
         """The share of entries in common, or 0 for an unrelated note. Those of one template have some in common."""
         if version.text == self.document.text:
             return 1
@@ -114,11 +113,12 @@ def _shapes(document: Document, entry: Entry) -> list[_Shape]:
 
 
 def _words(text: str) -> str:
-    return plain(_TARGET.sub("", as_wikilinks(text, str)))
+    document = Document(as_wikilinks(text, str))
+    return normalize(links.rewrite(document, lambda link: link.pointing_to("") if link.kind == "wiki" else None))
 
 
 def _targets(text: str) -> list[str]:
-    return _TARGET.findall(as_wikilinks(text, str))
+    return [link.file for link in links.find(Document(as_wikilinks(text, str))) if link.kind == "wiki"]
 
 
 def _headings(document: Document) -> set[str]:

@@ -1,50 +1,117 @@
-"""`[[name]]` links, with Obsidian's `#heading` and `|label` forms."""
+"""Links: `[[name#heading|label]]`, `[label](file.md)` and `[id]: file.md`. What is in code is no link."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from typing import Literal, NamedTuple
+from urllib.parse import unquote
 
 from memfabric.markdown.document import Document
 from memfabric.markdown.names import fold
 
 # Inline code comes first so that it is passed over. The shell's `[[ -f x ]]` opens with a space.
-_LINK = re.compile(r"`[^`\n]*`|\[\[(?P<target>[^\s\[\]|#][^\[\]|#\n]{0,300}?)(?:\\?[|#][^\[\]\n]*)?\]\]")
+_LINK = re.compile(
+    r"`[^`\n]*`"
+    r"|\[\[(?P<wiki>[^\s\[\]|#][^\[\]|#\n]{0,300}?)(?:\\?[|#][^\[\]\n]*)?\]\]"
+    r"|\[(?P<label>[^\[\]\n]{0,300})\]\((?P<inline><[^<>\n]{1,600}>|(?:[^()<>\n]|\([^()\n]{0,99}\)){1,600}?)"
+    r"""(?P<title> "[^"\n]{0,300}"| '[^'\n]{0,300}')?\)"""
+    r"|^ {0,3}\[[^\[\]\n^]{1,300}\]: *(?P<definition><[^<>\n]+>|[^\s\[]+)",
+    re.M,
+)
 _ATTACHMENT = re.compile(
     r"\.(?:png|jpe?g|gif|svg|webp|pdf|mp[34]|m4a|wav|mov|canvas|docx?|xlsx?|pptx?|csv|txt|zip)$", re.I
 )
 
 
+class Link(NamedTuple):
+    kind: Literal["wiki", "inline", "definition"]
+    match: re.Match[str]
+
+    @property
+    def file(self) -> str:
+        """What it points to, without a heading. Empty for a web address."""
+        if self.kind == "wiki":
+            return self.match["wiki"]
+        file = self.match[self.kind].strip("<> ").partition("#")[0]
+        return "" if ":" in file else unquote(file)
+
+    @property
+    def name(self) -> str:
+        """The name that a wikilink to a note stands for."""
+        return fold(self.file) if self.kind == "wiki" and not _ATTACHMENT.search(self.file) else ""
+
+    @property
+    def shown(self) -> str:
+        """A wikilink as plain text."""
+        return self.match[0][2:-2].rpartition("|")[2]
+
+    def pointing_to(self, target: str) -> str:
+        start, end = (place - self.match.start() for place in self.match.span(self.kind))
+        return self.match[0][:start] + target + self.match[0][end:]
+
+    def as_wikilink(self, name: str) -> str:
+        found = self.match
+        if self.kind == "wiki":
+            return self.pointing_to(name)
+        target = name + unquote("".join(found[self.kind].strip("<> ").partition("#")[1:]))
+        if self.kind == "definition":
+            return self.pointing_to(f"[[{target}]]")
+        in_table = found.string.startswith("|", found.string.rfind("\n", 0, found.start()) + 1)
+        label = found["label"] and ("\\|" if in_table else "|") + found["label"]
+        return f"[[{target}{label}]]{found['title'] or ''}"
+
+
+def find(document: Document) -> Iterator[Link]:
+    if "]" not in document.text:
+        return
+    edges = [0, *(edge for block in document.outline.code for edge in block), len(document.text)]
+    for start, end in zip(edges[::2], edges[1::2], strict=True):
+        yield from filter(None, map(_link, _LINK.finditer(document.text, start, end)))
+
+
+def link_at(text: str, start: int, end: int) -> Link | None:
+    return _link(found) if (found := _LINK.match(text, start, end)) else None
+
+
+def rewrite(document: Document, new_text: Callable[[Link], str | None]) -> str:
+    """The text with each link replaced, except those for which `new_text` gives None."""
+    parts, position = [], 0
+    for link in find(document):
+        if (text := new_text(link)) is not None:
+            parts += [document.text[position : link.match.start()], text]
+            position = link.match.end()
+    return "".join(parts) + document.text[position:]
+
+
 def linked_names(document: Document) -> list[str]:
-    return list(dict.fromkeys(name for name, _ in _links(document)))
+    return list(dict.fromkeys(filter(None, (link.name for link in find(document)))))
 
 
 def relink(document: Document, new_names: Mapping[str, str]) -> str:
     """Point links at their files' new names, keeping headings and labels."""
-    parts, position = [], 0
-    for name, link in _links(document):
-        if name in new_names:
-            parts += [document.text[position : link.start("target")], new_names[name]]
-            position = link.end("target")
-    return "".join(parts) + document.text[position:]
+    return rewrite(document, lambda link: link.pointing_to(new_names[link.name]) if link.name in new_names else None)
+
+
+def as_wikilinks(text: str, name_of: Callable[[str], str | None]) -> str:
+    """Rewrite links to files as `[[name]]`, where `name_of` has a name for the file."""
+
+    def converted(link: Link) -> str | None:
+        is_file = re.search(r"\.[A-Za-z]{3,5}$", link.file) if link.kind == "wiki" else link.file
+        return link.as_wikilink(name) if is_file and (name := name_of(link.file)) else None
+
+    return rewrite(Document(text), converted)
 
 
 def mend_link(document: Document, broken: str, meant: str | None) -> tuple[str, str] | None:
     """A unique quote around a broken link, and the same with the link corrected or made plain text."""
     text = document.text
-    for link in (link for name, link in _links(document) if name == broken):
-        label = link[0][2:-2].rpartition("|")[2]
-        mended = f"[[{meant}{text[link.end('target') : link.end()]}" if meant else label
+    for link in (link for link in find(document) if link.name == broken):
+        start, end = link.match.span()
         for margin in 0, 20, 100:
-            before, after = text[max(0, link.start() - margin) : link.start()], text[link.end() :][:margin]
-            if text.count(before + link[0] + after) == 1:
-                return before + link[0] + after, before + mended + after
+            before, after = text[max(0, start - margin) : start], text[end:][:margin]
+            if text.count(quote := before + link.match[0] + after) == 1:
+                return quote, before + (link.pointing_to(meant) if meant else link.shown) + after
     return None
 
 
-def _links(document: Document) -> Iterator[tuple[str, re.Match[str]]]:
-    if "[[" not in document.text:
-        return
-    edges = [0, *(edge for block in document.outline.code for edge in block), len(document.text)]
-    for start, end in zip(edges[::2], edges[1::2], strict=True):
-        for link in _LINK.finditer(document.text, start, end):
-            if link["target"] and not _ATTACHMENT.search(link["target"]) and (name := fold(link["target"])):
-                yield name, link
+def _link(found: re.Match[str]) -> Link | None:
+    return next((Link(kind, found) for kind in ("wiki", "inline", "definition") if found[kind]), None)

@@ -8,11 +8,12 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from memfabric.errors import Invalid, TooLarge
+from memfabric.errors import Invalid, Message, TooLarge
 
 ARCHIVE = "archive/"
 RULES = "system/rules.md"
 MAX_NAME_BYTES = 200
+EVICTED = ".icloud"  # Ends the placeholder of a file that iCloud has offloaded.
 
 _ALREADY_KEBAB = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(?:com|lpt)[0-9¹²³]")
@@ -59,11 +60,11 @@ def new_path(spelling: str) -> str:
     name = fold(spelling)
     stem = name.removeprefix(ARCHIVE)
     if not name:
-        raise Invalid(f"The name {spelling!r} has no letter or digit. Use words, such as sarah-career.")
+        raise Invalid(Message("files.name_without_letters", spelling=spelling))
     if len(stem.encode()) > MAX_NAME_BYTES:
         raise _too_long()
     if _WINDOWS_DEVICE.fullmatch(stem):
-        raise Invalid(f"Windows reserves the name {stem}. Add a word, such as {stem}-notes.")
+        raise Invalid(Message("files.reserved_name", stem=stem))
     return f"{name}.md"
 
 
@@ -88,4 +89,17 @@ def title(name: str) -> str:
 
 
 def _too_long() -> TooLarge:
-    return TooLarge(f"A name may have {MAX_NAME_BYTES} bytes at most. Use a few words, such as sarah-career.")
+    return TooLarge(Message("files.name_too_long", limit=MAX_NAME_BYTES))
+
+
+def path_of(folder: str, filename: str) -> str | None:
+    """The memory file that a directory entry stands for. Hidden and editor files stand for none."""
+    if filename.startswith(".") and filename.endswith(EVICTED):
+        filename = filename[1 : -len(EVICTED)]
+    if filename[-3:].lower() != ".md" or filename.startswith((".", "~$")):
+        return None
+    return folder + filename if can_be_shown(filename) else None
+
+
+def can_be_shown(filename: str) -> bool:
+    return filename.isprintable() or not any(c < " " or "\ud800" <= c <= "\udfff" for c in filename)

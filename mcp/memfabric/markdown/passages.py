@@ -50,3 +50,12 @@ def _break(text: str, earliest: int, latest: int) -> int:
         if (position := text.rfind(mark, earliest, latest)) >= 0:
             return position + len(mark.rstrip("#"))
     return latest
+
+
+def excerpt(text: str, limit: int = 80) -> str:
+    """The start of a text, on one line."""
+    line = " ".join(text[: 4 * limit].split())
+    if len(line) <= limit and len(text) <= 4 * limit:
+        return line
+    head = line[:limit]
+    return f"{head.rpartition(' ')[0] if ' ' in head[limit // 2 :] else head}…"

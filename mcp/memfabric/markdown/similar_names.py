@@ -1,21 +1,12 @@
-"""Whether two texts or two names are the same, or nearly."""
+"""Whether two names are the same, or nearly."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 
 from memfabric.markdown.names import ARCHIVE
 
-_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _MOST_CANDIDATES = 40
-
-
-def plain(text: str) -> str:
-    """Text with case, spacing and the style of quotation marks set aside."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", text).translate(_QUOTES)
-    return " ".join(text.casefold().split())
 
 
 def close_names(name: str, names: Sequence[str], *, loosely: bool = False) -> list[str]:
@@ -27,7 +18,7 @@ def close_names(name: str, names: Sequence[str], *, loosely: bool = False) -> li
     for clue in sorted(filter(counts.get, counts), key=lambda clue: (counts[clue], clue))[:3]:
         if len(candidates) < _MOST_CANDIDATES:
             candidates |= dict.fromkeys(sorted(other for other in names if clue in other)[:_MOST_CANDIDATES])
-    scores = {other: _name_likeness(name, other) for other in candidates if other != name}
+    scores = {other: _name_similarity(name, other) for other in candidates if other != name}
     if loosely:
         scores = {other: max(score, SequenceMatcher(None, name, other).ratio()) for other, score in scores.items()}
     enough = max(0.5, max(scores.values(), default=0) - 0.15) if loosely else 0.9
@@ -43,7 +34,7 @@ def different_subjects(one: str, other: str, is_subject: Callable[[str], bool]) 
     return same_topic or (is_subject(words[0]) and is_subject(other_words[0]))
 
 
-def _name_likeness(one: str, other: str) -> float:
+def _name_similarity(one: str, other: str) -> float:
     """1 for the same words in any order or spelling, 0.9 for one word more, else the share in common."""
     few, many = sorted((re.split("[-/]", one), re.split("[-/]", other)), key=len)
     shared = sum(any(_same_word(word, each) for each in many) for word in few)

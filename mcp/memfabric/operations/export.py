@@ -1,36 +1,30 @@
 """The whole memory as a zip, laid out like a data dir."""
 
-import stat
+import time
 import zipfile
-from contextlib import ExitStack, suppress
 from typing import IO
 
-from memfabric.errors import StorageError
+from memfabric.errors import Message
 from memfabric.markdown import names
-from memfabric.operations.view.view import Workspace
+from memfabric.operations.view.view import View
+
+_EARLIEST, _LATEST = (1980, 1, 1, 0, 0, 0), (2107, 12, 31, 23, 59, 59)  # That a zip can hold.
 
 
-def export(workspace: Workspace, target: IO[bytes]) -> list[str]:
+def export(view: View, target: IO[bytes]) -> list[str]:
     """Write every file byte for byte. Returns the reason for each that had to be left out."""
-    store, left_out = workspace.store, []
-    store.settle()
-    with ExitStack() as stack:
-        # So that no change is caught halfway. A disk too broken to lock is the best reason for a backup.
-        with suppress(StorageError):
-            stack.enter_context(store.lock.held())
-        archive = stack.enter_context(zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False))
-        for path in *sorted(store.folder.paths(archive=True)), names.RULES:
-            place = store.folder.place(path)
-            member = path if path == names.RULES else f"memory/{path}"
+    left_out = []
+    with view.files.held_still(), zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
+        for path in *sorted(view.files.paths(archive=True)), names.RULES:
             try:
-                if not stat.S_ISREG(place.lstat().st_mode):
-                    raise OSError(0, "it is a link or a folder")
-                info = zipfile.ZipInfo.from_file(place, member, strict_timestamps=False)
-                data = place.read_bytes()
+                data, status = view.files.raw(path)
             except OSError as error:
                 left_out.append(f"{path}: {error.strerror}")
-            else:
-                archive.writestr(info, data, zipfile.ZIP_DEFLATED)
+                continue
+            modified = min(max(time.localtime(status.st_mtime)[:6], _EARLIEST), _LATEST)
+            info = zipfile.ZipInfo(path if path == names.RULES else f"memory/{path}", modified)
+            info.external_attr = (status.st_mode & 0xFFFF) << 16
+            archive.writestr(info, data, zipfile.ZIP_DEFLATED)
         if left_out:
-            archive.writestr("LEFT-OUT.txt", "These files could not be read:\n" + "\n".join(left_out))
+            archive.writestr("LEFT-OUT.txt", Message("files.left_out_of_export") + "\n".join(left_out))
     return left_out

@@ -1,16 +1,10 @@
-"""Limits on what is written, and guards against a rewrite that loses text by accident."""
+"""Checks on what is written: its size, and that a rewrite loses no text by accident."""
 
-from memfabric.errors import Invalid, Stale, TooLarge
+from memfabric.errors import Invalid, Message, Stale, TooLarge
 from memfabric.markdown.document import Document
-from memfabric.store.draft import MAX_ARCHIVE_BYTES, check_text
-from memfabric.store.folder import StoredFile
-
-MAX_ENTRY_BYTES = 64 * 1024
-MAX_OPERATIONS = 100
-MAX_DESCRIPTION_CHARACTERS = 300
-PAGE_BYTES = 30_000  # The most of one file that a model sees in one reply.
-COMFORTABLE_BYTES = 3 * 1024
-PINNED_CHARACTERS = 1500  # In a listing, of all pinned files together.
+from memfabric.results.limits import MAX_ARCHIVE_BYTES, MAX_ENTRY_BYTES, PAGE_BYTES
+from memfabric.store.draft import check_text
+from memfabric.store.file import StoredFile
 
 _GUARDED_BYTES = 500
 
@@ -18,15 +12,15 @@ _GUARDED_BYTES = 500
 def check_entry(text: str) -> None:
     check_text(text)
     if len(text.encode()) > MAX_ENTRY_BYTES:
-        raise TooLarge("An entry may have 64 KB at most. Save the facts in it as separate entries.")
+        raise TooLarge(Message("writing.entry_too_large"))
 
 
 def check_content(text: str) -> None:
     """Check the whole text that a model wrote for a file."""
     if len(text) > MAX_ARCHIVE_BYTES:
-        raise TooLarge("No file may pass 16 MB. Spread the text over several files.")
+        raise TooLarge(Message("writing.file_too_large"))
     if not text.strip():
-        raise Invalid("The new content is empty. To remove a whole file, use the delete operation.")
+        raise Invalid(Message("writing.empty_file"))
     for entry in Document(text).entries:
         check_entry(entry.text)
 
@@ -34,19 +28,16 @@ def check_content(text: str) -> None:
 def check_version(name: str, file: StoredFile, version: str | None) -> None:
     # The current version is not given away, or a model would resend its stale text with it.
     if version is not None and version.strip().removeprefix("version ") != file.version:
-        raise Stale(f"{name} has changed since the version you give. Read it again, and redo the edit on that.")
+        raise Stale(Message("writing.stale", name=name))
 
 
 def check_seen_whole(name: str, file: StoredFile) -> None:
     if file.size > PAGE_BYTES:
-        raise Invalid(
-            f"{name} is longer than one reply, so new text could leave part of it out unseen. Change it with "
-            "old_text, or word for word with a move, or a merge without content."
-        )
+        raise Invalid(Message("writing.not_seen_whole", name=name))
 
 
 def check_not_gutted(name: str, file: StoredFile, content: str, *, to_add: str) -> None:
     """A much shorter rewrite, made without reading the file, is nearly always an addition by the wrong door."""
     size = len(content.encode())
     if file.size > _GUARDED_BYTES and size < file.size / 2:
-        raise Invalid(f"That would replace all {file.size} bytes of {name} with {size}. {to_add}")
+        raise Invalid(Message("writing.gutted", size=file.size, name=name, new_size=size, to_add=to_add))

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from memfabric.markdown.dates import find_dates
 from memfabric.markdown.document import Document
 from memfabric.markdown.header import fields
-from memfabric.markdown.similar_names import plain
+from memfabric.markdown.identity import normalize, wording
+from memfabric.results.writing import Losses
 from memfabric.search import words
 
 _DETAIL = re.compile(
@@ -27,24 +27,13 @@ _NO_NAME = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Losses:
-    entries: int = 0  # How many entries are no longer there word for word.
-    details: tuple[str, ...] = ()  # The names, numbers and dates that no longer appear, the surest first.
-    revived: int = 0  # Entries that have lost their superseded or expires mark.
-    unpinned: bool = False
-
-    def __bool__(self) -> bool:
-        return bool(self.entries or self.details or self.revived or self.unpinned)
-
-
 def losses(before: Iterable[str], after: Iterable[str]) -> Losses:
     old, new = [Document(text) for text in before], [Document(text) for text in after]
-    remaining = plain("\n".join(document.text for document in new))
+    remaining = normalize("\n".join(document.text for document in new))
     spaced = _spaced(remaining)
     reworded = (_contents(old, marked=True) | _contents(old, marked=False)) - _contents(new, marked=False)
     absent = {content for content in reworded - _contents(new, marked=True) if _spaced(content) not in spaced}
-    dropped = sum(plain(entry.content) in absent for document in old for entry in document.entries)
+    dropped = sum(wording(entry) in absent for document in old for entry in document.entries)
     revived = (_contents(old, marked=True) - _contents(old, marked=False)) & _contents(new, marked=False)
     unpinned = any(each.header.pinned for each in old) and not any(each.header.pinned for each in new)
 
@@ -59,12 +48,12 @@ def losses(before: Iterable[str], after: Iterable[str]) -> Losses:
 
 def _spaced(text: str) -> str:
     """Words between spaces, so that "likes tea" is not found in "dislikes tea"."""
-    return f" {' '.join(_WORD.findall(plain(text)))} "
+    return f" {' '.join(_WORD.findall(normalize(text)))} "
 
 
 def _contents(documents: Iterable[Document], *, marked: bool) -> set[str]:
     entries = (entry for document in documents for entry in document.entries)
-    return {plain(entry.content) for entry in entries if bool(entry.superseded or entry.expires) == marked}
+    return {wording(entry) for entry in entries if bool(entry.superseded or entry.expires) == marked}
 
 
 class _Detail(NamedTuple):
@@ -98,4 +87,4 @@ def _doubt(found: re.Match[str]) -> int | None:
 
 
 def _key(detail: str) -> str:
-    return plain(detail).strip("$€£%").replace(",", "")
+    return normalize(detail).strip("$€£%").replace(",", "")

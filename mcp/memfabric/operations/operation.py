@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from memfabric.errors import Invalid
+from memfabric.errors import Invalid, Message
 
 REQUIRED_FIELDS = {
     "move": ("source_file", "target_filename", "entries"),
@@ -37,20 +37,26 @@ class Operation:
         if isinstance(given, Operation):
             return given
         if unknown := given.keys() - {field.name for field in fields(cls)}:
-            raise Invalid(f"An operation has no field {', '.join(sorted(unknown))}. Leave it out.")
+            raise Invalid(Message("reorganize.unknown_field", fields=", ".join(sorted(unknown))))
         return cls(**{"type": "", **given})
 
     def check(self) -> None:
         """Refuse a field that is missing, and one that would be silently ignored."""
         if self.type not in REQUIRED_FIELDS:
-            raise Invalid(f"There is no operation {self.type[:40]!r}. Set type to one of {', '.join(REQUIRED_FIELDS)}.")
+            raise Invalid(Message("reorganize.unknown_type", type=self.type[:40], types=", ".join(REQUIRED_FIELDS)))
         required = REQUIRED_FIELDS[self.type]
         allowed = {*required, "type", "versions", *(["content"] if self.type == "merge" else [])}
         given = {field.name for field in fields(self) if getattr(self, field.name)}
-        faults = [f"{name} is missing" for name in required if name not in given]
-        faults += [f"{name} does not belong" for name in sorted(given - allowed)]
+        faults = [Message("reorganize.missing_field", name=name) for name in required if name not in given]
+        faults += [Message("reorganize.stray_field", name=name) for name in sorted(given - allowed)]
         faults += [
-            f"{name} must be a list" for name in ("source_files", "entries") if isinstance(getattr(self, name), str)
+            Message("reorganize.not_a_list", name=name)
+            for name in ("source_files", "entries")
+            if isinstance(getattr(self, name), str)
         ]
         if faults:
-            raise Invalid(f"{self.type} takes {', '.join(required)}, but {' and '.join(faults)}.")
+            raise Invalid(
+                Message(
+                    "reorganize.wrong_fields", type=self.type, required=", ".join(required), faults=" and ".join(faults)
+                )
+            )

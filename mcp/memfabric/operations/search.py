@@ -1,17 +1,14 @@
 """Searching topics and archive."""
 
 from datetime import date
-from functools import partial
 
-from memfabric.errors import Invalid
-from memfabric.operations.view.view import Workspace
-from memfabric.search import search as ranking
-from memfabric.search.index import Progress
-from memfabric.search.search import Matches
+from memfabric.errors import Invalid, Message
+from memfabric.operations.view.view import View
+from memfabric.results.search import Matches, Progress
 
 
 def search(
-    workspace: Workspace,
+    view: View,
     query: str,
     *,
     since: date | str | None,
@@ -21,22 +18,9 @@ def search(
     archive: bool,
     progress: Progress | None,
 ) -> Matches:
-    first, last = workspace.day(since, "since"), workspace.day(until, "until")
+    first, last = view.day(since, "since"), view.day(until, "until")
     if first and last and first > last:
-        raise Invalid(f"since ({first}) is after until ({last}). Swap them.")
-
-    def prepare() -> None:
-        workspace.index.refresh()
-        workspace.index.make_searchable(progress=progress)
-
-    question = partial(
-        ranking.search,
-        query=query,
-        today=workspace.today(),
-        since=first,
-        until=last,
-        offset=offset,
-        limit=limit,
-        archive=archive,
+        raise Invalid(Message("search.period_reversed", first=first, last=last))
+    return view.text.search(
+        progress, query=query, today=view.today(), since=first, until=last, offset=offset, limit=limit, archive=archive
     )
-    return workspace.index.ask(question, prepare=prepare)

@@ -1,79 +1,47 @@
 """Looking through history, and taking changes back."""
 
-from dataclasses import dataclass
-from functools import partial
-from sqlite3 import Connection
+from collections.abc import Iterator
+from itertools import takewhile
 
-from memfabric.errors import Conflict, NotFound
+from memfabric.errors import Conflict, Message
 from memfabric.markdown import edits, names
 from memfabric.markdown.document import Document
-from memfabric.operations.view.view import Workspace
-from memfabric.results.changes import Change, Edit
+from memfabric.operations.view.view import View
+from memfabric.results.changes import Change, Edit, Undone
 from memfabric.store.draft import Draft
-from memfabric.store.history import ledger
 
 
-@dataclass(frozen=True)
-class Undone:
-    change: int | None
-    undone: int
-    files: tuple[str, ...]
-    kept_in: tuple[str, ...]  # Files that were added to since, and keep those entries.
+def changes(view: View, *, limit: int | None, before: int | None, name: str | None, batch: str | None) -> list[Change]:
+    view.refresh()
+    paths = None if name is None else view.history.paths_named(name)
+    return view.history.changes(limit=limit, before=before, paths=paths, batch=batch)
 
 
-def changes(
-    workspace: Workspace, *, limit: int | None, before: int | None, name: str | None, batch: str | None
-) -> list[Change]:
-    workspace.index.refresh()
-    paths = None if name is None else paths_named(workspace, name)
-    return workspace.store.history.read(partial(ledger.changes, limit=limit, before=before, paths=paths, batch=batch))
-
-
-def paths_named(workspace: Workspace, name: str) -> list[str]:
-    """The paths that history has under a name. An exact file name stands for that file alone."""
-    known = workspace.store.history.read(ledger.paths)
-    if name in known and name != f"{names.fold(name)}.md":
-        return [name]
-    wanted = names.fold(name)
-    return [path for path in known if wanted and path != names.RULES and names.fold(path) == wanted]
-
-
-def find_change(workspace: Workspace, number: int) -> Change:
-    change = workspace.store.history.read(partial(ledger.change, number=number))
-    if not change:
-        latest = workspace.store.history.read(partial(ledger.changes, limit=1))
-        hint = f"The latest is change {latest[0].number}." if latest else "It has none at all."
-        raise NotFound(f"History has no change {number}. {hint}")
-    return change
-
-
-def edits_of(workspace: Workspace, number: int) -> list[Edit]:
-    find_change(workspace, number)
-    return workspace.store.history.read(partial(ledger.edits_of, number=number))
-
-
-def undo(workspace: Workspace, number: int) -> Undone:
-    with workspace.change("undo") as draft:
-        files, kept_in = take_back(workspace, draft, number)
+def undo(view: View, number: int) -> Undone:
+    with view.change("undo") as draft:
+        files, kept_in = take_back(view, draft, number)
     return Undone(draft.number, number, files, kept_in)
 
 
-def take_back(workspace: Workspace, draft: Draft, number: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def take_back(view: View, draft: Draft, number: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Put an undo into a draft. Returns the files' names, and those of them that keep later entries."""
-    change = find_change(workspace, number)
+    change = view.history.change(number)
     if change.undone_by or number in draft.undoes:
-        raise Conflict(f"Change {number} was already undone, by change {change.undone_by or 'this one'}.")
+        raise Conflict(Message("history.already_undone", number=number, by=change.undone_by or "this one"))
     if change.is_erased:
-        raise Conflict(f"Change {number} cannot be undone, as its text has been purged.")
+        raise Conflict(Message("history.purged", number=number))
     kept_in = []
-    for edit in edits_of(workspace, number):
-        _check_name_is_free(workspace, draft, number, edit)
+    for edit in view.history.edits(number):
+        _check_name_is_free(view, draft, number, edit)
         kept = take_back_edit(draft, edit)
         if kept is None:
-            raise _overtaken(workspace, number, edit)
+            raise _overtaken(view, number, edit)
         if kept:
             kept_in.append(edit.name)
     draft.undoes.append(number)
+    for touch in change.files:
+        if touch.into and not draft.get(touch.into):  # It goes back to its old name.
+            draft.delete(touch.into, into=touch.path)
     return tuple(touch.name for touch in change.files), tuple(kept_in)
 
 
@@ -89,14 +57,14 @@ def take_back_edit(draft: Draft, edit: Edit) -> bool | None:
     return bool(added.strip())
 
 
-def _check_name_is_free(workspace: Workspace, draft: Draft, number: int, edit: Edit) -> None:
+def _check_name_is_free(view: View, draft: Draft, number: int, edit: Edit) -> None:
     """A deleted `Plan.md` does not come back beside a `plan.md` that was made since."""
     if edit.after is not None or edit.path == names.RULES:
         return
-    others = [path for path in paths_named(workspace, edit.name) if path != edit.path and draft.get(path)]
-    for change in workspace.store.history.read(partial(ledger.changes, paths=others)):
+    others = [path for path in view.history.paths_named(edit.name) if path != edit.path and draft.get(path)]
+    for change in view.history.changes(paths=others):
         if change.number > number and any(each.path in others and each.kind == "created" for each in change.files):
-            raise Conflict(f"Change {number} cannot be undone, as {edit.name} was made anew by change {change.number}.")
+            raise Conflict(Message("history.made_anew", number=number, name=edit.name, change_number=change.number))
 
 
 def _added_since(then: str | None, now: str | None) -> str | None:
@@ -115,16 +83,13 @@ def _added_since(then: str | None, now: str | None) -> str | None:
     return f"## undated\n{added.lstrip()}" if under_heading and added.lstrip()[:1] not in "#" else added
 
 
-def _overtaken(workspace: Workspace, number: int, edit: Edit) -> Conflict:
-    workspace.store.notice([edit.path])
+def _overtaken(view: View, number: int, edit: Edit) -> Conflict:
+    view.history.notice([edit.path])
 
-    def obstacle(db: Connection) -> int | None:
-        later = [(n, each) for n, each in ledger.lineage(db, edit.path) if n > number]
+    def obstacle(lineage: Iterator[tuple[int, Edit]]) -> int | None:
+        later = takewhile(lambda step: step[0] > number, lineage)
         return next((n for n, each in later if _added_since(edit.after, each.before) is not None), None)
 
-    later = workspace.store.history.read(obstacle)
-    cause = f"change {later}" if later else "an earlier operation of this call"
-    return Conflict(
-        f"Change {number} cannot be undone, as {edit.name} was then altered by {cause}. Undo the later changes "
-        "first, newest to oldest, or edit the file instead."
-    )
+    later = view.history.lineage(edit.path, obstacle)
+    cause = f"change {later}" if later else Message("history.earlier_operation")
+    return Conflict(Message("history.overtaken", number=number, name=edit.name, cause=cause))

@@ -1,3 +1,3 @@
-from memfabric.search.catalog.tables import Order
+from memfabric.results.files import Order
 
 __all__ = ["Order"]

@@ -1,3 +1,3 @@
-from memfabric.search.index import Progress
+from memfabric.results.search import Progress
 
 __all__ = ["Progress"]

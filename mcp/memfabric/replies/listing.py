@@ -1,20 +1,18 @@
 """The listing, and the lines before it that open a conversation."""
 
-from collections.abc import Iterator, Sequence
-from datetime import date, tzinfo
+from collections.abc import Sequence
+from datetime import tzinfo
 
 from memfabric.markdown.names import RULES
+from memfabric.markdown.passages import excerpt
 from memfabric.memory import Memory
-from memfabric.operations.guards import PINNED_CHARACTERS
-from memfabric.operations.quotes import excerpt
-from memfabric.operations.read import File, Overview
-from memfabric.replies.phrasing import NOTES, check_page, counted, dated, size, some, within
-from memfabric.search.catalog.tables import FileInfo
+from memfabric.replies.phrasing import NOTES, check_page, counted, size, some, within
+from memfabric.replies.pins import pinned_lines, rule_lines
+from memfabric.results.files import FileInfo, Overview
 
 _FIRST_PAGE_TOPICS = 100
 _FIRST_PAGE_BYTES = 16_000
 _PAGE_BYTES = 28_000
-_RULES_CHARACTERS = 1500
 _COLUMNS = "name (entries, last update, size): description, or else just its first line"
 
 
@@ -64,12 +62,7 @@ def opening(overview: Overview) -> str:
     if len(overview.problems) > 2:
         lines.append(f"get_status lists {counted(len(overview.problems) - 2, 'more problem')}.")
     lines += _rule_and_pin_changes(overview)
-    if added := overview.rules.added_lines if overview.rules else []:
-        shown = within(added, _RULES_CHARACTERS)
-        lines += ["The user's rules:", *shown]
-        if shown != added:
-            lines.append("(get_rules has the rest.)")
-    return "\n".join([*lines, NOTES, *_pinned(overview.pinned, overview.now.date())])
+    return "\n".join([*lines, *rule_lines(overview.rules), NOTES, *pinned_lines(overview.pinned, overview.now.date())])
 
 
 def file_line(file: FileInfo, zone: tzinfo | None) -> str:
@@ -108,33 +101,3 @@ def _rule_and_pin_changes(overview: Overview) -> list[str]:
     shown = within(events, 700)
     more = f"; and {len(events) - len(shown)} earlier" if shown != events else ""
     return [f"This week: {'; '.join(shown)}{more}."] if events else []
-
-
-def _pinned(files: Sequence[File], today: date) -> Iterator[str]:
-    """The current entries of pinned files. Short files go first, and leave their unused room to longer ones."""
-    room, by_size = PINNED_CHARACTERS, sorted(files, key=lambda file: file.size)
-    for position, file in enumerate(by_size):
-        if room < len(file.name) + 80:
-            yield f"Also pinned, to be read: {some([each.name for each in by_size[position:]], 8)}."
-            return
-        current = (entry for entry in file.entries if entry.holds(today))
-        facts = [f"{dated(entry, today)}: {' '.join(entry.content.split())}" for entry in current]
-        share = max(room // (len(files) - position), min(room, 200))
-        heading = f"Pinned, {file.name}:"
-        if len("\n".join([heading, *facts])) >= share:
-            heading = f"Pinned, {file.name} (read it for the rest):"
-            space = share - len(heading) - 2
-            facts = _both_ends(facts, space) or [excerpt(fact, space - 1) for fact in facts[-1:] if space > 30]
-        for line in within([heading, *facts], room):
-            room -= len(line) + 1
-            yield line
-
-
-def _both_ends(facts: Sequence[str], room: int) -> list[str]:
-    """As many as fit, from the outside in: a profile opens with the basics, and ends with the latest."""
-    kept = []
-    for place in sorted(range(len(facts)), key=lambda place: min(place + 0.5, len(facts) - 1 - place)):
-        if len(facts[place]) < room:
-            kept.append(place)
-            room -= len(facts[place]) + 1
-    return [facts[place] for place in sorted(kept)]

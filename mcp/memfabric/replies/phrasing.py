@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memfabric.errors import Invalid
 from memfabric.markdown.document import UNDATED, Entry
-from memfabric.operations.quotes import excerpt
+from memfabric.markdown.passages import excerpt
 from memfabric.results.changes import Change
 
 MAX_REPLY_BYTES = 32_000

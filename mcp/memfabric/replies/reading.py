@@ -6,11 +6,11 @@ from datetime import date
 from functools import partial
 
 from memfabric.errors import Invalid, MemFabricError, TooLarge
+from memfabric.markdown.passages import excerpt
 from memfabric.memory import Memory
-from memfabric.operations.guards import PAGE_BYTES
-from memfabric.operations.quotes import excerpt
-from memfabric.operations.read import File
 from memfabric.replies.phrasing import NOTES, check_page, counted, some
+from memfabric.results.files import File
+from memfabric.results.limits import PAGE_BYTES
 
 _MOST_FILES = 100
 _HEADING_BYTES = 160  # Beside the name, for a file that is read without its links.

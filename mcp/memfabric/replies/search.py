@@ -9,8 +9,8 @@ from memfabric.markdown.names import is_archived
 from memfabric.memory import Memory
 from memfabric.replies.listing import opening
 from memfabric.replies.phrasing import NOTES, counted, dated, within
+from memfabric.results.search import Hit, Matches
 from memfabric.search.excerpts import around_match
-from memfabric.search.search import Hit, Matches
 
 MAX_CHARACTERS = 8000
 ENTRY_CHARACTERS = 600

@@ -1,11 +1,10 @@
 """The status, for a model or a terminal."""
 
-import json
-from collections.abc import Iterator
 from datetime import timedelta
 
-from memfabric.operations.status import Status, Totals
 from memfabric.replies.phrasing import change_line, counted, size, within
+from memfabric.replies.tidy import plan_lines
+from memfabric.results.status import Status, Totals
 
 
 def status(status: Status) -> str:
@@ -32,17 +31,7 @@ def status(status: Status) -> str:
         lines += ["Problems to tell the user about:", *shown]
         if left:
             lines.append(f"- and {left} more, which `memfabric status --json` lists")
-    return "\n".join([*lines, *_plan(status)])
-
-
-def _plan(status: Status) -> Iterator[str]:
-    if not status.tidy_plan:
-        yield "Tidy plan: nothing needs tidying."
-        return
-    yield "Tidy plan, most useful first. Fill in any <…>, and skip a step that would not help:"
-    for number, step in enumerate(status.tidy_plan, 1):
-        yield f"{number}. {step.reason}."
-        yield f"   {step.tool} {json.dumps(step.arguments, ensure_ascii=False, separators=(',', ':'))}"
+    return "\n".join([*lines, *plan_lines(status)])
 
 
 def _totals(totals: Totals) -> str:

@@ -3,13 +3,9 @@
 import re
 from datetime import date
 
-from memfabric.operations.advice.similar_entries import Placed
-from memfabric.operations.edit import Updated
-from memfabric.operations.losses import Losses
-from memfabric.operations.quotes import excerpt
-from memfabric.operations.remember import Remembered
-from memfabric.operations.reorganize.steps import Outcome, Reorganized
-from memfabric.replies.phrasing import counted, dated, size, some, within
+from memfabric.markdown.passages import excerpt
+from memfabric.replies.phrasing import counted, dated, size, some
+from memfabric.results.writing import Losses, Placed, Remembered, Updated
 
 _MOST_DETAILS = 40
 _SEVERAL_FACTS = re.compile(r"[.;!?。]\s*\S|\n|, | and ")
@@ -63,7 +59,7 @@ def updated(result: Updated) -> str:
         return f"{result.name} has that text already (version {result.version}). Nothing changed."
     facts = f"{counted(result.entries, 'entry')}, {size(result.size)}, version {result.version}"
     if result.still_in is None:
-        costs = [*_lost(result.lost), _how_to_undo(result.change)] if result.lost else []
+        costs = [*lost_lines(result.lost), how_to_undo(result.change)] if result.lost else []
         return "\n".join([f"Updated {result.name} ({facts}): change {result.change}.", *costs])
     lines = [
         f"Removed from {result.name} ({facts}): change {result.change}.",
@@ -87,58 +83,7 @@ def rules_edited(result: Updated) -> str:
     return f"Rules updated for all the user's AIs: change {result.change}."
 
 
-def reorganized(result: Reorganized) -> str:
-    if not result.change:
-        return "The operations leave every file as it is. Nothing changed."
-    lines = [line for outcome in result.outcomes for line in _outcome(outcome)]
-    shown = within(lines, 8000)
-    if left := len(lines) - len(shown):
-        shown.append(f"({counted(left, 'line')} left out. list_memories shows the result.)")
-    if result.undescribed:
-        shown.append(f"No description yet: {some(result.undescribed, 8)}. Set one with remember and empty content.")
-    if any(outcome.lost or outcome.repeats or outcome.blurred for outcome in result.outcomes):
-        shown.append(_how_to_undo(result.change))
-    return "\n".join([f"Done: change {result.change}.", *shown])
-
-
-def _outcome(outcome: Outcome) -> list[str]:
-    sources, targets = some(outcome.sources, 8), some(outcome.targets, 8)
-    carried = f"{counted(outcome.entries, 'entry')} word for word"
-    summaries = {
-        "merge": f"Merged {sources} into {targets}{f', {carried}' if outcome.entries else ''}.",
-        "split": f"Split {sources} into {targets}.",
-        "synthesize": f"Wrote {targets} from {sources}.",
-        "rename": f"Renamed {sources} to {targets}.",
-        "move": f"Moved {carried} from {sources} to {targets}.",
-        "delete": f"Deleted {sources} ({counted(outcome.lost.entries, 'entry')}).",
-        "undo": f"Undid change {outcome.undone} in {sources}.",
-    }
-    lines = [summaries[outcome.type]]
-    if outcome.repeats:
-        lines.append(f"{counted(outcome.repeats, 'entry')} stood in more than one source, and now only once.")
-    if outcome.blurred:
-        lines.append(
-            f"Only the file names said whom some entries are about ({some(outcome.blurred, 8)}). If that matters, undo "
-            "this, and keep the files apart or merge with content that names each."
-        )
-    if outcome.removed:
-        lines.append(f"No longer there: {some(outcome.removed, 8)}.")
-    if outcome.type == "undo" and targets:
-        lines.append(f"Entries added since then stay in {targets}.")
-    if outcome.type == "delete":
-        lines.append("History keeps its text until the user purges it, with `memfabric purge` or in the console.")
-    else:
-        lines += _lost(outcome.lost)
-    if outcome.relinked:
-        lines.append(f"Links updated in {some(outcome.relinked, 8)}.")
-    if outcome.broken_links_in:
-        lines.append(f"Links to it are now broken in {some(outcome.broken_links_in, 8)}.")
-    if outcome.left_empty:
-        lines.append(f"{sources} has no entries left, and can be deleted.")
-    return lines
-
-
-def _lost(lost: Losses) -> list[str]:
+def lost_lines(lost: Losses) -> list[str]:
     lines = [f"{counted(lost.entries, 'entry')} dropped or reworded."] if lost.entries else []
     if lost.details:
         details = [excerpt(detail, 40) for detail in lost.details]
@@ -150,7 +95,7 @@ def _lost(lost: Losses) -> list[str]:
     return lines
 
 
-def _how_to_undo(change: int) -> str:
+def how_to_undo(change: int) -> str:
     return f'If that was not meant, undo it: reorganize with [{{"type":"undo","change":{change}}}].'
 
 

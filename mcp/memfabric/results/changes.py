@@ -29,6 +29,7 @@ class Touch:
     path: str
     kind: Literal["created", "changed", "deleted"]
     pinned: bool | None = None  # Set only if the change pinned or unpinned the file.
+    into: str | None = None  # The path that a deleted file was renamed to, or merged into.
 
     @property
     def name(self) -> str:
@@ -65,3 +66,11 @@ class Origin:
 
 def _name(path: str) -> str:
     return path if path == names.RULES else names.fold(path) or path
+
+
+@dataclass(frozen=True)
+class Undone:
+    change: int | None
+    undone: int
+    files: tuple[str, ...]
+    kept_in: tuple[str, ...]  # Files that were added to since, and keep those entries.

@@ -2,12 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from datetime import tzinfo
 from functools import cache, lru_cache
 from pathlib import Path
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from memfabric.errors import Invalid
 from memfabric.markdown.header import BOM
 
 SETTING = re.compile(
@@ -47,10 +44,3 @@ def default_rules() -> str:
 def settings_in(text: str) -> dict[str, str]:
     """By key. The last line wins, as one added at the end is the newest."""
     return {line["key"].lower().replace(" ", ""): line["value"].strip("\"'` \t") for line in SETTING.finditer(text)}
-
-
-def zone(name: str) -> tzinfo:
-    try:
-        return ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise Invalid(f"{name[:60]!r} is not a time zone. Use an IANA name, such as Europe/Berlin.") from None

@@ -9,16 +9,16 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from memfabric.errors import NewerFormat, StorageError
+from memfabric.errors import Message, NewerFormat, StorageError
 from memfabric.search import fulltext, words
-from memfabric.search.catalog import tables as catalog
+from memfabric.search.catalog import tables
 from memfabric.store.database import Database
 
 T = TypeVar("T")
 
 # Part of the file's name. Raise it when the schema changes, or what is stored for the same text.
 FORMAT = 1
-_SCHEMA = f"CREATE TABLE epoch AS SELECT random() AS id; {catalog.SCHEMA}; {fulltext.SCHEMA}"
+_SCHEMA = f"CREATE TABLE epoch AS SELECT random() AS id; {tables.SCHEMA}; {fulltext.SCHEMA}"
 _CHECK_UP_TO_PAGES = 2000  # 8 MB. Damage to a larger index is noticed where it is read.
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ def persist(work: Callable[[], T]) -> T:
     for _ in range(4):
         with suppress(Restarted):
             return work()
-    raise StorageError("The index keeps being lost. Check the disk, and delete the cache folder.")
+    raise StorageError(Message("files.index_keeps_failing"))
 
 
 class Cache:
@@ -76,7 +76,7 @@ class Cache:
                 if not other.name.startswith(self._file.name):
                     other.unlink()
         except (sqlite3.Error, OSError) as error:
-            raise StorageError(f"The index could not be erased: {error}. Delete the cache folder.") from error
+            raise StorageError(Message("files.index_not_erased", error=error)) from error
 
     def close(self) -> None:
         self._database.close()
@@ -91,8 +91,7 @@ class Cache:
                 log.warning("The index cannot be written (%s), so it is kept in memory from now on.", error)
                 self._database = Database(None, [_SCHEMA])
             elif _is_disk_failure(error) or _is_busy(error):
-                advice = "Try again, or delete the cache folder."
-                raise StorageError(f"The index failed: {error}. {advice}") from error
+                raise StorageError(Message("files.index_failed", error=error)) from error
             else:  # Damage takes many forms: a missing table, text that is no UTF-8, a version from nowhere.
                 log.warning("The index was damaged, and is being rebuilt from the files.")
                 database.discard()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from memfabric.search import fulltext
 from memfabric.search.fulltext import ARCHIVED, PASSAGE_BITS
 from memfabric.search.periods import Mention
-from memfabric.search.query import Query, Term, rarity
+from memfabric.search.query import Query, Term, idf
 from memfabric.search.weights import K1, Weights, saturated
 
 # Once this many ids are read and enough entries found, commoner words only rank those, as if stop words.
@@ -41,7 +41,7 @@ class Spread(NamedTuple):
     term: Term
     holders: dict[int, float]  # The entries that hold it, and how closely.
     passages: dict[int, float]  # The same, summed.
-    passage_rarity: float
+    passage_idf: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,13 +65,13 @@ def find(db: sqlite3.Connection, query: Query, scope: Scope, weights: Weights) -
         spreads.append(spread)
         if not too_common:
             rarer += term.forms
-        so_far, worth = held.get, term.rarity
+        so_far, worth = held.get, term.idf
         held.update({id: so_far(id, 0.0) + worth * closeness for id, closeness in spread.holders.items()})
 
     passages: dict[int, float] = defaultdict(float)
     for spread in spreads:
         for passage in filter((ARCHIVED >> PASSAGE_BITS).__and__, spread.passages):
-            passages[passage] += spread.passage_rarity * saturated(spread.passages[passage])
+            passages[passage] += spread.passage_idf * saturated(spread.passages[passage])
 
     per_word, per_passage = weights.own + weights.near, weights.passage
     per_topic_word, for_topic = per_word + per_passage * (K1 + 1), weights.topic
@@ -85,7 +85,7 @@ def find(db: sqlite3.Connection, query: Query, scope: Scope, weights: Weights) -
     for mention in query.mentions:
         for widened in (True, False):
             told = _told(db, mention, widened=widened)
-            worth = rarity(len(told), entry_count)
+            worth = idf(len(told), entry_count)
             for id in scope.keep(db, told):
                 timely[id] += worth
                 if id in held:
@@ -129,7 +129,7 @@ def _spread(db: sqlite3.Connection, term: Term, scope: Scope, among: int, *, bes
         holding += closeness * len(ids)
         reach += closeness * (len(passages) - before)
     # A common term's holders are only sampled, as are those of a narrowed search.
-    return Spread(term, holders, passages, rarity(reach * max(1, term.entries / (holding or 1)), among))
+    return Spread(term, holders, passages, idf(reach * max(1, term.entries / (holding or 1)), among))
 
 
 def _told(db: sqlite3.Connection, mention: Mention, *, widened: bool) -> list[int]:

@@ -3,7 +3,6 @@
 import json
 import sqlite3
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -47,19 +46,6 @@ _ENTRY = "day, superseded, superseded_on, expires, start, stop, has_heading, sec
 _WANTED = "json_each(?) AS wanted CROSS JOIN entries {} ON entries.id = wanted.value"
 _DAYS_OF_WANTED = _WANTED.format("INDEXED BY days_of_entries")
 _WITH_FILE = f"CROSS JOIN listed ON listed.id = entries.id >> {FILE_BITS}"
-
-
-@dataclass(frozen=True, slots=True)
-class Hit:
-    name: str
-    entry: Entry
-    score: float  # Comparable within one search only.
-    coverage: float = 0.0  # The share of the query that the entry holds, 0 to 1. Rare words count for more.
-
-    @property
-    def is_description(self) -> bool:
-        """A file with no entries is found by its description, which has no place among them."""
-        return not self.entry.end
 
 
 class Profile(NamedTuple):

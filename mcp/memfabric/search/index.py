@@ -11,15 +11,19 @@ from typing import NamedTuple, TypeVar
 
 from memfabric.errors import MemFabricError, StorageError, Unreadable
 from memfabric.markdown import names
+from memfabric.results.search import Progress
 from memfabric.search import indexing
 from memfabric.search.cache import Cache, Restarted, persist
-from memfabric.search.catalog import tables as catalog
-from memfabric.store.folder import Scan, StoredFile
+from memfabric.search.catalog import tables
+from memfabric.store.file import StoredFile
+from memfabric.store.folder import Scan
 from memfabric.store.history import ledger
 from memfabric.store.store import Store
 
 T = TypeVar("T")
-Progress = Callable[[int, int], None]
+
+# How long a read or a write waits for the first scan before it answers without the index's help.
+PATIENCE_SECONDS = 0.25
 
 _ALWAYS_SCAN_UP_TO = 500  # Files.
 _SCAN_HOLDS_SECONDS = 1.5
@@ -135,7 +139,7 @@ class Index:
         if self._scanned_epoch is None:
             self._cache.check()
         epoch, started = self._cache.epoch(), time.monotonic()
-        known, scan = self.peek(catalog.stamps), self._store.folder.scan()
+        known, scan = self.peek(tables.stamps), self._store.folder.scan()
         changed = {path for path, stamp in scan.stamps.items() if not stamp or stamp != known.get(path)}
         self.update(changed | (known.keys() - scan.stamps.keys()))
         if epoch != self._cache.epoch():
@@ -150,14 +154,14 @@ class Index:
             places = (folder.root, folder.root / names.ARCHIVE)
             if sum(len(os.listdir(place)) for place in places if place.is_dir()) > _ALWAYS_SCAN_UP_TO:
                 return
-            known, stamps = self.peek(catalog.stamps), folder.scan().stamps
+            known, stamps = self.peek(tables.stamps), folder.scan().stamps
             changed = [path for path in sorted(stamps) if not stamps[path] or stamps[path] != known.get(path)]
             changed.sort(key=names.is_archived)
             affordable = _affordable(changed, lambda path: folder.place(path).lstat().st_size)
             self.update([*affordable, *(known.keys() - stamps.keys())][: 2 * _FILES_PER_TURN])
 
     def _tell_history(self) -> None:
-        here, there = self.peek(catalog.versions), self._store.history.read(ledger.versions)
+        here, there = self.peek(tables.versions), self._store.history.read(ledger.versions)
         with suppress(Unreadable):
             if rules := self._store.folder.read(names.RULES):
                 here[names.RULES] = rules.version
@@ -179,13 +183,13 @@ class Index:
             file = self._store.folder.read(path)
         except Unreadable as error:
             file = StoredFile(path, "")
-            catalog.put(db, file, problem=str(error))
+            tables.put(db, file, problem=str(error))
             return file
         if file is None:
-            if file_id := catalog.drop(db, path):
+            if file_id := tables.drop(db, path):
                 indexing.remove(db, file_id)
-        elif not catalog.restamp(db, file):
-            catalog.put(db, file)
+        elif not tables.restamp(db, file):
+            tables.put(db, file)
         return file
 
     def _index_text(self, todo: Sequence[_Due]) -> None:

@@ -2,10 +2,10 @@
 
 import sqlite3
 
+from memfabric.results.search import Hit
 from memfabric.search import fulltext, words
 from memfabric.search.candidates import best
-from memfabric.search.fulltext import Hit
-from memfabric.search.query import rarity
+from memfabric.search.query import idf
 
 _MOST_CHARACTERS = 2000
 _MOST_TERMS = 24
@@ -26,7 +26,7 @@ def candidates(db: sqlite3.Connection, text: str, *, limit: int = 20) -> list[Hi
             break
         # When even the rarest word is common, an entry must have the next rarest too.
         together = {term, *rarest[:3]} if counts[term] > _IDS_TO_READ else {term}
-        worth = rarity(counts[term], size)
+        worth = idf(counts[term], size)
         for id in fulltext.holders(db, *([each] for each in together), archive=False):
             scores[id] = scores.get(id, 0.0) + worth
         if len(together) > 1:

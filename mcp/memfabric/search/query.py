@@ -32,13 +32,13 @@ class Term:
     stem: str
     forms: dict[str, Form]
     entries: float  # About how many hold it.
-    rarity: float
+    idf: float
 
 
 @dataclass(frozen=True, slots=True)
 class Query:
     terms: tuple[Term, ...]  # In the order written, and only those that the index has.
-    rarity: float  # Of all its words together, those that the index lacks included.
+    idf: float  # Of all its words together, those that the index lacks included.
     mentions: tuple[Mention, ...]
     quoted: tuple[str, ...]  # The tokens of each phrase in quotation marks.
 
@@ -58,13 +58,13 @@ def read(db: sqlite3.Connection, text: str, today: date, weights: Weights) -> Qu
     terms = [_term(word, its_forms, size) for word, its_forms in found.items() if its_forms]
     rarest = sorted(terms, key=lambda term: term.entries)[:_MOST_TERMS]
     missing = sum(not found[word] and word not in of_dates for word in wanted)
-    whole = sum(term.rarity for term in terms) + missing * rarity(1, max(size, 1))
+    whole = sum(term.idf for term in terms) + missing * idf(1, max(size, 1))
     phrases = map(words.split, _QUOTED.findall(text)[:_MOST_TO_WIDEN])
     quoted = tuple(words.tokens(phrase) for phrase in phrases if len(phrase) > 1)
     return Query(tuple(t for t in terms if t in rarest), whole, tuple(mentions), quoted)
 
 
-def rarity(count: float, among: int) -> float:
+def idf(count: float, among: int) -> float:
     """BM25's inverse document frequency."""
     return math.log(1 + (max(among - count, 0) + 0.5) / (count + 0.5))
 
@@ -105,4 +105,4 @@ def _widen(
 
 def _term(word: str, its_forms: dict[str, Form], size: int) -> Term:
     entries = sum(form.closeness * form.entries for form in its_forms.values())
-    return Term(words.stem(word), its_forms, entries, rarity(entries, size))
+    return Term(words.stem(word), its_forms, entries, idf(entries, size))

@@ -50,13 +50,13 @@ def rank(
 class _Scorer:
     def __init__(self, query: Query, found: Found, weights: Weights) -> None:
         self._query, self._found, self._weights = query, found, weights
-        self._spreads = [(f" {spread.term.stem} ", spread.term.rarity, *spread[1:]) for spread in found.spreads]
+        self._spreads = [(f" {spread.term.stem} ", spread.term.idf, *spread[1:]) for spread in found.spreads]
         self._pairs = [
-            (f" {first.stem} ", f" {second.stem} ", min(first.rarity, second.rarity))
+            (f" {first.stem} ", f" {second.stem} ", min(first.idf, second.idf))
             for first, second in pairwise(query.terms)
         ]
-        # An entry gains by a word's rarity, and again by the share of the query that the word is.
-        self._per_near = weights.near + weights.share / (sum(term.rarity for term in query.terms) or 1)
+        # An entry gains by a word's IDF, and again by the share of the query that the word is.
+        self._per_near = weights.near + weights.share / (sum(term.idf for term in query.terms) or 1)
 
     def is_answer(self, entry: Profile) -> bool:
         return bool(self._weights.question) and any(spread[0] in entry.answers for spread in self._spreads)
@@ -66,17 +66,17 @@ class _Scorer:
         archived, its_passage = id & ARCHIVED, id >> PASSAGE_BITS
         own = near = opens = 0.0
         passage = self._found.passages[its_passage] if archived else 0.0
-        for token, rarity, holders, passages, passage_rarity in self._spreads:
+        for token, idf, holders, passages, passage_idf in self._spreads:
             if its_passage not in passages:
                 continue
             if closeness := holders.get(id, 0.0):
                 times = terms.count(token) + _FILE_TERM_COUNTS * (token in entry.file_terms)
-                own += rarity * closeness * saturated(times or 1, len(terms) / _USUAL_CHARACTERS)
+                own += idf * closeness * saturated(times or 1, len(terms) / _USUAL_CHARACTERS)
                 opens = opens or terms.startswith(token)
                 if (length := len(terms) / _LONG_CHARACTERS / (times or 1)) > 1:
-                    closeness *= max(_LEAST_LEFT, 1 - weights.length * log(length) / rarity)
+                    closeness *= max(_LEAST_LEFT, 1 - weights.length * log(length) / idf)
             if not archived:  # A topic's entry stands alone: its words get all that context could add.
-                passage += passage_rarity * max(closeness * (K1 + 1), _ELSEWHERE_IN_TOPIC)
+                passage += passage_idf * max(closeness * (K1 + 1), _ELSEWHERE_IN_TOPIC)
                 closeness *= max(1, weights.question)
             elif token in entry.answers:
                 closeness = max(closeness, weights.question)
@@ -84,7 +84,7 @@ class _Scorer:
                 for distance, share in _CARRIES:
                     if id - distance in holders:
                         closeness = max(closeness, weights.neighbour * share * holders[id - distance])
-            near += rarity * closeness
+            near += idf * closeness
         timely = self._found.timely.get(id, 0.0) * (1 if near or not self._spreads else _ONLY_THE_DAY)
         return (
             weights.own * own
@@ -101,9 +101,9 @@ class _Scorer:
     def _phrases(self, terms: str) -> float:
         """The worth of the query's neighbouring terms that stand together here too."""
         worth = 0.0
-        for first, second, rarity in self._pairs:
+        for first, second, idf in self._pairs:
             if first in terms and second in terms:
-                worth += rarity * _togetherness(terms, first.strip(), second.strip())
+                worth += idf * _togetherness(terms, first.strip(), second.strip())
         return worth
 
 

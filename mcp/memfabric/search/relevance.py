@@ -3,16 +3,16 @@ missed one is still a search away, so when in doubt there are none.
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
-from memfabric.markdown.names import fold
-from memfabric.memory import Memory
+from memfabric.results.search import Hit, Match, ProjectScope
 from memfabric.search import words
 from memfabric.search.excerpts import around_match
-from memfabric.search.search import Hit
+
+Find = Callable[[str, int], list[Hit]]  # So many current entries for a query.
 
 _CANDIDATES = 60
 _FILE_CANDIDATES = 200
@@ -26,32 +26,6 @@ _SENTENCE_END = r"(?<=[.?!])\s+|(?<=[。？！\n])"
 _IDENTIFIER = r"\b(?:[A-Za-z]\w*(?:_\w+|\.[a-z]{2,4}\b)|[A-Z]?[a-z]+[A-Z][a-z]\w*|[A-Z]{2,}-\d+)"
 _NAME = r"(?<=[a-z,] )[A-Z]\w+"
 _ABOUT_ONESELF = r"(?i)\W*(?:wh\w+|am|do|did|have|is)\b.*\b(?:I|my)\b"
-
-
-class Match(NamedTuple):
-    hit: Hit
-    text: str  # The entry, or of a long one the part that matches.
-
-
-@dataclass(frozen=True)
-class Scope:
-    """A topic belongs to the repository with the longest name that its own starts with."""
-
-    project: str
-    repositories: frozenset[str]
-
-    def is_own(self, name: str) -> bool:
-        return bool(self.project) and self._owner(name) == self.project
-
-    def is_foreign(self, name: str) -> bool:
-        return self._owner(name) not in ("", self.project)
-
-    def _owner(self, name: str) -> str:
-        parts = fold(name).split("-")
-        starts = ("-".join(parts[:length]) for length in range(len(parts), 0, -1))
-        known = (start for start in starts if start == self.project or start in self.repositories)
-        # This one name gives away a repository that the machine has never had.
-        return next(known, "-".join(parts[:-1]) if parts[-1] == "architecture" else "")
 
 
 @dataclass(frozen=True)
@@ -88,7 +62,7 @@ class _Sentence:
         return weight > min(unexplained, 4) and (weight > 2 or not about_code)
 
 
-def matching_prompt(memory: Memory, scope: Scope, prompt: str) -> list[Match]:
+def matching_prompt(current: Find, scope: ProjectScope, prompt: str) -> list[Match]:
     prompt = prompt[:_MOST_CHARACTERS]
     common = _vocabulary("filler_words.txt") | _vocabulary("coding_words.txt") | {*words.terms(scope.project)}
     telling = [word for word in dict.fromkeys(words.split(prompt)) if _is_telling(word, common)][:_MOST_WORDS]
@@ -97,7 +71,7 @@ def matching_prompt(memory: Memory, scope: Scope, prompt: str) -> list[Match]:
     wanted = set(map(words.stem, telling))
     sentences = [_Sentence.of(text, wanted) for text in re.split(_SENTENCE_END, prompt)]
     identifiers = set(re.findall(_IDENTIFIER, prompt))
-    hits = _current(memory, scope, " ".join(telling), _CANDIDATES)
+    hits = current(" ".join(telling), _CANDIDATES)
     held = [set(words.terms(f"{hit.name} {hit.entry.content[:_MOST_CHARACTERS]}")) for hit in hits]
     holders = {term: sum(term in terms for terms in held) for term in wanted}
     rare = {term for term, count in holders.items() if count <= _RARE}
@@ -117,7 +91,7 @@ def matching_prompt(memory: Memory, scope: Scope, prompt: str) -> list[Match]:
     ]
 
 
-def mentioning_file(memory: Memory, scope: Scope, path: str) -> list[Match]:
+def mentioning_file(current: Find, scope: ProjectScope, path: str) -> list[Match]:
     """The project's entries first. `cart.py` mentions `src/cart.py`, but `old/cart.py` and `minicart.py` do not."""
     name = path[-_MOST_CHARACTERS:].rpartition("/")[2]
     if not words.split(name):
@@ -125,17 +99,11 @@ def mentioning_file(memory: Memory, scope: Scope, path: str) -> list[Match]:
     mention = re.compile(rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)", re.A)
     worth = dict.fromkeys(words.terms(name), 1.0)
     matches = []
-    for hit in _current(memory, scope, name, _FILE_CANDIDATES):
+    for hit in current(name, _FILE_CANDIDATES):
         text = hit.entry.content
         if any(_could_be(path, text[max(0, at.start() - 300) : at.start()]) for at in mention.finditer(text)):
             matches.append(Match(hit, around_match(text, worth, _ENTRY_CHARACTERS)))
     return sorted(matches, key=lambda match: not scope.is_own(match.hit.name))
-
-
-def _current(memory: Memory, scope: Scope, query: str, limit: int) -> list[Hit]:
-    # Not the archive: old chats are full of the very requests that are being made again.
-    hits, today = memory.search(query, limit=limit, archive=False).hits, memory.now().date()
-    return [hit for hit in hits if hit.entry.holds(today) and not scope.is_foreign(hit.name)]
 
 
 def _is_telling(word: str, common: frozenset[str]) -> bool:

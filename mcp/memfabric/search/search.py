@@ -1,27 +1,17 @@
 """Finding the entries that match a query, best first."""
 
 import sqlite3
-from dataclasses import dataclass, field
 from datetime import date
 
+from memfabric.results.search import Hit, Matches
 from memfabric.search import candidates, fulltext, ranking
 from memfabric.search.candidates import Found, Scope
-from memfabric.search.fulltext import ARCHIVED, Hit
+from memfabric.search.fulltext import ARCHIVED
 from memfabric.search.query import Query, read
 from memfabric.search.weights import WEIGHTS
 
-__all__ = ["Hit", "Matches", "search"]
-
 BEST_FILES = 10
 _CLOSE_LOOKS = 200  # Entries beyond these keep the order of the first pass.
-
-
-@dataclass(frozen=True, slots=True)
-class Matches:
-    hits: tuple[Hit, ...]  # The part of the ranking that was asked for.
-    total: int
-    files: tuple[str, ...] = ()  # The ten best, whatever the offset.
-    terms: dict[str, float] = field(default_factory=dict)  # The stems looked for, and what each is worth.
 
 
 def search(
@@ -58,7 +48,7 @@ def search(
         hits=tuple(Hit(*page[id], scores.get(id, 0.0), _coverage(id, wanted, found)) for id in page),
         total=len(scores) + len(rest),
         files=_best_files(db, [entry.name for entry in ranked], rest),
-        terms={token: term.rarity * form.closeness for term in wanted.terms for token, form in term.forms.items()},
+        terms={token: term.idf * form.closeness for term in wanted.terms for token, form in term.forms.items()},
     )
 
 
@@ -79,7 +69,7 @@ def _best_files(db: sqlite3.Connection, ranked: list[str], rest: dict[int, float
 
 
 def _coverage(id: int, query: Query, found: Found) -> float:
-    if not query.rarity:
+    if not query.idf:
         return 1.0  # The query is a period and no more.
-    held = sum(spread.term.rarity * spread.holders.get(id, 0.0) for spread in found.spreads)
-    return min(1.0, held / query.rarity)
+    held = sum(spread.term.idf * spread.holders.get(id, 0.0) for spread in found.spreads)
+    return min(1.0, held / query.idf)

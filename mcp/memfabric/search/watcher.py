@@ -8,9 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from memfabric.errors import MemFabricError
-from memfabric.markdown.names import ARCHIVE
+from memfabric.markdown.names import ARCHIVE, path_of
 from memfabric.search.index import Index
-from memfabric.store.folder import path_of
 from memfabric.store.store import Store
 
 _FULL_SCAN_SECONDS = 60  # In case the system dropped an event.

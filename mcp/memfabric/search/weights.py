@@ -16,7 +16,7 @@ class Weights:
     question: float = 1.3
     # How far a word counts for less in a long entry.
     length: float = 1.0
-    # Per unit of a word's rarity.
+    # Per unit of a word's IDF.
     own: float = 0.1
     near: float = 0.3
     passage: float = 0.4

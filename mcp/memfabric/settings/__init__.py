@@ -3,9 +3,10 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from pathlib import Path
 
-from memfabric.errors import Invalid
+from memfabric.errors import Invalid, Message
 
 _RAILWAY_SIGNS = ("RAILWAY_ENVIRONMENT_ID", "RAILWAY_ENVIRONMENT_NAME", "RAILWAY_PROJECT_ID")
 
@@ -57,7 +58,7 @@ def _path(env: Mapping[str, str], name: str) -> Path | None:
 def _whole_number(env: Mapping[str, str], name: str, default: int) -> int:
     value = env.get(name, str(default))
     if not value.isdecimal():
-        raise Invalid(f"{name} is {value!r}. Set it to a whole number, such as {default}.")
+        raise Invalid(Message("files.not_a_number", name=name, value=value, default=default))
     return int(value)
 
 
@@ -65,3 +66,21 @@ def _user_data_dir() -> Path:
     import platformdirs  # Slow to import, and not needed when the folder is given.
 
     return platformdirs.user_data_path("memfabric", appauthor=False)
+
+
+def time_zone(name: str) -> tzinfo:
+    from zoneinfo import ZoneInfo, ZoneInfoNotFoundError  # A hook that calls a hosted memory has no use for it.
+
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise Invalid(Message("files.not_a_time_zone", name=name[:60])) from None
+
+
+def own_folder() -> Path:
+    """What MemFabric keeps about this machine, apart from any memory."""
+    if base := os.environ.get("XDG_CONFIG_HOME", "").strip():
+        return Path(base, "memfabric")
+    import platformdirs  # Slow to import.
+
+    return platformdirs.user_config_path("memfabric", appauthor=False)

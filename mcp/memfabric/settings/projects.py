@@ -6,8 +6,8 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from memfabric.clients import places
 from memfabric.markdown.names import kebab
+from memfabric.settings import own_folder
 
 _MOST_NEIGHBOURS = 500
 _MOST_SEEN = 1000
@@ -31,8 +31,8 @@ def project_at(folder: Path) -> Project:
             break
         if (root / ".git").exists():
             repository = _main_checkout(root)
-            return Project(_name(repository.name), root, repository)
-    return Project("" if folder == home else _name(folder.name), folder)
+            return Project(project_name(repository.name), root, repository)
+    return Project("" if folder == home else project_name(folder.name), folder)
 
 
 def other_repositories(project: Project) -> tuple[str, ...]:
@@ -44,7 +44,7 @@ def other_repositories(project: Project) -> tuple[str, ...]:
         with suppress(OSError), os.scandir(project.repository.parent) as neighbours:
             for each in islice(neighbours, _MOST_NEIGHBOURS):
                 if not each.name.startswith(".") and os.path.isdir(os.path.join(each.path, ".git")):
-                    names.add(_name(each.name))
+                    names.add(project_name(each.name))
     return tuple(sorted(names - {project.name, ""}))
 
 
@@ -60,12 +60,12 @@ def _main_checkout(root: Path) -> Path:
     return common.parent if common.name.startswith(".") else common
 
 
-def _name(folder: str) -> str:
+def project_name(folder: str) -> str:
     return kebab(folder.removesuffix(".git"))
 
 
 def _seen_file() -> Path:
-    return places.own_folder() / "repositories.txt"
+    return own_folder() / "repositories.txt"
 
 
 def _seen() -> list[str]:

@@ -4,11 +4,11 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-from memfabric.errors import NewerFormat, StorageError
+from memfabric.errors import Message, NewerFormat, StorageError
 
 _PATIENCE_SECONDS = 30
 
@@ -16,11 +16,11 @@ _PATIENCE_SECONDS = 30
 class Database:
     """One connection, used by one thread at a time, and reopened if the file is replaced.
 
-    `migrations[n]` holds the statements, separated by semicolons, that take the schema from version n to
-    n + 1. Add to the list; never edit a released step. With no `path` the database lives in memory.
+    `migrations[n]` takes the schema from version n to n + 1: statements separated by semicolons, or a
+    function. Add to the list; never edit a released step. With no `path` the database lives in memory.
     """
 
-    def __init__(self, path: Path | None, migrations: Sequence[str]) -> None:
+    def __init__(self, path: Path | None, migrations: Sequence[str | Callable[[sqlite3.Connection], None]]) -> None:
         self.path = path
         self._migrations = migrations
         self._lock = threading.RLock()
@@ -30,8 +30,10 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[sqlite3.Connection]:
         """A consistent view, which does not hold up other processes."""
-        with self._lock, _transaction(self._connect(), "BEGIN") as db:
-            yield db
+        with self._lock:
+            db = self._connect()
+            with nullcontext(db) if db.in_transaction else _transaction(db, "BEGIN"):
+                yield db
 
     @contextmanager
     def write(self, *, durable: bool = True) -> Iterator[sqlite3.Connection]:
@@ -48,7 +50,7 @@ class Database:
             db = self._connect()
             db.execute("VACUUM")
             if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                raise StorageError(f"Another program is reading {self.path}. Close it and try again.")
+                raise StorageError(Message("store.database_in_use", path=self.path))
 
     def discard(self, *, keep_as: Path | None = None) -> None:
         """Take a damaged file out of use, unless another process has already replaced it."""
@@ -101,17 +103,17 @@ class Database:
         if outdated:
             with _transaction(db, "BEGIN IMMEDIATE"):
                 for step in self._migrations[self._version(db) :]:
-                    for statement in step.split(";"):
-                        db.execute(statement)
+                    if callable(step):
+                        step(db)
+                    else:
+                        for statement in step.split(";"):
+                            db.execute(statement)
                 db.execute(f"PRAGMA user_version = {len(self._migrations)}")
 
     def _version(self, db: sqlite3.Connection) -> int:
         version: int = db.execute("PRAGMA user_version").fetchone()[0]
         if version > len(self._migrations):
-            raise NewerFormat(
-                f"{self.path and self.path.name} was written by a newer release of MemFabric and is left "
-                "untouched. Upgrade MemFabric to use it."
-            )
+            raise NewerFormat(Message("store.newer_format", name=self.path and self.path.name))
         return version
 
 

@@ -1,17 +1,30 @@
 """A change in the making: the files as they will be, before anything is written."""
 
-from memfabric.errors import Conflict, Invalid, TooLarge
+from collections.abc import Callable
+from typing import Protocol
+
+from memfabric.errors import Conflict, Invalid, Message, TooLarge
 from memfabric.markdown import names
 from memfabric.results.changes import Edit
-from memfabric.store.folder import Folder, StoredFile
+from memfabric.results.limits import MAX_ARCHIVE_BYTES, MAX_TOPIC_BYTES
+from memfabric.store.file import StoredFile
 
-MAX_TOPIC_BYTES = 1024**2
-MAX_ARCHIVE_BYTES = 16 * 1024**2
+
+class Readable(Protocol):
+    """The files that a draft starts from."""
+
+    @property
+    def find(self) -> Callable[[str], str | None]: ...
+    @property
+    def read(self) -> Callable[[str], StoredFile | None]: ...
+    @property
+    def name_of(self) -> Callable[[str], str]: ...
 
 
 class Draft:
-    def __init__(self, folder: Folder) -> None:
-        self.folder = folder
+    def __init__(self, files: Readable) -> None:
+        self._files = files
+        self.successors: dict[str, str] = {}  # For each path that is renamed or merged, into which.
         self.undoes: list[int] = []
         self.number: int | None = None  # Set once the change is on disk, unless it changed nothing.
         self._originals: dict[str, StoredFile | None] = {}
@@ -20,14 +33,14 @@ class Draft:
     def path_for(self, name: str) -> str:
         """Where the file of this name is, or would be put."""
         # A file that this change deletes still lends its path: many disks take `Plan.md` and `plan.md` for one.
-        return self.folder.find(name) or names.new_path(name)
+        return self._files.find(name) or names.new_path(name)
 
     def get(self, path: str) -> StoredFile | None:
         return self._results[path] if path in self._results else self.original(path)
 
     def original(self, path: str) -> StoredFile | None:
         if path not in self._originals:
-            self._originals[path] = self.folder.read(path)
+            self._originals[path] = self._files.read(path)
         return self._originals[path]
 
     def rely_on(self, file: StoredFile) -> None:
@@ -37,7 +50,7 @@ class Draft:
     def create(self, name: str, text: str) -> StoredFile:
         path = self.path_for(name)
         if self.get(path):
-            raise Conflict(f"{self.folder.name_of(path)} already exists. Choose another name, or merge the two.")
+            raise Conflict(Message("store.exists", name=self._files.name_of(path)))
         return self.write(path, text)
 
     def write(self, path: str, text: str) -> StoredFile:
@@ -46,9 +59,7 @@ class Draft:
         file, current = StoredFile(path, text), self.get(path)
         limit = MAX_ARCHIVE_BYTES if names.is_archived(path) else MAX_TOPIC_BYTES
         if file.size > max(limit, current.size if current else 0):
-            raise TooLarge(
-                f"{self.folder.name_of(path)} would pass its limit of {limit // 1024**2} MB. Use another file."
-            )
+            raise TooLarge(Message("store.too_large", name=self._files.name_of(path), megabytes=limit // 1024**2))
         self._results[path] = file
         return file
 
@@ -57,8 +68,11 @@ class Draft:
         self.original(path)
         self._results[path] = None if text is None else StoredFile(path, text)
 
-    def delete(self, path: str) -> None:
+    def delete(self, path: str, *, into: str | None = None) -> None:
+        """`into` is the path that the file is renamed to, or merged into."""
         self.restore(path, None)
+        if into:
+            self.successors[path] = into
 
     @property
     def written(self) -> list[StoredFile]:
@@ -77,6 +91,6 @@ def check_text(text: str) -> None:
     try:
         text.encode()
     except UnicodeEncodeError:
-        raise Invalid("The text holds half of a character (a lone surrogate). Send it again whole.") from None
+        raise Invalid(Message("store.lone_surrogate")) from None
     if "\0" in text:
-        raise Invalid("The text holds a NUL character, which a text file cannot. Remove it.")
+        raise Invalid(Message("store.nul"))

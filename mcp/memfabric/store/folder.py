@@ -1,6 +1,5 @@
 """The memory dir as it is on disk just now. Nothing here writes."""
 
-import hashlib
 import os
 import re
 import stat
@@ -8,37 +7,15 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
-from memfabric.errors import Conflict, Unreadable
+from memfabric.errors import Conflict, Message, Unreadable
 from memfabric.markdown import names
-from memfabric.markdown.document import Document
 from memfabric.store import disk
+from memfabric.store.file import StoredFile
 
 _CLOCK_TICK_NS = 50_000_000
-_EVICTED = ".icloud"
 _PLAIN = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*\.md")
-
-
-@dataclass(frozen=True)
-class StoredFile:
-    path: str
-    text: str
-    modified: float = 0.0
-    stamp: str = ""
-
-    @cached_property
-    def document(self) -> Document:
-        return Document(self.text)
-
-    @cached_property
-    def version(self) -> str:
-        return version_of(self.text)
-
-    @cached_property
-    def size(self) -> int:
-        return len(self.text.encode())
 
 
 @dataclass(frozen=True)
@@ -46,12 +23,6 @@ class Scan:
     stamps: dict[str, str] = field(default_factory=dict)  # By path. An empty stamp means: read it again.
     ignored: dict[str, str] = field(default_factory=dict)  # What was passed over, and why.
     leftovers: list[Path] = field(default_factory=list)
-
-
-def version_of(text: str) -> str:
-    """A short fingerprint. It starts with a letter so that no client turns it into a number."""
-    digest = hashlib.sha256(text.encode()).digest()
-    return "abcdef"[digest[-1] % 6] + digest.hex()[:7]
 
 
 class Folder:
@@ -76,12 +47,12 @@ class Folder:
         if exact := [path for path in known if path in (spelling, f"{spelling}.md")]:
             return exact[0]
         if name and len(known) > 1:
-            raise Conflict(f"Several files go by {name}. Use the exact name of one: {', '.join(known)}.")
+            raise Conflict(Message("files.twins", name=name, paths=", ".join(known)))
         return known[0] if name and known else None
 
     def name_of(self, path: str) -> str:
         """What to call a file: its name, or its path if it has no name to itself."""
-        name = names.fold(path)
+        name = "" if path == names.RULES else names.fold(path)
         return name if name and set(self._paths.get(name, ())) <= {path} else path
 
     def known_names(self) -> list[str]:
@@ -96,23 +67,23 @@ class Folder:
         folder, filename = os.path.split(place)
         try:
             if names.is_archived(path) and os.path.islink(folder):
-                raise self._unreadable(path, "the archive folder is a symbolic link", "Make it a real folder")
+                raise Unreadable(Message("files.in_linked_folder", path=path))
             status = os.lstat(place)
             if not stat.S_ISREG(status.st_mode):
-                raise self._unreadable(path, "it is a link or a folder", "Put the file itself in its place")
+                raise Unreadable(Message("files.link_or_folder", path=path))
             with open(place, "rb", buffering=0) as file:
                 text = file.read().decode()
         except FileNotFoundError:
             self._require_root()
-            if os.path.exists(f"{folder}/.{filename}{_EVICTED}"):
-                raise self._unreadable(path, "iCloud has offloaded it", "Download it again") from None
+            if os.path.exists(f"{folder}/.{filename}{names.EVICTED}"):
+                raise Unreadable(Message("files.offloaded", path=path)) from None
             return None
         except OSError as error:
-            raise self._unreadable(path, error.strerror or str(error), "Check the file and retry") from None
+            raise Unreadable(Message("files.unreadable", path=path, cause=error.strerror or error)) from None
         except UnicodeDecodeError:
-            raise self._unreadable(path, "it is not UTF-8 text", "Save it as UTF-8") from None
+            raise Unreadable(Message("files.not_utf8", path=path)) from None
         if "\0" in text:
-            raise self._unreadable(path, "it is not UTF-8 text (it has NUL bytes)", "Save it as UTF-8")
+            raise Unreadable(Message("files.nul", path=path))
         return StoredFile(path, text, status.st_mtime, _stamp(status))
 
     def read_each(self, *, archive: bool) -> Iterator[StoredFile]:
@@ -129,7 +100,7 @@ class Folder:
 
     def paths(self, *, archive: bool, topics: bool = True) -> list[str]:
         folders = [""] * topics + [names.ARCHIVE] * archive
-        found = (path_of(folder, filename) for folder in folders for filename in self._look_again(folder))
+        found = (names.path_of(folder, filename) for folder in folders for filename in self._look_again(folder))
         return [path for path in found if path]
 
     def scan(self) -> Scan:
@@ -137,7 +108,7 @@ class Folder:
         for folder in "", names.ARCHIVE:
             for filename in self._look_again(folder):
                 place = f"{self.root}/{folder}{filename}"
-                if path := path_of(folder, filename):
+                if path := names.path_of(folder, filename):
                     try:
                         scan.stamps[path] = _stamp(os.lstat(place))
                     except OSError:
@@ -152,8 +123,8 @@ class Folder:
         place, archive = self.root / folder / filename, self.root / names.ARCHIVE
         if place.is_dir():
             is_archive = archive.exists() and place.samefile(archive) and not place.is_symlink()
-            return "" if is_archive else "the only subfolder that is read is a real one named archive"
-        return "" if _can_be_shown(filename) else "its name has characters that cannot be shown"
+            return "" if is_archive else Message("files.subfolder")
+        return "" if names.can_be_shown(filename) else Message("files.unprintable_name")
 
     def _look_again(self, folder: str) -> set[str]:
         with self._lock:
@@ -163,7 +134,7 @@ class Folder:
                 plain = filename in now and _PLAIN.fullmatch(filename) and folder + filename[:-3]
                 if plain and plain not in self._paths:
                     self._paths[plain] = (folder + filename,)
-                elif path := path_of(folder, filename):
+                elif path := names.path_of(folder, filename):
                     name = names.fold(path)
                     others = {other for other in self._paths.pop(name, ()) if other != path}
                     if paths := others | {path} if filename in now else others:
@@ -179,28 +150,12 @@ class Folder:
             self._require_root()
             return set()
         except OSError as error:
-            raise Unreadable(f"The memory folder cannot be listed: {error.strerror}. Check it.") from None
+            raise Unreadable(Message("files.unlistable", cause=error.strerror)) from None
 
     def _require_root(self) -> None:
         # An unplugged drive must not look like the deletion of every file.
         if not self.root.is_dir():
-            raise Unreadable(f"The memory folder {self.root} is missing. Reconnect its drive, or create it.")
-
-    def _unreadable(self, path: str, cause: str, remedy: str) -> Unreadable:
-        return Unreadable(f"{path} cannot be read: {cause}. {remedy}.")
-
-
-def path_of(folder: str, filename: str) -> str | None:
-    """The memory file that a directory entry stands for. Hidden and editor files stand for none."""
-    if filename.startswith(".") and filename.endswith(_EVICTED):
-        filename = filename[1 : -len(_EVICTED)]
-    if filename[-3:].lower() != ".md" or filename.startswith((".", "~$")):
-        return None
-    return folder + filename if _can_be_shown(filename) else None
-
-
-def _can_be_shown(filename: str) -> bool:
-    return filename.isprintable() or not any(c < " " or "\ud800" <= c <= "\udfff" for c in filename)
+            raise Unreadable(Message("files.folder_missing", root=self.root))
 
 
 def _stamp(status: os.stat_result) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memfabric.errors import StorageError
+from memfabric.errors import Message, StorageError
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -34,7 +34,7 @@ class Lock:
             try:
                 stack.enter_context(self._processes.acquire(_PATIENCE_SECONDS, poll_interval=0.002))
             except TimeoutError:
-                raise StorageError("Another MemFabric process is busy writing. Try again shortly.") from None
+                raise StorageError(Message("store.busy")) from None
             except OSError as error:
-                raise StorageError(f"The data folder cannot be locked: {error.strerror}. Check it.") from error
+                raise StorageError(Message("store.cannot_lock", cause=error.strerror)) from error
             yield

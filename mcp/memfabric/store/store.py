@@ -13,11 +13,11 @@ from functools import partial
 from pathlib import Path
 from sqlite3 import Connection
 
-from memfabric.errors import MemFabricError, Stale, StorageError, Unfinished, Unreadable
+from memfabric.errors import MemFabricError, Message, Stale, StorageError, Unfinished, Unreadable
 from memfabric.markdown import names
 from memfabric.results.changes import Edit, Origin
 from memfabric.store import disk
-from memfabric.store.draft import Draft
+from memfabric.store.draft import Draft, Readable
 from memfabric.store.folder import Folder
 from memfabric.store.history import ledger
 from memfabric.store.history.history import History
@@ -46,14 +46,14 @@ class Store:
             if is_new or memory_dir is None:
                 self.folder.root.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise StorageError(f"{error.filename} cannot be used as a folder: {error.strerror}.") from error
+            raise StorageError(Message("store.not_a_folder", filename=error.filename, cause=error.strerror)) from error
 
     @contextmanager
-    def change(self, origin: Origin) -> Iterator[Draft]:
+    def change(self, origin: Origin, files: Readable) -> Iterator[Draft]:
         """Hold the lock while a draft is made, then store it. An exception leaves everything as it was."""
         with self.lock.held():
             self._recover()
-            draft = Draft(self.folder)
+            draft = Draft(files)
             yield draft
             if edits := draft.edits():
                 draft.number = self._commit(origin, draft, edits)
@@ -73,7 +73,8 @@ class Store:
 
     def notice(self, paths: Iterable[str]) -> None:
         """Record what was done to these files outside."""
-        todo = sorted(paths)
+        # Deletions come last, when the files that they may have been renamed to are known.
+        todo = sorted(paths, key=lambda path: (not os.path.lexists(self.folder.place(path)), path))
         for start in range(0, len(todo), _FILES_PER_TURN):
             with self.lock.held():
                 self._recover()
@@ -91,7 +92,7 @@ class Store:
     def _commit(self, origin: Origin, draft: Draft, edits: list[Edit]) -> int:
         def record(db: Connection) -> int:
             ledger.notice(db, {edit.path: draft.original(edit.path) for edit in edits}, origin.at)
-            return ledger.record(db, origin, edits, undoes=draft.undoes)
+            return ledger.record(db, origin, edits, undoes=draft.undoes, successors=draft.successors)
 
         with self._staged(edits) as staged:
             number = self.history.write(record)
@@ -128,7 +129,7 @@ class Store:
         for edit in edits:
             # The lock does not stop an editor, so look once more at the last moment.
             if self._text(edit.path) != edit.before:
-                raise Stale(f"{edit.name} was edited outside just now. Read it and try again.")
+                raise Stale(Message("store.edited_outside", name=edit.name))
             if edit.after is None:
                 os.unlink(self.folder.place(edit.path))
             else:
@@ -147,10 +148,7 @@ class Store:
             self._apply_where_due([Edit(edit.path, edit.after, edit.before) for edit in reversed(edits)])
             self.history.write(partial(ledger.retract, number=number))
         except MemFabricError:
-            raise Unfinished(
-                f"The disk failed partway through change {number} ({_reason(cause)}). The change is recorded and "
-                "will be completed once the disk works again, so do not repeat it."
-            ) from cause
+            raise Unfinished(Message("store.unfinished", number=number, cause=_reason(cause))) from cause
 
     def _recover(self) -> None:
         self.history.check_complete()
@@ -160,10 +158,7 @@ class Store:
             self._apply_where_due(edits)
             if overtaken:
                 # Without names, which a purge would otherwise have to find here.
-                self.state.notify(
-                    f"Change {number} was interrupted, and {len(overtaken)} of its files was then edited outside. "
-                    f"That edit is kept. `memfabric log --change {number}` shows the text that was intended."
-                )
+                self.state.notify(Message("store.overtaken", number=number, count=len(overtaken)))
             self.history.write(partial(ledger.finish, number=number))
             self.notice(edit.path for edit in overtaken)
 
@@ -190,4 +185,4 @@ def _reason(error: Exception) -> str:
 def _as_refusal(error: Exception) -> MemFabricError:
     if isinstance(error, MemFabricError):
         return error
-    return StorageError(f"The disk refused the write: {_reason(error)}. Check its free space and permissions.")
+    return StorageError(Message("store.disk_refused", cause=_reason(error)))

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from memfabric.memory import Memory
-from memfabric.replies import listing, reading, search, status, writing
+from memfabric.replies import listing, reading, reorganizing, search, status, writing
 from memfabric.replies.phrasing import prompt
 from memfabric.tools.arguments import Arguments
 
@@ -91,7 +91,7 @@ class Reorganize(Call):
     operations: list[Operation]
 
     def run(self, memory: Memory) -> str:
-        return writing.reorganized(memory.reorganize(each.model_dump() for each in self.operations))
+        return reorganizing.reorganized(memory.reorganize(each.model_dump() for each in self.operations))
 
 
 class GetRules(Call):

@@ -12,7 +12,7 @@ from starlette.responses import Response
 from memfabric.auth import addresses, tokens
 from memfabric.auth.grants import Grants
 from memfabric.auth.limits import RateLimit, SecretCheck
-from memfabric.auth.trusted_devices import MOST_REGULARS
+from memfabric.auth.trusted_devices import MOST_TRUSTED_DEVICES
 from memfabric.settings import Settings
 from memfabric.web.cookies import Cookie
 from memfabric.web.refusals import Forbidden, Unauthorized
@@ -41,7 +41,7 @@ class Gate:
         self.rate_limit = RateLimit(settings.rate_limit)
         self._secret = SecretCheck(settings.token) if settings.token else None
         self._browser = Cookie("memfabric-regular", self)
-        self._programs: deque[str] = deque(maxlen=MOST_REGULARS)  # Spares their calls the database.
+        self._programs: deque[str] = deque(maxlen=MOST_TRUSTED_DEVICES)  # Spares their calls the database.
 
     async def admit(self, request: Request) -> Caller:
         """The caller behind a request's bearer token, counted against its rate limit."""
@@ -57,9 +57,9 @@ class Gate:
         return await self._is_secret(request, guess, "form", f"browser {self._browser.get(request)}")
 
     async def welcome(self, response: Response) -> None:
-        """Make a regular of a browser in which the owner has just given the secret."""
+        """Trust a browser in which the owner has just given the secret."""
         cookie = secrets.token_urlsafe(32)
-        await run_in_threadpool(self.grants.regulars.add, f"browser {cookie}")
+        await run_in_threadpool(self.grants.trusted_devices.add, f"browser {cookie}")
         self._browser.set(response, cookie, max_age=_LONGEST_COOKIE_LIFE)
 
     def is_own_origin(self, request: Request, origin: str) -> bool:
@@ -111,19 +111,19 @@ class Gate:
 
     async def _is_owners_program(self, request: Request, token: str) -> bool:
         # A program keeps no cookie, so this is all that tells it from a guesser.
-        mark = f"program {self.address(request)} {tokens.digest(request.headers.get('user-agent', ''))}"
-        is_right = await self._is_secret(request, token, "bearer", mark)
-        if is_right and mark not in self._programs:
-            self._programs.append(mark)
-            await run_in_threadpool(self.grants.regulars.add, mark)
+        device = f"program {self.address(request)} {tokens.digest(request.headers.get('user-agent', ''))}"
+        is_right = await self._is_secret(request, token, "bearer", device)
+        if is_right and device not in self._programs:
+            self._programs.append(device)
+            await run_in_threadpool(self.grants.trusted_devices.add, device)
         return is_right
 
-    async def _is_secret(self, request: Request, guess: str, door: str, mark: str) -> bool:
+    async def _is_secret(self, request: Request, guess: str, door: str, device: str) -> bool:
         """All forms share one allowance of guesses, and all bearer tokens another, so programs hold up no person."""
         if not self._secret:
             return False
-        is_regular = mark in self._programs or await run_in_threadpool(self.grants.regulars.has, mark)
-        return await self._secret.is_right(guess, address=f"{door} {self.address(request)}", is_regular=is_regular)
+        is_trusted = device in self._programs or await run_in_threadpool(self.grants.trusted_devices.has, device)
+        return await self._secret.is_right(guess, address=f"{door} {self.address(request)}", is_trusted=is_trusted)
 
     def _challenge(self, request: Request) -> str:
         if not self._secret:

@@ -123,7 +123,8 @@ def test_a_name_takes_with_it_what_was_renamed_or_merged_into_it(memory):
 
 def test_other_histories_and_backups_that_hold_the_text_are_named(memory, files):
     memory.remember("old", "Secret dingo.")
-    (files / "old.md").rename(files / "new.md")
+    memory.delete("old")
+    memory.remember("new", "Secret dingo.")
     (files / "new.md~").write_text("Secret dingo.")
     memory.list()
     history, backup = memory.purge("new").spared

@@ -3,6 +3,7 @@ import sys
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
 from memfabric.errors import Invalid
 from memfabric.replies.phrasing import counted
+from memfabric.replies.purge import purged
 
 
 def command(name: str | None = None, /, *, text: str | None = None, yes: bool = False, as_json: AsJson = False) -> int:
@@ -27,15 +28,8 @@ def command(name: str | None = None, /, *, text: str | None = None, yes: bool = 
         result = memory.purge_text(text or "") if name is None else memory.purge(name)
     if as_json:
         show_json(result)
-    elif name is not None:
-        show(f"Erased {', '.join(result.files)} and its history.")
-        if earlier := ", ".join(result.earlier_names):
-            show(f"That includes its past as {earlier}. A file that has such a name now is untouched.")
-        show("Text that was copied to other files is spared: erase that with --text.")
-    elif result.histories:
-        show(f"Erased the phrase from {', '.join(result.files) or 'no current file'}, and from history and the index.")
     else:
-        show("The phrase was in no file that could be read, and not in history.")
+        show(purged(result, was_file=name is not None))
     for note in (*result.spared, *result.unread):
         warn(f"Not erased: {note}")
     return 1 if result.unread else 0

@@ -9,7 +9,7 @@ from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
 from memfabric.errors import Invalid
 from memfabric.replies.phrasing import counted
 from memfabric.replies.search import by_file, entry_lines
-from memfabric.search.index import Progress
+from memfabric.results.search import Progress
 
 _FILES_WORTH_A_BAR = 200
 

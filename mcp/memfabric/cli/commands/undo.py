@@ -4,7 +4,7 @@ from cyclopts import Parameter
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json
 from memfabric.errors import Invalid
-from memfabric.replies.phrasing import counted, some
+from memfabric.replies import history, importing
 
 
 def command(
@@ -35,11 +35,8 @@ def _undo_change(change: int, as_json: bool) -> int:
         result = memory.undo(change)
     if as_json:
         show_json(result)
-        return 0
-    done = f"That is change {result.change}." if result.change else "No file had to change."
-    show(f"Undid change {change} in {', '.join(result.files)}. {done}")
-    if result.kept_in:
-        show(f"Entries added since then stay in {', '.join(result.kept_in)}.")
+    else:
+        show(history.undone(result))
     return 0
 
 
@@ -49,9 +46,5 @@ def _undo_import(import_id: str, as_json: bool) -> int:
     if as_json:
         show_json(result)
     else:
-        show(f"Took back import {import_id} in {counted(len(result.files), 'file')}.")
-        if result.kept_in:
-            show(f"Entries added since then stay in {some(result.kept_in, 20)}.")
-        for each in result.left:
-            show(f"Not taken back: {each.what}. {each.reason}")
+        show(importing.undone(result))
     return 1 if result.left else 0

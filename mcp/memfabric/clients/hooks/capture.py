@@ -9,17 +9,17 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from memfabric.clients import places
 from memfabric.clients.hooks import transcript
 from memfabric.clients.hooks.calls import Call, Said
 from memfabric.clients.hooks.masking import mask
+from memfabric.settings import own_folder
 
 _BOOKMARK_SECONDS = 180 * 86400  # Claude Code deletes its transcripts well before.
 
 
 def capture(ask: Callable[[Call], str], session: str, file: Path, project: str, last_message: str) -> None:
     chat = hashlib.sha256(session.encode(errors="replace")).hexdigest()[:10]
-    bookmark = places.own_folder() / "captured" / f"{chat}.json"
+    bookmark = own_folder() / "captured" / f"{chat}.json"
     # A session can move to another folder, and still goes on in one file.
     offset, project = _read(bookmark) or (0, project)
     turns, offset, finished = transcript.read(file, offset)

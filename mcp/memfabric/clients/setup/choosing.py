@@ -11,7 +11,7 @@ from memfabric.clients.setup import entries
 from memfabric.clients.setup.config_file import ConfigFile
 from memfabric.clients.setup.known import CLIENTS, Client
 from memfabric.errors import Invalid, MemFabricError, Unreadable
-from memfabric.results import rules
+from memfabric.settings import time_zone
 
 
 def choose(client: Client, *, url: str | None, local: bool) -> Place:
@@ -57,5 +57,5 @@ def _local(in_use: list[Place | None]) -> Local:
         folders = [place for place in folders if place.data_dir == asked.data_dir]
     place = Local.from_env(folders[0].variables | given) if folders else asked
     if place.timezone:
-        rules.zone(place.timezone)  # The server would refuse to start, where nobody sees it.
+        time_zone(place.timezone)  # The server would refuse to start, where nobody sees it.
     return place

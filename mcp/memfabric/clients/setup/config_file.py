@@ -9,7 +9,7 @@ from typing import Any
 
 from memfabric.clients.setup import json_text
 from memfabric.errors import Invalid, Stale, StorageError, Unreadable
-from memfabric.store import disk
+from memfabric.settings.files import write_private
 
 _BOM = "\ufeff"
 
@@ -70,8 +70,8 @@ class ConfigFile:
             if self._original is not None:
                 names = (f"{self.path.name}.memfabric-{number}.bak" for number in itertools.count(1))
                 backup = next(path for path in map(self.path.with_name, names) if not path.exists())
-                disk.write(backup, self._original, mode=0o600)  # It may hold other servers' keys.
-            disk.write(target, (self._bom + self._text).encode(), mode=0o600)
+                write_private(backup, self._original)  # It may hold other servers' keys.
+            write_private(target, (self._bom + self._text).encode())
         except OSError as error:
             raise StorageError(
                 f"{self.path} cannot be written ({error.strerror}). Check its folder's permissions."

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
-from memfabric.errors import TooLarge, Unreadable
+from memfabric.errors import Message, TooLarge, Unreadable
 from memfabric.importing.formats.bundle import Member
 from memfabric.markdown import names
+from memfabric.markdown.names import path_of
 from memfabric.results.sources import Item, Note, Notebook, Skip
-from memfabric.store.folder import path_of
 
 FORMAT = "MemFabric backup"
 
@@ -40,9 +40,9 @@ def read(members: Sequence[Member], root: str) -> Iterator[Item]:
             elif inner == "LEFT-OUT.txt":
                 for line in member.text().splitlines()[1:]:
                     what, _, cause = line.rpartition(": ")
-                    yield Skip(what, f"It was left out when the backup was made: {cause}.")
+                    yield Skip(what, Message("import_formats.left_out_of_backup", cause=cause))
             elif inner.endswith(".md") or not inner.startswith(("system/", "cache/")):
-                yield Skip(member.path, "It is not a topic, an archive file or the rules.")
+                yield Skip(member.path, Message("import_formats.not_part_of_backup"))
         except (Unreadable, TooLarge) as error:
             yield Skip(member.path, str(error))
     yield Notebook(notes, is_backup=True, rules=rules)

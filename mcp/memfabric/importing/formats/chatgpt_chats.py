@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from memfabric.errors import Message
 from memfabric.importing.formats.records import Record, identity, items, mapping, moment, text
 from memfabric.results.sources import Item, Passage, Skip, Transcript
 
@@ -28,7 +29,7 @@ def read(records: Iterable[Record]) -> Iterator[Item]:
         turns = list(_turns(chat))
         own_id = chat.get("conversation_id") or chat.get("id")
         if not turns:
-            yield Skip(f"the chat “{title or text(own_id) or 'Untitled'}”", "It has no text.")
+            yield Skip(f"the chat “{title or text(own_id) or 'Untitled'}”", Message("import_formats.no_text"))
             continue
         source = identity("chatgpt", own_id, chat.get("create_time") or title, turns[0].text)
         if not own_id and not chat.get("create_time"):  # Then only their order tells two that begin alike apart.

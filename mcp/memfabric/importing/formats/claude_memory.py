@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from memfabric.errors import Message
 from memfabric.importing.formats import documents, markdown_folder
 from memfabric.importing.formats.bundle import Member, leads_outside
 from memfabric.importing.formats.records import Record, identity, items, mapping, moment, text
@@ -52,7 +53,7 @@ def _project(project: Record) -> Iterator[Item]:
         if (content := text(document.get("content"))).strip():
             yield documents.transcript(re.sub(r"\.\w{1,5}$", "", filename), content, f"the Claude project {name}")
         else:
-            yield Skip(f"{filename} of the project {name}", "It has no text.")
+            yield Skip(f"{filename} of the project {name}", Message("import_formats.no_text"))
 
 
 def _about_project(uuid: str, name: str, passages: list[Passage]) -> Facts:
@@ -89,7 +90,7 @@ def _files(files: Iterable[Record]) -> Iterator[Item]:
         path, data = text(file.get("path")).lstrip("/"), text(file.get("content")).encode(errors="replace")
         modified = when.timestamp() if (when := moment(file.get("updated_at"))) else None
         if leads_outside(path):
-            yield Skip(path, "Its path leads outside the export.")
+            yield Skip(path, Message("import_formats.outside_export"))
         else:
             members.append(Member(path or "note", len(data), modified, partial(io.BytesIO, data)))
     yield from markdown_folder.read(members)

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
-from memfabric.errors import Invalid, NotFound, TooLarge, Unreadable
+from memfabric.errors import Invalid, Message, NotFound, TooLarge, Unreadable
 from memfabric.importing.formats import (
     backup,
     bundle,
@@ -25,14 +25,11 @@ from memfabric.importing.formats import (
 )
 from memfabric.importing.formats.bundle import Damaged, Member
 from memfabric.importing.formats.records import is_json
-from memfabric.importing.plan import check_free_space
 from memfabric.markdown.document import Document
 from memfabric.results.sources import Item, Skip, Transcript
+from memfabric.settings.files import check_free_space
 
-_KNOWN = (
-    "MemFabric imports its own backups, markdown notes, exports of ChatGPT, Claude, mem0, OpenMemory and "
-    "server-memory, lists of memories, and PDF, DOCX, HTML and text files."
-)
+_KNOWN = Message("import_formats.known_formats")
 _TEXT_SUFFIXES = ("", ".txt", ".text", ".rst", ".log", *markdown_folder.SUFFIXES)
 _LONGEST_LONE_NOTE = 10_000  # Characters.
 _NAME_OF_A_LIST = re.compile(r"(?:chatgpt|saved|my|[\W\d_])*memories[\W\d_]*", re.I)
@@ -57,7 +54,7 @@ def recognize(given: Path | IO[bytes], name: str | None, stack: ExitStack) -> So
     elif given.is_file():
         member = bundle.of_file(given, name or given.name)
     else:
-        raise NotFound(f"There is no file or folder at {given}.")
+        raise NotFound(Message("import_formats.missing", given=given))
     if not member.start().startswith((b"PK\3\4", b"PK\5\6")) and member.suffix != ".zip":
         return _of_one(_gunzipped(member))
     archive = bundle.open_zip(stack.enter_context(member.open()), member.path)
@@ -79,7 +76,7 @@ def _of_one(member: Member) -> Source:
         return _of_text(member)
     if kind := documents.KINDS.get(member.suffix):
         return _document(member, kind)
-    raise Invalid(f"{member.path} is of an unknown format. {_KNOWN}")
+    raise Invalid(Message("import_formats.unknown_format", path=member.path, known=_KNOWN))
 
 
 def _of_text(member: Member) -> Source:
@@ -89,7 +86,7 @@ def _of_text(member: Member) -> Source:
     is_markdown = member.suffix in markdown_folder.SUFFIXES
     is_structured = is_markdown and (document.header.present or document.outline.headings)
     if not re.search(r"\w", text):
-        raise Invalid(f"{member.path} has no text.")
+        raise Invalid(Message("import_formats.empty_source", path=member.path))
     # A log of the user's own has dated lines too.
     has_own_title = document.title and not chatgpt_memories.is_title(document.title.text)
     is_own_note = is_markdown and (document.header.present or has_own_title)
@@ -129,7 +126,7 @@ def _of_many(members: Sequence[Member], name: str, stack: ExitStack, folder: Pat
             elif is_json(member):
                 by_format[exports.format_of(member)].append(member)
             else:
-                skipped.append(Skip(member.path, "Files of this kind are not imported."))
+                skipped.append(Skip(member.path, Message("import_formats.unknown_kind")))
         except (Invalid, Unreadable) as error:
             if isinstance(error, Damaged | TooLarge) and _HEART_OF_AN_EXPORT.search(member.path):
                 raise
@@ -137,7 +134,7 @@ def _of_many(members: Sequence[Member], name: str, stack: ExitStack, folder: Pat
     sources = [Source(each.FORMAT, partial(exports.read, each, files)) for each, files in by_format.items()]
     # Beside an export's chats are files that were attached to them, and chat.html, which has them all again.
     if by_format.keys() & exports.CHATS:
-        reason = "It only accompanies the export. Import it alone to have it."
+        reason = Message("import_formats.companion")
         skipped += [Skip(each.path, reason) for each in (*notes, *papers)]
         notes = papers = []
     converted = [(paper.path, item) for paper in papers for item in _converted(paper)]
@@ -148,7 +145,7 @@ def _of_many(members: Sequence[Member], name: str, stack: ExitStack, folder: Pat
         sources.append(Source("documents", lambda: (item for _, item in converted)))
     if not sources:
         first = f" {skipped[0].what}: {skipped[0].reason}" if skipped else ""
-        raise Invalid(f"{name} holds nothing of a known format.{first} {_KNOWN}")
+        raise Invalid(Message("import_formats.nothing_known", name=name, first=first, known=_KNOWN))
     return Source(", ".join(source.format for source in sources), partial(_read_all, sources, skipped))
 
 

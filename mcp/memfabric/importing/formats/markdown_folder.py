@@ -7,16 +7,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
 
-from memfabric.errors import TooLarge, Unreadable
+from memfabric.errors import Message, TooLarge, Unreadable
 from memfabric.importing.apply import outline_name
 from memfabric.importing.batch import numbered, usable_name
 from memfabric.importing.formats import documents
 from memfabric.importing.formats.bundle import Member
-from memfabric.importing.relink import as_wikilinks
 from memfabric.markdown import header, links, names
 from memfabric.markdown.document import Document
+from memfabric.markdown.links import as_wikilinks
+from memfabric.results.limits import MAX_TOPIC_BYTES
 from memfabric.results.sources import Item, Note, Notebook, Skip, Transcript
-from memfabric.store.draft import MAX_TOPIC_BYTES
 
 FORMAT = "markdown notes"
 SUFFIXES = (".md", ".markdown")
@@ -37,7 +37,7 @@ def read(
             yield Skip(member.path, str(error))
             continue
         if not text.strip():
-            yield Skip(member.path, "It is empty.")
+            yield Skip(member.path, Message("import_formats.empty"))
         elif member.size > MAX_TOPIC_BYTES:
             papers[member.path] = documents.transcript(member.stem, text, member.path)
             yield papers[member.path]

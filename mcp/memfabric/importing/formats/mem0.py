@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from memfabric.errors import Message
 from memfabric.importing.formats.records import Record, moment, text
 from memfabric.results.sources import Facts, Item, Passage, Skip
 
@@ -17,7 +18,7 @@ def read(records: Iterable[Record]) -> Iterator[Item]:
     owners: dict[str, list[Passage]] = defaultdict(list)
     for record in records:
         if not (fact := text(record["memory"])).strip():
-            yield Skip(f"the memory {text(record.get('id'))}", "It has no text.")
+            yield Skip(f"the memory {text(record.get('id'))}", Message("import_formats.no_text"))
             continue
         owner = str(record.get("user_id") or record.get("agent_id") or "")
         when, until = (

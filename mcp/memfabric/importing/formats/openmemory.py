@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from memfabric.errors import Message
 from memfabric.importing.formats.records import Record, moment, text
 from memfabric.results.sources import Facts, Item, Passage, Skip
 
@@ -16,9 +17,9 @@ def read(records: Iterable[Record]) -> Iterator[Item]:
     passages = []
     for record in {str(each.get("id") or each["content"]): each for each in records}.values():
         if record.get("state") == "deleted":
-            yield Skip(f"the memory {text(record.get('id'))}", "It was deleted in OpenMemory.")
+            yield Skip(f"the memory {text(record.get('id'))}", Message("import_formats.deleted_in_openmemory"))
         elif (content := text(record["content"])).strip():
             passages.append(Passage(content, when=moment(record.get("created_at"), record.get("updated_at"))))
         else:
-            yield Skip(f"the memory {text(record.get('id'))}", "It has no text.")
+            yield Skip(f"the memory {text(record.get('id'))}", Message("import_formats.no_text"))
     yield Facts("openmemory-memories", "What OpenMemory remembered", passages)

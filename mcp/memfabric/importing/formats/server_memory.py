@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from memfabric.errors import Message
 from memfabric.importing.batch import numbered, usable_name
 from memfabric.importing.formats.records import Record, text
 from memfabric.results.sources import Facts, Item, Passage, Skip
@@ -29,7 +30,10 @@ def read(records: Iterable[Record]) -> Iterator[Item]:
             observations = given if isinstance(given, list) else [given]
             facts[entity] += [str(each) for each in observations if each is not None and str(each).strip()]
         else:
-            yield Skip(f"a record of type {text(record.get('type')) or 'unknown'}", "A name is missing from it.")
+            yield Skip(
+                Message("import_formats.record_of_type", kind=text(record.get("type")) or "unknown"),
+                Message("import_formats.nameless_record"),
+            )
     topics = _topic_names([*kinds, *(start for start, _, _ in relations)])
     for start, relation, end in relations:
         # A relation may name an entity that was deleted, and a link to that would be broken.

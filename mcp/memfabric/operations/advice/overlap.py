@@ -4,16 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from itertools import combinations
 
-from memfabric.errors import Unreadable
+from memfabric.errors import Message, Unreadable
 from memfabric.markdown.similar_names import different_subjects
-from memfabric.operations.guards import COMFORTABLE_BYTES
-from memfabric.operations.view.view import Workspace
+from memfabric.operations.view.view import View
+from memfabric.results.files import FileInfo
+from memfabric.results.limits import COMFORTABLE_BYTES
 from memfabric.search import words
-from memfabric.search.catalog import tables as catalog
-from memfabric.search.catalog.tables import FileInfo
 
 _MOST_READ = 100  # The newest topics, which is where a new overlap can be.
 _SYNONYMS = (
@@ -34,11 +33,11 @@ _FILLERS = frozenset({"and", "my", "the", "of", "info", "notes", "other"})
 Pair = tuple[FileInfo, FileInfo, str]  # The file to keep, the one to merge into it, and why.
 
 
-def overlapping_files(workspace: Workspace, newest_first: Sequence[FileInfo]) -> Iterator[Pair]:
+def overlapping_files(view: View, newest_first: Sequence[FileInfo]) -> Iterator[Pair]:
     # Merging into a pinned file would put the other into every listing.
     files = [file for file in newest_first if not file.pinned and file.name != file.path]
     yield from _named_alike(files)
-    yield from _saying_the_same(workspace, files)
+    yield from _saying_the_same(view, files)
 
 
 def _named_alike(files: Sequence[FileInfo]) -> Iterator[Pair]:
@@ -48,7 +47,7 @@ def _named_alike(files: Sequence[FileInfo]) -> Iterator[Pair]:
     narrower = defaultdict(list)
     for meaning, (first, *others) in by_meaning.items():
         for other in others if meaning else ():
-            yield *_larger_first(first, other), "have names that mean the same"
+            yield *_larger_first(first, other), Message("advice.same_names")
         for word in meaning:
             if len(meaning) > 2 and word.isalpha() and meaning - {word} in by_meaning:
                 narrower[meaning - {word}].append(first)
@@ -58,25 +57,21 @@ def _named_alike(files: Sequence[FileInfo]) -> Iterator[Pair]:
         same_subject = broad.name.partition("-")[0] == stray.name.partition("-")[0]
         same_words = set(broad.name.split("-")) < set(stray.name.split("-"))
         if same_subject and same_words and not siblings and broad.size + stray.size <= COMFORTABLE_BYTES:
-            yield broad, stray, "are small, and on one topic by their names"
+            yield broad, stray, Message("advice.stray")
 
 
-def _saying_the_same(workspace: Workspace, files: Sequence[FileInfo]) -> Iterator[Pair]:
+def _saying_the_same(view: View, files: Sequence[FileInfo]) -> Iterator[Pair]:
     terms = {}
     for info in [file for file in files if file.size <= 2 * COMFORTABLE_BYTES][:_MOST_READ]:
         with suppress(Unreadable):
-            if file := workspace.store.folder.read(info.path):
+            if file := view.files.read(info.path):
                 terms[info] = set(words.terms("\n".join(entry.content for entry in file.document.entries)))
-
-    @cache
-    def is_subject(word: str) -> bool:
-        return workspace.index.peek(partial(catalog.is_subject, word=word))
-
+    is_subject = cache(view.catalog.is_subject)
     for (one, its), (other, theirs) in combinations(terms.items(), 2):
         shared = len(its & theirs)
         alike = shared >= 5 and shared >= 0.75 * min(len(its), len(theirs)) and shared >= 0.3 * len(its | theirs)
         if alike and not (_of_a_series(one, other) or different_subjects(one.name, other.name, is_subject)):
-            yield *_larger_first(one, other), "say much the same"
+            yield *_larger_first(one, other), Message("advice.same_text")
 
 
 def _of_a_series(one: FileInfo, other: FileInfo) -> bool:

@@ -4,20 +4,16 @@ A hint that is often wrong teaches a model to ignore it, so the tests here favou
 """
 
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import date
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import takewhile
-from sqlite3 import Connection
 
 from memfabric.errors import MemFabricError
-from memfabric.markdown.document import Entry
 from memfabric.markdown.similar_names import different_subjects
-from memfabric.operations.view.view import PATIENCE_SECONDS, Workspace
-from memfabric.search import neighbours, words
-from memfabric.search.catalog import tables as catalog
+from memfabric.operations.view.view import View
+from memfabric.results.writing import Placed
+from memfabric.search import words
 
-_MOST_BACKLOG_BYTES = 300_000  # A hint is not worth waiting for a large index to be built.
 _MOST_COMPARED = 10
 _CLOSE = 0.57
 _CLOSE_FOR_STORIES = 0.7  # Long entries from different days are mostly different events, however alike.
@@ -28,36 +24,17 @@ _ASIDES = frozenset({"now", "currently", "still", "the", "user", "my"})
 _OPINIONS = frozenset({"like", "love", "enjoy", "want"})
 
 
-@dataclass(frozen=True)
-class Placed:
-    """An entry, and the name of its file."""
-
-    name: str
-    entry: Entry
-
-
-def similar_entries(workspace: Workspace, name: str, text: str, day: date) -> list[Placed]:
+def similar_entries(view: View, name: str, text: str, day: date) -> list[Placed]:
     """Current entries of any topic that are close to a text meant for the file `name`, the closest first."""
-    index = workspace.index
-
-    def prepare() -> None:
-        index.refresh(patience=PATIENCE_SECONDS)
-        if 0 < index.backlog(archive=False) <= _MOST_BACKLOG_BYTES:
-            index.make_searchable(archive=False)
-
-    def closest(db: Connection) -> list[Placed]:
-        new, today = _Wording(text, day), workspace.today()
-        hits = neighbours.candidates(db, text, limit=_MOST_COMPARED)
-        current = (hit for hit in hits if hit.entry.holds(today))
+    new, today = _Wording(text, day), view.today()
+    with suppress(MemFabricError):
+        current = (hit for hit in view.text.neighbours(text, _MOST_COMPARED) if hit.entry.holds(today))
         scored = [(new.closeness(_Wording(hit.entry.content, hit.entry.date)), hit) for hit in current]
         return [
             Placed(hit.name, hit.entry)
             for score, hit in sorted(scored, key=lambda pair: -pair[0])
-            if score >= _CLOSE and not different_subjects(name, hit.name, partial(catalog.is_subject, db))
+            if score >= _CLOSE and not different_subjects(name, hit.name, view.catalog.is_subject)
         ]
-
-    with suppress(MemFabricError):
-        return index.ask(closest, prepare=prepare)
     return []
 
 

@@ -4,11 +4,11 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
-from memfabric.errors import Invalid
+from memfabric.errors import Invalid, Message
 from memfabric.markdown import edits
 from memfabric.markdown.document import Document
+from memfabric.results.purge import is_too_short
 
-_SHORTEST_BYTES = 3  # Three Latin letters, or one Chinese character.
 _UNMISTAKABLE_CHARACTERS = 8  # A shorter phrase must be whole words, or "Ann" would be cut from "planning".
 _LONGEST_PARSED = 100_000
 # Letters of the scripts that put spaces between words. In the others, no word's edge can be seen.
@@ -22,7 +22,7 @@ class Phrase:
 
     def __init__(self, text: str) -> None:
         if is_too_short(text):
-            raise Invalid("The phrase is too short to erase everywhere. Give more of it.")
+            raise Invalid(Message("purge.too_short"))
         forms = {unicodedata.normalize(form, text) for form in ("NFC", "NFD")} | {text}
         words = "|".join(r"\s+".join(map(_word_pattern, form.split())) for form in sorted(forms))
         short = text.strip() if len(text.strip()) < _UNMISTAKABLE_CHARACTERS else ""
@@ -53,10 +53,6 @@ class Phrase:
                 text = edits.cut(Document(text), *found.span())
         self.left_inside_words |= bool(self._anywhere.search(text))
         return text
-
-
-def is_too_short(text: str) -> bool:
-    return len(text.strip().encode(errors="replace")) < _SHORTEST_BYTES
 
 
 def likely_in(text: str, phrases: Iterable[Phrase]) -> Iterator[Phrase]:

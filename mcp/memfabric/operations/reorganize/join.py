@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 
-from memfabric.markdown import edits, header, names
+from memfabric.markdown import edits, header, identity, names
 from memfabric.markdown.document import Document, Entry
-from memfabric.markdown.similar_names import different_subjects, plain
-from memfabric.store.folder import StoredFile
+from memfabric.markdown.identity import normalize
+from memfabric.markdown.similar_names import different_subjects
+from memfabric.store.file import StoredFile
 
 
 def merged_text(sources: Sequence[StoredFile], target_path: str) -> str:
@@ -32,15 +33,11 @@ def _undated(sources: Sequence[StoredFile], target_path: str, title: str) -> Ite
             yield from filter(None, [rest])
         elif _is_copy(file) and file is not sources[0]:
             others = (entry for entry in file.document.entries if not (movable and entry.date))
-            yield from (edits.portable(file.document, entry) for entry in others if _gist(entry) not in seen)
+            yield from (edits.portable(file.document, entry) for entry in others if identity.key(entry) not in seen)
         elif rest or heading not in (title, names.title(file.path)):
             # Its own title keeps the text's context, and ends the entry before it.
             yield f"# {heading}\n{rest}"
-        seen.update(map(_gist, file.document.entries))
-
-
-def _gist(entry: Entry) -> tuple[date | None, str, str]:
-    return entry.date, entry.section, plain(entry.content)
+        seen.update(map(identity.key, file.document.entries))
 
 
 def _is_copy(file: StoredFile) -> bool:
@@ -58,7 +55,7 @@ def _dated(sources: Sequence[StoredFile]) -> list[str]:
             block = edits.portable(file.document, entry)
             sameness = (
                 entry.date or date.min,
-                plain(f"{entry.content} {entry.expires}" if has_copy else block),
+                normalize(f"{entry.content} {entry.expires}" if has_copy else block),
             )
             seen[sameness] += 1
             if entry.superseded or (*sameness, seen[sameness]) not in blocks:

@@ -2,86 +2,63 @@
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 from functools import cache, partial
 
-from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound, Stale, TooLarge
+from memfabric.errors import Conflict, Invalid, MemFabricError, Message, NotFound, Stale, TooLarge
 from memfabric.markdown import edits, links, names
 from memfabric.markdown.document import Document
-from memfabric.operations import guards as limits
-from memfabric.operations import undo
-from memfabric.operations.losses import Losses, losses
+from memfabric.markdown.passages import excerpt
+from memfabric.operations import guards, undo
+from memfabric.operations.losses import losses
 from memfabric.operations.operation import Operation
-from memfabric.operations.quotes import entries_quoted, excerpt, the_one_meant
+from memfabric.operations.quotes import entries_quoted, the_one_meant
 from memfabric.operations.reorganize import join
-from memfabric.operations.view.view import Workspace
-from memfabric.search.catalog import tables as catalog
+from memfabric.operations.view.view import View
+from memfabric.results.limits import MAX_OPERATIONS
+from memfabric.results.reorganizing import Outcome, Reorganized
+from memfabric.results.writing import Losses
+from memfabric.search.catalog.queries import Catalog
 from memfabric.store.draft import Draft
-from memfabric.store.folder import StoredFile
-from memfabric.store.history import ledger
+from memfabric.store.file import StoredFile
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """What one operation did."""
-
-    type: str
-    sources: tuple[str, ...]
-    targets: tuple[str, ...] = ()
-    entries: int = 0  # How many were carried over word for word.
-    repeats: int = 0  # How many more were left out, as another source had them too.
-    blurred: tuple[str, ...] = ()  # Subjects whose entries can no longer be told apart.
-    lost: Losses = field(default_factory=Losses)
-    relinked: tuple[str, ...] = ()
-    broken_links_in: tuple[str, ...] = ()
-    left_empty: bool = False
-    undone: int | None = None
-    removed: tuple[str, ...] = ()  # By an undo.
-
-
-@dataclass(frozen=True)
-class Reorganized:
-    change: int | None
-    outcomes: tuple[Outcome, ...]
-    undescribed: tuple[str, ...]  # Topics that were given other entries, and have no description.
-
-
-def reorganize(workspace: Workspace, operations: Sequence[Operation]) -> Reorganized:
-    workspace.require_write_access()
+def reorganize(view: View, operations: Sequence[Operation]) -> Reorganized:
+    view.require_write_access()
     if not operations:
-        raise Invalid("operations is empty. Give at least one.")
-    if len(operations) > limits.MAX_OPERATIONS:
-        raise TooLarge(f"A call may have {limits.MAX_OPERATIONS} operations at most. Send them in several.")
+        raise Invalid(Message("reorganize.no_operations"))
+    if len(operations) > MAX_OPERATIONS:
+        raise TooLarge(Message("reorganize.too_many", limit=MAX_OPERATIONS))
     request = hashlib.sha256(ascii(operations).encode()).hexdigest()
     only_undo = all(operation.type == "undo" for operation in operations)
-    workspace.index.refresh(force=True)  # Links are found through it.
-    with workspace.change("undo" if only_undo else "reorganize", request=request) as draft:
-        earlier = workspace.store.history.read(partial(ledger.changes, request=request, limit=1))
+    view.refresh(force=True)  # Links are found through it.
+    with view.change("undo" if only_undo else "reorganize", request=request) as draft:
+        earlier = view.history.changes(request=request, limit=1)
         done = next((change.number for change in earlier if not change.undone_by), None)
-        already = f"These same operations were already carried out, as change {done}."
+        already = Message("reorganize.already_done", done=done)
         # A second move might find another entry for its quote, so being able to apply is not enough.
-        if done and _is_as_left_by(workspace, draft, done):
+        if done and _is_as_left_by(view, draft, done):
             raise Conflict(already)
-        steps = _Steps(workspace, draft)
+        steps = _Steps(view, draft)
         try:
             outcomes = tuple(steps.apply(each, n, len(operations)) for n, each in enumerate(operations, 1))
         except (Conflict, NotFound, Invalid) as error:
             raise type(error)(f"{already} {error}" if done else str(error)) from None
     filled = {name for each in outcomes if each.type in ("move", "split", "merge") for name in each.targets}
-    bare = (workspace.name_of(file) for file in draft.written if not file.document.header.description)
+    bare = (view.files.name_of(file.path) for file in draft.written if not file.document.header.description)
     undescribed = tuple(name for name in bare if name in filled and not names.is_archived(name))
     return Reorganized(draft.number, outcomes, undescribed)
 
 
-def _is_as_left_by(workspace: Workspace, draft: Draft, number: int) -> bool:
-    left = {edit.path: edit.after for edit in undo.edits_of(workspace, number)}
+def _is_as_left_by(view: View, draft: Draft, number: int) -> bool:
+    left = {edit.path: edit.after for edit in view.history.edits(number)}
     return all(text == (file.text if (file := draft.get(path)) else None) for path, text in left.items())
 
 
 @dataclass(frozen=True)
 class _Steps:
-    workspace: Workspace
+    view: View
     draft: Draft
 
     def apply(self, operation: Operation, position: int, count: int) -> Outcome:
@@ -92,21 +69,23 @@ class _Steps:
             return step(operation)
         except MemFabricError as error:
             if count > 1:
-                raise type(error)(f"Operation {position} of {count}: {error}") from None
+                raise type(error)(
+                    Message("reorganize.in_operation", position=position, count=count, error=error)
+                ) from None
             raise
 
     def _merge(self, operation: Operation) -> Outcome:
         sources = self._sources(operation)
         target = self._target(operation.target_filename, sources)
         if len(sources) < 2:
-            raise Invalid("A merge needs two or more source_files. To change one file's name, use rename.")
+            raise Invalid(Message("reorganize.merge_of_one"))
         if operation.content:
             text = join.with_headers_of(sources, self._from_model(target, operation.content, sources))
         else:
             text = join.merged_text(sources, target)
         gone = [file for file in sources if file.path != target]
         for file in gone:
-            self.draft.delete(file.path)
+            self.draft.delete(file.path, into=target)
         result = self.draft.write(target, text)
         carried = 0 if operation.content else len(result.document.entries)
         return Outcome(
@@ -115,7 +94,7 @@ class _Steps:
             self._names([result]),
             entries=carried,
             repeats=carried and sum(len(file.document.entries) for file in sources) - carried,
-            blurred=join.blurred_subjects(sources, cache(self._is_subject)) if carried else (),
+            blurred=join.blurred_subjects(sources, cache(self.view.catalog.is_subject)) if carried else (),
             lost=losses((file.text for file in sources), [text]),
             relinked=self._relink(gone, result),
         )
@@ -126,10 +105,10 @@ class _Steps:
         for name, content in (operation.new_files or {}).items():
             path = self._target(name, [source])
             if path in parts:
-                raise Invalid(f"Two of new_files have the name {names.fold(name)}. Give each its own.")
+                raise Invalid(Message("reorganize.split_twins", name=names.fold(name)))
             parts[path] = self._from_model(path, content, [source])
         if list(parts) == [source.path]:
-            raise Invalid("A split needs a new file. To rewrite a file, use update_memory.")
+            raise Invalid(Message("reorganize.split_of_one"))
         self.draft.delete(source.path)
         results = [self.draft.write(path, text) for path, text in parts.items()]
         return Outcome(
@@ -146,8 +125,8 @@ class _Steps:
         replaced = [file for file in sources if file.path == target]
         text = self._from_model(target, operation.content or "", replaced)
         if replaced and target not in map(self.draft.path_for, operation.versions or ()):
-            to_add = "Choose a new target_filename, or pass versions if you do mean to overwrite this source."
-            limits.check_not_gutted(self.workspace.name_of(replaced[0]), replaced[0], text, to_add=to_add)
+            to_add = Message("reorganize.to_overwrite")
+            guards.check_not_gutted(self.view.files.name_of(replaced[0].path), replaced[0], text, to_add=to_add)
         result = self.draft.write(target, text)
         lost = losses((file.text for file in replaced), [text])
         return Outcome("synthesize", self._names(sources), self._names([result]), lost=lost)
@@ -155,21 +134,21 @@ class _Steps:
     def _rename(self, operation: Operation) -> Outcome:
         source = self._open(operation.old_filename)
         if self.draft.path_for(operation.new_filename or "") == source.path:
-            raise Invalid(f"{self.workspace.name_of(source)} has that name already. Give a different one.")
+            raise Invalid(Message("reorganize.same_name", name=self.view.files.name_of(source.path)))
         result = self.draft.create(operation.new_filename or "", source.text)
-        self.draft.delete(source.path)
+        self.draft.delete(source.path, into=result.path)
         return Outcome("rename", self._names([source]), self._names([result]), relinked=self._relink([source], result))
 
     def _move(self, operation: Operation) -> Outcome:
         source = self._open(operation.source_file)
         path = self.draft.path_for(operation.target_filename or "")
         if path == source.path:
-            raise Invalid("A move needs a target_filename other than its source_file.")
+            raise Invalid(Message("reorganize.move_in_place"))
         moved = set()
         for quote in operation.entries or ():
             if not (found := entries_quoted([source], quote)):
-                name = self.workspace.name_of(source)
-                raise NotFound(f"No entry of {name} holds {excerpt(quote)!r}. Read it, and quote exactly.")
+                name = self.view.files.name_of(source.path)
+                raise NotFound(Message("reorganize.nothing_to_move", name=name, quote=excerpt(quote)))
             moved |= {each.entry for each in the_one_meant(found, quote)}
         in_order = sorted(moved, key=lambda entry: (entry.date or date.min, entry.start))
         target = self.draft.get(path) or StoredFile(path, f"# {names.title(path)}\n")
@@ -191,37 +170,31 @@ class _Steps:
         return Outcome("delete", self._names([file]), lost=lost, broken_links_in=self._names(self._linking_to([file])))
 
     def _undo(self, operation: Operation) -> Outcome:
-        files, kept_in = undo.take_back(self.workspace, self.draft, operation.change or 0)
-        touched = undo.find_change(self.workspace, operation.change or 0).files
+        files, kept_in = undo.take_back(self.view, self.draft, operation.change or 0)
+        touched = self.view.history.change(operation.change or 0).files
         removed = tuple(touch.name for touch in touched if not self.draft.get(touch.path))
         return Outcome("undo", files, kept_in, undone=operation.change, removed=removed)
 
     def _open(self, name: str | None) -> StoredFile:
-        return self.workspace.open(name or "", self.draft)
-
-    def _is_subject(self, word: str) -> bool:
-        return self.workspace.index.peek(partial(catalog.is_subject, word=word))
+        return self.view.files.open(name or "", self.draft)
 
     def _sources(self, operation: Operation) -> list[StoredFile]:
         return list(dict.fromkeys(self._open(name) for name in operation.source_files or ()))
 
     def _names(self, files: Sequence[StoredFile]) -> tuple[str, ...]:
-        return tuple(map(self.workspace.name_of, files))
+        return tuple(self.view.files.name_of(file.path) for file in files)
 
     def _target(self, name: str | None, sources: Sequence[StoredFile]) -> str:
         path = self.draft.path_for(name or "")
         if (existing := self.draft.get(path)) and existing not in sources:
-            raise Conflict(
-                f"{self.workspace.name_of(existing)} exists and is not a source of this operation, so it is not "
-                "overwritten. Choose another name, make it a source of a merge, or add to it with move."
-            )
+            raise Conflict(Message("reorganize.target_exists", name=self.view.files.name_of(existing.path)))
         return path
 
     def _from_model(self, path: str, content: str, replaced: Sequence[StoredFile]) -> str:
         """The text for `path`, from content that stands in for the replaced files."""
-        limits.check_content(content)
+        guards.check_content(content)
         for file in replaced:
-            limits.check_seen_whole(self.workspace.name_of(file), file)
+            guards.check_seen_whole(self.view.files.name_of(file.path), file)
         existing = self.draft.get(path)
         return edits.rewrite(existing.document if existing else Document(""), content, keep_header=True)
 
@@ -230,20 +203,20 @@ class _Steps:
             # As it was read, before any operation of this call.
             file = self.draft.original(self.draft.path_for(name))
             if not file:
-                raise Stale(f"{name} no longer exists. List the memory to see what became of it.")
-            limits.check_version(self.workspace.name_of(file), file, version)
+                raise Stale(Message("reorganize.gone", name=name))
+            guards.check_version(self.view.files.name_of(file.path), file, version)
 
     def _linking_to(self, targets: Sequence[StoredFile]) -> list[StoredFile]:
         wanted = {names.fold(file.path) for file in targets}
         paths = {file.path for file in self.draft.written}
         for name in wanted:
-            paths.update(self.workspace.index.ask(partial(catalog.backlinks, name=name)))
+            paths.update(self.view.survey(partial(Catalog.backlinks, name=name)))
         files = filter(None, map(self.draft.get, sorted(paths)))
         return [file for file in files if wanted.intersection(links.linked_names(file.document))]
 
     def _relink(self, gone: Sequence[StoredFile], heir: StoredFile) -> tuple[str, ...]:
         # A file that goes by its exact name never had the links to itself.
-        gone = [file for file in gone if self.workspace.name_of(file) != file.path]
+        gone = [file for file in gone if self.view.files.name_of(file.path) != file.path]
         new_names = {names.fold(file.path): names.fold(heir.path) for file in gone}
         linking = self._linking_to(gone)
         for file in linking:

@@ -1,82 +1,143 @@
-"""What every operation works with: the store, its index, and who is asking."""
+"""The one way from an operation to files, index and history. It carries who is asking."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, tzinfo
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from memfabric.errors import Invalid, MemFabricError, NotFound, ReadOnly
+from memfabric.errors import Invalid, MemFabricError, Message, ReadOnly
 from memfabric.markdown import names
-from memfabric.markdown.similar_names import close_names
-from memfabric.results import rules
+from memfabric.markdown.identity import version_of
+from memfabric.operations.view.files import Files
+from memfabric.operations.view.history import History
 from memfabric.results.changes import Origin
-from memfabric.results.rules import Rules
-from memfabric.search.index import Index
+from memfabric.results.rules import Rules, default_rules
+from memfabric.search import watcher
+from memfabric.search.catalog.queries import Catalog
+from memfabric.search.index import PATIENCE_SECONDS, Index
+from memfabric.settings import time_zone
 from memfabric.store import disk
 from memfabric.store.draft import Draft
-from memfabric.store.folder import StoredFile, version_of
+from memfabric.store.state import State
 from memfabric.store.store import Store
 
-# How long a read or a write waits for the index's first scan before it answers without its help.
-PATIENCE_SECONDS = 0.25
+if TYPE_CHECKING:
+    from memfabric.operations.view.erasing import Erasing
+    from memfabric.operations.view.text import Text
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Workspace:
-    store: Store
-    index: Index
+class View:
+    _store: Store
+    _index: Index
     client: str
     read_only: bool = False
     timezone: tzinfo | None = None
 
+    @classmethod
+    def open(
+        cls, data_dir: Path, memory_dir: Path | None, *, clock: Callable[[], float], hurried: bool, **who: Any
+    ) -> Self:
+        store = Store(data_dir, memory_dir, clock=clock)
+        view = cls(store, Index(store, hurried=hurried), **who)
+        if not (data_dir / "system" / "status.json").exists():
+            view.prepare()
+        return view
+
+    @cached_property
+    def files(self) -> Files:
+        return Files(self._store, self._index)
+
+    @cached_property
+    def history(self) -> History:
+        return History(self._store)
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        """As it stands. `survey` brings it up to date."""
+        return Catalog(lambda query, values: self._index.peek(lambda db: db.execute(query, values).fetchall()))
+
+    @property
+    def text(self) -> "Text":
+        from memfabric.operations.view.text import Text  # A listing has no time to load the search.
+
+        return Text(self._index)
+
+    @property
+    def erasing(self) -> "Erasing":
+        from memfabric.operations.view.erasing import Erasing
+
+        self.require_write_access()
+        return Erasing(self._store, self._index, self.client)
+
+    @property
+    def state(self) -> State:
+        return self._store.state
+
+    @property
+    def data_dir(self) -> Path:
+        return self._store.data_dir
+
+    def survey(self, question: Callable[[Catalog], T], *, force: bool = False, wait: bool = True) -> T:
+        """Ask the catalog, brought up to date as `refresh` does, as it is at one moment."""
+        return self._index.ask(
+            lambda db: question(Catalog(lambda query, values: db.execute(query, values).fetchall())),
+            prepare=partial(self._index.refresh, force=force, patience=-1 if wait else PATIENCE_SECONDS),
+        )
+
+    def refresh(self, *, force: bool = False) -> None:
+        """Take note of outside edits, unless that was done a moment ago."""
+        self._index.refresh(force=force)
+
     def prepare(self) -> None:
         """Give a new memory its rules, and finish or report whatever was left behind. Reads do not need it."""
-        with suppress(MemFabricError, OSError), self.store.lock.held():
-            if not (place := self.store.folder.place(names.RULES)).exists():
-                disk.write(place, rules.default_rules().encode())
-            self.store.inspect()
+        with suppress(MemFabricError, OSError), self._store.lock.held():
+            if not (place := self._store.folder.place(names.RULES)).exists():
+                disk.write(place, default_rules().encode())
+            self._store.inspect()
+
+    def watching(self) -> AbstractContextManager[None]:
+        self.prepare()
+        return watcher.watching(self._store, self._index)
+
+    def close(self) -> None:
+        self._index.close()
+        self._store.history.close()
 
     def require_write_access(self) -> None:
         if self.read_only:
-            raise ReadOnly("This connection is read-only. The user can connect it again with full access.")
+            raise ReadOnly(Message("files.read_only"))
 
     @contextmanager
     def change(self, action: str, *, batch: str | None = None, request: str | None = None) -> Iterator[Draft]:
         """One change. Its number is on the draft once the block has ended."""
         self.require_write_access()
-        with self.store.change(Origin(self.client, action, self.store.clock(), batch, request)) as draft:
+        with self._store.change(Origin(self.client, action, self.clock(), batch, request), self.files) as draft:
             yield draft
         with suppress(MemFabricError):  # The change stands, and the next scan will find it.
-            self.index.update(edit.path for edit in draft.edits())
-
-    def open(self, name: str, draft: Draft | None = None) -> StoredFile:
-        """An existing file, as it is on disk or in a draft."""
-        folder = self.store.folder
-        path = folder.find(name)
-        if draft and not path and names.fold(name):
-            path = f"{names.fold(name)}.md"
-        if file := path and (draft.get(path) if draft else folder.read(path)):
-            return file
-        others = close_names(names.fold(name), folder.known_names(), loosely=True)
-        hint = f"Did you mean {' or '.join(others)}?" if others else "The list of topics has the names."
-        raise NotFound(f"There is no file named {name!r}. {hint}")
-
-    def name_of(self, file: StoredFile) -> str:
-        return file.path if file.path == names.RULES else self.store.folder.name_of(file.path)
+            self._index.update(edit.path for edit in draft.edits())
 
     def rules(self) -> Rules:
-        file = self.store.folder.read(names.RULES)
-        text = file.text if file else rules.default_rules()
+        file = self.files.read(names.RULES)
+        text = file.text if file else default_rules()
         return Rules(text, version_of(text))
+
+    def clock(self) -> float:
+        return self._store.clock()
 
     def zone(self) -> tzinfo | None:
         """The user's time zone. None is the machine's."""
         with suppress(MemFabricError):  # Status reports rules that cannot be used.
-            return self.timezone or (rules.zone(name) if (name := self.rules().timezone) else None)
+            return self.timezone or (time_zone(name) if (name := self.rules().timezone) else None)
         return None
 
     def now(self) -> datetime:
-        return datetime.fromtimestamp(self.store.clock(), UTC).astimezone(self.zone())
+        return datetime.fromtimestamp(self.clock(), UTC).astimezone(self.zone())
 
     def today(self) -> date:
         return self.now().date()
@@ -87,7 +148,7 @@ class Workspace:
             try:
                 return self.day(datetime.fromisoformat(value.strip()), argument)
             except ValueError:
-                raise Invalid(f"{argument} is {value[:40]!r}. Write it as YYYY-MM-DD.") from None
+                raise Invalid(Message("files.not_a_date", argument=argument, value=value[:40])) from None
         if isinstance(value, datetime):
             with suppress(OverflowError, ValueError):
                 value = value.astimezone(self.zone()) if value.tzinfo else value

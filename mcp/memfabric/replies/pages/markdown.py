@@ -9,11 +9,9 @@ from urllib.parse import unquote
 
 from markupsafe import Markup, escape
 
-from memfabric.markdown import names
-from memfabric.markdown.document import Document
-from memfabric.markdown.links import linked_names
+from memfabric.markdown import links, names
+from memfabric.replies.pages.urls import file_url
 from memfabric.replies.pages.visibility import leaves_out
-from memfabric.web.console.visit import file_url
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -26,7 +24,6 @@ _LINK = Markup('<a href="{}">{}</a>')
 _BROKEN_LINK = Markup('<a class="broken" href="{}" title="No file has this name">{}</a>')
 _ASIDE = Markup(' <span class="muted">({})</span>')
 _TAG = re.compile(r'<li value="(\d+)">|<[^>]*>')
-_WIKI_LINK = re.compile(r"\[\[([^\[\]\n]{1,600})\]\]")
 _OUTSIDE = re.compile(r"https?://|mailto:", re.I)
 _NOTE = re.compile(r"(?:\./)?((?:archive/)?[^:/#?]+\.md)(?:#.*)?", re.I)
 _BARE_URL = re.compile(r"""(https?://[^\s<>"]*[^\s<>".,:;!?')\]])""")
@@ -68,15 +65,15 @@ def _parser() -> "MarkdownIt":
 
 
 def _wiki_link(state: "StateInline", silent: bool) -> bool:
-    link = _WIKI_LINK.match(state.src, state.pos, state.posMax)
-    if not link or not (targets := linked_names(Document(link[0]))):
+    link = state.src.startswith("[[", state.pos) and links.link_at(state.src, state.pos, state.posMax)
+    if not link or not link.name:
         return False
     if not silent:
-        target, _, label = link[1].partition("|")
-        form = _BROKEN_LINK if targets[0] in state.env["broken"] else _LINK
+        target, _, label = link.match[0][2:-2].partition("|")
+        form = _BROKEN_LINK if link.name in state.env["broken"] else _LINK
         aside = _ASIDE.format(target) if label else ""
-        state.push("html_inline", "", 0).content = str(form.format(file_url(targets[0]), label or target) + aside)
-    state.pos = link.end()
+        state.push("html_inline", "", 0).content = str(form.format(file_url(link.name), label or target) + aside)
+    state.pos = link.match.end()
     return True
 
 

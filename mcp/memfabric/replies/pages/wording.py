@@ -5,7 +5,8 @@ import zlib
 from collections.abc import Iterable
 from datetime import date, datetime
 
-from memfabric.markdown import names
+from memfabric.markdown import links, names
+from memfabric.markdown.document import Document
 from memfabric.results.changes import OUTSIDE, Change, Edit, Touch
 
 _VERBS = {
@@ -76,4 +77,10 @@ def name(stored: str) -> str:
 
 def unmarked(text: str) -> str:
     """For a line that is shown as plain text: without the brackets of links and the stars of bold."""
-    return re.sub(r"\[\[(?:[^\[\]|]*\|)?([^\s\[\]][^\[\]]*)\]\]|\*\*(?=\S)([^*]+)\*\*", lambda m: m[1] or m[2], text)
+    text = links.rewrite(Document(text), lambda link: link.shown if link.kind == "wiki" else None)
+    return re.sub(r"\*\*(?=\S)([^*]+)\*\*", r"\1", text)
+
+
+def is_own_title(line: str, path: str) -> bool:
+    """Whether a line is the title that a new file is given."""
+    return line == f"# {names.title(path)}"

@@ -8,9 +8,10 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from memfabric.errors import StorageError
+from memfabric.errors import Message, StorageError
 from memfabric.store.database import Database, is_damage
 from memfabric.store.history import ledger
+from memfabric.store.history.schema import MIGRATIONS
 from memfabric.store.lock import Lock
 from memfabric.store.state import State
 
@@ -26,7 +27,7 @@ class History:
         self._dir = system_dir
         self._lock = lock
         self._state = state
-        self._database = Database(system_dir / "history.sqlite", ledger.MIGRATIONS)
+        self._database = Database(system_dir / "history.sqlite", MIGRATIONS)
 
     def read(self, query: Callable[[sqlite3.Connection], T]) -> T:
         return self._attempt(self._database.read, query)
@@ -48,10 +49,7 @@ class History:
         """Report changes that were given a number but are no longer there."""
         issued, recorded = self._last_issued(), self.read(ledger.last_number)
         if recorded < issued:
-            self._state.notify(
-                f"History was damaged or replaced: changes {recorded + 1} to {issued} are gone from it and "
-                "cannot be undone. The memory files are not affected."
-            )
+            self._state.notify(Message("history.gap", first=recorded + 1, issued=issued))
             self.write(lambda db: None)
 
     def set_aside(self) -> list[Path]:
@@ -103,4 +101,4 @@ class History:
 
 
 def _failure(error: Exception) -> StorageError:
-    return StorageError(f"The history cannot be used: {error}. Check the disk's free space and permissions.")
+    return StorageError(Message("history.unusable", error=error))

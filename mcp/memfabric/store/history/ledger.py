@@ -1,52 +1,28 @@
-"""History's tables and queries: one current copy of each file, and deltas that lead back from it."""
+"""History's queries: one current copy of each file, and deltas that lead back from it."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from sqlite3 import Connection
 
-from memfabric.markdown import names
+from memfabric.markdown import identity, names
 from memfabric.markdown.header import read_header
+from memfabric.markdown.identity import version_of
 from memfabric.results.changes import OUTSIDE, Change, Edit, Origin, Touch
-from memfabric.store.folder import StoredFile, version_of
+from memfabric.store.file import StoredFile
 from memfabric.store.history import delta
 
 _LARGEST_INTEGER = 2**63 - 1  # In SQLite.
-
-MIGRATIONS = (
-    """
-    CREATE TABLE started AS SELECT (julianday('now') - 2440587.5) * 86400 + 0.001 AS at;
-    CREATE TABLE files (path TEXT PRIMARY KEY, version TEXT NOT NULL, text TEXT NOT NULL);
-    CREATE INDEX versions ON files (path, version);
-    CREATE TABLE changes (
-        number INTEGER PRIMARY KEY AUTOINCREMENT,
-        at REAL NOT NULL,
-        client TEXT NOT NULL,
-        action TEXT NOT NULL,
-        batch TEXT,
-        request TEXT,
-        undone_by INTEGER,
-        purged INTEGER NOT NULL DEFAULT 0,
-        pending INTEGER NOT NULL DEFAULT 0
-    );
-    INSERT INTO sqlite_sequence VALUES ('changes', 0);
-    CREATE INDEX pending ON changes (number) WHERE pending;
-    CREATE INDEX requests ON changes (request) WHERE request IS NOT NULL;
-    CREATE TABLE edits (
-        change INTEGER NOT NULL REFERENCES changes ON DELETE CASCADE,
-        path TEXT NOT NULL,
-        kind TEXT NOT NULL,
-        pinned INTEGER,
-        growth INTEGER NOT NULL,
-        back TEXT NOT NULL,
-        PRIMARY KEY (change, path)
-    );
-    CREATE INDEX edits_by_path ON edits (path, change);
-    CREATE INDEX pins ON edits (change) WHERE pinned IS NOT NULL
-    """,
-)
+_RENAME_CHANGES, _RENAME_SECONDS = 100, 60  # How far apart the halves of an outside rename may be.
 
 
-def record(db: Connection, origin: Origin, edits: Iterable[Edit], *, undoes: Sequence[int] = ()) -> int:
+def record(
+    db: Connection,
+    origin: Origin,
+    edits: Iterable[Edit],
+    *,
+    undoes: Sequence[int] = (),
+    successors: Mapping[str, str] | None = None,
+) -> int:
     """Add a change, which is pending until it is marked as finished."""
     number = db.execute(
         "INSERT INTO changes (at, client, action, batch, request, pending) VALUES (?, ?, ?, ?, ?, ?)",
@@ -56,6 +32,8 @@ def record(db: Connection, origin: Origin, edits: Iterable[Edit], *, undoes: Seq
     for edit in edits:
         _put_edit(db, number, edit)
         _put_copy(db, edit.path, edit.after)
+    for path, successor in (successors or {}).items():
+        set_successor(db, number, path, successor)
     db.executemany("UPDATE changes SET undone_by = ? WHERE number = ?", [(number, each) for each in undoes])
     return number
 
@@ -69,7 +47,26 @@ def notice(db: Connection, files: Mapping[str, StoredFile | None], at: float) ->
         if file and before is None and _predates_history(db, file):
             _put_copy(db, path, after)
         else:
-            record(db, Origin(OUTSIDE, "edit", at), [Edit(path, before, after)])
+            number = record(db, Origin(OUTSIDE, "edit", at), [Edit(path, before, after)])
+            if after is None:
+                guess_outside_rename(db, number)
+
+
+def guess_outside_rename(db: Connection, number: int) -> None:
+    """An outside rename is seen as a deletion and a creation, a moment apart."""
+    created = db.execute(
+        "SELECT path, change FROM edits JOIN changes ON number = change WHERE kind = 'created' AND action = 'edit' "
+        "AND number BETWEEN ?1 - ?2 AND ?1 + ?2 AND abs(at - (SELECT at FROM changes WHERE number = ?1)) < ?3",
+        (number, _RENAME_CHANGES, _RENAME_SECONDS),
+    ).fetchall()
+    for gone in edits_of(db, number) if created else ():
+        texts = {path: edits_of(db, change)[0].after or "" for path, change in created if path != gone.path}
+        set_successor(db, number, gone.path, identity.guess_successor(gone.before or "", texts))
+
+
+def set_successor(db: Connection, number: int, path: str, successor: str | None) -> None:
+    update = "UPDATE edits SET successor = ? WHERE change = ? AND path = ? AND kind = 'deleted'"
+    db.execute(update, (successor, number, path))
 
 
 def finish(db: Connection, number: int) -> None:
@@ -156,6 +153,11 @@ def last_reorganize(db: Connection) -> Change | None:
     return next(iter(_select(db, "action = 'reorganize'", [], 1)), None)
 
 
+def latest_imports(db: Connection) -> list[str]:
+    query = "SELECT batch FROM changes WHERE batch NOT NULL GROUP BY batch ORDER BY max(number) DESC LIMIT 5"
+    return [batch for (batch,) in db.execute(query)]
+
+
 def topics_created(db: Connection, after: int) -> int:
     """How many of today's topics were created after a change."""
     created = db.execute(
@@ -174,7 +176,7 @@ def activity(db: Connection, since: float) -> list[tuple[float, int]]:
     ).fetchall()
 
 
-def erase_files(db: Connection, paths: Iterable[str], went_into: Callable[[str, str], bool]) -> dict[str, str]:
+def erase_files(db: Connection, paths: Iterable[str]) -> dict[str, str]:
     """Forget all that these files ever held, and so those that went into them. Returns the last text of each."""
     last_texts: dict[str, str] = {}
     todo = [(path, last_number(db)) for path in paths]
@@ -184,11 +186,8 @@ def erase_files(db: Connection, paths: Iterable[str], went_into: Callable[[str, 
             last_texts[path] = text
         for number, edit in [step for step in lineage(db, path) if step[0] <= until]:
             last_texts.setdefault(path, edit.after or edit.before or "")
-            deleted = db.execute("SELECT 1 FROM edits WHERE change = ? AND kind = 'deleted'", (number,)).fetchall()
-            for old in edits_of(db, number) if deleted and edit.after else ():
-                if old.after is None and went_into(old.before or "", edit.after or ""):
-                    todo.append((old.path, number))
             db.execute("UPDATE changes SET purged = 1, request = NULL WHERE number = ?", (number,))
+        todo += db.execute("SELECT path, change FROM edits WHERE successor = ? AND change <= ?", (path, until))
         db.execute("DELETE FROM edits WHERE path = ? AND change <= ?", (path, until))
         db.execute("DELETE FROM files WHERE path = ?1 AND ?1 NOT IN (SELECT path FROM edits)", (path,))
     return last_texts
@@ -239,8 +238,8 @@ def _select(db: Connection, where: str, values: Sequence[object], limit: int) ->
 
 
 def _touches(db: Connection, number: int) -> tuple[Touch, ...]:
-    rows = db.execute("SELECT path, kind, pinned FROM edits WHERE change = ? ORDER BY rowid", (number,))
-    return tuple(Touch(path, kind, None if pinned is None else bool(pinned)) for path, kind, pinned in rows)
+    rows = db.execute("SELECT path, kind, pinned, successor FROM edits WHERE change = ? ORDER BY rowid", (number,))
+    return tuple(Touch(path, kind, None if pinned is None else bool(pinned), into) for path, kind, pinned, into in rows)
 
 
 def _undone_by(db: Connection, number: int) -> int | None:
@@ -263,7 +262,7 @@ def _put_edit(db: Connection, number: int, edit: Edit) -> None:
     repinned = pinned if pinned != read_header(before).pinned else None
     growth = len(after.encode()) - len(before.encode())
     db.execute(
-        "INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?)",
+        "INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, NULL)",
         (number, edit.path, kind, repinned, growth, _back(edit)),
     )
 

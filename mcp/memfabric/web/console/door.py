@@ -14,9 +14,9 @@ from starlette.routing import Route
 from memfabric.auth import sessions, tokens
 from memfabric.auth.limits import TooMany
 from memfabric.errors import MemFabricError
-from memfabric.markdown.edits import plain_newlines
 from memfabric.memory import Memory
-from memfabric.web.console.visit import Visit, go, url
+from memfabric.replies.pages.urls import url
+from memfabric.web.console.visit import Visit, go
 from memfabric.web.cookies import Cookie
 from memfabric.web.gate import Gate
 from memfabric.web.oauth.discovery import LARGEST_FORM
@@ -92,7 +92,7 @@ class Door:
         self._gate.require_own_page(request)
         form = await request.form(max_files=0, max_part_size=_LARGEST_FIELD)
         # Browsers send every line end as CRLF.
-        return cookie, replace(visit, form={name: plain_newlines(str(value)) for name, value in form.items()})
+        return cookie, replace(visit, form={name: str(value).replace("\r\n", "\n") for name, value in form.items()})
 
     def _visit(self, request: Request, cookie: str) -> Visit:
         return Visit(request, self._gate, self._memory, tokens.digest(f"form:{cookie}"))

@@ -3,16 +3,13 @@
 from starlette.responses import Response
 
 from memfabric.errors import Invalid, MemFabricError, Stale, TooLarge
-from memfabric.markdown import names
-from memfabric.markdown.document import Entry
-from memfabric.markdown.header import BOM
-from memfabric.operations.read import File
 from memfabric.replies.pages import diffs
-from memfabric.store.draft import MAX_TOPIC_BYTES
-from memfabric.store.folder import version_of
+from memfabric.replies.pages.urls import file_url, url
+from memfabric.results.files import RULES, File, is_archived
+from memfabric.results.limits import MAX_TOPIC_BYTES
 from memfabric.web.console import timeline
 from memfabric.web.console.timeline import KNOWN, NOTHING
-from memfabric.web.console.visit import Visit, file_url, go, url
+from memfabric.web.console.visit import Visit, go
 
 _MOST_COPIES_NAMED = 10
 _MOST_CONFLICT_LINES = 300
@@ -33,7 +30,7 @@ def delete(visit: Visit) -> Response:
         change = visit.memory.delete(name, version=visit.text("version"))
     except Stale:
         raise Stale(f"{name} has changed since you opened it, so it is not deleted. Look at it again.") from None
-    return go(url("/archive" if names.is_archived(name) else "/", done=change))
+    return go(url("/archive" if is_archived(name) else "/", done=change))
 
 
 def file(visit: Visit) -> Response:
@@ -65,7 +62,7 @@ def add_rule(visit: Visit) -> Response:
 
 def rules(visit: Visit) -> Response:
     rules = visit.memory.rules()
-    return _editor(visit, names.RULES, rules.text, rules.version)
+    return _editor(visit, RULES, rules.text, rules.version)
 
 
 def save_rules(visit: Visit) -> Response:
@@ -73,9 +70,9 @@ def save_rules(visit: Visit) -> Response:
         result = visit.memory.edit_rules(visit.text("text"), version=visit.text("version"))
     except Stale as stale:
         rules = visit.memory.rules()
-        return _conflict(visit, names.RULES, rules.text, rules.version, stale)
+        return _conflict(visit, RULES, rules.text, rules.version, stale)
     except Invalid as refusal:
-        return _editor(visit, names.RULES, visit.text("text"), visit.text("version"), refusal)
+        return _editor(visit, RULES, visit.text("text"), visit.text("version"), refusal)
     return go(url("/rules", done=result.change or NOTHING))
 
 
@@ -109,14 +106,9 @@ def save_entry(visit: Visit) -> Response:
     )
 
 
-def key_of(file: File, entry: Entry) -> str:
-    """Names an entry as it was shown, so that what an AI adds to the file meanwhile is no conflict."""
-    return version_of(file.text[entry.start : entry.end].rstrip())
-
-
 def _position(visit: Visit, file: File) -> int:
     key, shown_at = visit.text("key"), visit.number("position")
-    alike = [position for position, entry in enumerate(file.entries) if key_of(file, entry) == key]
+    alike = [position for position, entry in enumerate(file.entries) if file.key_of(entry) == key]
     if not alike:
         raise Stale("This entry was changed or removed after you opened it. Nothing was overwritten.")
     return min(alike, key=lambda position: abs(position - shown_at))
@@ -134,8 +126,8 @@ def _editor(
         "editor",
         refusal=refusal,
         name=name,
-        is_rules=name == names.RULES,
-        text=text.removeprefix(BOM),
+        is_rules=name == RULES,
+        text=text.removeprefix("\ufeff"),
         version=version,
         conflict=conflict,
     )

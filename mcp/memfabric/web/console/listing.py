@@ -1,27 +1,21 @@
 """The lists of topics and of the archive, and search results in their place."""
 
 import math
-import re
 from collections import defaultdict
-from collections.abc import Mapping
 from typing import Any
 
-from markupsafe import Markup
 from starlette.responses import Response
 
-from memfabric.replies.pages import wording
-from memfabric.search import words
-from memfabric.search.catalog.tables import Order
-from memfabric.search.excerpts import around_match
+from memfabric.replies.pages.matches import highlighted
+from memfabric.replies.pages.urls import url
+from memfabric.results.files import Order
 from memfabric.web.console import connections, timeline
 from memfabric.web.console.paging import Pager
-from memfabric.web.console.visit import Visit, url
+from memfabric.web.console.visit import Visit
 
 _FILES_A_PAGE = 100
 _HITS_A_PAGE = 30
-_EXCERPT = 320
 _ORDERS: dict[Order, str] = {"recent": "Recent", "name": "Name", "largest": "Size"}
-_WORD = r"[^\s!-/:-@\[-`{-~‘-‟…]+"
 
 
 def topics(visit: Visit) -> Response:
@@ -66,19 +60,6 @@ def _search(visit: Visit, path: str, query: str) -> dict[str, Any]:
     found = visit.memory.search(query, limit=_HITS_A_PAGE, offset=(page - 1) * _HITS_A_PAGE)
     by_file = defaultdict(list)
     for hit in found.hits:
-        excerpt = around_match(wording.unmarked(hit.entry.content[:100_000]), found.terms, _EXCERPT)
-        by_file[hit.name].append((hit.entry, _highlighted(excerpt, found.terms)))
+        by_file[hit.name].append((hit.entry, highlighted(hit.entry, found.terms)))
     pager = Pager.at(page, math.ceil(found.total / _HITS_A_PAGE), lambda n: url(path, q=query, page=n))
     return {"query": query, "total": found.total, "by_file": by_file, "pager": pager}
-
-
-def _highlighted(text: str, terms: Mapping[str, float]) -> Markup:
-    unspaced = sorted(filter(words.is_unspaced, terms), key=len, reverse=True)
-    # Without spaces to go by, the terms themselves are the words.
-    pieces = re.split(f"({'|'.join(map(re.escape, unspaced))})", text) if unspaced else [text]
-
-    def marked(word: str) -> Markup:
-        is_match = word in unspaced or any(term in terms for term in words.terms(word))
-        return Markup("<mark>{}</mark>" if is_match else "{}").format(word)
-
-    return Markup().join(marked(word) for piece in pieces for word in re.split(f"({_WORD})", piece))

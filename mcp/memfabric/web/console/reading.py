@@ -8,14 +8,14 @@ from functools import partial
 from starlette.responses import Response
 
 from memfabric.errors import NotFound, Unreadable
-from memfabric.markdown.document import Document, Entry
-from memfabric.operations.guards import MAX_ENTRY_BYTES
-from memfabric.operations.read import File
 from memfabric.replies.pages import markdown
+from memfabric.replies.pages.urls import file_url
 from memfabric.replies.pages.visibility import leaves_out
-from memfabric.web.console import editing, timeline
+from memfabric.results.files import Entry, File
+from memfabric.results.limits import MAX_ENTRY_BYTES
+from memfabric.web.console import timeline
 from memfabric.web.console.paging import Pager, into_pages
-from memfabric.web.console.visit import Visit, file_url
+from memfabric.web.console.visit import Visit
 
 _ENTRIES_A_PAGE = 100
 _LONGEST_TITLE = 300
@@ -40,7 +40,7 @@ def file(visit: Visit) -> Response:
     except (NotFound, Unreadable) as error:
         last = next(iter(visit.memory.changes(name=name, limit=1)), None)
         return visit.show("no-file", refusal=error, name=name, last=last, is_missing=isinstance(error, NotFound))
-    title = Document(file.text).title
+    title = file.title
     if title and len(title.text) > _LONGEST_TITLE:
         title = None
     blocks = _blocks(file, title.end if title else file.header.end)
@@ -58,7 +58,7 @@ def file(visit: Visit) -> Response:
         pager=pager,
         done=done,
         render=partial(markdown.render, broken=frozenset(file.broken_links)),
-        key_of=partial(editing.key_of, file),
+        key_of=file.key_of,
     )
 
 

@@ -10,12 +10,13 @@ from itertools import groupby, islice
 from starlette.responses import Response
 
 from memfabric.errors import NotFound
-from memfabric.markdown import names
-from memfabric.operations.purge.erase import can_be_purged
 from memfabric.replies.pages import diffs, wording
+from memfabric.replies.pages.urls import url
 from memfabric.results.changes import Change, Edit
+from memfabric.results.files import is_archived
+from memfabric.results.purge import can_be_purged
 from memfabric.web.console.paging import Pager, into_pages
-from memfabric.web.console.visit import Visit, go, url
+from memfabric.web.console.visit import Visit, go
 
 # What `done` says in place of a change's number, when a form has made no change.
 NOTHING, KNOWN = "nothing", "known"
@@ -123,8 +124,8 @@ def _runs(found: Iterator[Change]) -> Iterator[list[Change]]:
 def _event(visit: Visit, changes: list[Change]) -> Event:
     change = changes[0]
     # Archive files and imports can be many megabytes, which only a change's own page has time for.
-    is_archived = any(names.is_archived(touch.path) for touch in change.files)
-    if change.batch or changes[1:] or is_archived or len(change.files) > 2:
+    in_archive = any(is_archived(touch.path) for touch in change.files)
+    if change.batch or changes[1:] or in_archive or len(change.files) > 2:
         return Event(changes, [])
     edits = visit.memory.edits(change.number)
     if len(edits) == 2 and {edit.before for edit in edits} == {edit.after for edit in edits}:
@@ -135,6 +136,6 @@ def _event(visit: Visit, changes: list[Change]) -> Event:
         for line in diffs.lines(edit.before, edit.after)
         if line.kind in ("added", "removed")
         and (line.changed or line.says_something)
-        and line.text != f"# {names.title(edit.path)}"
+        and not wording.is_own_title(line.text, edit.path)
     ]
     return Event(changes, lines[:_PREVIEW_LINES], max(0, len(lines) - _PREVIEW_LINES))

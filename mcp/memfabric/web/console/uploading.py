@@ -16,12 +16,13 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response, StreamingResponse
 
-from memfabric import importers
 from memfabric.errors import Invalid, MemFabricError, StorageError
+from memfabric.results.limits import MAX_UPLOAD_BYTES
+from memfabric.settings.files import check_free_space, check_upload_size
 from memfabric.web import refusals
 from memfabric.web.console.visit import Visit
 
-LARGEST_REQUEST = importers.MAX_UPLOAD_BYTES
+LARGEST_REQUEST = MAX_UPLOAD_BYTES
 
 _NEWS_SECONDS = 0.25
 
@@ -62,8 +63,8 @@ async def receive(visit: Visit) -> Response:
 
 
 def _check_room(visit: Visit, size: int) -> None:
-    importers.check_upload_size(size)
-    importers.check_free_space(visit.memory.data_dir, size)
+    check_upload_size(size)
+    check_free_space(visit.memory.data_dir, size)
 
 
 async def _spool(visit: Visit, size: int) -> IO[bytes]:
@@ -82,8 +83,7 @@ def _import(visit: Visit, upload: IO[bytes], progress: dict[str, int]) -> str:
     name = unquote(visit.request.headers.get("x-file-name", ""))[:255] or "upload"
     try:
         with upload:
-            report = importers.import_file(
-                visit.memory,
+            report = visit.memory.import_file(
                 upload,
                 name=name,
                 dry_run=bool(visit.text("dry_run")),

@@ -4,16 +4,15 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import quote, urlencode
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from memfabric.errors import Invalid, MemFabricError
-from memfabric.markdown import names
 from memfabric.memory import Memory
 from memfabric.replies import phrasing
 from memfabric.replies.pages import visibility, wording
+from memfabric.replies.pages.urls import file_url, url
 from memfabric.web import pages
 from memfabric.web.gate import Gate
 from memfabric.web.refusals import headers_of, status_of
@@ -61,15 +60,6 @@ class Visit:
             **values,
         )
         return visibility.reveal(page)
-
-
-def url(path: str, /, **query: object) -> str:
-    given = urlencode({name: value for name, value in query.items() if value}, doseq=True)
-    return f"{path}?{given}" if given else path
-
-
-def file_url(name: str, view: str = "memory", /, **query: object) -> str:
-    return url("/rules" if name == names.RULES else f"/{view}/{quote(name)}", **query)
 
 
 def go(address: str) -> Response:

@@ -10,7 +10,7 @@ from starlette.responses import Response
 
 from memfabric.errors import NotFound, Stale
 from memfabric.memory import Memory
-from memfabric.operations.read import File
+from memfabric.results.files import File
 from memfabric.web.refusals import API, NeedsVersion
 from memfabric.web.rest import shapes
 

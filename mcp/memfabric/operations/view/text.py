@@ -1,0 +1,43 @@
+"""The text search, as a view offers it."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from memfabric.errors import MemFabricError
+from memfabric.results.search import Hit, Matches, Progress
+from memfabric.search import neighbours
+from memfabric.search.index import PATIENCE_SECONDS, Index
+from memfabric.search.search import search
+
+_MOST_BACKLOG_BYTES = 300_000  # A hint is not worth waiting for a large index to be built.
+
+
+@dataclass(frozen=True)
+class Text:
+    _index: Index
+
+    def search(self, progress: Progress | None, **question: Any) -> Matches:
+        def prepare() -> None:
+            self._index.refresh()
+            self._index.make_searchable(progress=progress)
+
+        return self._index.ask(partial(search, **question), prepare=prepare)
+
+    def neighbours(self, text: str, limit: int) -> list[Hit]:
+        """Entries of topics that share the text's rarest words, as far as they are indexed."""
+
+        def prepare() -> None:
+            self._index.refresh(patience=PATIENCE_SECONDS)
+            if 0 < self._index.backlog(archive=False) <= _MOST_BACKLOG_BYTES:
+                self._index.make_searchable(archive=False)
+
+        return self._index.ask(partial(neighbours.candidates, text=text, limit=limit), prepare=prepare)
+
+    def likely_holders(self, quote: str) -> set[str]:
+        """The topics in which the index has the quote's words. None while it lacks the text of any."""
+        with suppress(MemFabricError):
+            paths = self._index.ask(partial(neighbours.topics_with_words, quote=quote))
+            return set() if self._index.backlog(archive=False) else paths
+        return set()

@@ -1,0 +1,27 @@
+"""The part of an entry that matched, with the matching words marked."""
+
+import re
+from collections.abc import Mapping
+
+from markupsafe import Markup
+
+from memfabric.markdown.document import Entry
+from memfabric.replies.pages import wording
+from memfabric.search import words
+from memfabric.search.excerpts import around_match
+
+_EXCERPT = 320
+_WORD = r"[^\s!-/:-@\[-`{-~‘-‟…]+"
+
+
+def highlighted(entry: Entry, terms: Mapping[str, float]) -> Markup:
+    text = around_match(wording.unmarked(entry.content[:100_000]), terms, _EXCERPT)
+    unspaced = sorted(filter(words.is_unspaced, terms), key=len, reverse=True)
+    # Without spaces to go by, the terms themselves are the words.
+    pieces = re.split(f"({'|'.join(map(re.escape, unspaced))})", text) if unspaced else [text]
+
+    def marked(word: str) -> Markup:
+        is_match = word in unspaced or any(term in terms for term in words.terms(word))
+        return Markup("<mark>{}</mark>" if is_match else "{}").format(word)
+
+    return Markup().join(marked(word) for piece in pieces for word in re.split(f"({_WORD})", piece))

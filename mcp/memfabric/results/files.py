@@ -1,0 +1,64 @@
+"""Files, as they are listed and read."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from memfabric.markdown import identity
+from memfabric.markdown.document import Document, Entry, Heading
+from memfabric.markdown.header import Header
+from memfabric.markdown.names import RULES, is_archived
+from memfabric.results.changes import Change
+from memfabric.results.rules import Rules
+
+__all__ = ["RULES", "Entry", "File", "FileInfo", "Header", "Order", "Overview", "is_archived"]
+
+Order = Literal["name", "recent", "oldest", "largest"]
+
+
+@dataclass(frozen=True, slots=True)
+class FileInfo:
+    """A file's line in the listing."""
+
+    name: str
+    path: str
+    entries: int
+    size: int
+    updated: datetime
+    pinned: bool
+    description: str
+    first_line: str
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    text: str
+    version: str
+    size: int
+    updated: datetime
+    header: Header
+    entries: tuple[Entry, ...]
+    backlinks: tuple[str, ...] = ()
+    broken_links: tuple[str, ...] = ()
+
+    @property
+    def title(self) -> Heading | None:
+        return Document(self.text).title
+
+    def key_of(self, entry: Entry) -> str:
+        """Names an entry as it is written, so that it is found again after others are added."""
+        return identity.version_of(self.text[entry.start : entry.end].rstrip())
+
+
+@dataclass(frozen=True)
+class Overview:
+    now: datetime  # In the user's time zone.
+    topics: int
+    archived: int
+    recent: tuple[FileInfo, ...]  # Pinned topics, then the most recently changed.
+    pinned: tuple[File, ...]
+    rules: Rules | None  # None if they cannot be read, which is among the problems.
+    rule_and_pin_changes: tuple[Change, ...]  # Of the last week.
+    problems: tuple[str, ...]
+    tidying_due: str  # Why, in a few words, or empty.

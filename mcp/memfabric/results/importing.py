@@ -1,0 +1,38 @@
+"""What an import did."""
+
+from dataclasses import dataclass
+
+from memfabric.results.sources import Skip
+
+
+@dataclass(frozen=True)
+class Archived:
+    name: str
+    change: int | None  # None if every turn was there already.
+    added: int
+    known: int
+
+
+@dataclass(frozen=True)
+class ImportReport:
+    """What an import did or, in a dry run, would do."""
+
+    id: str | None  # For `undo_import`. None if nothing was changed.
+    format: str
+    dry_run: bool
+    topics_created: int
+    topics_extended: int
+    archive_files_created: int
+    archive_files_extended: int
+    entries_added: int
+    entries_known: int  # Left out because the memory has them, or had them from an earlier import.
+    skipped: tuple[Skip, ...]
+    notices: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ImportUndone:
+    id: str
+    files: tuple[str, ...]  # Those that were deleted, or put back as they were.
+    kept_in: tuple[str, ...]  # Those of them that were added to since, and keep those entries.
+    left: tuple[Skip, ...]  # What could not be taken back.

@@ -1,0 +1,24 @@
+"""What a purge erased, and what it could not."""
+
+import re
+from dataclasses import dataclass
+
+_SHORTEST_BYTES = 3  # Three Latin letters, or one Chinese character.
+
+
+@dataclass(frozen=True)
+class Purged:
+    files: tuple[str, ...]  # Those erased, or those that the text was cut from.
+    histories: int  # How many files' histories were cleaned.
+    spared: tuple[str, ...]  # What still holds some of the text, and why.
+    unread: tuple[str, ...] = ()  # Why each file that could not be searched could not.
+    earlier_names: tuple[str, ...] = ()  # Of what was renamed or merged into the file. Others may have them now.
+
+
+def can_be_purged(passage: str) -> bool:
+    """Not a code fence or a stray letter, which many other texts have too."""
+    return bool(re.search(r"\w", passage)) and not (is_too_short(passage) or re.fullmatch(r"\s*[`~]{3,}\w*", passage))
+
+
+def is_too_short(text: str) -> bool:
+    return len(text.strip().encode(errors="replace")) < _SHORTEST_BYTES

@@ -1,0 +1,44 @@
+"""What reorganizing did, and what is still worth tidying."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from memfabric.results.writing import Losses
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one operation did."""
+
+    type: str
+    sources: tuple[str, ...]
+    targets: tuple[str, ...] = ()
+    entries: int = 0  # How many were carried over word for word.
+    repeats: int = 0  # How many more were left out, as another source had them too.
+    blurred: tuple[str, ...] = ()  # Subjects whose entries can no longer be told apart.
+    lost: Losses = field(default_factory=Losses)
+    relinked: tuple[str, ...] = ()
+    broken_links_in: tuple[str, ...] = ()
+    left_empty: bool = False
+    undone: int | None = None
+    removed: tuple[str, ...] = ()  # By an undo.
+
+
+@dataclass(frozen=True)
+class Reorganized:
+    change: int | None
+    outcomes: tuple[Outcome, ...]
+    undescribed: tuple[str, ...]  # Topics that were given other entries, and have no description.
+
+
+Kind = Literal["conflict-copy", "broken-link", "expired", "merge", "split", "vague-name", "archive"]
+
+
+@dataclass(frozen=True)
+class TidyStep:
+    kind: Kind
+    files: tuple[str, ...]
+    reason: str
+    tool: str  # The call that mends it. Text in <angle brackets> is for the model to fill in.
+    arguments: Mapping[str, Any]

@@ -1,0 +1,37 @@
+"""The memory's size, health and activity."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from memfabric.results.changes import Change
+from memfabric.results.files import FileInfo
+from memfabric.results.reorganizing import TidyStep
+
+
+@dataclass(frozen=True)
+class Totals:
+    files: int
+    entries: int
+    size: int
+
+
+@dataclass(frozen=True)
+class Status:
+    now: datetime
+    topics: Totals
+    archive: Totals
+    files_since_reorganize: int
+    last_reorganize: date | None
+    last_download: datetime | None
+    largest: tuple[FileInfo, ...]
+    oldest: tuple[FileInfo, ...]
+    recent_changes: tuple[Change, ...]
+    problems: tuple[str, ...]
+    tidy_plan: tuple[TidyStep, ...]
+
+
+@dataclass(frozen=True)
+class DayOfActivity:
+    day: date
+    changes: int
+    size: int  # Of all files, at the day's end.

@@ -1,0 +1,28 @@
+"""Files outside the memory: configurations, backups and uploads."""
+
+import shutil
+from pathlib import Path
+
+from memfabric.errors import Message, StorageError, TooLarge
+from memfabric.results.limits import MAX_UPLOAD_BYTES
+from memfabric.store import disk
+
+_SPARE_BYTES = 32 * 1024**2
+
+
+def write_private(file: Path, data: bytes) -> None:
+    """Replace a file, whole or not at all. A new one is for its owner's eyes only."""
+    disk.write(file, data, mode=0o600)
+
+
+def check_free_space(folder: Path, size: int) -> None:
+    """Refuse unless `size` bytes fit in `folder` with room left for everyday writes."""
+    free, needed = shutil.disk_usage(folder).free, size + _SPARE_BYTES
+    if free < needed:
+        raise StorageError(Message("files.no_room", needed=needed // 1024**2, folder=folder, free=free // 1024**2))
+
+
+def check_upload_size(size: int) -> None:
+    """Refuse an upload or a download, by its announced size or by what has arrived so far."""
+    if size > MAX_UPLOAD_BYTES:
+        raise TooLarge(Message("files.upload_too_large"))
