@@ -11,7 +11,7 @@ def addresses(http, method):
     routes = (route for route in http.app.routes if isinstance(route, Route) and method in (route.methods or ()))
     found = [route.path_format for route in routes if route.endpoint.__module__.endswith("console.door")]
     assert len(found) > 10
-    return [path.format(name="pets", number=1) for path in found if path != "/sign-in"]
+    return [path.format(name="pets", number=1, answer="a") for path in found if path != "/sign-in"]
 
 
 def test_a_stranger_is_sent_to_sign_in_and_can_write_nothing(hosted, memory):
@@ -20,7 +20,7 @@ def test_a_stranger_is_sent_to_sign_in_and_can_write_nothing(hosted, memory):
     token = Owner(http).open("/").page.select_one("[name=form_token]")["value"]
     for address in addresses(http, "GET"):
         assert http.get(address).headers["location"].startswith("/sign-in")
-    for address in addresses(http, "POST"):
+    for address in set(addresses(http, "POST")) - {"/sign-out"}:
         assert http.post(address, data={"form_token": token}, headers={"X-Form-Token": token}).status_code == 403
     assert http.get("/download").status_code == 401
 

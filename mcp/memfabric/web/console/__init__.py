@@ -37,6 +37,6 @@ def routes(door: Door) -> list[Route]:
         door.route("/import/file", uploading.receive, max_body_size=uploading.LARGEST_REQUEST),
         door.page("/import/undo", post=timeline.undo_import),
         door.page("/backup", get=status.backup),
-        door.page("/purge", get=purging.choose, post=purging.purge),
-        door.page("/history/{number}/purge", get=purging.purge_change, post=purging.purge_change),
+        door.page("/purge", get=purging.choose, post=purging.purge, erases=True),
+        door.page("/history/{number}/purge", get=purging.purge_change, post=purging.purge_change, erases=True),
     ]

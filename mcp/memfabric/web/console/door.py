@@ -16,6 +16,7 @@ from memfabric.auth.limits import TooMany
 from memfabric.errors import MemFabricError
 from memfabric.memory import Memory
 from memfabric.replies.pages.urls import url
+from memfabric.web.console.answers import Answers
 from memfabric.web.console.visit import Visit, go
 from memfabric.web.cookies import Cookie
 from memfabric.web.gate import Gate
@@ -35,29 +36,37 @@ class Door:
         self._gate = gate
         self._memory = memory.as_client("console")
         self._cookie = Cookie("memfabric-console", gate)
+        self._answers = Answers()
 
     def routes(self) -> list[Route]:
-        if not self._gate.settings.token:
-            return []
-        return [
+        signing = [
             Route("/sign-in", self._sign_in, methods=["GET", "POST"], max_body_size=LARGEST_FORM),
-            self.page("/sign-out", post=self._sign_out),
+            Route("/sign-out", self._sign_out, methods=["POST"], max_body_size=LARGEST_FORM),
         ]
+        return [self.page("/answer/{answer}", get=self._answer), *(signing if self._gate.settings.token else [])]
 
-    def page(self, path: str, *, get: Page | None = None, post: Page | None = None) -> Route:
+    def page(self, path: str, *, get: Page | None = None, post: Page | None = None, erases: bool = False) -> Route:
+        """After a form that `erases`, no earlier answer can be shown again."""
+
+        async def act(visit: Visit) -> Response:
+            assert post
+            response = await run_in_threadpool(_show, post, visit)
+            if erases:
+                self._answers.forget_pages()
+            return response
+
         async def endpoint(request: Request) -> Response:
             cookie, visit = await self._arrive(request)
-            page = post if request.method == "POST" else get
-            assert page
-            try:
-                if request.method == "POST":
-                    await self._admit_write(visit, visit.form.get("form_token", ""))
-                elif not await self._may_enter(request):
+            if request.method != "POST":
+                assert get
+                if not await self.may_enter(request):
                     return go(url("/sign-in", next=_address_of(request)))
-                response = await run_in_threadpool(page, visit)
+                return self._greet(request, await run_in_threadpool(_show, get, visit), cookie)
+            try:
+                await self._admit_write(visit, visit.form.get("form_token", ""))
             except MemFabricError as error:
-                response = visit.show("refusal", refusal=error)
-            return self._greet(request, response, cookie)
+                return self._greet(request, visit.show("refusal", refusal=error), cookie)
+            return await self._answers.once(visit, lambda: act(visit))
 
         return Route(path, endpoint, methods=["GET"] * bool(get) + ["POST"] * bool(post))
 
@@ -76,11 +85,11 @@ class Door:
         cookie = self._gate.settings.token and self._cookie.get(request)
         return bool(cookie and await run_in_threadpool(self._gate.grants.sessions.is_open, cookie))
 
-    async def _may_enter(self, request: Request) -> bool:
+    async def may_enter(self, request: Request) -> bool:
         return not self._gate.settings.token or await self.has_session(request)
 
     async def _admit_write(self, visit: Visit, form_token: str) -> None:
-        if not await self._may_enter(visit.request):
+        if not await self.may_enter(visit.request):
             raise Forbidden("You have been signed out, so nothing changed. Sign in again.")
         _check_form(visit, form_token)
 
@@ -92,7 +101,9 @@ class Door:
         self._gate.require_own_page(request)
         form = await request.form(max_files=0, max_part_size=_LARGEST_FIELD)
         # Browsers send every line end as CRLF.
-        return cookie, replace(visit, form={name: str(value).replace("\r\n", "\n") for name, value in form.items()})
+        # Ticked boxes share a name, and become the lines of one value.
+        values = {name: "\n".join(map(str, form.getlist(name))).replace("\r\n", "\n") for name in form}
+        return cookie, replace(visit, form=values)
 
     def _visit(self, request: Request, cookie: str) -> Visit:
         return Visit(request, self._gate, self._memory, tokens.digest(f"form:{cookie}"))
@@ -105,9 +116,10 @@ class Door:
     async def _sign_in(self, request: Request) -> Response:
         cookie, visit = await self._arrive(request)
         onward = visit.text("next") if _OWN_ADDRESS.fullmatch(visit.text("next")) else "/"
+        if await self.has_session(request):  # Also the second click of a double one.
+            return go(onward)
         if request.method != "POST":
-            is_in = await self.has_session(request)
-            return go(onward) if is_in else self._greet(request, visit.show("sign-in", next=onward), cookie)
+            return self._greet(request, visit.show("sign-in", next=onward), cookie)
         try:
             _check_form(visit, visit.form.get("form_token", ""))
             if not await self._gate.is_owner(request, visit.form.get("token", "").strip()):
@@ -120,9 +132,23 @@ class Door:
         await self._gate.welcome(response)
         return response
 
-    def _sign_out(self, visit: Visit) -> Response:
-        self._gate.grants.sessions.end(self._cookie.get(visit.request) or "")
+    async def _sign_out(self, request: Request) -> Response:
+        """It needs no session, so signing out twice, or after the session has ended, is no fault."""
+        cookie, visit = await self._arrive(request)
+        _check_form(visit, visit.form.get("form_token", ""))
+        await run_in_threadpool(self._gate.grants.sessions.end, cookie)
+        self._answers.forget_pages()
         return go("/sign-in")
+
+    def _answer(self, visit: Visit) -> Response:
+        return self._answers.page(visit) or visit.show("answer-gone")
+
+
+def _show(page: Page, visit: Visit) -> Response:
+    try:
+        return page(visit)
+    except MemFabricError as error:
+        return visit.show("refusal", refusal=error)
 
 
 def _check_form(visit: Visit, form_token: str) -> None:

@@ -1,6 +1,7 @@
 """One request from the owner's browser, and the ways to answer it."""
 
 import re
+import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -51,6 +52,7 @@ class Visit:
         page = pages.fill(
             f"console/{template}.html",
             visit=self,
+            form_id=secrets.token_urlsafe(9),
             now=self.memory.now(),
             url=url,
             file_url=file_url,
