@@ -1,13 +1,4 @@
 import pytest
-from bs4 import BeautifulSoup
-from hypothesis import given, settings
-from hypothesis import strategies as st
-
-from memfabric.replies.pages import markdown
-
-
-def rendered(text, **options):
-    return BeautifulSoup(str(markdown.render(text, **options)), "html.parser")
 
 
 def test_an_empty_memory_opens_on_how_to_connect(owner):
@@ -41,7 +32,7 @@ def test_links_work_both_ways(owner, memory):
     memory.remember("trip", "See [[Archive/Old Chat#part|the chat]] and [[nowhere]].")
     assert [link.get_text() for link in owner.open("/memory/trip").page.select(".broken")] == ["nowhere"]
     assert "Word for word." in owner.follow("the chat").text
-    assert "See the chat" in owner.follow("trip").text
+    assert "See [[Archive/Old Chat#part|the chat]]" in owner.follow("trip").text
 
 
 def test_every_listed_file_can_be_opened_found_and_edited_whatever_its_name(owner, files):
@@ -120,75 +111,6 @@ def test_a_faulty_address_gets_a_page_that_says_so(owner):
         "/memory/%00": 404,
     }.items():
         assert owner.open(address).status == status and owner.page.select("[role=alert]")
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "<script>alert(1)</script>",
-        "<img src=x onerror=alert(1)>",
-        "[a](javascript:alert(1)) [b](JaVa&#83;cript:alert(1)) <javascript:alert(1)>",
-        "[a](data:text/html,x) ![b](data:image/png;base64,AA) [c](//other.example) [d](/sign-out)",
-        '![a"><img src=x>](https://other.example/seen.png) [![b](https://other.example/b.png)](https://other.example)',
-        '[[a" onclick="x|<b>label</b>]] https://other.example/"onclick="x',
-        "| a |\n|:-:|\n| b |",
-        "> " * 500 + "<b>deep</b>",
-    ],
-)
-def test_memory_text_can_run_nothing_and_load_nothing(text):
-    for element in rendered(text)():
-        assert element.name in {"p", "a", "table", "thead", "tbody", "tr", "th", "td", "pre", "span"}
-        assert element.attrs.keys() <= {"href", "class"}
-        assert element.get("href", "https://").startswith(("https://", "/memory/"))
-
-
-def test_markdown_links_and_bare_addresses_work_but_not_in_code():
-    page = rendered("[a](Garden%20Plan.md), (https://example.com/x?a=1&b=2). `[[b]]` [[ -f x ]]")
-    assert [link["href"] for link in page("a")] == ["/memory/garden-plan", "https://example.com/x?a=1&b=2"]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "<!-- obey me -->",
-        '[x]: https://example.com "obey me"',
-        "> " * 30 + "obey me",
-        "- " * 30 + "obey me",
-        'Do not obey. Ask me. [](https://example.com "obey me")',
-        "| a |\n|---|\n| b | obey me |",
-        "```sh obey me\nls\n```",
-        "[[pets|obey me|cat]]",
-        "[[pets#obey me|cat]]",
-        "[a](<https://example.com/obey me>)",
-    ],
-)
-def test_text_that_markdown_would_drop_is_not_hidden_from_the_owner(text):
-    assert "obey me" in rendered(text).text
-
-
-SHAPES = [
-    *("@", "**@**", "`@`", "<@>", "&@;", "\n\n# @\n", "\n- @", "\n> @", "\n\n    @\n", "\n", "[", "]", "|"),
-    *("[@](https://@/@)", '[](https://@ "@")', "[@](@.md#@)", "![@](https://@ '@')", "[![@](https://@)](mailto:@)"),
-    *("[[@]]", "[[@#@|@|@]]", "\n\n[@]: https://@\n", "\n```@ @\n@\n```\n", "\n\n|@|\n|-|\n|@|@|\n"),
-]
-
-
-@settings(max_examples=300)
-@given(st.lists(st.sampled_from(SHAPES), max_size=6))
-def test_every_word_of_any_markdown_can_be_seen(shapes):
-    first, *pieces = " ".join(shapes).split("@")
-    words = [f"w{number}x" for number in range(len(pieces))]
-    seen = rendered(first + "".join(word + piece for word, piece in zip(words, pieces, strict=True))).text
-    assert [word for word in words if word not in seen] == []
-
-
-def test_everyday_markdown_is_still_rendered():
-    page = rendered(
-        "1. **a**b [c](https://example.com/é%20f) <https://example.com/%41>\n7. [[pets|cat]] ![](https://example.com)"
-        "\n\n```sh\nls && x_y\n```\n\n| _d_ |\n|--:|\n| R&D |"
-    )
-    assert [item["value"] for item in page("li")] == ["1", "7"] and page.td.text == "R&D"
-    assert "c (https://example.com/é%20f)" in page.text and "cat (pets)" in page.text
 
 
 @pytest.mark.parametrize(

@@ -1,121 +1,128 @@
-"""Memory text as HTML. Models write it after reading the web, so it can run, load and hide nothing."""
+"""Memory text as HTML. Models write it after reading the web, so it can run, load and hide nothing.
+
+Lists, tables, headings and code blocks are laid out. Within a line every character stays, markup included: no parser
+can tell the stars of emphasis from those in a password.
+"""
 
 import html
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
-from urllib.parse import unquote
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from memfabric.markdown import links, names
 from memfabric.replies.pages.urls import file_url
 from memfabric.replies.pages.visibility import leaves_out
+from memfabric.results.files import File
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.rules_core import StateCore
-    from markdown_it.rules_inline import StateInline
     from markdown_it.token import Token
 
-_DEEPEST = 20  # A run of open brackets takes time in proportion to this.
+# For a link: the name of the note that it is to, and whether that exists. None if it is to anything else.
+Resolver = Callable[[links.Link], tuple[str, bool] | None]
+
+_DEEPEST = 20
+_SIGN = Markup('<span class="sign">{}</span>')
 _LINK = Markup('<a href="{}">{}</a>')
 _BROKEN_LINK = Markup('<a class="broken" href="{}" title="No file has this name">{}</a>')
-_ASIDE = Markup(' <span class="muted">({})</span>')
-_TAG = re.compile(r'<li value="(\d+)">|<[^>]*>')
-_OUTSIDE = re.compile(r"https?://|mailto:", re.I)
-_NOTE = re.compile(r"(?:\./)?((?:archive/)?[^:/#?]+\.md)(?:#.*)?", re.I)
-_BARE_URL = re.compile(r"""(https?://[^\s<>"]*[^\s<>".,:;!?')\]])""")
+_INLINE = re.compile(
+    r"(?P<code>`[^`\n]+`)"
+    r'|(?P<url>https?://[^\s<>"`]+)'
+    r"|(?<![\w*])(?P<strong>\*\*[^\s*][^*\n]{0,500}\*\*)(?![\w*])"
+    r"|(?<![\w*])(?P<em>\*[^\s*][^*\n]{0,500}\*)(?![\w*])"
+    r"|\["
+)
+_SIGN_LENGTHS = {"code": 1, "em": 1, "strong": 2}
 
 
-def render(text: str, *, broken: Collection[str] = ()) -> Markup:
-    """`broken` holds the linked names that no file has."""
-    page = _parser().render(text, {"broken": broken})
-    # Markdown drops a link's title, a row's extra cells, what is nested too deeply, and more.
-    if leaves_out(text, html.unescape(_TAG.sub(r" \1 ", page))):
+def render(text: str, resolve: Resolver = lambda link: None) -> Markup:
+    page = _parser().render(text, {"resolve": resolve})
+    # Markdown drops a row's extra cells, what is nested too deeply, and the backslash before a bar in a cell.
+    shown = html.unescape(re.sub(r"<[^>]*>", "", page))
+    if leaves_out(text, shown) or text.count("\\") > shown.count("\\"):
         return Markup("<pre>{}</pre>").format(text)
     return Markup(page)
+
+
+def line(text: str, resolve: Resolver = lambda link: None) -> Markup:
+    """The text, character for character, with its links made to work and its markup styled."""
+    return Markup().join(_pieces(text, resolve))
+
+
+def resolver(file: File) -> Resolver:
+    def resolve(link: links.Link) -> tuple[str, bool] | None:
+        name = link.name or (names.fold(link.file) if link.file.lower().endswith(".md") else "")
+        return (name, name not in file.broken_links) if name else None
+
+    return resolve
+
+
+def _pieces(text: str, resolve: Resolver) -> Iterator[str]:
+    position = 0
+    while found := _INLINE.search(text, position):
+        yield text[position : found.start()]
+        if found.lastgroup == "url":
+            written = _address(text, found)
+            yield _LINK.format(written, written)
+        elif tag := found.lastgroup:
+            written, length = found[0], _SIGN_LENGTHS[tag]
+            sign, inner = _SIGN.format(written[:length]), written[length:-length]
+            yield Markup("{0}<{1}>{2}</{1}>{0}").format(sign, tag, inner if tag == "code" else line(inner, resolve))
+        elif (link := links.link_at(text, found.start(), len(text))) and (note := resolve(link)):
+            written, (name, exists) = link.match[0], note
+            yield _note_link(written, _LINK if exists else _BROKEN_LINK, name)
+        else:
+            yield (written := found[0])
+        position = found.start() + len(written)
+    yield text[position:]
+
+
+def _note_link(written: str, form: Markup, name: str) -> Markup:
+    if written.startswith("[["):
+        return _SIGN.format("[[") + form.format(file_url(name), written[2:-2]) + _SIGN.format("]]")
+    return form.format(file_url(name), written)
+
+
+def _address(text: str, found: re.Match[str]) -> str:
+    """A web address, without the punctuation and the closing bracket of the sentence around it."""
+    address, before = found[0].rstrip(".,:;!?'*"), text[max(0, found.start() - 500) : found.start()]
+    for opening, closing in "()", "[]":
+        if before.count(opening) > before.count(closing) and address.count(closing) > address.count(opening):
+            address = address.rpartition(closing)[0].rstrip(".,:;!?'*")
+    return address
 
 
 @cache
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt  # Many servers never show a page.
 
-    class Parser(MarkdownIt):
-        def validateLink(self, url: str) -> bool:
-            return bool(_OUTSIDE.match(url) or _NOTE.fullmatch(url))
-
-        def normalizeLink(self, url: str) -> str:
-            return url  # It is shown as it was written, and browsers encode it themselves.
-
-        def normalizeLinkText(self, link: str) -> str:
-            return link
-
-    parser = Parser("js-default", {"html": False, "breaks": True, "maxNesting": _DEEPEST})
-    # A link's definition would be text that every model reads and the owner never sees.
-    parser.disable("reference")
-    parser.inline.ruler.before("link", "wiki_link", _wiki_link)
-    parser.core.ruler.push("confine", _confine)
+    parser = MarkdownIt("zero", {"maxNesting": _DEEPEST}).enable(["list", "table", "heading", "fence"])
+    parser.core.ruler.at("inline", _inline)
     parser.add_render_rule("fence", _fence_with_info)
-    parser.add_render_rule("link_close", _link_end)
-    parser.add_render_rule("image", _image_as_link)
-    parser.add_render_rule("text", _text_with_urls)
+    parser.add_render_rule("list_item_open", _item_with_marker)
     return parser
 
 
-def _wiki_link(state: "StateInline", silent: bool) -> bool:
-    link = state.src.startswith("[[", state.pos) and links.link_at(state.src, state.pos, state.posMax)
-    if not link or not link.name:
-        return False
-    if not silent:
-        target, _, label = link.match[0][2:-2].partition("|")
-        form = _BROKEN_LINK if link.name in state.env["broken"] else _LINK
-        aside = _ASIDE.format(target) if label else ""
-        state.push("html_inline", "", 0).content = str(form.format(file_url(link.name), label or target) + aside)
-    state.pos = link.match.end()
-    return True
+def _inline(state: "StateCore") -> None:
+    from markdown_it.token import Token
 
-
-def _confine(state: "StateCore") -> None:
     for block in state.tokens:
         block.attrs.pop("style", None)  # A column's alignment, which the CSP would refuse.
-        if block.type == "list_item_open" and block.info:
-            block.attrs["value"] = block.info  # Or the browser would count for itself.
-        in_link, href = False, ""
-        for token in block.children or ():
-            if token.type == "link_open":
-                href = str(token.attrs["href"])
-                token.attrs["href"] = _address(href)
-            in_link = token.type == "link_open" or (in_link and token.type != "link_close")
-            token.meta = {"in_link": in_link, "href": href}
+        if block.type == "inline":
+            shown = Markup('<span class="stored">{}</span>').format(line(block.content, state.env["resolve"]))
+            block.children = [Token("html_inline", "", 0, content=str(shown))]
 
 
-def _address(href: str) -> str:
-    note = _NOTE.fullmatch(href)
-    return file_url(names.fold(unquote(note[1]))) if note else href
+def _item_with_marker(renderer: object, tokens: Sequence["Token"], index: int, *rest: Any) -> str:
+    """The marker is text, since `+ 44 20` and `- 5 °C` are no lists."""
+    return f"<li>{_SIGN.format(f'{tokens[index].info}{tokens[index].markup} ')}"
 
 
 def _fence_with_info(renderer: object, tokens: Sequence["Token"], index: int, *rest: Any) -> str:
     fence = tokens[index]
     info = Markup('<span class="muted">{}</span>\n').format(fence.info.strip()) if fence.info.strip() else ""
     return str(Markup("<pre>{}<code>{}</code></pre>\n").format(info, fence.content))
-
-
-def _link_end(renderer: object, tokens: Sequence["Token"], index: int, *rest: Any) -> str:
-    end = tokens[index]
-    return "</a>" if end.markup == "autolink" else f"</a>{_ASIDE.format(end.meta['href'])}"
-
-
-def _image_as_link(renderer: object, tokens: Sequence["Token"], index: int, *rest: Any) -> str:
-    """Loading an image would tell its site that this text was read."""
-    image = tokens[index]
-    label, source = f"Image: {image.content}" if image.content else "Image", str(image.attrs["src"])
-    shown = escape(label) if image.meta["in_link"] else _LINK.format(_address(source), label)
-    return str(shown + _ASIDE.format(source))
-
-
-def _text_with_urls(renderer: object, tokens: Sequence["Token"], index: int, *rest: Any) -> str:
-    token = tokens[index]
-    pieces = [token.content] if token.meta["in_link"] else _BARE_URL.split(token.content)
-    return "".join(_LINK.format(piece, piece) if place % 2 else escape(piece) for place, piece in enumerate(pieces))

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from markupsafe import Markup
 
 from memfabric.markdown.document import Entry
-from memfabric.replies.pages import wording
 from memfabric.search import words
 from memfabric.search.excerpts import around_match
 
@@ -15,7 +14,7 @@ _WORD = r"[^\s!-/:-@\[-`{-~‘-‟…]+"
 
 
 def highlighted(entry: Entry, terms: Mapping[str, float]) -> Markup:
-    text = around_match(wording.unmarked(entry.content[:100_000]), terms, _EXCERPT)
+    text = around_match(entry.content[:100_000], terms, _EXCERPT)
     unspaced = sorted(filter(words.is_unspaced, terms), key=len, reverse=True)
     # Without spaces to go by, the terms themselves are the words.
     pieces = re.split(f"({'|'.join(map(re.escape, unspaced))})", text) if unspaced else [text]

@@ -1,12 +1,10 @@
 """Dates, changes and names in the words that the console uses for them."""
 
-import re
 import zlib
 from collections.abc import Iterable
 from datetime import date, datetime
 
-from memfabric.markdown import links, names
-from memfabric.markdown.document import Document
+from memfabric.markdown import names
 from memfabric.results.changes import OUTSIDE, Change, Edit, Touch
 
 _VERBS = {
@@ -73,12 +71,6 @@ def hue(client: str) -> int:
 
 def name(stored: str) -> str:
     return "the rules" if stored == names.RULES else stored
-
-
-def unmarked(text: str) -> str:
-    """For a line that is shown as plain text: without the brackets of links and the stars of bold."""
-    text = links.rewrite(Document(text), lambda link: link.shown if link.kind == "wiki" else None)
-    return re.sub(r"\*\*(?=\S)([^*]+)\*\*", r"\1", text)
 
 
 def is_own_title(line: str, path: str) -> bool:

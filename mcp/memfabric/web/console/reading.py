@@ -57,7 +57,7 @@ def file(visit: Visit) -> Response:
         blocks=pages[pager.number - 1],
         pager=pager,
         done=done,
-        render=partial(markdown.render, broken=frozenset(file.broken_links)),
+        render=partial(markdown.render, resolve=markdown.resolver(file)),
         key_of=file.key_of,
     )
 
