@@ -1,4 +1,4 @@
-"""Dates as people write them in headings."""
+"""Dates as people write them in headings and in the names of files."""
 
 import re
 from collections.abc import Iterator
@@ -21,6 +21,7 @@ _MONTH_NAMES = (
     "december dec dezember dez décembre diciembre dicembre dezembro",
 )
 MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+LEAP_YEAR = 2000  # A date that comes every year is kept in this one, which has them all.
 
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th|er|\.)?"
 _MONTH = r"(?P<month>[^\W\d_]{3,10})\.?"
@@ -44,6 +45,35 @@ class WrittenDate:
     end: int
 
 
+@dataclass(frozen=True, slots=True)
+class Period:
+    """Some days, with both ends."""
+
+    first: date
+    last: date
+    yearly: bool = False
+
+    def next_from(self, day: date) -> "Period":
+        """For a yearly period, the first time that is not over before `day`."""
+        if not self.yearly:
+            return self
+        length = self.last.year - self.first.year
+        years = range(max(day.year - length, date.min.year), min(day.year + 1, date.max.year - length) + 1)
+        times = (Period(_in_year(self.first, year), _in_year(self.last, year + length), True) for year in years)
+        return next((time for time in times if time.last >= day), self)
+
+
+def day_in_name(name: str) -> date | None:
+    """The date in a file's name, or else in its folders': `daily/2026-03-04`, `2026/03/04`, `mar-4th-2026`."""
+    if not re.search(r"\d{4}", name):
+        return None
+    last = name.rpartition("/")[2]
+    for text in (last, last.replace("-", " "), name, re.sub(r".*\b(?=\d{8}\b)", "", last)):
+        if written := find_date(text):
+            return written.day
+    return None
+
+
 def find_date(text: str) -> WrittenDate | None:
     return next(find_dates(text), None)
 
@@ -62,6 +92,10 @@ def _readings(match: re.Match[str]) -> set[date]:
     month = int(match["month"]) if match["month"].isdecimal() else MONTHS.get(match["month"].lower(), 0)
     orders = [(month, day), (day, month)] if "either" in match.groupdict() else [(month, day)]
     return {valid for order in orders if (valid := _date(year, *order))}
+
+
+def _in_year(day: date, year: int) -> date:
+    return _date(year, day.month, day.day) or date(year, 2, 28)
 
 
 def _date(year: int, month: int, day: int) -> date | None:
