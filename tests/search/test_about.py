@@ -8,6 +8,7 @@ from memfabric.markdown.dates import day_in_name
 from memfabric.search.days.about import days_about
 
 TUESDAY = date(2026, 11, 10)
+WORDS = "0 29 31 Feb may 9999 2026 to - / . next last in days ago birthday on Friday"
 
 
 def read(text, told=TUESDAY):
@@ -110,7 +111,7 @@ def test_an_undated_text_gives_only_what_needs_no_day_to_count_from():
 
 @settings(max_examples=150)
 @given(
-    st.lists(st.sampled_from("0 29 31 Feb may 9999 2026 to - / . next last in days ago birthday on Friday".split())),
+    st.lists(st.sampled_from(WORDS.split())),
     st.dates(),
 )
 def test_any_words_on_any_day_give_periods_that_run_forwards(words, told):
@@ -119,7 +120,7 @@ def test_any_words_on_any_day_give_periods_that_run_forwards(words, told):
 
 @pytest.mark.parametrize(
     "name",
-    ["daily/2026-03-04", "2026/03/04", "journals/mar-4th-2026", "4-march-2026-standup", "call-20260304", "2026-03-04/a"],
+    ["daily/2026-03-04", "2026/03/04", "journals/mar-4th-2026", "4-march-2026-call", "call-20260304", "2026-03-04/a"],
 )
 def test_a_files_name_gives_its_day(name):
     assert day_in_name(name) == date(2026, 3, 4)

@@ -120,7 +120,8 @@ def _by_distance(sentence: str, told: date) -> Iterator[About]:
         if parts.get("which") == "on":
             candidates = [period for period in candidates if (period.first - told).days * way > 0]
         elif parts.get("which") == "this" and way < 0:
-            candidates = [Period(*[period.first - timedelta(7)] * 2) for period in candidates if period.first > told]
+            before = (period.first - timedelta(7) for period in candidates if period.first > told)
+            candidates = [Period(day, day) for day in before]
         if len(candidates) == 1:
             days = (candidates[0].last - candidates[0].first).days
             # The day that an entry was told is known anyway, and so are its week and month.

@@ -130,7 +130,8 @@ def _away(way: int) -> Callable[[_Parts, date], list[Period]]:
 def _stretch(way: int) -> Callable[[_Parts, date], list[Period]]:
     def read(parts: _Parts, today: date) -> list[Period]:
         days = {"day": 1, "weekend": 7, "week": 7, "month": 31, "year": 366}[_unit(parts)]
-        return [Period(*sorted((today, today + timedelta(way * days * _count(parts)))))]
+        other = today + timedelta(way * days * _count(parts))
+        return [Period(min(today, other), max(today, other))]
 
     return read
 

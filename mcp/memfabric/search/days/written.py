@@ -9,7 +9,8 @@ from memfabric.markdown.dates import MONTHS, find_date
 
 _DAY = r"(?P<{}>[0-3]?\d)(?!\d)(?:st|nd|rd|th|er|º)?"
 _TO = r"(?: ?[-–—] ?| (?:to|until|till|through|thru|and|&|bis(?: zum)?|und|au|et|al|y) (?:the )?)"
-_MONTH = rf"(?P<month>{'|'.join(sorted(MONTHS, key=len, reverse=True))})\b"
+_MONTHS = "|".join(MONTHS)
+_MONTH = rf"(?P<month>{_MONTHS})\b"
 _YEAR = r"(?:\.?,? (?:of |de )?(?P<year>(?:19|20)\d\d)(?![\d%]|[.,]\d))?"
 _APART = r"(?<![\w$€£¥#/=+.:-])(?<!\d,)"  # Not the end of a price, a version, a time or an address.
 _NO_AMOUNT = r"(?![\w%$€£°/]|[.,:]\d| ?[ap]\.?m\b| (?:km|kg|mg|min|percent|people|euro|usd|eur)\b)"
@@ -17,7 +18,7 @@ _SPELLINGS = (
     rf"{_APART}(?:{_DAY.format('other')}\.?(?P<to>{_TO}))?{_DAY.format('day')}(?:\.? |-)?(?:of |de )?{_MONTH}"
     rf"(?:-(?P<tight>(?:19|20)\d\d)\b|(?! \d\d?(?:st|nd|rd|th)?{_NO_AMOUNT}(?! ?[-–h]| uhr)){_YEAR})",
     rf"\b{_MONTH}\.? (?:the )?{_DAY.format('day')}{_NO_AMOUNT}"
-    rf"(?:(?P<to>{_TO}){_DAY.format('other')}{_NO_AMOUNT}(?! {_MONTH.replace('P<month>', ':')}| [a-z]{{3,}}s\b))?{_YEAR}",
+    rf"(?:(?P<to>{_TO}){_DAY.format('other')}{_NO_AMOUNT}(?! (?:{_MONTHS}|[a-z]{{3,}}s)\b))?{_YEAR}",
     r"(?:(?P<year>\d{4}) ?[年년] ?)?(?<!\d)(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?) ?[日号일]",
     r"(?<=\bam )(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?!\d)",
     rf"\b{_MONTH}\.?,? (?:of |de )?(?P<year>(?:19|20)\d\d)\b",
