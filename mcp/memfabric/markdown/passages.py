@@ -39,6 +39,12 @@ def pieces(text: str, size: int) -> Iterator[str]:
             yield piece
 
 
+def fenced(code: str) -> str:
+    """As a code block, in which a comment is not taken for a heading."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", code))])
+    return f"{fence}\n{edits.trimmed(code)}\n{fence}" if code.strip() else ""
+
+
 def one_line(text: str, length: int) -> str:
     words = "".join(c if c.isprintable() else " " for c in text[: 4 * length]).split()
     line = " ".join(words)

@@ -13,6 +13,8 @@ class Passage:
     label: str = ""  # Who said it, or what it falls under.
     when: date | str | None = None  # A date, a datetime, or either in ISO form.
     expires: date | None = None
+    id: str = ""  # Of a fact that the source may reword. The passages with one id are replaced together.
+    as_written: str = ""  # With the source's own markup, which earlier releases imported too.
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +26,7 @@ class Facts:
     passages: Sequence[Passage]
     can_recur: bool = True  # Whether the same words on another date are another fact.
     source: str = ""  # What identifies the topic, if the source may give it another name another time.
+    other_names: Sequence[str] = ()  # Of topics in which an earlier release put these facts.
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,10 +1,14 @@
 """`conversations.json` of a ChatGPT data export, or its numbered parts."""
 
+import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from memfabric.errors import Message
 from memfabric.importing.formats.records import Record, identity, items, mapping, moment, text
+from memfabric.markdown.passages import fenced
 from memfabric.results.sources import Item, Passage, Skip, Transcript
 
 FORMAT = "ChatGPT conversations"
@@ -16,6 +20,8 @@ _SPEAKERS = {
     ("assistant", "bio"): "ChatGPT to memory",
 }
 _SAID = ("text", "multimodal_text", "code", "")
+_CANVAS = {"canmore.create_textdoc": "wrote", "canmore.update_textdoc": "edited"}
+_MARKER = re.compile("( ?)\ue200([^\ue200\ue201\n]*+)\ue201?|[\ue201-\ue206]")
 
 
 def recognizes(record: Record) -> bool:
@@ -26,10 +32,11 @@ def read(records: Iterable[Record]) -> Iterator[Item]:
     seen: Counter[str] = Counter()
     for chat in records:
         title = text(chat.get("title")).strip()
-        turns = list(_turns(chat))
+        turns = [turn for turn in _turns(chat) if turn.text.strip()]
         own_id = chat.get("conversation_id") or chat.get("id")
-        if not turns:
-            yield Skip(f"the chat “{title or text(own_id) or 'Untitled'}”", Message("import_formats.no_text"))
+        if chat.get("is_do_not_remember") is True or not turns:
+            reason = Message("import_formats.kept_out_of_memory" if turns else "import_formats.no_text")
+            yield Skip(f"the chat “{title or text(own_id) or 'Untitled'}”", reason)
             continue
         source = identity("chatgpt", own_id, chat.get("create_time") or title, turns[0].text)
         if not own_id and not chat.get("create_time"):  # Then only their order tells two that begin alike apart.
@@ -40,16 +47,42 @@ def read(records: Iterable[Record]) -> Iterator[Item]:
 
 def _turns(chat: Record) -> Iterator[Passage]:
     when = moment(chat.get("create_time"), chat.get("update_time"))
+    canvas: Record = {}  # The last document made, which edits apply to.
     for message in _branch_shown(chat):
         when = moment(message.get("create_time")) or when
-        role = text(mapping(message.get("author")).get("role"))
-        speaker = _SPEAKERS.get((role, text(message.get("recipient")) or "all"))
+        role, recipient = text(mapping(message.get("author")).get("role")), text(message.get("recipient")) or "all"
+        speaker = _SPEAKERS.get((role, recipient))
         content = mapping(message.get("content"))
         hidden = mapping(message.get("metadata")).get("is_visually_hidden_from_conversation")
         parts = items(content.get("parts")) or [content.get("text")]
-        said = "\n\n".join(filter(None, map(_part, parts)))
-        if speaker and not hidden and text(content.get("content_type")) in _SAID and said.strip():
-            yield Passage(said, speaker, when)
+        written = "\n\n".join(filter(None, map(_part, parts)))
+        if role == "assistant" and recipient in _CANVAS:
+            call = mapping(_parsed(written)) or {"content": written}
+            canvas = call if "content" in call else canvas
+            pieces = [call.get("content"), *(mapping(each).get("replacement") for each in items(call.get("updates")))]
+            said = _MARKER.sub(_resolved, "\n\n".join(filter(None, map(text, pieces))))
+            label = f"ChatGPT {_CANVAS[recipient]} {text(canvas.get('name')) or 'a document'}"
+            yield Passage(fenced(said) if text(canvas.get("type")).startswith("code") else said, label, when)
+        elif speaker and not hidden and text(content.get("content_type")) in _SAID:
+            yield Passage(_MARKER.sub(_resolved, written), speaker, when, as_written=written)
+
+
+def _resolved(marker: re.Match[str]) -> str:
+    """The words that a marker stands for. Citations and widgets stand for none."""
+    kind, _, rest = (marker[2] or "").partition("\ue202")
+    fields = rest.split("\ue202")
+    if kind.endswith("entity") or kind == "product":
+        shown = "".join(map(text, items(_parsed(fields[0]))[1:2]))
+    else:
+        shown = fields[0] if kind in ("url", "link_title", "video") else ""
+        shown += "".join(f" ({each})" for each in fields[1:] if shown and each.startswith("http"))
+    return marker[1] + shown if shown else ""
+
+
+def _parsed(written: str) -> object:
+    with suppress(ValueError, RecursionError):
+        return json.loads(written, strict=False)
+    return None
 
 
 def _branch_shown(chat: Record) -> list[Record]:

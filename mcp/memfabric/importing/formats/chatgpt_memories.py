@@ -1,13 +1,15 @@
 """ChatGPT's saved memories: pasted as a list, or saved as JSON by a browser script."""
 
 import re
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from memfabric.errors import Message
-from memfabric.importing.formats.records import Record, moment, text
+from memfabric.importing.formats.records import Record, moment, stable_id, text
 from memfabric.markdown.dates import find_date
+from memfabric.markdown.edits import plain_newlines
 from memfabric.results.sources import Facts, Item, Passage, Skip
 
 FORMAT = "ChatGPT memories"
@@ -30,7 +32,7 @@ def read(records: Iterable[Record]) -> Iterator[Item]:
     for record in records:
         when = moment(record.get("created_at"), record.get("created_timestamp"), record.get("updated_at"))
         if (content := text(record.get("content"))).strip():
-            passages.append(Passage(content, when=when))
+            passages.append(Passage(content, when=when, id=stable_id(record)))
         else:
             yield Skip(f"the memory {text(record.get('id'))}", Message("import_formats.no_text"))
     yield _topic("", passages)
@@ -61,7 +63,7 @@ def is_list(content: str) -> bool:
 def read_list(content: str) -> Iterator[Item]:
     sections: dict[str, list[Passage]] = defaultdict(list)
     section, takes_more = "", False
-    lines = content.splitlines()
+    lines = textwrap.dedent(plain_newlines(content)).splitlines()
     has_block = is_outside = _is_in_a_block(content)
     facts_in_bold = _facts_in_bold(lines)
     for raw in lines:

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from memfabric.errors import Message
@@ -29,10 +30,10 @@ def read(records: Iterable[Record]) -> Iterator[Item]:
         if _is_project(record):
             yield from _project(record)
             continue
-        if passages := list(_paragraphs(text(record.get("conversations_memory")))):
+        if passages := _summary(record.get("conversations_memory"), text(record.get("account_uuid"))):
             yield Facts("claude-memory", "What Claude remembered from conversations", passages)
         for uuid, markdown in mapping(record.get("project_memories")).items():
-            if passages := list(_paragraphs(text(markdown))):
+            if passages := _summary(markdown, uuid):
                 yield _about_project(uuid, projects.get(uuid) or uuid[:8], passages)
         yield from _files(map(mapping, items(record.get("memory_files"))))
 
@@ -43,9 +44,12 @@ def _is_project(record: Record) -> bool:
 
 def _project(project: Record) -> Iterator[Item]:
     name = text(project.get("name")) or text(project.get("uuid"))[:8]
+    if project.get("is_starter_project") is True:
+        yield Skip(f"the project {name}", Message("import_formats.sample_project"))
+        return
     when = moment(project.get("updated_at"), project.get("created_at"))
     labels = {"description": "Description", "prompt_template": "The project's instructions"}
-    passages = [Passage(text(project.get(key)), label, when) for key, label in labels.items()]
+    passages = [Passage(text(project.get(key)), label, when, id=key) for key, label in labels.items()]
     if passages := [passage for passage in passages if passage.text.strip()]:
         yield _about_project(text(project.get("uuid")), name, passages)
     for document in map(mapping, items(project.get("docs"))):
@@ -60,6 +64,11 @@ def _about_project(uuid: str, name: str, passages: list[Passage]) -> Facts:
     source = identity("claude-project", uuid, name)
     # Its date is that of the project's last change, whatever that was.
     return Facts(f"claude-project-{name}", f"The Claude project {name}", passages, can_recur=False, source=source)
+
+
+def _summary(markdown: object, subject: str) -> list[Passage]:
+    """Claude rewrites a summary whole, so a later one replaces it."""
+    return [replace(passage, id=subject) for passage in _paragraphs(text(markdown))]
 
 
 def _paragraphs(markdown: str) -> Iterator[Passage]:

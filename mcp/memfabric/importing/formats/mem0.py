@@ -1,13 +1,16 @@
-"""What mem0's `get_all()` returns: a topic for each user or agent."""
+"""What mem0's `get_all()` returns, in Python's spelling or JavaScript's: a topic for each user or agent."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from memfabric.errors import Message
-from memfabric.importing.formats.records import Record, moment, text
+from memfabric.importing.formats.records import Record, moment, stable_id, text
 from memfabric.results.sources import Facts, Item, Passage, Skip
 
 FORMAT = "mem0 memories"
+
+_DEFAULT_LIMIT = 20
 
 
 def recognizes(record: Record) -> bool:
@@ -16,16 +19,22 @@ def recognizes(record: Record) -> bool:
 
 def read(records: Iterable[Record]) -> Iterator[Item]:
     owners: dict[str, list[Passage]] = defaultdict(list)
-    for record in records:
+    misfiled = set()  # Earlier releases knew no owner in JavaScript's spelling.
+    for given in records:
+        record = {re.sub("[A-Z]", r"_\g<0>", key).lower(): value for key, value in given.items()}
         if not (fact := text(record["memory"])).strip():
             yield Skip(f"the memory {text(record.get('id'))}", Message("import_formats.no_text"))
             continue
         owner = str(record.get("user_id") or record.get("agent_id") or "")
-        when, until = (
-            moment(record.get("created_at"), record.get("updated_at")),
-            moment(record.get("expiration_date")),
-        )
-        owners[owner].append(Passage(fact, when=when, expires=until and until.date()))
+        when = moment(record.get("created_at"), record.get("updated_at"))
+        until = moment(record.get("expiration_date"))
+        owners[owner].append(Passage(fact, when=when, expires=until and until.date(), id=stable_id(record)))
+        if given.keys() & {"userId", "agentId"}:
+            misfiled.add(owner)
     for owner, passages in owners.items():
         description = f"What mem0 remembered for {owner}" if owner else "What mem0 remembered"
-        yield Facts(f"mem0-{owner or 'memories'}", description, passages)
+        others = ["mem0-memories"] if owner in misfiled else []
+        yield Facts(f"mem0-{owner or 'memories'}", description, passages, other_names=others)
+    if sum(map(len, owners.values())) == _DEFAULT_LIMIT:
+        rest = Message("import_formats.remaining_memories", count=_DEFAULT_LIMIT)
+        yield Skip(rest, Message("import_formats.mem0_default_limit"))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from memfabric.errors import Message
-from memfabric.importing.formats.records import Record, moment, text
+from memfabric.importing.formats.records import Record, moment, stable_id, text
 from memfabric.results.sources import Facts, Item, Passage, Skip
 
 FORMAT = "OpenMemory backup"
@@ -19,7 +19,8 @@ def read(records: Iterable[Record]) -> Iterator[Item]:
         if record.get("state") == "deleted":
             yield Skip(f"the memory {text(record.get('id'))}", Message("import_formats.deleted_in_openmemory"))
         elif (content := text(record["content"])).strip():
-            passages.append(Passage(content, when=moment(record.get("created_at"), record.get("updated_at"))))
+            when = moment(record.get("created_at"), record.get("updated_at"))
+            passages.append(Passage(content, when=when, id=stable_id(record)))
         else:
             yield Skip(f"the memory {text(record.get('id'))}", Message("import_formats.no_text"))
     yield Facts("openmemory-memories", "What OpenMemory remembered", passages)

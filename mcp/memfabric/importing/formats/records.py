@@ -72,6 +72,12 @@ def moment(*values: object) -> datetime | None:
     return None
 
 
+def stable_id(record: Record) -> str:
+    """A record's id, if it has a date too: a script may number its records anew in every file."""
+    created = record.get("created_at") or record.get("createdAt") or record.get("created_timestamp")
+    return f"{record['id']} {created}" if record.get("id") and created else ""
+
+
 def identity(kind: str, own_id: object, *otherwise: object) -> str:
     """What a chat or a document is known by: the source's own id, or else a digest of what will not change."""
     if re.fullmatch(r"[A-Za-z0-9_-]{1,80}", text(own_id)):
