@@ -5,13 +5,14 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
+from memfabric.markdown import marks
 from memfabric.markdown.dates import find_date
-from memfabric.markdown.header import Header, read_header
+from memfabric.markdown.header import PROPERTY, Header, read_header
 
-UNDATED = "undated"
+UNDATED = marks.UNDATED
 
 _LONGEST_SECTION = 200
 _STRUCTURE = re.compile(
@@ -21,14 +22,7 @@ _STRUCTURE = re.compile(
 )
 _PARAGRAPH = re.compile(r"^[^\S\n]*\S.*\n?(?:[^\S\n]*\S.*\n?)*", re.M)
 _RULE = re.compile(r"[-*_ ]{3,}")
-_BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
-_MARK = re.compile(r"\b(superseded|expire[sd])\b((?:(?!superseded|expire).)*)", re.I)
-_LAST_LINE_MARK = re.compile(r"\n(\(superseded [\d-]+\))\Z")
-_DATE_COMPANY = re.compile(
-    r"(?:[\s,.:|*_()\[\]–—-]|T?\d\d?:\d\d(?::\d\d(?:\.\d+)?)?\s?(?:[ap]m|Z|UTC|[+-]\d\d:?\d\d)?"
-    r"|(?:mon|tue|wed|thu|fri|sat|sun)(?:s|r|rs|day|sday|nesday|rsday|urday)?\b)*+",
-    re.I,
-)
+_MERGE_MARKERS = re.compile(r"^(?:<{7}|>{7}) \S", re.M)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +39,7 @@ class Entry:
     end: int = 0
     has_heading: bool = True
     section: str = ""  # For an undated note in a file of several `#` headings, the one that it stands under.
+    conflict: bool = False  # Two sides of a sync changed it, and nobody has said yet which wording holds.
 
     @property
     def content(self) -> str:
@@ -129,7 +124,16 @@ class Document:
         """The first line that says something, for a file with no description."""
         current = sorted(self.entries, key=lambda entry: entry.superseded)
         lines = (line.strip() for entry in current for line in (entry.text or entry.label).splitlines())
-        return next((line for line in lines if re.search(r"\w", line) and line[0] not in "#`"), "")
+        telling = (line for line in lines if re.search(r"\w", line) and line[0] not in "#`")
+        return next((line for line in telling if not (PROPERTY.match(line) or _MERGE_MARKERS.match(line))), "")
+
+    @property
+    def has_merge_markers(self) -> bool:
+        """Whether git has left its `<<<<<<<` or `>>>>>>>` lines in it, other than in a code block."""
+        if "<<<<<<< " not in self.text and ">>>>>>> " not in self.text:
+            return False
+        places = (marker.start() for marker in _MERGE_MARKERS.finditer(self._lines))
+        return any(not any(start <= place < end for start, end in self.outline.code) for place in places)
 
     @property
     def unclear_date(self) -> str:
@@ -140,7 +144,7 @@ class Document:
     def _headed(self, heading: Heading, end: int) -> Entry:
         text = self._lines[heading.end : end].rstrip()
         last = heading.end + len(text) if text else heading.start
-        return Entry(_tidy(text), *_read_heading(heading.text), heading.start, self._line_end(last))
+        return _entry(_tidy(text), marks.read(heading.text), heading.start, self._line_end(last))
 
     def _paragraphs(self, start: int, end: int, section: str = "") -> Iterator[Entry]:
         text = self._lines[start:end]
@@ -155,11 +159,11 @@ class Document:
         for match in _PARAGRAPH.finditer("".join(solid) + self._lines[position:end]):
             words = _tidy(text[match.start() : match.end()].rstrip())
             if not _RULE.fullmatch(words):
-                mark = _LAST_LINE_MARK.search(words)
-                facts = _read_heading(mark[1] if mark else "")
+                mark = marks.LAST_LINES.search(words) if words.endswith(")") else None
+                facts = marks.read(mark[0] if mark else "")
                 words = words[: mark.start()] if mark else words
                 span = start + match.start(), start + match.end()
-                yield Entry(words, *facts, *span, has_heading=False, section=section)
+                yield _entry(words, facts, *span, has_heading=False, section=section)
 
     def _line_end(self, position: int) -> int:
         return self._lines.find("\n", position) + 1 or len(self._lines)
@@ -185,39 +189,11 @@ def outline(text: str, *, offset: int = 0) -> Outline:
     return Outline(headings, code, fence)
 
 
-class _HeadingFacts(NamedTuple):
-    date: datetime.date | None
-    label: str
-    superseded: bool
-    superseded_on: datetime.date | None
-    expires: datetime.date | None
-
-
-@lru_cache(maxsize=4096)
-def _read_heading(heading: str) -> _HeadingFacts:
-    marks: dict[str, datetime.date | None] = {}
-
-    def take_marks(brackets: re.Match[str]) -> str:
-        unknown = []
-        for part in re.split(r"[,;](?!\s*\d)", brackets[1]):
-            mark = _MARK.fullmatch(part.strip())
-            written = mark and find_date(mark[2][:200])
-            if mark and (written or not mark[2]):
-                marks[mark[1][0].lower()] = written.day if written else None
-            else:
-                unknown.append(part.strip())
-        return f"({', '.join(unknown)})" if unknown else ""
-
-    label = _BRACKETS.sub(lambda found: take_marks(found) if _MARK.search(found[1]) else found[0], heading)
-    label = label.strip()
-    written = find_date(label[:200])
-    if written and written.day and _DATE_COMPANY.fullmatch(label, 0, written.start):
-        rest = label[written.end :]
-        label = "" if _DATE_COMPANY.fullmatch(rest) else rest.lstrip(" ,:|*_])–—-")
-    if label.lower() == UNDATED:
-        label = ""
-    day = written.day if written else None
-    return _HeadingFacts(day, label, "s" in marks, marks.get("s"), marks.get("e"))
+def _entry(
+    text: str, facts: marks.Facts, start: int, end: int, *, has_heading: bool = True, section: str = ""
+) -> Entry:
+    date, label, superseded, superseded_on, expires, conflict = facts
+    return Entry(text, date, label, superseded, superseded_on, expires, start, end, has_heading, section, conflict)
 
 
 def _tidy(text: str) -> str:

@@ -6,10 +6,8 @@ import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable
 
-from memfabric.markdown import header
+from memfabric.markdown import header, marks
 from memfabric.markdown.document import UNDATED, Document, Entry, outline
-
-_EXPIRY = re.compile(r"(?<=expires )\d{4}-\d\d-\d\d", re.I)
 
 
 def plain_newlines(text: str) -> str:
@@ -37,9 +35,11 @@ def as_entry_text(content: str) -> str:
     return f"{''.join(parts)}{content[position:]}\n{found.open_fence}".rstrip()
 
 
-def new_entry(text: str, date: datetime.date | None, expires: datetime.date | None = None) -> str:
-    mark = f" (expires {expires})" if expires else ""
-    return f"## {date or UNDATED}{mark}\n{text}\n"
+def new_entry(
+    text: str, date: datetime.date | None, expires: datetime.date | None = None, superseded: datetime.date | None = None
+) -> str:
+    heading = marks.with_mark(marks.with_mark(str(date or UNDATED), "expires", expires), "superseded", superseded)
+    return f"## {heading}\n{text}\n"
 
 
 def portable(document: Document, entry: Entry) -> str:
@@ -47,8 +47,7 @@ def portable(document: Document, entry: Entry) -> str:
     if entry.has_heading:
         block = document.text[entry.start : entry.end]
         return closed(f"## {entry.section}: {block.lstrip()[2:].lstrip()}" if entry.section else block)
-    mark = f" (superseded {entry.superseded_on})" if entry.superseded_on else ""
-    return closed(f"## {entry.section or UNDATED}{mark}\n{entry.text}")
+    return closed(f"## {entry.section or UNDATED} {_last_lines(document, entry)[1]}".rstrip() + f"\n{entry.text}")
 
 
 def closed(text: str) -> str:
@@ -81,30 +80,81 @@ def remove(document: Document, entries: Iterable[Entry]) -> str:
 
 
 def supersede(document: Document, entries: Iterable[Entry], date: datetime.date) -> str:
+    return set_mark(document, entries, "superseded", date)
+
+
+def mark_conflict(document: Document, entries: Iterable[Entry]) -> str:
+    return set_mark(document, entries, "conflict", True)
+
+
+def settle(document: Document, entries: Iterable[Entry]) -> str:
+    return set_mark(document, entries, "conflict", False)
+
+
+def settle_edited(before: Document, text: str) -> str:
+    """`text`, without the conflict mark on the entries that it has changed, or on their rivals."""
+    if "conflict" not in before.text:
+        return text
+    after = Document(text)
+    marked = [entry for entry in after.entries if entry.conflict]
+    kept = {_written(after, entry) for entry in marked}
+    still_open = {
+        _written(before, entry)
+        for entry in before.entries
+        if entry.conflict and _written(before, rival(before, entry) or entry) in kept
+    }
+    return settle(after, [entry for entry in marked if _written(after, entry) not in still_open])
+
+
+def rival(document: Document, entry: Entry) -> Entry | None:
+    """The other wording of an entry in conflict. It stands beside it, as may those of other conflicts."""
+
+    def likest(own: Entry) -> Entry | None:
+        place = bisect_left(document.entries, own.start, key=lambda each: each.start)
+        beside = document.entries[max(place - 1, 0) : place + 2]
+        marked = [each for each in beside if each != own and each.conflict and each.date == own.date]
+        return max(marked, key=lambda each: len({*each.content.split()} & {*own.content.split()}), default=None)
+
+    other = likest(entry) if entry.conflict else None
+    return other if other and likest(other) == entry else None
+
+
+def set_mark(document: Document, entries: Iterable[Entry], kind: marks.Kind, value: datetime.date | bool | None) -> str:
+    """Give entries a mark, with a date or for True without. False or None takes it off."""
     text = document.text
-    for entry in sorted(entries, key=lambda entry: -entry.start):
+    for entry in sorted(set(entries), key=lambda entry: -entry.start):
         if entry.has_heading:
-            position, mark = _heading_end(text, entry), f" (superseded {date})"
+            start, end = entry.start, _heading_end(text, entry)
+            marked = marks.with_mark(text[start:end], kind, value)
         else:  # A heading here would swallow the paragraphs that follow.
-            position, mark = len(text[: entry.end].rstrip()), f"{document.newline}(superseded {date})"
-        text = text[:position] + mark + text[position:]
+            (start, written), end = _last_lines(document, entry), _text_end(document, entry)
+            line = marks.with_mark(written, kind, value).strip()
+            marked = line and document.newline + line
+        text = text[:start] + marked + text[end:]
     return text
 
 
-def set_expiry(document: Document, entry: Entry, expires: datetime.date) -> str:
+def set_expiry(document: Document, entry: Entry, expires: datetime.date | None) -> str:
+    return set_mark(document, [entry], "expires", expires)
+
+
+def set_date(document: Document, entry: Entry, date: datetime.date | None) -> str:
+    """A paragraph needs a heading for it, and so moves to the end, where that swallows nothing."""
+    if not entry.has_heading:
+        moved = Document(portable(document, entry))
+        return append(Document(remove(document, [entry])), [set_date(moved, moved.entries[0], date)])
     end = _heading_end(document.text, entry)
-    heading, replaced = _EXPIRY.subn(str(expires), document.text[entry.start : end])
-    heading += "" if replaced else f" (expires {expires})"
-    return document.text[: entry.start] + heading + document.text[end:]
+    heading = marks.with_date(document.text[entry.start : end].lstrip(" #"), date)
+    return f"{document.text[: entry.start]}## {heading}{document.text[end:]}"
 
 
 def set_text(document: Document, entry: Entry, text: str) -> str:
-    """Give an entry new text under the heading or the mark that it has."""
+    """Give an entry new text under the heading or the marks that it has."""
     start, lines = entry.start, f"{as_entry_text(text)}\n"
     if entry.has_heading:
         start, lines = _heading_end(document.text, entry), f"\n{lines}"
-    elif entry.superseded_on:
-        lines += f"(superseded {entry.superseded_on})\n"
+    elif written := _last_lines(document, entry)[1]:
+        lines += f"{written}\n"
     return document.text[:start] + in_style_of(document, lines) + document.text[entry.end :]
 
 
@@ -152,6 +202,21 @@ def cut(document: Document, start: int, end: int) -> str:
         # A whole line goes with its line end, as a blank line would split a paragraph in two.
         end += len(text[end : end + 2]) - len(text[end : end + 2].removeprefix("\r").removeprefix("\n"))
     return text[:start] + text[end:]
+
+
+def _written(document: Document, entry: Entry) -> str:
+    return plain_newlines(document.text[entry.start : entry.end]).rstrip()
+
+
+def _text_end(document: Document, entry: Entry) -> int:
+    return entry.start + len(document.text[entry.start : entry.end].rstrip())
+
+
+def _last_lines(document: Document, entry: Entry) -> tuple[int, str]:
+    """Where a paragraph's marks start, with the line end before them, and the marks as one line."""
+    end = _text_end(document, entry)
+    found = marks.LAST_LINES.search(document.text, entry.start, end)
+    return (found.start(), " ".join(found[0].split())) if found else (end, "")
 
 
 def _heading_end(text: str, entry: Entry) -> int:

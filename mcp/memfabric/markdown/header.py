@@ -7,7 +7,15 @@ from functools import lru_cache
 
 BOM = "\ufeff"
 
-_BLOCK = re.compile(r"\ufeff?\s*?---[ \t]*\r?\n(?P<lines>(?:.*\n){0,400}?)---[ \t]*(?:\r?\n|\Z)")
+# Logseq's way to give a page a property.
+PROPERTY = re.compile(r"(?:- )?[ \t]*(?P<key>[\w-]+):: (?P<value>.*)\n?")
+
+_MARKER = r"(?:[<|>]{7} .*|={7}\r?)\n"  # What git leaves round a conflict, which may take in the whole header.
+_BLOCK = re.compile(
+    rf"\ufeff?\s*?(?:{_MARKER})*---[ \t]*\r?\n(?P<lines>(?:.*\n){{0,400}}?)(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)"
+)
+_THEIR_SIDE = re.compile(r"^[=|]{7}.*?^>{7}", re.M | re.S)
+_OWN_KEYS = frozenset({"description", "pinned", "aliases", "tags", "title"})
 _MAX_CHARACTERS = 16_000
 # A key's line and those that continue it: indented ones, list items, and blank lines between them.
 _FIELD = re.compile(r"^(?P<key>[^\s#:-][^:\n]*?)[ \t]*:.*\n(?:(?:[ \t]*\r?\n)*(?:[ \t]+\S|- ).*\n)*", re.M)
@@ -23,22 +31,23 @@ class Header:
     pinned: bool = False
     end: int = 0  # Where the body starts.
     present: bool = False
+    title: str = ""
 
 
 def read_header(text: str) -> Header:
-    """The header of a file's text. One that does not parse is no header, but plain text."""
+    """The header of a file's text, with the page properties that open its body."""
     block = _BLOCK.match(text)
-    values = _parse(block["lines"]) if block and _could_be_header(block) else None
-    if not block or values is None:
-        return Header(end=int(text.startswith(BOM)))
-    description, pinned = values.get("description"), values.get("pinned")
+    parsed = _values(block["lines"]) if block and _could_be_header(block) else None
+    end = block.end() if block and parsed is not None else int(text.startswith(BOM))
+    values, properties = parsed or {}, _properties(text, end)
     return Header(
-        description=" ".join(description.split()) if isinstance(description, str) else "",
-        aliases=_words(values.get("aliases")),
-        tags=_words(values.get("tags")),
-        pinned=isinstance(pinned, str) and pinned.lower() in ("true", "yes", "on"),
-        end=block.end(),
-        present=True,
+        description=_line(values.get("description") or properties.get("description")),
+        aliases=_words(values.get("aliases")) + _words(values.get("alias")) + _pages(properties.get("alias", "")),
+        tags=_words(values.get("tags")) + _pages(properties.get("tags", "")),
+        pinned=_line(values.get("pinned")).lower() in ("true", "yes", "on"),
+        end=end,
+        present=parsed is not None,
+        title=_line(values.get("title") or properties.get("title")),
     )
 
 
@@ -56,18 +65,16 @@ def field_line(key: str, value: str | bool | tuple[str, ...]) -> str:
 
 
 def set_field(text: str, key: str, lines: str, newline: str) -> str:
-    """Put `lines` in the place of the key's own, making a header if the file has none that can take them."""
+    """Put `lines` in the place of the key's own, making a header if the file has none."""
     lines = lines.replace("\n", newline)
-    if block := _BLOCK.match(text):
+    if (block := _BLOCK.match(text)) and read_header(text).present:
         start = end = block.end("lines")
         for field in _FIELD.finditer(text, *block.span("lines")):
             if field["key"] == key:
                 start, end = field.span()
                 if comment := _WITH_COMMENT.fullmatch(field[0]):
                     lines = lines.removesuffix(newline) + comment[1]
-        edited = text[:start] + lines + text[end:]
-        if read_header(edited).present:
-            return edited
+        return text[:start] + lines + text[end:]
     bom = BOM if text.startswith(BOM) else ""
     return f"{bom}---{newline}{lines}---{newline}{text.removeprefix(BOM)}"
 
@@ -78,6 +85,19 @@ def _could_be_header(block: re.Match[str]) -> bool:
 
 
 @lru_cache(maxsize=256)
+def _values(lines: str) -> dict[str, object] | None:
+    """What people type is often not quite YAML. Then each field is read alone, so that one slip costs no other."""
+    if (values := _parse(lines)) is not None:
+        return values
+    values = {}
+    # Of the two sides of a conflict, the first is what held here before the merge.
+    for field in *_FIELD.finditer(lines), *_FIELD.finditer(_THEIR_SIDE.sub("# ", lines)):
+        key, written = field["key"], field[0].partition(":")[2]
+        values[key] = (_parse(field[0]) or {}).get(key, written)
+    prose = re.sub(rf"^(?:#.*\n|{_MARKER})", "", _FIELD.sub("", lines), flags=re.M).strip()
+    return values if values and (not prose or _OWN_KEYS & values.keys()) else None
+
+
 def _parse(lines: str) -> dict[str, object] | None:
     # Slow to import, and most calls meet no header.
     import yaml
@@ -91,6 +111,22 @@ def _parse(lines: str) -> dict[str, object] | None:
     if isinstance(values, dict):
         return values
     return None if lines.strip() else {}
+
+
+def _properties(text: str, start: int) -> dict[str, str]:
+    found = {}
+    while line := PROPERTY.match(text, start):
+        found[line["key"].lower()], start = line["value"], line.end()
+    return found
+
+
+def _pages(value: str) -> tuple[str, ...]:
+    """As in `Nita, [[Rao, Anita]], #friend`."""
+    return _words([linked or plain.strip(" #") for linked, plain in re.findall(r"[ #]*\[\[(.*?)]]|([^,]+)", value)])
+
+
+def _line(value: object) -> str:
+    return " ".join(value.split()) if isinstance(value, str) else ""
 
 
 def _words(value: object) -> tuple[str, ...]:

@@ -1,0 +1,62 @@
+from datetime import date
+
+import pytest
+
+from memfabric.markdown import edits
+from memfabric.markdown.document import Document
+
+DAY = date(2026, 9, 1)
+RIVALS = "".join(
+    f"## 2026-03-01 (conflict)\n{text}\n\n"
+    for text in ("Takes 50 mcg.", "Takes 75 mcg.", "Lives in Lyon.", "Lives in Oslo.")
+)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("entry", ["## 2026-03-02\nFact.", "## Toby [from Tom]\nFact.", "Fact.\nMore."])
+def test_marks_combine_travel_with_the_entry_and_come_off_without_a_trace(entry, newline):
+    plain = document = Document(f"Before.\n\n{entry}\n\n# Next\nAfter.".replace("\n", newline))
+    for kind, value in ("conflict", True), ("superseded", DAY), ("expires", DAY):
+        document = Document(edits.set_mark(document, document.entries[1:2], kind, value))
+    marked = document.entries[1]
+    assert [each.content for each in document.entries] == [each.content for each in plain.entries]
+    reworded = Document(edits.set_text(document, marked, "New.")).entries[1]
+    for each in marked, reworded, Document(edits.portable(document, marked)).entries[0]:
+        assert (each.conflict, each.superseded_on, each.expires) == (True, DAY, DAY)
+    for kind in "superseded", "conflict", "expires":
+        document = Document(edits.set_mark(document, document.entries[1:2], kind, None))
+    assert document.text == plain.text
+
+
+@pytest.mark.parametrize("heading", ["Border (conflict of 1998)", "Conflict", "Gaza [Conflict]"])
+def test_a_heading_about_a_conflict_is_not_marked(heading):
+    (entry,) = Document(f"## {heading}\nFact.").entries
+    assert (entry.label, entry.conflict) == (heading, False)
+
+
+@pytest.mark.parametrize(
+    ("before", "day", "after"),
+    [
+        ("2 March 2026 (expires 2026-12-28)", DAY, "2026-09-01 (expires 2026-12-28)"),
+        ("2026-03-02", None, "undated"),
+        ("undated (superseded)", DAY, "2026-09-01 (superseded)"),
+        ("Toby", DAY, "2026-09-01 Toby"),
+        ("2026-03-02: Toby", None, "Toby"),
+        ("Visit of 3 March 2026", DAY, "Visit of 2026-09-01"),
+    ],
+)
+def test_a_new_date_keeps_the_label_and_the_marks(before, day, after):
+    document = Document(f"## {before}\nFact.\n")
+    assert edits.set_date(document, document.entries[0], day) == f"## {after}\nFact.\n"
+
+
+def test_a_paragraph_that_is_given_a_date_swallows_no_other():
+    document = Document("One.\n\nTwo.\n")
+    dated = Document(edits.set_date(document, document.entries[0], DAY))
+    assert [(entry.date, entry.text) for entry in dated.entries] == [(None, "Two."), (DAY, "One.")]
+
+
+@pytest.mark.parametrize(("old", "new"), [("75", "80"), ("## 2026-03-01 (conflict)\nTakes 75 mcg.\n\n", "")])
+def test_an_edit_settles_its_own_conflict_and_not_the_one_beside_it(old, new):
+    settled = Document(edits.settle_edited(Document(RIVALS), RIVALS.replace(old, new)))
+    assert [entry.text for entry in settled.entries if entry.conflict] == ["Lives in Lyon.", "Lives in Oslo."]
