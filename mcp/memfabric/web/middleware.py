@@ -1,9 +1,10 @@
 """What every request passes through. Plain ASGI, since each call pays for it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from starlette.middleware.body_limit import MAX_BODY_SIZE_SCOPE_KEY
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memfabric.auth import addresses
@@ -91,7 +92,8 @@ class NameTheBodyLimit:
             elif not replaced:
                 await send(message)
 
-        await self.app(scope, receive, send_explained)
+        with suppress(ClientDisconnect):  # A body that was cut off is no fault, and nobody is left to answer.
+            await self.app(scope, receive, send_explained)
 
 
 def _is_plain_text(start: Message) -> bool:

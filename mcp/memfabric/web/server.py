@@ -11,6 +11,7 @@ from memfabric.auth.exposure import fit_to_serve
 from memfabric.errors import Invalid
 from memfabric.settings import Settings
 from memfabric.web.logs import log_discreetly
+from memfabric.web.stalls import ImpatientProtocol
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +27,7 @@ def serve(settings: Settings) -> None:
         config = uvicorn.Config(
             build_app(settings),
             lifespan="on",
+            http=ImpatientProtocol,
             ws="none",
             log_config=None,
             access_log=False,  # Paths and queries hold the user's words.
