@@ -158,6 +158,14 @@ def set_text(document: Document, entry: Entry, text: str) -> str:
     return document.text[:start] + in_style_of(document, lines) + document.text[entry.end :]
 
 
+def body_of(document: Document, entry: Entry) -> tuple[int, int]:
+    """The span of an entry's own lines, without its heading or its marks."""
+    if entry.has_heading:
+        return _heading_end(document.text, entry), entry.end
+    start, written = _last_lines(document, entry)
+    return entry.start, start if written else entry.end
+
+
 def set_header(document: Document, *, description: str | None = None, pinned: bool | None = None) -> str:
     text = document.text
     for key, value in ("description", description), ("pinned", pinned):

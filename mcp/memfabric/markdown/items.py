@@ -1,0 +1,148 @@
+"""The items of an entry that holds several facts: list items, table rows, and a hand-written note's lines."""
+
+import datetime
+import re
+import textwrap
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import NamedTuple
+
+from memfabric.markdown import edits
+from memfabric.markdown.document import Document, Entry, outline
+from memfabric.markdown.identity import normalize
+
+BULLET = re.compile(r"(?P<indent>[ \t>]*)(?:[-*+•–]|\d{1,3}[.)])[ \t]+(?:\[.\] )?")
+
+_LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?")
+_SUBHEADING = re.compile(r"#{3,6}(?= )")
+_TABLE_RULE = re.compile(r"\|[-:| ]+\s*")
+_KEY = re.compile(r"[\w* ]{1,30}::?\** ")
+_SENTENCE_END = (".", "!", "?", "。")
+_SHORTEST_WRAPPED_LINE = 60
+_MOST_FOUND = 100
+_PLAIN = -1  # The depth of a line of prose: subheadings are above it, and list items, by their indentation, below.
+
+
+@dataclass
+class _Line:
+    """A line that starts an item, with those that continue it."""
+
+    start: int
+    end: int
+    depth: int
+    is_label: bool  # It only says what the lines under it are about.
+    leads: bool = True  # Deeper lines that follow belong to it.
+
+
+class Item(NamedTuple):
+    entry: Entry  # As it would read alone, at its place within the whole.
+    whole: Entry
+
+
+def quoted(document: Document, entry: Entry, quote: str) -> list[Item]:
+    """The least of an entry that holds the quote, for each place that does. It may be all of it."""
+    lines = _lines(document, entry)
+    words = [normalize(document.text[line.start : line.end]) for line in lines]
+    ends = list(accumulate(len(each) + 1 for each in words))
+    wanted = normalize(quote).removeprefix(normalize(document.text[entry.start : edits.body_of(document, entry)[0]]))
+    found = {}
+    for match in re.finditer(re.escape(wanted.strip()), " ".join(words)) if wanted and len(lines) > 1 else ():
+        first, last = bisect_right(ends, match.start()), bisect_right(ends, match.end() - 1)
+        last = max(_last_under(lines, place) for place in range(first, last + 1))
+        if all(line.is_label for line in (*lines[:first], *lines[last + 1 :])):
+            return [Item(entry, entry)]
+        start, end = lines[first].start, lines[last].end
+        labels = "".join(document.text[line.start : line.end] for line in _labels_over(lines, first))
+        text = edits.trimmed(labels + textwrap.dedent(edits.plain_newlines(document.text[start:end])))
+        found[start] = Item(replace(entry, text=text, start=start, end=end), entry)
+        if len(found) == _MOST_FOUND:
+            break
+    return list(found.values()) or [Item(entry, entry)]
+
+
+def supersede(document: Document, items: Sequence[Item], date: datetime.date) -> str:
+    """Mark whole entries. An item leaves its entry for one of its own, which follows it and takes the mark."""
+    text = document.text
+    for whole in sorted({item.whole for item in items}, key=lambda entry: -entry.start):
+        alone = Document(text[whole.start : whole.end])
+        own = [item.entry for item in items if item.whole == whole]
+        marked = replace(whole, start=0, end=len(alone.text))
+        if whole in own:
+            written = edits.supersede(alone, [marked], date)
+        else:
+            rest = alone.text
+            for item in sorted(own, key=lambda item: -item.start):
+                rest = rest[: item.start - whole.start] + rest[item.end - whole.start :]
+            retired = Document(edits.set_text(alone, marked, own[0].text))
+            written = edits.append(Document(rest), [edits.supersede(retired, retired.entries, date)])
+        text = text[: whole.start] + edits.in_style_of(document, written) + text[whole.end :]
+    return text
+
+
+def _lines(document: Document, entry: Entry) -> list[_Line]:
+    # What the tools write is one fact, however many lines it takes, unless it is a list.
+    by_hand = bool(entry.label) or not entry.has_heading
+    start, end = edits.body_of(document, entry)
+    code = iter(outline(document.text[start:end], offset=start).code)
+    block = next(code, None)
+    lines: list[_Line] = []
+    previous, previous_end = "", start
+    for found in _LINE.finditer(document.text, start, end):
+        while block and block[1] <= found.start():
+            block = next(code, None)
+        if not (text := found[0].rstrip()):
+            continue
+        in_code, after_gap = bool(block and block[0] <= found.start()), found.start() > previous_end
+        depth = None if in_code else _depth(text)
+        if depth is None and not in_code and lines and not text[0].isspace():
+            after_list = lines[-1].depth != _PLAIN and (after_gap or lines[-1].depth < _PLAIN)
+            depth = _PLAIN if after_list or (by_hand and _starts_anew(previous, text, after_gap)) else None
+        if depth is None and lines:
+            lines[-1].end = found.end()
+            lines[-1].is_label = bool(_TABLE_RULE.fullmatch(text)) or _is_label(text)
+            if _TABLE_RULE.fullmatch(text):
+                lines[-1].depth = _PLAIN
+        else:
+            if lines and lines[-1].depth == _PLAIN and by_hand and not lines[-1].is_label:
+                lines[-1].leads = not (after_gap or previous.endswith(_SENTENCE_END))
+            lines.append(_Line(found.start(), found.end(), _PLAIN if depth is None else depth, _is_label(text)))
+        previous, previous_end = text, found.end()
+    return lines
+
+
+def _depth(line: str) -> int | None:
+    if bullet := BULLET.match(line):
+        return len(bullet["indent"].expandtabs(4))
+    if subheading := _SUBHEADING.match(line):
+        return len(subheading[0]) - 8
+    return 0 if line.startswith("|") and not _TABLE_RULE.fullmatch(line) else None
+
+
+def _is_label(line: str) -> bool:
+    return bool(_SUBHEADING.match(line)) or line.rstrip("*_").endswith(":")
+
+
+def _starts_anew(previous: str, line: str, after_gap: bool) -> bool:
+    """Whether a line of prose says something new, rather than going on where the last was wrapped."""
+    if previous.endswith((",", ":")):
+        return False
+    ended = previous.endswith(_SENTENCE_END) or len(previous) < _SHORTEST_WRAPPED_LINE
+    return after_gap or bool(_KEY.match(line)) or (ended and not line[0].islower())
+
+
+def _last_under(lines: Sequence[_Line], place: int) -> int:
+    last = place
+    while lines[place].leads and last + 1 < len(lines) and lines[last + 1].depth > lines[place].depth:
+        last += 1
+    return last
+
+
+def _labels_over(lines: Sequence[_Line], place: int) -> list[_Line]:
+    labels, depth = [], lines[place].depth
+    for line in reversed(lines[:place]):
+        if line.depth < depth:
+            depth = line.depth
+            labels += [line] * line.is_label
+    return labels[::-1]
