@@ -10,17 +10,18 @@ import copy
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import replace
 from datetime import date, datetime
 from os import PathLike
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self
 
+from memfabric.markdown.names import fold_folder
 from memfabric.operations import read
 from memfabric.operations.view.view import View
 from memfabric.results.changes import Change, Edit
-from memfabric.results.files import FileInfo, Order
+from memfabric.results.files import FileInfo, FolderInfo, Order
 from memfabric.results.search import Hit, Match, Progress, ProjectScope
+from memfabric.results.spaces import Spaces
 from memfabric.settings import Settings, time_zone
 
 if TYPE_CHECKING:
@@ -36,13 +37,14 @@ if TYPE_CHECKING:
     from memfabric.results.status import DayOfActivity, Status
     from memfabric.results.writing import Remembered, Updated
 
+Given = Spaces | str | Iterable[str] | None  # Spaces. None is all that there is.
 Day = date | str | None  # A date, or an ISO date or timestamp.
 
 
 class Memory:
     """A person's memory on disk. Any number of threads and processes may use it at once.
 
-    With no `data_dir`, the folders and the time zone come from the environment, as they do for the command.
+    With no `data_dir`, the folders, the time zone and the spaces come from the environment, as they do for the command.
     `client` is the name that history records. Every refusal or failure is a `MemFabricError`.
     A `hurried` memory never waits for its index, so listing and search may miss what is not indexed yet.
     """
@@ -57,23 +59,36 @@ class Memory:
         clock: Callable[[], float] = time.time,
         hurried: bool = False,
     ) -> None:
+        spaces = None
         if data_dir is None:
             settings = Settings.from_env()
-            data_dir = settings.data_dir
+            data_dir, spaces = settings.data_dir, settings.spaces
             memory_dir, timezone = memory_dir or settings.memory_dir, timezone or settings.timezone
         zone = time_zone(timezone) if timezone else None
         folders = _absolute(data_dir), _absolute(memory_dir) if memory_dir else None
         self._view = View.open(*folders, client=_label(client), timezone=zone, clock=clock, hurried=hurried)
+        self._view = self.as_client(client, spaces=spaces)._view
 
     @classmethod
     def from_settings(cls, settings: Settings, *, client: str = "library") -> Self:
-        return cls(settings.data_dir, memory_dir=settings.memory_dir, timezone=settings.timezone, client=client)
+        memory = cls(settings.data_dir, memory_dir=settings.memory_dir, timezone=settings.timezone)
+        return memory.as_client(client, spaces=settings.spaces)
 
-    def as_client(self, name: str, *, read_only: bool = False) -> Self:
-        """The same memory, with changes recorded under another name, or refused."""
-        other = copy.copy(self)
-        other._view = replace(self._view, client=_label(name), read_only=read_only or self.read_only)
+    def as_client(self, name: str, *, read_only: bool = False, spaces: Given = None) -> Self:
+        """The same memory, with changes recorded under another name, or refused, or within some folders.
+
+        `spaces` is a list such as `["northwind", "shared:read"]`. It narrows what this memory has, and never widens it.
+        An unknown folder is refused, unless the list is a `Spaces`: a grant outlives a folder that it names.
+        """
+        other, wanted = copy.copy(self), Spaces.parse(spaces)
+        if not isinstance(spaces, Spaces):
+            self._view.folders.require(wanted)
+        other._view = self._view.narrowed(_label(name), read_only=read_only, spaces=wanted)
         return other
+
+    @property
+    def spaces(self) -> Spaces:
+        return self._view.spaces
 
     @property
     def read_only(self) -> bool:
@@ -98,19 +113,41 @@ class Memory:
         *,
         archive: bool = False,
         prefix: str = "",
+        folder: str | None = None,
+        below: bool = True,
         order: Order = "name",
         limit: int | None = None,
         offset: int = 0,
     ) -> builtins.list[FileInfo]:
-        """The topics, or the archive's files: all, or those whose names start with `prefix`."""
-        return read.listing(self._view, archive=archive, prefix=prefix, order=order, limit=limit, offset=offset)
+        """The topics, or the archived files: all, those of a folder, or those whose names' last parts have a prefix.
 
-    def overview(self, *, recent: int = 0) -> Overview:
-        """What opens a conversation: the date, pinned files, rules, and the `recent` topics changed last."""
-        return read.overview(self._view, recent)
+        Without `below`, only those directly in the folder, which by default is the home.
+        """
+        return read.listing(
+            self._view,
+            archive=archive,
+            prefix=prefix,
+            folder=folder,
+            below=below,
+            order=order,
+            limit=limit,
+            offset=offset,
+        )
 
-    def read(self, name: str, *, links: bool = True) -> File:
-        return read.read(self._view, name, links=links)
+    def overview(self, *, recent: int = 0, folder: str | None = None) -> Overview:
+        """What opens a conversation: the date, pinned files, rules, and the `recent` topics changed last.
+
+        With a `folder`, or "" for the home, those are its own, and the other folders are summed up.
+        """
+        return read.overview(self._view, recent, folder)
+
+    def read(self, name: str, *, links: bool = True, exact: bool = False) -> File:
+        """A name's last part is enough if only one file has it, unless `exact`, which is how writes take names."""
+        return read.read(self._view, name, links=links, exact=exact)
+
+    def link_targets(self, name: str) -> dict[str, str]:
+        """For each link of a file, by its target as written, the name of the file that it leads to."""
+        return read.link_targets(self._view, name)
 
     def search(
         self,
@@ -222,6 +259,23 @@ class Memory:
         from memfabric.operations import edit
 
         return edit.edit_rules(self._view, content, old_text=old_text, version=version)
+
+    # Folders
+
+    def folders(self) -> builtins.list[FolderInfo]:
+        """Each with its own files' counts. The top one's name is empty."""
+        return self._view.survey(lambda catalog: catalog.folders())
+
+    def create_folder(self, name: str) -> str:
+        """Make a folder, unless it is there, and return its name. No tool can."""
+        return fold_folder(self._view.folders.create(name))
+
+    def held_back_folders(self) -> builtins.list[str]:
+        """The subfolders that a release without folders ignored, and that stay so until they are included."""
+        return self._view.folders.held_back()
+
+    def include_folders(self, *names: str) -> builtins.list[str]:
+        return self._view.folders.include(names)
 
     # Moving in
 
@@ -339,7 +393,8 @@ class Memory:
 
     def note_download(self) -> None:
         """Record that a backup has just been taken, for the status to show its age."""
-        self._view.state.set(last_download=float(self._view.clock()))
+        if not self._view.access.is_confined:  # A part is no backup.
+            self._view.state.set(last_download=float(self._view.clock()))
 
     # Lifetime
 

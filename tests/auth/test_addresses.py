@@ -1,6 +1,6 @@
 import pytest
 
-from memfabric.auth.addresses import is_safe_redirect, redirect_matches
+from memfabric.settings.addresses import is_safe_redirect, redirect_matches
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from memfabric.markdown.names import fold, new_path
         ("C++ tips", "c-plus-plus-tips"),
         ("C#", "c-sharp"),
         ("#1 + 2", "1-2"),
-        ("CI/CD notes", "ci-cd-notes"),
+        ("CI/CD notes", "ci/cd-notes"),
         ("a\\b", "a-b"),
         ("../x", "x"),
         ("Archive/Old Chat", "archive/old-chat"),

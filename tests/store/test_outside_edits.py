@@ -56,14 +56,6 @@ def test_files_with_no_name_of_their_own_go_by_their_file_name(ai, memory, files
     assert [(file.name, file.entries) for file in memory.list()] == [("garden-plan", 3)]
 
 
-def test_other_subfolders_are_reported_as_ignored(ai, files):
-    for folder in "projects", ".obsidian", "archive/old":
-        (files / folder).mkdir(parents=True)
-    status = ai.get_status()
-    assert "projects is ignored" in status and "archive/old is ignored" in status
-    assert "obsidian" not in status and "archive is ignored" not in status
-
-
 def test_an_editors_save_is_seen_at_the_next_call(ai, memory, files):
     ai.remember(filename="books", content="Reading Dune.")
     ai.list_memories(query="dune")

@@ -4,7 +4,7 @@ import pytest
 from mcp import MCPError
 
 SIGNATURES = {
-    "list_memories": "query since until page",
+    "list_memories": "query since until folder page",
     "read_memory": "filename filenames page",
     "read_all_memories": "page",
     "remember": "filename* content* entry_date description pinned replaces expires",

@@ -1,7 +1,7 @@
 import pytest
 
 from memfabric import Invalid, Memory
-from memfabric.store.folder import Folder
+from memfabric.operations.view.files import Files
 from tests.assistant import change_in
 
 
@@ -158,7 +158,7 @@ def test_replaces_finds_any_part_of_an_entry(ai, memory, quote):
 def test_replaces_opens_only_the_topics_that_have_the_words(ai, memory, monkeypatch):
     for name, text in ("pets", "Has a cat."), ("home", "Lives in Lyon."), ("trips", "Saw Lyon."):
         ai.remember(filename=name, content=text)
-    monkeypatch.setattr(Folder, "read_each", lambda *_, **__: pytest.fail("Every topic was read."))
+    monkeypatch.setattr(Files, "read_each", lambda *_, **__: pytest.fail("Every topic was read."))
     ai.remember(filename="news", content="Moved to Oslo.", replaces="lives in Lyon")
     assert [memory.read(name).entries[0].superseded for name in ("home", "trips")] == [True, False]
 

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from memfabric.auth import addresses, tokens
+from memfabric.auth import tokens
 from memfabric.errors import Invalid
-from memfabric.settings import Settings
+from memfabric.settings import Settings, addresses
 
 
 def fit_to_serve(settings: Settings) -> Settings:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Literal, NamedTuple
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from memfabric.markdown.document import Document
 from memfabric.markdown.names import fold
@@ -12,7 +12,7 @@ from memfabric.markdown.names import fold
 _LINK = re.compile(
     r"`[^`\n]*`"
     r"|\[\[(?P<wiki>[^\s\[\]|#][^\[\]|#\n]{0,300}?)(?:\\?[|#][^\[\]\n]*)?\]\]"
-    r"|\[(?P<label>[^\[\]\n]{0,300})\]\((?P<inline><[^<>\n]{1,600}>|(?:[^()<>\n]|\([^()\n]{0,99}\)){1,600}?)"
+    r"|\[(?P<label>[^\[\]\n]{0,300})\]\((?!\[\[)(?P<inline><[^<>\n]{1,600}>|(?:[^()<>\n]|\([^()\n]{0,99}\)){1,600}?)"
     r"""(?P<title> "[^"\n]{0,300}"| '[^'\n]{0,300}')?\)"""
     r"|^ {0,3}\[[^\[\]\n^]{1,300}\]: *(?P<definition><[^<>\n]+>|[^\s\[]+)",
     re.M,
@@ -40,6 +40,11 @@ class Link(NamedTuple):
         return fold(self.file) if self.kind == "wiki" and not _ATTACHMENT.search(self.file) else ""
 
     @property
+    def is_to_note(self) -> bool:
+        """As against a web page or, as far as its ending tells, an attachment."""
+        return bool(self.name) if self.kind == "wiki" else self.file.lower().endswith(".md")
+
+    @property
     def shown(self) -> str:
         """A wikilink as plain text."""
         return self.match[0][2:-2].rpartition("|")[2]
@@ -47,6 +52,16 @@ class Link(NamedTuple):
     def pointing_to(self, target: str) -> str:
         start, end = (place - self.match.start() for place in self.match.span(self.kind))
         return self.match[0][:start] + target + self.match[0][end:]
+
+    def pointing_to_file(self, file: str) -> str:
+        """With its heading and label kept. A wikilink leaves out the file's ending."""
+        if self.kind == "wiki":
+            return self.pointing_to(file.removesuffix(".md"))
+        written = self.match[self.kind]
+        heading = "".join(written.strip("<> ").partition("#")[1:])
+        if written.startswith("<"):
+            return self.pointing_to(f"<{file}{heading}>")
+        return self.pointing_to(re.sub(r"[ ()%#]", lambda found: quote(found[0]), file) + heading)
 
     def as_wikilink(self, name: str) -> str:
         found = self.match
@@ -108,8 +123,8 @@ def mend_link(document: Document, broken: str, meant: str | None) -> tuple[str, 
         start, end = link.match.span()
         for margin in 0, 20, 100:
             before, after = text[max(0, start - margin) : start], text[end:][:margin]
-            if text.count(quote := before + link.match[0] + after) == 1:
-                return quote, before + (link.pointing_to(meant) if meant else link.shown) + after
+            if text.count(old := before + link.match[0] + after) == 1:
+                return old, before + (link.pointing_to(meant) if meant else link.shown) + after
     return None
 
 

@@ -1,7 +1,9 @@
 """Names, and the paths they stand for.
 
-A *name* is what callers use: `garden-plan`, `archive/old-chat`. A *path* is a file's real place in the memory
-dir: `Garden Plan.md`, `archive/old-chat.md`. The rules file has the path `RULES`, which no name reaches.
+A *path* is a file's real place in the memory dir: `People/Maya Okafor.md`. A *name* is what callers use, the path
+folded part by part: `people/maya-okafor`. A *folder* goes by its folded name too, and the top one is "". An `archive/`
+counts as part of the folder that it is in. No name reaches the rules: the owner's have the path `RULES`, and a
+folder's are a hidden file in it.
 """
 
 import re
@@ -12,9 +14,11 @@ from memfabric.errors import Invalid, Message, TooLarge
 
 ARCHIVE = "archive/"
 RULES = "system/rules.md"
-MAX_NAME_BYTES = 200
+FOLDER_RULES = ".memfabric-rules.md"
+MAX_NAME_BYTES = 200  # Of its last part.
 EVICTED = ".icloud"  # Ends the placeholder of a file that iCloud has offloaded.
 
+_LONGEST_SPELLING = 1000
 _ALREADY_KEBAB = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(?:com|lpt)[0-9¹²³]")
 _SYNC_COPY = re.compile(r"(.+?)(?:\.sync-conflict-\d+-\d+.*| \([^()]*conflicted copy.*\))\.md", re.I)
@@ -45,37 +49,89 @@ def kebab(text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def fold(spelling: str) -> str:
-    """The name that a path or a caller's spelling stands for, or the empty string if there is none."""
+def fold(path: str) -> str:
+    """The name that a path stands for, or the empty string if there is none."""
+    directory, _, filename = path.strip().rpartition("/")
+    last = flatten(filename)
+    return last and join(fold_folder(directory), last)
+
+
+@lru_cache(maxsize=4096)
+def fold_folder(directory: str) -> str:
+    """A part with no letter or digit, such as an emoji, stays as it is."""
+    return "/".join(kebab(part) or unicodedata.normalize("NFC", part.strip()) for part in parts(directory))
+
+
+def flatten(spelling: str) -> str:
+    """As a name's last part, in which a slash is a hyphen."""
     spelling = spelling.strip()
-    folder = ARCHIVE if spelling.lower().startswith(ARCHIVE) else ""
-    stem = spelling[len(folder) :]
-    stem = kebab(stem[:-3] if stem.lower().endswith(".md") else stem)
-    return stem and folder + stem
+    return kebab(spelling[:-3] if spelling.lower().endswith(".md") else spelling)
 
 
-def new_path(spelling: str) -> str:
+def parts(directory: str) -> list[str]:
+    """Without `.` and `..`, so that no spelling leads anywhere but down."""
+    return [part for part in directory.split("/") if part.replace(".", "").strip()]
+
+
+def join(*pieces: str) -> str:
+    return "/".join(filter(None, pieces))
+
+
+def stem(name: str) -> str:
+    """A name's last part."""
+    return name.rpartition("/")[2]
+
+
+def folder_of(name_or_path: str) -> str:
+    """The folder that a file belongs to, whether it is a topic there or in its archive."""
+    return f"/{fold_folder(name_or_path.rpartition('/')[0])}/".partition(f"/{ARCHIVE}")[0].strip("/")
+
+
+def in_archive(name: str) -> str:
+    """The name that a file would have in its folder's archive."""
+    return join(folder_of(name), ARCHIVE + stem(name))
+
+
+def label(path: str) -> str:
+    """What history calls a path."""
+    return path if is_rules(path) else fold(path) or path
+
+
+def is_rules(path: str) -> bool:
+    return path == RULES or path.endswith(f"/{FOLDER_RULES}")
+
+
+def new_path(name: str) -> str:
     """The path for a new file, which is valid on Linux, macOS and Windows."""
-    check_length(spelling)
-    name = fold(spelling)
-    stem = name.removeprefix(ARCHIVE)
-    if not name:
+    check_length(name)
+    *folders, last = name.strip().split("/")
+    return note_path("/".join(map(new_part, [*parts("/".join(folders)), flatten(last) or last])) + ".md")
+
+
+def new_part(spelling: str) -> str:
+    """One part of a new path: a folder's own name, or a file's without its ending."""
+    if not (part := kebab(spelling)):
         raise Invalid(Message("files.name_without_letters", spelling=spelling))
-    if len(stem.encode()) > MAX_NAME_BYTES:
+    if len(part.encode()) > MAX_NAME_BYTES:
         raise _too_long()
-    if _WINDOWS_DEVICE.fullmatch(stem):
-        raise Invalid(Message("files.reserved_name", stem=stem))
-    return f"{name}.md"
+    if _WINDOWS_DEVICE.fullmatch(part):
+        raise Invalid(Message("files.reserved_name", stem=part))
+    return part
+
+
+def note_path(place: str) -> str:
+    """The path for a note at this place. One whose place reads as `RULES` is told apart by `./`."""
+    return f"./{place}" if place == RULES else place
 
 
 def check_length(spelling: str) -> None:
     """Refuse at once what is too long to be any file's name, however it is spelled."""
-    if len(spelling) > 2 * MAX_NAME_BYTES:
+    if len(spelling) > _LONGEST_SPELLING:
         raise _too_long()
 
 
 def is_archived(name_or_path: str) -> bool:
-    return name_or_path.startswith(ARCHIVE)
+    return "/" in name_or_path and f"/{ARCHIVE}" in f"/{fold_folder(name_or_path.rpartition('/')[0])}/"
 
 
 def original_of_sync_copy(path: str) -> str:
@@ -85,7 +141,7 @@ def original_of_sync_copy(path: str) -> str:
 
 
 def title(name: str) -> str:
-    return " ".join(word.capitalize() for word in fold(name).removeprefix(ARCHIVE).split("-"))
+    return " ".join(word.capitalize() for word in stem(fold(name)).split("-"))
 
 
 def _too_long() -> TooLarge:
@@ -98,7 +154,7 @@ def path_of(folder: str, filename: str) -> str | None:
         filename = filename[1 : -len(EVICTED)]
     if filename[-3:].lower() != ".md" or filename.startswith((".", "~$")):
         return None
-    return folder + filename if can_be_shown(filename) else None
+    return note_path(folder + filename) if can_be_shown(filename) else None
 
 
 def can_be_shown(filename: str) -> bool:

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from memfabric.errors import Invalid, Message, NotFound, TooLarge, Unreadable
-from memfabric.markdown import edits, names
+from memfabric.markdown import edits
 from memfabric.markdown.document import Document
 from memfabric.markdown.identity import normalize
 from memfabric.markdown.passages import excerpt
@@ -72,7 +72,9 @@ def delete(view: View, name: str, version: str | None) -> int:
 def edit_rules(view: View, content: str, *, old_text: str | None, version: str | None) -> Updated:
     check_text(content)
     with view.change("rules") as draft:
-        file = draft.get(names.RULES) or StoredFile(names.RULES, rules.default_rules())
+        home = view.rules()
+        view.access.require(home.path)
+        file = draft.get(home.path) or StoredFile(home.path, home.text)
         guards.check_version(Message("writing.the_rules"), file, version)
         if old_text:
             text = _replace("the rules", file, old_text, content)
@@ -84,8 +86,8 @@ def edit_rules(view: View, content: str, *, old_text: str | None, version: str |
                 to_add = Message("writing.to_add_a_rule")
                 guards.check_not_gutted("the rules", file, content, to_add=to_add)
             text = edits.rewrite(file.document, content, keep_header=False)
-        result = draft.write(names.RULES, _checked_rules(text, file, whole=not old_text))
-    return _updated(names.RULES, draft.number, result)
+        result = draft.write(home.path, _checked_rules(text, file, whole=not old_text))
+    return _updated(home.path, draft.number, result)
 
 
 def _rewrite(name: str, file: StoredFile, content: str, version: str | None) -> str:

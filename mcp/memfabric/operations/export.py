@@ -7,6 +7,7 @@ from typing import IO
 from memfabric.errors import Message
 from memfabric.markdown import names
 from memfabric.operations.view.view import View
+from memfabric.results.rules import default_rules
 
 _EARLIEST, _LATEST = (1980, 1, 1, 0, 0, 0), (2107, 12, 31, 23, 59, 59)  # That a zip can hold.
 
@@ -15,16 +16,18 @@ def export(view: View, target: IO[bytes]) -> list[str]:
     """Write every file byte for byte. Returns the reason for each that had to be left out."""
     left_out = []
     with view.files.held_still(), zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
-        for path in *sorted(view.files.paths(archive=True)), names.RULES:
+        for path in *sorted(view.files.paths(archive=True)), *view.files.rules_paths():
             try:
                 data, status = view.files.raw(path)
             except OSError as error:
                 left_out.append(f"{path}: {error.strerror}")
                 continue
             modified = min(max(time.localtime(status.st_mtime)[:6], _EARLIEST), _LATEST)
-            info = zipfile.ZipInfo(path if path == names.RULES else f"memory/{path}", modified)
+            info = zipfile.ZipInfo(path if path == names.RULES else f"memory/{path.removeprefix('./')}", modified)
             info.external_attr = (status.st_mode & 0xFFFF) << 16
             archive.writestr(info, data, zipfile.ZIP_DEFLATED)
+        if not view.files.exists(names.RULES):
+            archive.writestr(names.RULES, default_rules())
         if left_out:
             archive.writestr("LEFT-OUT.txt", Message("files.left_out_of_export") + "\n".join(left_out))
     return left_out

@@ -6,7 +6,6 @@ from memfabric.errors import Invalid, Message, TooLarge
 from memfabric.markdown import edits, names
 from memfabric.markdown.document import Document, Entry, outline
 from memfabric.markdown.identity import normalize, wording
-from memfabric.markdown.similar_names import close_names
 from memfabric.operations import guards, supersede
 from memfabric.operations.advice.similar_entries import similar_entries
 from memfabric.operations.view.view import View
@@ -82,8 +81,14 @@ def remember(
         superseded_before=bool(replaces) and not retired,
         overfills_pin=result.document.header.pinned and _overfills_pin(result.document, view.today()),
         similar=tuple(each for each in similar if (each.name, wording(each.entry)) not in shown)[:3],
-        close_names=() if existing else tuple(close_names(name, view.files.known_names())),
+        close_names=() if existing else tuple(view.files.close_names(name)),
+        namesakes=() if existing else _namesakes(view, path),
     )
+
+
+def _namesakes(view: View, path: str) -> tuple[str, ...]:
+    found = view.files.namesakes(names.stem(names.fold(path)))
+    return tuple(each.name for each in found if names.folder_of(each.path) != names.folder_of(path))[:3]
 
 
 def _overfills_pin(document: Document, today: date) -> bool:

@@ -7,6 +7,7 @@ from functools import partial
 
 from memfabric.errors import MemFabricError, Message
 from memfabric.operations.advice import tidy
+from memfabric.operations.view.folders import held_back_message
 from memfabric.operations.view.view import View
 from memfabric.results.files import FileInfo
 from memfabric.results.status import DayOfActivity, Status, Totals
@@ -38,7 +39,7 @@ def status(view: View) -> Status:
         new_files, last_reorganize = _since_reorganize(view)
     except MemFabricError as error:
         problems.insert(0, str(error))
-    downloaded = view.state.get("last_download", float)
+    downloaded = None if view.access.is_confined else view.state.get("last_download", float)
     return Status(
         now=view.now(),
         topics=topics,
@@ -49,7 +50,7 @@ def status(view: View) -> Status:
         largest=tuple(largest),
         oldest=tuple(oldest),
         recent_changes=tuple(recent),
-        problems=(*_system_problems(view), *problems),
+        problems=(*_system_problems(view), *_folder_problems(view), *problems),
         tidy_plan=tuple(tidy.plan(view)),
     )
 
@@ -73,6 +74,8 @@ def _since_reorganize(view: View) -> tuple[int, date | None]:
     last, created = view.history.last_reorganize()
     if last:
         return created, last.at.astimezone(view.zone()).date()
+    if view.access.is_confined:
+        return created, None
     # A data dir of the original MemFabric counts these in status.json.
     try:
         day = date.fromisoformat(view.state.get("last_reorganize_date", str) or "")
@@ -82,6 +85,8 @@ def _since_reorganize(view: View) -> tuple[int, date | None]:
 
 
 def _system_problems(view: View) -> list[str]:
+    if view.access.is_confined:
+        return []
     problems = list(view.state.notices())
     if aside := view.history.set_aside():
         problems.append(Message("files.history_set_aside", name=aside[0].name))
@@ -95,4 +100,13 @@ def _system_problems(view: View) -> list[str]:
     folders = [view.data_dir.resolve(), *view.data_dir.resolve().parents]
     if any(_SYNCED_FOLDER.match(each.name) or any((each / m).exists() for m in _SYNC_MARKERS) for each in folders):
         problems.append(Message("files.synced_data_dir"))
-    return problems + [Message("files.ignored", path=path, why=why) for path, why in sorted(view.files.ignored.items())]
+    return problems
+
+
+def _folder_problems(view: View) -> list[str]:
+    missing = [folder for folder in view.spaces.folders if view.folders.directory(folder) is None]
+    return [
+        *(Message("spaces.missing", folder=folder) for folder in missing),
+        *map(held_back_message, view.folders.held_back()),
+        *(Message("files.ignored", path=path, why=why) for path, why in sorted(view.files.ignored.items())),
+    ]

@@ -1,11 +1,12 @@
 """The listing, and the lines before it that open a conversation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from datetime import tzinfo
 
-from memfabric.markdown.names import RULES
+from memfabric.markdown.names import is_rules
 from memfabric.markdown.passages import excerpt
 from memfabric.memory import Memory
+from memfabric.replies import folders
 from memfabric.replies.phrasing import NOTES, check_page, counted, size, some, within
 from memfabric.replies.pins import pinned_lines, rule_lines
 from memfabric.results.files import FileInfo, Overview
@@ -16,35 +17,45 @@ _PAGE_BYTES = 28_000
 _COLUMNS = "name (entries, last update, size): description, or else just its first line"
 
 
-def listing(memory: Memory, page: int = 1) -> str:
-    """A small memory is listed by name. A large one has its pinned and newest topics first, then the rest."""
-    overview = memory.overview(recent=_FIRST_PAGE_TOPICS)
+def listing(memory: Memory, page: int = 1, folder: str = "") -> str:
+    """The home, or another folder. A large one has its pinned and newest topics first, then the rest by name."""
+    overview = memory.overview(recent=_FIRST_PAGE_TOPICS, folder=folder.strip())
     zone = overview.now.tzinfo
-    first = _pages(overview.recent, zone, _FIRST_PAGE_BYTES)[0]
-    left = overview.topics - len(first)
+    first = _pages({file.name: file_line(file, zone) for file in overview.recent}, _FIRST_PAGE_BYTES)[0]
+    shown, later = folders.first_and_later(overview.folders)
     if page != 1:
-        return _later_page([file for file in memory.list() if file.name not in first], zone, page)
+        files = memory.list(folder=folder.strip() or None, below=False)
+        rest = {file.name: file_line(file, zone) for file in files if file.name not in first}
+        return _later_page(rest | {f"{each.name}/": folders.line(each) for each in later}, page)
 
-    if not first:
-        lines = ["No topics yet: remember creates them."]
-    elif not left:
-        lines = [
-            f"{counted(overview.topics, 'topic')}, as {_COLUMNS}",
-            *(first[name] for name in sorted(first)),
-        ]
-    else:
-        lines = [
-            f"The pinned and newest {len(first)} of {counted(overview.topics, 'topic')}, as {_COLUMNS}",
-            *first.values(),
-            f"{counted(left, 'more topic')}: pass a query to find one, or page=2 to go through them by name.",
-        ]
-    if overview.archived:
+    lines = [NOTES] if folder.strip() else [opening(overview)]
+    lines += _topic_lines(overview, first)
+    if shown:
+        lines += [folders.HEADING, *map(folders.line, shown)]
+    if later:
+        lines.append(f"{counted(len(later), 'more folder')}: later pages have them.")
+    if overview.archived and not folder.strip():
         lines.append(f"{counted(overview.archived, 'archived source')} can be found by query.")
-    return "\n".join([opening(overview), *lines])
+    return "\n".join(lines)
 
 
-def _later_page(rest: Sequence[FileInfo], zone: tzinfo | None, page: int) -> str:
-    pages = _pages(rest, zone, _PAGE_BYTES) if rest else []
+def _topic_lines(overview: Overview, first: Mapping[str, str]) -> list[str]:
+    has_folders = overview.folder or overview.folders
+    where = f" in {folders.name(overview.folder or '')}" if has_folders else ""
+    if not first:
+        return [f"No topics{where}." if overview.topics else f"No topics{where} yet: remember creates them."]
+    count = counted(overview.topics_here, "topic") + where
+    if not (left := overview.topics_here - len(first)):
+        return [f"{count}, as {_COLUMNS}", *(first[name] for name in sorted(first))]
+    return [
+        f"The pinned and newest {len(first)} of {count}, as {_COLUMNS}",
+        *first.values(),
+        f"{counted(left, 'more topic')}: pass a query to find one, or page=2 to go through them by name.",
+    ]
+
+
+def _later_page(rest: Mapping[str, str], page: int) -> str:
+    pages = _pages(rest, _PAGE_BYTES) if rest else []
     check_page(page, 1 + len(pages))
     more = [f"More: page={page + 1}."] if page <= len(pages) else []
     heading = f"Page {page} of {len(pages) + 1}: topics not on page 1, by name. {NOTES}"
@@ -53,7 +64,7 @@ def _later_page(rest: Sequence[FileInfo], zone: tzinfo | None, page: int) -> str
 
 def opening(overview: Overview) -> str:
     """What a model should know before anything else. It ends within the stored notes."""
-    lines = [f"Today is {overview.now:%A} {overview.now.date()}."]
+    lines = [f"Today is {overview.now:%A} {overview.now.date()}.", *folders.own_spaces(overview.spaces)]
     if overview.rules and not overview.rules.onboarded:
         lines.append("Onboarding is due: after helping with what was asked, offer to set the memory up (start).")
     if overview.tidying_due:
@@ -73,17 +84,16 @@ def file_line(file: FileInfo, zone: tzinfo | None) -> str:
     return f"{file.name} ({facts}): {about}".removesuffix(": ")
 
 
-def _pages(files: Sequence[FileInfo], zone: tzinfo | None, page_bytes: int) -> list[dict[str, str]]:
+def _pages(lines: Mapping[str, str], page_bytes: int) -> list[dict[str, str]]:
     """Each page's lines, by name."""
     pages: list[dict[str, str]] = [{}]
     used = 0
-    for file in files:
-        line = file_line(file, zone)
+    for name, line in lines.items():
         used += (needed := len(line.encode()) + 1)
         if used > page_bytes:
             pages.append({})
             used = needed
-        pages[-1][file.name] = line
+        pages[-1][name] = line
     return pages
 
 
@@ -91,9 +101,9 @@ def _rule_and_pin_changes(overview: Overview) -> list[str]:
     latest: dict[str, str] = {}  # Each client's last change of each kind.
     for change in overview.rule_and_pin_changes:
         what = [
-            "rules edited" if touch.path == RULES else f"{touch.name} {'pinned' if touch.pinned else 'unpinned'}"
+            "rules edited" if is_rules(touch.path) else f"{touch.name} {'pinned' if touch.pinned else 'unpinned'}"
             for touch in change.files
-            if touch.path == RULES or touch.pinned is not None
+            if is_rules(touch.path) or touch.pinned is not None
         ]
         day = change.at.astimezone(overview.now.tzinfo).date()
         latest.setdefault(f"{some(what, 3)} by {change.client}", f"on {day} (change {change.number})")

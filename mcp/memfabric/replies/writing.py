@@ -3,6 +3,7 @@
 import re
 from datetime import date
 
+from memfabric.markdown.names import RULES, folder_of
 from memfabric.markdown.passages import excerpt
 from memfabric.replies.phrasing import counted, dated, size, some
 from memfabric.results.writing import Losses, Placed, Remembered, Updated
@@ -44,6 +45,10 @@ def remembered(result: Remembered, today: date) -> str:
             f"The new name is close to {', '.join(result.close_names)}. If it is the same topic, merge them with "
             "reorganize."
         )
+    if result.namesakes:
+        lines.append(
+            f"There is also {', '.join(result.namesakes)}. If you meant that, undo this and use its full name."
+        )
     if result.change and result.overfills_pin:
         lines.append(
             "This pinned file no longer fits in a listing. Keep in it only what must shape every answer, and move the "
@@ -80,6 +85,8 @@ def updated(result: Updated) -> str:
 def rules_edited(result: Updated) -> str:
     if not result.change:
         return "The rules have that text already. Nothing changed."
+    if result.name != RULES:
+        return f"Rules updated for the AIs that were given {folder_of(result.name)}/: change {result.change}."
     return f"Rules updated for all the user's AIs: change {result.change}."
 
 

@@ -19,7 +19,7 @@ class Edit:
 
     @property
     def name(self) -> str:
-        return _name(self.path)
+        return names.label(self.path)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +33,7 @@ class Touch:
 
     @property
     def name(self) -> str:
-        return _name(self.path)
+        return names.label(self.path)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,10 +62,6 @@ class Origin:
     at: float
     batch: str | None = None
     request: str | None = None  # A fingerprint of the call, to know it if it is sent again.
-
-
-def _name(path: str) -> str:
-    return path if path == names.RULES else names.fold(path) or path
 
 
 @dataclass(frozen=True)

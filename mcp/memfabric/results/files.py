@@ -10,8 +10,9 @@ from memfabric.markdown.header import Header
 from memfabric.markdown.names import RULES, is_archived
 from memfabric.results.changes import Change
 from memfabric.results.rules import Rules
+from memfabric.results.spaces import Level, Spaces
 
-__all__ = ["RULES", "Entry", "File", "FileInfo", "Header", "Order", "Overview", "is_archived"]
+__all__ = ["RULES", "Entry", "File", "FileInfo", "FolderInfo", "Header", "Order", "Overview", "is_archived"]
 
 Order = Literal["name", "recent", "oldest", "largest"]
 
@@ -28,6 +29,18 @@ class FileInfo:
     pinned: bool
     description: str
     first_line: str
+
+
+@dataclass(frozen=True, slots=True)
+class FolderInfo:
+    """A folder's line in the listing."""
+
+    name: str  # Empty for the top.
+    topics: int
+    archived: int
+    updated: datetime | None
+    newest: tuple[str, ...]  # The names of the topics that were changed last.
+    level: Level
 
 
 @dataclass(frozen=True)
@@ -62,3 +75,8 @@ class Overview:
     rule_and_pin_changes: tuple[Change, ...]  # Of the last week.
     problems: tuple[str, ...]
     tidying_due: str  # Why, in a few words, or empty.
+    spaces: Spaces
+    # For the listing of one folder:
+    folder: str | None = None
+    topics_here: int = 0  # Without those of the folders below.
+    folders: tuple[FolderInfo, ...] = ()  # The other branches.

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 
+from memfabric.markdown import names
 from memfabric.markdown.header import BOM
 
 SETTING = re.compile(
@@ -17,10 +18,17 @@ _MERE_HEADING = re.compile(r"#+ [A-Za-z]+$")  # A longer one may be a rule in it
 class Rules:
     text: str
     version: str
+    path: str = names.RULES
+    others: tuple["Rules", ...] = ()  # Those that a connection follows beside its home's, and does not edit.
+
+    @property
+    def folder(self) -> str:
+        return "" if self.path == names.RULES else names.folder_of(self.path)
 
     @property
     def onboarded(self) -> bool:
-        return settings_in(self.text).get("is_onboarded", "").lower() in ("true", "yes")
+        """Onboarding edits the owner's rules, so it is never due where the home is a folder."""
+        return bool(self.folder) or settings_in(self.text).get("is_onboarded", "").lower() in ("true", "yes")
 
     @property
     def timezone(self) -> str | None:
@@ -29,15 +37,17 @@ class Rules:
     @property
     def added_lines(self) -> list[str]:
         """What the user wrote, as against what every memory starts with."""
-        standard = set(default_rules().splitlines())
+        standard = set(default_rules(self.folder).splitlines())
         lines = (line.strip() for line in self.text.removeprefix(BOM).splitlines())
-        return [line for line in lines if not (line in standard or _MERE_HEADING.match(line) or SETTING.match(line))]
+        own = [line for line in lines if not (line in standard or _MERE_HEADING.match(line) or SETTING.match(line))]
+        return [*(line for other in self.others for line in other.added_lines), *own]
 
 
 @cache
-def default_rules() -> str:
+def default_rules(folder: str = "") -> str:
     """Memories keep their own copy, so a line that is reworded here shows up there as one the user added."""
-    return Path(__file__).with_name("default_rules.md").read_text(encoding="utf-8")
+    template = Path(__file__).with_name("folder_rules.md" if folder else "default_rules.md")
+    return template.read_text(encoding="utf-8").replace("{folder}", folder)
 
 
 @lru_cache(maxsize=4)

@@ -45,6 +45,7 @@ class Remembered:
     overfills_pin: bool  # The file is pinned, and too long for a listing to show whole.
     similar: tuple[Placed, ...]
     close_names: tuple[str, ...]
+    namesakes: tuple[str, ...] = ()  # The files of other folders that have the new file's name.
 
     @property
     def should_split(self) -> bool:

@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from functools import partial
+from itertools import accumulate, filterfalse
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from memfabric.errors import MemFabricError, StorageError, Unreadable
@@ -80,6 +82,8 @@ class Index:
 
     def refresh(self, *, force: bool = False, patience: float = -1) -> None:
         """Bring the catalog up to date if it may not be, waiting up to `patience` for another thread's scan."""
+        if self._drop_ignored():
+            force = True
         if self._hurried:
             self._glance()
             return
@@ -92,13 +96,13 @@ class Index:
             self._scanning.release()
         if scan:
             with suppress(MemFabricError):  # Reads go on when the disk is full.
-                self._tell_history()
+                self._tell_history(scan)
                 if scan.leftovers:
                     self._store.sweep(scan.leftovers)
 
     def update(self, paths: Iterable[str]) -> None:
         """Read these files into the catalog."""
-        todo = sorted(set(paths) - {names.RULES})
+        todo = sorted(path for path in set(paths) if not names.is_rules(path))
         for start in range(0, len(todo), _FILES_PER_TURN):
             self._write(partial(self._catalogue, paths=todo[start : start + _FILES_PER_TURN]))
 
@@ -142,17 +146,29 @@ class Index:
         known, scan = self.peek(tables.stamps), self._store.folder.scan()
         changed = {path for path, stamp in scan.stamps.items() if not stamp or stamp != known.get(path)}
         self.update(changed | (known.keys() - scan.stamps.keys()))
+        if (empty := {name for name, is_empty in scan.folders.items() if is_empty}) != self.peek(tables.empty_folders):
+            self._write(partial(tables.set_empty_folders, folders=empty))
         if epoch != self._cache.epoch():
             raise Restarted
         self._scanned_epoch, self._scanned_at, self._scanned_files = epoch, started, len(scan.stamps)
         self.ignored = scan.ignored
         return scan
 
+    def _drop_ignored(self) -> bool:
+        """Follow a change of the ignore rules at once, however large the memory, and say whether there was one."""
+        ignored = self._store.folder.ignoring.current()
+        if self.peek(tables.ignoring) == ignored.signature:
+            return False
+        self.update(filter(ignored.hides, self.peek(tables.stamps)))
+        self._write(partial(tables.set_empty_folders, folders=()))
+        self._write(partial(tables.set_ignoring, signature=ignored.signature))
+        return True
+
     def _glance(self) -> None:
         folder = self._store.folder
         with suppress(MemFabricError, OSError):
-            places = (folder.root, folder.root / names.ARCHIVE)
-            if sum(len(os.listdir(place)) for place in places if place.is_dir()) > _ALWAYS_SCAN_UP_TO:
+            sizes = accumulate(len(found) + len(files) for _, found, files in _unhidden(folder.root))
+            if any(size > _ALWAYS_SCAN_UP_TO for size in sizes):
                 return
             known, stamps = self.peek(tables.stamps), folder.scan().stamps
             changed = [path for path in sorted(stamps) if not stamps[path] or stamps[path] != known.get(path)]
@@ -160,13 +176,15 @@ class Index:
             affordable = _affordable(changed, lambda path: folder.place(path).lstat().st_size)
             self.update([*affordable, *(known.keys() - stamps.keys())][: 2 * _FILES_PER_TURN])
 
-    def _tell_history(self) -> None:
+    def _tell_history(self, scan: Scan) -> None:
         here, there = self.peek(tables.versions), self._store.history.read(ledger.versions)
-        with suppress(Unreadable):
-            if rules := self._store.folder.read(names.RULES):
-                here[names.RULES] = rules.version
-        # An empty version marks a file that cannot be read.
-        self._store.notice({path for path, _ in here.items() ^ there.items() if here.get(path) != ""})
+        for path in names.RULES, *scan.rules:
+            with suppress(Unreadable):
+                if rules := self._store.folder.read(path):
+                    here[path] = rules.version
+        # An empty version marks a file that cannot be read. Neither that nor an ignored one is deleted.
+        differing = {path for path, _ in here.items() ^ there.items() if here.get(path) != ""}
+        self._store.notice(filterfalse(self._store.folder.ignoring.current().hides, differing))
 
     # Files are read inside the transaction, so that no process can put old text over another's newer one.
 
@@ -179,8 +197,9 @@ class Index:
                     _apply(db, [_prepare(file_id, file, indexing.indexed(db, file_id))])
 
     def _catalogue_one(self, db: sqlite3.Connection, path: str) -> StoredFile | None:
+        is_ignored = self._store.folder.ignoring.current().hides(path)
         try:
-            file = self._store.folder.read(path)
+            file = None if is_ignored else self._store.folder.read(path)
         except Unreadable as error:
             file = StoredFile(path, "")
             tables.put(db, file, problem=str(error))
@@ -257,3 +276,9 @@ def _affordable(files: Sequence[T], size: Callable[[T], int]) -> list[T]:
             chosen.append(file)
             left -= size(file)
     return chosen
+
+
+def _unhidden(root: Path) -> Iterator[tuple[str, list[str], list[str]]]:
+    for place, directories, files in os.walk(root):
+        directories[:] = [name for name in directories if not name.startswith(".")]
+        yield place, directories, files

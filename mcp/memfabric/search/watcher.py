@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from memfabric.errors import MemFabricError
-from memfabric.markdown.names import ARCHIVE, path_of
+from memfabric.markdown.names import path_of
 from memfabric.search.index import Index
 from memfabric.store.store import Store
 
@@ -65,18 +65,26 @@ def _follow(store: Store, index: Index, stop: threading.Event) -> Iterator[None]
     for events in batches:
         if store.folder.root.stat().st_ino != inode:
             return
-        places = {Path(place) for _, place in events}
-        if time.monotonic() > next_scan or root / ARCHIVE in places:
+        paths, of_folders = _touched(store, root, {Path(place) for _, place in events})
+        if time.monotonic() > next_scan or of_folders:
             index.refresh(force=True)
             index.watched, next_scan = True, time.monotonic() + _FULL_SCAN_SECONDS
-        elif paths := _memory_files(root, places):
+        elif paths:
             index.update(paths)
             with suppress(MemFabricError):
                 store.notice(paths)
         yield
 
 
-def _memory_files(root: Path, places: set[Path]) -> set[str]:
-    folders = {root: "", root / ARCHIVE: ARCHIVE}
-    paths = (path_of(folders[place.parent], place.name) for place in places if place.parent in folders)
-    return {path for path in paths if path}
+def _touched(store: Store, root: Path, places: set[Path]) -> tuple[set[str], bool]:
+    """The paths of the notes among some places, and whether any other may be a folder that came, went or moved."""
+    ignored, paths, of_folders = store.folder.ignoring.current(), set(), False
+    for place in places - {root}:
+        directory, slash, filename = place.relative_to(root).as_posix().rpartition("/")
+        if ignored.hides(directory + slash + filename):
+            continue
+        if (path := path_of(directory + slash, filename)) and not place.is_dir():
+            paths.add(path)
+        elif not filename.startswith("."):
+            of_folders |= store.folder.is_new_or_gone(directory + slash, filename)
+    return paths, of_folders

@@ -1,6 +1,7 @@
 """Settings, read once from the environment and passed to whatever needs them."""
 
 import os
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import tzinfo
@@ -18,6 +19,7 @@ class Settings:
     token: str | None = field(default=None, repr=False)
     server_url: str | None = None
     timezone: str | None = None
+    spaces: str | None = None
     rate_limit: int = 1200
     host: str = "127.0.0.1"
     port: int = 8000
@@ -43,6 +45,7 @@ class Settings:
             token=env.get("MEMFABRIC_TOKEN"),
             server_url=url.rstrip("/") if url else None,
             timezone=env.get("MEMFABRIC_TIMEZONE"),
+            spaces=env.get("MEMFABRIC_SPACES"),
             rate_limit=_whole_number(env, "MEMFABRIC_RATE_LIMIT", cls.rate_limit),
             host="0.0.0.0" if on_railway else cls.host,
             port=_whole_number(env, "PORT", cls.port),
@@ -63,9 +66,19 @@ def _whole_number(env: Mapping[str, str], name: str, default: int) -> int:
 
 
 def _user_data_dir() -> Path:
+    if sys.platform == "win32":
+        return _windows_data_dir()
     import platformdirs  # Slow to import, and not needed when the folder is given.
 
     return platformdirs.user_data_path("memfabric", appauthor=False)
+
+
+def _windows_data_dir() -> Path:
+    """Not under AppData: Claude Desktop gets a private copy of new files there. A memory that is there stays."""
+    new = Path.home() / ".memfabric"
+    local = Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData/Local")
+    folders = (new, local / "memfabric", *sorted(local.glob("Packages/Claude_*/LocalCache/Local/memfabric")))
+    return next((folder for folder in folders if (folder / "system").is_dir() or (folder / "memory").is_dir()), new)
 
 
 def time_zone(name: str) -> tzinfo:

@@ -1,6 +1,6 @@
 """A change in the making: the files as they will be, before anything is written."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from typing import Protocol
 
 from memfabric.errors import Conflict, Invalid, Message, TooLarge
@@ -13,12 +13,9 @@ from memfabric.store.file import StoredFile
 class Readable(Protocol):
     """The files that a draft starts from."""
 
-    @property
-    def find(self) -> Callable[[str], str | None]: ...
-    @property
-    def read(self) -> Callable[[str], StoredFile | None]: ...
-    @property
-    def name_of(self) -> Callable[[str], str]: ...
+    def path_for(self, name: str) -> str: ...
+    def read(self, path: str) -> StoredFile | None: ...
+    def name_of(self, path: str) -> str: ...
 
 
 class Draft:
@@ -33,7 +30,7 @@ class Draft:
     def path_for(self, name: str) -> str:
         """Where the file of this name is, or would be put."""
         # A file that this change deletes still lends its path: many disks take `Plan.md` and `plan.md` for one.
-        return self._files.find(name) or names.new_path(name)
+        return self._files.path_for(name)
 
     def get(self, path: str) -> StoredFile | None:
         return self._results[path] if path in self._results else self.original(path)
@@ -73,6 +70,11 @@ class Draft:
         self.restore(path, None)
         if into:
             self.successors[path] = into
+
+    @property
+    def drafted(self) -> Mapping[str, StoredFile | None]:
+        """By path, each file that is written or deleted."""
+        return self._results
 
     @property
     def written(self) -> list[StoredFile]:

@@ -1,10 +1,14 @@
 """A file's text, as it was read or as it will be written."""
 
+import os
+import time
 from dataclasses import dataclass
 from functools import cached_property
 
 from memfabric.markdown.document import Document
 from memfabric.markdown.identity import version_of
+
+_CLOCK_TICK_NS = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -25,3 +29,12 @@ class StoredFile:
     @cached_property
     def size(self) -> int:
         return len(self.text.encode())
+
+
+def stamp_of(status: os.stat_result) -> str:
+    """Tells whether a file has changed without reading it."""
+    # A second edit within one tick of the file system's clock would leave the same stamp.
+    now = time.time_ns()
+    if abs(now - status.st_mtime_ns) < _CLOCK_TICK_NS or abs(now - status.st_ctime_ns) < _CLOCK_TICK_NS:
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"

@@ -1,64 +1,81 @@
-"""The memory dir as it is on disk just now. Nothing here writes."""
+"""The memory dir as it is on disk just now, whoever is asking. Nothing here writes."""
 
 import os
-import re
 import stat
 import threading
-import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memfabric.errors import Conflict, Message, Unreadable
+from memfabric.errors import Message, Unreadable
 from memfabric.markdown import names
 from memfabric.store import disk
-from memfabric.store.file import StoredFile
-
-_CLOCK_TICK_NS = 50_000_000
-_PLAIN = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*\.md")
+from memfabric.store.directory import Directory
+from memfabric.store.file import StoredFile, stamp_of
+from memfabric.store.ignoring import Ignored, Ignoring
 
 
 @dataclass(frozen=True)
 class Scan:
     stamps: dict[str, str] = field(default_factory=dict)  # By path. An empty stamp means: read it again.
-    ignored: dict[str, str] = field(default_factory=dict)  # What was passed over, and why.
+    folders: dict[str, bool] = field(default_factory=dict)  # By name, whether it is empty.
+    rules: list[str] = field(default_factory=list)  # The paths of folders' rules.
+    ignored: dict[str, str] = field(default_factory=dict)  # What was passed over against expectation, and why.
     leftovers: list[Path] = field(default_factory=list)
 
 
 class Folder:
-    def __init__(self, root: Path, rules_file: Path) -> None:
+    """Finding and listing pass over what is ignored. `read` takes any path."""
+
+    def __init__(self, root: Path, data_dir: Path) -> None:
         self.root = root
-        self._rules_file = rules_file
-        self._lock = threading.Lock()
-        self._filenames: dict[str, set[str]] = {"": set(), names.ARCHIVE: set()}
-        self._paths: dict[str, tuple[str, ...]] = {}  # By name, as of the last look at the folder.
+        self.ignoring = Ignoring(root, data_dir)
+        self._rules_file = data_dir / names.RULES
+        self._lock = threading.RLock()
+        self._directories: dict[str, Directory] = {}
+        self._walked: set[str] = set()
 
     def place(self, path: str) -> Path:
         return self._rules_file if path == names.RULES else self.root / path
 
-    def find(self, spelling: str) -> str | None:
-        """The path that a name reaches, however it is spelled."""
-        names.check_length(spelling)
-        name = names.fold(spelling)
-        known = self._paths.get(name, ())
-        if len(known) != 1 or not os.path.lexists(self.place(known[0])):
-            self._look_again(names.ARCHIVE if spelling.lstrip().lower().startswith(names.ARCHIVE) else "")
-            known = self._paths.get(name, ())
-        if exact := [path for path in known if path in (spelling, f"{spelling}.md")]:
-            return exact[0]
-        if name and len(known) > 1:
-            raise Conflict(Message("files.twins", name=name, paths=", ".join(known)))
-        return known[0] if name and known else None
+    def directories(self, folder: str, *, fresh: bool = False) -> list[str]:
+        """The paths of the directories that have a name. There may be none, or on Linux several."""
+        found, ignored = [""], self.ignoring.current()
+        for part in names.parts(folder):
+            parents = (self._listed(path) if fresh else self._known(path) for path in found)
+            below = (path for parent in parents for path in parent.subdirectories.get(part, ()))
+            found = [path for path in below if not ignored.hides(path)]
+        is_sure = fresh or (found and all(os.path.isdir(f"{self.root}/{path}") for path in found))
+        return found if is_sure else self.directories(folder, fresh=True)
+
+    def named(self, directory: str, stem: str) -> list[str]:
+        """The paths that have a name. The disk is listed again unless one file is known to have it."""
+
+        def among(directories: Iterable[Directory]) -> list[str]:
+            return [path for each in directories for path in each.notes.get(stem, ()) if not ignored.hides(path)]
+
+        ignored = self.ignoring.current()
+        known = among(map(self._known, self.directories(directory)))
+        if len(known) == 1 and os.path.lexists(self.place(known[0])):
+            return known
+        return among(map(self._listed, self.directories(directory)))
 
     def name_of(self, path: str) -> str:
         """What to call a file: its name, or its path if it has no name to itself."""
-        name = "" if path == names.RULES else names.fold(path)
-        return name if name and set(self._paths.get(name, ())) <= {path} else path
+        if names.is_rules(path) or not (name := names.fold(path)):
+            return path
+        directories, ignored = map(self._known, self.directories(name.rpartition("/")[0])), self.ignoring.current()
+        twins = (other for each in directories for other in each.notes.get(names.stem(name), ()) if other != path)
+        return name if all(map(ignored.hides, twins)) else path
 
-    def known_names(self) -> list[str]:
-        """The names seen at the last look, which a `find` that missed has just taken."""
+    def names_in(self, directory: str) -> list[str]:
+        """The last parts of the names seen at the last listing, which a `named` that missed has just taken."""
+        ignored = self.ignoring.current()
         with self._lock:
-            return list(self._paths)
+            listed = [self._known(path).notes for path in self.directories(directory)]
+            if not ignored.patterns:
+                return [stem for notes in listed for stem in notes]
+            return [stem for notes in listed for stem, paths in notes.items() if not all(map(ignored.hides, paths))]
 
     def read(self, path: str) -> StoredFile | None:
         """A file's text, or None if it is certain that there is no such file."""
@@ -66,7 +83,7 @@ class Folder:
         place = str(self._rules_file) if path == names.RULES else f"{self.root}/{path}"
         folder, filename = os.path.split(place)
         try:
-            if names.is_archived(path) and os.path.islink(folder):
+            if path != names.RULES and self._has_link(path):
                 raise Unreadable(Message("files.in_linked_folder", path=path))
             status = os.lstat(place)
             if not stat.S_ISREG(status.st_mode):
@@ -84,84 +101,87 @@ class Folder:
             raise Unreadable(Message("files.not_utf8", path=path)) from None
         if "\0" in text:
             raise Unreadable(Message("files.nul", path=path))
-        return StoredFile(path, text, status.st_mtime, _stamp(status))
+        return StoredFile(path, text, status.st_mtime, stamp_of(status))
 
-    def read_each(self, *, archive: bool) -> Iterator[StoredFile]:
-        """Every file that can be read, by path."""
-        yield from self.read_these(self.paths(archive=archive))
+    def is_new_or_gone(self, directory: str, entry: str) -> bool:
+        """Whether an entry has become a directory, or ceased to be one, since the last scan."""
+        return (f"{directory}{entry}/" in self._walked) != os.path.isdir(f"{self.root}/{directory}{entry}")
 
-    def read_these(self, paths: Iterable[str]) -> Iterator[StoredFile]:
-        for path in sorted(paths):
-            try:
-                if file := self.read(path):
-                    yield file
-            except Unreadable:
-                continue
+    def walk(self) -> Iterator[tuple[str, list[str], list[str]]]:
+        """Each directory's path, the paths of its notes, and its other entries."""
+        todo, ignored = [""], self.ignoring.current()
+        while todo:
+            with self._lock:
+                directory = self._listed(todo.pop())
+                notes = [path for paths in directory.notes.values() for path in paths]
+                below = [path for paths in directory.subdirectories.values() for path in paths]
+                others = list(directory.others)
+            todo += [path for path in below if not ignored.hides(path)]
+            if ignored.patterns:
+                notes = [path for path in notes if not ignored.hides(path)]
+            yield directory.path, notes, others
 
     def paths(self, *, archive: bool, topics: bool = True) -> list[str]:
-        folders = [""] * topics + [names.ARCHIVE] * archive
-        found = (names.path_of(folder, filename) for folder in folders for filename in self._look_again(folder))
-        return [path for path in found if path]
+        wanted = (notes for path, notes, _ in self.walk() if (archive if names.is_archived(path) else topics))
+        return [path for notes in wanted for path in notes]
 
     def scan(self) -> Scan:
-        scan = Scan()
-        for folder in "", names.ARCHIVE:
-            for filename in self._look_again(folder):
-                place = f"{self.root}/{folder}{filename}"
-                if path := names.path_of(folder, filename):
-                    try:
-                        scan.stamps[path] = _stamp(os.lstat(place))
-                    except OSError:
-                        scan.stamps[path] = ""
-                elif disk.is_temporary(filename):
-                    scan.leftovers.append(Path(place))
-                elif not filename.startswith(".") and (why := self._why_ignored(folder, filename)):
-                    scan.ignored[repr(folder + filename)[1:-1]] = why
+        scan, ignored, walked = Scan(), self.ignoring.current(), set()
+        for directory, notes, others in self.walk():
+            walked.add(directory)
+            if not names.is_archived(directory):
+                scan.folders[names.fold_folder(directory)] = all(
+                    each[0] == "." for each in self._known(directory).entries
+                )
+            for path in notes:
+                try:
+                    scan.stamps[path] = stamp_of(os.lstat(f"{self.root}/{path}"))
+                except OSError:
+                    scan.stamps[path] = ""
+            for entry in others:
+                if disk.is_temporary(entry):
+                    scan.leftovers.append(self.root / directory / entry)
+                elif directory and entry == names.FOLDER_RULES:
+                    scan.rules.append(directory + entry)
+                elif entry[0] != "." and (why := self._why_ignored(path := directory + entry.rstrip("/"), ignored)):
+                    scan.ignored[repr(path)[1:-1]] = why
+        self._walked = walked
         return scan
 
-    def _why_ignored(self, folder: str, filename: str) -> str:
-        place, archive = self.root / folder / filename, self.root / names.ARCHIVE
-        if place.is_dir():
-            is_archive = archive.exists() and place.samefile(archive) and not place.is_symlink()
-            return "" if is_archive else Message("files.subfolder")
-        return "" if names.can_be_shown(filename) else Message("files.unprintable_name")
+    def _why_ignored(self, path: str, ignored: Ignored) -> str:
+        if names.can_be_shown(path):
+            why = Message("spaces.linked_folder") if os.path.isdir(f"{self.root}/{path}") else ""
+        else:
+            why = Message("files.unprintable_name")
+        return "" if why and ignored.hides(f"{path}/") else why
 
-    def _look_again(self, folder: str) -> set[str]:
+    def _has_link(self, path: str) -> bool:
+        """Whether a directory on the way to a file is a symbolic link, which may lead outside."""
+        directory = path.removeprefix("./").rpartition("/")[0]
+        return bool(directory) and (os.path.islink(f"{self.root}/{directory}") or self._has_link(directory))
+
+    def _known(self, path: str) -> Directory:
+        return self._directories.get(path) or self._listed(path)
+
+    def _listed(self, path: str) -> Directory:
         with self._lock:
-            now, before = self._list(folder), self._filenames[folder]
-            for filename in now ^ before:
-                # Most files are named as the tools name them, and a new process has thousands to get through.
-                plain = filename in now and _PLAIN.fullmatch(filename) and folder + filename[:-3]
-                if plain and plain not in self._paths:
-                    self._paths[plain] = (folder + filename,)
-                elif path := names.path_of(folder, filename):
-                    name = names.fold(path)
-                    others = {other for other in self._paths.pop(name, ()) if other != path}
-                    if paths := others | {path} if filename in now else others:
-                        self._paths[name] = tuple(sorted(paths))
-            self._filenames[folder] = now
-            return now
+            directory = self._directories.get(path) or Directory(path)
+            directory.update(self._entries(path))
+            return self._directories.setdefault(path, directory)
 
-    def _list(self, folder: str) -> set[str]:
-        place = self.root / folder
+    def _entries(self, path: str) -> set[str]:
         try:
-            return set() if folder and place.is_symlink() else set(os.listdir(place))
+            with os.scandir(f"{self.root}/{path}") as entries:
+                return {f"{each.name}/" if each.is_dir(follow_symlinks=False) else each.name for each in entries}
         except (FileNotFoundError, NotADirectoryError):
             self._require_root()
             return set()
         except OSError as error:
+            if path:  # Its files stay as they were last seen: they cannot be read, but are not deleted.
+                return known.entries if (known := self._directories.get(path)) else set()
             raise Unreadable(Message("files.unlistable", cause=error.strerror)) from None
 
     def _require_root(self) -> None:
         # An unplugged drive must not look like the deletion of every file.
         if not self.root.is_dir():
             raise Unreadable(Message("files.folder_missing", root=self.root))
-
-
-def _stamp(status: os.stat_result) -> str:
-    """Tells whether a file has changed without reading it."""
-    # A second edit within one tick of the file system's clock would leave the same stamp.
-    now = time.time_ns()
-    if abs(now - status.st_mtime_ns) < _CLOCK_TICK_NS or abs(now - status.st_ctime_ns) < _CLOCK_TICK_NS:
-        return ""
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"

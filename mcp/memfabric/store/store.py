@@ -14,7 +14,6 @@ from pathlib import Path
 from sqlite3 import Connection
 
 from memfabric.errors import MemFabricError, Message, Stale, StorageError, Unfinished, Unreadable
-from memfabric.markdown import names
 from memfabric.results.changes import Edit, Origin
 from memfabric.store import disk
 from memfabric.store.draft import Draft, Readable
@@ -34,7 +33,7 @@ class Store:
         self.data_dir = data_dir
         self.clock = clock
         system = data_dir / "system"
-        self.folder = Folder(memory_dir or data_dir / "memory", data_dir / names.RULES)
+        self.folder = Folder(memory_dir or data_dir / "memory", data_dir)
         self.lock = Lock(system / "lock")
         self.state = State(system / "status.json", self.lock)
         self.history = History(system, self.lock, self.state)
@@ -45,6 +44,7 @@ class Store:
             # A folder elsewhere that has gone missing may be on a drive that is not plugged in.
             if is_new or memory_dir is None:
                 self.folder.root.mkdir(parents=True, exist_ok=True)
+            self.folder.ignoring.begin(is_upgrade=not is_new or (system / "status.json").exists())
         except OSError as error:
             raise StorageError(Message("store.not_a_folder", filename=error.filename, cause=error.strerror)) from error
 
@@ -89,6 +89,13 @@ class Store:
         with self.lock.held():
             _discard(leftovers)
 
+    def make_directory(self, place: Path) -> None:
+        """Durably, with those above it. The memory dir itself is never made anew: its drive may be missing."""
+        if place != self.folder.root and not place.exists():
+            self.make_directory(place.parent)
+            place.mkdir()
+            disk.sync_folder(place.parent)
+
     def _commit(self, origin: Origin, draft: Draft, edits: list[Edit]) -> int:
         def record(db: Connection) -> int:
             ledger.notice(db, {edit.path: draft.original(edit.path) for edit in edits}, origin.at)
@@ -115,9 +122,7 @@ class Store:
             for edit in edits:
                 if edit.after is not None:
                     place = self.folder.place(edit.path)
-                    if names.is_archived(edit.path) and not place.parent.exists():
-                        place.parent.mkdir()
-                        disk.sync_folder(self.folder.root)
+                    self.make_directory(place.parent)
                     staged[edit.path] = disk.stage(place, edit.after.encode(), mode=mode)
             yield staged
         except OSError as error:

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field
 from memfabric.memory import Memory
 from memfabric.replies import listing, reading, reorganizing, search, status, writing
 from memfabric.replies.phrasing import prompt
+from memfabric.replies.rules import rules_text
 from memfabric.tools.arguments import Arguments
 
 Page = Annotated[int, Field(ge=1, le=1_000_000)]
@@ -21,12 +22,13 @@ class ListMemories(Call):
     query: str = ""
     since: str | None = None
     until: str | None = None
+    folder: str = ""
     page: Page = 1
 
     def run(self, memory: Memory) -> str:
         if self.query.strip() or self.since or self.until:
             return search.search(memory, self.query, since=self.since, until=self.until, page=self.page)
-        return listing.listing(memory, self.page)
+        return listing.listing(memory, self.page, self.folder)
 
 
 class ReadMemory(Call):
@@ -96,7 +98,7 @@ class Reorganize(Call):
 
 class GetRules(Call):
     def run(self, memory: Memory) -> str:
-        return memory.rules().text.removeprefix("\ufeff").strip() or "The rules are empty."
+        return rules_text(memory.rules())
 
 
 class EditRules(Call):

@@ -9,11 +9,11 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 
-from memfabric.auth import addresses, tokens
+from memfabric.auth import tokens
 from memfabric.auth.grants import Grants
 from memfabric.auth.limits import RateLimit, SecretCheck
 from memfabric.auth.trusted_devices import MOST_TRUSTED_DEVICES
-from memfabric.settings import Settings
+from memfabric.settings import Settings, addresses
 from memfabric.web.cookies import Cookie
 from memfabric.web.refusals import Forbidden, Unauthorized
 

@@ -10,8 +10,8 @@ from memfabric.errors import MemFabricError, Message
 from memfabric.markdown import edits, names
 from memfabric.markdown.links import mend_link
 from memfabric.markdown.passages import excerpt
-from memfabric.markdown.similar_names import close_names
 from memfabric.operations.advice.overlap import overlapping_files
+from memfabric.operations.linking import broken_links
 from memfabric.operations.view.view import View
 from memfabric.results.files import FileInfo
 from memfabric.results.limits import COMFORTABLE_BYTES
@@ -96,12 +96,13 @@ def _conflict_copies(view: View) -> Iterator[TidyStep]:
 
 
 def _broken_links(view: View) -> Iterator[TidyStep]:
-    for name, target in view.catalog.broken_links(limit=20):
+    for _, name, written in islice(broken_links(view, view.links()), 20):
+        target = names.fold(written)
         with suppress(MemFabricError):
             document = view.files.open(name).document
-            meant = next(iter(close_names(target, view.files.known_names())), None)
+            meant = next(iter(view.files.close_names(target)), None)
             # In a vault with other folders, the link may well work for its owner.
-            if (meant or not view.files.ignored) and (mend := mend_link(document, target, meant)):
+            if (meant or not view.files.hides_anything) and (mend := mend_link(document, target, meant)):
                 reason: str = Message("advice.broken_link", name=name, target=target)
                 reason += Message("advice.link_meant", meant=meant) if meant else Message("advice.link_to_text")
                 arguments = {"filename": name, "old_text": mend[0], "content": mend[1]}

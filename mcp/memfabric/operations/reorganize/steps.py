@@ -4,13 +4,14 @@ import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import cache, partial
+from functools import cache
 
 from memfabric.errors import Conflict, Invalid, MemFabricError, Message, NotFound, Stale, TooLarge
-from memfabric.markdown import edits, links, names
+from memfabric.markdown import edits, names
 from memfabric.markdown.document import Document
 from memfabric.markdown.passages import excerpt
 from memfabric.operations import guards, undo
+from memfabric.operations.linking import keeping_links, linking_to
 from memfabric.operations.losses import losses
 from memfabric.operations.operation import Operation
 from memfabric.operations.quotes import entries_quoted, the_one_meant
@@ -19,7 +20,6 @@ from memfabric.operations.view.view import View
 from memfabric.results.limits import MAX_OPERATIONS
 from memfabric.results.reorganizing import Outcome, Reorganized
 from memfabric.results.writing import Losses
-from memfabric.search.catalog.queries import Catalog
 from memfabric.store.draft import Draft
 from memfabric.store.file import StoredFile
 
@@ -84,9 +84,10 @@ class _Steps:
         else:
             text = join.merged_text(sources, target)
         gone = [file for file in sources if file.path != target]
-        for file in gone:
-            self.draft.delete(file.path, into=target)
-        result = self.draft.write(target, text)
+        with keeping_links(self.view, self.draft, gone, target) as relinked:
+            for file in gone:
+                self.draft.delete(file.path, into=target)
+            result = self.draft.write(target, text)
         carried = 0 if operation.content else len(result.document.entries)
         return Outcome(
             "merge",
@@ -96,7 +97,8 @@ class _Steps:
             repeats=carried and sum(len(file.document.entries) for file in sources) - carried,
             blurred=join.blurred_subjects(sources, cache(self.view.catalog.is_subject)) if carried else (),
             lost=losses((file.text for file in sources), [text]),
-            relinked=self._relink(gone, result),
+            relinked=self._names(relinked.changed),
+            broken_links_in=self._names(relinked.broken_in),
         )
 
     def _split(self, operation: Operation) -> Outcome:
@@ -109,6 +111,7 @@ class _Steps:
             parts[path] = self._from_model(path, content, [source])
         if list(parts) == [source.path]:
             raise Invalid(Message("reorganize.split_of_one"))
+        linking = linking_to(self.view, self.draft, [source])
         self.draft.delete(source.path)
         results = [self.draft.write(path, text) for path, text in parts.items()]
         return Outcome(
@@ -116,7 +119,7 @@ class _Steps:
             self._names([source]),
             self._names(results),
             lost=losses([source.text], parts.values()),
-            broken_links_in=() if source.path in parts else self._names(self._linking_to([source])),
+            broken_links_in=() if source.path in parts else self._names(linking),
         )
 
     def _synthesize(self, operation: Operation) -> Outcome:
@@ -133,11 +136,18 @@ class _Steps:
 
     def _rename(self, operation: Operation) -> Outcome:
         source = self._open(operation.old_filename)
-        if self.draft.path_for(operation.new_filename or "") == source.path:
+        if (path := self.draft.path_for(operation.new_filename or "")) == source.path:
             raise Invalid(Message("reorganize.same_name", name=self.view.files.name_of(source.path)))
-        result = self.draft.create(operation.new_filename or "", source.text)
-        self.draft.delete(source.path, into=result.path)
-        return Outcome("rename", self._names([source]), self._names([result]), relinked=self._relink([source], result))
+        with keeping_links(self.view, self.draft, [source], path) as relinked:
+            result = self.draft.create(operation.new_filename or "", source.text)
+            self.draft.delete(source.path, into=path)
+        return Outcome(
+            "rename",
+            self._names([source]),
+            self._names([result]),
+            relinked=self._names(relinked.changed),
+            broken_links_in=self._names(relinked.broken_in),
+        )
 
     def _move(self, operation: Operation) -> Outcome:
         source = self._open(operation.source_file)
@@ -165,9 +175,10 @@ class _Steps:
 
     def _delete(self, operation: Operation) -> Outcome:
         file = self._open(operation.filename)
+        linking = linking_to(self.view, self.draft, [file])
         self.draft.delete(file.path)
         lost = Losses(entries=len(file.document.entries))
-        return Outcome("delete", self._names([file]), lost=lost, broken_links_in=self._names(self._linking_to([file])))
+        return Outcome("delete", self._names([file]), lost=lost, broken_links_in=self._names(linking))
 
     def _undo(self, operation: Operation) -> Outcome:
         files, kept_in = undo.take_back(self.view, self.draft, operation.change or 0)
@@ -205,20 +216,3 @@ class _Steps:
             if not file:
                 raise Stale(Message("reorganize.gone", name=name))
             guards.check_version(self.view.files.name_of(file.path), file, version)
-
-    def _linking_to(self, targets: Sequence[StoredFile]) -> list[StoredFile]:
-        wanted = {names.fold(file.path) for file in targets}
-        paths = {file.path for file in self.draft.written}
-        for name in wanted:
-            paths.update(self.view.survey(partial(Catalog.backlinks, name=name)))
-        files = filter(None, map(self.draft.get, sorted(paths)))
-        return [file for file in files if wanted.intersection(links.linked_names(file.document))]
-
-    def _relink(self, gone: Sequence[StoredFile], heir: StoredFile) -> tuple[str, ...]:
-        # A file that goes by its exact name never had the links to itself.
-        gone = [file for file in gone if self.view.files.name_of(file.path) != file.path]
-        new_names = {names.fold(file.path): names.fold(heir.path) for file in gone}
-        linking = self._linking_to(gone)
-        for file in linking:
-            self.draft.restore(file.path, links.relink(file.document, new_names))
-        return self._names(linking)

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from memfabric.errors import Message, NotFound
 from memfabric.markdown import names
+from memfabric.operations.view.access import Access
 from memfabric.results.changes import Change, Edit
 from memfabric.store.history import ledger
 from memfabric.store.store import Store
@@ -14,7 +15,8 @@ T = TypeVar("T")
 
 
 class History:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, access: Access) -> None:
+        self._access = access
         self._store, self._read = store, store.history.read
         self.notice, self.set_aside = store.notice, store.history.set_aside
 
@@ -55,7 +57,7 @@ class History:
         known, wanted = self.paths(), names.fold(name)
         if name in known and name != f"{wanted}.md":
             return [name]
-        return [path for path in known if wanted and path != names.RULES and names.fold(path) == wanted]
+        return [path for path in known if wanted and not names.is_rules(path) and names.fold(path) == wanted]
 
     def changes_to_rules_and_pins(self, since: float, limit: int) -> list[Change]:
         return self._read(partial(ledger.changes_to_rules_and_pins, since=since, limit=limit))

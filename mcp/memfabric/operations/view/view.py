@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, tzinfo
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,12 +11,16 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from memfabric.errors import Invalid, MemFabricError, Message, ReadOnly
 from memfabric.markdown import names
 from memfabric.markdown.identity import version_of
+from memfabric.operations.view.access import Access
 from memfabric.operations.view.files import Files
+from memfabric.operations.view.folders import Folders
 from memfabric.operations.view.history import History
 from memfabric.results.changes import Origin
 from memfabric.results.rules import Rules, default_rules
+from memfabric.results.spaces import MAIN, Spaces
 from memfabric.search import watcher
-from memfabric.search.catalog.queries import Catalog
+from memfabric.search.catalog.links import Links
+from memfabric.search.catalog.queries import Catalog, catalog_of
 from memfabric.search.index import PATIENCE_SECONDS, Index
 from memfabric.settings import time_zone
 from memfabric.store import disk
@@ -38,6 +42,7 @@ class View:
     client: str
     read_only: bool = False
     timezone: tzinfo | None = None
+    spaces: Spaces = field(default_factory=Spaces)
 
     @classmethod
     def open(
@@ -50,17 +55,27 @@ class View:
         return view
 
     @cached_property
+    def access(self) -> Access:
+        return Access(self.spaces, self.read_only, self._store.folder.ignoring.current)
+
+    @cached_property
     def files(self) -> Files:
-        return Files(self._store, self._index)
+        return Files(self._store, self._index, self.access)
+
+    @cached_property
+    def folders(self) -> Folders:
+        return Folders(self._store, self._index, self.access)
 
     @cached_property
     def history(self) -> History:
-        return History(self._store)
+        return History(self._store, self.access)
 
     @cached_property
     def catalog(self) -> Catalog:
         """As it stands. `survey` brings it up to date."""
-        return Catalog(lambda query, values: self._index.peek(lambda db: db.execute(query, values).fetchall()))
+        return Catalog(
+            lambda query, values: self._index.peek(lambda db: db.execute(query, values).fetchall()), self.spaces
+        )
 
     @property
     def text(self) -> "Text":
@@ -73,6 +88,8 @@ class View:
         from memfabric.operations.view.erasing import Erasing
 
         self.require_write_access()
+        if not self.access.is_owner:
+            raise ReadOnly(Message("spaces.owner_only"))
         return Erasing(self._store, self._index, self.client)
 
     @property
@@ -86,9 +103,19 @@ class View:
     def survey(self, question: Callable[[Catalog], T], *, force: bool = False, wait: bool = True) -> T:
         """Ask the catalog, brought up to date as `refresh` does, as it is at one moment."""
         return self._index.ask(
-            lambda db: question(Catalog(lambda query, values: db.execute(query, values).fetchall())),
+            lambda db: question(catalog_of(db, self.spaces)),
             prepare=partial(self._index.refresh, force=force, patience=-1 if wait else PATIENCE_SECONDS),
         )
+
+    def links(self, draft: Draft | None = None) -> Links:
+        """As the catalog stands, with the files that a draft has by now."""
+        return Links(self.catalog, draft.drafted if draft else None)
+
+    def narrowed(self, client: str, *, read_only: bool, spaces: Spaces) -> Self:
+        """Another client's view, which is never wider than this one."""
+        if not (both := self.spaces.narrowed(spaces)).entries:
+            raise Invalid(Message("spaces.nothing_in_common", asked=spaces, given=self.spaces))
+        return replace(self, client=client, read_only=read_only or self.read_only, spaces=both)
 
     def refresh(self, *, force: bool = False) -> None:
         """Take note of outside edits, unless that was done a moment ago."""
@@ -119,13 +146,29 @@ class View:
         self.require_write_access()
         with self._store.change(Origin(self.client, action, self.clock(), batch, request), self.files) as draft:
             yield draft
+            for edit in draft.edits():
+                self.access.check(edit)
         with suppress(MemFabricError):  # The change stands, and the next scan will find it.
             self._index.update(edit.path for edit in draft.edits())
 
     def rules(self) -> Rules:
-        file = self.files.read(names.RULES)
-        text = file.text if file else default_rules()
-        return Rules(text, version_of(text))
+        """The home's rules, with the others that this view follows: the owner's or the default, and its folders'."""
+        found = {folder: rules for folder in (MAIN, *self.spaces.folders) if (rules := self._rules_of(folder))}
+        if not (own := found.pop(self.spaces.home, None)):
+            raise Invalid(Message("spaces.home_missing", folder=self.spaces.home))
+        return replace(own, others=tuple(found.values())) if found else own
+
+    def _rules_of(self, folder: str) -> Rules | None:
+        if (directory := self.folders.directory(folder) if folder else "") is None:
+            return None
+        path = directory + names.FOLDER_RULES if folder else names.RULES
+        text = file.text if (file := self.files.read(path)) else default_rules(folder)
+        return Rules(text, version_of(text), path)
+
+    def _owners_timezone(self) -> str | None:
+        """It holds for every space."""
+        file = self._store.folder.read(names.RULES)
+        return Rules(file.text, "").timezone if file else None
 
     def clock(self) -> float:
         return self._store.clock()
@@ -133,7 +176,7 @@ class View:
     def zone(self) -> tzinfo | None:
         """The user's time zone. None is the machine's."""
         with suppress(MemFabricError):  # Status reports rules that cannot be used.
-            return self.timezone or (time_zone(name) if (name := self.rules().timezone) else None)
+            return self.timezone or (time_zone(name) if (name := self._owners_timezone()) else None)
         return None
 
     def now(self) -> datetime:

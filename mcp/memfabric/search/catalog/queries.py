@@ -1,13 +1,19 @@
-"""What can be asked of the catalog."""
+"""What can be asked of the catalog. Every query is confined to the folders of some spaces."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
-from typing import Any
+from functools import cached_property
+from sqlite3 import Connection
+from typing import Any, Self
 
 from memfabric.errors import Message
-from memfabric.results.files import FileInfo, Order
+from memfabric.markdown import names
+from memfabric.results.files import FileInfo, FolderInfo, Order
+from memfabric.results.spaces import Spaces
 from memfabric.results.status import Totals
+from memfabric.search.catalog.folders import FOLDERS_IN, FolderRow, folder_lines
 
 _ORDERS = {
     "name": "shown",
@@ -15,11 +21,18 @@ _ORDERS = {
     "oldest": "modified, shown",
     "largest": "size DESC, shown",
 }
+_IN_TROUBLE = "(problem != '' OR shown != name)"
 
 
 @dataclass(frozen=True)
 class Catalog:
-    _rows: Callable[[str, Sequence[object]], list[Any]]  # Runs a query.
+    _run: Callable[[str, Mapping[str, object]], list[Any]]
+    spaces: Spaces
+    _folder: str | None = None
+
+    def within(self, folder: str | None) -> Self:
+        """Only a folder, and those below it."""
+        return replace(self, _folder=folder)
 
     def files(
         self,
@@ -27,71 +40,98 @@ class Catalog:
         archive: bool = False,
         pinned: bool | None = None,
         prefix: str = "",
+        directly_in: str | None = None,
         order: Order = "name",
         limit: int | None = None,
         offset: int = 0,
     ) -> list[FileInfo]:
-        where = f"archived = {archive:d}" + ("" if pinned is None else f" AND pinned = {pinned:d}")
-        span = (prefix, f"{prefix}\U0010ffff") if prefix else ()
-        if span:
-            where += " AND id IN (SELECT id FROM files WHERE name BETWEEN ? AND ?)"
-        page = -1 if limit is None else limit, offset
-        return self._select(f"{where} ORDER BY {_ORDERS[order]} LIMIT ? OFFSET ?", *span, *page)
+        """`prefix` is the start of a name's last part. `directly_in` leaves out the folders below one."""
+        where = f"archived = {archive:d}"
+        if directly_in is not None:
+            where += " AND folder = (SELECT id FROM folders WHERE name = :folder)"
+        if pinned is not None:
+            where += f" AND {'+' * (directly_in is not None)}pinned = {pinned:d}"
+        if prefix:
+            where += " AND id IN (SELECT id FROM files WHERE stem BETWEEN :prefix AND :prefix || char(1114111))"
+        return self._select(where, _ORDERS[order], limit, offset=offset, folder=directly_in, prefix=prefix)
 
-    def count(self, *, archive: bool) -> int:
-        """How many can be read. Counted as a difference, as indexes answer both halves."""
-        troubled = "(problem != '' OR shown != name) AND version = '' AND +archived = ?1"
-        query = f"SELECT count(*) - (SELECT count(*) FROM files WHERE {troubled}) FROM files WHERE archived = ?1"
-        return int(self._rows(query, [archive])[0][0])
+    def count(self, *, archive: bool, directly_in: str | None = None) -> int:
+        """How many can be read."""
+        folders = "{folders}" + ("" if directly_in is None else " AND name = :folder")
+        unreadable = f"SELECT count(*) FROM files WHERE {_IN_TROUBLE} AND version = '' AND +archived = {archive:d}"
+        query = f"""SELECT total({"archived" if archive else "topics"})
+            - ({unreadable} AND +folder IN (SELECT id FROM folders WHERE {folders})) FROM folders WHERE {folders}"""
+        return int(self.rows(query, folder=directly_in)[0][0])
+
+    def folders(self, beside: str | None = None) -> list[FolderInfo]:
+        """Every folder that has files or is empty. Or, for the listing of a folder, a line for each other branch."""
+        query = "SELECT name, topics, archived, modified, newest FROM folders WHERE {folders}"
+        rows = self.rows(f"{query} AND (topics OR archived OR is_empty) ORDER BY name")
+        return folder_lines(list(map(FolderRow._make, rows)), self._visible, beside)
 
     def totals(self, *, archive: bool) -> Totals:
-        query = "SELECT count(*), total(entries), total(size) FROM files WHERE archived = ? AND version != ''"
-        return Totals(*map(int, self._rows(query, [archive])[0]))
+        query = "SELECT count(*), total(entries), total(size) FROM files WHERE archived = :archive AND version != ''"
+        return Totals(*map(int, self.rows(query + " AND {visible}", archive=archive)[0]))
 
     def larger_than(self, size: int, limit: int) -> list[FileInfo]:
         """Topics of several entries that are past a size, the largest first."""
-        return self._select("archived = 0 AND size > ? AND entries > 1 ORDER BY size DESC, shown LIMIT ?", size, limit)
+        return self._select("archived = 0 AND size > :size AND entries > 1", "size DESC, shown", limit, size=size)
 
     def with_expired_entries(self, today: date, limit: int) -> list[FileInfo]:
-        return self._select("expires < ? AND NOT archived ORDER BY expires, shown LIMIT ?", today.isoformat(), limit)
+        return self._select("expires < :today AND NOT archived", "expires, shown", limit, today=today.isoformat())
 
     def sync_copies(self, limit: int) -> list[FileInfo]:
-        return self._select("id IN (SELECT id FROM files WHERE sync_copy) ORDER BY +path LIMIT ?", limit)
+        return self._select("id IN (SELECT id FROM files WHERE sync_copy)", "+path", limit)
 
     def named(self, wanted: Sequence[str]) -> list[FileInfo]:
-        return self._select(f"name IN ({','.join('?' * len(wanted))}) ORDER BY shown", *wanted)
+        return self._select("name IN (SELECT value FROM json_each(:wanted))", "shown", None, wanted=json.dumps(wanted))
+
+    def ending_in(self, name: str, limit: int) -> list[FileInfo]:
+        """The files of any folder whose names end in these parts."""
+        where = "stem = :stem AND substr('/' || name, -length(:name) - 1) = '/' || :name"
+        return self._select(where, "+shown", limit, stem=names.stem(name), name=name)
 
     def is_subject(self, word: str) -> bool:
         """Whether several names start with this word, as they do with a person's or a project's."""
-        return bool(self._rows("SELECT 1 FROM files WHERE name > ?1 || '-' AND name < ?1 || '.' LIMIT 1, 1", [word]))
-
-    def backlinks(self, name: str) -> dict[str, str]:
-        """The other files that link to a name: their names by path."""
-        query = "SELECT path, shown FROM links JOIN files ON id = file WHERE target = ?1 AND name != ?1 ORDER BY shown"
-        return dict(self._rows(query, [name]))
-
-    def broken_links(self, *, path: str | None = None, limit: int = -1) -> list[tuple[str, str]]:
-        """Links that lead nowhere, from one file or from every topic: the file's name, and the target."""
-        return self._rows(
-            f"SELECT shown, target FROM links JOIN files ON id = file WHERE {'path = ?' if path else 'archived = ?'} "
-            "AND target NOT IN (SELECT name FROM files) ORDER BY shown, target LIMIT ?",
-            (path or False, limit),
-        )
+        query = "SELECT 1 FROM files WHERE stem > :word || '-' AND stem < :word || '.' AND NOT +archived AND {visible}"
+        return bool(self.rows(f"{query} LIMIT 1, 1", word=names.stem(word)))
 
     def problems(self) -> list[str]:
-        rows = self._rows(
-            "SELECT path, name, problem FROM files WHERE problem != '' OR shown != name ORDER BY path", ()
-        )
+        rows = self.rows(f"SELECT path, name, problem FROM files WHERE {_IN_TROUBLE} AND {{visible}} ORDER BY path")
         return [
             problem or Message("files.shared_name" if name else "files.nameless", path=path, name=name)
             for path, name, problem in rows
         ]
 
-    def _select(self, clauses: str, *values: object) -> list[FileInfo]:
+    def folder_ids(self) -> frozenset[int] | None:
+        """Those of the visible folders, or None if that is all."""
+        ids = self.rows("SELECT id FROM folders WHERE {folders}") if self._visible.is_confined else None
+        return None if ids is None else frozenset(id for (id,) in ids)
+
+    def rows(self, query: str, **values: object) -> list[Any]:
+        """For this package. `{visible}` stands for the condition on files, and `{folders}` for that on folders."""
+        if not self._visible.is_confined:
+            return self._run(query.format(visible="1", folders="1"), values)
+        # The plus keeps SQLite on the index that has the order, which has each file's folder too.
+        query = query.format(visible=f"+folder IN ({FOLDERS_IN})", folders=f"id IN ({FOLDERS_IN})")
+        return self._run(query, values | {"spaces": json.dumps([space.folder for space in self._visible.entries])})
+
+    @cached_property
+    def _visible(self) -> Spaces:
+        return self.spaces if self._folder is None else self.spaces.within(self._folder)
+
+    def _select(self, where: str, order: str, limit: int | None, offset: int = 0, **values: object) -> list[FileInfo]:
         columns = "shown, path, entries, size, modified, pinned, description, first_line"
+        query = f"SELECT {columns} FROM files WHERE version != '' AND {where} AND {{visible}} ORDER BY {order}"
+        rows = self.rows(
+            f"{query} LIMIT :limit OFFSET :offset", limit=-1 if limit is None else limit, offset=offset, **values
+        )
+        shown = self.spaces.shown
         return [
-            FileInfo(name, path, entries, size, datetime.fromtimestamp(modified, UTC), bool(pinned), *summaries)
-            for name, path, entries, size, modified, pinned, *summaries in self._rows(
-                f"SELECT {columns} FROM files WHERE version != '' AND {clauses}", values
-            )
+            FileInfo(shown(name), path, entries, size, datetime.fromtimestamp(modified, UTC), bool(pinned), *summaries)
+            for name, path, entries, size, modified, pinned, *summaries in rows
         ]
+
+
+def catalog_of(db: Connection, spaces: Spaces) -> Catalog:
+    return Catalog(lambda query, values: db.execute(query, values).fetchall(), spaces)

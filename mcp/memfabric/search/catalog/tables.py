@@ -1,17 +1,31 @@
 """The catalog's tables, and keeping them in step with the files."""
 
+from collections.abc import Iterable
 from sqlite3 import Connection
 
 from memfabric.errors import Message
 from memfabric.markdown import names
-from memfabric.markdown.links import linked_names
+from memfabric.search.catalog import links
+from memfabric.search.catalog.folders import NEWEST_NAMES
 from memfabric.store.file import StoredFile
 
-SCHEMA = """
+SCHEMA = (
+    """
+CREATE TABLE folders (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE,
+    is_empty INTEGER NOT NULL DEFAULT 0,
+    topics INTEGER NOT NULL DEFAULT 0,
+    archived INTEGER NOT NULL DEFAULT 0,
+    modified REAL NOT NULL DEFAULT 0,
+    newest TEXT NOT NULL DEFAULT '[]'
+);
 CREATE TABLE files (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     path TEXT NOT NULL UNIQUE,
     name TEXT NOT NULL,
+    folder INTEGER NOT NULL,
+    stem TEXT NOT NULL,
     shown TEXT NOT NULL DEFAULT '',
     archived INTEGER NOT NULL,
     stamp TEXT NOT NULL,
@@ -28,20 +42,19 @@ CREATE TABLE files (
     searchable INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX files_by_name ON files (name);
-CREATE INDEX files_by_age ON files (archived, pinned, modified DESC, shown);
-CREATE INDEX files_by_size ON files (archived, size);
+CREATE INDEX files_by_age ON files (archived, pinned, modified DESC, shown, folder);
+CREATE INDEX files_by_folder ON files (folder, archived, modified DESC, shown);
+CREATE INDEX files_by_stem ON files (stem, folder);
+CREATE INDEX files_by_size ON files (archived, size, folder);
 CREATE INDEX files_expiring ON files (expires) WHERE expires IS NOT NULL;
 CREATE INDEX files_copied ON files (id) WHERE sync_copy;
 CREATE INDEX files_in_trouble ON files (path) WHERE problem != '' OR shown != name;
 CREATE INDEX files_unsearchable ON files (archived, size) WHERE NOT searchable;
-CREATE VIEW listed AS SELECT id, path, shown AS name, archived, modified, size, entries, pinned FROM files;
-CREATE TABLE links (
-    target TEXT NOT NULL,
-    file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
-    PRIMARY KEY (target, file)
-) WITHOUT ROWID;
-CREATE INDEX links_by_file ON links (file)
+CREATE VIEW listed AS SELECT id, path, folder, shown AS name, archived, modified, size, entries, pinned FROM files;
+CREATE TABLE ignoring AS SELECT '' AS signature;
 """
+    + links.SCHEMA
+)
 
 
 _SUMMARY_CHARACTERS = 300
@@ -53,8 +66,11 @@ def put(db: Connection, file: StoredFile, *, problem: str = "") -> int:
     if unclear := document.unclear_date:
         problem = Message("files.unclear_date", path=file.path, unclear=unclear[:40])
     expires = min((entry.expires for entry in document.entries if entry.expires), default=None)
+    folder = _folder_id(db, names.folder_of(file.path))
     facts = {
         "name": names.fold(file.path),
+        "folder": folder,
+        "stem": names.stem(names.fold(file.path)),
         "archived": names.is_archived(file.path),
         "stamp": file.stamp,
         "version": file.version if readable else "",
@@ -76,21 +92,45 @@ def put(db: Connection, file: StoredFile, *, problem: str = "") -> int:
     )
     if not shown:
         _settle_name(db, names.fold(file.path))
-    db.execute("DELETE FROM links WHERE file = ?", (file_id,))
-    db.executemany("INSERT INTO links VALUES (?, ?)", [(name, file_id) for name in linked_names(document)])
+    links.put(db, file_id, file, is_new=not shown)
+    _recount(db, folder, names.is_archived(file.path), not shown)
     return int(file_id)
 
 
 def restamp(db: Connection, file: StoredFile) -> bool:
     """Note a file's new stamp if its text is as recorded, and say whether it was."""
     update = "UPDATE files SET stamp = ?, modified = ? WHERE path = ? AND version = ?"
-    return bool(db.execute(update, (file.stamp, file.modified, file.path, file.version)).rowcount)
+    rows = db.execute(f"{update} RETURNING folder", (file.stamp, file.modified, file.path, file.version)).fetchall()
+    for (folder,) in rows:
+        _recount(db, folder, False, 0)
+    return bool(rows)
 
 
 def drop(db: Connection, path: str) -> int | None:
-    rows = db.execute("DELETE FROM files WHERE path = ? RETURNING id", (path,)).fetchall()
-    _settle_name(db, names.fold(path))
-    return rows[0][0] if rows else None
+    for file_id, folder in db.execute("DELETE FROM files WHERE path = ? RETURNING id, folder", (path,)).fetchall():
+        _settle_name(db, names.fold(path))
+        _recount(db, folder, names.is_archived(path), -1)
+        return int(file_id)
+    return None
+
+
+def empty_folders(db: Connection) -> set[str]:
+    """They are listed, as they wait for files. One that has only attachments is not."""
+    return {name for (name,) in db.execute("SELECT name FROM folders WHERE is_empty")}
+
+
+def set_empty_folders(db: Connection, folders: Iterable[str]) -> None:
+    db.execute("UPDATE folders SET is_empty = 0")
+    db.executemany("UPDATE folders SET is_empty = 1 WHERE id = ?", [(_folder_id(db, name),) for name in folders])
+
+
+def ignoring(db: Connection) -> str:
+    """The signature of the ignore rules that the catalog follows."""
+    return str(db.execute("SELECT signature FROM ignoring").fetchone()[0])
+
+
+def set_ignoring(db: Connection, signature: str) -> None:
+    db.execute("UPDATE ignoring SET signature = ?", (signature,))
 
 
 def stamps(db: Connection) -> dict[str, str]:
@@ -104,3 +144,20 @@ def versions(db: Connection) -> dict[str, str]:
 def _settle_name(db: Connection, name: str) -> None:
     alone = name and db.execute("SELECT count(*) FROM files WHERE name = ?", (name,)).fetchone()[0] == 1
     db.execute(f"UPDATE files SET shown = {'name' if alone else 'path'} WHERE name = ?", (name,))
+
+
+def _folder_id(db: Connection, name: str) -> int:
+    known = db.execute("SELECT id FROM folders WHERE name = ?", (name,)).fetchone()
+    return int(known[0] if known else db.execute("INSERT INTO folders (name) VALUES (?)", (name,)).lastrowid or 0)
+
+
+def _recount(db: Connection, folder: int, archived: bool, added: int) -> None:
+    """A listing has a line for each folder, and no time to look into hundreds."""
+    newest = f"""SELECT modified, shown FROM files WHERE folder = ?1 AND archived = 0 AND version != ''
+        ORDER BY modified DESC, shown LIMIT {NEWEST_NAMES}"""
+    db.execute(
+        f"""UPDATE folders SET topics = topics + ?2, archived = archived + ?3, (modified, newest) =
+        (SELECT coalesce(max(modified), 0), json_group_array(json_array(-modified, shown)) FROM ({newest}))
+        WHERE id = ?1""",
+        (folder, added * (not archived), added * archived),
+    )

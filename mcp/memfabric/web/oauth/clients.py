@@ -9,11 +9,11 @@ from urllib.parse import urlsplit
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
-from memfabric.auth import addresses
 from memfabric.auth.limits import RateLimit, TooMany
 from memfabric.auth.records import Client, plain_name
 from memfabric.errors import Invalid
 from memfabric.results.changes import OUTSIDE
+from memfabric.settings import addresses
 from memfabric.web.gate import LOCAL, OWNER, Gate
 
 if TYPE_CHECKING:

@@ -13,10 +13,10 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from memfabric.auth import addresses
 from memfabric.auth.limits import TooMany
 from memfabric.auth.records import Challenge, Client
 from memfabric.errors import Invalid, MemFabricError
+from memfabric.settings import addresses
 from memfabric.web import pages
 from memfabric.web.gate import Gate
 from memfabric.web.oauth.clients import Directory, publisher

@@ -25,10 +25,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from memfabric.auth import addresses, tokens
+from memfabric.auth import tokens
 from memfabric.auth.grants import LIFETIMES, Grants
 from memfabric.auth.records import Connection
 from memfabric.auth.tokens import Kind
+from memfabric.settings import addresses
 from memfabric.web.gate import Gate
 from memfabric.web.oauth.clients import describe_client
 from memfabric.web.oauth.discovery import GRANT_TYPES, SCOPES, open_route

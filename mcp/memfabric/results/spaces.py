@@ -1,0 +1,121 @@
+"""Spaces: the folders that a connection is given, and what it may do in each."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from memfabric.errors import Invalid, Message
+from memfabric.markdown import names
+
+MAIN, ALL = "", "/"  # No folder's name can be either.
+
+_KEYWORDS = {"main": MAIN, "all": ALL}
+
+
+class Level(IntEnum):
+    NONE = 0
+    READ = 1
+    APPEND = 2
+    WRITE = 3
+
+
+_SUFFIXES = {"read": Level.READ, "append": Level.APPEND, "write": Level.WRITE}
+
+
+class Space(NamedTuple):
+    folder: str
+    level: Level
+
+    @property
+    def name(self) -> str:
+        return next((word for word, folder in _KEYWORDS.items() if folder == self.folder), self.folder)
+
+    def __str__(self) -> str:
+        return self.name if self.level == Level.WRITE else f"{self.name}:{self.level.name.lower()}"
+
+
+@dataclass(frozen=True)
+class Spaces:
+    """A list such as `northwind, shared:read`. Its string is read back by `parse`."""
+
+    entries: tuple[Space, ...] = (Space(ALL, Level.WRITE),)
+
+    @classmethod
+    def parse(cls, given: "str | Iterable[str] | Spaces | None") -> "Spaces":
+        """None is `all`. Each string may name several, with commas between them."""
+        if given is None or isinstance(given, Spaces):
+            return given or cls()
+        items = ",".join([given] if isinstance(given, str) else given).split(",")
+        entries = tuple(dict.fromkeys(_space(item.strip()) for item in items if item.strip()))
+        if not entries:
+            raise Invalid(Message("spaces.empty"))
+        if twice := [space for space in entries if dict(entries)[space.folder] != space.level]:
+            raise Invalid(Message("spaces.twice", folder=twice[0].name))
+        return cls(entries)
+
+    def level(self, folder: str) -> Level:
+        """The most specific entry decides."""
+        levels = self._levels
+        while folder not in levels and "/" in folder.strip("/"):
+            folder = folder.rpartition("/")[0]
+        return levels.get(folder) or levels.get(ALL, Level.NONE)
+
+    @cached_property
+    def home(self) -> str:
+        """Where a bare name goes: the first folder that may be written, or else the first."""
+        folders = [MAIN if space.folder == ALL else space.folder for space in self.entries]
+        return next((each for each in folders if self.level(each) >= Level.APPEND), next(iter(folders), MAIN))
+
+    @property
+    def is_confined(self) -> bool:
+        """Whether some folder may be out of sight."""
+        return ALL not in self._levels
+
+    @property
+    def folders(self) -> list[str]:
+        """Those that were given by name."""
+        return [space.folder for space in self.entries if space.folder not in (MAIN, ALL)]
+
+    def narrowed(self, other: "Spaces") -> "Spaces":
+        """What both allow, in the order of `other`. It may be nothing."""
+        given = (other, self) if other != Spaces() else (self,)
+        folders = dict.fromkeys(space.folder for spaces in given for space in spaces.entries)
+        both = (Space(folder, min(self.level(folder), other.level(folder))) for folder in folders)
+        return Spaces(tuple(space for space in both if space.level))
+
+    def within(self, folder: str) -> "Spaces":
+        """One folder with those below it. `MAIN` has none below it."""
+        return self.narrowed(Spaces((Space(folder, Level.WRITE),)))
+
+    def shown(self, name: str) -> str:
+        """Where a bare name means another folder, a file at the top goes by a leading slash."""
+        return f"/{name}" if self.home and not names.folder_of(name) else name
+
+    @cached_property
+    def _levels(self) -> dict[str, Level]:
+        return dict(self.entries)
+
+    def __str__(self) -> str:
+        return ",".join(map(str, self.entries))
+
+
+def folder_named(spelling: str) -> str:
+    """The folder that a person means. Unlike a file's name, one that leads outside is refused."""
+    names.check_length(spelling)
+    spelling = spelling.strip().replace("\\", "/")
+    if ".." in spelling.split("/") or re.match(r"/.|~/|[A-Za-z]:/", spelling):
+        raise Invalid(Message("spaces.leads_outside", folder=spelling))
+    return names.fold_folder(spelling)
+
+
+def _space(item: str) -> Space:
+    spelling, _, suffix = item.rpartition(":") if ":" in item else (item, "", "write")
+    folder = folder_named(spelling if suffix.strip().lower() in _SUFFIXES else item)
+    if not (level := _SUFFIXES.get(suffix.strip().lower())):
+        raise Invalid(Message("spaces.unknown_access", item=item[:100]))
+    if not folder or not folder.isprintable() or names.is_archived(f"{folder}/"):
+        raise Invalid(Message("spaces.not_grantable", item=item[:100]))
+    return Space(_KEYWORDS.get(folder, folder), level)

@@ -1,0 +1,67 @@
+"""Directories of this machine that are bound to spaces, for the agents that work in them."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from memfabric.errors import Invalid, Message, NotFound, Unreadable
+from memfabric.results.spaces import Spaces
+from memfabric.settings.files import write_private
+
+
+@dataclass(frozen=True)
+class Bindings:
+    """They are kept in the data dir, which every client's configuration names, whatever else its environment lacks."""
+
+    data_dir: Path
+
+    def all(self) -> dict[Path, Spaces]:
+        """A damaged file is an error: to take it for none would widen what agents see."""
+        try:
+            return {
+                Path(place): Spaces.parse(str(spaces)) for place, spaces in json.loads(self._file.read_bytes()).items()
+            }
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+        except (OSError, ValueError, AttributeError, Invalid):
+            raise Unreadable(Message("spaces.bindings_damaged", file=self._file)) from None
+
+    def at(self, directory: Path) -> Spaces | None:
+        """The longest match wins. A git worktree that has none takes its main checkout's."""
+        if not (bound := self.all()):
+            return None
+        from memfabric.settings.projects import project_at
+
+        here = directory.resolve()
+        project = project_at(here)
+        places = [here, *here.parents]
+        if project.repository and project.repository != project.root:
+            twin = project.repository.resolve() / here.relative_to(project.root)
+            within = len(here.relative_to(project.root).parts) + 1
+            places[within:within] = [twin, *twin.parents]
+        return next((bound[place] for place in places if place in bound), None)
+
+    def bind(self, directory: Path, spaces: Spaces) -> Path:
+        if not (place := directory.expanduser().resolve()).is_dir():
+            raise NotFound(Message("spaces.no_directory", directory=directory))
+        self._save(self.all() | {place: spaces})
+        return place
+
+    def unbind(self, directory: Path) -> Path:
+        bound, place = self.all(), directory.expanduser().resolve()
+        if not bound.pop(place, None):
+            raise NotFound(Message("spaces.not_bound", directory=place))
+        self._save(bound)
+        return place
+
+    @property
+    def _file(self) -> Path:
+        return self.data_dir / "system" / "bindings.json"
+
+    def _save(self, bound: Mapping[Path, Spaces]) -> None:
+        for folder in self.data_dir, self._file.parent:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_private(
+            self._file, json.dumps({str(place): str(bound[place]) for place in sorted(bound)}, indent=2).encode()
+        )

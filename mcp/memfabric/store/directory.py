@@ -1,0 +1,42 @@
+"""One directory of the memory dir, as it was last listed."""
+
+import re
+
+from memfabric.markdown import names
+
+_PLAIN = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*\.md")
+
+
+class Directory:
+    """Only what differs from the last listing is folded again, as there may be thousands of files."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path  # Empty, or ending in a slash.
+        self.entries: set[str] = set()  # A subdirectory's ends in a slash.
+        self.notes: dict[str, tuple[str, ...]] = {}  # Paths, by the last part of their name.
+        self.subdirectories: dict[str, tuple[str, ...]] = {}  # Paths, by the last part of their folder's name.
+        self.others: set[str] = set()  # The entries that are neither: attachments, links and hidden files.
+
+    def update(self, entries: set[str]) -> None:
+        for entry in (*(self.entries - entries), *(entries - self.entries)):
+            present = entry in entries
+            # Most files are named as the tools name them, and a new process has thousands to get through.
+            if present and _PLAIN.fullmatch(entry) and entry[:-3] not in self.notes:
+                self.notes[entry[:-3]] = (names.note_path(self.path + entry),)
+            elif path := names.path_of(self.path, entry):
+                _place(self.notes, names.stem(names.fold(path)), path, present)
+            elif entry.endswith("/") and not entry.startswith(".") and names.can_be_shown(entry):
+                _place(self.subdirectories, names.fold_folder(entry), self.path + entry, present)
+            elif present:
+                self.others.add(entry)
+            else:
+                self.others.discard(entry)
+        self.entries = entries
+
+
+def _place(table: dict[str, tuple[str, ...]], name: str, path: str, present: bool) -> None:
+    others = {other for other in table.get(name, ()) if other != path}
+    if paths := others | {path} if present else others:
+        table[name] = tuple(sorted(paths))
+    else:
+        table.pop(name, None)
