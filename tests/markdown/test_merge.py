@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memfabric.markdown.document import Document
-from memfabric.markdown.merge import Conflict, merge
+from memfabric.markdown.merge import Conflict, Merged, merge
 
 PETS = "# Pets\n\n## 2026-03-01\nRex is 3.\n\n## 2026-03-02\nTom is a cat.\n"
 NOTE = "---\ndescription: Shopping\ntags:\n  - home\n---\n# List\n\n- milk\n- eggs\n- tea\n\n## Later\nnails\nglue\n"
@@ -128,6 +128,12 @@ def test_a_correction_is_paired_with_the_entry_of_its_day_that_it_is_most_like()
     assert either_way(base, corrected, forgotten, mark=True).text == corrected
 
 
+def test_an_entry_known_to_be_new_is_not_taken_for_a_correction():
+    replaced, forgotten = PETS.replace("Tom is a cat.", "Fish."), PETS.replace("\n## 2026-03-02\nTom is a cat.\n", "")
+    assert merge(PETS, replaced, forgotten).conflicts
+    assert either_way(PETS, replaced, forgotten, additions={"Fish."}) == Merged(replaced)
+
+
 def test_hand_written_text_is_merged_by_lines_and_the_header_by_fields():
     ours = NOTE.replace("milk", "oat milk").replace("Shopping", "Errands").replace("glue", "glue\ntape")
     theirs = NOTE.replace("eggs", "6 eggs").replace("  - home\n", "  - home\npinned: true\n").replace("nails\n", "")
@@ -155,3 +161,8 @@ def test_an_editors_way_of_saving_is_no_conflict(saved):
 def test_an_open_fence_does_not_swallow_the_other_sides_entry():
     merged = either_way(PETS, added(PETS, "```\ncode"), added(PETS, "Fish.", "2026-03-06"))
     assert Document(merged.text).entries[-1].text == "Fish."
+
+
+def test_a_header_that_ends_in_dots_is_merged_by_fields():
+    base = "---\na: 1\nb: 1\n...\nText.\n"
+    assert either_way(base, base.replace("a: 1", "a: 2"), base.replace("b: 1", "b: 2")).text == base.replace("1", "2")

@@ -1,20 +1,20 @@
 """The three-way merge: the header by fields, the body by entries, and hand-written text by lines."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from memfabric.markdown.document import Document, outline
-from memfabric.markdown.edits import plain_newlines
-from memfabric.markdown.header import BOM, read_header
+from memfabric.markdown.edits import mark_conflict, plain_newlines
+from memfabric.markdown.header import BOM
 from memfabric.markdown.merge_blocks import END, START, Block, Row, in_order, pair
 
 Keep = Literal["both", "ours", "theirs"]
 Kind = Literal["field", "entry", "line"]
 
 _T = TypeVar("_T")
-_FIELD_START = re.compile(r"^(?=[^\s#:-][^:\n]*:|---[ \t]*\r?\n?\Z)", re.M)
+_FIELD_START = re.compile(r"^(?=[^\s#:-][^:\n]*:|(?:---|\.\.\.)[ \t]*\r?\n?\Z)", re.M)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,12 +35,19 @@ class Merged:
 
 
 def merge(
-    base: str, ours: str, theirs: str, *, keep: Keep | Callable[[Conflict], Keep] = "both", mark: bool = False
+    base: str,
+    ours: str,
+    theirs: str,
+    *,
+    keep: Keep | Callable[[Conflict], Keep] = "both",
+    mark: bool = False,
+    additions: Collection[str] = (),
 ) -> Merged:
     """Apply to `base` what each side changed. A file that is missing is an empty text.
 
     `keep` settles the conflicts, all alike or one by one. A header cannot hold a field twice, so to keep both turns
     theirs into a comment. With `mark`, an entry in which both were kept is marked `(conflict)`.
+    `additions` holds the content of entries that are known to be new, and so are not taken for corrections.
     """
     if base in (ours, theirs) or ours == theirs:
         return Merged(_changed(base, ours, theirs))
@@ -48,7 +55,7 @@ def merge(
     bom = BOM if _changed(*(text.startswith(BOM) for text in texts)) else ""
     newline = _changed(*(Document(text or ours or theirs).newline for text in texts))
     documents = [_with_newline(text.removeprefix(BOM), newline) for text in texts]
-    merger = _Merger(keep, mark, newline)
+    merger = _Merger(keep, mark, newline, additions)
     header = merger.header(*(document.text[: document.header.end] for document in documents))
     body = merger.rows(*map(Row.of_entries, documents), kind="entry")
     if header and body and header[-1] not in "\r\n":
@@ -66,8 +73,10 @@ def _with_newline(text: str, newline: str) -> Document:
 
 
 class _Merger:
-    def __init__(self, keep: Keep | Callable[[Conflict], Keep], mark: bool, newline: str) -> None:
-        self.keep, self.mark, self.newline = keep, mark, newline
+    def __init__(
+        self, keep: Keep | Callable[[Conflict], Keep], mark: bool, newline: str, additions: Collection[str] = ()
+    ) -> None:
+        self.keep, self.mark, self.newline, self.additions = keep, mark, newline, additions
         self.conflicts: list[Conflict] = []
         self.times_both_kept = 0
 
@@ -86,13 +95,13 @@ class _Merger:
         if ours.splitlines()[:1] == theirs.splitlines()[:1]:  # A list, with an item on each line.
             trial = _Merger("both", False, self.newline)
             lines = trial.rows(*map(Row.of_lines, (base, ours, theirs)), kind="line")
-            if not trial.conflicts and read_header(f"---\n{lines}---\n").present:
+            if not trial.conflicts and len(set(re.findall(r"^ *- ", lines, re.M))) == 1:
                 return lines
         kept = self._settle("field", base, ours, theirs)
         return "".join(kept[:1] + [f"# {line}" for text in kept[1:] for line in text.splitlines(keepends=True)])
 
     def rows(self, base: Row, ours: Row, theirs: Row, *, kind: Kind) -> str:
-        pair(base, ours, theirs)
+        pair(base, ours, theirs, self.additions)
         versions = [row.by_id() for row in (base, ours, theirs)]
         texts = {
             id_: self._block(*(version.get(id_) for version in versions), kind=kind)
@@ -147,12 +156,9 @@ class _Merger:
         return text + self.newline + fence if fence else text
 
     def _marked(self, text: str) -> str:
-        entry = next(iter(Document(text).entries), None)
-        if not self.mark or not entry or entry.superseded or "(conflict)" in text:
-            return text
-        if entry.has_heading:
-            return re.sub(r"[^\r\n]*", r"\g<0> (conflict)", text, count=1)
-        return f"{self._closed(text)}{self.newline}(conflict)"
+        document = Document(self._closed(text) if self.mark else "")
+        current = [entry for entry in document.entries[:1] if not entry.superseded]
+        return mark_conflict(document, current) if current else text
 
 
 def _fields(header: str) -> dict[str, str]:

@@ -4,7 +4,7 @@ import datetime
 import heapq
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count, pairwise, product
 from typing import Literal
@@ -94,7 +94,7 @@ def _with_other_lines(
         start = high
 
 
-def pair(base: Row, ours: Row, theirs: Row) -> None:
+def pair(base: Row, ours: Row, theirs: Row, additions: Collection[str]) -> None:
     """Give every block an id. Blocks are paired by exact text, and what is left by date and place."""
     ids = count()
     for block in base.blocks:
@@ -110,7 +110,12 @@ def pair(base: Row, ours: Row, theirs: Row) -> None:
     for side in ours, theirs:
         _pair_with_base(base, side, lambda b: b.entry and b.content)
         _pair_with_base(base, side, lambda b: b.entry and b.entry.label and (b.entry.label, b.date))
-        _pair_with_base(base, side, lambda b: (b.kind, b.date, b.place), guess=True)
+        _pair_with_base(
+            base,
+            side,
+            lambda b: not (b.id is None and b.content in additions) and (b.kind, b.date, b.place),
+            guess=True,
+        )
     _pair_additions(ours, theirs, ids, lambda b: b.entry and not b.is_fact and (b.text.splitlines()[0], b.place))
     for block in *ours.blocks, *theirs.blocks:
         if block.id is None:
