@@ -1,10 +1,9 @@
 """The MCP server: the tools and prompts, put on fastmcp."""
 
 import logging
-import tomllib
 import traceback
+from collections.abc import Callable
 from functools import partial
-from importlib.metadata import version
 from typing import Any
 
 from anyio import to_thread
@@ -19,23 +18,25 @@ from pydantic import PrivateAttr
 from memfabric.errors import MemFabricError, Unfinished
 from memfabric.memory import Memory
 from memfabric.replies.phrasing import capped, prompt
+from memfabric.tools import definitions
 from memfabric.tools.calls import CALLS
 
 log = logging.getLogger(__name__)
 
 
 def build(memory: Memory) -> FastMCP:
+    info = definitions.server_info()
     server = FastMCP(
-        "MemFabric",
+        info["name"],
         prompt("instructions.md"),
-        version=version("memfabric-mcp"),
-        tools=[_tool(name, text, memory) for name, text in tomllib.loads(prompt("tools.toml")).items()],
+        version=info["version"],
+        tools=[_tool(each, memory) for each in definitions.tools()],
         middleware=[_KnownToolsOnly()],
         mask_error_details=True,
         dereference_schemas=False,
     )
-    server.prompt(lambda: prompt("tidy.md"), name="tidy", description="Tidy your memory, losing nothing.")
-    server.prompt(lambda: prompt("onboard.md"), name="onboard", description="Set up a new memory.")
+    for name, description in definitions.PROMPTS.items():
+        server.prompt(_text_of(name), name=name, description=description)
     return server
 
 
@@ -66,24 +67,18 @@ class _MemoryTool(Tool):
         return self._memory.as_client(introduction.client_info.name if introduction else "local client")
 
 
-def _tool(name: str, text: dict[str, Any], memory: Memory) -> Tool:
-    schema = CALLS[name].input_schema()
-    for argument, description in text.get("arguments", {}).items():
-        schema["properties"][argument]["description"] = description
+def _text_of(name: str) -> Callable[[], str]:
+    return lambda: prompt(f"{name}.md")
+
+
+def _tool(definition: dict[str, Any], memory: Memory) -> Tool:
     tool = _MemoryTool(
-        name=name,
-        title=text["title"],
-        description=text["description"],
-        parameters=schema,
-        annotations=ToolAnnotations(
-            title=text["title"],
-            read_only_hint=text["effect"] == "reads",
-            destructive_hint=text["effect"] == "overwrites",
-            idempotent_hint=text["effect"] != "overwrites",
-            open_world_hint=False,
-        ),
-        # Claude Code otherwise hides a tool's description until the model goes looking for it.
-        meta={"anthropic/alwaysLoad": True} if name in ("list_memories", "read_memory", "remember") else None,
+        name=definition["name"],
+        title=definition["title"],
+        description=definition["description"],
+        parameters=definition["inputSchema"],
+        annotations=ToolAnnotations.model_validate(definition["annotations"]),
+        meta=definition.get("_meta"),
     )
     tool._memory = memory
     return tool

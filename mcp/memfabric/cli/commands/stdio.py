@@ -5,7 +5,11 @@ from memfabric.web.logs import log_discreetly
 
 def command() -> None:
     """Serve MCP on standard input and output, for a client that starts the server itself."""
-    with open_memory() as memory, memory.watching():
-        server = build_server(memory)
-        log_discreetly()
-        server.run("stdio", show_banner=False)  # The banner would check for updates over the network.
+    from memfabric.tools import discovery  # It imports pydantic, which the help can spare.
+
+    with open_memory() as memory:
+        discovery.answer_on_stdio()
+        with memory.watching():
+            server = build_server(memory)
+            log_discreetly()
+            server.run("stdio", show_banner=False)  # The banner would check for updates over the network.

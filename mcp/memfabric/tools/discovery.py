@@ -1,0 +1,71 @@
+"""Answering a stdio client's first questions while fastmcp is still being imported.
+
+Codex waits about a second for a server's tools, and the import takes longer. These questions have fixed answers and
+leave no state, so fastmcp need not see them. Nor should it: after `server/discover` it refuses `initialize`, which is
+what a client sends next if it has given up waiting.
+"""
+
+import json
+import os
+import threading
+from contextlib import suppress
+from itertools import chain
+from typing import Any, BinaryIO
+
+from memfabric.replies.phrasing import prompt
+from memfabric.tools import definitions
+
+_VERSION = "2026-07-28"
+_META = "io.modelcontextprotocol/"
+_UNSUPPORTED_VERSION = -32022
+
+
+def answer_on_stdio() -> None:
+    """From the first message that has no fixed answer, standard input reads as it would have."""
+    results = _results()
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    reading, writing = os.pipe()
+    os.dup2(reading, 0)
+    os.close(reading)
+    threading.Thread(target=_relay, args=(results, requests, replies, os.fdopen(writing, "wb")), daemon=True).start()
+
+
+def _relay(results: dict[str, dict[str, Any]], requests: BinaryIO, replies: BinaryIO, server: BinaryIO) -> None:
+    with suppress(OSError), server, replies:
+        while reply := _reply(line := requests.readline(), results):
+            replies.write(f"{json.dumps({'jsonrpc': '2.0', **reply})}\n".encode())
+            replies.flush()
+        for message in chain([line], requests):
+            server.write(message)
+            server.flush()
+
+
+def _reply(line: bytes, results: dict[str, dict[str, Any]]) -> dict[str, Any] | None:
+    with suppress(ValueError, RecursionError):
+        match json.loads(line):
+            case {"id": int() | str() as id, "method": str(method), "params": {"_meta": dict(meta), **others}} if (
+                method in results and isinstance(version := meta.get(f"{_META}protocolVersion"), str)
+            ) and not any(others.values()):
+                if version == _VERSION:
+                    return {"id": id, "result": results[method]}
+                if method == "server/discover":
+                    data = {"supported": [_VERSION], "requested": version}
+                    error = {"code": _UNSUPPORTED_VERSION, "message": "Unsupported protocol version", "data": data}
+                    return {"id": id, "error": error}
+    return None
+
+
+def _results() -> dict[str, dict[str, Any]]:
+    prompts = [{"name": name, "description": text, "arguments": []} for name, text in definitions.PROMPTS.items()]
+    results: dict[str, dict[str, Any]] = {
+        "server/discover": {
+            "supportedVersions": [_VERSION],
+            "capabilities": {"tools": {}, "prompts": {}},
+            "instructions": prompt("instructions.md"),
+        },
+        "tools/list": {"tools": definitions.tools()},
+        "prompts/list": {"prompts": prompts},
+    }
+    meta = {f"{_META}serverInfo": definitions.server_info()}
+    common = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private", "_meta": meta}
+    return {method: result | common for method, result in results.items()}
