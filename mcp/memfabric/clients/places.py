@@ -1,13 +1,17 @@
 """Where this machine's clients keep their memory: in a local folder, or on the server that setup saved."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memfabric.errors import NewerFormat, Unreadable
 from memfabric.settings import Settings, own_folder
 from memfabric.settings.files import write_private
+
+if TYPE_CHECKING:
+    from memfabric.memory import Memory
 
 _FORMAT = 1
 # Each is an option of `memfabric hook` too, as a hook's configuration has no place for variables.
@@ -16,6 +20,7 @@ VARIABLES = {
     "--memory-dir": "MEMFABRIC_MEMORY_DIR",
     "--timezone": "MEMFABRIC_TIMEZONE",
 }
+SPACES = "MEMFABRIC_SPACES"  # Unlike those, it is each client's own.
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,11 @@ class Local:
         values = self.data_dir, self.memory_dir, self.timezone
         return {name: str(value) for name, value in zip(VARIABLES.values(), values, strict=True) if value}
 
+    def open(self, client: str, *, hurried: bool = False) -> "Memory":
+        from memfabric.memory import Memory  # A hook that asks a hosted memory has no time for it.
+
+        return Memory(self.data_dir, memory_dir=self.memory_dir, timezone=self.timezone, client=client, hurried=hurried)
+
     def __str__(self) -> str:
         return f"the local memory in {self.memory_dir or self.data_dir}"
 
@@ -49,6 +59,10 @@ class Hosted:
 
 
 Place = Local | Hosted
+
+
+def split_spaces(lists: Iterable[str]) -> tuple[str, ...]:
+    return tuple(space.strip() for each in lists for space in each.split(",") if space.strip())
 
 
 def hosted_file() -> Path:

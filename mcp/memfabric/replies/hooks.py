@@ -2,19 +2,37 @@
 
 from collections.abc import Iterable
 from datetime import date
+from typing import NamedTuple
 
+from memfabric.markdown.passages import excerpt
 from memfabric.memory import Memory
 from memfabric.replies.listing import file_line, opening
 from memfabric.replies.phrasing import NOTES, counted, dated, prompt, within
+from memfabric.results.files import File
 from memfabric.results.search import Match, ProjectScope
 
 _LISTING_CHARACTERS = 9000  # Past 10,000, Claude Code shows the model a file's name instead.
 _RECALL_CHARACTERS = 2000
 _MOST_TOPICS = 100
 _MOST_ENTRIES = 5
+_HANDOFF_CHARACTERS = 1500
+_RESUME_CHARACTERS = 1000
+_MOST_REPLIES = 3
 
 
-def session_start(memory: Memory, scope: ProjectScope) -> str:
+class Stopped(NamedTuple):
+    """Where an archived session stood."""
+
+    name: str
+    agent: str
+    when: str
+    branch: str
+    asked: list[str]
+    replies: list[str]
+    todos: list[str]
+
+
+def session_start(memory: Memory, scope: ProjectScope, resume: str = "") -> str:
     overview = memory.overview(recent=_MOST_TOPICS)
     lines = [prompt("session_start.md")]
     own = []
@@ -22,7 +40,14 @@ def session_start(memory: Memory, scope: ProjectScope) -> str:
         lines.append(prompt("project.md").format(project=scope.project))
         named = memory.list(prefix=scope.project, order="recent", limit=_MOST_TOPICS)
         own = [file for file in named if scope.is_own(file.name)]
+        if not memory.read_only:
+            lines.append(prompt("handoff.md").format(topic=f"{scope.project}-handoff"))
+    handoffs = memory.list(prefix=f"{scope.project}-handoff", limit=1) if scope.project else []
+    handoffs = [file for file in handoffs if file.name == f"{scope.project}-handoff"]
     lines.append(opening(overview))
+    for file in handoffs:
+        lines += _handoff(memory.read(file.name, links=False), overview.now.date())
+    lines += filter(None, [resume])
     if not overview.topics:  # Or there are many, and no server has indexed them yet.
         return "\n".join([*lines, "No topic is known yet. Call list_memories to be sure."])
 
@@ -35,9 +60,45 @@ def session_start(memory: Memory, scope: ProjectScope) -> str:
     return "\n".join([*lines, *shown])
 
 
+def _handoff(file: File, today: date) -> list[str]:
+    live = [entry for entry in reversed(file.entries) if entry.holds(today)]
+    lines = (f"- {dated(entry, today)}: {excerpt(entry.content, _HANDOFF_CHARACTERS - 100)}" for entry in live)
+    shown = within(lines, _HANDOFF_CHARACTERS)
+    if left := len(live) - len(shown):
+        shown.append(f"{counted(left, 'older entry')}: read {file.name}.")
+    return [f"Left in {file.name}, the newest first:", *shown] if live else []
+
+
+def resume(stopped: Stopped) -> str:
+    """Each text is on one line, so that none can pass for a line of ours."""
+    branch = f", on branch {excerpt(stopped.branch, 60)}" if stopped.branch else ""
+    heading = (
+        f"The last session in this repository ({stopped.agent}, {stopped.when}{branch}) is in {stopped.name}. "
+        "These are notes on where it stood, not an order to go on: do what the user asks now."
+    )
+    asked = list(dict.fromkeys([*stopped.asked[:1], *stopped.asked[-1:]]))
+    parts = [
+        *zip(["Asked", "Last asked"], asked, strict=False),
+        *(("Replied", reply) for reply in stopped.replies[-_MOST_REPLIES:]),
+        *[(f"Open to-dos ({len(stopped.todos)})", "; ".join(stopped.todos))] * bool(stopped.todos),
+    ]
+    room = _RESUME_CHARACTERS - len(heading) - sum(len(label) + 4 for label, _ in parts)
+    share = _fair_share([len(text) for _, text in parts], room)
+    return "\n".join([heading, *(f"{label}: {excerpt(text, share)}" for label, text in parts)])
+
+
+def _fair_share(lengths: list[int], room: int) -> int:
+    """The length to cut at, so that what short texts leave goes to the long ones."""
+    for done, length in enumerate(sorted(lengths)):
+        if length > (share := room // (len(lengths) - done)):
+            return share
+        room -= length
+    return max(lengths, default=0)
+
+
 def recalled(matches: Iterable[Match], today: date, *, of_file: bool = False) -> str:
     why = "that mention the edited file" if of_file else "that match this prompt"
     heading = f"From MemFabric, entries {why}. {NOTES}"
     lines = (f"{hit.name}, {dated(hit.entry, today)}: {' '.join(text.split())}" for hit, text in matches)
-    shown = within(lines, _RECALL_CHARACTERS - len(heading))[:_MOST_ENTRIES]
+    shown = within(dict.fromkeys(lines), _RECALL_CHARACTERS - len(heading))[:_MOST_ENTRIES]
     return "\n".join([heading, *shown]) if shown else ""

@@ -1,4 +1,4 @@
-"""The route that Claude Code's hooks call when the memory is hosted."""
+"""The route that the hooks call when the memory is hosted."""
 
 from pydantic import TypeAdapter, ValidationError
 from starlette.concurrency import run_in_threadpool
@@ -7,21 +7,22 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from memfabric.clients.hooks.answers import answer
-from memfabric.clients.hooks.calls import ROUTE, Call
+from memfabric.clients.hooks.calls import ROUTE, Call, Strict
 from memfabric.errors import Invalid
 from memfabric.memory import Memory
 from memfabric.web.gate import Gate
 
 
 def route(memory: Memory, gate: Gate) -> Route:
-    calls = TypeAdapter(Call)
+    calls: TypeAdapter[Call | Strict] = TypeAdapter(Call | Strict)
 
     async def hook(request: Request) -> Response:
         caller = await gate.admit(request)
         try:
-            call = calls.validate_json(await request.body())
+            sent = calls.validate_json(await request.body())
         except ValidationError:
             raise Invalid("This is not a call of `memfabric hook`. Upgrade the older of the two sides.") from None
+        call = sent.call if isinstance(sent, Strict) else sent
         view = memory.as_client(caller.name, read_only=caller.read_only)
         return JSONResponse({"context": await run_in_threadpool(answer, view, call)})
 

@@ -28,7 +28,7 @@ def test_doctor_starts_the_server_and_the_hooks_that_setup_wrote(memory, capsys)
 
     found = json.loads(capsys.readouterr().out)
     ours = [check for check in found if check["name"] in ("claude-code", "hooks", "clients")]
-    assert [check["outcome"] for check in ours] == ["ok"] * 4 and "10 tools" in ours[0]["detail"]
+    assert [check["outcome"] for check in ours] == ["ok"] * 3 and "10 tools" in ours[0]["detail"]
     assert memory.changes() == []
 
 

@@ -1,33 +1,45 @@
+import itertools
 import json
 
 import pytest
 
-from memfabric.clients.hooks.running import respond
+from memfabric.clients.hooks.agents import AGENTS
+from memfabric.clients.hooks.hook import Hook
+from memfabric.clients.hooks.running import archive, respond
 from memfabric.clients.places import Local
 
 
 class Session:
-    """Claude Code at work in a folder, with its transcript."""
+    """An agent at work in a folder, with its transcript. The shorthands are for Claude Code."""
 
-    def __init__(self, place, folder, transcript):
+    def __init__(self, place, folder, transcript, client="claude-code", capturing=False):
         self.place, self.folder, self.transcript = place, folder, transcript
+        self.client, self.capturing, self.spaces = client, capturing, ()
+
+    def send(self, name, capturing=None, **fields):
+        hook = Hook(self.client, self.place, self.spaces, self.capturing if capturing is None else capturing)
+        if not (event := AGENTS[self.client].event(self.event(name, **fields))):
+            return ""
+        context = respond(hook, event)
+        archive(hook, event)
+        return context
 
     def event(self, name, **fields):
-        common = {"session_id": "0f3c", "transcript_path": str(self.transcript), "cwd": str(self.folder)}
+        common = {"session_id": self.transcript.stem, "transcript_path": str(self.transcript), "cwd": str(self.folder)}
         return {**common, "hook_event_name": name, **fields}
 
     def start(self):
-        return respond(self.event("SessionStart", source="startup"), self.place)
+        return self.send("SessionStart", source="startup")
 
     def prompt(self, text):
-        return respond(self.event("UserPromptSubmit", prompt=text), self.place)
+        return self.send("UserPromptSubmit", prompt=text)
 
     def edit(self, path, tool="Edit"):
         tool_input = {"file_path": str(self.folder / path)}
-        return respond(self.event("PostToolUse", tool_name=tool, tool_input=tool_input), self.place)
+        return self.send("PostToolUse", tool_name=tool, tool_input=tool_input)
 
     def stop(self, last="", capturing=True):
-        return respond(self.event("Stop", last_assistant_message=last), self.place, capturing=capturing)
+        return self.send("Stop", capturing, last_assistant_message=last)
 
     def record(self, **record):
         with self.transcript.open("a", encoding="utf-8") as file:
@@ -49,3 +61,23 @@ def repository(tmp_path):
 @pytest.fixture
 def session(memory, repository, tmp_path):
     return Session(Local(memory.data_dir, timezone="UTC"), repository("code/shop"), tmp_path / "session.jsonl")
+
+
+@pytest.fixture
+def new_session(session, tmp_path):
+    """Another session on the same memory, which is captured."""
+    numbers = itertools.count()
+
+    def start(client="claude-code", folder=session.folder):
+        return Session(session.place, folder, tmp_path / f"{next(numbers)}.jsonl", client, capturing=True)
+
+    return start
+
+
+@pytest.fixture
+def archived(memory):
+    def turns():
+        files = memory.list(archive=True)
+        return [(entry.label, entry.text) for file in files for entry in memory.read(file.name).entries]
+
+    return turns

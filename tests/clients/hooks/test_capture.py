@@ -1,3 +1,5 @@
+import hashlib
+import json
 import shutil
 from datetime import date
 
@@ -5,15 +7,7 @@ import pytest
 
 from memfabric.clients import places
 from memfabric.errors import StorageError
-
-
-@pytest.fixture
-def archived(memory):
-    def turns():
-        files = memory.list(archive=True)
-        return [(entry.label, entry.text) for file in files for entry in memory.read(file.name).entries]
-
-    return turns
+from memfabric.settings import own_folder
 
 
 def text(words):
@@ -91,7 +85,7 @@ def test_each_turn_is_archived_once_though_the_transcript_lags(session, memory, 
         session.says("assistant", text(answer))
         session.folder = repository(f"code/{answer}x")
     session.stop("Three.")
-    shutil.rmtree(places.own_folder())
+    shutil.rmtree(own_folder())
     session.folder = session.folder.with_name("shop")
     session.stop("Three.")
 
@@ -153,3 +147,53 @@ def test_credentials_reach_no_file(session, memory):
 
     stored = b"".join(path.read_bytes() for path in memory.data_dir.rglob("*") if path.is_file())
     assert b"DB_PASSWORD=[masked] please" in stored and b"hunter2" not in stored and b"s3cr3t" not in stored
+
+
+def test_a_prompt_is_archived_at_once_and_stays_gone_if_it_is_purged_before_the_reply(new_session, memory, archived):
+    session = new_session()
+    session.prompt("My diagnosis is zebritis.")
+    assert archived() == [("User", "My diagnosis is zebritis.")]
+    memory.purge_text("zebritis")
+    session.says("user", "My diagnosis is zebritis.")
+
+    session.stop("I see.")
+
+    assert "zebritis" not in str(archived()) and archived()[-1] == ("Assistant", "I see.")
+
+
+def test_the_same_words_in_turn_after_turn_are_all_kept(new_session, archived):
+    session = new_session()
+    for _ in range(3):
+        session.prompt("go on")
+        session.says("user", "go on")
+        session.stop("Done.")
+        session.says("assistant", "Done.")
+    session.send("SessionEnd")
+
+    assert [words for _, words in archived()] == ["go on", "Done."] * 3
+
+
+def test_a_fork_does_not_archive_what_it_inherited(new_session, archived):
+    parent, fork = new_session(), new_session()
+    parent.says("user", "Plan it.", uuid="1")
+    parent.says("assistant", "Two ways.", uuid="2")
+    shutil.copy(parent.transcript, fork.transcript)
+    parent.stop("Two ways.")
+    fork.says("user", "Plan it.", uuid="3")
+
+    fork.stop("The second.")
+
+    assert sorted(words for _, words in archived()) == ["Plan it.", "Plan it.", "The second.", "Two ways."]
+
+
+def test_a_session_that_the_first_release_began_goes_on_in_its_file(session, memory, archived):
+    chat = hashlib.sha256(b"session").hexdigest()[:10]
+    session.says("user", "Archived already.")
+    (own_folder() / "captured").mkdir(parents=True)
+    bookmark = {"offset": session.transcript.stat().st_size, "project": "shop"}
+    (own_folder() / f"captured/{chat}.json").write_text(json.dumps(bookmark))
+
+    session.stop("More.")
+
+    assert memory.list(archive=True)[0].name == f"archive/shop-claude-code-{chat}"
+    assert archived() == [("Assistant", "More.")]

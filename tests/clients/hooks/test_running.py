@@ -5,20 +5,20 @@ import pytest
 from filelock import FileLock
 
 from memfabric.cli.app import run as command
-from memfabric.clients.setup import entries, known
-from memfabric.clients.setup.config_file import ConfigFile
+from memfabric.clients.setup.configuration import Configuration
+from memfabric.clients.setup.known import CLIENTS
 from tests.serving import MEMFABRIC, environment, run
 
 
 def test_the_installed_hooks_answer_from_the_memory_that_setup_named(session, memory, monkeypatch, tmp_path):
     memory.remember("shop-payments", "Refunds → manager, 你好.")
     command(["setup", "claude-code"])
-    settings = ConfigFile(known.CLIENTS["claude-code"].hooks_file())
+    hooks = dict(Configuration(CLIENTS["claude-code"]).hooks())
     monkeypatch.setenv("MEMFABRIC_DATA_DIR", str(tmp_path / "another"))
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
     event = json.dumps(session.event("UserPromptSubmit", prompt="→ refunds?"), ensure_ascii=False)
 
-    done = subprocess.run(dict(entries.hooks(settings))["UserPromptSubmit"], input=event.encode(), capture_output=True)
+    done = subprocess.run(hooks["UserPromptSubmit"], input=event.encode(), capture_output=True)
 
     output = json.loads(done.stdout)["hookSpecificOutput"]
     assert output["hookEventName"] == "UserPromptSubmit" and "→ manager, 你好" in output["additionalContext"]

@@ -1,5 +1,4 @@
 import json
-import shlex
 import stat
 import sys
 import tomllib
@@ -12,7 +11,7 @@ from fastmcp.client.transports import StdioTransport
 
 from memfabric.cli.app import run
 from memfabric.clients import places
-from memfabric.clients.setup import entries, known
+from memfabric.clients.setup import known
 
 URL = "https://memory.example.com"
 DESKTOP = "claude-desktop"
@@ -214,7 +213,7 @@ def test_the_clients_own_variables_move_their_files(setup, monkeypatch, tmp_path
         setup(client)
 
     written = {path.relative_to(tmp_path / "work").as_posix() for path in everything(tmp_path)}
-    assert written == {".claude.json", "settings.json", "config.toml", ".gemini/settings.json"}
+    assert written == {".claude.json", "settings.json", "config.toml", "hooks.json", ".gemini/settings.json"}
 
 
 def test_claude_desktop_s_file_is_the_one_that_the_app_reads():
@@ -255,17 +254,10 @@ def test_a_hook_of_an_earlier_installation_is_replaced(setup):
     assert len(hooks()["SessionStart"]) == 2
 
 
-def test_a_hook_s_paths_are_safe_from_the_shell():
-    command = ["/my apps/memfabric", "hook", "--data-dir", "/it's $HOME; `x`"]
-
-    assert shlex.split(entries.hook_handler(command, "linux")["command"]) == command
-    assert entries.hook_handler(command, "win32")["args"] == command[1:]
-
-
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["cursor", "--capture"], "only claude-code"),
+        ([DESKTOP, "--capture"], "needs hooks"),
         (["cursor", "--url", "http://memory.example.com"], "https://"),
         (["cursor", "--url", "memory.example.com"], "not a server's address"),
         (["cursor", "--url", URL, "--local"], "either"),

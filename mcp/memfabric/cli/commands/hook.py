@@ -5,23 +5,32 @@ from memfabric.clients.hooks.running import run
 
 def command(
     *,
+    client: str = "claude-code",
     data_dir: str | None = None,
     memory_dir: str | None = None,
     timezone: str | None = None,
+    space: list[str] | None = None,
     capture: bool = False,
+    plugin: bool = False,
 ) -> None:
-    """Answer one of Claude Code's hooks, read from standard input. `setup claude-code` installs it.
+    """Answer a coding agent's hook, read from standard input. `setup` installs it.
 
     Parameters
     ----------
+    client
+        Whose event it is: claude-code, codex, gemini or cursor.
     data_dir
         Use the local memory in this folder, even if a hosted one is saved.
     memory_dir
         As MEMFABRIC_MEMORY_DIR.
     timezone
         As MEMFABRIC_TIMEZONE.
+    space
+        As MEMFABRIC_SPACES.
     capture
-        On Stop, add the conversation's new text to the archive.
+        Add the conversation's new text to the archive.
+    plugin
+        For the Claude Code plugin: go by the variables alone, and do nothing if setup has installed hooks.
     """
     # The signature is for the help. The hook reads its options itself, so that a wrong one cannot block a prompt.
     run(sys.argv[2:])

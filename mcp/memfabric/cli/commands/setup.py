@@ -1,5 +1,6 @@
 from memfabric.cli.shared import show, warn
 from memfabric.clients import places
+from memfabric.clients.hooks import bookmarks
 from memfabric.clients.setup import plan as planning
 from memfabric.clients.setup.known import CLIENTS, Name
 from memfabric.errors import Invalid
@@ -11,6 +12,7 @@ def command(
     *,
     url: str | None = None,
     local: bool = False,
+    space: list[str] | None = None,
     capture: bool = False,
     dry_run: bool = False,
     remove: bool = False,
@@ -20,24 +22,26 @@ def command(
     Parameters
     ----------
     client
-        The client to set up. Claude Code gets hooks as well.
+        The client to set up. All but Claude Desktop get hooks as well.
     url
         Use this hosted server, now and in later setups. It is saved for the hooks, with MEMFABRIC_TOKEN.
     local
         Go back to the memory on this machine, and forget the saved server.
+    space
+        Give it only this folder, as FOLDER, FOLDER:read or FOLDER:append. Repeat for more. `all` lifts the limit.
     capture
-        Archive Claude Code's conversations too, with credentials masked.
+        Archive its conversations too, with credentials masked, so that any agent can resume one.
     dry_run
         Say what would change, and write nothing.
     remove
         Take MemFabric out of the client. No memory is deleted.
     """
-    if remove and (url is not None or local or capture):
-        raise Invalid("--remove takes out all that setup added. Leave out --url, --local and --capture.")
+    if remove and (url is not None or local or capture or space):
+        raise Invalid("--remove takes out all that setup added. Leave out the other options.")
     if remove:
         plan = planning.remove(CLIENTS[client])
     else:
-        plan = planning.add(CLIENTS[client], url=url, local=local, capture=capture)
+        plan = planning.add(CLIENTS[client], url=url, local=local, capture=capture, spaces=space or ())
     if dry_run:
         _describe(plan)
     else:
@@ -72,6 +76,8 @@ def _carry_out(plan: planning.Plan) -> None:
             show(f"Changed {file.path}, and kept the old file as {backup.name}")
         else:
             show(f"Created {file.path}")
+    if plan.uncaptured:
+        bookmarks.forget_unfinished(plan.uncaptured.name)
     if plan.forget:
         places.hosted_file().unlink()
         show(f"Deleted the saved address and token, {places.hosted_file()}")

@@ -8,20 +8,20 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 
 from memfabric.auth import addresses
-from memfabric.clients import mismatch, places
+from memfabric.clients import mismatch, places, plugin
 from memfabric.clients.doctor import responses
 from memfabric.clients.doctor.checks import Check
+from memfabric.clients.doctor.hook_checks import check_hooks
+from memfabric.clients.doctor.processes import PATIENCE_SECONDS, environment, last_line
 from memfabric.clients.places import Hosted, Local, Place
 from memfabric.clients.setup import entries
 from memfabric.clients.setup.config_file import ConfigFile
+from memfabric.clients.setup.configuration import Configuration
 from memfabric.clients.setup.known import CLIENTS, Client
 from memfabric.errors import MemFabricError
 from memfabric.settings import Settings
-
-PATIENCE_SECONDS = 30
 
 _HELLO = {
     "protocolVersion": "2025-11-25",
@@ -43,12 +43,16 @@ def check_clients() -> Iterator[Check]:
     users: dict[Place, list[str]] = {}
     for client in CLIENTS.values():
         try:
-            file = ConfigFile(client.file())
-            if place := entries.place_of(file, client):
+            config = Configuration(client)
+            if place := entries.place_of(config.servers, client):
                 users.setdefault(place, []).append(client.title)
-                yield _server(client, file, place)
-            if client.hooks_file:
-                yield from _hooks(client, ConfigFile(client.hooks_file()))
+                yield _server(client, config.servers, place)
+            if client.hooks:
+                yield from check_hooks(config, has_server=bool(place))
+            if config.has_plugin() and place:
+                yield Check("plugin", "warning", plugin.TWICE, plugin.REMEDY)
+            elif config.has_plugin():
+                users.setdefault(Local.from_env(os.environ), []).append(f"{client.title}'s plugin")
         except MemFabricError as error:
             yield Check(client.name, "warning", str(error))
     try:
@@ -100,7 +104,7 @@ def _tools_of(command: list[str], variables: Mapping[str, str]) -> int:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
-                env=_environment(variables),
+                env=environment(variables),
             )
         except (OSError, ValueError) as error:
             raise _Failed(f"{command[0]} cannot be started ({getattr(error, 'strerror', error)}).") from None
@@ -118,7 +122,7 @@ def _tools_of(command: list[str], variables: Mapping[str, str]) -> int:
             raise _Failed(f"{command[0]} gave no answer in {PATIENCE_SECONDS} s.")
         if "remember" not in names:
             log.seek(0)
-            raise _Failed(f"{command[0]} does not answer as MemFabric does. {_last_line(log.read())}".strip())
+            raise _Failed(f"{command[0]} does not answer as MemFabric does. {last_line(log.read())}".strip())
     return len(names)
 
 
@@ -148,31 +152,3 @@ def _health(place: Place) -> str:
     if not responses.is_health(response.content):
         raise _Failed(responses.not_memfabric(place.url))
     return f"{place.url} is up"
-
-
-def _hooks(client: Client, settings: ConfigFile) -> Iterator[Check]:
-    installed = list(entries.hooks(settings))
-    # An event that changes nothing, in a folder that is no project.
-    event = json.dumps({"hook_event_name": "SessionStart", "cwd": str(Path.home())}).encode()
-    for command in dict.fromkeys(tuple(command) for _, command in installed):
-        events = ", ".join(event for event, words in installed if tuple(words) == command)
-        try:
-            done = subprocess.run(
-                command, input=event, capture_output=True, env=_environment({}), timeout=PATIENCE_SECONDS
-            )
-            fault = "" if b"additionalContext" in done.stdout else _last_line(done.stderr) or "It said nothing."
-        except (OSError, ValueError, subprocess.TimeoutExpired) as error:
-            fault = f"{command[0]} cannot be run ({getattr(error, 'strerror', error)})."
-        if fault:
-            yield Check("hooks", "failed", f"{events}: {fault}", f"To install anew: memfabric setup {client.name}")
-        else:
-            yield Check("hooks", "ok", f"{events}: the command answers.")
-
-
-def _environment(variables: Mapping[str, str]) -> dict[str, str]:
-    """A client that is started from the desktop lacks the shell's settings."""
-    return {name: value for name, value in os.environ.items() if not name.startswith("MEMFABRIC_")} | {**variables}
-
-
-def _last_line(output: bytes) -> str:
-    return output.decode(errors="replace").strip().rpartition("\n")[2][:300]

@@ -6,7 +6,7 @@ import urllib.request
 from http.client import HTTPException
 
 from memfabric.auth import addresses
-from memfabric.clients.hooks.calls import ROUTE, Call
+from memfabric.clients.hooks.calls import ROUTE, Call, for_sending
 from memfabric.clients.places import Hosted
 from memfabric.errors import Invalid, MemFabricError
 
@@ -20,11 +20,11 @@ class NoAnswer(MemFabricError):
 
 def ask(hosted: Hosted, call: Call) -> str:
     if not addresses.is_secure(hosted.url):
-        raise Invalid("The saved address is not https. Run `memfabric setup claude-code` again, with --url.")
+        raise Invalid("The saved address is not https. Run `memfabric setup CLIENT` again, with --url.")
     headers = {"Content-Type": "application/json", "User-Agent": "memfabric-hook"}
     if hosted.token:
         headers["Authorization"] = f"Bearer {hosted.token}"
-    body = json.dumps(dataclasses.asdict(call), ensure_ascii=False).encode(errors="replace")
+    body = json.dumps(dataclasses.asdict(for_sending(call)), ensure_ascii=False).encode(errors="replace")
     request = urllib.request.Request(hosted.url + ROUTE, body, headers)
     try:
         with _opener(hosted).open(request, timeout=_PATIENCE_SECONDS) as response:
@@ -52,6 +52,7 @@ def _opener(hosted: Hosted) -> urllib.request.OpenerDirector:
 
 def _refusal(hosted: Hosted, status: int) -> str:
     remedies = {
+        400: "It may be too old for spaces and for this client's conversations, or not have a folder that was named.",
         401: "Set MEMFABRIC_TOKEN to a token that it accepts, and run setup again with --url.",
         403: "Archiving conversations needs a token that is not read-only.",
     }

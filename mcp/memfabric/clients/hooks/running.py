@@ -1,118 +1,93 @@
-"""From Claude Code's event to a call, and from the answer to its output. No failure may hold the user up."""
+"""From an agent's event to a call, and from the answer to its output. No failure may hold the user up."""
 
 import json
 import os
 import sys
 import threading
-from collections.abc import Mapping, Sequence
-from functools import partial
-from pathlib import Path
-from typing import Any, NoReturn
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import NoReturn
 
-from memfabric.clients import places
-from memfabric.clients.hooks import transcript
-from memfabric.clients.hooks.calls import Call
-from memfabric.clients.places import Hosted, Local, Place
+from memfabric.clients.hooks import bookmarks, seen, transcript
+from memfabric.clients.hooks.agents import AGENTS
+from memfabric.clients.hooks.agents.agent import Event, Json
+from memfabric.clients.hooks.calls import MOST_FILES, Call
+from memfabric.clients.hooks.hook import Hook
+from memfabric.clients.places import Hosted
 from memfabric.errors import Invalid, MemFabricError
 from memfabric.settings import projects
 
 _DEADLINE_SECONDS = 3
 _PROMPT_CHARACTERS = 2000
-_READING_TOOLS = ("Read", "NotebookRead")
 
 
 def run(arguments: Sequence[str]) -> NoReturn:
     # For whatever is stuck, be it a lock, a disk or a name server. The store is made to survive a kill.
-    late = f"No answer within {_DEADLINE_SECONDS} s. Check with: memfabric doctor"
-    threading.Timer(_DEADLINE_SECONDS, _end, [late]).start()
-    try:
-        variables, capturing = _options(arguments)
-        event = _read_event()
-        if context := respond(event, _place(variables), capturing=capturing):
-            output = {"hookEventName": event["hook_event_name"], "additionalContext": context}
-            print(json.dumps({"hookSpecificOutput": output}), flush=True)
-    except BaseException as error:
-        # Other errors may quote the conversation.
-        _end(str(error) if isinstance(error, MemFabricError | OSError) else type(error).__name__)
+    threading.Timer(_DEADLINE_SECONDS, _give_up).start()
+    with _complaining():
+        if "--plugin" in arguments:
+            from memfabric.clients import plugin
+
+            hook = plugin.hook()
+        else:
+            hook = Hook.parse(arguments)
+        payload = _read_payload()
+        if hook and (event := AGENTS[hook.client].event(payload)):
+            with _complaining():
+                if context := respond(hook, event):
+                    print(json.dumps(AGENTS[hook.client].output(payload, context)), flush=True)
+            archive(hook, event)
     _end()
 
 
-def respond(event: Mapping[str, Any], place: Place, *, capturing: bool = False) -> str:
+def respond(hook: Hook, event: Event) -> str:
     """What to add to the model's context, if anything."""
-    project = projects.project_at(Path(event.get("cwd") or ".").absolute())
-    record = Path(event.get("transcript_path") or "")
-    call = partial(Call, project=project.name, repositories=projects.other_repositories(project))
-    match event:
-        case {"hook_event_name": "SessionStart"}:
-            return ask(place, call("SessionStart"))
-        case {"hook_event_name": "UserPromptSubmit", "prompt": str(prompt)}:
-            text = _gist(prompt, hosted=isinstance(place, Hosted))
-            return _news(ask(place, call("UserPromptSubmit", prompt=text)), record) if text else ""
-        case {
-            "hook_event_name": "PostToolUse",
-            "tool_input": {"file_path": str(path)} | {"notebook_path": str(path)},
-        } if event.get("tool_name") not in _READING_TOOLS:
-            return _news(ask(place, call("PostToolUse", file=project.path_of(path))), record)
-        case {"hook_event_name": "Stop", "session_id": str(session)} if capturing:
-            from memfabric.clients.hooks.capture import capture
+    if event.kind in ("reply", "end"):
+        return ""
+    project = projects.project_at(event.folder)
+    # The agent's server keeps the binding of the folder that it was started in, wherever the agent goes.
+    binding = hook.binding_at(os.environ.get(AGENTS[hook.client].first_folder_variable, ""))
+    binding = binding or hook.binding_at(str(event.folder))
+    call = Call("SessionStart", project.name, projects.other_repositories(project), binding=binding)
+    if event.kind == "start":
+        ids = project.ids()
+        for session in (each for each in bookmarks.unfinished() if each.repository in ids):
+            from memfabric.clients.hooks.capture import catch_up
 
-            capture(partial(ask, place), session, record, project.name, event.get("last_assistant_message") or "")
+            with _complaining():
+                catch_up(session)
+        return hook.ask(replace(call, chat=bookmarks.chat_of(event.session), repository_ids=ids))
+    if event.files:
+        first, *others = map(project.path_of, event.files[:MOST_FILES])
+        return _news(hook, event, replace(call, event="PostToolUse", file=first, other_files=tuple(others)))
+    if event.kind == "prompt" and event.text and AGENTS[hook.client].recalls_on_prompt:
+        return _news(hook, event, replace(call, event="UserPromptSubmit", prompt=_gist(hook, event.text)))
     return ""
 
 
-def ask(place: Place, call: Call) -> str:
-    # Either of the two takes a good part of a hook's time to import.
-    if isinstance(place, Hosted):
-        from memfabric.clients.hooks import remote
+def archive(hook: Hook, event: Event) -> None:
+    if hook.capturing and event.session and event.kind != "edit":
+        from memfabric.clients.hooks.capture import capture
 
-        return remote.ask(place, call)
-    from memfabric.clients.hooks.answers import answer
-    from memfabric.memory import Memory
-
-    with Memory(
-        place.data_dir,
-        memory_dir=place.memory_dir,
-        timezone=place.timezone,
-        client="claude-code",
-        hurried=True,
-    ) as memory:
-        return answer(memory, call)
+        capture(hook, event, projects.project_at(event.folder))
+    elif event.kind == "prompt":  # Capture may have been turned off since the session began.
+        bookmarks.mark_finished(bookmarks.chat_of(event.session))
 
 
-def _options(arguments: Sequence[str]) -> tuple[dict[str, str], bool]:
-    variables, capturing = {}, False
-    words = iter(arguments)
-    for word in words:
-        option, _, value = word.partition("=")
-        if word == "--capture":
-            capturing = True
-        elif option in places.VARIABLES and (value := value or next(words, "")):
-            variables[places.VARIABLES[option]] = value
-        else:
-            raise Invalid(f"{word!r} is not an option, or lacks its value. See: memfabric hook --help")
-    return variables, capturing
-
-
-def _place(variables: Mapping[str, str]) -> Place:
-    if "MEMFABRIC_DATA_DIR" in variables:  # As setup wrote it, and the same as the server's.
-        return Local.from_env(variables)
-    return places.saved() or Local.from_env({**os.environ, **variables})
-
-
-def _read_event() -> dict[str, Any]:
+def _read_payload() -> Json:
     try:
-        event = None if sys.stdin.isatty() else json.loads(sys.stdin.buffer.read())
+        payload = None if sys.stdin.isatty() else json.loads(sys.stdin.buffer.read())
     except ValueError:
-        event = None
-    if not isinstance(event, dict):
-        raise Invalid("It needs an event as JSON on standard input. Install it with: memfabric setup claude-code")
-    return event
+        payload = None
+    if not isinstance(payload, dict):
+        raise Invalid("It needs an event as JSON on standard input. Install it with: memfabric setup CLIENT")
+    return payload
 
 
-def _gist(prompt: str, *, hosted: bool) -> str:
+def _gist(hook: Hook, text: str) -> str:
     """Around a long paste, the request is at the start or at the end."""
-    text = transcript.typed(prompt)
-    if hosted:
+    if isinstance(hook.place, Hosted):
         from memfabric.clients.hooks.masking import mask
 
         text = mask(transcript.shortened(text))
@@ -120,16 +95,37 @@ def _gist(prompt: str, *, hosted: bool) -> str:
     return text if len(text) <= _PROMPT_CHARACTERS else f"{text[:half]}\n{text[-half:]}"
 
 
-def _news(context: str, record: Path) -> str:
-    heading, *entries = context.split("\n")
-    new = entries and transcript.not_shown_yet(entries, record)
-    return "\n".join([heading, *new]) if new else ""
+def _news(hook: Hook, event: Event, call: Call) -> str:
+    """The answer, without the entries that the model has been given already."""
+    heading, *entries = hook.ask(call).split("\n")
+    if entries and event.transcript:
+        entries = transcript.not_shown_yet(AGENTS[hook.client], entries, event.transcript)
+    elif entries and event.session:
+        shown = seen.among(event.session + entry for entry in entries)
+        entries = [entry for entry in entries if event.session + entry not in shown]
+        seen.add(event.session + entry for entry in entries)
+    return "\n".join([heading, *entries]) if entries else ""
 
 
-def _end(complaint: str = "") -> NoReturn:
-    """Always with 0: Claude Code shows any other code as an error, and on 2 it erases the prompt."""
+@contextmanager
+def _complaining() -> Iterator[None]:
     try:
-        if complaint:
-            print(f"memfabric hook: {complaint}", file=sys.stderr, flush=True)
-    finally:
-        os._exit(0)  # Python's own exit would wait for threads, and spend a while on freeing memory.
+        yield
+    except BaseException as error:
+        # Other errors may quote the conversation.
+        _complain(str(error) if isinstance(error, MemFabricError | OSError) else type(error).__name__)
+
+
+def _complain(complaint: str) -> None:
+    with suppress(OSError):
+        print(f"memfabric hook: {complaint}", file=sys.stderr, flush=True)
+
+
+def _give_up() -> NoReturn:
+    _complain(f"No answer within {_DEADLINE_SECONDS} s. Check with: memfabric doctor")
+    _end()
+
+
+def _end() -> NoReturn:
+    """Always with 0: the agents show any other code as an error, and on 2 they drop the prompt."""
+    os._exit(0)  # Python's own exit would wait for threads, and spend a while on freeing memory.

@@ -1,13 +1,12 @@
-"""Claude Code's record of a session: a JSON object a line, of which only some are the conversation."""
+"""An agent's record of a session: a JSON object a line, of which only some are the conversation."""
 
 import json
 import os
-import re
-from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from memfabric.clients.hooks.calls import Said
+from memfabric.clients.hooks.agents.agent import Agent, Json, Todos, Turn
 
 # One event reads this much, and leaves the rest to the next. Together they stay within a request's limit.
 _MOST_BYTES = 16 << 20
@@ -15,65 +14,49 @@ _MOST_CHARACTERS = 200_000
 _LONGEST_TURN = 400_000
 _TAIL_BYTES = 2 << 20
 
-_NOT_CONVERSATION = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
-_ADDED_BY_CLIENT = re.compile(
-    r"(?s)\s*+(?:<(system-reminder|local-command-\w+|command-message|bash-\w+|ide_\w+|task-notification)>.*?</\1>"
-    r"|<(command-name|command-args)>(?P<typed>.*?)</\2>"
-    r"|\[Request interrupted by user[^\]]*\])"
-)
-
 
 class Reading(NamedTuple):
-    turns: list[Said]
+    turns: list[Turn]
     offset: int
-    finished: bool
+    finished: bool = True
+    todos_changed: bool = False
 
 
-def read(file: Path, offset: int) -> Reading:
-    """The turns after `offset`: what the user typed and what the assistant wrote, without tools or thinking."""
-    turns: list[Said] = []
-    characters = 0
+def read(agent: Agent, file: Path | None, offset: int) -> Reading:
+    """The turns after `offset`. An agent may start its transcript only after the first prompt."""
+    if not file or not file.is_file():
+        return Reading([], offset)
+    turns: dict[str, Turn] = {}  # By id, as a message may be recorded again with more in it.
+    characters, todos_changed = 0, False
     with file.open("rb") as lines:
         start = offset = lines.seek(offset if offset <= os.fstat(lines.fileno()).st_size else 0)
         for line in lines:
             if offset - start > _MOST_BYTES or characters > _MOST_CHARACTERS:
-                return Reading(turns, offset, finished=False)
-            try:
-                record = json.loads(line)
-            except ValueError:
-                if not line.endswith(b"\n"):  # Still being written.
-                    break
-                record = None
+                return Reading([*turns.values()], offset, False, todos_changed)
+            if not (record := _record(line)) and not line.endswith(b"\n"):  # Still being written.
+                break
             offset += len(line)
-            if turn := _turn(record):
-                turns.append(turn)
+            todos_changed = todos_changed or _mentions_todos(agent, line)
+            if (turn := agent.turn(record)) and turn.text:
+                turns[turn.id or str(offset)] = turn._replace(text=shortened(turn.text))
                 characters += len(turn.text)
-    return Reading(turns, offset, finished=True)
+    return Reading([*turns.values()], offset, True, todos_changed)
 
 
-def typed(text: str) -> str:
-    """A user's message, without what the client put before and after it. The same tags within it are the user's."""
-    command, start, end = [], 0, len(text)
-    while (last := text.rfind("\n<system-reminder>", 0, end)) >= 0:
-        added = _ADDED_BY_CLIENT.match(text, last, end)
-        if not added or text[added.end() : end].strip():
-            break
-        end = last
-    while added := _ADDED_BY_CLIENT.match(text, start, end):
-        command.append(added["typed"])
-        start = added.end()
-    return " ".join(filter(None, [*command, text[start:end].strip()])).strip()
+def todos(agent: Agent, file: Path) -> Todos:
+    """Worked out anew, as an update may name only an id. Keeping them would keep text where no purge reaches it."""
+    found: Todos = {}
+    for line in _tail(file, _MOST_BYTES).split(b"\n"):
+        if _mentions_todos(agent, line):
+            found = agent.todos(_record(line), found)
+    return found
 
 
-def not_shown_yet(lines: list[str], file: Path) -> list[str]:
+def not_shown_yet(agent: Agent, lines: list[str], file: Path) -> list[str]:
     """Without those that a hook gave lately, and that the model therefore still has."""
-    try:
-        with file.open("rb") as opened:
-            opened.seek(max(0, os.fstat(opened.fileno()).st_size - _TAIL_BYTES))
-            tail = opened.read().rpartition(b'"compact_boundary"')[2]
-    except OSError:
-        return lines
-    return [line for line in lines if json.dumps(line, ensure_ascii=False)[1:-1].encode() not in tail]
+    tail = _tail(file, _TAIL_BYTES).rpartition(agent.compaction_mark)[2]
+    recorded = (json.dumps(agent.as_recorded(line), ensure_ascii=False)[1:-1].encode() for line in lines)
+    return [line for line, record in zip(lines, recorded, strict=True) if record not in tail]
 
 
 def shortened(text: str) -> str:
@@ -82,24 +65,21 @@ def shortened(text: str) -> str:
     return f"{text[:_LONGEST_TURN]}\n[{len(text) - _LONGEST_TURN:,} more characters were not archived.]"
 
 
-def _turn(record: Any) -> Said | None:
-    match record:
-        case {"type": "user" | "assistant" as role, "message": {"content": content}}:
-            origin = record.get("origin")
-        # What the user types while the assistant is at work.
-        case {"type": "attachment", "attachment": {"type": "queued_command", "prompt": content} as queued}:
-            role, origin = "user", queued.get("origin")
-        case _:
-            return None
-    if any(map(record.get, _NOT_CONVERSATION)) or (isinstance(origin, dict) and origin.get("kind") != "human"):
-        return None
-    text = "\n\n".join(filter(None, map(typed if role == "user" else str.strip, _texts(content))))
-    at = str(record.get("timestamp") or "")
-    return Said("User" if role == "user" else "Assistant", shortened(text), at) if text else None
+def _mentions_todos(agent: Agent, line: bytes) -> bool:
+    return any(mark in line for mark in agent.todo_marks)
 
 
-def _texts(content: object) -> Iterator[str]:
-    for block in content if isinstance(content, list) else [content]:
-        match block:
-            case str(text) | {"type": "text", "text": str(text)}:
-                yield text
+def _record(line: bytes) -> Json:
+    with suppress(ValueError, RecursionError):
+        if isinstance(record := json.loads(line), dict):
+            return record
+    return {}
+
+
+def _tail(file: Path, size: int) -> bytes:
+    try:
+        with file.open("rb") as opened:
+            opened.seek(max(0, os.fstat(opened.fileno()).st_size - size))
+            return opened.read()
+    except OSError:
+        return b""

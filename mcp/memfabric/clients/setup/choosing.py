@@ -1,7 +1,7 @@
 """Which memory a client is given. Unless told otherwise it is the one in use, so that there are never two."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from memfabric.auth import addresses, tokens
@@ -9,6 +9,7 @@ from memfabric.clients import places
 from memfabric.clients.places import Hosted, Local, Place
 from memfabric.clients.setup import entries
 from memfabric.clients.setup.config_file import ConfigFile
+from memfabric.clients.setup.configuration import Configuration
 from memfabric.clients.setup.known import CLIENTS, Client
 from memfabric.errors import Invalid, MemFabricError, Unreadable
 from memfabric.settings import time_zone
@@ -25,6 +26,14 @@ def choose(client: Client, *, url: str | None, local: bool) -> Place:
     if isinstance(own, Hosted) and not local:
         raise Invalid(f"{client.title} uses {own}. Pass its address as --url to keep it, or pass --local.")
     return _local([own, *(place for _, place in others(client))])
+
+
+def spaces(config: Configuration, asked: Sequence[str]) -> tuple[str, ...]:
+    """A client keeps its spaces until it is given others: a repeated setup must not show it more."""
+    chosen = places.split_spaces(asked or [os.environ.get(places.SPACES, "")])
+    if asked and not chosen:
+        raise Invalid("--space needs a folder's name, or main or all.")
+    return () if chosen == ("all",) else chosen or config.spaces()
 
 
 def in_use() -> Iterator[tuple[Client, Place]]:

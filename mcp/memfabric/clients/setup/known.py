@@ -9,6 +9,17 @@ from typing import Literal
 
 Name = Literal["claude-desktop", "claude-code", "cursor", "codex", "gemini"]
 
+_HOOK = {"type": "command", "timeout": 10}  # A last resort: the hook gives up sooner by itself.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hooks:
+    file: Callable[[], Path]
+    beside_command: Mapping[str, object]
+    by_kind: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
+    beside_hooks: Mapping[str, object] = field(default_factory=dict)
+    grouped: bool = True  # Whether an event lists groups of hooks, or the hooks themselves.
+
 
 @dataclass(frozen=True, kw_only=True)
 class Client:
@@ -19,7 +30,8 @@ class Client:
     beside_command: Mapping[str, object] = field(default_factory=dict)
     beside_url: Mapping[str, object] | None = field(default_factory=dict)  # None if its file takes no URL.
     sign_in: str
-    hooks_file: Callable[[], Path] | None = None
+    approval: str = ""  # What the user must do before the client runs what setup wrote.
+    hooks: Hooks | None = None
 
 
 def _folder(variable: str, *default: str) -> Path:
@@ -39,6 +51,14 @@ def desktop_file(platform: str = sys.platform) -> Path:
     return next((file for file in files if file.exists()), files[0])
 
 
+def claude_settings_file() -> Path:
+    return _folder("CLAUDE_CONFIG_DIR", ".claude") / "settings.json"
+
+
+def _gemini_file() -> Path:
+    return _folder("GEMINI_CLI_HOME") / ".gemini/settings.json"
+
+
 CLIENTS = {
     client.name: client
     for client in (
@@ -53,32 +73,53 @@ CLIENTS = {
             name="claude-code",
             title="Claude Code",
             file=lambda: _folder("CLAUDE_CONFIG_DIR") / ".claude.json",
-            beside_command={"type": "stdio"},
+            # It then waits for the server, and shows the model every tool.
+            beside_command={"type": "stdio", "alwaysLoad": True},
             beside_url={"type": "http"},
             sign_in="Sign in with: claude mcp login memfabric",
-            hooks_file=lambda: _folder("CLAUDE_CONFIG_DIR", ".claude") / "settings.json",
+            approval="Claude Code asks before it uses a tool. To allow all, add mcp__memfabric in /permissions.",
+            hooks=Hooks(file=claude_settings_file, beside_command=_HOOK),
         ),
         Client(
             name="cursor",
             title="Cursor",
             file=lambda: Path.home() / ".cursor/mcp.json",
             sign_in="Sign in when Cursor asks.",
+            approval="Cursor asks before it uses a tool, and may need the server switched on in its MCP settings.",
+            hooks=Hooks(
+                file=lambda: Path.home() / ".cursor/hooks.json",
+                beside_command={"timeout": _HOOK["timeout"]},
+                beside_hooks={"version": 1},
+                grouped=False,
+            ),
         ),
         Client(
             name="codex",
             title="Codex",
             file=lambda: _folder("CODEX_HOME", ".codex") / "config.toml",
             section="mcp_servers",
-            # A first start, which compiles the libraries, can pass the 10 s that Codex allows.
-            beside_command={"startup_timeout_sec": 30},
+            beside_command={
+                "startup_timeout_sec": 30,  # A first start, which compiles the libraries, can pass the usual 10.
+                "omit_tools_from": ["deferred"],  # Or the model sees no tool until it searches for one.
+            },
             sign_in="Sign in with: codex mcp login memfabric",
+            approval="Codex runs no hook until you trust it in /hooks. Do that now, and whenever setup changes one.",
+            hooks=Hooks(
+                file=lambda: _folder("CODEX_HOME", ".codex") / "hooks.json",
+                beside_command=_HOOK,
+                # It cuts a listing at 2,500 tokens, and warns of a last hook that may take over 3 s.
+                by_kind={"start": {"additionalContextLimit": 10_000}, "end": {"timeout": 3}},
+            ),
         ),
         Client(
             name="gemini",
             title="Gemini CLI",
-            file=lambda: _folder("GEMINI_CLI_HOME") / ".gemini/settings.json",
+            file=_gemini_file,
             beside_url={"type": "http"},
             sign_in="Sign in, within Gemini CLI, with: /mcp auth memfabric",
+            approval="Gemini CLI turns servers off in a folder until you trust it, which /permissions does.",
+            # It counts milliseconds.
+            hooks=Hooks(file=_gemini_file, beside_command=_HOOK | {"name": "memfabric", "timeout": 10_000}),
         ),
     )
 }

@@ -5,15 +5,17 @@ import shlex
 import shutil
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from memfabric.auth import addresses
-from memfabric.clients import places
+from memfabric.clients import places, plugin
+from memfabric.clients.hooks.hook import Hook
 from memfabric.clients.places import Hosted, Place
-from memfabric.clients.setup import choosing, entries
+from memfabric.clients.setup import choosing, entries, handlers
 from memfabric.clients.setup.config_file import ConfigFile
+from memfabric.clients.setup.configuration import Configuration
 from memfabric.clients.setup.known import Client
 from memfabric.errors import Invalid, MemFabricError, NotFound
 
@@ -23,6 +25,7 @@ class Plan:
     files: list[ConfigFile]
     save: Hosted | None = None
     forget: bool = False  # The saved address and token.
+    uncaptured: Client | None = None  # No more of its conversations may be archived.
     parts: list[str] = field(default_factory=list)  # What the client will start or call.
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -32,44 +35,45 @@ class Plan:
         return [file for file in self.files if file.changed]
 
 
-def add(client: Client, *, url: str | None, local: bool, capture: bool) -> Plan:
-    if capture and not client.hooks_file:
-        raise Invalid("--capture needs hooks, which only claude-code has. Leave it out.")
-    place, program = choosing.choose(client, url=url, local=local), _program()
-    file = ConfigFile(client.file())
-    plan = Plan([file], forget=local and places.hosted_file().exists())
-    before = entries.place_of(file, client)
-    entries.put_server(file, client, place, program)
-    if entry := entries.server(file, client):
+def add(client: Client, *, url: str | None, local: bool, capture: bool, spaces: Sequence[str]) -> Plan:
+    if capture and not client.hooks:
+        raise Invalid(f"--capture needs hooks, which {client.title} does not have. Leave it out.")
+    place = choosing.choose(client, url=url, local=local)
+    config = Configuration(client)
+    before = entries.place_of(config.servers, client)
+    hook = Hook(client.name, place, choosing.spaces(config, spaces), capture)
+    plan = Plan(config.files(), forget=local and places.hosted_file().exists(), uncaptured=None if capture else client)
+    entries.put_server(config.servers, client, place, hook.spaces, program())
+    if entry := entries.server(config.servers, client):
         plan.parts.append(f"{entries.SERVER}: {entry.get('url') or shlex.join(entries.command_of(entry))}")
     plan.notes.append(f"{client.title} will use {place}.")
-    if client.hooks_file:
-        plan.files.append(settings := ConfigFile(client.hooks_file()))
-        entries.put_hooks(settings, place, program, capture=capture)
-        plan.parts += [f"{event} hook: {shlex.join(words)}" for event, words in entries.hooks(settings)]
+    if client.hooks:
+        handlers.put(config.settings, client.hooks, hook, program())
+        plan.parts += [f"{event} hook: {shlex.join(words)}" for event, words in config.hooks()]
         plan.notes.append(
             "Conversations are archived, with credentials masked. Your rules do not filter them."
             if capture
-            else "Conversations are not archived. To archive them, pass --capture."
+            else "Conversations are not archived. To archive them, and let any agent resume one, pass --capture."
         )
+        plan.notes.append(client.approval)
     if plan.changed:
         plan.notes.append(f"Restart {client.title}, and check with: memfabric doctor")
     if isinstance(place, Hosted):
         plan.save = place if url is not None else None
         plan.notes.append(client.sign_in.format(url=f"{place.url}/mcp"))
-    plan.warnings += _warnings(client, before, place, program)
+    plan.warnings += _warnings(client, before, place, program())
+    if config.has_plugin():
+        plan.warnings.append(f"{plugin.TWICE} {plugin.REMEDY}")
     return plan
 
 
 def remove(client: Client) -> Plan:
-    file = ConfigFile(client.file())
-    plan = Plan([file], notes=["No memory is deleted."])
+    config = Configuration(client)
+    plan = Plan(config.files(), notes=["No memory is deleted."], uncaptured=client)
     # Claude Desktop's connector is in no file.
-    was_hosted = client.beside_url is None or isinstance(entries.place_of(file, client), Hosted)
-    file.remove((client.section, entries.SERVER))
-    if client.hooks_file:
-        plan.files.append(settings := ConfigFile(client.hooks_file()))
-        entries.remove_hooks(settings)
+    was_hosted = client.beside_url is None or isinstance(entries.place_of(config.servers, client), Hosted)
+    config.servers.remove((client.section, entries.SERVER))
+    handlers.remove(config.settings)
     still_used = any(isinstance(place, Hosted) for _, place in choosing.others(client))
     plan.forget = was_hosted and not still_used and places.hosted_file().exists()
     return plan
@@ -90,7 +94,7 @@ def _warnings(client: Client, before: Place | None, place: Place, program: Path)
     elif addresses.is_local(place.url):
         if client.beside_url is None:
             yield "Connectors are called from the internet, so Claude cannot reach an address on this machine."
-    elif client.hooks_file and not place.token:
+    elif client.hooks and not place.token:
         yield "The hooks have no token, and will stay silent. Set MEMFABRIC_TOKEN, and run this again with --url."
 
 
@@ -102,7 +106,7 @@ def _has_local_topics() -> bool:
         return False
 
 
-def _program() -> Path:
+def program() -> Path:
     """The command that is running. Desktop apps do not have the shell's PATH to find it by."""
     folders = Path(sys.argv[0]).absolute().parent, sysconfig.get_path("scripts")
     for folder in folders:

@@ -1,0 +1,66 @@
+"""One installed hook: whose it is, and which memory it asks."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from memfabric.clients import places
+from memfabric.clients.hooks.agents import AGENTS
+from memfabric.clients.hooks.calls import Call
+from memfabric.clients.places import Hosted, Local, Place
+from memfabric.errors import Invalid
+
+
+class Hook(NamedTuple):
+    client: str
+    place: Place
+    spaces: tuple[str, ...] = ()
+    capturing: bool = False
+
+    @classmethod
+    def parse(cls, arguments: Sequence[str]) -> "Hook":
+        variables, client, spaces, capturing = {}, "claude-code", [], False
+        words = iter(arguments)
+        for word in words:
+            option, _, value = word.partition("=")
+            if word == "--capture":
+                capturing = True
+            elif option not in (*places.VARIABLES, "--client", "--space") or not (value := value or next(words, "")):
+                raise Invalid(f"{word!r} is not an option, or lacks its value. See: memfabric hook --help")
+            elif option == "--client":
+                client = value
+            elif option == "--space":
+                spaces.append(value)
+            else:
+                variables[places.VARIABLES[option]] = value
+        if client not in AGENTS:
+            raise Invalid(f"--client is one of {', '.join(AGENTS)}.")
+        if "MEMFABRIC_DATA_DIR" in variables:  # As setup wrote it, and the same as the server's.
+            place: Place = Local.from_env(variables)
+        else:
+            place = places.saved() or Local.from_env({**os.environ, **variables})
+        return cls(client, place, places.split_spaces(spaces or [os.environ.get(places.SPACES, "")]), capturing)
+
+    def arguments(self) -> list[str]:
+        """What `parse` reads. A hosted memory's address and token stay in their own file."""
+        variables = self.place.variables if isinstance(self.place, Local) else {}
+        options = [("--client", self.client)] * (self.client != "claude-code")
+        options += [(option, variables[name]) for option, name in places.VARIABLES.items() if name in variables]
+        options += [("--space", space) for space in self.spaces]
+        return [word for option in options for word in option] + ["--capture"] * self.capturing
+
+    def binding_at(self, folder: str) -> tuple[str, ...]:
+        return ()
+
+    def ask(self, call: Call) -> str:
+        call = replace(call, client=self.client, spaces=self.spaces)
+        # Either of the two takes a good part of a hook's time to import.
+        if isinstance(self.place, Hosted):
+            from memfabric.clients.hooks import remote
+
+            return remote.ask(self.place, call)
+        from memfabric.clients.hooks.answers import answer
+
+        with self.place.open(self.client, hurried=True) as memory:
+            return answer(memory, call)

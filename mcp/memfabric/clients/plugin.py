@@ -1,0 +1,21 @@
+"""The Claude Code plugin, whose hooks run `memfabric hook --plugin`."""
+
+import os
+
+from memfabric.clients import places
+from memfabric.clients.hooks.hook import Hook
+from memfabric.clients.setup import handlers
+from memfabric.clients.setup.config_file import ConfigFile
+from memfabric.clients.setup.known import claude_settings_file
+
+TWICE = "Claude Code has the plugin as well. Its hooks stand aside, but the model is offered each tool twice."
+REMEDY = "Keep one: claude plugin uninstall memfabric, or memfabric setup claude-code --remove"
+
+
+def hook() -> Hook | None:
+    """None if setup has installed hooks too: Claude Code runs both, and setup's know the user's choices."""
+    if any(handlers.installed(ConfigFile(claude_settings_file()))):
+        return None
+    # The same memory as the plugin's server, which goes by the variables alone.
+    place, spaces = places.Local.from_env(os.environ), places.split_spaces([os.environ.get(places.SPACES, "")])
+    return Hook("claude-code", place, spaces, capturing=os.environ.get("CLAUDE_PLUGIN_OPTION_CAPTURE") == "true")
