@@ -1,0 +1,101 @@
+"""A developer's machine: a new home, a repository, and the vendors' clients, cut off from every network."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from e2e.installed import installed
+from memfabric.tools.calls import CALLS
+from tests.serving import MEMFABRIC
+
+PORT = 8123  # Each run has a network of its own.
+MODEL = f"http://127.0.0.1:{PORT}"
+OFFLINE = [
+    "unshare",
+    "--net",
+    *["--map-root-user"] * bool(os.getuid()),
+    *("sh", "-c", 'ip link set lo up && exec "$@"', "-"),
+]
+# Nothing here gives the clients MemFabric, or has them wait for it: that is left to `memfabric setup`.
+COMMANDS = {
+    "claude-code": [
+        *("claude", "--allowedTools", "mcp__memfabric mcp__plugin_memfabric_memfabric Write"),
+        "--print",
+    ],
+    "codex": [
+        *("codex", "exec", "--dangerously-bypass-hook-trust", "--sandbox", "danger-full-access"),
+        *("-c", "tools.update_plan.enabled=true", "-c", "model_provider=scripted"),
+        *("-c", f'model_providers.scripted={{name="s",base_url="{MODEL}/v1",wire_api="responses",env_key="KEY"}}'),
+    ],
+    "gemini": ["gemini", "--model", "gemini-2.5-pro", "--approval-mode", "yolo", "--prompt"],
+}
+VARIABLES = {
+    "KEY": "dummy",
+    "ANTHROPIC_API_KEY": "dummy",
+    "ANTHROPIC_BASE_URL": MODEL,
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",
+    "GEMINI_API_KEY": "dummy",
+    "GOOGLE_GEMINI_BASE_URL": MODEL,
+}
+GEMINI_SETTINGS = {
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    "privacy": {"usageStatisticsEnabled": False},
+}
+LISTING = "This is MemFabric, the user's long-term memory"
+
+
+def missing_tools(request):
+    """Each client has a prefix of its own, and Codex declares the tools in TypeScript."""
+    return [name for name in CALLS if not re.search(rf'memfabric_+{name}(?:"|\(args)', request)]
+
+
+class Machine:
+    def __init__(self, folder):
+        self.home = folder / "Ada Lovelace"  # Every path that setup writes then has a space.
+        self.repository = self.home / "code/shop"
+        self.log = folder / "requests.jsonl"
+        programs = [self.home / "bin", installed("node/bin"), installed("npm/node_modules/.bin")]
+        self.env = VARIABLES | {
+            "HOME": str(self.home),
+            "PATH": os.pathsep.join([*map(str, programs), "/usr/bin", "/bin", "/usr/sbin"]),
+        }
+        self.repository.mkdir(parents=True)
+        (self.home / "bin").mkdir()
+        (self.home / "bin/memfabric").symlink_to(MEMFABRIC)
+        self.run("git", "init", "--quiet", "--initial-branch", "fix-rounding")
+        self.write(".gemini/settings.json", json.dumps(GEMINI_SETTINGS))
+        self.write(".gemini/trustedFolders.json", json.dumps({str(self.repository): "TRUST_FOLDER"}))
+        self.write(
+            ".codex/config.toml",
+            f'[analytics]\nenabled = false\n\n[projects."{self.repository}"]\ntrust_level = "trusted"\n',
+        )
+
+    def write(self, path, text):
+        (self.home / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.home / path).write_text(text)
+
+    def run(self, *command, check=True):
+        done = subprocess.run(
+            [*OFFLINE, *command],
+            env=self.env,
+            cwd=self.repository,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=400,
+        )
+        print(done.stdout, done.stderr)
+        assert done.returncode == 0 or not check
+        return done.stdout + done.stderr
+
+    def converse(self, client, prompt, *steps, options=()):
+        """The requests that the model got, as text. After a last step that calls a tool, the client is killed."""
+        self.log.write_text("")
+        model = [sys.executable, Path(__file__).with_name("model.py"), str(PORT), json.dumps(steps), self.log]
+        self.run(*model, *COMMANDS[client], prompt, *options, check="tool" not in steps[-1])
+        return self.log.read_text().splitlines()
