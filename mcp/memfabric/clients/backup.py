@@ -5,8 +5,9 @@ import zipfile
 import zlib
 from pathlib import Path
 
-from memfabric.auth import addresses, tokens
+from memfabric.auth import tokens
 from memfabric.errors import MemFabricError, StorageError, Unreadable
+from memfabric.settings import addresses
 from memfabric.settings.files import write_private
 
 _LEFT_OUT = "LEFT-OUT.txt"

@@ -4,11 +4,10 @@ import os
 import shlex
 from typing import NamedTuple
 
-from memfabric.auth import addresses
 from memfabric.clients import places
 from memfabric.clients.places import Hosted, Local, Place
 from memfabric.clients.setup import choosing
-from memfabric.settings import Settings
+from memfabric.settings import Settings, addresses
 
 
 class Mismatch(NamedTuple):

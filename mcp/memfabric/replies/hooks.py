@@ -18,6 +18,10 @@ _MOST_ENTRIES = 5
 _HANDOFF_CHARACTERS = 1500
 _RESUME_CHARACTERS = 1000
 _MOST_REPLIES = 3
+_HAND_OFF = (
+    "When you stop with work unfinished, remember in {topic} what is done, what is next and what is in the way, "
+    "for the next agent. Replace its entries once they no longer hold."
+)
 
 
 class Stopped(NamedTuple):
@@ -41,7 +45,7 @@ def session_start(memory: Memory, scope: ProjectScope, resume: str = "") -> str:
         named = memory.list(prefix=scope.project, order="recent", limit=_MOST_TOPICS)
         own = [file for file in named if scope.is_own(file.name)]
         if not memory.read_only:
-            lines.append(prompt("handoff.md").format(topic=f"{scope.project}-handoff"))
+            lines.append(_HAND_OFF.format(topic=f"{scope.project}-handoff"))
     handoffs = memory.list(prefix=f"{scope.project}-handoff", limit=1) if scope.project else []
     handoffs = [file for file in handoffs if file.name == f"{scope.project}-handoff"]
     lines.append(opening(overview))

@@ -9,7 +9,6 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from memfabric.auth import addresses
 from memfabric.clients import mismatch, places, plugin
 from memfabric.clients.doctor import responses
 from memfabric.clients.doctor.checks import Check
@@ -21,7 +20,7 @@ from memfabric.clients.setup.config_file import ConfigFile
 from memfabric.clients.setup.configuration import Configuration
 from memfabric.clients.setup.known import CLIENTS, Client
 from memfabric.errors import MemFabricError
-from memfabric.settings import Settings
+from memfabric.settings import Settings, addresses
 
 _HELLO = {
     "protocolVersion": "2025-11-25",

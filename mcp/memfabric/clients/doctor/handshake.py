@@ -12,9 +12,10 @@ import httpx2
 from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.httpx_client import OAuth2Client
 
-from memfabric.auth import addresses, tokens
+from memfabric.auth import tokens
 from memfabric.clients.doctor import responses
 from memfabric.clients.doctor.checks import Check
+from memfabric.settings import addresses
 
 # Never visited: the code is read from the redirect itself.
 _CALLBACK = "http://127.0.0.1/callback"

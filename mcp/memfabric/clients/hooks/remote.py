@@ -5,10 +5,10 @@ import json
 import urllib.request
 from http.client import HTTPException
 
-from memfabric.auth import addresses
 from memfabric.clients.hooks.calls import ROUTE, Call, for_sending
 from memfabric.clients.places import Hosted
 from memfabric.errors import Invalid, MemFabricError
+from memfabric.settings import addresses
 
 _PATIENCE_SECONDS = 2
 _LONGEST_REPLY = 100_000

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from memfabric.auth import addresses, tokens
+from memfabric.auth import tokens
 from memfabric.clients import places
 from memfabric.clients.places import Hosted, Local, Place
 from memfabric.clients.setup import entries
@@ -12,7 +12,7 @@ from memfabric.clients.setup.config_file import ConfigFile
 from memfabric.clients.setup.configuration import Configuration
 from memfabric.clients.setup.known import CLIENTS, Client
 from memfabric.errors import Invalid, MemFabricError, Unreadable
-from memfabric.settings import time_zone
+from memfabric.settings import addresses, time_zone
 
 
 def choose(client: Client, *, url: str | None, local: bool) -> Place:

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from memfabric.auth import addresses
 from memfabric.clients.places import SPACES, VARIABLES, Hosted, Local, Place
 from memfabric.clients.setup.config_file import ConfigFile
 from memfabric.clients.setup.known import Client
+from memfabric.settings import addresses
 
 SERVER = "memfabric"
 

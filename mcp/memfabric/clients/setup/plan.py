@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memfabric.auth import addresses
 from memfabric.clients import places, plugin
 from memfabric.clients.hooks.hook import Hook
 from memfabric.clients.places import Hosted, Place
@@ -18,6 +17,7 @@ from memfabric.clients.setup.config_file import ConfigFile
 from memfabric.clients.setup.configuration import Configuration
 from memfabric.clients.setup.known import Client
 from memfabric.errors import Invalid, MemFabricError, NotFound
+from memfabric.settings import addresses
 
 
 @dataclass
