@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
 from memfabric.markdown.document import Document, outline
@@ -42,12 +42,14 @@ def merge(
     keep: Keep | Callable[[Conflict], Keep] = "both",
     mark: bool = False,
     additions: Collection[str] = (),
+    theirs_first: bool = False,
 ) -> Merged:
     """Apply to `base` what each side changed. A file that is missing is an empty text.
 
     `keep` settles the conflicts, all alike or one by one. A header cannot hold a field twice, so to keep both turns
     theirs into a comment. With `mark`, an entry in which both were kept is marked `(conflict)`.
     `additions` holds the content of entries that are known to be new, and so are not taken for corrections.
+    What both added in one place is put in order of date, unless `theirs_first`.
     """
     if base in (ours, theirs) or ours == theirs:
         return Merged(_changed(base, ours, theirs))
@@ -55,7 +57,7 @@ def merge(
     bom = BOM if _changed(*(text.startswith(BOM) for text in texts)) else ""
     newline = _changed(*(Document(text or ours or theirs).newline for text in texts))
     documents = [_with_newline(text.removeprefix(BOM), newline) for text in texts]
-    merger = _Merger(keep, mark, newline, additions)
+    merger = _Merger(keep, mark, newline, additions, theirs_first)
     header = merger.header(*(document.text[: document.header.end] for document in documents))
     body = merger.rows(*map(Row.of_entries, documents), kind="entry")
     if header and body and header[-1] not in "\r\n":
@@ -72,13 +74,15 @@ def _with_newline(text: str, newline: str) -> Document:
     return document if document.newline == newline else Document(plain_newlines(text).replace("\n", newline))
 
 
+@dataclass
 class _Merger:
-    def __init__(
-        self, keep: Keep | Callable[[Conflict], Keep], mark: bool, newline: str, additions: Collection[str] = ()
-    ) -> None:
-        self.keep, self.mark, self.newline, self.additions = keep, mark, newline, additions
-        self.conflicts: list[Conflict] = []
-        self.times_both_kept = 0
+    keep: Keep | Callable[[Conflict], Keep]
+    mark: bool
+    newline: str
+    additions: Collection[str] = ()
+    theirs_first: bool = False
+    conflicts: list[Conflict] = field(default_factory=list)
+    times_both_kept: int = 0
 
     def header(self, base: str, ours: str, theirs: str) -> str:
         if base in (ours, theirs) or ours == theirs:
@@ -107,7 +111,8 @@ class _Merger:
             id_: self._block(*(version.get(id_) for version in versions), kind=kind)
             for id_ in versions[1] | versions[2]
         }
-        blocks = in_order(base, *([block for id_, block in side.items() if texts[id_]] for side in versions[1:]))
+        kept = [[block for id_, block in side.items() if texts[id_]] for side in versions[1:]]
+        blocks = in_order(base, kept[0], kept[1], theirs_first=self.theirs_first)
         if kind == "entry":
             blocks = _paragraphs_first(blocks)
         gaps = [row.gaps() for row in (base, ours, theirs)]

@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import count, pairwise, product
+from itertools import chain, count, pairwise, product
 from typing import Literal
 
 from memfabric.markdown.document import Document, Entry, outline
@@ -173,11 +173,11 @@ def _overlap(one: set[str], other: set[str]) -> float:
     return len(one & other) / (len(one | other) or 1)
 
 
-def in_order(base: Row, ours: list[Block], theirs: list[Block]) -> list[Block]:
+def in_order(base: Row, ours: list[Block], theirs: list[Block], *, theirs_first: bool) -> list[Block]:
     """One of each block. What only one side has stays after its neighbour, and a side that moved blocks is followed."""
     shared = {block.id for block in ours} & {block.id for block in theirs}
     runs: defaultdict[int | None, list[list[Block]]] = defaultdict(list)
-    for side in ours, theirs:
+    for side in theirs, ours:
         run: list[Block] = []
         after: int | None = START
         for block in side:
@@ -192,10 +192,11 @@ def in_order(base: Row, ours: list[Block], theirs: list[Block]) -> list[Block]:
         old = [block.id for block in row if block.id is not None and block.id < len(base.blocks)]
         return old == sorted(old), [block.text for block in row]
 
-    ordered = _woven(runs[START])
+    woven = chain.from_iterable if theirs_first else _woven
+    ordered = [*woven(runs[START])]
     for block in min(([block for block in side if block.id in shared] for side in (ours, theirs)), key=preference):
-        ordered += [block, *_woven(runs[block.id])]
-    return ordered + _woven(runs[END])
+        ordered += [block, *woven(runs[block.id])]
+    return [*ordered, *woven(runs[END])]
 
 
 def _woven(runs: list[list[Block]]) -> list[Block]:
