@@ -19,7 +19,7 @@ from memfabric import Memory
 from memfabric.replies.phrasing import within
 from memfabric.replies.search import ENTRY_CHARACTERS, MAX_CHARACTERS
 from memfabric.search import search
-from memfabric.search.weights import WEIGHTS
+from memfabric.search.ranking.weights import WEIGHTS
 from memfabric.tools import build_server
 
 MEMFABRIC, BM25 = "MemFabric", "plain BM25"

@@ -3,12 +3,12 @@ import shutil
 import sqlite3
 from contextlib import closing
 from datetime import date
-from functools import partial
 
 import pytest
 
 from memfabric import Memory
 from memfabric.search import indexing, neighbours
+from memfabric.search.fulltext import Corpus
 from memfabric.search.index import Index
 from memfabric.search.search import search
 from memfabric.store.store import Store
@@ -76,9 +76,9 @@ def test_a_purge_leaves_nothing_in_the_index(memory, find, purge):
 
     memory.remember("health", "Diagnosed with zyxomatosis.")
     memory.remember("food", "Prefers tea.")
-    assert find("zyxomatosis") and b"zyxom" in cache() and b"moxyz" in cache()
+    assert find("zyxomatosis") and b"zyxom" in cache()
     purge(memory)
-    assert b"zyxom" not in cache() and b"moxyz" not in cache()
+    assert b"zyxom" not in cache()
     assert (find("zyxomatosis"), find("tea")) == ([], ["Prefers tea."])
 
 
@@ -145,7 +145,7 @@ def hurried(memory):
         index.refresh()
         index.make_searchable()
 
-    yield lambda query: index.ask(partial(search, query=query, today=date.min), prepare=prepare).files
+    yield lambda query: index.ask(lambda db: search(Corpus(db), query, today=date.min), prepare=prepare).files
     index.close()
 
 
@@ -172,6 +172,6 @@ def test_neighbours_are_topic_entries_with_the_rarest_words(memory, write):
     write("archive/chat", "Sarah lives in Lyon.")
     memory.search("sarah")
     with closing(sqlite3.connect(index_file(memory))) as db:
-        (hit,) = neighbours.candidates(db, "Sarah now lives in Paris. " * 2000)
+        (hit,) = neighbours.candidates(Corpus(db), "Sarah now lives in Paris. " * 2000)
         assert (hit.name, hit.entry.text) == ("people", "Sarah lives in Lyon.")
-        assert len(neighbours.candidates(db, "Someone lives", limit=5)) == 5
+        assert len(neighbours.candidates(Corpus(db), "Someone lives", limit=5)) == 5

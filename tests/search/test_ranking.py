@@ -1,6 +1,6 @@
 import pytest
 
-from memfabric.search import candidates
+from memfabric.search.ranking import candidates
 
 
 def test_an_entry_with_all_the_words_comes_before_one_with_some(write, find):

@@ -45,7 +45,7 @@ class WrittenDate:
     end: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, order=True)
 class Period:
     """Some days, with both ends."""
 

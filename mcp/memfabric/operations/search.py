@@ -1,26 +1,46 @@
 """Searching topics and archive."""
 
+from dataclasses import replace
 from datetime import date
+from typing import get_args
 
 from memfabric.errors import Invalid, Message
+from memfabric.operations.successors import Successors
 from memfabric.operations.view.view import View
-from memfabric.results.search import Matches, Progress
+from memfabric.results.search import Dates, Matches, Progress
 
 
 def search(
     view: View,
     query: str,
     *,
-    since: date | str | None,
-    until: date | str | None,
-    offset: int,
+    since: date | str | None = None,
+    until: date | str | None = None,
+    dates: Dates = "told",
+    timeline: bool = False,
+    offset: int = 0,
     limit: int,
     archive: bool,
-    progress: Progress | None,
+    successors: bool = True,
+    progress: Progress | None = None,
 ) -> Matches:
     first, last = view.day(since, "since"), view.day(until, "until")
     if first and last and first > last:
         raise Invalid(Message("search.period_reversed", first=first, last=last))
-    return view.text.search(
-        progress, query=query, today=view.today(), since=first, until=last, offset=offset, limit=limit, archive=archive
+    if dates not in get_args(Dates):
+        raise Invalid(Message("search.unknown_dates", given=str(dates)[:40]))
+    matches = view.text.search(
+        progress,
+        query=query,
+        today=view.today(),
+        since=first,
+        until=last,
+        dates=dates,
+        timeline=timeline,
+        offset=offset,
+        limit=limit,
+        archive=archive,
     )
+    if successors and any(hit.entry.superseded for hit in matches.hits):
+        return replace(matches, hits=tuple(map(Successors(view).added_to, matches.hits)))
+    return matches

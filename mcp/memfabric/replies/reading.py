@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import partial
 
-from memfabric.errors import Invalid, MemFabricError, TooLarge
+from memfabric.errors import Invalid, MemFabricError, NotFound, TooLarge
 from memfabric.markdown.passages import excerpt
 from memfabric.memory import Memory
 from memfabric.replies.phrasing import NOTES, check_page, counted, some
@@ -14,6 +14,8 @@ from memfabric.results.limits import PAGE_BYTES
 
 _MOST_FILES = 100
 _HEADING_BYTES = 160  # Beside the name, for a file that is read without its links.
+_NEIGHBOURS, _NEIGHBOUR_BYTES = 2, 1000
+_AROUND_BYTES = {0: 12_000, 1: 4000}  # For the entry itself, and for the next, which in a chat answers it.
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,32 @@ def read(memory: Memory, names: Sequence[str], page: int) -> str:
     texts = [f"=== Not read: {error} ===" for error in failures]
     texts += [part for file in files.values() for part in _parts(file, today)]
     return _page([_ready(text) for text in texts], page)
+
+
+def around(memory: Memory, names: Sequence[str], quote: str, page: int) -> str:
+    """The entry that has these words, with those before and after it. If several have, each is a page."""
+    from memfabric.search import excerpts  # Other reads have no need of the stemmer.
+
+    if len(set(names)) != 1:
+        raise Invalid("around opens a place in one file. Give its filename.")
+    file = memory.read(names[0], links=False)
+    places = excerpts.quoted_in([f"{entry.date or ''} {entry.content}" for entry in file.entries], quote)
+    if not places:
+        raise NotFound(f"No entry of {file.name} has those words. Copy a few from the line that the search gave.")
+    check_page(page, len(places))
+    place, terms = places[page - 1], excerpts.terms_of(quote)
+    first, last = max(0, place - _NEIGHBOURS), min(len(file.entries) - 1, place + _NEIGHBOURS)
+    lines = [NOTES, f"=== {file.name} (entries {first + 1} to {last + 1} of {len(file.entries)}) ==="]
+    for at, entry in enumerate(file.entries[first : last + 1], first):
+        text = file.text[entry.start : entry.end].replace("\r\n", "\n").strip()
+        heading, _, rest = text.partition("\n") if entry.has_heading else ("", "", text)
+        # In characters of this text, which may take several bytes each.
+        room = _AROUND_BYTES.get(at - place, _NEIGHBOUR_BYTES) * len(text) // len(text.encode())
+        rest = excerpts.around_match(rest, terms if at == place else {}, room)
+        lines.append(f"{excerpt(heading, 200)}\n{rest}\n".lstrip())
+    more = f" Next: page={page + 1}." * (page < len(places))
+    lines += [f"Entry {page} of the {len(places)} that have these words.{more}"] * (len(places) > 1)
+    return "\n".join(lines).rstrip()
 
 
 def read_all(memory: Memory, page: int) -> str:

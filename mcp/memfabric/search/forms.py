@@ -1,19 +1,21 @@
 """The words in the index that may stand for a word of the query."""
 
-import sqlite3
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator
 from functools import cache
+from string import ascii_lowercase
 from typing import NamedTuple
 
-from memfabric.search import fulltext, words
-from memfabric.search.weights import Weights
-from memfabric.search.words import BACKWARDS
+from memfabric.search import spellings, words
+from memfabric.search.fulltext import LONG_STEM, Corpus
+from memfabric.search.ranking.weights import Weights
 
 _PART = 4  # The fewest letters of a compound's part.
 _ROOT = 5  # The fewest that two words must share to be taken for forms of one.
 _ENDING = 2  # The most that an ending may have.
 _MOST = 24
 _LONGEST_MISSPELLING = 24
+_LETTERS_OF_A_SCRIPT = 48  # How far apart in Unicode the letters of one alphabet lie, at most.
 
 
 class Form(NamedTuple):
@@ -21,52 +23,61 @@ class Form(NamedTuple):
     entries: int
 
 
-def exact(db: sqlite3.Connection, tokens: tuple[str, ...]) -> dict[str, Form]:
-    return _forms(1, fulltext.counts(db, tokens))
+def exact(corpus: Corpus, word: str) -> dict[str, Form]:
+    return _forms(corpus, 1, [token for each in (word, *spellings.overseas(word)) for token in words.spellings(each)])
 
 
-def related(db: sqlite3.Connection, word: str, weights: Weights, *, guess: bool) -> dict[str, Form]:
-    """Synonyms, other endings and compounds. With `guess`, also what an unknown word may be meant as."""
-    if words.is_unspaced(word):
-        alone = [part for part in words.characters(word) if guess and not words.is_stop_word(part)]
-        return _forms(weights.form, fulltext.counts(db, alone))
+def related(corpus: Corpus, word: str, weights: Weights) -> dict[str, Form]:
+    """Synonyms, and for a long word its compounds and other endings."""
     term = words.stem(word)
-    if not term.isalpha():
+    found = _forms(corpus, weights.synonym, _synonyms().get(term, ()))
+    if len(term) >= LONG_STEM and term.isalpha():
+        shorter = [term[:-cut] for cut in range(1, _ENDING + 1) if len(term) - cut >= LONG_STEM]
+        found = _forms(corpus, weights.form, [*corpus.possible_around(term), *shorter]) | found
+    return found
+
+
+def guesses(corpus: Corpus, word: str, weights: Weights, *, unfinished: bool) -> dict[str, Form]:
+    """What a word that no entry has may be meant as. The last of a query may be `unfinished`."""
+    if words.is_unspaced(word):
+        return _forms(corpus, weights.form, [part for part in words.characters(word) if not words.is_stop_word(part)])
+    term = words.stem(word)
+    if not term.isalpha() or len(term) < (2 if unfinished else _PART):
         return {}
-    found: dict[str, Form] = {}
-    if len(term) >= (2 if guess else _PART):
-        nearby = fulltext.counts_from(db, term[: 1 if guess and len(word) >= _ROOT else _PART])
-        akin = {other: count for other, count in nearby.items() if _akin(term, other, guess=guess)}
-        found |= _forms(weights.form, akin | _compounds_ending_in(db, term))
-        if guess:
-            ends = [term[len(start) + joint :] for start in akin if term.startswith(start) for joint in (0, 1)]
-            found |= _forms(weights.form, fulltext.counts(db, [end for end in ends if len(end) >= _PART]))
-            meant = set(_corrections(word, set("".join(nearby)))) & nearby.keys()
-            found |= _forms(weights.misspelling, {other: nearby[other] for other in meant})
-    return found | _forms(weights.synonym, fulltext.counts(db, _synonyms().get(term, ())))
+    nearby = corpus.possible_starting(term[: 1 if len(word) >= _ROOT else _PART])
+    akin = [other for other in nearby if other.startswith(term) or _differ_by_an_ending(term, other)]
+    if len(term) >= _PART:
+        akin += [other for other in corpus.possible_around(term) if len(term) > _ROOT or other.endswith(term)]
+    meant = set(_corrections(word)).intersection(nearby)
+    return _forms(corpus, weights.form, [*akin, *_halves(corpus, word)]) | _forms(corpus, weights.misspelling, meant)
 
 
-def _akin(term: str, other: str, *, guess: bool) -> bool:
+def _differ_by_an_ending(term: str, other: str) -> bool:
+    """As `Hunden` and `Hund` do, or `Italian` and `Italy`."""
+    if term[:_PART] != other[:_PART] or len(other) < _PART:
+        return False
     shared = next((at for at, letter in enumerate(term) if other[at : at + 1] != letter), len(term))
-    if shared == len(term):  # `Zahnarzt` in `Zahnarzttermin`, or a word not yet typed to its end.
-        return shared >= _PART or guess
-    if shared == len(other) == _PART:  # `Hunden` and `Hund`.
-        return len(term) - shared <= _ENDING or guess
-    return shared >= max(_ROOT, min(len(term), len(other)) - _ENDING)
+    return shared >= max(len(term), len(other)) - _ENDING and (shared >= _ROOT or shared == len(other))
 
 
-def _compounds_ending_in(db: sqlite3.Connection, term: str) -> dict[str, int]:
-    if len(term) < _PART:
-        return {}
-    ends = fulltext.counts_from(db, BACKWARDS + term[::-1])
-    return {token[:0:-1]: count for token, count in ends.items() if len(token) > len(term) + _ENDING + 1}
+def _halves(corpus: Corpus, word: str) -> list[str]:
+    """`Zahnarzt` and `Termin` for `Zahnarzttermin`. One half alone will do only if it is long."""
+    if not 2 * _PART <= len(word) <= 2 * _LONGEST_MISSPELLING:
+        return []
+    cuts = [
+        words.stems([word[:at], word[at + joint :]])
+        for at in range(_PART, len(word) - _PART + 1)
+        for joint in range(1 + (word[at] in "sn" and len(word) - at > _PART))
+    ]
+    known = corpus.counts({half for cut in cuts for half in cut})
+    return [half for cut in cuts for half in cut if len(half) >= LONG_STEM or all(map(known.get, cut))]
 
 
-def _corrections(word: str, alphabet: set[str]) -> Iterator[str]:
+def _corrections(word: str) -> Iterator[str]:
     """The stems of all that is one slip of the fingers away, after the first letter."""
     if not _ROOT <= len(word) <= _LONGEST_MISSPELLING:
         return
-    letters = [letter for letter in alphabet if letter.isalpha()]
+    letters = _alphabet(word[0])
     for at in range(1, len(word) + 1):
         start, rest = word[:at], word[at:]
         endings = [rest[1:], rest[1:2] + rest[:1] + rest[2:]]
@@ -74,9 +85,18 @@ def _corrections(word: str, alphabet: set[str]) -> Iterator[str]:
         yield from words.stems([start + ending for ending in endings])
 
 
-def _forms(closeness: float, counts: dict[str, int]) -> dict[str, Form]:
+def _alphabet(letter: str) -> Iterable[str]:
+    if unicodedata.name(letter, "").startswith("LATIN"):
+        return ascii_lowercase  # Stems have no accents.
+    around = map(chr, range(ord(letter) - _LETTERS_OF_A_SCRIPT, ord(letter) + _LETTERS_OF_A_SCRIPT))
+    return [each for each in around if each.isalpha() and not each.isupper()]
+
+
+def _forms(corpus: Corpus, closeness: float, tokens: Iterable[str]) -> dict[str, Form]:
+    wanted = set(tokens)
+    counts = corpus.counts(wanted) if closeness and wanted else {}
     commonest = sorted(counts, key=lambda token: (-counts[token], token))[:_MOST]
-    return {token: Form(closeness, counts[token]) for token in commonest if closeness}
+    return {token: Form(closeness, counts[token]) for token in commonest}
 
 
 @cache

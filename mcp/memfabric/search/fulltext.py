@@ -4,23 +4,33 @@ import json
 import sqlite3
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date
+from functools import cached_property
 from typing import Any, NamedTuple
 
+from memfabric.markdown.dates import Period
 from memfabric.markdown.document import Entry
+from memfabric.results.search import Hit
+from memfabric.search import speakers
+from memfabric.search.days import table as days
 
-# An entry's id is its file's id, a bit for the archive, and its place in the file. So ids alone show which
-# entries are neighbours, and which share a passage of 64.
-FILE_BITS = 25
-ARCHIVED = 1 << 24
+# An entry's id is its folder's id, its file's, a bit for the archive, and its place in the file. So ids alone
+# show who may see an entry, which entries are neighbours, and which share a passage of 64.
+FOLDER_BITS = 47
+FILE_BITS = 21
+ARCHIVED = 1 << 20
 PASSAGE_BITS = 6
 
-SCHEMA = """
+BY_ASSISTANT = "~assistant"  # A token that no word gives.
+LONG_STEM = 8  # Letters. Such a stem may be a compound, and is in no other word by chance.
+
+SCHEMA = f"""
 CREATE TABLE entries (
     id INTEGER PRIMARY KEY,
     terms TEXT NOT NULL,
     file_terms TEXT NOT NULL,
     answers TEXT NOT NULL,
     substance REAL NOT NULL,
+    speaker TEXT NOT NULL,
     day INTEGER,
     superseded INTEGER NOT NULL,
     superseded_on INTEGER,
@@ -29,23 +39,31 @@ CREATE TABLE entries (
     stop INTEGER NOT NULL,
     has_heading INTEGER NOT NULL,
     section TEXT NOT NULL,
+    conflict INTEGER NOT NULL,
     label TEXT NOT NULL,
     text TEXT NOT NULL
 );
 CREATE INDEX entries_by_day ON entries (day);
 CREATE INDEX days_of_entries ON entries (id, day);
-CREATE TABLE indexed (id INTEGER PRIMARY KEY, entries INTEGER NOT NULL, fingerprint BLOB NOT NULL);
-CREATE TABLE totals AS SELECT 0 AS entries, 0 AS passages;
+CREATE TABLE about (entry INTEGER NOT NULL, {days.COLUMNS});
+CREATE INDEX about_by_day ON about (first, last, vague, yearly, entry);
+CREATE INDEX about_by_entry ON about (entry);
+CREATE TABLE indexed (
+    id INTEGER PRIMARY KEY, first INTEGER NOT NULL, entries INTEGER NOT NULL, fingerprint BLOB NOT NULL
+);
+CREATE TABLE totals (folder INTEGER PRIMARY KEY, entries INTEGER NOT NULL, passages INTEGER NOT NULL);
+CREATE TABLE long_stems (letters INTEGER, stem TEXT, PRIMARY KEY (letters, stem)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE postings USING fts5 (
     terms, file_terms, content = '', detail = none, columnsize = 0, tokenize = "ascii tokenchars '+#~'"
 );
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab (postings, row)
 """
 
-_ENTRY = "day, superseded, superseded_on, expires, start, stop, has_heading, section, label, text"
+_FILE = f"(({{}} >> {FILE_BITS}) & {(1 << FOLDER_BITS - FILE_BITS) - 1})"
+_ENTRY = "day, superseded, superseded_on, expires, start, stop, has_heading, section, conflict, label, text"
 _WANTED = "json_each(?) AS wanted CROSS JOIN entries {} ON entries.id = wanted.value"
 _DAYS_OF_WANTED = _WANTED.format("INDEXED BY days_of_entries")
-_WITH_FILE = f"CROSS JOIN listed ON listed.id = entries.id >> {FILE_BITS}"
+_WITH_FILE = f"CROSS JOIN listed ON listed.id = {_FILE.format('entries.id')}"
 
 
 class Profile(NamedTuple):
@@ -56,90 +74,134 @@ class Profile(NamedTuple):
     file_terms: str  # Those of its file's name, aliases, tags and description, and of its `#` heading.
     answers: str  # Those of the questions in the entry before.
     substance: float
+    speaker: str
     day: int | None
     superseded: bool
     expires: int | None
     name: str
 
 
-def totals(db: sqlite3.Connection) -> tuple[int, int]:
-    """How many entries and passages there are."""
-    entries, passages = db.execute("SELECT entries, passages FROM totals").fetchone()
-    return entries, passages
+class Corpus:
+    """The entries of some folders, or with None of all. No id or count that it gives depends on another folder."""
 
+    def __init__(self, db: sqlite3.Connection, folders: Collection[int] | None = None) -> None:
+        self._db = db
+        self._folders = None if folders is None else sorted(folders)
 
-def counts(db: sqlite3.Connection, tokens: Iterable[str]) -> dict[str, int]:
-    """How many entries hold each token, for those that any does."""
-    query = "SELECT term, doc FROM json_each(?) AS wanted CROSS JOIN vocabulary ON term = wanted.value"
-    return dict(db.execute(query, (_json(tokens),)))
+    @cached_property
+    def totals(self) -> tuple[int, int]:
+        """How many entries and passages there are."""
+        query = f"SELECT total(entries), total(passages) FROM totals WHERE {self._sees(f'(folder << {FOLDER_BITS})')}"
+        entries, passages = self._db.execute(query).fetchone()
+        return int(entries), int(passages)
 
+    def counts(self, tokens: Iterable[str]) -> dict[str, int]:
+        """How many entries hold each token, for those that any does."""
+        if self._folders is None:
+            query = "SELECT term, doc FROM json_each(?) AS wanted CROSS JOIN vocabulary ON term = wanted.value"
+        else:
+            count = f"""SELECT count(*) FROM postings('"' || value || '"') WHERE {self._sees("rowid")}"""
+            query = f"SELECT value, ({count}) FROM json_each(?)"
+        return {token: count for token, count in self._db.execute(query, (_json(tokens),)) if count}
 
-def counts_from(db: sqlite3.Connection, start: str) -> dict[str, int]:
-    """The same for every token that has this start."""
-    query = "SELECT term, doc FROM vocabulary WHERE term >= ? AND term <= ?"
-    return dict(db.execute(query, (start, f"{start}\U0010ffff")))
+    def possible_starting(self, start: str) -> list[str]:
+        """Tokens with this start. They may be another folder's, so only `counts` says that one is there."""
+        query = "SELECT term FROM vocabulary WHERE term >= ? AND term <= ?"
+        return self._column(query, "term", start, f"{start}\U0010ffff")
 
+    def possible_around(self, part: str) -> list[str]:
+        """Long stems that have this inside. The same holds for them."""
+        return self._column("SELECT stem FROM long_stems WHERE letters > length(?1) AND instr(stem, ?1)", "stem", part)
 
-def holders(db: sqlite3.Connection, *groups: Iterable[str], archive: bool = True) -> list[int]:
-    """The ids of the entries that hold a token of each group."""
-    match = " AND ".join("(" + " OR ".join(f'"{token}"' for token in group) + ")" for group in groups)
-    where = "" if archive else f"AND NOT rowid & {ARCHIVED}"
-    return _ids(db, f"SELECT rowid AS id FROM postings WHERE postings MATCH ? {where}", match)
+    def holders(self, *groups: Iterable[str], archive: bool = True) -> list[int]:
+        """The ids of the entries that hold a token of each group."""
+        where = self._sees("rowid") + ("" if archive else f" AND NOT rowid & {ARCHIVED}")
+        query = f"SELECT rowid AS id FROM postings(?) WHERE {where}"
+        return self._column(query, "id", " AND ".join(map(_any_of, groups)))
 
+    def only_assistant_has(self, tokens: Iterable[str]) -> bool:
+        query = f"SELECT 1 FROM postings(?) WHERE {self._sees('rowid')} LIMIT 1"
+        return not self._db.execute(query, (f'{_any_of(tokens)} NOT "{BY_ASSISTANT}"',)).fetchone()
 
-def paths(db: sqlite3.Connection, ids: Iterable[int]) -> set[str]:
-    query = f"SELECT path FROM listed WHERE id IN (SELECT value >> {FILE_BITS} FROM json_each(?))"
-    return {path for (path,) in db.execute(query, (_json(ids),))}
+    def told_in(self, period: Period) -> list[int]:
+        query = f"SELECT id FROM entries WHERE day BETWEEN ? AND ? AND {self._sees('+id')}"
+        return self._column(query, "id", period.first.toordinal(), period.last.toordinal())
 
+    def about(self, period: Period) -> dict[int, Period]:
+        """The entries that are about days of a period, each with the earliest such days."""
+        found = days.overlapping(self._db, period, "entry FROM about", self._sees("+entry"))
+        return {id: when for when, id in reversed(found)}
 
-def told_between(db: sqlite3.Connection, first: int, last: int) -> list[int]:
-    return _ids(db, "SELECT id FROM entries WHERE day BETWEEN ? AND ?", first, last)
+    # The rest take ids that the above gave.
 
+    def those_told_in(self, ids: Iterable[int], period: Period) -> list[int]:
+        query = f"SELECT entries.id FROM {_DAYS_OF_WANTED} WHERE day BETWEEN ? AND ?"
+        return self._column(query, "id", _json(ids), period.first.toordinal(), period.last.toordinal())
 
-def those_between(db: sqlite3.Connection, ids: Iterable[int], first: int, last: int) -> list[int]:
-    query = f"SELECT entries.id FROM {_DAYS_OF_WANTED} WHERE day BETWEEN ? AND ?"
-    return _ids(db, query, _json(ids), first, last)
+    def by_date(self, ids: Collection[int], limit: int, *, newest_first: bool) -> list[int]:
+        """The first few by date, then name, then place: an order that does not depend on the files' ids."""
+        way = "DESC" if newest_first else "ASC"
+        order = f"day {way}, name, entries.id {way}"
+        query = f"SELECT entries.id FROM {_DAYS_OF_WANTED} {_WITH_FILE} ORDER BY {order} LIMIT ?"
+        return [id for (id,) in self._db.execute(query, (_json(sorted(ids)), limit))]
 
+    def paths(self, ids: Iterable[int]) -> set[str]:
+        query = f"SELECT path FROM listed WHERE id IN (SELECT {_FILE.format('value')} FROM json_each(?))"
+        return set(self._column(query, "path", _json(ids)))
 
-def by_date(db: sqlite3.Connection, ids: Collection[int], limit: int, *, newest_first: bool) -> list[int]:
-    """The first few by date, then name, then place: an order that does not depend on the files' ids."""
-    way = "DESC" if newest_first else "ASC"
-    query = f"SELECT entries.id FROM {_DAYS_OF_WANTED} {_WITH_FILE} ORDER BY day {way}, name, entries.id {way} LIMIT ?"
-    return [id for (id,) in db.execute(query, (_json(sorted(ids)), limit))]
+    def profiles(self, ids: Iterable[int]) -> list[Profile]:
+        query = f"SELECT entries.{', '.join(Profile._fields)} FROM {_WANTED.format('')} {_WITH_FILE}"
+        return list(map(Profile._make, self._db.execute(query, (_json(ids),))))
 
+    def hits(
+        self, scores: dict[int, float], coverage: dict[int, float] | None = None, about: dict[int, Period] | None = None
+    ) -> dict[int, Hit]:
+        """The entries themselves, in the order of `scores`."""
+        query = f"SELECT entries.id, name, speaker, {_ENTRY} FROM {_WANTED.format('')} {_WITH_FILE}"
+        shares, periods = coverage or {}, about or {}
+        return {
+            id: Hit(name, _entry(rest), scores[id], shares.get(id, 0.0), who, speakers.role(who), periods.get(id))
+            for id, name, who, *rest in self._db.execute(query, (_json(scores),))
+        }
 
-def profiles(db: sqlite3.Connection, ids: Iterable[int]) -> list[Profile]:
-    query = f"SELECT entries.{', '.join(Profile._fields)} FROM {_WANTED.format('')} {_WITH_FILE}"
-    return list(map(Profile._make, db.execute(query, (_json(ids),))))
+    def _sees(self, id: str) -> str:
+        if self._folders is None:
+            return "true"
+        if not self._folders:
+            return "false"
+        # The range lets FTS5 pass over most of what the list would refuse.
+        low, high = self._folders[0] << FOLDER_BITS, (self._folders[-1] + 1 << FOLDER_BITS) - 1
+        within = f"{id} BETWEEN {low} AND {high}"
+        if len(self._folders) > self._folders[-1] - self._folders[0]:
+            return within
+        return f"{within} AND {id} >> {FOLDER_BITS} IN ({','.join(map(str, self._folders))})"
 
-
-def fetch(db: sqlite3.Connection, ids: Iterable[int]) -> dict[int, tuple[str, Entry]]:
-    """Entries with their files' names, in the order of `ids`."""
-    query = f"SELECT entries.id, name, {_ENTRY} FROM {_WANTED.format('')} {_WITH_FILE}"
-    return {id: (name, _entry(columns)) for id, name, *columns in db.execute(query, (_json(ids),))}
+    def _column(self, query: str, name: str, *values: object) -> list[Any]:
+        # One row of JSON crosses into Python several times faster than a row for each value.
+        (row,) = self._db.execute(f"SELECT json_group_array({name}) FROM ({query})", values).fetchone()
+        column: list[Any] = json.loads(row)
+        return column
 
 
 def entry_columns(entry: Entry) -> tuple[object, ...]:
     day, on, expires = entry.date, entry.superseded_on, entry.expires
     marks = entry.superseded, on and on.toordinal(), expires and expires.toordinal()
-    place = entry.start, entry.end, entry.has_heading, entry.section
+    place = entry.start, entry.end, entry.has_heading, entry.section, entry.conflict
     return day and day.toordinal(), *marks, *place, entry.label, entry.text
 
 
 def _entry(columns: Sequence[Any]) -> Entry:
-    day, superseded, on, expires, start, end, has_heading, section, label, text = columns
+    day, superseded, on, expires, start, end, has_heading, section, conflict, label, text = columns
     marks = bool(superseded), _day(on), _day(expires)
-    return Entry(text, _day(day), label, *marks, start, end, bool(has_heading), section)
+    return Entry(text, _day(day), label, *marks, start, end, bool(has_heading), section, bool(conflict))
 
 
 def _day(ordinal: int | None) -> date | None:
     return date.fromordinal(ordinal) if ordinal else None
 
 
-def _ids(db: sqlite3.Connection, query: str, *values: object) -> list[int]:
-    # One row of JSON crosses into Python several times faster than a row for each id.
-    ids: list[int] = json.loads(db.execute(f"SELECT json_group_array(id) FROM ({query})", values).fetchone()[0])
-    return ids
+def _any_of(tokens: Iterable[str]) -> str:
+    return "(" + " OR ".join(f'"{token}"' for token in tokens) + ")"
 
 
 def _json(values: Iterable[object]) -> str:

@@ -2,15 +2,29 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
+from memfabric.markdown.dates import day_in_name
 from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.names import ARCHIVE, is_archived
-from memfabric.search import cues, words
-from memfabric.search.fulltext import ARCHIVED, FILE_BITS, PASSAGE_BITS, entry_columns
+from memfabric.search import outside_entries, speakers, spellings, words
+from memfabric.search.days import table as days
+from memfabric.search.days.about import entry_about
+from memfabric.search.fulltext import (
+    ARCHIVED,
+    BY_ASSISTANT,
+    FILE_BITS,
+    FOLDER_BITS,
+    LONG_STEM,
+    PASSAGE_BITS,
+    entry_columns,
+)
+from memfabric.search.ranking import cues
 
 _MOST_FILE_WORDS = 64
+_MOST_FOLDERS, _MOST_FILES = 1 << 63 - FOLDER_BITS, 1 << FOLDER_BITS - FILE_BITS
 
 
 class Indexed(NamedTuple):
@@ -21,11 +35,14 @@ class Indexed(NamedTuple):
 
 
 class Update(NamedTuple):
+    """Its rows start with an entry's id within the file."""
+
     file_id: int
     before: Indexed
     after: Indexed
     kept: int  # Entries that stay as they are, because the file was only appended to.
     rows: list[tuple[Any, ...]]
+    about: list[tuple[Any, ...]]
 
 
 def indexed(db: sqlite3.Connection, file_id: int) -> Indexed:
@@ -33,65 +50,109 @@ def indexed(db: sqlite3.Connection, file_id: int) -> Indexed:
 
 
 def prepare(file_id: int, name: str, document: Document, before: Indexed) -> Update:
-    header, archived = document.header, is_archived(name)
-    title = document.title.text if document.title and not document.has_sections else ""
-    file_terms = _terms(
-        " ".join((name.removeprefix(ARCHIVE), *header.aliases, *header.tags, header.description, title))
-    )
-    entries = document.entries
-    if not entries and header.description:
-        entries = (Entry(header.description, has_heading=False),)
+    archived = is_archived(name)
+    file_words = _file_words(name, document)
+    file_terms = words.tokens(file_words[:_MOST_FILE_WORDS])
+    whole_header = len(file_words) > _MOST_FILE_WORDS
+    entries = [*outside_entries.stand_ins(name, document, whole_header=whole_header), *document.entries][:ARCHIVED]
 
     def state(count: int) -> Indexed:
         text = document.text[: entries[count - 1].end or None] if count else ""
         return Indexed(count, hashlib.sha256(f"{file_terms}{document.has_sections}{text}".encode()).digest()[:12])
 
     kept = before.entries if before.entries <= len(entries) and state(before.entries) == before else 0
-    rows = []
-    for place in range(kept, len(entries)):
-        text, section = entries[place].content, entries[place].section
+    update = Update(file_id, before, state(len(entries)), kept, [], [])
+    named_day = day_in_name(name)
+    turns = list(_turns(entries)) if archived else [(entry, "") for entry in entries]
+    for place, (entry, speaker) in enumerate(turns[kept:], kept):
+        if named_day and not entry.date and entry.end:
+            entry = replace(entry, date=named_day)
+        id, text, role = ARCHIVED * archived | place, entry.content, speakers.role(speaker)
         said = words.split(text)
-        rows.append(
+        context = file_terms + words.tokens(_telling(entry.section)) if entry.section else file_terms
+        if archived and not entry.end and document.entries:
+            context = " "  # An import's record of its source should not come up with each word of the title.
+        update.rows.append(
             (
-                file_id << FILE_BITS | ARCHIVED * archived | place,
-                words.tokens(said + words.unhyphenated(text)),
-                file_terms + _terms(section) if section else file_terms,
+                id,
+                words.tokens(said + spellings.variants(text)),
+                f"{context}{BY_ASSISTANT} " if role == "assistant" else context,
                 words.tokens(cues.asked(entries[place - 1].content)) if archived and place else "",
-                cues.substance(text, said, archived=archived),
-                *entry_columns(entries[place]),
+                cues.substance(text, said, archived=archived, role=role),
+                speaker,
+                *entry_columns(entry),
             )
         )
-    return Update(file_id, before, state(len(entries)), kept, rows)
+        if role != "assistant":  # Its plans and examples are not the user's days.
+            for about in entry_about(entry, relative=bool(speaker) or not archived):
+                update.about.append((id, *days.columns(about.period, vague=about.vague)))
+    return update
 
 
-def _terms(about: str) -> str:
-    telling = [word for word in dict.fromkeys(words.split(about)) if not words.is_stop_word(word)]
-    return words.tokens(telling[:_MOST_FILE_WORDS])
+def _file_words(name: str, document: Document) -> list[str]:
+    header, title = document.header, document.title.text if document.title else ""
+    if document.has_sections and any(entry.section == title for entry in document.entries):
+        title = ""  # One of several `#` headings counts only for the entries under it.
+    plain_name = f"/{name}".replace(f"/{ARCHIVE}", "/")
+    return _telling("; ".join((plain_name, header.title, *header.aliases, *header.tags, header.description, title)))
+
+
+def _telling(text: str) -> list[str]:
+    said = dict.fromkeys(words.split(text) + spellings.variants(text))
+    return [word for word in said if not words.is_stop_word(word)]
+
+
+def _turns(entries: Sequence[Entry]) -> Iterator[tuple[Entry, str]]:
+    """Each with its speaker. A paragraph that goes on with a turn has that turn's day too."""
+    speaker, day = "", None
+    for entry in entries:
+        speaker = speakers.speaker_of(entry, speaker) if entry.end else ""
+        day = entry.date or (day if speakers.role(speaker) else None)
+        yield entry if day == entry.date else replace(entry, date=day), speaker
 
 
 def apply(db: sqlite3.Connection, updates: Sequence[Update]) -> None:
+    rows, about = [], []
     for update in updates:
         if update.before.entries and not update.kept:
             remove(db, update.file_id)
-        db.execute("INSERT OR REPLACE INTO indexed VALUES (?, ?, ?)", (update.file_id, *update.after))
-        _recount(db, update.kept, update.after.entries)
-    rows = [row for update in updates for row in update.rows]
-    db.executemany(f"INSERT INTO entries VALUES (?{', ?' * 14})", rows)
-    # Last, and all together: most other statements make FTS5 write out what it has gathered.
-    postings = [row[:3] for row in rows]
-    db.executemany("INSERT INTO postings (rowid, terms, file_terms) VALUES (?, ?, ?)", postings)
+        first = _first_id(db, update.file_id)
+        db.execute("INSERT OR REPLACE INTO indexed VALUES (?, ?, ?, ?)", (update.file_id, first, *update.after))
+        _recount(db, first, update.kept, update.after.entries)
+        rows += [(first | row[0], *row[1:]) for row in update.rows]
+        about += [(first | row[0], *row[1:]) for row in update.about]
+    rows.sort()  # FTS5 writes out what it has gathered whenever an id falls.
+    db.executemany(f"INSERT INTO entries VALUES (?{', ?' * 16})", rows)
+    db.executemany("INSERT INTO about VALUES (?, ?, ?, ?, ?)", about)
+    # These stay when their entries go, as a search counts each before it uses it.
+    tokens = set("".join([row[1] + row[2] for row in rows]).split())
+    long_stems = [(len(token), token) for token in tokens if len(token) >= LONG_STEM and token.isalpha()]
+    db.executemany("INSERT OR IGNORE INTO long_stems VALUES (?, ?)", long_stems)
+    # Last, and all together: most other statements make it write too.
+    db.executemany("INSERT INTO postings (rowid, terms, file_terms) VALUES (?, ?, ?)", [row[:3] for row in rows])
 
 
 def remove(db: sqlite3.Connection, file_id: int) -> None:
-    span = file_id << FILE_BITS, ((file_id + 1) << FILE_BITS) - 1
-    rows = db.execute("SELECT id, terms, file_terms FROM entries WHERE id BETWEEN ? AND ?", span).fetchall()
-    db.executemany("INSERT INTO postings (postings, rowid, terms, file_terms) VALUES ('delete', ?, ?, ?)", rows)
-    db.execute("DELETE FROM entries WHERE id BETWEEN ? AND ?", span)
-    db.execute("DELETE FROM indexed WHERE id = ?", (file_id,))
-    _recount(db, len(rows), 0)
+    for first, count in db.execute("DELETE FROM indexed WHERE id = ? RETURNING first, entries", (file_id,)).fetchall():
+        span = first, first + (1 << FILE_BITS) - 1
+        rows = db.execute("SELECT id, terms, file_terms FROM entries WHERE id BETWEEN ? AND ?", span).fetchall()
+        db.executemany("INSERT INTO postings (postings, rowid, terms, file_terms) VALUES ('delete', ?, ?, ?)", rows)
+        db.execute("DELETE FROM entries WHERE id BETWEEN ? AND ?", span)
+        db.execute("DELETE FROM about WHERE entry BETWEEN ? AND ?", span)
+        _recount(db, first, count, 0)
 
 
-def _recount(db: sqlite3.Connection, before: int, after: int) -> None:
+def _first_id(db: sqlite3.Connection, file_id: int) -> int:
+    folder = 0
+    if folder >= _MOST_FOLDERS or file_id >= _MOST_FILES:
+        raise sqlite3.DatabaseError("out of ids")  # The index starts over, and counts from 1 again.
+    return int(folder << FOLDER_BITS | file_id << FILE_BITS)
+
+
+def _recount(db: sqlite3.Connection, first_id: int, before: int, after: int) -> None:
     passages = (-before >> PASSAGE_BITS) - (-after >> PASSAGE_BITS)
-    update = "UPDATE totals SET entries = entries + ?, passages = passages + ? WHERE rowid = 1"
-    db.execute(update, (after - before, passages))
+    db.execute(
+        "INSERT INTO totals VALUES (?1, ?2, ?3) "
+        "ON CONFLICT (folder) DO UPDATE SET entries = entries + ?2, passages = passages + ?3",
+        (first_id >> FOLDER_BITS, after - before, passages),
+    )

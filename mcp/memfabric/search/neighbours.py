@@ -1,22 +1,24 @@
 """The entries that a new one may repeat or replace."""
 
-import sqlite3
+from datetime import date
 
+from memfabric.markdown.dates import Period
 from memfabric.results.search import Hit
-from memfabric.search import fulltext, words
-from memfabric.search.candidates import best
+from memfabric.search import words
+from memfabric.search.fulltext import ARCHIVED, Corpus
 from memfabric.search.query import idf
+from memfabric.search.ranking.candidates import best
 
 _MOST_CHARACTERS = 2000
 _MOST_TERMS = 24
 _IDS_TO_READ = 200
 
 
-def candidates(db: sqlite3.Connection, text: str, *, limit: int = 20) -> list[Hit]:
+def candidates(corpus: Corpus, text: str, *, limit: int = 20) -> list[Hit]:
     """Entries of topics that share the text's rarest words, best first."""
     terms = list(dict.fromkeys(words.terms(text[:_MOST_CHARACTERS])))[:_MOST_TERMS]
-    counts = fulltext.counts(db, terms)
-    size, _ = fulltext.totals(db)
+    counts = corpus.counts(terms)
+    size, _ = corpus.totals
     rarest = sorted(counts, key=counts.__getitem__)
     scores: dict[int, float] = {}
     read = 0
@@ -27,16 +29,22 @@ def candidates(db: sqlite3.Connection, text: str, *, limit: int = 20) -> list[Hi
         # When even the rarest word is common, an entry must have the next rarest too.
         together = {term, *rarest[:3]} if counts[term] > _IDS_TO_READ else {term}
         worth = idf(counts[term], size)
-        for id in fulltext.holders(db, *([each] for each in together), archive=False):
+        for id in corpus.holders(*([each] for each in together), archive=False):
             scores[id] = scores.get(id, 0.0) + worth
         if len(together) > 1:
             break
-    found = fulltext.fetch(db, best(db, scores, limit))
-    hits = [Hit(name, entry, scores[id]) for id, (name, entry) in found.items()]
-    return sorted(hits, key=lambda hit: (-hit.score, hit.name, hit.entry.start))
+    hits = corpus.hits({id: scores[id] for id in best(corpus, scores, limit)}).values()
+    entries = (hit for hit in hits if not hit.is_description)
+    return sorted(entries, key=lambda hit: (-hit.score, hit.name, hit.entry.start))
 
 
-def topics_with_words(db: sqlite3.Connection, quote: str) -> set[str]:
+def topics_with_words(corpus: Corpus, quote: str) -> set[str]:
     """The paths of topics in which one entry has the quote's words."""
     terms = list(dict.fromkeys(words.terms(quote)))[:_MOST_TERMS]
-    return fulltext.paths(db, fulltext.holders(db, *([term] for term in terms), archive=False)) if terms else set()
+    return corpus.paths(corpus.holders(*([term] for term in terms), archive=False)) if terms else set()
+
+
+def told_on(corpus: Corpus, day: date) -> list[Hit]:
+    """The topics' entries of one day."""
+    ids = [id for id in corpus.told_in(Period(day, day)) if not id & ARCHIVED]
+    return list(corpus.hits(dict.fromkeys(corpus.by_date(ids, len(ids), newest_first=False), 0.0)).values())

@@ -5,8 +5,6 @@ missed one is still a search away, so when in doubt there are none.
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 
 from memfabric.results.search import Hit, Match, ProjectScope
 from memfabric.search import words
@@ -42,7 +40,7 @@ class _Sentence:
         terms = set(words.terms(text))
         names = set(words.terms(" ".join(re.findall(_NAME, text))))
         about_oneself = bool(re.match(_ABOUT_ONESELF, text))
-        return cls(terms & wanted, names & wanted, terms & _vocabulary("coding_words.txt"), about_oneself)
+        return cls(terms & wanted, names & wanted, terms & words.vocabulary("coding_words.txt"), about_oneself)
 
     def bears_on(self, terms: set[str], rare: set[str]) -> bool:
         """For the project's own entries, which are likely to be meant."""
@@ -64,7 +62,7 @@ class _Sentence:
 
 def matching_prompt(current: Find, scope: ProjectScope, prompt: str) -> list[Match]:
     prompt = prompt[:_MOST_CHARACTERS]
-    common = _vocabulary("filler_words.txt") | _vocabulary("coding_words.txt") | {*words.terms(scope.project)}
+    common = words.vocabulary("filler_words.txt") | words.vocabulary("coding_words.txt") | {*words.terms(scope.project)}
     telling = [word for word in dict.fromkeys(words.split(prompt)) if _is_telling(word, common)][:_MOST_WORDS]
     if not telling:
         return []
@@ -117,9 +115,3 @@ def _could_be(path: str, before: str) -> bool:
     folders = [part for part in written.split("/")[:-1] if part not in ("", ".", "..", "~", "@")]
     pairs = zip(reversed(folders), reversed(path.split("/")[:-1]), strict=False)
     return all(theirs.strip("[]") == ours.strip("[]") for theirs, ours in pairs)
-
-
-@cache
-def _vocabulary(filename: str) -> frozenset[str]:
-    text = Path(__file__).with_name(filename).read_text(encoding="utf-8")
-    return frozenset(words.terms(re.sub("#.*", "", text)))

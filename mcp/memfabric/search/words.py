@@ -11,18 +11,15 @@ from pathlib import Path
 from Stemmer import Stemmer, version
 
 STEMMER_VERSION: str = version()  # Another may stem a few words differently.
-BACKWARDS = "~"  # Starts a long stem spelled backwards, which finds a compound by its end.
-_SHORTEST_COMPOUND = 8
 _WORDS_REMEMBERED = 50_000
 _LONGEST_WORD = 64  # Longer runs are keys and encoded data, which their start tells apart.
 
 _HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"
 # Kana, Hangul (whose particles join the word), Thai, Lao, Myanmar and Khmer.
-_UNSPACED = f"{_HAN}\u3041-\u3096\u30a1-\u30fa\u30fc\uac00-\ud7a3\u0e01-\u0edf\u1000-\u109f\u1780-\u17d3"
+UNSPACED = f"{_HAN}\u3041-\u3096\u30a1-\u30fa\u30fc\uac00-\ud7a3\u0e01-\u0edf\u1000-\u109f\u1780-\u17d3"
 _INDIC_MARKS = "\u0900-\u0963\u0971-\u0df3\u0f71-\u0fbc"  # Vowel signs are no letters to `re`.
 _LANGUAGE_SIGN = r"(?:(?<=\b[a-z])(?:\+\+|#)(?![a-z0-9]))?"  # As in C++ and F#.
 _DECORATION = re.compile(r"[‘’“”–—…•™]|\x1b\[[\d;]*m")  # Typography, and a terminal's colours.
-_HYPHENATED = re.compile(r"(?<![\w-])([^\W\d_]{1,12})-([^\W\d_]{1,12})(?![\w-])")
 _ASCII_WORDS = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256)).lower()
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 _STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
@@ -48,11 +45,6 @@ def split(text: str) -> list[str]:
     return list(chain.from_iterable(_pairs(run) if run else (spaced,) for run, spaced in word.findall(text)))
 
 
-def unhyphenated(text: str) -> list[str]:
-    """`wifi` for `Wi-Fi`: each pair of words that a hyphen joins, as one word."""
-    return split(" ".join(map("".join, _HYPHENATED.findall(text)))) if "-" in text else []
-
-
 def stem(word: str) -> str:
     return _TOKENS[word].partition(" ")[0]
 
@@ -72,7 +64,7 @@ def spellings(word: str) -> tuple[str, ...]:
     """The word's stem, and for `münchen` that of `muenchen` too."""
     if is_unspaced(word):
         return (word,)
-    return tuple(token for token in _TOKENS[word].split(" ") if token[0] != BACKWARDS)
+    return tuple(_TOKENS[word].split(" "))
 
 
 def tokens(said: Iterable[str]) -> str:
@@ -84,8 +76,18 @@ def is_stop_word(word: str) -> bool:
     return word in _stop_words()
 
 
+def is_filler(word: str) -> bool:
+    """Whether it is a word of asking and answering, such as `please` or `remind`."""
+    return stem(word) in vocabulary("filler_words.txt")
+
+
+@cache
+def vocabulary(name: str) -> frozenset[str]:
+    return frozenset(terms(table(name)))
+
+
 def is_unspaced(word: str) -> bool:
-    return not word.isascii() and re.match(f"[{_UNSPACED}]", word) is not None
+    return not word.isascii() and re.match(f"[{UNSPACED}]", word) is not None
 
 
 def characters(pair: str) -> list[str]:
@@ -99,9 +101,13 @@ class _Tokens(dict[str, str]):
     def __missing__(self, word: str) -> str:
         if is_unspaced(word):
             found = [word, *characters(word)]
+        elif word.isdecimal():  # In any script's digits, and `07` as `7`.
+            digits = "".join(str(int(digit)) for digit in word[:_LONGEST_WORD])
+            found = [digits.removeprefix("0") if len(digits) == 2 else digits]
+        elif word[-1] == "k" and word[:-1].isdecimal() and len(word) <= 4:
+            found = [word, f"{int(word[:-1])}000"]
         else:
             found = stems([word] if word.isascii() else [word, word.translate(_UMLAUTS)])
-            found += [BACKWARDS + each[::-1] for each in found if len(each) >= _SHORTEST_COMPOUND]
         if len(self) >= _WORDS_REMEMBERED:
             self.clear()
         joined = " ".join(dict.fromkeys(found))
@@ -127,8 +133,8 @@ def _without_accents(word: str) -> str:
 def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
     """What writers may leave out (loose accents, Hebrew and Arabic vowels, joiners), and what a word is."""
     silent = "[\xad\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u0640\u064b-\u065f\u0670\u200c\u200d\u2060]"
-    letter = rf"(?:[^\W_{_UNSPACED}]|[{_INDIC_MARKS}])"
-    return re.compile(silent), re.compile(f"([{_UNSPACED}]+)|({letter}+{_LANGUAGE_SIGN})")
+    letter = rf"(?:[^\W_{UNSPACED}]|[{_INDIC_MARKS}])"
+    return re.compile(silent), re.compile(f"([{UNSPACED}]+)|({letter}+{_LANGUAGE_SIGN})")
 
 
 @cache

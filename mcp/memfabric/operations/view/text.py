@@ -1,15 +1,20 @@
 """The text search, as a view offers it."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from memfabric.errors import MemFabricError
 from memfabric.results.search import Hit, Matches, Progress
 from memfabric.search import neighbours
+from memfabric.search.fulltext import Corpus
 from memfabric.search.index import PATIENCE_SECONDS, Index
 from memfabric.search.search import search
+
+T = TypeVar("T")
 
 _MOST_BACKLOG_BYTES = 300_000  # A hint is not worth waiting for a large index to be built.
 
@@ -23,7 +28,7 @@ class Text:
             self._index.refresh()
             self._index.make_searchable(progress=progress)
 
-        return self._index.ask(partial(search, **question), prepare=prepare)
+        return self._ask(partial(search, **question), prepare=prepare)
 
     def neighbours(self, text: str, limit: int) -> list[Hit]:
         """Entries of topics that share the text's rarest words, as far as they are indexed."""
@@ -33,11 +38,18 @@ class Text:
             if 0 < self._index.backlog(archive=False) <= _MOST_BACKLOG_BYTES:
                 self._index.make_searchable(archive=False)
 
-        return self._index.ask(partial(neighbours.candidates, text=text, limit=limit), prepare=prepare)
+        return self._ask(partial(neighbours.candidates, text=text, limit=limit), prepare=prepare)
 
     def likely_holders(self, quote: str) -> set[str]:
         """The topics in which the index has the quote's words. None while it lacks the text of any."""
         with suppress(MemFabricError):
-            paths = self._index.ask(partial(neighbours.topics_with_words, quote=quote))
+            paths = self._ask(partial(neighbours.topics_with_words, quote=quote))
             return set() if self._index.backlog(archive=False) else paths
         return set()
+
+    def told_on(self, day: date) -> list[Hit]:
+        """The topics' entries of one day, as the last search left the index."""
+        return self._ask(partial(neighbours.told_on, day=day), prepare=lambda: None)
+
+    def _ask(self, question: Callable[[Corpus], T], prepare: Callable[[], object] | None = None) -> T:
+        return self._index.ask(lambda db: question(Corpus(db)), prepare=prepare)

@@ -9,17 +9,17 @@ from itertools import islice
 from typing import NamedTuple
 
 from memfabric.markdown.dates import LEAP_YEAR, Period
+from memfabric.markdown.document import Entry
+from memfabric.search import words
 from memfabric.search.days import periods, tense
+from memfabric.search.days.table import LONGEST_DAYS
 from memfabric.search.days.written import Written, dates_in
+from memfabric.search.outside_entries import HEADER
 
-LONGEST_DAYS = 62  # A lease or a course of study is about the days that it starts and ends, not each between.
 _MOST = 400
 _LONGEST_SENTENCE = 1000
 
-_TIME_WORDS = (
-    "day ago night morrow week next gestern morgen woche monat tag demain dernier dernière prochain jour semaine "
-    "ayer pasad próxim viene hace month"
-)
+_BOOKKEEPING = r"(?im)^[^:\n]*(?:created|updated|modified|imported|published|source|last)[^:\n]*:.*"
 _HAS_DIGIT = re.compile("[0-9]")
 _NO_PROSE = r"(?s)```.*?(?:```|\Z)|`[^`\n]*`|\w://\S+"
 _SENTENCE_END = r"\n|[。！？]|(?<!\b\d)(?<!\b\d\d)[.!?;] +(?=\D)"
@@ -41,10 +41,17 @@ class About(NamedTuple):
     vague: bool = False  # Some time in the period, which is a month.
 
 
+def entry_about(entry: Entry, *, relative: bool = True) -> list[About]:
+    is_header = entry.label == HEADER and not entry.end
+    return days_about(
+        re.sub(_BOOKKEEPING, "", entry.text) if is_header else entry.content, entry.date, relative=relative
+    )
+
+
 def days_about(text: str, told: date | None, *, relative: bool = True) -> list[About]:
     """`relative` says that the text was written on the day that it was told, so that "tomorrow" can be read."""
     relative = relative and told is not None
-    if not (_HAS_DIGIT.search(text) or (relative and _has_time_word(text.lower()))):
+    if not (_HAS_DIGIT.search(text) or (relative and _has_time_word(text))):
         return []
     found: dict[Period, About] = {}
     for about in islice(_in_text(re.sub(_NO_PROSE, " ", text), told, relative=relative), _MOST):
@@ -52,8 +59,8 @@ def days_about(text: str, told: date | None, *, relative: bool = True) -> list[A
     return list(found.values())
 
 
-def _has_time_word(lowered: str) -> bool:
-    return any(map(lowered.__contains__, _TIME_WORDS.split()))
+def _has_time_word(text: str) -> bool:
+    return not periods.TIME_WORDS.isdisjoint(words.split(text))
 
 
 def _in_text(text: str, told: date | None, *, relative: bool) -> Iterator[About]:
@@ -63,7 +70,7 @@ def _in_text(text: str, told: date | None, *, relative: bool) -> Iterator[About]
         written = dates_in(sentence) if _HAS_DIGIT.search(sentence) else []
         yield from _by_calendar(sentence, written, told, all_yearly=listed)
         # Beside a date, "next Friday" says the same again or was copied from another day.
-        if told and relative and not any(each.day for each in written) and _has_time_word(sentence.lower()):
+        if told and relative and not any(each.day for each in written) and _has_time_word(sentence):
             yield from _by_distance(sentence, told)
 
 

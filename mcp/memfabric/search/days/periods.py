@@ -18,18 +18,21 @@ _YEARS_BACK = 5  # How far a month with no year reaches.
 _NAMED_DAYS = {"day before yesterday": -2, "day after tomorrow": 2, "yesterday": -1, "last night": -1}
 _NAMED_DAYS |= {"today": 0, "tonight": 0, "tomorrow": 1, "heute": 0, "gestern": -1, "vorgestern": -2, "übermorgen": 2}
 _NAMED_DAYS |= {"aujourd'hui": 0, "après-demain": 2, "demain": 1, "hoy": 0, "ayer": -1}
-_UNITS = {
-    "day": "days? tag(?:en?)? jours? días?",
-    "weekend": "weekends? wochenende",
-    "week": "weeks? wochen? semaines? semanas?",
-    "month": "months? monat(?:en?)? mois mes(?:es)?",
-    "year": "years? jahr(?:en?)? ans? années? años?",
-}
+_UNIT_NAMES = (
+    "day days tag tage tagen jour jours día días",
+    "weekend weekends wochenende",
+    "week weeks woche wochen semaine semaines semana semanas",
+    "month months monat monate monaten mois mes meses",
+    "year years jahr jahre jahren ans année années año años",
+)
+_UNITS = {name: names.split()[0] for names in _UNIT_NAMES for name in names.split()}
+# Whatever `counted_from` reads has one of these.
+TIME_WORDS = frozenset((*WEEKDAYS, *_UNITS, *re.findall(r"\w+", " ".join(_NAMED_DAYS)))) - {"before", "after", "last"}
 _COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _OTHER_COUNTS = {"a": 1, "an": 1, "einer": 1, "einem": 1, "zwei": 2, "drei": 3, "couple of": 2, "few": 3}
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 
-_UNIT = f"(?P<unit>{'|'.join(' '.join(_UNITS.values()).split())})"
+_UNIT = f"(?P<unit>{'|'.join(_UNITS)})"
 _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join([*_COUNTS, *_OTHER_COUNTS])})"
 _WEEKDAY = f"(?P<weekday>{'|'.join(WEEKDAYS)})"
 _MONTH = f"(?P<month>{'|'.join(MONTHS)})"
@@ -124,12 +127,12 @@ def _weekday(parts: _Parts, today: date) -> list[Period]:
 
 
 def _away(way: int) -> Callable[[_Parts, date], list[Period]]:
-    return lambda parts, today: [_shifted(_unit(parts), way * _count(parts), today)]
+    return lambda parts, today: [_shifted(_UNITS[parts["unit"]], way * _count(parts), today)]
 
 
 def _stretch(way: int) -> Callable[[_Parts, date], list[Period]]:
     def read(parts: _Parts, today: date) -> list[Period]:
-        days = {"day": 1, "weekend": 7, "week": 7, "month": 31, "year": 366}[_unit(parts)]
+        days = {"day": 1, "weekend": 7, "week": 7, "month": 31, "year": 366}[_UNITS[parts["unit"]]]
         other = today + timedelta(way * days * _count(parts))
         return [Period(min(today, other), max(today, other))]
 
@@ -146,10 +149,6 @@ def _shifted(unit: str, count: int, today: date) -> Period:
         return months(today.year + count, 1, 12)
     monday = today + timedelta(7 * count - today.weekday())
     return Period(monday + timedelta(5 if unit == "weekend" else 0), monday + timedelta(6))
-
-
-def _unit(parts: _Parts) -> str:
-    return next(unit for unit, forms in _UNITS.items() if re.fullmatch(forms.replace(" ", "|"), parts["unit"]))
 
 
 def _count(parts: _Parts) -> int:

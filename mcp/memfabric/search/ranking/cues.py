@@ -3,6 +3,7 @@
 import math
 import re
 
+from memfabric.results.search import Role
 from memfabric.search import words
 
 _WORDS_OF_A_FACT = 60  # Up to here a longer turn of a chat tells more. Beyond, it holds more words by chance.
@@ -13,12 +14,22 @@ _TIME_WORDS = (
     "monday tuesday wednesday thursday friday saturday sunday"
 )
 _TELL_TIME = frozenset(_TIME_WORDS.split())
+_WISHES = (
+    " i prefer ",
+    " i d rather ",
+    " i d prefer ",
+    " alway ",
+    " never ",
+    " from now on ",
+    " i hate ",
+    " my favorit ",
+)
 
 _LENGTH, _NAME, _TIME, _YOU, _RAMBLING = 0.3, 0.65, 0.3, 0.45, 0.6
 _CURATED = _LENGTH * math.log(_WORDS_OF_A_FACT) + _NAME + _TIME
 
 
-def substance(text: str, said: list[str], *, archived: bool) -> float:
+def substance(text: str, said: list[str], *, archived: bool, role: Role) -> float:
     """How likely an entry is to hold a fact. A topic's was written to; much of a chat is reply and greeting."""
     rambling = _RAMBLING * math.log(max(1, len(said) / _WORDS_OF_A_FACT))
     if not archived:
@@ -30,6 +41,11 @@ def substance(text: str, said: list[str], *, archived: bool) -> float:
         - _YOU * min(2, said.count("you") + said.count("your"))
         - rambling
     )
+
+
+def states_a_wish(terms: str) -> bool:
+    """Whether a user's turn tells a preference or a standing instruction, which bears on all of its subject."""
+    return any(map(terms.__contains__, _WISHES))
 
 
 def asked(text: str) -> list[str]:

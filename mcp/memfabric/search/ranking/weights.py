@@ -28,6 +28,15 @@ class Weights:
     speaker: float = 1.1
     substance: float = 1.0
     topic: float = 1.2  # More than `speaker`, which only the archive gets.
+    wish: float = 2.0
+    # What is taken from the worth of a word of asking, such as `suggest`.
+    filler: float = 0.6
+    # What is taken from the score of an assistant's turn: as a rule, and where the query says "I" or "my".
+    user_first: float = 0.15
+    user_asked_for: float = 0.35
+    # What a turn loses by each better one: of the assistant's, and of its own chat.
+    advice: float = 0.1
+    depth: float = 0.01
     # What is left of the score of an entry that is superseded or expired.
     outdated: float = 0.5
 

@@ -1,17 +1,17 @@
 """The second pass of a search: a close look at the most promising entries."""
 
-import sqlite3
 from collections.abc import Iterable
 from datetime import date
 from itertools import pairwise
 from math import log
 from typing import NamedTuple
 
-from memfabric.search import fulltext, words
-from memfabric.search.candidates import Found
-from memfabric.search.fulltext import ARCHIVED, PASSAGE_BITS, Profile
+from memfabric.search import speakers
+from memfabric.search.fulltext import ARCHIVED, PASSAGE_BITS, Corpus, Profile
 from memfabric.search.query import Query
-from memfabric.search.weights import K1, Weights, saturated
+from memfabric.search.ranking import cues
+from memfabric.search.ranking.candidates import Found
+from memfabric.search.ranking.weights import K1, Weights, saturated
 
 # In a chat or a document, a subject that is named once goes on for some entries. By distance from the name:
 _CARRIES = ((2, 0.6), (1, 0.5), (3, 0.3), (4, 0.3), (-1, 0.3), (-2, 0.3))
@@ -19,10 +19,12 @@ _USUAL_CHARACTERS = 150
 # Past this length a text holds words by chance: one twice as long makes each word half as rare.
 _LONG_CHARACTERS = 400
 _LEAST_LEFT = 0.3
-_FILE_TERM_COUNTS = 2  # A word of the file's name or description, against one of the entry.
+_FILE_TERM_COUNTS = 2  # In the archive, a word of the file's name or description against one of the entry.
+_ONLY_IN_THE_NAME = 0.8  # The same for a topic.
 _ELSEWHERE_IN_TOPIC = 0.5
 _APART = 3  # How far apart two words may be and still be near each other.
 _OUT_OF_ORDER = 0.7
+_NOT_THE_WORD = 0.5  # What is left, where one word is asked for, for an entry that has only one like it.
 _ONLY_THE_DAY = 0.25  # What is left of a period's worth for an entry that has none of the words.
 
 
@@ -32,15 +34,13 @@ class Ranked(NamedTuple):
     score: float
 
 
-def rank(
-    db: sqlite3.Connection, query: Query, found: Found, ids: Iterable[int], today: date, weights: Weights
-) -> list[Ranked]:
+def rank(corpus: Corpus, query: Query, found: Found, ids: Iterable[int], today: date, weights: Weights) -> list[Ranked]:
     """These entries, best first, less any that neither matches nor answers a question that does."""
     scorer = _Scorer(query, found, weights)
     scored = []
-    for entry in fulltext.profiles(db, ids):
+    for entry in corpus.profiles(ids):
         if entry.id in found.scores or scorer.is_answer(entry):
-            score = max(scorer.score(entry), 0.01)
+            score = max(scorer.score(entry), 0.01) * scorer.share_left(entry)
             if entry.superseded or (entry.expires and entry.expires < today.toordinal()):
                 score *= weights.outdated
             scored.append((-round(score, 6), -(entry.day or 0), entry.name, -entry.id))
@@ -61,6 +61,13 @@ class _Scorer:
     def is_answer(self, entry: Profile) -> bool:
         return bool(self._weights.question) and any(spread[0] in entry.answers for spread in self._spreads)
 
+    def share_left(self, entry: Profile) -> float:
+        is_guess = len(self._spreads) == 1 and 0 < self._found.spreads[0].holders.get(entry.id, 0) < 1
+        share = _NOT_THE_WORD if is_guess else 1.0
+        if entry.speaker and self._query.asks_for != "assistant" and speakers.role(entry.speaker) == "assistant":
+            share *= 1 - (self._weights.user_asked_for if self._query.asks_for else self._weights.user_first)
+        return share
+
     def score(self, entry: Profile) -> float:
         weights, id, terms = self._weights, entry.id, entry.terms
         archived, its_passage = id & ARCHIVED, id >> PASSAGE_BITS
@@ -71,8 +78,11 @@ class _Scorer:
                 continue
             if closeness := holders.get(id, 0.0):
                 times = terms.count(token) + _FILE_TERM_COUNTS * (token in entry.file_terms)
-                own += idf * closeness * saturated(times or 1, len(terms) / _USUAL_CHARACTERS)
-                opens = opens or terms.startswith(token)
+                if archived:
+                    own += idf * closeness * saturated(times or 1, len(terms) / _USUAL_CHARACTERS)
+                    opens = opens or terms.startswith(token)
+                else:  # Two facts that have the word are equally about it, so that the newer comes first.
+                    own += idf * closeness * (1 if token in terms else _ONLY_IN_THE_NAME)
                 if (length := len(terms) / _LONG_CHARACTERS / (times or 1)) > 1:
                     closeness *= max(_LEAST_LEFT, 1 - weights.length * log(length) / idf)
             if not archived:  # A topic's entry stands alone: its words get all that context could add.
@@ -85,18 +95,25 @@ class _Scorer:
                     if id - distance in holders:
                         closeness = max(closeness, weights.neighbour * share * holders[id - distance])
             near += idf * closeness
-        timely = self._found.timely.get(id, 0.0) * (1 if near or not self._spreads else _ONLY_THE_DAY)
+        is_wish = entry.speaker and speakers.role(entry.speaker) == "user" and cues.states_a_wish(terms)
         return (
             weights.own * own
             + self._per_near * near
             + weights.passage * passage
             + weights.phrase * self._phrases(terms)
-            + weights.period * timely
-            + weights.speaker * (opens and archived > 0)
+            + (self._timeliness(id, has_words=near > 0) if self._query.mentions else 0)
+            + weights.speaker * opens
             + weights.quoted * any(phrase in terms for phrase in self._query.quoted)
             + weights.substance * entry.substance
+            + weights.wish * bool(is_wish)
             + weights.topic * (not archived)
         )
+
+    def _timeliness(self, id: int, *, has_words: bool) -> float:
+        """What is planned for the days asked about answers the question, in whatever words."""
+        weights, timing = self._weights, self._found.timing
+        told = timing.told.get(id, 0.0) * (1 if has_words or not self._spreads else _ONLY_THE_DAY)
+        return weights.period * (told + timing.planned.get(id, 0.0)) + weights.share * (id in timing.planned)
 
     def _phrases(self, terms: str) -> float:
         """The worth of the query's neighbouring terms that stand together here too."""
@@ -108,7 +125,7 @@ class _Scorer:
 
 
 def _togetherness(terms: str, first: str, second: str) -> float:
-    said = [term for term in terms.split() if term[0] != words.BACKWARDS]
+    said = terms.split()
     places = [place for place, term in enumerate(said) if term == first]
     if any(second in said[place + 1 : place + 2] for place in places):
         return 1

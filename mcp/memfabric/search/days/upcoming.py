@@ -1,0 +1,51 @@
+"""The days that topics are about, kept with the catalog so that a listing never waits for the text's index."""
+
+import sqlite3
+from collections.abc import Collection
+from dataclasses import replace
+
+from memfabric.markdown.dates import Period, day_in_name
+from memfabric.markdown.document import Document
+from memfabric.results.search import Upcoming
+from memfabric.search import outside_entries
+from memfabric.search.days import table as days
+from memfabric.search.days.about import entry_about
+
+SCHEMA = f"""
+CREATE TABLE upcoming (
+    file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
+    start INTEGER NOT NULL,
+    text TEXT NOT NULL,
+    expires INTEGER,
+    {days.COLUMNS}
+);
+CREATE INDEX upcoming_by_day ON upcoming (first);
+CREATE INDEX upcoming_by_file ON upcoming (file)
+"""
+
+_WHOLE_CHARACTERS = 160  # Of a longer entry, only the sentence with the date is kept.
+
+
+def put(db: sqlite3.Connection, file_id: int, name: str, document: Document) -> None:
+    """Record a topic's days as they are now."""
+    named_day, rows = day_in_name(name), []
+    for entry in (*outside_entries.stand_ins(name, document), *document.entries):
+        told = entry.date or named_day
+        found = [] if entry.superseded else entry_about(entry if told == entry.date else replace(entry, date=told))
+        for period, sentence, vague in found:
+            if not vague and (period.yearly or not told or period.last >= told):
+                is_short = entry.end and len(entry.content) <= _WHOLE_CHARACTERS and len(found) == 1
+                text, expires = " ".join(entry.content.split()) if is_short else sentence, entry.expires
+                rows.append((file_id, entry.start, text, expires and expires.toordinal(), *days.columns(period)))
+    db.execute("DELETE FROM upcoming WHERE file = ?", (file_id,))
+    db.executemany("INSERT INTO upcoming VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+
+
+def within(db: sqlite3.Connection, period: Period, folders: Collection[int] | None) -> list[Upcoming]:
+    """The soonest first, without what has expired by the period's start."""
+    where = f"coalesce(expires >= {period.first.toordinal()}, true)"
+    if folders is not None:
+        where += f" AND (SELECT folder FROM files WHERE id = file) IN ({','.join(map(str, folders))})"
+    source = "(SELECT name FROM listed WHERE id = file), text, start FROM upcoming"
+    found = {Upcoming(when, *values) for when, *values in days.overlapping(db, period, source, where)}
+    return sorted(found, key=lambda each: (each.days, each.name, each.start, each.text))

@@ -1,0 +1,22 @@
+"""What a file says outside its entries, in the shape of entries, so that a search finds that too."""
+
+from memfabric.markdown.document import Document, Entry
+from memfabric.markdown.header import fields
+
+HEADER, TITLE = "header", "title"  # Their labels. A description has none.
+
+_COUNT_FOR_EVERY_ENTRY = ("title", "description", "aliases", "tags")
+
+
+def stand_ins(name: str, document: Document, *, whole_header: bool = False) -> list[Entry]:
+    """They have no place in the text. Every file has an entry or one of these."""
+    header, found = document.header, []
+    if header.description and not document.entries:
+        found.append(Entry(header.description, has_heading=False))
+    known = ("pinned",) if whole_header or not (found or document.entries) else ("pinned", *_COUNT_FOR_EVERY_ENTRY)
+    if lines := "".join(text for key, text in fields(document.text).items() if key not in known):
+        found.append(Entry(lines.rstrip(), label=HEADER, has_heading=False))
+    if not (found or document.entries):
+        headings = "; ".join(heading.text for heading in document.outline.headings)
+        found.append(Entry(headings or name.rpartition("/")[2], label=TITLE, has_heading=False))
+    return found

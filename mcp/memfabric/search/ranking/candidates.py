@@ -1,0 +1,173 @@
+"""The first, cheap pass of a search: which entries hold which terms, from ids alone."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple
+
+from memfabric.markdown.dates import Period
+from memfabric.results.search import Dates
+from memfabric.search.fulltext import ARCHIVED, BY_ASSISTANT, PASSAGE_BITS, Corpus
+from memfabric.search.query import Query, Term, idf
+from memfabric.search.ranking.weights import K1, Weights, saturated
+
+# Once this many ids are read and enough entries found, commoner words only rank those, as if stop words.
+_IDS_TO_READ = 5000
+_ENOUGH = 500
+# What happened is often told some days later, and what is planned a little before.
+_TOLD_BEFORE, _TOLD_AFTER = 2, 7
+_ASSISTANT_SHARE = 0.3  # Its turns are long, so they hold many of the words, and would take every close look.
+
+
+class Scope:
+    """The entries that a search is narrowed to."""
+
+    def __init__(self, corpus: Corpus, period: Period | None, dates: Dates, *, archive: bool) -> None:
+        self._corpus, self._period, self._archive = corpus, period, archive
+        self._told = period if dates != "about" else None
+        self.about = corpus.about(period) if period and dates != "told" else {}
+
+    def keep(self, ids: list[int]) -> list[int]:
+        if not self._archive:
+            ids = [id for id in ids if not id & ARCHIVED]
+        if not self._period:
+            return ids
+        told = set(self._corpus.those_told_in(ids, self._told) if self._told else ())
+        return [id for id in ids if id in told or id in self.about]
+
+    def everything(self) -> list[int]:
+        ids = {*self.about, *(self._corpus.told_in(self._told) if self._told else ())}
+        return [id for id in ids if self._archive or not id & ARCHIVED]
+
+
+class Spread(NamedTuple):
+    """Where a term occurs."""
+
+    term: Term
+    holders: dict[int, float]  # The entries that hold it, and how closely.
+    passages: dict[int, float]  # The same, summed.
+    passage_idf: float
+
+
+class Timing(NamedTuple):
+    """The entries that belong to the query's periods, each with a worth that grows as fewer do."""
+
+    told: dict[int, float]  # In or around them.
+    planned: dict[int, float]  # For days that are not over.
+    about: dict[int, Period]
+    within: set[int]
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    spreads: list[Spread]
+    passages: dict[int, float]  # BM25 for the archive's passages.
+    timing: Timing
+    by_assistant: set[int]
+    scores: dict[int, float]  # Every entry that matches, roughly scored.
+
+
+def find(corpus: Corpus, query: Query, scope: Scope, today: date, weights: Weights) -> Found:
+    spreads = []
+    held: dict[int, float] = {}
+    rarer: list[str] = []
+    read = 0.0
+    for term in sorted(query.terms, key=lambda term: term.entries):
+        read += term.entries
+        too_common = read > _IDS_TO_READ and len(held) >= _ENOUGH
+        spread = _spread(corpus, term, scope, beside=rarer if too_common else [])
+        spreads.append(spread)
+        if not too_common:
+            rarer += term.forms
+        so_far, worth = held.get, term.idf
+        held.update({id: so_far(id, 0.0) + worth * closeness for id, closeness in spread.holders.items()})
+
+    passages: dict[int, float] = defaultdict(float)
+    for spread in spreads:
+        for passage in filter((ARCHIVED >> PASSAGE_BITS).__and__, spread.passages):
+            passages[passage] += spread.passage_idf * saturated(spread.passages[passage])
+
+    per_word, per_passage = weights.own + weights.near, weights.passage
+    per_topic_word, for_topic = per_word + per_passage * (K1 + 1), weights.topic
+    scores = {
+        id: per_word * worth + per_passage * passages[id >> PASSAGE_BITS]
+        if id & ARCHIVED
+        else per_topic_word * worth + for_topic
+        for id, worth in held.items()
+    }
+    timing = _timing(corpus, query, scope, today)
+    for id in timing.told.keys() & held.keys():
+        scores[id] += weights.period * timing.told[id]
+    for id in timing.within - held.keys():
+        scores[id] = for_topic * (not id & ARCHIVED)
+    for id, worth in timing.planned.items():
+        scores[id] += weights.period * worth + weights.share
+
+    by_assistant = held.keys() & corpus.holders(rarer, [BY_ASSISTANT]) if passages else set()
+    if query.asks_for != "assistant":
+        scores.update({id: scores[id] * _ASSISTANT_SHARE for id in by_assistant})
+    return Found(spreads, passages, timing, by_assistant, scores)
+
+
+def best(corpus: Corpus, scores: dict[int, float], count: int) -> list[int]:
+    """The entries with the highest scores, in no order. Of those that tie for the last places, the newest."""
+    if len(scores) <= count:
+        return list(scores)
+    bar = sorted(scores.values())[-count]
+    enough = [id for id, score in scores.items() if score >= bar]
+    above, tied = [id for id in enough if scores[id] > bar], [id for id in enough if scores[id] == bar]
+    return above + corpus.by_date(tied, count - len(above), newest_first=True)
+
+
+def in_order(corpus: Corpus, scores: dict[int, float], count: int) -> list[int]:
+    """The same, best first."""
+    newest = corpus.by_date(best(corpus, scores, count), count, newest_first=True)
+    return sorted(newest, key=lambda id: -scores[id])
+
+
+def _spread(corpus: Corpus, term: Term, scope: Scope, *, beside: list[str]) -> Spread:
+    holders: dict[int, float] = {}
+    passages: dict[int, float] = {}
+    holding = reach = 0.0
+    for closeness in sorted({form.closeness for form in term.forms.values()}, reverse=True):
+        tokens = [token for token, form in term.forms.items() if form.closeness == closeness]
+        ids = scope.keep(corpus.holders(tokens, *([beside] if beside else [])))
+        if holders:
+            ids = [id for id in ids if id not in holders]
+        holders.update(dict.fromkeys(ids, closeness))
+        counted, before = Counter([id >> PASSAGE_BITS for id in ids]), len(passages)
+        if closeness == 1:
+            passages.update(counted)
+        else:
+            passages.update({at: passages.get(at, 0) + closeness * times for at, times in counted.items()})
+        holding += closeness * len(ids)
+        reach += closeness * (len(passages) - before)
+    # A common term's holders are only sampled, as are those of a narrowed search.
+    return Spread(term, holders, passages, idf(reach * max(1, term.entries / (holding or 1)), corpus.totals[1]))
+
+
+def _timing(corpus: Corpus, query: Query, scope: Scope, today: date) -> Timing:
+    timing = Timing(defaultdict(float), defaultdict(float), {}, set())
+    size, _ = corpus.totals
+    for mention in query.mentions:
+        for widened in (True, False):
+            told = [id for period in mention.periods for id in _told(corpus, period, today, widened=widened)]
+            for id in (kept := scope.keep(told)):
+                timing.told[id] += idf(len(told), size)
+        timing.within.update(kept)
+        about = {id: days for period in reversed(mention.periods) for id, days in corpus.about(period).items()}
+        for id in scope.keep(list(about)):
+            worths = timing.planned if about[id].last >= today else timing.told
+            worths[id] = max(worths[id], idf(len(about) + len(told), size))
+            timing.about[id] = about[id]
+            timing.within.add(id)
+    return timing
+
+
+def _told(corpus: Corpus, period: Period, today: date, *, widened: bool) -> list[int]:
+    first, last = period.first.toordinal(), period.last.toordinal()
+    if period.last > today <= period.first:  # Only a note that is written ahead, such as a day's own, is told then.
+        first = max(first, today.toordinal() + 1)
+    elif widened:
+        first, last = max(first - _TOLD_BEFORE, 1), min(last + _TOLD_AFTER, date.max.toordinal())
+    return corpus.told_in(Period(date.fromordinal(first), date.fromordinal(last)))
