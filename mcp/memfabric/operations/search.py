@@ -18,6 +18,7 @@ def search(
     until: date | str | None = None,
     dates: Dates = "told",
     timeline: bool = False,
+    folder: str | None = None,
     offset: int = 0,
     limit: int,
     archive: bool,
@@ -29,7 +30,7 @@ def search(
         raise Invalid(Message("search.period_reversed", first=first, last=last))
     if dates not in get_args(Dates):
         raise Invalid(Message("search.unknown_dates", given=str(dates)[:40]))
-    matches = view.text.search(
+    matches = view.text.within(view.folders.named(folder) if folder and folder.strip() else None).search(
         progress,
         query=query,
         today=view.today(),

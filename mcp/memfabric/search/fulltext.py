@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import date
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -46,7 +46,7 @@ CREATE TABLE entries (
 CREATE INDEX entries_by_day ON entries (day);
 CREATE INDEX days_of_entries ON entries (id, day);
 CREATE TABLE about (entry INTEGER NOT NULL, {days.COLUMNS});
-CREATE INDEX about_by_day ON about (first, last, vague, yearly, entry);
+CREATE INDEX about_by_day ON about (yearly, first, last, vague, entry);
 CREATE INDEX about_by_entry ON about (entry);
 CREATE TABLE indexed (
     id INTEGER PRIMARY KEY, first INTEGER NOT NULL, entries INTEGER NOT NULL, fingerprint BLOB NOT NULL
@@ -84,20 +84,30 @@ class Profile(NamedTuple):
 class Corpus:
     """The entries of some folders, or with None of all. No id or count that it gives depends on another folder."""
 
-    def __init__(self, db: sqlite3.Connection, folders: Collection[int] | None = None) -> None:
-        self._db = db
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        folders: Collection[int] | None = None,
+        *,
+        only_archive: bool = False,
+        shown: Callable[[str], str] = str,
+    ) -> None:
+        self.shown = shown  # What the caller knows a file as.
+        self._db, self._only_archive = db, only_archive
         self._folders = None if folders is None else sorted(folders)
 
     @cached_property
     def totals(self) -> tuple[int, int]:
         """How many entries and passages there are."""
-        query = f"SELECT total(entries), total(passages) FROM totals WHERE {self._sees(f'(folder << {FOLDER_BITS})')}"
+        query = (
+            f"SELECT total(entries), total(passages) FROM totals WHERE {self._in_folders(f'(folder << {FOLDER_BITS})')}"
+        )
         entries, passages = self._db.execute(query).fetchone()
         return int(entries), int(passages)
 
     def counts(self, tokens: Iterable[str]) -> dict[str, int]:
         """How many entries hold each token, for those that any does."""
-        if self._folders is None:
+        if self._folders is None and not self._only_archive:
             query = "SELECT term, doc FROM json_each(?) AS wanted CROSS JOIN vocabulary ON term = wanted.value"
         else:
             count = f"""SELECT count(*) FROM postings('"' || value || '"') WHERE {self._sees("rowid")}"""
@@ -129,7 +139,8 @@ class Corpus:
 
     def about(self, period: Period) -> dict[int, Period]:
         """The entries that are about days of a period, each with the earliest such days."""
-        found = days.overlapping(self._db, period, "entry FROM about", self._sees("+entry"))
+        source = f"entry FROM about WHERE {self._sees('+entry')}"
+        found = days.overlapping(lambda query: self._db.execute(query).fetchall(), period, source)
         return {id: when for when, id in reversed(found)}
 
     # The rest take ids that the above gave.
@@ -160,11 +171,22 @@ class Corpus:
         query = f"SELECT entries.id, name, speaker, {_ENTRY} FROM {_WANTED.format('')} {_WITH_FILE}"
         shares, periods = coverage or {}, about or {}
         return {
-            id: Hit(name, _entry(rest), scores[id], shares.get(id, 0.0), who, speakers.role(who), periods.get(id))
+            id: Hit(
+                self.shown(name),
+                _entry(rest),
+                scores[id],
+                shares.get(id, 0.0),
+                who,
+                speakers.role(who),
+                periods.get(id),
+            )
             for id, name, who, *rest in self._db.execute(query, (_json(scores),))
         }
 
     def _sees(self, id: str) -> str:
+        return self._in_folders(id) + f" AND {id} & {ARCHIVED}" * self._only_archive
+
+    def _in_folders(self, id: str) -> str:
         if self._folders is None:
             return "true"
         if not self._folders:

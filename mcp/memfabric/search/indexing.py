@@ -143,7 +143,7 @@ def remove(db: sqlite3.Connection, file_id: int) -> None:
 
 
 def _first_id(db: sqlite3.Connection, file_id: int) -> int:
-    folder = 0
+    (folder,) = db.execute("SELECT folder FROM files WHERE id = ?", (file_id,)).fetchone()
     if folder >= _MOST_FOLDERS or file_id >= _MOST_FILES:
         raise sqlite3.DatabaseError("out of ids")  # The index starts over, and counts from 1 again.
     return int(folder << FOLDER_BITS | file_id << FILE_BITS)

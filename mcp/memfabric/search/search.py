@@ -106,7 +106,7 @@ def _best_files(corpus: Corpus, ranked: list[str], rest: dict[int, float]) -> tu
     if len(names) < BEST_FILES and rest:  # A few long files took every close look.
         best = candidates.in_order(corpus, _best_of_each_file(rest), 2 * BEST_FILES)
         names |= dict.fromkeys(entry.name for entry in corpus.profiles(best))
-    return tuple(names)[:BEST_FILES]
+    return tuple(map(corpus.shown, list(names)[:BEST_FILES]))
 
 
 def _coverage(id: int, query: Query, found: Found) -> float:

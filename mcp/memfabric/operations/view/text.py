@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
-from typing import Any, TypeVar
+from sqlite3 import Connection
+from typing import Any, Self, TypeVar
 
 from memfabric.errors import MemFabricError
+from memfabric.markdown import names
 from memfabric.results.search import Hit, Matches, Progress
+from memfabric.results.spaces import Spaces
 from memfabric.search import neighbours
+from memfabric.search.catalog.queries import catalog_of
 from memfabric.search.fulltext import Corpus
 from memfabric.search.index import PATIENCE_SECONDS, Index
 from memfabric.search.search import search
@@ -22,6 +26,12 @@ _MOST_BACKLOG_BYTES = 300_000  # A hint is not worth waiting for a large index t
 @dataclass(frozen=True)
 class Text:
     _index: Index
+    spaces: Spaces = field(default_factory=Spaces)
+    _folder: str | None = None
+
+    def within(self, folder: str | None) -> Self:
+        """Only a folder and those below it, or if it is an `archive`, only their archives."""
+        return replace(self, _folder=folder)
 
     def search(self, progress: Progress | None, **question: Any) -> Matches:
         def prepare() -> None:
@@ -52,4 +62,9 @@ class Text:
         return self._ask(partial(neighbours.told_on, day=day), prepare=lambda: None)
 
     def _ask(self, question: Callable[[Corpus], T], prepare: Callable[[], object] | None = None) -> T:
-        return self._index.ask(lambda db: question(Corpus(db)), prepare=prepare)
+        return self._index.ask(lambda db: question(self._corpus(db)), prepare=prepare)
+
+    def _corpus(self, db: Connection) -> Corpus:
+        inside = f"{self._folder}/"
+        catalog = catalog_of(db, self.spaces).within(self._folder and names.folder_of(inside))
+        return Corpus(db, catalog.folder_ids(), only_archive=names.is_archived(inside), shown=self.spaces.shown)

@@ -1,6 +1,6 @@
 """How the index keeps the days that a text is about, and finds those of a period."""
 
-import sqlite3
+from collections.abc import Callable
 from datetime import date
 from typing import Any
 
@@ -9,7 +9,6 @@ from memfabric.markdown.dates import LEAP_YEAR, Period
 LONGEST_DAYS = 62  # A lease or a course of study is about the days that it starts and ends, not each between.
 COLUMNS = "first INTEGER NOT NULL, last INTEGER NOT NULL, yearly INTEGER NOT NULL, vague INTEGER NOT NULL"
 
-_LEAP_YEAR = date(LEAP_YEAR, 1, 1).toordinal(), date(LEAP_YEAR, 12, 31).toordinal()
 _A_YEAR = 365
 
 
@@ -17,23 +16,26 @@ def columns(period: Period, *, vague: bool = False) -> tuple[int, int, bool, boo
     return period.first.toordinal(), period.last.toordinal(), period.yearly, vague
 
 
-def overlapping(db: sqlite3.Connection, asked: Period, source: str, where: str) -> list[tuple[Any, ...]]:
+def overlapping(run: Callable[[str], list[Any]], asked: Period, source: str) -> list[tuple[Any, ...]]:
     """Each row's days and other columns, the earliest first. "In March" answers only a period with all of March.
 
-    `source` is those columns and their table, as in `entry FROM about`.
+    `source` is the rest of a query, as in `entry FROM about WHERE true`.
     """
     low, high = asked.first.toordinal(), asked.last.toordinal()
-    select = f"SELECT first, last, yearly, {source} WHERE {where} AND first BETWEEN ?1 AND ?2"
-    once = f"{select} AND last >= ?3 AND NOT yearly AND (NOT vague OR first >= ?3 AND last <= ?2)"
-    rows = db.execute(once, (low - LONGEST_DAYS, high, low)).fetchall()
-    rows += db.execute(f"{select} AND yearly", _LEAP_YEAR)
+    select = f"SELECT first, last, yearly, {source}"
+    rows = run(
+        f"{select} AND yearly = 0 AND first BETWEEN {low - LONGEST_DAYS} AND {high} AND last >= {low} "
+        f"AND (NOT vague OR first >= {low} AND last <= {high})"
+    )
+    # The same days in the year that yearly dates are kept in, with one to spare for 29 February.
+    since = asked.first.replace(year=LEAP_YEAR).toordinal()
+    until = since + high - low + 1
+    wraps = f"first + {_A_YEAR} <= {until} OR last - {_A_YEAR} >= {since}"
+    rows += run(f"{select} AND yearly = 1 AND (first <= {until} AND last >= {since} OR {wraps})")
     # With no start given, a yearly date is shown at its last time.
     start = asked.first if asked.first > date.min else date.fromordinal(max(1, high - _A_YEAR))
     found = [
         (Period(date.fromordinal(first), date.fromordinal(last), bool(yearly)).next_from(start), *values)
         for first, last, yearly, *values in rows
     ]
-    return sorted(
-        (each for each in found if each[0].first <= asked.last and each[0].last >= asked.first),
-        key=lambda each: each[0],
-    )
+    return sorted(each for each in found if each[0].first <= asked.last and each[0].last >= asked.first)

@@ -1,13 +1,13 @@
 """The days that topics are about, kept with the catalog so that a listing never waits for the text's index."""
 
 import sqlite3
-from collections.abc import Collection
 from dataclasses import replace
 
 from memfabric.markdown.dates import Period, day_in_name
 from memfabric.markdown.document import Document
 from memfabric.results.search import Upcoming
 from memfabric.search import outside_entries
+from memfabric.search.catalog.queries import Catalog
 from memfabric.search.days import table as days
 from memfabric.search.days.about import entry_about
 
@@ -16,10 +16,10 @@ CREATE TABLE upcoming (
     file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
     start INTEGER NOT NULL,
     text TEXT NOT NULL,
-    expires INTEGER,
+    holds_until INTEGER,
     {days.COLUMNS}
 );
-CREATE INDEX upcoming_by_day ON upcoming (first);
+CREATE INDEX upcoming_by_day ON upcoming (yearly, first);
 CREATE INDEX upcoming_by_file ON upcoming (file)
 """
 
@@ -41,11 +41,9 @@ def put(db: sqlite3.Connection, file_id: int, name: str, document: Document) -> 
     db.executemany("INSERT INTO upcoming VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
 
-def within(db: sqlite3.Connection, period: Period, folders: Collection[int] | None) -> list[Upcoming]:
+def within(catalog: Catalog, period: Period) -> list[Upcoming]:
     """The soonest first, without what has expired by the period's start."""
-    where = f"coalesce(expires >= {period.first.toordinal()}, true)"
-    if folders is not None:
-        where += f" AND (SELECT folder FROM files WHERE id = file) IN ({','.join(map(str, folders))})"
-    source = "(SELECT name FROM listed WHERE id = file), text, start FROM upcoming"
-    found = {Upcoming(when, *values) for when, *values in days.overlapping(db, period, source, where)}
-    return sorted(found, key=lambda each: (each.days, each.name, each.start, each.text))
+    current = f"coalesce(holds_until >= {period.first.toordinal()}, true)"
+    source = f"shown, start, text FROM upcoming CROSS JOIN files ON id = file WHERE {current} AND {{visible}}"
+    found = days.overlapping(catalog.rows, period, source)
+    return [Upcoming(when, catalog.spaces.shown(name), text, start) for when, name, start, text in dict.fromkeys(found)]
