@@ -22,6 +22,7 @@ from memfabric.results.changes import Change, Edit
 from memfabric.results.files import FileInfo, FolderInfo, Order
 from memfabric.results.search import Hit, Match, Progress, ProjectScope
 from memfabric.results.spaces import Spaces
+from memfabric.results.status import Seen
 from memfabric.settings import Settings, time_zone
 
 if TYPE_CHECKING:
@@ -395,6 +396,14 @@ class Memory:
         """Record that a backup has just been taken, for the status to show its age."""
         if not self._view.access.is_confined:  # A part is no backup.
             self._view.state.set(last_download=float(self._view.clock()))
+
+    def note_seen(self, via: str) -> None:
+        """Record that this client, which has no grant, is calling: by stdio, hook or http."""
+        self._view.note_seen(via)
+
+    def seen(self) -> builtins.list[Seen]:
+        """The clients that were noted, the latest first."""
+        return self._view.seen()
 
     # Lifetime
 

@@ -33,6 +33,7 @@ _MIGRATIONS = [
     """,
     "CREATE TABLE sessions (digest TEXT PRIMARY KEY, owner TEXT NOT NULL, expires REAL NOT NULL) WITHOUT ROWID",
     "CREATE TABLE regulars (digest TEXT PRIMARY KEY, owner TEXT NOT NULL)",
+    "ALTER TABLE connections ADD COLUMN spaces TEXT NOT NULL DEFAULT 'all'",
 ]
 
 

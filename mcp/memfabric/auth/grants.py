@@ -11,11 +11,21 @@ from sqlite3 import Connection as Sql
 from typing import Any, cast
 
 from memfabric.auth.database import GrantsDatabase
-from memfabric.auth.records import LONGEST_NAME, Challenge, Client, Connection, Token, TokenPair, plain_name
+from memfabric.auth.records import (
+    LONGEST_NAME,
+    Challenge,
+    Client,
+    Connection,
+    Token,
+    TokenPair,
+    is_reserved,
+    plain_name,
+)
 from memfabric.auth.sessions import Sessions
 from memfabric.auth.tokens import Kind, check_secret, digest, fingerprint, is_minted, mint
 from memfabric.auth.trusted_devices import TrustedDevices
 from memfabric.errors import Conflict, Invalid, NotFound, StorageError
+from memfabric.results.spaces import Spaces
 from memfabric.settings import Settings
 
 _DAY = 24 * 3600
@@ -25,7 +35,8 @@ REFRESH_GRACE = 15 * 60
 MOST_UNAPPROVED = 200
 _SPENT_TOKENS_KEPT = 90 * _DAY
 _LAST_USE_PRECISION = 600
-_CONNECTION = "id, name, read_only, client_id, server, created, last_used"
+_ALL = Spaces()
+_CONNECTION = "id, name, read_only, client_id, server, created, last_used, spaces"
 
 
 class Grants:
@@ -72,20 +83,25 @@ class Grants:
         rows = self.database.run(lambda db: db.execute(query, [Kind.CODE, self._clock()]).fetchall())
         return [_connection(*row) for row in rows]
 
-    def create_token(self, name: str, *, read_only: bool = False) -> str:
+    def ever_connected(self) -> bool:
+        return bool(self.database.run(lambda db: db.execute("SELECT 1 FROM sqlite_sequence WHERE seq > 0").fetchone()))
+
+    def create_token(self, name: str, *, read_only: bool = False, spaces: Spaces = _ALL) -> str:
         """A bearer token that lasts until it is revoked. It cannot be shown again."""
         if not name or name != plain_name(name) or name.isdecimal():
             raise Invalid(
                 f"A token's name is one line of up to {LONGEST_NAME} characters, and not just a number. "
                 "Name it after what will use it, such as research-agent."
             )
+        if is_reserved(name):
+            raise Invalid(f"History calls the owner's own changes {name}. Name the token after what will use it.")
         if self._secret:  # The token would be tied to a secret that no server starts with.
             check_secret(self._secret)
 
         def work(db: Sql) -> str:
             if db.execute("SELECT 1 FROM connections WHERE name = ? AND client_id IS NULL", [name]).fetchone():
                 raise Conflict(f"There is already a token named {name}. Revoke it, or choose another name.")
-            return self._issue(db, Kind.NAMED, self._connect(db, name, read_only))
+            return self._issue(db, Kind.NAMED, self._connect(db, name, read_only, spaces))
 
         return self.database.run(work, write=True)
 
@@ -100,8 +116,17 @@ class Grants:
             raise Conflict(f"Several connections are called {name_or_id!r}. Give one's id instead: {ids}.")
         return found[0]
 
-    def revoke(self, connection_id: int) -> None:
-        self.database.run(lambda db: _end(db, connection_id), write=True)
+    def revoke(self, connection_id: int) -> Connection | None:
+        """End a connection, and return it. None if it had ended already."""
+        return self.database.run(lambda db: _end(db, connection_id), write=True)
+
+    def set_access(self, connection_id: int, *, read_only: bool, spaces: Spaces) -> Connection:
+        """It holds from the connection's next call, with no new sign-in."""
+        update = f"UPDATE connections SET read_only = ?, spaces = ? WHERE id = ? RETURNING {_CONNECTION}"
+        values = [read_only, str(spaces), connection_id]
+        for row in self.database.run(lambda db: db.execute(update, values).fetchall(), write=True):
+            return _connection(*row)
+        raise NotFound(f"There is no connection {connection_id}. It may have been revoked.")
 
     def admit(self, token: str) -> Connection | None:
         """The connection that a bearer token belongs to, if it is still good."""
@@ -142,12 +167,26 @@ class Grants:
 
         self.database.run(work, write=True)
 
-    def approve(self, client: Client, challenge: Challenge, *, server: str, read_only: bool) -> str:
-        """Keep the client for good, and return the code that it can redeem."""
+    def approve(
+        self,
+        client: Client,
+        challenge: Challenge,
+        *,
+        server: str,
+        read_only: bool,
+        spaces: Spaces = _ALL,
+        replace: bool = False,
+    ) -> str:
+        """Keep the client for good, and return the code that it can redeem.
+
+        To `replace` ends the connections that go by its name, as an app often registers anew each time.
+        """
 
         def work(db: Sql) -> str:
             _save(db, client, approved=True)
-            connection = self._connect(db, client.name, read_only, client.id, server)
+            if replace:
+                db.execute("DELETE FROM connections WHERE name = ? AND client_id IS NOT NULL", [client.name])
+            connection = self._connect(db, client.name, read_only, spaces, client.id, server)
             return self._issue(db, Kind.CODE, connection, challenge)
 
         return self.database.run(work, write=True)
@@ -178,13 +217,19 @@ class Grants:
         return self.database.run(work, write=True)
 
     def _connect(
-        self, db: Sql, name: str, read_only: bool, client_id: str | None = None, server: str | None = None
+        self,
+        db: Sql,
+        name: str,
+        read_only: bool,
+        spaces: Spaces,
+        client_id: str | None = None,
+        server: str | None = None,
     ) -> int:
         # A shell that lacks the secret makes its tokens for the server that started last.
         added = db.execute(
-            """INSERT INTO connections (name, read_only, client_id, server, created, owner)
-            VALUES (?, ?, ?, ?, ?, coalesce(?, (SELECT fingerprint FROM owner)))""",
-            [name, read_only, client_id, server, self._clock(), self._owner],
+            """INSERT INTO connections (name, read_only, spaces, client_id, server, created, owner)
+            VALUES (?, ?, ?, ?, ?, ?, coalesce(?, (SELECT fingerprint FROM owner)))""",
+            [name, read_only, str(spaces), client_id, server, self._clock(), self._owner],
         )
         return cast(int, added.lastrowid)
 
@@ -212,8 +257,9 @@ def _save(db: Sql, client: Client, *, approved: bool) -> None:
     )
 
 
-def _end(db: Sql, connection: int) -> None:
-    db.execute("DELETE FROM connections WHERE id = ?", [connection])
+def _end(db: Sql, connection: int) -> Connection | None:
+    ended = db.execute(f"DELETE FROM connections WHERE id = ? RETURNING {_CONNECTION}", [connection]).fetchall()
+    return _connection(*ended[0]) if ended else None
 
 
 def _note_use(db: Sql, connection: int, now: float) -> None:
@@ -221,6 +267,15 @@ def _note_use(db: Sql, connection: int, now: float) -> None:
 
 
 def _connection(*row: Any) -> Connection:
-    number, name, read_only, client_id, server, created, used = row
+    number, name, read_only, client_id, server, created, used, spaces = row
     last_used = datetime.fromtimestamp(used, UTC) if used else None
-    return Connection(number, name, bool(read_only), client_id, server, datetime.fromtimestamp(created, UTC), last_used)
+    return Connection(
+        number,
+        name,
+        bool(read_only),
+        client_id,
+        server,
+        datetime.fromtimestamp(created, UTC),
+        last_used,
+        tuple(spaces.split(",")),
+    )

@@ -1,7 +1,10 @@
 """What the grants database holds."""
 
+import unicodedata
 from dataclasses import dataclass
 from datetime import datetime
+
+from memfabric.results.spaces import Spaces
 
 LONGEST_NAME = 60
 
@@ -36,6 +39,16 @@ class Connection:
     server: str | None
     created: datetime
     last_used: datetime | None
+    spaces: tuple[str, ...] = ("all",)
+
+    @property
+    def grant(self) -> Spaces:
+        return Spaces.parse(self.spaces)
+
+    @property
+    def author(self) -> str:
+        """What history calls it. An app chooses its own name, and must not pass for the owner."""
+        return f"{self.name} (connection {self.id})" if is_reserved(self.name) else self.name
 
 
 @dataclass(frozen=True)
@@ -48,6 +61,11 @@ class Token:
 class TokenPair:
     access: str
     refresh: str
+
+
+def is_reserved(name: str) -> bool:
+    """Whether history has this name for the owner's own changes."""
+    return unicodedata.normalize("NFKC", name).casefold() in ("console", "owner", "outside")
 
 
 def plain_name(name: str) -> str:

@@ -1,6 +1,7 @@
 """Folders and spaces in words: for a model in its listing, and for the owner who gives them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from memfabric.replies.phrasing import counted, within
 from memfabric.results.files import FolderInfo
@@ -60,6 +61,24 @@ def granted(spaces: Spaces, *, read_only: bool = False) -> str:
             others = any(each != level for each in levels.values())
             sentences.append(f"Can {verb} {_listed([_for_the_owner(folder, others) for folder in folders])}.")
     return " ".join([*sentences, *["Sees nothing else."] * spaces.is_confined])
+
+
+def owners_overview(
+    folders: Sequence[FolderInfo],
+    held_back: Sequence[str],
+    bound: Mapping[Path, Spaces],
+    connections: Sequence[tuple[str, str]],
+) -> str:
+    """`connections` has each one's name, and what it was granted."""
+    parts = {
+        "Folders:": [f"{each.name or 'main'} ({summary(each)})" for each in folders],
+        "Ignored since the upgrade, until you run `memfabric space include NAME`:": held_back,
+        "Bound directories:": [f"{place}: {granted(spaces)}" for place, spaces in bound.items()],
+        "Connections:": [f"{who}: {what}" for who, what in connections],
+    }
+    lines = [line for title, items in parts.items() if items for line in (title, *(f"  {item}" for item in items))]
+    hint = ["Make a folder with: memfabric space create NAME"] * (not any(each.name for each in folders))
+    return "\n".join([*lines, *hint])
 
 
 def summary(folder: FolderInfo) -> str:

@@ -35,3 +35,13 @@ class DayOfActivity:
     day: date
     changes: int
     size: int  # Of all files, at the day's end.
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A client that needs no grant: one on this machine, or one that has the owner's secret."""
+
+    client: str
+    at: datetime
+    spaces: tuple[str, ...]
+    via: str  # stdio, hook or http.

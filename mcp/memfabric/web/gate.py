@@ -3,7 +3,7 @@
 import ipaddress
 import secrets
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -13,6 +13,8 @@ from memfabric.auth import tokens
 from memfabric.auth.grants import Grants
 from memfabric.auth.limits import RateLimit, SecretCheck
 from memfabric.auth.trusted_devices import MOST_TRUSTED_DEVICES
+from memfabric.memory import Memory
+from memfabric.results.spaces import Spaces
 from memfabric.settings import Settings, addresses
 from memfabric.web.cookies import Cookie
 from memfabric.web.refusals import Forbidden, Unauthorized
@@ -27,6 +29,14 @@ class Caller:
     id: str
     name: str
     read_only: bool = False
+    spaces: Spaces = field(default_factory=Spaces)
+
+    def view_of(self, memory: Memory) -> Memory:
+        """The memory as this caller may use it."""
+        view = memory.as_client(self.name, read_only=self.read_only, spaces=self.spaces)
+        if self in (OWNER, LOCAL):  # The others are listed by their grants.
+            view.note_seen("http")
+        return view
 
 
 OWNER = Caller("owner", "owner")
@@ -96,9 +106,12 @@ class Gate:
         token = token.strip() if scheme.lower() == "bearer" else ""
         if tokens.is_minted(token):
             if connection := await run_in_threadpool(self.grants.admit, token):
-                return Caller(str(connection.id), connection.name, connection.read_only)
+                return Caller(str(connection.id), connection.author, connection.read_only, connection.grant)
         elif not self._secret:
-            return LOCAL
+            # A mistyped read-only token must not get more than the right one. Until one is made, it is a placeholder.
+            is_sent = request.headers.get("authorization", "").strip().lower() not in ("", "bearer")
+            if not (is_sent and await run_in_threadpool(self.grants.ever_connected)):
+                return LOCAL
         elif not token:
             message = "Sign in, or send a token in the header `Authorization: Bearer`."
             raise Unauthorized(message, challenge=self._challenge(request))

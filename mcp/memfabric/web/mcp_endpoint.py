@@ -22,7 +22,7 @@ class McpEndpoint:
         # A redirect from /mcp/ would make some clients drop their token.
         scope = {**scope, "path": "/mcp"}
         if caller is not LOCAL:
-            claims = {"client_name": caller.name, "read_only": caller.read_only}
+            claims = {"client_name": caller.name, "read_only": caller.read_only, "spaces": str(caller.spaces)}
             token = AccessToken(token="", client_id=caller.id, scopes=[SCOPE], claims=claims)
             scope["user"] = AuthenticatedUser(token)
         await self.app(scope, receive, send)

@@ -6,14 +6,18 @@ from cyclopts import App
 
 from memfabric.auth.grants import Grants
 from memfabric.auth.records import Connection
-from memfabric.cli.shared import AsJson, say_if_clients_look_elsewhere, show_json, warn
+from memfabric.cli.shared import AsJson, say_if_clients_look_elsewhere, show, show_json, warn
+from memfabric.errors import Invalid
+from memfabric.memory import Memory
+from memfabric.replies.folders import granted
+from memfabric.results.spaces import Spaces
 from memfabric.settings import Settings
 
 command = App(help="Make, list and revoke the ways into this memory. Run it where the server runs.")
 
 
 @command.command
-def create(name: str, /, *, read_only: bool = False) -> None:
+def create(name: str, /, *, read_only: bool = False, space: list[str] | None = None) -> None:
     """Make a bearer token for one agent, and print it. It is not shown again.
 
     Parameters
@@ -21,10 +25,15 @@ def create(name: str, /, *, read_only: bool = False) -> None:
     name
         What history will call the agent.
     read_only
-        Let it read everything and change nothing.
+        Let it change nothing.
+    space
+        A folder that it may see, such as northwind, shared:read or inbox:append. Repeat it for more.
     """
     with _grants() as grants:
-        print(grants.create_token(name, read_only=read_only))
+        spaces = _checked(space)
+        print(grants.create_token(name, read_only=read_only, spaces=spaces))
+        if space:
+            warn(granted(spaces, read_only=read_only))
         if grants.last_served_with_another_secret():
             warn(
                 "MEMFABRIC_TOKEN here is not the secret that the server last started with, and the new token "
@@ -41,7 +50,7 @@ def list_(*, json: AsJson = False) -> None:
         show_json(connections)
     elif connections:
         print(_ROW.format("ID", "KIND", "ACCESS", "CREATED", "LAST USED", "NAME"))
-        print(*map(_row, connections), sep="\n")
+        show("\n".join(map(_row, connections)))
     else:
         print("No tokens, and no client has signed in. Make a token with: memfabric token create NAME")
 
@@ -61,18 +70,49 @@ def revoke(name: str, /) -> None:
     print(f"Revoked {connection.name}.")
 
 
+@command.command(name="set")
+def set_(name: str, /, *, read_only: bool = False, space: list[str] | None = None) -> None:
+    """Give a token or a client other access, at once and with no new sign-in.
+
+    Parameters
+    ----------
+    name
+        Its name or id, as `memfabric token list` shows them.
+    read_only
+        Let it change nothing.
+    space
+        A folder that it may see, or all. Repeat it for more.
+    """
+    if not space:  # To leave it out must not widen a grant.
+        raise Invalid("Give its folders with --space, or --space all.")
+    with _grants() as grants:
+        connection = grants.set_access(grants.named(name).id, read_only=read_only, spaces=_checked(space))
+    show(f"{connection.name}: {granted(connection.grant, read_only=read_only)}")
+
+
 _ROW = "{:<5}{:<7}{:<11}{:<12}{:<12}{}"
 
 
 def _row(connection: Connection) -> str:
-    return _ROW.format(
+    has_all = connection.grant == Spaces()
+    row = _ROW.format(
         connection.id,
         "oauth" if connection.client_id else "token",
-        "read-only" if connection.read_only else "full",
+        "read-only" if connection.read_only else "full" if has_all else "folders",
         _day(connection.created),
         _day(connection.last_used) if connection.last_used else "never",
         connection.name,
     )
+    return row if has_all else f"{row}\n     {granted(connection.grant, read_only=connection.read_only)}"
+
+
+def _checked(space: list[str] | None) -> Spaces:
+    """A shell that is confined makes no wider token."""
+    settings = Settings.from_env()
+    if not (space or settings.spaces):
+        return Spaces()
+    with Memory.from_settings(settings) as memory:
+        return memory.as_client("cli", spaces=space).spaces
 
 
 def _day(moment: datetime) -> str:

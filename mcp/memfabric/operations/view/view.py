@@ -18,12 +18,13 @@ from memfabric.operations.view.history import History
 from memfabric.results.changes import Origin
 from memfabric.results.rules import Rules, default_rules
 from memfabric.results.spaces import MAIN, Spaces
+from memfabric.results.status import Seen
 from memfabric.search import watcher
 from memfabric.search.catalog.links import Links
 from memfabric.search.catalog.queries import Catalog, catalog_of
 from memfabric.search.index import PATIENCE_SECONDS, Index
 from memfabric.settings import time_zone
-from memfabric.store import disk
+from memfabric.store import disk, seen
 from memfabric.store.draft import Draft
 from memfabric.store.state import State
 from memfabric.store.store import Store
@@ -120,6 +121,13 @@ class View:
     def refresh(self, *, force: bool = False) -> None:
         """Take note of outside edits, unless that was done a moment ago."""
         self._index.refresh(force=force)
+
+    def note_seen(self, via: str) -> None:
+        seen.note(self.data_dir / "system", self.client, via, str(self.spaces), self.clock())
+
+    def seen(self) -> list[Seen]:
+        """Others' spaces name folders, so a confined view sees nobody."""
+        return [] if self.access.is_confined else seen.everyone(self.data_dir / "system")
 
     def prepare(self) -> None:
         """Give a new memory its rules, and finish or report whatever was left behind. Reads do not need it."""
