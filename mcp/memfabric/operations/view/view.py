@@ -31,6 +31,7 @@ from memfabric.store.store import Store
 
 if TYPE_CHECKING:
     from memfabric.operations.view.erasing import Erasing
+    from memfabric.operations.view.sync import Sync
     from memfabric.operations.view.text import Text
 
 T = TypeVar("T")
@@ -92,6 +93,12 @@ class View:
         if not self.access.is_owner:
             raise ReadOnly(Message("spaces.owner_only"))
         return Erasing(self._store, self._index, self.client)
+
+    @property
+    def sync(self) -> "Sync":
+        from memfabric.operations.view.sync import Sync
+
+        return Sync(self._store, self)
 
     @property
     def state(self) -> State:
