@@ -33,7 +33,7 @@ def before_each_write(step, patch):
             step(name)
         return real(*arguments, **options)
 
-    for name in "open", "fsync", "replace", "rename", "unlink", "mkdir":
+    for name in "open", "fsync", "replace", "rename", "link", "unlink", "mkdir":
         patch(os, name, partial(stepping, name, getattr(os, name)))
 
     @contextmanager

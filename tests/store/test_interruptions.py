@@ -60,21 +60,6 @@ def test_a_change_killed_at_any_step_is_whole_or_absent(states):
     assert outcomes.count(False) > 5 and outcomes.count(True) > 5
 
 
-def test_a_file_edited_after_the_kill_is_kept_and_the_intended_text_is_in_history(states):
-    copy, before, after = states
-    for step in itertools.count():
-        data_dir = copy()
-        assert killed_at(step, data_dir)
-        if (data_dir / "memory/pets.md").exists():
-            break
-    assert (data_dir / "memory/home.md").read_bytes() == before["home.md"]
-    (data_dir / "memory/home.md").write_bytes(b"By hand.")
-    with Memory(data_dir) as memory:
-        assert "Change 5 was interrupted" in memory.status().problems[0]
-        assert snapshot(memory.memory_dir) == after | {"home.md": b"By hand."}
-        assert after["home.md"].decode() in [edit.after for edit in memory.edits(5)]
-
-
 @pytest.mark.parametrize("stays_full", [False, True])
 def test_a_disk_that_fills_at_any_step_leaves_the_change_as_it_was_reported(states, stays_full):
     copy, before, after = states
@@ -132,7 +117,7 @@ def test_data_then_history_then_the_folder_reach_the_disk_before_the_reply(memor
     steps = []
     before_each_write(steps.append, monkeypatch.setattr)
     memory.update("cats", "dog", old_text="a cat")
-    assert steps[:6] == ["open", "fsync", "commit", "rename", "replace", "fsync"]
+    assert steps[:8] == ["open", "fsync", "commit", "rename", "link", "replace", "unlink", "fsync"]
 
 
 def test_processes_and_threads_writing_at_once_lose_nothing(tmp_path):

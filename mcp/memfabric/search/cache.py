@@ -1,6 +1,7 @@
 """The index's SQLite file, which starts over empty whenever it is lost or damaged."""
 
 import logging
+import math
 import sqlite3
 import time
 from collections.abc import Callable
@@ -20,6 +21,9 @@ T = TypeVar("T")
 FORMAT = 2
 _SCHEMA = f"CREATE TABLE epoch AS SELECT random() AS id; {tables.SCHEMA}; {fulltext.SCHEMA}"
 _CHECK_UP_TO_PAGES = 2000  # 8 MB. Damage to a larger index is noticed where it is read.
+_STUCK_SECONDS = 0.5  # Longer than any turn of writing takes.
+_HURRIED_SECONDS = 0.02
+_APART_SECONDS = 10
 
 log = logging.getLogger(__name__)
 
@@ -36,9 +40,14 @@ def persist(work: Callable[[], T]) -> T:
 
 
 class Cache:
-    def __init__(self, folder: Path) -> None:
+    """While another process keeps the file locked, a copy in memory stands in for it. A `hurried` write fails."""
+
+    def __init__(self, folder: Path, *, hurried: bool = False) -> None:
         self._file = folder / f"index-{FORMAT}-{words.STEMMER_VERSION}.sqlite"
-        self._database = Database(self._file, [_SCHEMA])
+        self._hurried = hurried
+        self._database = self._shared = Database(self._file, [_SCHEMA], patience=_STUCK_SECONDS)
+        self._rejoin_at = math.inf
+        self._rejoins = 0
 
     def read(self, work: Callable[[sqlite3.Connection], T]) -> T:
         return persist(partial(self._attempt, work))
@@ -49,23 +58,26 @@ class Cache:
 
     def epoch(self) -> int:
         """A number that changes whenever the index starts over."""
-        return self.read(_read_epoch)
+        return self.read(_read_epoch) + self._rejoins
+
+    def rejoin(self) -> None:
+        """Go back from the copy to the file, if that is free again."""
+        if time.monotonic() > self._rejoin_at:
+            with suppress(sqlite3.Error, StorageError), self._shared.write(durable=False, patience=0):
+                self._database, self._rejoin_at = self._shared, math.inf
+                self._rejoins += 1
 
     def check(self) -> None:
         """Look through the whole file for damage, if that is quick."""
         self.read(_check)
 
-    def lose_patience(self) -> None:
-        """Make writes fail rather than wait for another process's."""
-        self.read(lambda db: db.execute("PRAGMA busy_timeout = 20").close())
-
     def erase(self) -> None:
         """Leave no byte of any text in the cache. Emptied in place, as other processes may have it open."""
-        self._database.close()
-        self._database = Database(self._file, [_SCHEMA])
+        self.close()
+        self._database, self._rejoin_at = self._shared, math.inf
         try:
             try:
-                with self._database.write() as db:
+                with self._database.write(patience=_APART_SECONDS) as db:
                     _start_over(db)
                 self._database.scrub()
             except (sqlite3.Error, NewerFormat) as error:
@@ -80,22 +92,32 @@ class Cache:
 
     def close(self) -> None:
         self._database.close()
+        self._shared.close()
 
     def _attempt(self, work: Callable[[sqlite3.Connection], T], *, write: bool = False) -> T:
-        database = self._database
+        database, patience = self._database, _HURRIED_SECONDS if self._hurried else None
         try:
-            with database.write(durable=False) if write else database.read() as db:
+            with database.write(durable=False, patience=patience) if write else database.read() as db:
                 return work(db)
         except (sqlite3.Error, OSError, NewerFormat) as error:
             if _is_disk_failure(error) and database.path:
                 log.warning("The index cannot be written (%s), so it is kept in memory from now on.", error)
                 self._database = Database(None, [_SCHEMA])
+            elif _is_busy(error) and database.path and not self._hurried:
+                self._work_on_a_copy()
             elif _is_disk_failure(error) or _is_busy(error):
                 raise StorageError(Message("files.index_failed", error=error)) from error
             else:  # Damage takes many forms: a missing table, text that is no UTF-8, a version from nowhere.
                 log.warning("The index was damaged, and is being rebuilt from the files.")
                 database.discard()
         raise Restarted
+
+    def _work_on_a_copy(self) -> None:
+        if self._database is self._shared:
+            copy = Database(None, [_SCHEMA])
+            with suppress(sqlite3.Error):  # Without it, the files are read again.
+                self._shared.copy_to(copy)
+            self._database, self._rejoin_at = copy, time.monotonic() + _APART_SECONDS
 
 
 def _is_disk_failure(error: Exception) -> bool:

@@ -51,7 +51,7 @@ class Index:
         self.watched = False  # Whether a watcher reports outside edits, which makes scans needless.
         self.ignored: dict[str, str] = {}
         self._store = store
-        self._cache = Cache(store.data_dir / "cache")
+        self._cache = Cache(store.data_dir / "cache", hurried=hurried)
         self._scanning = threading.Lock()
         self._building = threading.Lock()
         self._scanned_epoch: int | None = None
@@ -82,6 +82,7 @@ class Index:
 
     def refresh(self, *, force: bool = False, patience: float = -1) -> None:
         """Bring the catalog up to date if it may not be, waiting up to `patience` for another thread's scan."""
+        self._cache.rejoin()
         if self._drop_ignored():
             force = True
         if self._hurried:
@@ -104,7 +105,7 @@ class Index:
         """Read these files into the catalog."""
         todo = sorted(path for path in set(paths) if not names.is_rules(path))
         for start in range(0, len(todo), _FILES_PER_TURN):
-            self._write(partial(self._catalogue, paths=todo[start : start + _FILES_PER_TURN]))
+            self._cache.write(partial(self._catalogue, paths=todo[start : start + _FILES_PER_TURN]))
 
     def backlog(self, *, archive: bool = True) -> int:
         """The bytes of text that a search cannot find yet."""
@@ -147,7 +148,7 @@ class Index:
         changed = {path for path, stamp in scan.stamps.items() if not stamp or stamp != known.get(path)}
         self.update(changed | (known.keys() - scan.stamps.keys()))
         if (empty := {name for name, is_empty in scan.folders.items() if is_empty}) != self.peek(tables.empty_folders):
-            self._write(partial(tables.set_empty_folders, folders=empty))
+            self._cache.write(partial(tables.set_empty_folders, folders=empty))
         if epoch != self._cache.epoch():
             raise Restarted
         self._scanned_epoch, self._scanned_at, self._scanned_files = epoch, started, len(scan.stamps)
@@ -160,8 +161,8 @@ class Index:
         if self.peek(tables.ignoring) == ignored.signature:
             return False
         self.update(filter(ignored.hides, self.peek(tables.stamps)))
-        self._write(partial(tables.set_empty_folders, folders=()))
-        self._write(partial(tables.set_ignoring, signature=ignored.signature))
+        self._cache.write(partial(tables.set_empty_folders, folders=()))
+        self._cache.write(partial(tables.set_ignoring, signature=ignored.signature))
         return True
 
     def _glance(self) -> None:
@@ -235,12 +236,7 @@ class Index:
                         updates.append(update)
             _apply(db, updates)
 
-        self._write(store)
-
-    def _write(self, work: Callable[[sqlite3.Connection], None]) -> None:
-        if self._hurried:
-            self._cache.lose_patience()
-        self._cache.write(work)
+        self._cache.write(store)
 
 
 def _prepare(file_id: int, file: StoredFile, stored: indexing.Indexed) -> indexing.Update:

@@ -1,6 +1,7 @@
 """For a server: follows outside edits and builds the index in the background."""
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Iterator
@@ -60,10 +61,10 @@ def _follow(store: Store, index: Index, stop: threading.Event) -> Iterator[None]
     from watchfiles import watch
 
     root = store.folder.root.resolve()
-    inode, next_scan = root.stat().st_ino, 0.0
+    watched, next_scan = root.stat(), 0.0
     batches = watch(root, watch_filter=None, debounce=500, stop_event=stop, rust_timeout=1000, yield_on_timeout=True)
     for events in batches:
-        if store.folder.root.stat().st_ino != inode:
+        if not os.path.samestat(store.folder.root.stat(), watched):
             return
         paths, of_folders = _touched(store, root, {Path(place) for _, place in events})
         if time.monotonic() > next_scan or of_folders:

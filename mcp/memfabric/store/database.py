@@ -5,12 +5,15 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 
 from memfabric.errors import Message, NewerFormat, StorageError
+from memfabric.store import disk
 
-_PATIENCE_SECONDS = 30
+_PATIENCE_SECONDS = 10
+_READER_SECONDS = 2  # Only a process that is stuck in opening or closing the file keeps a reader out for long.
 
 
 class Database:
@@ -20,12 +23,22 @@ class Database:
     function. Add to the list; never edit a released step. With no `path` the database lives in memory.
     """
 
-    def __init__(self, path: Path | None, migrations: Sequence[str | Callable[[sqlite3.Connection], None]]) -> None:
+    def __init__(
+        self,
+        path: Path | None,
+        migrations: Sequence[str | Callable[[sqlite3.Connection], None]],
+        *,
+        patience: float = _PATIENCE_SECONDS,
+    ) -> None:
         self.path = path
+        self._patience = patience  # How long a write waits for another process's.
         self._migrations = migrations
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
         self._identity: tuple[int, int] | None = None
+        if path:  # Now and never again. A failure shows when the database is opened.
+            with suppress(OSError):
+                path.parents[1].mkdir(mode=0o700, parents=True, exist_ok=True)
 
     @contextmanager
     def read(self) -> Iterator[sqlite3.Connection]:
@@ -36,21 +49,32 @@ class Database:
                 yield db
 
     @contextmanager
-    def write(self, *, durable: bool = True) -> Iterator[sqlite3.Connection]:
+    def write(self, *, durable: bool = True, patience: float | None = None) -> Iterator[sqlite3.Connection]:
         """A transaction. Unless `durable`, a power cut may drop it, whole."""
         with self._lock:
             db = self._connect()
             db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-            with _transaction(db, "BEGIN IMMEDIATE"):
+            with (
+                self._waiting(db, self._patience if patience is None else patience),
+                _transaction(db, "BEGIN IMMEDIATE"),
+            ):
                 yield db
 
     def scrub(self) -> None:
         """Leave no trace of deleted rows, in free pages or in the write-ahead log."""
         with self._lock:
             db = self._connect()
-            db.execute("VACUUM")
-            if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                raise StorageError(Message("store.database_in_use", path=self.path))
+            with self._waiting(db, _PATIENCE_SECONDS):
+                db.execute("VACUUM")
+                if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                    raise StorageError(Message("store.database_in_use", path=self.path))
+
+    def copy_to(self, other: "Database") -> None:
+        with self.read() as db, other._lock:
+            db.execute(
+                "SELECT 1 FROM sqlite_schema"
+            )  # Fails if the file is locked, where a backup would wait for ever.
+            db.backup(other._connect())
 
     def discard(self, *, keep_as: Path | None = None) -> None:
         """Take a damaged file out of use, unless another process has already replaced it."""
@@ -60,14 +84,22 @@ class Database:
                 for suffix in ("-wal", "-shm", ""):
                     part = Path(f"{self.path}{suffix}")
                     if keep_as and part.exists():
-                        part.replace(f"{keep_as}{suffix}")
-                    part.unlink(missing_ok=True)
+                        disk.retrying(partial(part.replace, f"{keep_as}{suffix}"))
+                    disk.retrying(partial(part.unlink, missing_ok=True))
 
     def close(self) -> None:
         with self._lock:
             if self._connection:
                 self._connection.close()
                 self._connection = None
+
+    @contextmanager
+    def _waiting(self, db: sqlite3.Connection, seconds: float) -> Iterator[None]:
+        db.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
+        try:
+            yield
+        finally:
+            db.execute(f"PRAGMA busy_timeout = {min(self._patience, _READER_SECONDS) * 1000:.0f}")
 
     def _identify(self) -> tuple[int, int] | None:
         try:
@@ -81,10 +113,9 @@ class Database:
             return self._connection
         self.close()
         if self.path:
-            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        db = sqlite3.connect(
-            self.path or ":memory:", timeout=_PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
-        )
+            disk.make_own_folder(self.path.parent)
+        timeout = min(self._patience, _READER_SECONDS)
+        db = sqlite3.connect(self.path or ":memory:", timeout=timeout, isolation_level=None, check_same_thread=False)
         self._identity = self._identify()
         try:
             self._prepare(db)
@@ -96,12 +127,12 @@ class Database:
 
     def _prepare(self, db: sqlite3.Connection) -> None:
         outdated = self._version(db) < len(self._migrations)
-        _use_write_ahead_log(db)
+        _use_write_ahead_log(db, self._patience)
         db.execute("PRAGMA foreign_keys = ON")
         db.execute("PRAGMA fullfsync = ON")
         db.execute("PRAGMA journal_size_limit = 8000000")
         if outdated:
-            with _transaction(db, "BEGIN IMMEDIATE"):
+            with self._waiting(db, self._patience), _transaction(db, "BEGIN IMMEDIATE"):
                 for step in self._migrations[self._version(db) :]:
                     if callable(step):
                         step(db)
@@ -139,9 +170,9 @@ def _transaction(db: sqlite3.Connection, begin: str) -> Iterator[sqlite3.Connect
             db.execute("ROLLBACK")
 
 
-def _use_write_ahead_log(db: sqlite3.Connection) -> None:
+def _use_write_ahead_log(db: sqlite3.Connection, patience: float) -> None:
     # SQLite does not wait its turn for this one, and processes often start together.
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + patience
     while True:
         try:
             db.execute("PRAGMA journal_mode = WAL")

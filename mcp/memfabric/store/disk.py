@@ -1,18 +1,25 @@
 """Durable writes: a temporary file beside the real one, synced, then renamed over it."""
 
+import hashlib
 import os
 import stat
 import sys
-from collections.abc import Iterable
+import time
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+from memfabric.errors import Message, StorageError
+
 _TEMPORARY_PREFIX = ".memfabric-"
+_HELD_OPEN = (5, 32, 33)  # Windows' codes: access denied, sharing violation, lock violation.
+_HELD_OPEN_SECONDS = 5
 
 
 def stage(target: Path, data: bytes, *, mode: int = 0o666) -> Path:
     """Put `data` on disk beside `target`, ready to be renamed. An existing target keeps its own mode."""
-    temporary = target.with_name(f"{_TEMPORARY_PREFIX}{os.urandom(8).hex()}.tmp")
+    temporary = temporary_beside(target, key=os.urandom(8).hex())
     try:
         with open(temporary, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as file:
             with suppress(FileNotFoundError, PermissionError):  # Some network drives have no modes.
@@ -30,10 +37,52 @@ def write(target: Path, data: bytes, *, mode: int = 0o666) -> None:
     """Replace one file, whole or not at all."""
     temporary = stage(target, data, mode=mode)
     try:
-        os.replace(temporary, target)
+        retrying(partial(os.replace, temporary, target))
     finally:
         temporary.unlink(missing_ok=True)
     sync_folder(target.parent)
+
+
+def create(temporary: Path, target: Path) -> None:
+    """Give a staged file its name, or raise `FileExistsError` if another has taken that meanwhile."""
+    try:
+        os.link(temporary, target)
+    except FileExistsError:
+        raise
+    except OSError:  # Some drives have no hard links.
+        os.replace(temporary, target)
+
+
+def retrying(action: Callable[[], object]) -> None:
+    """Windows cannot replace or delete a file while it is open, as in a reader or a virus scanner."""
+    deadline = time.monotonic() + _HELD_OPEN_SECONDS
+    while True:
+        try:
+            action()
+            return
+        except OSError as error:
+            if not is_held_open(error) or time.monotonic() > deadline:
+                raise
+        time.sleep(0.001)  # Often, as a busy reader leaves only short gaps.
+
+
+def is_held_open(error: OSError) -> bool:
+    return getattr(error, "winerror", None) in _HELD_OPEN
+
+
+def discard(temporaries: Iterable[Path]) -> None:
+    for temporary in temporaries:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def make_own_folder(folder: Path) -> None:
+    """Make `system/` or `cache/`. Never the data dir: whoever deleted that may be about to put a backup there."""
+    try:
+        if not folder.is_dir():
+            folder.mkdir(mode=0o700, exist_ok=True)
+    except FileNotFoundError:
+        raise StorageError(Message("store.data_dir_missing", folder=folder.parent)) from None
 
 
 def strictest_mode(files: Iterable[Path]) -> int:
@@ -53,6 +102,11 @@ def sync_folder(folder: Path) -> None:
             _sync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def temporary_beside(target: Path, *, key: str) -> Path:
+    digest = hashlib.sha256(key.encode(errors="replace")).hexdigest()
+    return target.with_name(f"{_TEMPORARY_PREFIX}{digest[:16]}.tmp")
 
 
 def is_temporary(filename: str) -> bool:

@@ -9,8 +9,10 @@ from pathlib import Path
 
 from memfabric.errors import Message, Unreadable
 from memfabric.markdown import names
+from memfabric.results.limits import MAX_ARCHIVE_BYTES
 from memfabric.store import disk
 from memfabric.store.directory import Directory
+from memfabric.store.drive import Drive
 from memfabric.store.file import StoredFile, stamp_of
 from memfabric.store.ignoring import Ignored, Ignoring
 
@@ -27,8 +29,9 @@ class Scan:
 class Folder:
     """Finding and listing pass over what is ignored. `read` takes any path."""
 
-    def __init__(self, root: Path, data_dir: Path) -> None:
+    def __init__(self, root: Path, data_dir: Path, drive: Drive) -> None:
         self.root = root
+        self.drive = drive
         self.ignoring = Ignoring(root, data_dir)
         self._rules_file = data_dir / names.RULES
         self._lock = threading.RLock()
@@ -88,10 +91,12 @@ class Folder:
             status = os.lstat(place)
             if not stat.S_ISREG(status.st_mode):
                 raise Unreadable(Message("files.link_or_folder", path=path))
+            if status.st_size > MAX_ARCHIVE_BYTES:
+                raise Unreadable(Message("store.too_large_to_read", path=path))
             with open(place, "rb", buffering=0) as file:
                 text = file.read().decode()
         except FileNotFoundError:
-            self._require_root()
+            self.drive.require()
             if os.path.exists(f"{folder}/.{filename}{names.EVICTED}"):
                 raise Unreadable(Message("files.offloaded", path=path)) from None
             return None
@@ -172,16 +177,14 @@ class Folder:
     def _entries(self, path: str) -> set[str]:
         try:
             with os.scandir(f"{self.root}/{path}") as entries:
-                return {f"{each.name}/" if each.is_dir(follow_symlinks=False) else each.name for each in entries}
+                found = {f"{each.name}/" if each.is_dir(follow_symlinks=False) else each.name for each in entries}
         except (FileNotFoundError, NotADirectoryError):
-            self._require_root()
+            self.drive.require()
             return set()
         except OSError as error:
             if path:  # Its files stay as they were last seen: they cannot be read, but are not deleted.
                 return known.entries if (known := self._directories.get(path)) else set()
             raise Unreadable(Message("files.unlistable", cause=error.strerror)) from None
-
-    def _require_root(self) -> None:
-        # An unplugged drive must not look like the deletion of every file.
-        if not self.root.is_dir():
-            raise Unreadable(Message("files.folder_missing", root=self.root))
+        if not path:
+            self.drive.require()
+        return found

@@ -25,7 +25,7 @@ class State:
 
     def set(self, **values: object) -> None:
         """Best effort: nothing here is worth failing a call for."""
-        with suppress(OSError, StorageError), self._lock.held():
+        with suppress(OSError, StorageError), self._lock.held(for_reader=True):
             disk.write(self._file, json.dumps(self._load() | values, indent=2).encode())
 
     def notices(self) -> dict[str, float]:

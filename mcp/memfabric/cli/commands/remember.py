@@ -5,6 +5,7 @@ from cyclopts import Parameter
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json
 from memfabric.replies import writing
+from memfabric.results.limits import MAX_ENTRY_BYTES
 
 
 def command(
@@ -41,7 +42,7 @@ def command(
     with open_memory() as memory:
         result = memory.remember(
             name,
-            sys.stdin.read() if content == "-" else content,
+            sys.stdin.read(MAX_ENTRY_BYTES + 1) if content == "-" else content,
             entry_date=date,
             description=description,
             pinned=pinned,

@@ -1,0 +1,44 @@
+"""Whether the memory dir is there. A drive that is unplugged must not look like the deletion of every file."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from memfabric.errors import Message, Unreadable
+from memfabric.store import disk
+
+
+class Drive:
+    """A mount point stays behind, empty. It is another directory than before, which one emptied on purpose is not."""
+
+    def __init__(self, root: Path, record: Path, had_notes: Callable[[], bool]) -> None:
+        self._root = root
+        self._record = record
+        self._had_notes = had_notes
+        self._accepted = b""
+
+    def require(self) -> None:
+        if (identity := self._identity()) == self._accepted:
+            return
+        recorded = b""
+        with suppress(OSError):
+            recorded = self._record.read_bytes()
+        if recorded != identity:
+            same_path = recorded.partition(b"\n")[2] == identity.partition(b"\n")[2]
+            if same_path and not any(self._root.rglob("*.md")) and self._had_notes():
+                raise Unreadable(Message("store.drive_missing", root=self._root))
+            self.accept()
+        self._accepted = identity
+
+    def accept(self) -> None:
+        """Take the directory that is there now for the memory dir."""
+        with suppress(OSError):
+            disk.write(self._record, self._identity())
+
+    def _identity(self) -> bytes:
+        try:
+            status = os.stat(f"{self._root}/.")
+        except OSError:
+            raise Unreadable(Message("files.folder_missing", root=self._root)) from None
+        return os.fsencode(f"{status.st_dev} {status.st_ino}\n{self._root}")

@@ -1,0 +1,145 @@
+"""Putting a change's files in place, beside editors that take no lock."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from memfabric.errors import MemFabricError, Message, Stale, StorageError, Unreadable
+from memfabric.markdown.document import Document
+from memfabric.results.changes import Edit
+from memfabric.store import disk, editors
+from memfabric.store.folder import Folder
+
+
+class Placing:
+    """The caller holds the lock."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+
+    @contextmanager
+    def staged(self, edits: Sequence[Edit]) -> Iterator[dict[str, Path]]:
+        """By path, each new text in a temporary file."""
+        staged: dict[str, Path] = {}
+        try:
+            # A new file may take its text from the others, so it is as private as they are.
+            others = (self._folder.place(edit.path) for edit in edits if edit.before is not None)
+            mode = disk.strictest_mode(others if any(edit.before is None for edit in edits) else ())
+            for edit in edits:
+                place = self._folder.place(edit.path)
+                if not editors.wait_for_save(place):
+                    raise Stale(Message("store.being_saved", name=edit.name))
+                if edit.after is not None:
+                    self.make_directory(place.parent)
+                    staged[edit.path] = disk.stage(place, edit.after.encode(), mode=mode)
+            yield staged
+        except OSError as error:
+            raise as_refusal(error) from error
+        finally:
+            disk.discard(staged.values())
+
+    def put(self, edits: Sequence[Edit], staged: dict[str, Path], done: list[Edit]) -> None:
+        """In order. Each edit is added to `done` once it is in place, for a caller that must take them back."""
+        for edit in edits:
+            disk.retrying(partial(self._swap, edit, staged.get(edit.path)))
+            done.append(edit)
+            self._rescue(edit)
+        for folder in {self._folder.place(edit.path).parent for edit in edits}:
+            disk.sync_folder(folder)
+
+    def complete(self, edits: Sequence[Edit]) -> bool:
+        """Carry out what is left of an interrupted change. False if a file that cannot be read prevents part of it."""
+        for edit in edits:
+            self._rescue(edit)
+        return self._merge_in(edits)
+
+    def take_back(self, done: Sequence[Edit]) -> None:
+        for edit in done:
+            self._rescue(edit)
+        self._merge_in([Edit(edit.path, edit.after, edit.before) for edit in reversed(done)])
+
+    def make_directory(self, place: Path) -> None:
+        """Durably, with those above it. The memory dir itself is never made anew: its drive may be missing."""
+        if place != self._folder.root and not place.exists():
+            self.make_directory(place.parent)
+            place.mkdir()
+            disk.sync_folder(place.parent)
+
+    def _merge_in(self, edits: Sequence[Edit]) -> bool:
+        """Apply edits to the files as they are now, keeping whatever was done to them by hand."""
+        texts = {edit.path: self._text(edit.path) for edit in edits}
+        all_readable = not any(isinstance(text, Unreadable) for text in texts.values())
+        due = []
+        for edit in edits:
+            if not isinstance(now := texts[edit.path], Unreadable):
+                # Text may have been on its way to the file that cannot be read, so then no other gives any up.
+                meant = edit.after if all_readable else _merged(None, edit.before, edit.after)
+                due.append(Edit(edit.path, now, _merged(edit.before, now, meant)))
+        due = [edit for edit in due if edit.before != edit.after]
+        with self.staged(due) as staged:
+            self.put(due, staged, [])
+        return all_readable
+
+    def _swap(self, edit: Edit, staged: Path | None) -> None:
+        """The old file lives on under another name, as an editor may save it between this look and the rename."""
+        place = self._folder.place(edit.path)
+        try:
+            if self._text(edit.path) != edit.before:
+                raise FileExistsError
+            if staged is None:
+                os.replace(place, self._old_file(edit))
+            elif edit.before is None:
+                disk.create(staged, place)
+            else:
+                with suppress(OSError):  # Some drives have no hard links.
+                    os.link(place, self._old_file(edit))
+                os.replace(staged, place)
+        except FileExistsError:
+            raise Stale(Message("store.edited_outside", name=edit.name)) from None
+
+    def _rescue(self, edit: Edit) -> None:
+        """Carry over what an editor wrote to the old file at the last moment, and let that file go."""
+        old = self._old_file(edit)
+        if edit.before is not None and old.exists():
+            editors.wait_for_save(old)
+            if (text := old.read_bytes().decode(errors="replace")) != edit.before:
+                self._merge_in([Edit(edit.path, edit.before, text)])
+            disk.discard([old])
+
+    def _old_file(self, edit: Edit) -> Path:
+        """A name that recovery can work out again."""
+        return disk.temporary_beside(self._folder.place(edit.path), key=f"{edit.path}\0{edit.before}")
+
+    def _text(self, path: str) -> str | Unreadable | None:
+        try:
+            file = self._folder.read(path)
+        except Unreadable as error:
+            self._folder.drive.require()
+            return error
+        return file.text if file else None
+
+
+def _merged(base: str | None, ours: str | None, theirs: str | None) -> str | None:
+    """None is a file that is missing. One that a side has deleted stays only for the entries that the other added."""
+    if ours in (base, theirs):
+        return theirs
+    if theirs == base:
+        return ours
+    from memfabric.markdown.merge import merge  # Seldom needed, and a hook has no time to spare.
+
+    text = merge(base or "", ours or "", theirs or "").text
+    return None if None in (ours, theirs) and not Document(text).entries else text
+
+
+def reason(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error)
+
+
+def as_refusal(error: Exception) -> MemFabricError:
+    if isinstance(error, MemFabricError):
+        return error
+    if isinstance(error, OSError) and disk.is_held_open(error):
+        return StorageError(Message("store.held_open", name=os.path.basename(error.filename2 or error.filename)))
+    return StorageError(Message("store.disk_refused", cause=reason(error)))
