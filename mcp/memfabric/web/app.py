@@ -51,7 +51,8 @@ def build_app(settings: Settings, *, grants: Grants | None = None) -> Starlette:
 
     async def download_for_caller(request: Request) -> Response:
         if "authorization" in request.headers or not await door.has_session(request):
-            await gate.admit(request)
+            caller = await gate.admit(request)
+            return await run_in_threadpool(lambda: download(request, caller.view_of(memory)))
         return await run_in_threadpool(download, request, memory)
 
     routes: list[BaseRoute] = [

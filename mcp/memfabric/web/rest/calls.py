@@ -83,7 +83,7 @@ def undo(memory: Memory, request: Request, asked: shapes.Asked) -> Response:
 
 def _matching(memory: Memory, request: Request) -> File:
     """The file, if If-Match allows. A proxy that compresses makes an ETag weak, and some people drop its quotes."""
-    file = memory.read(request.path_params["name"], links=False)
+    file = memory.read(request.path_params["name"], links=False, exact=True)
     tags = {tag.strip().removeprefix("W/").strip('"') for tag in request.headers.get("if-match", "*").split(",")}
     if tags.isdisjoint({"*", file.version}):
         raise Stale(f"{file.name} has changed since that ETag. GET it again, and redo the edit on that.")

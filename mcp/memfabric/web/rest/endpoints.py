@@ -30,8 +30,8 @@ def routes(gate: Gate, memory: Memory) -> list[Route]:
                     raise ReadOnly("This token is read-only. Ask the owner for one with full access.")
                 if caller is LOCAL:  # No token shows that a program sent this, and not a page.
                     gate.require_own_page(request)
-            view = memory.as_client(caller.name, read_only=caller.read_only)
-            return await run_in_threadpool(call.answer, view, request, await _asked(request, call))
+            asked = await _asked(request, call)
+            return await run_in_threadpool(lambda: call.answer(caller.view_of(memory), request, asked))
 
         return Route(API + path, endpoint, methods=list(calls))
 
