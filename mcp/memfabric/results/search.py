@@ -86,15 +86,18 @@ class ProjectScope:
 
     project: str
     repositories: frozenset[str]
+    folder: str = ""  # The one that the working directory is bound to. All in it is the project's, whatever its name.
 
     def is_own(self, name: str) -> bool:
+        if self.folder:
+            return name.startswith(f"{self.folder}/")
         return bool(self.project) and self._owner(name) == self.project
 
     def is_foreign(self, name: str) -> bool:
-        return self._owner(name) not in ("", self.project)
+        return not self.is_own(name) and self._owner(name) not in ("", self.project)
 
     def _owner(self, name: str) -> str:
-        parts = fold(name).split("-")
+        parts = fold(name).rpartition("/")[2].split("-")
         starts = ("-".join(parts[:length]) for length in range(len(parts), 0, -1))
         known = (start for start in starts if start == self.project or start in self.repositories)
         # This one name gives away a repository that the machine has never had.
