@@ -44,7 +44,7 @@ def _python():
             yield f"import {module}.{name}"
             if inspect.isclass(value := getattr(import_module(module), name)) and dataclasses.is_dataclass(value):
                 yield from _parameters(f"type {name}", value)
-    for name, member in vars(Memory).items():
+    for name, member in inspect.getmembers(Memory):
         if not name.startswith("_") or name == "__init__":
             yield f"Memory.{name}"
             if not isinstance(member, property):

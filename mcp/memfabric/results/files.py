@@ -1,7 +1,7 @@
 """Files, as they are listed and read."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
 from memfabric.markdown import identity
@@ -12,7 +12,7 @@ from memfabric.results.changes import Change
 from memfabric.results.rules import Rules
 from memfabric.results.spaces import Level, Spaces
 
-__all__ = ["RULES", "Entry", "File", "FileInfo", "FolderInfo", "Header", "Order", "Overview", "is_archived"]
+__all__ = ["RULES", "Day", "Entry", "File", "FileInfo", "FolderInfo", "Header", "Order", "Overview", "is_archived"]
 
 Order = Literal["name", "recent", "oldest", "largest"]
 
@@ -80,3 +80,6 @@ class Overview:
     folder: str | None = None
     topics_here: int = 0  # Without those of the folders below.
     folders: tuple[FolderInfo, ...] = ()  # The other branches.
+
+
+Day = date | str | None  # A date, or an ISO date or timestamp.

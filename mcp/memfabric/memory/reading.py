@@ -1,0 +1,115 @@
+"""`Memory`'s methods that change nothing."""
+
+from __future__ import annotations
+
+import builtins
+from typing import TYPE_CHECKING
+
+from memfabric.operations import read
+from memfabric.operations.view.view import View
+from memfabric.results.files import Day, FileInfo, FolderInfo, Order
+from memfabric.results.search import Hit, Match, Progress, ProjectScope
+
+if TYPE_CHECKING:
+    from memfabric.results.files import File, Overview
+    from memfabric.results.rules import Rules
+    from memfabric.results.search import Matches
+    from memfabric.results.status import Status
+
+
+class Reading:
+    _view: View
+
+    def list(
+        self,
+        *,
+        archive: bool = False,
+        prefix: str = "",
+        folder: str | None = None,
+        below: bool = True,
+        order: Order = "name",
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> builtins.list[FileInfo]:
+        """The topics, or the archived files: all, those of a folder, or those whose names' last parts have a prefix.
+
+        Without `below`, only those directly in the folder, which by default is the home.
+        """
+        return read.listing(
+            self._view,
+            archive=archive,
+            prefix=prefix,
+            folder=folder,
+            below=below,
+            order=order,
+            limit=limit,
+            offset=offset,
+        )
+
+    def overview(self, *, recent: int = 0, folder: str | None = None) -> Overview:
+        """What opens a conversation: the date, pinned files, rules, and the `recent` topics changed last.
+
+        With a `folder`, or "" for the home, those are its own, and the other folders are summed up.
+        """
+        return read.overview(self._view, recent, folder)
+
+    def read(self, name: str, *, links: bool = True, exact: bool = False) -> File:
+        """A name's last part is enough if only one file has it, unless `exact`, which is how writes take names."""
+        return read.read(self._view, name, links=links, exact=exact)
+
+    def link_targets(self, name: str) -> dict[str, str]:
+        """For each link of a file, by its target as written, the name of the file that it leads to."""
+        return read.link_targets(self._view, name)
+
+    def search(
+        self,
+        query: str = "",
+        *,
+        since: Day = None,
+        until: Day = None,
+        limit: int = 100,
+        offset: int = 0,
+        archive: bool = True,
+        progress: Progress | None = None,
+    ) -> Matches:
+        """Entries that match any text, best first. With only `since` or `until`, that period's in date order."""
+        from memfabric.operations import search
+
+        return search.search(
+            self._view,
+            query,
+            since=since,
+            until=until,
+            offset=offset,
+            limit=limit,
+            archive=archive,
+            progress=progress,
+        )
+
+    def recall(self, scope: ProjectScope, *, prompt: str = "", file: str = "") -> builtins.list[Match]:
+        """The few current entries that are worth giving unasked: for a prompt, or for a file that was edited."""
+        from memfabric.search import relevance
+
+        def current(query: str, limit: int) -> builtins.list[Hit]:
+            # Not the archive: old chats are full of the very requests that are being made again.
+            hits, today = self.search(query, limit=limit, archive=False).hits, self._view.today()
+            return [hit for hit in hits if hit.entry.holds(today) and not scope.is_foreign(hit.name)]
+
+        return (
+            relevance.mentioning_file(current, scope, file)
+            if file
+            else relevance.matching_prompt(current, scope, prompt)
+        )
+
+    def rules(self) -> Rules:
+        self._view.files.settle()
+        return self._view.rules()
+
+    def status(self) -> Status:
+        from memfabric.operations import status
+
+        return status.status(self._view)
+
+    def folders(self) -> builtins.list[FolderInfo]:
+        """Each with its own files' counts. The top one's name is empty."""
+        return self._view.survey(lambda catalog: catalog.folders())
