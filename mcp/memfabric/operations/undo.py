@@ -3,18 +3,17 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
-from memfabric.errors import Conflict, Message
+from memfabric.errors import Conflict, Message, NotFound
 from memfabric.markdown import edits, names
 from memfabric.markdown.document import Document
+from memfabric.operations import history
 from memfabric.operations.view.view import View
-from memfabric.results.changes import Change, Edit, Undone
+from memfabric.results.changes import Change, Edit, Filter, Undone
 from memfabric.store.draft import Draft
 
 
 def changes(view: View, *, limit: int | None, before: int | None, name: str | None, batch: str | None) -> list[Change]:
-    view.refresh()
-    paths = None if name is None else view.history.paths_named(name)
-    return view.history.changes(limit=limit, before=before, paths=paths, batch=batch)
+    return history.changes(view, Filter(before=before, batch=batch), limit=limit, name=name)
 
 
 def undo(view: View, number: int) -> Undone:
@@ -23,9 +22,28 @@ def undo(view: View, number: int) -> Undone:
     return Undone(draft.number, number, files, kept_in)
 
 
+def restore(view: View, name: str) -> Undone:
+    """Bring back one deleted file, whatever else its change did."""
+    view.refresh()
+    with view.change("undo") as draft:
+        paths = view.history.paths_named(name)
+        if not (found := next((each for each in view.history.deleted() if each.path in paths), None)):
+            raise NotFound(Message("history.not_deleted", name=name))
+        number = found.change.number
+        edit = view.history.edit(number, found.path)
+        _check_name_is_free(view, draft, number, edit)
+        if take_back_edit(draft, edit) is None:
+            raise _overtaken(view, number, edit)
+        if len(found.change.files) == 1 and view.history.is_all_in_sight(found.change):
+            draft.undoes.append(number)
+    return Undone(draft.number, number, (found.name,), ())
+
+
 def take_back(view: View, draft: Draft, number: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Put an undo into a draft. Returns the files' names, and those of them that keep later entries."""
     change = view.history.change(number)
+    if not view.history.is_all_in_sight(change):
+        raise Conflict(Message("history.out_of_reach", number=number))
     if change.undone_by or number in draft.undoes:
         raise Conflict(Message("history.already_undone", number=number, by=change.undone_by or "this one"))
     if change.is_erased:

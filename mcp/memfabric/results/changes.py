@@ -1,5 +1,6 @@
 """What history is made of."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -7,6 +8,8 @@ from typing import Literal
 from memfabric.markdown import names
 
 OUTSIDE = "outside"  # The client of an edit that was made without MemFabric.
+
+EventKind = Literal["change", "import", "sync", "capture", "undos"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,12 +48,65 @@ class Change:
     files: tuple[Touch, ...]
     batch: str | None = None
     undone_by: int | None = None
-    purged: bool = False
+    purged: bool = False  # Some of what it did has left history.
+    irreversible: bool = False  # What it replaced has, so an undo would only lose text.
 
     @property
     def is_erased(self) -> bool:
         """Whether history lacks its text, so that it cannot be undone."""
-        return self.purged or self.action == "purge" or not self.files
+        return self.irreversible or self.action == "purge" or not self.files
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """A change, or all those of one import, one round of sync, one captured conversation, or the undo of a batch."""
+
+    kind: EventKind
+    latest: Change
+    first: int  # The number of its first change.
+    changes: int
+    undone: int  # How many of them stand undone.
+    state: Literal["standing", "partly undone", "undone"]
+    files: tuple[str, ...]  # The names of the first few.
+    file_count: int
+
+    @staticmethod
+    def kind_of(change: Change) -> EventKind:
+        if change.batch:
+            return "undos" if change.action == "undo" else "sync" if change.action == "sync" else "import"
+        return "capture" if change.action == "archive" else "change"
+
+
+@dataclass(frozen=True, slots=True)
+class Deleted:
+    """A file that is gone, and the change that deleted it."""
+
+    path: str
+    change: Change
+
+    @property
+    def name(self) -> str:
+        return names.label(self.path)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filter:
+    """What a change must meet. None stands for any."""
+
+    before: int | None = None  # By number, as `after` is.
+    after: int | None = None
+    since: float | None = None
+    client: str | None = None
+    action: str | None = None
+    batch: str | None = None
+    request: str | None = None
+    numbers: Sequence[int] | None = None
+    text: str | None = None  # Words of a line that it added or removed, or of a file's path.
+
+
+def undo_batch(batch: str) -> str:
+    """The batch of the changes that take another back."""
+    return f"undo-{batch}"
 
 
 @dataclass(frozen=True, slots=True)

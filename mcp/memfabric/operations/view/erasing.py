@@ -12,6 +12,7 @@ from memfabric.results.limits import MAX_ARCHIVE_BYTES
 from memfabric.search.index import Index
 from memfabric.store import disk
 from memfabric.store.history import ledger
+from memfabric.store.history.erasure import erase_files, erase_text, once_held
 from memfabric.store.store import Store
 
 
@@ -33,13 +34,13 @@ class Erasing:
             self._store.notice([living])
             self._store.folder.place(living).unlink(missing_ok=True)
             disk.sync_folder(self._store.folder.place(living).parent)
-        return self._store.history.write(partial(ledger.erase_files, paths=paths))
+        return self._store.history.write(partial(erase_files, paths=paths))
 
     def text(self, clean: Callable[[str], str]) -> int:
-        return self._store.history.write(partial(ledger.erase_text, clean=clean))
+        return self._store.history.write(partial(erase_text, clean=clean))
 
     def once_held(self, holds: Callable[[str], bool]) -> set[str]:
-        return self._store.history.read(partial(ledger.once_held, holds=holds))
+        return self._store.history.read(partial(once_held, holds=holds))
 
     def record(self) -> None:
         origin = Origin(self._client, "purge", self._store.clock())

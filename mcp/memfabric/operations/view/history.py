@@ -1,74 +1,153 @@
-"""History, as a view shows it."""
+"""History, as a view shows it. A change to files that are out of sight is not there."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import cache, partial
+from itertools import islice, takewhile
 from typing import TypeVar
 
 from memfabric.errors import Message, NotFound
 from memfabric.markdown import names
 from memfabric.operations.view.access import Access
-from memfabric.results.changes import Change, Edit
-from memfabric.store.history import ledger
+from memfabric.operations.view.naming import Naming
+from memfabric.results.changes import Change, Deleted, Edit, Event, Filter
+from memfabric.store.history import delta, ledger, renames
+from memfabric.store.history.log import Log
 from memfabric.store.store import Store
 
 T = TypeVar("T")
 
+_LATEST_IMPORTS = 5
+
 
 class History:
     def __init__(self, store: Store, access: Access) -> None:
-        self._access = access
-        self._store, self._read = store, store.history.read
+        self._store, self._access, self._read = store, access, store.history.read
         self.notice, self.set_aside = store.notice, store.history.set_aside
+
+    # Changes
 
     def changes(
         self,
+        wanted: Filter | None = None,
         *,
         limit: int | None = None,
-        before: int | None = None,
-        paths: Sequence[str] | None = None,
+        paths: Iterable[str] | None = None,
         batch: str | None = None,
         request: str | None = None,
     ) -> list[Change]:
-        """The newest changes that meet every condition given."""
-        return self._read(
-            partial(ledger.changes, limit=limit, before=before, paths=paths, batch=batch, request=request)
-        )
+        """The newest changes that meet every condition given. `paths` go on through their earlier names."""
+        wanted = wanted or Filter(batch=batch, request=request)
+        return self._ask(lambda log: log.changes(_to_files(log, wanted, paths), limit))
+
+    def events(self, wanted: Filter, *, limit: int | None = None, paths: Iterable[str] | None = None) -> list[Event]:
+        return self._ask(lambda log: log.events(_to_files(log, wanted, paths), limit))
 
     def change(self, number: int) -> Change:
-        if change := self._read(partial(ledger.change, number=number)):
-            return change
+        if 0 < number <= renames.LAST_CHANGE and (found := self.changes(Filter(numbers=[number]))):
+            return found[0]
         if latest := self.changes(limit=1):
             raise NotFound(Message("history.no_such_change", number=number, latest=latest[0].number))
         raise NotFound(Message("history.no_changes", number=number))
 
-    def edits(self, number: int) -> list[Edit]:
-        return self._read(partial(ledger.edits_of, number=self.change(number).number))
-
-    def lineage(self, path: str, look: Callable[[Iterator[tuple[int, Edit]]], T]) -> T:
-        """Let `look` go through a file's edits, the newest first."""
-        return self._read(lambda db: look(ledger.lineage(db, path)))
-
-    def paths(self) -> list[str]:
-        """Every path that history knows, deleted files included."""
-        return self._read(ledger.paths)
-
-    def paths_named(self, name: str) -> list[str]:
-        """The paths that history has under a name. An exact file name stands for that file alone."""
-        known, wanted = self.paths(), names.fold(name)
-        if name in known and name != f"{wanted}.md":
-            return [name]
-        return [path for path in known if wanted and not names.is_rules(path) and names.fold(path) == wanted]
+    def is_all_in_sight(self, change: Change) -> bool:
+        """Whether a change did nothing but what this view shows of it."""
+        return self._ask(lambda log: log.shows_all_of(change.number))
 
     def changes_to_rules_and_pins(self, since: float, limit: int) -> list[Change]:
-        return self._read(partial(ledger.changes_to_rules_and_pins, since=since, limit=limit))
+        return self._ask(lambda log: log.changes(Filter(since=since, numbers=log.rules_and_pins(since)), limit))
 
     def last_reorganize(self) -> tuple[Change | None, int]:
         """The change, and how many of today's topics were created since."""
-        last = self._read(ledger.last_reorganize)
-        return last, self._read(partial(ledger.topics_created, after=last.number if last else 0))
+        last = next(iter(self.changes(Filter(action="reorganize"), limit=1)), None)
+        created = self._ask(lambda log: log.living_paths(after=last.number if last else 0, kind="created"))
+        return last, len(_topics(created))
 
     def activity(self, since: float) -> list[tuple[float, int]]:
-        return self._read(partial(ledger.activity, since=since))
+        return self._ask(lambda log: log.activity(since))
+
+    def clients(self) -> dict[str, datetime]:
+        return self._ask(Log.clients)
 
     def latest_imports(self) -> list[str]:
-        return self._read(ledger.latest_imports)
+        return self._ask(lambda log: list(islice(log.batches("import"), _LATEST_IMPORTS)))
+
+    # Files
+
+    def paths(self) -> list[str]:
+        """Every path that history knows, deleted files included."""
+        return self._ask(lambda log: list(filter(log.sees, ledger.paths(log.db))))
+
+    def paths_named(self, name: str) -> list[str]:
+        return named(name, self.paths(), Naming(self._store.folder, self._access))
+
+    def later_paths(self, path: str, since: int) -> list[str]:
+        """What a file was renamed to or merged into after a change, in turn, for as long as it stayed in sight."""
+        return self._ask(lambda log: list(takewhile(log.sees, renames.later_paths(log.db, path, since))))
+
+    def deleted(self, *, limit: int | None = None, offset: int = 0) -> list[Deleted]:
+        def page(log: Log) -> list[Deleted]:
+            found = list(log.deletions())[max(0, offset) :][:limit]
+            changes = {each.number: each for each in log.changes(Filter(numbers=[number for _, number in found]))}
+            return [Deleted(path, changes[number]) for path, number in found]
+
+        return self._ask(page)
+
+    def imported_paths(self) -> list[str]:
+        """Today's topics that an import wrote to, the latest first."""
+        return _topics(self._ask(lambda log: log.living_paths(action="import")))
+
+    def has_written(self, folder: str, actions: Sequence[str], except_client: str) -> bool:
+        """Whether a change of these kinds has touched a note right in a folder, "" or "Daily/" as it is on disk."""
+        return self._ask(lambda log: not all(map(names.is_rules, log.written_in(folder, actions, except_client))))
+
+    # Texts
+
+    def edits(self, number: int) -> list[Edit]:
+        return [self.edit(number, touch.path) for touch in self.change(number).files]
+
+    def edit(self, number: int, path: str) -> Edit:
+        """For a path that the change has touched."""
+        return self.lineage(path, next, until=number)[1]
+
+    def lineage(self, path: str, look: Callable[[Iterator[tuple[int, Edit]]], T], *, until: int | None = None) -> T:
+        """Let `look` go through a file's edits, the newest first."""
+        return self._ask(lambda log: look(ledger.lineage(log.db, path, until=until) if log.sees(path) else iter(())))
+
+    def removals(self, path: str, look: Callable[[Iterator[tuple[int, str]]], T]) -> T:
+        """Let `look` go through the lines that each of a file's edits took out, the newest first. It is quick."""
+
+        def removed(log: Log) -> Iterator[tuple[int, str]]:
+            deltas = ledger.deltas(log.db, path) if log.sees(path) else ()
+            return ((number, delta.inserted(back)) for number, _, back in deltas)
+
+        return self._ask(lambda log: look(removed(log)))
+
+    def _ask(self, question: Callable[[Log], T]) -> T:
+        # One look at the ignore file serves all the paths of a query.
+        sees = cache(replace(self._access, _ignored=cache(self._store.folder.ignoring.current)).sees)
+        log = partial(Log, sees=sees, is_confined=self._access.is_confined)
+        return self._read(lambda db: question(log(db)))
+
+
+def named(name: str, known: Sequence[str], naming: Naming) -> list[str]:
+    """The paths that have had a name, though their folder may be gone. An exact path stands for that file alone."""
+    if name in known and name != f"{names.fold(name)}.md":
+        return [name]
+    directory, stem = naming.locate(name)
+    notes = [path for path in known if stem and not names.is_rules(path)]
+    for wanted in [names.join(directory, stem), *[names.fold(name)] * ("/" in name)]:
+        if found := [path for path in notes if names.fold(path) == wanted]:
+            return found
+    return []
+
+
+def _to_files(log: Log, wanted: Filter, paths: Iterable[str] | None) -> Filter:
+    if paths is None:
+        return wanted
+    return replace(wanted, numbers=log.numbers_in(renames.past_of(log.db, filter(log.sees, paths), log.sees)))
+
+
+def _topics(paths: Iterable[str]) -> list[str]:
+    return [path for path in paths if not (names.is_rules(path) or names.is_archived(path))]

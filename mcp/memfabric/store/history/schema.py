@@ -2,23 +2,57 @@
 
 from sqlite3 import Connection
 
-from memfabric.markdown.identity import guess_successor
-from memfabric.store.history import ledger
+from memfabric.markdown.identity import guess_successor, version_of
+from memfabric.results.changes import undo_batch
+from memfabric.store.history import ledger, renames
+
+_VERSION_2 = """
+    ALTER TABLE started ADD COLUMN adopted INTEGER NOT NULL DEFAULT 0; -- Files first seen with no change recorded.
+    ALTER TABLE files ADD COLUMN appeared REAL; -- When it was first seen, if it was made outside.
+    ALTER TABLE changes ADD COLUMN nonce TEXT; -- Tells it from another history's change of the same number.
+    ALTER TABLE changes ADD COLUMN irreversible INTEGER NOT NULL DEFAULT 0; -- What it replaced has been purged.
+    ALTER TABLE edits ADD COLUMN successor TEXT; -- The path that the file was renamed to, or merged into.
+    UPDATE changes SET irreversible = 1 WHERE purged AND number IN (SELECT change FROM edits WHERE growth > 0);
+    CREATE INDEX arrivals ON files (appeared) WHERE appeared IS NOT NULL;
+    CREATE INDEX times ON changes (at);
+    CREATE INDEX clients ON changes (client);
+    CREATE INDEX batches ON changes (batch) WHERE batch IS NOT NULL;
+    CREATE INDEX successors ON edits (successor) WHERE successor IS NOT NULL;
+    CREATE INDEX deletions ON edits (change) WHERE kind = 'deleted'
+"""
 
 
-def _record_successors(db: Connection) -> None:
-    """Version 1 did not say what a file was renamed to or merged into, so that is inferred, once."""
-    db.execute("ALTER TABLE edits ADD COLUMN successor TEXT")
-    db.execute("CREATE INDEX successors ON edits (successor) WHERE successor IS NOT NULL")
-    query = "SELECT DISTINCT number, action FROM changes JOIN edits ON change = number WHERE kind = 'deleted'"
-    for number, action in db.execute(query).fetchall():
-        if action == "edit":
-            ledger.guess_outside_rename(db, number)
-        elif action in ("reorganize", "undo"):
-            edits = ledger.edits_of(db, number)
-            written = {edit.path: edit.after for edit in edits if edit.after is not None}
-            for gone in (edit for edit in edits if edit.after is None):
-                ledger.set_successor(db, number, gone.path, guess_successor(gone.before or "", written))
+def _to_version_2(db: Connection) -> None:
+    for statement in _VERSION_2.split(";"):
+        db.execute(statement)
+    _infer_own_renames(db)
+    _infer_outside_renames(db)
+    query = "SELECT batch, undone_by FROM changes WHERE batch NOT NULL AND undone_by NOT NULL"
+    undos = [(undo_batch(batch), undo) for batch, undo in db.execute(query)]
+    db.executemany("UPDATE changes SET batch = ? WHERE number = ?", undos)
+
+
+def _infer_own_renames(db: Connection) -> None:
+    """Version 1 did not say what a file was renamed to or merged into."""
+    query = "SELECT DISTINCT number FROM changes JOIN edits ON change = number WHERE kind = 'deleted' AND action IN "
+    for (number,) in db.execute(f"{query} ('reorganize', 'undo')").fetchall():
+        edits = ledger.edits_of(db, number)
+        written = {edit.path: edit.after for edit in edits if edit.after is not None}
+        for gone in (edit for edit in edits if edit.after is None):
+            renames.set_successor(db, number, gone.path, guess_successor(gone.before or "", written))
+
+
+def _infer_outside_renames(db: Connection) -> None:
+    outside = "FROM changes JOIN edits ON change = number WHERE action = 'edit' AND kind = ?"
+    near = f"SELECT path, change {outside} AND at BETWEEN ?2 - ?3 AND ?2 + ?3"
+    for (at,) in db.execute(f"SELECT DISTINCT at {outside}", ("deleted",)).fetchall():
+        gone = dict(db.execute(near, ("deleted", at, 0)))
+        made = db.execute(near, ("created", at, renames.SECONDS_APART)).fetchall()
+        old = {path: ledger.edit_of(db, change, path).before or "" for path, change in gone.items() if made}
+        new = {path: ledger.edit_of(db, change, path).after or "" for path, change in made}
+        versions = {path: version_of(text) for path, text in new.items()}
+        for path, successor in renames.pairs(old, versions, old.__getitem__, new.__getitem__):
+            renames.set_successor(db, gone[path], path, successor)
 
 
 MIGRATIONS = (
@@ -52,5 +86,5 @@ MIGRATIONS = (
     CREATE INDEX edits_by_path ON edits (path, change);
     CREATE INDEX pins ON edits (change) WHERE pinned IS NOT NULL
     """,
-    _record_successors,
+    _to_version_2,
 )

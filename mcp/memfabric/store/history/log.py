@@ -1,0 +1,223 @@
+"""Who changed what and when, as far as one caller may know it."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from itertools import groupby, islice
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from memfabric.markdown import names
+from memfabric.markdown.identity import normalize
+from memfabric.results.changes import Change, Event, Filter, Touch, undo_batch
+from memfabric.store.history import delta, ledger, renames
+
+_FILES_NAMED = 5  # In an event.
+
+
+class _Row(NamedTuple):
+    number: int
+    action: str
+    batch: str | None
+    paths: list[str]  # Those that the caller sees.
+
+
+@dataclass(frozen=True)
+class Log:
+    """A change exists for the caller if it touched a file that `sees` is true of, and then with those files alone."""
+
+    db: Connection
+    sees: Callable[[str], bool]
+    is_confined: bool
+
+    def changes(self, wanted: Filter, limit: int | None = None) -> list[Change]:
+        """The newest first."""
+        return [self._change(row.number) for row in islice(self._rows(wanted), _most(limit))]
+
+    def events(self, wanted: Filter, limit: int | None = None) -> list[Event]:
+        """The newest first, each at the place of its latest change."""
+        return list(islice(self._events(wanted), _most(limit)))
+
+    def shows_all_of(self, number: int) -> bool:
+        purged = self.db.execute("SELECT purged FROM changes WHERE number = ?", (number,)).fetchone()[0]
+        return all(map(self.sees, ledger.touched(self.db, number))) and not (purged and self.is_confined)
+
+    def numbers_in(self, stretches: Sequence[renames.Stretch]) -> list[int]:
+        query = "SELECT change FROM edits WHERE path = ? AND change > ? AND change <= ?"
+        return [number for each in stretches if self.sees(each.path) for (number,) in self.db.execute(query, each)]
+
+    def rules_and_pins(self, since: float) -> list[int]:
+        """The changes that edited rules, or pinned or unpinned a file."""
+        query = (
+            "SELECT change, path, pinned FROM edits WHERE (pinned NOT NULL OR path LIKE '%rules.md') "
+            "AND change >= (SELECT min(number) FROM changes INDEXED BY times WHERE at >= ?)"
+        )
+        rows = self.db.execute(query, (since,))
+        return [
+            number for number, path, pinned in rows if self.sees(path) and (pinned is not None or names.is_rules(path))
+        ]
+
+    def deletions(self) -> Iterator[tuple[str, int]]:
+        """The files that are gone, and not by a rename or a merge, each with its change. The latest first."""
+        rows = self.db.execute(
+            "SELECT path, change, successor FROM edits AS last WHERE kind = 'deleted' "
+            "AND change = (SELECT max(change) FROM edits WHERE path = last.path) ORDER BY change DESC, path"
+        )
+        return ((path, number) for path, number, into in rows if self.sees(path) and not (into and self.sees(into)))
+
+    def clients(self) -> dict[str, datetime]:
+        """Each with the time of its latest change, the latest first."""
+        clients = self.db.execute("SELECT DISTINCT client FROM changes").fetchall()
+        latest = [change for (name,) in clients for change in self.changes(Filter(client=name), 1)]
+        return {change.client: change.at for change in sorted(latest, key=lambda change: -change.number)}
+
+    def batches(self, action: str) -> Iterator[str]:
+        rows = self._rows(Filter(action=action))
+        return iter(dict.fromkeys(row.batch for row in rows if row.batch))
+
+    def living_paths(self, *, after: int = 0, kind: str | None = None, action: str | None = None) -> list[str]:
+        """Today's files that have had such an edit, the latest first."""
+        rows = self.db.execute(
+            "SELECT path FROM changes JOIN edits ON change = number JOIN files USING (path) WHERE number > ? "
+            "AND kind = coalesce(?, kind) AND action = coalesce(?, action) GROUP BY path ORDER BY max(number) DESC",
+            (after, kind, action),
+        )
+        return [path for (path,) in rows if self.sees(path)]
+
+    def written_in(self, folder: str, actions: Sequence[str], except_client: str) -> Iterator[str]:
+        """The files right in a folder that such changes have touched, once for each change that stands."""
+        rows = self.db.execute(
+            "SELECT path FROM edits JOIN changes ON number = change WHERE path BETWEEN ?1 AND ?1 || char(1114111) "
+            "AND NOT instr(substr(path, length(?1) + 1), '/') AND client != ?2 AND undone_by IS NULL "
+            "AND action IN (SELECT value FROM json_each(?3))",
+            (folder, except_client, json.dumps(list(actions))),
+        )
+        return (path for (path,) in rows if self.sees(path))
+
+    def activity(self, since: float) -> list[tuple[float, int]]:
+        """Each change's time, and the bytes by which it made the memory grow."""
+        query = "SELECT number, at, path, growth FROM changes LEFT JOIN edits ON change = number WHERE at >= ?"
+        growth: Counter[tuple[int, float]] = Counter()
+        for number, at, path, grown in self.db.execute(query, (since,)):
+            if self._shows(path):
+                growth[number, at] += grown if path and not names.is_rules(path) else 0
+        return [(at, grown) for (_, at), grown in growth.items()]
+
+    def _shows(self, path: str | None) -> bool:
+        """A change that a purge has left without files belongs to no folder."""
+        return self.sees(path) if path else not self.is_confined
+
+    def _rows(self, wanted: Filter) -> Iterator[_Row]:
+        conditions = {
+            "number < ?": _storable(wanted.before),
+            "number > ?": _storable(wanted.after),
+            "+at >= ?": wanted.since,  # The plus keeps SQLite going by number, so that it need not sort.
+            "client = ?": wanted.client,
+            "action = ?": wanted.action,
+            "batch = ?": wanted.batch,
+            "request = ?": wanted.request,
+            "number IN (SELECT value FROM json_each(?))": None if wanted.numbers is None else str(list(wanted.numbers)),
+        }
+        given = {condition: value for condition, value in conditions.items() if value is not None}
+        rows = self.db.execute(
+            "SELECT number, action, batch, path FROM changes LEFT JOIN edits ON change = number "
+            f"WHERE {' AND '.join(given) or 1} ORDER BY number DESC",
+            tuple(given.values()),
+        )
+        mentions = _Mentions(self.db, wanted.text) if wanted.text and wanted.text.strip() else None
+        for (number, action, batch), shown in groupby((row for row in rows if self._shows(row[3])), lambda r: r[:3]):
+            row = _Row(number, action, batch, [path for *_, path in shown if path])
+            if not mentions or any(mentions.in_edit(row.number, path) for path in row.paths):
+                yield row
+
+    def _events(self, wanted: Filter) -> Iterator[Event]:
+        seen = set()
+        for row in self._rows(wanted):
+            # Whoever looks for a text wants the very change that has it.
+            group = None if wanted.text else row.batch or (row.action == "archive" and row.paths and row.paths[0])
+            if not group:
+                yield self._event([row])
+            elif group not in seen:
+                seen.add(group)
+                members = self._members(row, replace(wanted, before=None))
+                if members[0].number == row.number:  # Or else it was on an earlier page.
+                    yield self._event(members)
+
+    def _members(self, row: _Row, wanted: Filter) -> list[_Row]:
+        if row.batch:
+            return list(self._rows(replace(wanted, batch=row.batch)))
+        numbers = set(self.numbers_in([renames.Stretch(row.paths[0])]))
+        numbers.intersection_update(wanted.numbers or numbers)
+        return list(self._rows(replace(wanted, action=row.action, numbers=sorted(numbers))))
+
+    def _event(self, rows: Sequence[_Row]) -> Event:
+        latest = self._change(rows[0].number)
+        files = list(dict.fromkeys(path for row in rows for path in row.paths))
+        undone = sum(bool(ledger.undone_by(self.db, row.number)) for row in rows)
+        # An undo of a batch goes file by file, so it may have taken back a part of a change that still stands.
+        undos = self._rows(Filter(batch=undo_batch(latest.batch))) if latest.batch else ()
+        in_part = undone or any(not ledger.undone_by(self.db, row.number) for row in undos)
+        return Event(
+            kind=Event.kind_of(latest),
+            latest=latest,
+            first=rows[-1].number,
+            changes=len(rows),
+            undone=undone,
+            state="undone" if undone == len(rows) else "partly undone" if in_part else "standing",
+            files=tuple(map(names.label, files[:_FILES_NAMED])),
+            file_count=len(files),
+        )
+
+    def _change(self, number: int) -> Change:
+        query = "SELECT at, client, action, batch, purged, irreversible FROM changes WHERE number = ?"
+        at, client, action, batch, purged, irreversible = self.db.execute(query, (number,)).fetchone()
+        query = "SELECT path, kind, pinned, successor FROM edits WHERE change = ? ORDER BY rowid"
+        files = tuple(
+            Touch(path, kind, None if pinned is None else bool(pinned), into if into and self.sees(into) else None)
+            for path, kind, pinned, into in self.db.execute(query, (number,))
+            if self.sees(path)
+        )
+        undone_by = ledger.undone_by(self.db, number)
+        if self.is_confined:  # What was purged may have been in another folder.
+            purged = irreversible = False
+        at = datetime.fromtimestamp(at, UTC)
+        return Change(number, at, client, action, files, batch, undone_by, bool(purged), bool(irreversible))
+
+
+class _Mentions:
+    """Tells which edits added or removed some words. It is asked about each file's edits from the newest down."""
+
+    def __init__(self, db: Connection, text: str) -> None:
+        self._db, self._words = db, normalize(text).split()
+        self._walks: dict[str, Iterator[tuple[int, bool]]] = {}
+
+    def in_edit(self, number: int, path: str) -> bool:
+        if self._has_words(path):
+            return True
+        if path not in self._walks:
+            self._walks[path] = self._walk(path)
+        return next((found for change, found in self._walks[path] if change == number), False)
+
+    def _walk(self, path: str) -> Iterator[tuple[int, bool]]:
+        text, deltas = ledger.copy_of(self._db, path) or "", list(ledger.deltas(self._db, path))
+        if not self._has_words("\n".join([text, *(delta.inserted(back) for *_, back in deltas if '"' in back)])):
+            return
+        version = delta.Rewinder(text)
+        for change, _, back in deltas:
+            added, removed = (Counter(each.splitlines()) for each in (version.dropped(back), delta.inserted(back)))
+            yield change, any(self._has_words("\n".join(lines)) for lines in (added - removed, removed - added))
+            version.back(back)
+
+    def _has_words(self, text: str) -> bool:
+        text = normalize(text)
+        return all(word in text for word in self._words)
+
+
+def _most(limit: int | None) -> int | None:
+    return limit if limit is not None and 0 <= limit <= renames.LAST_CHANGE else None
+
+
+def _storable(number: int | None) -> int | None:
+    return number and max(0, min(number, renames.LAST_CHANGE))
