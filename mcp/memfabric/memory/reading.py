@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from memfabric.operations import read
 from memfabric.operations.view.view import View
 from memfabric.results.files import Day, FileInfo, FolderInfo, Order
-from memfabric.results.search import Hit, Match, Progress, ProjectScope
+from memfabric.results.search import Dates, Hit, Match, Progress, ProjectScope
 
 if TYPE_CHECKING:
     from memfabric.results.files import File, Overview
@@ -67,12 +67,19 @@ class Reading:
         *,
         since: Day = None,
         until: Day = None,
+        dates: Dates = "told",
+        timeline: bool = False,
+        folder: str | None = None,
         limit: int = 100,
         offset: int = 0,
         archive: bool = True,
         progress: Progress | None = None,
     ) -> Matches:
-        """Entries that match any text, best first. With only `since` or `until`, that period's in date order."""
+        """Entries that match any text, best first. With only `since` or `until`, that period's in date order.
+
+        `dates` says what those two go by: the day that an entry was told, the days that it is about, or both.
+        A `timeline` has the best matches from the whole of a subject's course, oldest first.
+        """
         from memfabric.operations import search
 
         return search.search(
@@ -80,6 +87,9 @@ class Reading:
             query,
             since=since,
             until=until,
+            dates=dates,
+            timeline=timeline,
+            folder=folder,
             offset=offset,
             limit=limit,
             archive=archive,
@@ -88,11 +98,13 @@ class Reading:
 
     def recall(self, scope: ProjectScope, *, prompt: str = "", file: str = "") -> builtins.list[Match]:
         """The few current entries that are worth giving unasked: for a prompt, or for a file that was edited."""
+        from memfabric.operations import search
         from memfabric.search import relevance
 
         def current(query: str, limit: int) -> builtins.list[Hit]:
             # Not the archive: old chats are full of the very requests that are being made again.
-            hits, today = self.search(query, limit=limit, archive=False).hits, self._view.today()
+            hits = search.search(self._view, query, limit=limit, archive=False, successors=False).hits
+            today = self._view.today()
             return [hit for hit in hits if hit.entry.holds(today) and not scope.is_foreign(hit.name)]
 
         return (

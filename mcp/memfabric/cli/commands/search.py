@@ -7,9 +7,10 @@ from cyclopts import Parameter, validators
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
 from memfabric.errors import Invalid
+from memfabric.replies.hits import by_file, entry_lines
 from memfabric.replies.phrasing import counted
-from memfabric.replies.search import by_file, entry_lines
-from memfabric.results.search import Progress
+from memfabric.replies.search import cautions
+from memfabric.results.search import Dates, Progress
 
 _FILES_WORTH_A_BAR = 200
 
@@ -18,6 +19,9 @@ def command(
     *query: str,
     since: str | None = None,
     until: str | None = None,
+    dates: Dates = "told",
+    timeline: Annotated[bool, Parameter(negative=())] = False,
+    folder: str = "",
     limit: Annotated[int, Parameter(validator=validators.Number(gte=1))] = 20,
     as_json: AsJson = False,
 ) -> None:
@@ -31,6 +35,12 @@ def command(
         Only entries of this day (YYYY-MM-DD) or later.
     until
         Only entries of this day or earlier.
+    dates
+        What --since and --until go by: the day an entry was told, the days that its text is about, or both.
+    timeline
+        Show a subject's whole course, oldest first.
+    folder
+        Only this folder, and those below it.
     limit
         How many entries to show.
     """
@@ -38,19 +48,28 @@ def command(
     if not (text or since or until):
         raise Invalid("Give some words to look for, or a period with --since or --until.")
     with open_memory() as memory, _progress_bar() as progress:
-        matches = memory.search(text, since=since, until=until, limit=limit, progress=progress)
+        matches = memory.search(
+            text,
+            since=since,
+            until=until,
+            dates=dates,
+            timeline=timeline,
+            folder=folder,
+            limit=limit,
+            progress=progress,
+        )
         overview = memory.overview()
     if as_json:
-        show_json({"total": matches.total, "files": matches.files, "hits": matches.hits})
+        show_json({"total": matches.total, "files": matches.files, "hits": matches.hits, "absent": matches.absent})
     elif matches.hits:
-        hits = by_file(matches.hits) if text else matches.hits
+        hits = by_file(matches.hits) if text and not timeline else matches.hits
         show("\n".join(entry_lines(hits, matches, overview.now.date())))
         if matches.total > limit:
             warn(f"{limit} of {counted(matches.total, 'entry')}. --limit shows more.")
     else:
         warn("No entry matched.")
-    for problem in overview.problems:
-        warn(problem)
+    for note in (*(() if as_json else cautions(matches, folder)), *overview.problems):
+        warn(note)
 
 
 @contextmanager

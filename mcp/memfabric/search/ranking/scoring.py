@@ -20,7 +20,7 @@ _USUAL_CHARACTERS = 150
 _LONG_CHARACTERS = 400
 _LEAST_LEFT = 0.3
 _FILE_TERM_COUNTS = 2  # In the archive, a word of the file's name or description against one of the entry.
-_ONLY_IN_THE_NAME = 0.8  # The same for a topic.
+_IN_TOPICS_NAME = 1.2  # The same for a topic.
 _ELSEWHERE_IN_TOPIC = 0.5
 _APART = 3  # How far apart two words may be and still be near each other.
 _OUT_OF_ORDER = 0.7
@@ -82,7 +82,7 @@ class _Scorer:
                     own += idf * closeness * saturated(times or 1, len(terms) / _USUAL_CHARACTERS)
                     opens = opens or terms.startswith(token)
                 else:  # Two facts that have the word are equally about it, so that the newer comes first.
-                    own += idf * closeness * (1 if token in terms else _ONLY_IN_THE_NAME)
+                    own += idf * closeness * (_IN_TOPICS_NAME if token in entry.file_terms else 1)
                 if (length := len(terms) / _LONG_CHARACTERS / (times or 1)) > 1:
                     closeness *= max(_LEAST_LEFT, 1 - weights.length * log(length) / idf)
             if not archived:  # A topic's entry stands alone: its words get all that context could add.
