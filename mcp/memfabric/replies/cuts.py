@@ -32,9 +32,7 @@ def first_page(memory: Memory) -> FirstPage:
         cut.append(Cut(f"{counted(len(rules), 'line')} of your rules, which it gets only by asking for them", rules))
     for file in overview.pinned:
         if facts := missing([entry.content for entry in file.entries if entry.holds(today)]):
-            cut.append(
-                Cut(f"{counted(len(facts), 'entry')} of the pinned file {file.name}, in whole or in part", facts)
-            )
+            cut.append(Cut(f"{counted(len(facts), 'entry')} of the pinned {file.name}, in whole or in part", facts))
     listed = {line.partition(" (")[0] for line in text.splitlines()}
     here = memory.list(below=False)
     if later := sum(file.name.partition(" (")[0] not in listed for file in here):
