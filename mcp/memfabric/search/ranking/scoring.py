@@ -20,7 +20,7 @@ _USUAL_CHARACTERS = 150
 _LONG_CHARACTERS = 400
 _LEAST_LEFT = 0.3
 _FILE_TERM_COUNTS = 2  # In the archive, a word of the file's name or description against one of the entry.
-_IN_TOPICS_NAME = 1.2  # The same for a topic.
+_NAME_ALONE, _NAME_TOO = 0.8, 1.2  # The same for a topic.
 _ELSEWHERE_IN_TOPIC = 0.5
 _APART = 3  # How far apart two words may be and still be near each other.
 _OUT_OF_ORDER = 0.7
@@ -81,8 +81,8 @@ class _Scorer:
                 if archived:
                     own += idf * closeness * saturated(times or 1, len(terms) / _USUAL_CHARACTERS)
                     opens = opens or terms.startswith(token)
-                else:  # Two facts that have the word are equally about it, so that the newer comes first.
-                    own += idf * closeness * (_IN_TOPICS_NAME if token in entry.file_terms else 1)
+                else:
+                    own += idf * closeness * _topic_fit(token, entry)
                 if (length := len(terms) / _LONG_CHARACTERS / (times or 1)) > 1:
                     closeness *= max(_LEAST_LEFT, 1 - weights.length * log(length) / idf)
             if not archived:  # A topic's entry stands alone: its words get all that context could add.
@@ -122,6 +122,13 @@ class _Scorer:
             if first in terms and second in terms:
                 worth += idf * _togetherness(terms, first.strip(), second.strip())
         return worth
+
+
+def _topic_fit(token: str, entry: Profile) -> float:
+    """Neither length nor repetition counts: of two facts that have the word, the newer should come first."""
+    if token not in entry.file_terms:
+        return 1
+    return _NAME_TOO if token in entry.terms else _NAME_ALONE
 
 
 def _togetherness(terms: str, first: str, second: str) -> float:
