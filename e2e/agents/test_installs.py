@@ -64,12 +64,12 @@ def test_the_plugin_shares_the_commands_memory_gives_nothing_twice_and_leaves_it
     }
     first, _ = machine.converse("claude-code", "How is VAT rounded?", saving, {"say": "Per line, I see."})
     assert not missing_tools(first)
-    assert first.count(LISTING) == first.count("VAT is rounded per line.") == 1
+    assert first.count(LISTING) == first.count("that match this prompt") == 1
 
     command.with_name("hidden").rename(command)
     assert "plugin" in machine.run("memfabric", "setup", "claude-code")
     (first,) = machine.converse("claude-code", "And how is VAT rounded now?", {"say": "As before."})
-    assert first.count(LISTING) == first.count("VAT is rounded per line.") == first.count("Per line, I see.") == 1
+    assert first.count(LISTING) == first.count("that match this prompt") == first.count("Per line, I see.") == 1
 
     machine.run("claude", "plugin", "uninstall", PLUGIN)
     assert "NATS" in machine.run("memfabric", "read", "shop-stack")

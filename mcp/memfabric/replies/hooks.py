@@ -1,15 +1,19 @@
 """What the hooks tell a coding agent."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
+from memfabric.errors import NotFound, Unreadable
 from memfabric.markdown.passages import excerpt
 from memfabric.memory import Memory
+from memfabric.replies import folders
 from memfabric.replies.listing import file_line, opening
 from memfabric.replies.phrasing import NOTES, counted, dated, prompt, within
-from memfabric.results.files import File
+from memfabric.results.files import File, FileInfo
 from memfabric.results.search import Match, ProjectScope
+from memfabric.results.spaces import Level
 
 _LISTING_CHARACTERS = 9000  # Past 10,000, Claude Code shows the model a file's name instead.
 _RECALL_CHARACTERS = 2000
@@ -18,6 +22,7 @@ _MOST_ENTRIES = 5
 _HANDOFF_CHARACTERS = 1500
 _RESUME_CHARACTERS = 1000
 _MOST_REPLIES = 3
+_BOUND = "This project's topics are those in {folder}/. Name the source files that an entry is about."
 _HAND_OFF = (
     "When you stop with work unfinished, remember in {topic} what is done, what is next and what is in the way, "
     "for the next agent. Replace its entries once they no longer hold."
@@ -36,44 +41,64 @@ class Stopped(NamedTuple):
     todos: list[str]
 
 
-def session_start(memory: Memory, scope: ProjectScope, resume: str = "") -> str:
-    overview = memory.overview(recent=_MOST_TOPICS)
-    lines = [prompt("session_start.md")]
-    own = []
-    if scope.project:
-        lines.append(prompt("project.md").format(project=scope.project))
-        named = memory.list(prefix=scope.project, order="recent", limit=_MOST_TOPICS)
-        own = [file for file in named if scope.is_own(file.name)]
-        if not memory.read_only:
-            lines.append(_HAND_OFF.format(topic=f"{scope.project}-handoff"))
-    handoffs = memory.list(prefix=f"{scope.project}-handoff", limit=1) if scope.project else []
-    handoffs = [file for file in handoffs if file.name == f"{scope.project}-handoff"]
-    lines.append(opening(overview))
-    for file in handoffs:
-        lines += _handoff(memory.read(file.name, links=False), overview.now.date())
-    lines += filter(None, [resume])
+def session_start(memory: Memory, scope: ProjectScope, stopped: Stopped | None) -> str:
+    overview = memory.overview(recent=_MOST_TOPICS, folder="")
+    own = _own_topics(memory, scope)
+    lines = [prompt("session_start.md"), *_project_lines(memory, scope), opening(overview)]
+    lines += _resume(stopped) if stopped else []
+
+    def room() -> int:
+        return _LISTING_CHARACTERS - sum(len(line) + 1 for line in lines)
+
+    for name in _handoff_topics(memory, scope):
+        with suppress(NotFound, Unreadable):  # A hook's index may be behind.
+            file = memory.read(name, links=False, exact=True)
+            lines += _handoff(file, overview.now.date(), min(_HANDOFF_CHARACTERS, room()))
     if not overview.topics:  # Or there are many, and no server has indexed them yet.
         return "\n".join([*lines, "No topic is known yet. Call list_memories to be sure."])
 
+    folder_lines = within(map(folders.line, folders.first_and_later(overview.folders)[0]), room() // 4)
+    lines += [folders.HEADING, *folder_lines] if folder_lines else []
     lines.append("Topics, as name (entries, last update, size): what it holds")
-    room = _LISTING_CHARACTERS - sum(len(line) + 1 for line in lines)
     others = [file for file in overview.recent if file not in own]
-    shown = within((file_line(file, overview.now.tzinfo) for file in (*own, *others)), room)
+    shown = within((file_line(file, overview.now.tzinfo) for file in (*own, *others)), room())
     if left := overview.topics - len(shown):
         shown.append(f"{counted(left, 'more topic')}: call list_memories, with a query to find one.")
     return "\n".join([*lines, *shown])
 
 
-def _handoff(file: File, today: date) -> list[str]:
+def _own_topics(memory: Memory, scope: ProjectScope) -> list[FileInfo]:
+    if scope.folder or not scope.project:  # A bound folder is the home, which is listed anyway.
+        return []
+    named = memory.list(prefix=scope.project, order="recent", limit=_MOST_TOPICS)
+    return [file for file in named if scope.is_own(file.name)]
+
+
+def _project_lines(memory: Memory, scope: ProjectScope) -> list[str]:
+    if not (scope.folder or scope.project):
+        return []
+    about = _BOUND.format(folder=scope.folder) if scope.folder else prompt("project.md").format(project=scope.project)
+    may_write = not memory.read_only and memory.spaces.level(memory.spaces.home) >= Level.APPEND
+    topic = "handoff" if scope.folder else f"{scope.project}-handoff"
+    return [about, *[_HAND_OFF.format(topic=topic)] * may_write]
+
+
+def _handoff_topics(memory: Memory, scope: ProjectScope) -> list[str]:
+    """In the home only: another folder's may be that of another client's repository of the same name."""
+    wanted = ["handoff"] * bool(scope.folder) + [f"{scope.project}-handoff"] * bool(scope.project)
+    found = (file.name for topic in wanted for file in memory.list(prefix=topic, below=False, limit=1))
+    return [name for name in found if name.rpartition("/")[2] in wanted]
+
+
+def _handoff(file: File, today: date, room: int) -> list[str]:
     live = [entry for entry in reversed(file.entries) if entry.holds(today)]
-    lines = (f"- {dated(entry, today)}: {excerpt(entry.content, _HANDOFF_CHARACTERS - 100)}" for entry in live)
-    shown = within(lines, _HANDOFF_CHARACTERS)
+    shown = within((f"- {dated(entry, today)}: {excerpt(entry.content, max(room - 100, 1))}" for entry in live), room)
     if left := len(live) - len(shown):
         shown.append(f"{counted(left, 'older entry')}: read {file.name}.")
     return [f"Left in {file.name}, the newest first:", *shown] if live else []
 
 
-def resume(stopped: Stopped) -> str:
+def _resume(stopped: Stopped) -> list[str]:
     """Each text is on one line, so that none can pass for a line of ours."""
     branch = f", on branch {excerpt(stopped.branch, 60)}" if stopped.branch else ""
     heading = (
@@ -88,7 +113,7 @@ def resume(stopped: Stopped) -> str:
     ]
     room = _RESUME_CHARACTERS - len(heading) - sum(len(label) + 4 for label, _ in parts)
     share = _fair_share([len(text) for _, text in parts], room)
-    return "\n".join([heading, *(f"{label}: {excerpt(text, share)}" for label, text in parts)])
+    return [heading, *(f"{label}: {excerpt(text, share)}" for label, text in parts)]
 
 
 def _fair_share(lengths: list[int], room: int) -> int:

@@ -8,31 +8,35 @@ what a client sends next if it has given up waiting.
 import json
 import os
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 from typing import Any, BinaryIO
 
+from memfabric.memory import Memory
 from memfabric.replies.phrasing import prompt
 from memfabric.tools import definitions
 
 _VERSION = "2026-07-28"
 _META = "io.modelcontextprotocol/"
 _UNSUPPORTED_VERSION = -32022
+_Json = dict[str, Any]
 
 
-def answer_on_stdio() -> None:
+def answer_on_stdio(memory: Memory) -> None:
     """From the first message that has no fixed answer, standard input reads as it would have."""
-    results = _results()
+    reply = partial(_reply, memory, _results())
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     reading, writing = os.pipe()
     os.dup2(reading, 0)
     os.close(reading)
-    threading.Thread(target=_relay, args=(results, requests, replies, os.fdopen(writing, "wb")), daemon=True).start()
+    threading.Thread(target=_relay, args=(reply, requests, replies, os.fdopen(writing, "wb")), daemon=True).start()
 
 
-def _relay(results: dict[str, dict[str, Any]], requests: BinaryIO, replies: BinaryIO, server: BinaryIO) -> None:
+def _relay(reply_to: Callable[[bytes], _Json | None], requests: BinaryIO, replies: BinaryIO, server: BinaryIO) -> None:
     with suppress(OSError), server, replies:
-        while reply := _reply(line := requests.readline(), results):
+        while reply := reply_to(line := requests.readline()):
             replies.write(f"{json.dumps({'jsonrpc': '2.0', **reply})}\n".encode())
             replies.flush()
         for message in chain([line], requests):
@@ -40,13 +44,14 @@ def _relay(results: dict[str, dict[str, Any]], requests: BinaryIO, replies: Bina
             server.flush()
 
 
-def _reply(line: bytes, results: dict[str, dict[str, Any]]) -> dict[str, Any] | None:
+def _reply(memory: Memory, results: dict[str, _Json], line: bytes) -> _Json | None:
     with suppress(ValueError, RecursionError):
         match json.loads(line):
             case {"id": int() | str() as id, "method": str(method), "params": {"_meta": dict(meta), **others}} if (
                 method in results and isinstance(version := meta.get(f"{_META}protocolVersion"), str)
             ) and not any(others.values()):
                 if version == _VERSION:
+                    _note(memory, meta.get(f"{_META}clientInfo"))
                     return {"id": id, "result": results[method]}
                 if method == "server/discover":
                     data = {"supported": [_VERSION], "requested": version}
@@ -55,9 +60,15 @@ def _reply(line: bytes, results: dict[str, dict[str, Any]]) -> dict[str, Any] | 
     return None
 
 
-def _results() -> dict[str, dict[str, Any]]:
+def _note(memory: Memory, client_info: object) -> None:
+    match client_info:
+        case {"name": str(name)}:
+            memory.as_client(name).note_seen("stdio")
+
+
+def _results() -> dict[str, _Json]:
     prompts = [{"name": name, "description": text, "arguments": []} for name, text in definitions.PROMPTS.items()]
-    results: dict[str, dict[str, Any]] = {
+    results: dict[str, _Json] = {
         "server/discover": {
             "supportedVersions": [_VERSION],
             "capabilities": {"tools": {}, "prompts": {}},

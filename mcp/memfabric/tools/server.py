@@ -2,7 +2,7 @@
 
 import logging
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,12 +12,13 @@ from fastmcp.server.dependencies import get_access_token, get_context
 from fastmcp.server.middleware import CallNext, Middleware, MiddlewareContext
 from fastmcp.tools import Tool, ToolResult
 from mcp import MCPError
-from mcp.types import INVALID_PARAMS, CallToolRequestParams, ToolAnnotations
+from mcp.types import INVALID_PARAMS, CallToolRequestParams, ListToolsRequest, ToolAnnotations
 from pydantic import PrivateAttr
 
 from memfabric.errors import MemFabricError, Unfinished
 from memfabric.memory import Memory
 from memfabric.replies.phrasing import capped, prompt
+from memfabric.results.spaces import Spaces
 from memfabric.tools import definitions
 from memfabric.tools.calls import CALLS
 
@@ -31,7 +32,7 @@ def build(memory: Memory) -> FastMCP:
         prompt("instructions.md"),
         version=info["version"],
         tools=[_tool(each, memory) for each in definitions.tools()],
-        middleware=[_KnownToolsOnly()],
+        middleware=[_KnownToolsOnly(), _NoteClients(memory)],
         mask_error_details=True,
         dereference_schemas=False,
     )
@@ -46,7 +47,7 @@ class _MemoryTool(Tool):
     async def run(self, arguments: dict[str, Any]) -> ToolResult:
         # Failures are returned, not raised: fastmcp would log their text, which can quote a memory.
         try:
-            return ToolResult(await to_thread.run_sync(partial(self._reply, self._for_caller(), arguments)))
+            return ToolResult(await to_thread.run_sync(partial(self._reply, _for_caller(self._memory), arguments)))
         except Unfinished as error:
             message = str(error)
         except MemFabricError as error:
@@ -60,11 +61,19 @@ class _MemoryTool(Tool):
     def _reply(self, memory: Memory, arguments: dict[str, Any]) -> str:
         return capped(CALLS[self.name].parse(arguments).run(memory))
 
-    def _for_caller(self) -> Memory:
-        if token := get_access_token():
-            return self._memory.as_client(token.claims["client_name"], read_only=token.claims["read_only"])
-        introduction = get_context().session.client_params
-        return self._memory.as_client(introduction.client_info.name if introduction else "local client")
+
+def _for_caller(memory: Memory) -> Memory:
+    if token := get_access_token():
+        claims = token.claims
+        return memory.as_client(
+            claims["client_name"], read_only=claims["read_only"], spaces=Spaces.parse(claims["spaces"])
+        )
+    context = get_context()
+    introduction = context.session.client_params
+    caller = memory.as_client(introduction.client_info.name if introduction else "local client")
+    if introduction and introduction.client_info.name != "doctor":
+        caller.note_seen("stdio" if context.transport == "stdio" else "http")
+    return caller
 
 
 def _text_of(name: str) -> Callable[[], str]:
@@ -94,4 +103,17 @@ class _KnownToolsOnly(Middleware):
     ) -> ToolResult:
         if context.message.name not in CALLS:
             raise MCPError(INVALID_PARAMS, f"Unknown tool. The tools are {', '.join(CALLS)}.")
+        return await call_next(context)
+
+
+class _NoteClients(Middleware):
+    """A client has connected once it asks for the tools, though its model may not have called one yet."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+
+    async def on_list_tools(
+        self, context: MiddlewareContext[ListToolsRequest], call_next: CallNext[ListToolsRequest, Sequence[Tool]]
+    ) -> Sequence[Tool]:
+        _for_caller(self._memory)
         return await call_next(context)

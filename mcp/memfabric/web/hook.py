@@ -23,7 +23,7 @@ def route(memory: Memory, gate: Gate) -> Route:
         except ValidationError:
             raise Invalid("This is not a call of `memfabric hook`. Upgrade the older of the two sides.") from None
         call = sent.call if isinstance(sent, Strict) else sent
-        view = memory.as_client(caller.name, read_only=caller.read_only)
-        return JSONResponse({"context": await run_in_threadpool(answer, view, call)})
+        context = await run_in_threadpool(lambda: answer(caller.view_of(memory), caller.name, call))
+        return JSONResponse({"context": context})
 
     return Route(ROUTE, hook, methods=["POST"])

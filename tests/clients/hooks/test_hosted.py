@@ -133,3 +133,16 @@ def test_a_server_that_is_down_or_silent_is_given_up_on():
         remote.ask(Hosted(f"http://127.0.0.1:{free_port()}"), Call("SessionStart"))
     with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(remote.NoAnswer, match="timed out"):
         remote.ask(Hosted(f"http://127.0.0.1:{silent.getsockname()[1]}"), Call("SessionStart"))
+
+
+def test_a_binding_is_sent_along_and_narrows_the_token_s_spaces(session, server, hosted):
+    for folder in ("northwind", "shared", "contoso"):
+        hosted.remember(f"{hosted.create_folder(folder)}/notes", f"Refunds at {folder} are slow.")
+    token = run(hosted.data_dir, "token", "create", "desk", "--space", "northwind,shared", token=SECRET).stdout.strip()
+    session.place = Hosted(server.url, token)
+    command(["setup", "codex", "--url", server.url])
+    command(["space", "bind", str(session.folder), "northwind", "contoso"])
+
+    listing = session.start()
+
+    assert "northwind/notes" in listing and not any(word in listing for word in ("shared", "contoso", "payments"))

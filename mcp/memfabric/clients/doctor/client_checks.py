@@ -8,12 +8,14 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from memfabric.clients import mismatch, places, plugin
 from memfabric.clients.doctor import responses
 from memfabric.clients.doctor.checks import Check
 from memfabric.clients.doctor.hook_checks import check_hooks
 from memfabric.clients.doctor.processes import PATIENCE_SECONDS, environment, last_line
+from memfabric.clients.doctor.space_checks import check_bindings, check_spaces
 from memfabric.clients.places import Hosted, Local, Place
 from memfabric.clients.setup import entries
 from memfabric.clients.setup.config_file import ConfigFile
@@ -46,6 +48,7 @@ def check_clients() -> Iterator[Check]:
             if place := entries.place_of(config.servers, client):
                 users.setdefault(place, []).append(client.title)
                 yield _server(client, config.servers, place)
+                yield from check_spaces(config, place)
             if client.hooks:
                 yield from check_hooks(config, has_server=bool(place))
             if config.has_plugin() and place:
@@ -61,6 +64,7 @@ def check_clients() -> Iterator[Check]:
     except MemFabricError as error:
         saved = astray = None
         yield Check("clients", "failed", str(error))
+    yield from check_bindings(users)
     yield _one_memory(users)
     if astray:  # With a saved server it is so by design, and has no remedy.
         yield Check("commands", "ok" if saved else "warning", *astray)
@@ -104,6 +108,7 @@ def _tools_of(command: list[str], variables: Mapping[str, str]) -> int:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 env=environment(variables),
+                cwd=Path.home() if Path.home().is_dir() else None,  # Not this directory, which may be bound.
             )
         except (OSError, ValueError) as error:
             raise _Failed(f"{command[0]} cannot be started ({getattr(error, 'strerror', error)}).") from None

@@ -11,6 +11,8 @@ from memfabric.auth.grants import Grants
 from memfabric.clients.doctor.checks import Check
 from memfabric.errors import MemFabricError
 from memfabric.memory import Memory
+from memfabric.replies.folders import granted
+from memfabric.results.spaces import Spaces
 from memfabric.settings import Settings
 
 _LOW_SPACE = 50 << 20
@@ -67,8 +69,13 @@ def _memory(settings: Settings) -> Iterator[Check]:
 
 
 def _connections(settings: Settings) -> Iterator[Check]:
+    if not settings.data_dir.is_dir():
+        return
     with closing(Grants(settings)) as grants:
         if grants.database.path.exists():
             grants.database.check()
             yield Check("connections", "ok", f"{len(grants.connections())} in `memfabric token list`.")
+            if any(each.grant != Spaces() for each in grants.connections()):
+                for each in grants.connections():
+                    yield Check("spaces", "ok", f"{each.name}: {granted(each.grant, read_only=each.read_only)}")
         yield from (Check("connections", "warning", problem) for problem in grants.database.problems())

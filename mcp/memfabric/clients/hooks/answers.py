@@ -5,17 +5,20 @@ from memfabric.clients.hooks.calls import MOST_FILES, Call
 from memfabric.memory import Memory
 from memfabric.replies import hooks
 from memfabric.results.search import ProjectScope
+from memfabric.results.spaces import Spaces
 from memfabric.settings.projects import project_name
 
 
-def answer(memory: Memory, call: Call) -> str:
+def answer(memory: Memory, client: str, call: Call) -> str:
     """The text for the model, or none. Recalled entries take a line each, after a line that marks them."""
-    scope = ProjectScope(project_name(call.project[:255]), frozenset(call.repositories))
+    memory = memory.as_client(client, spaces=call.spaces or None)
+    # Unchecked, as a binding may name folders that this caller was not granted, and leaves it the others.
+    memory = memory.as_client(client, spaces=Spaces.parse(call.binding or None))
+    folder = memory.spaces.home if call.binding else ""
+    scope = ProjectScope(project_name(call.project[:255]), frozenset(call.repositories), folder)
     match call.event:
         case "SessionStart":
-            return hooks.session_start(
-                memory, scope, hooks.resume(last) if (last := sessions.last(memory, call)) else ""
-            )
+            return hooks.session_start(memory, scope, sessions.last(memory, call))
         case "UserPromptSubmit":
             return hooks.recalled(memory.recall(scope, prompt=call.prompt), memory.now().date())
         case "PostToolUse":

@@ -36,7 +36,7 @@ class Unfinished(NamedTuple):
 
 
 def chat_of(session: str) -> str:
-    return seen.fingerprint(session)[:10]
+    return session and seen.fingerprint(session)[:10]
 
 
 def read(chat: str) -> Bookmark | None:

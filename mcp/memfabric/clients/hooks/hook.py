@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from memfabric.clients import places
@@ -10,6 +11,8 @@ from memfabric.clients.hooks.agents import AGENTS
 from memfabric.clients.hooks.calls import Call
 from memfabric.clients.places import Hosted, Local, Place
 from memfabric.errors import Invalid
+from memfabric.settings import Settings
+from memfabric.settings.bindings import Bindings
 
 
 class Hook(NamedTuple):
@@ -51,7 +54,10 @@ class Hook(NamedTuple):
         return [word for option in options for word in option] + ["--capture"] * self.capturing
 
     def binding_at(self, folder: str) -> tuple[str, ...]:
-        return ()
+        """For a hosted memory, bindings are those of the default data dir, where `space bind` keeps them."""
+        data_dir = self.place.data_dir if isinstance(self.place, Local) else Settings.from_env().data_dir
+        bound = Bindings(data_dir).at(Path(folder)) if folder else None
+        return tuple(map(str, bound.entries)) if bound else ()
 
     def ask(self, call: Call) -> str:
         call = replace(call, client=self.client, spaces=self.spaces)
@@ -63,4 +69,6 @@ class Hook(NamedTuple):
         from memfabric.clients.hooks.answers import answer
 
         with self.place.open(self.client, hurried=True) as memory:
-            return answer(memory, call)
+            if call.event == "SessionStart" and call.chat:  # Doctor's has no session.
+                memory.as_client(self.client, spaces=self.spaces or None).note_seen("hook")
+            return answer(memory, self.client, call)

@@ -47,7 +47,7 @@ def _name(call: Call, client: str, chat: str) -> str:
 
 
 def _stopped(memory: Memory, info: FileInfo, client: str) -> tuple[datetime, Stopped]:
-    file = memory.read(info.name, links=False)
+    file = memory.read(info.name, links=False, exact=True)
 
     def texts(label: str) -> list[str]:
         return [entry.text for entry in file.entries if entry.label == label and not entry.superseded]

@@ -12,6 +12,7 @@ from memfabric.clients.setup.config_file import ConfigFile
 from memfabric.clients.setup.configuration import Configuration
 from memfabric.clients.setup.known import CLIENTS, Client
 from memfabric.errors import Invalid, MemFabricError, Unreadable
+from memfabric.results.spaces import Spaces
 from memfabric.settings import addresses, time_zone
 
 
@@ -30,10 +31,8 @@ def choose(client: Client, *, url: str | None, local: bool) -> Place:
 
 def spaces(config: Configuration, asked: Sequence[str]) -> tuple[str, ...]:
     """A client keeps its spaces until it is given others: a repeated setup must not show it more."""
-    chosen = places.split_spaces(asked or [os.environ.get(places.SPACES, "")])
-    if asked and not chosen:
-        raise Invalid("--space needs a folder's name, or main or all.")
-    return () if chosen == ("all",) else chosen or config.spaces()
+    chosen = Spaces.parse(asked or os.environ.get(places.SPACES, "").strip() or config.spaces() or None)
+    return () if chosen == Spaces() else tuple(map(str, chosen.entries))
 
 
 def in_use() -> Iterator[tuple[Client, Place]]:

@@ -11,12 +11,14 @@ from pathlib import Path
 
 from memfabric.clients import places, plugin
 from memfabric.clients.hooks.hook import Hook
-from memfabric.clients.places import Hosted, Place
+from memfabric.clients.places import Hosted, Local, Place
 from memfabric.clients.setup import choosing, entries, handlers
 from memfabric.clients.setup.config_file import ConfigFile
 from memfabric.clients.setup.configuration import Configuration
 from memfabric.clients.setup.known import Client
 from memfabric.errors import Invalid, MemFabricError, NotFound
+from memfabric.replies import folders
+from memfabric.results.spaces import Spaces
 from memfabric.settings import addresses
 
 
@@ -47,6 +49,8 @@ def add(client: Client, *, url: str | None, local: bool, capture: bool, spaces: 
     if entry := entries.server(config.servers, client):
         plan.parts.append(f"{entries.SERVER}: {entry.get('url') or shlex.join(entries.command_of(entry))}")
     plan.notes.append(f"{client.title} will use {place}.")
+    if hook.spaces:
+        _confine(plan, client, hook)
     if client.hooks:
         handlers.put(config.settings, client.hooks, hook, program())
         plan.parts += [f"{event} hook: {shlex.join(words)}" for event, words in config.hooks()]
@@ -65,6 +69,19 @@ def add(client: Client, *, url: str | None, local: bool, capture: bool, spaces: 
     if config.has_plugin():
         plan.warnings.append(f"{plugin.TWICE} {plugin.REMEDY}")
     return plan
+
+
+def _confine(plan: Plan, client: Client, hook: Hook) -> None:
+    granted = folders.granted(Spaces.parse(hook.spaces))
+    if isinstance(hook.place, Local):
+        with hook.place.open("setup") as memory:
+            memory.as_client(client.name, spaces=hook.spaces)  # Refuses a folder that is not there.
+        plan.notes.append(f"{granted} That guards against accidents, not against an agent with a shell.")
+    elif client.hooks:
+        plan.notes.append(f"Its hooks: {granted}")
+        plan.warnings.append("Its tools get their folders when you sign in. Choose the same on the consent page.")
+    else:
+        raise Invalid(f"{client.title} gets a hosted memory's folders on the consent page. Pass --space all.")
 
 
 def remove(client: Client) -> Plan:
