@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from datetime import date, datetime
 from typing import TYPE_CHECKING
 
 from memfabric.operations.view.view import View
-from memfabric.results.changes import Change, Edit
+from memfabric.results.changes import Change, Deleted, Edit, Event, Filter
 
 if TYPE_CHECKING:
     from memfabric.results.changes import Undone
@@ -21,13 +22,58 @@ class HistoryAndPurge:
         *,
         limit: int | None = 20,
         before: int | None = None,
+        after: int | None = None,
         name: str | None = None,
         batch: str | None = None,
+        client: str | None = None,
+        since: date | str | None = None,
+        text: str | None = None,
     ) -> list[Change]:
-        """The newest changes: of all, or of those before a number, to one file, or in one import."""
-        from memfabric.operations import undo
+        """The newest changes that meet every condition given.
 
-        return undo.changes(self._view, limit=limit, before=before, name=name, batch=batch)
+        `before` and `after` are numbers, and `since` is a day or a timestamp. A file's past goes on through its
+        renames. `text` is words in a path, or in what a change added or removed.
+        """
+        from memfabric.operations import history
+
+        start = history.start_of(self._view, since)
+        wanted = Filter(before=before, after=after, batch=batch, client=client, since=start, text=text)
+        return history.changes(self._view, wanted, limit=limit, name=name)
+
+    def events(
+        self,
+        *,
+        limit: int | None = 20,
+        before: int | None = None,
+        after: int | None = None,
+        name: str | None = None,
+        batch: str | None = None,
+        client: str | None = None,
+        since: date | str | None = None,
+        text: str | None = None,
+    ) -> list[Event]:
+        """As `changes`, with a batch or a captured conversation as one, unless `text` is looked for."""
+        from memfabric.operations import history
+
+        start = history.start_of(self._view, since)
+        wanted = Filter(before=before, after=after, batch=batch, client=client, since=start, text=text)
+        return history.events(self._view, wanted, limit=limit, name=name)
+
+    def clients(self) -> dict[str, datetime]:
+        """Who has changed anything, and when last. The latest comes first."""
+        return self._view.history.clients()
+
+    def deleted(self, *, limit: int | None = 100, offset: int = 0) -> list[Deleted]:
+        """The files that are gone, other than by a rename or a merge. The latest comes first."""
+        from memfabric.operations import history
+
+        return history.deleted(self._view, limit=limit, offset=offset)
+
+    def successor(self, name: str) -> str | None:
+        """Today's name of a file that was renamed or merged away."""
+        from memfabric.operations import history
+
+        return history.successor(self._view, name)
 
     def change(self, number: int) -> Change:
         return self._view.history.change(number)
@@ -40,6 +86,12 @@ class HistoryAndPurge:
         from memfabric.operations import undo
 
         return undo.undo(self._view, number)
+
+    def restore(self, name: str) -> Undone:
+        """Bring back one deleted file, whatever else its change did."""
+        from memfabric.operations import undo
+
+        return undo.restore(self._view, name)
 
     def activity(self, *, days: int = 90) -> list[DayOfActivity]:
         from memfabric.operations import status

@@ -11,17 +11,17 @@ def command(
     change: int | None = None,
     /,
     *,
-    import_id: Annotated[str | None, Parameter(name="--import")] = None,
+    import_id: Annotated[str | None, Parameter(name=["--import", "--batch"])] = None,
     as_json: AsJson = False,
 ) -> int:
-    """Take back a change, or a whole import. Entries added since then stay.
+    """Take back a change, or a whole import or round of sync. What was changed since then stays.
 
     Parameters
     ----------
     change
         A number from `memfabric log`.
     import_id
-        The ID that `memfabric import` ended with.
+        The ID that `memfabric import` ended with, or that `memfabric log` shows.
     """
     if change is not None and import_id is None:
         return _undo_change(change, as_json)
