@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import date
 
 from memfabric.markdown import edits
-from memfabric.markdown.document import UNDATED, outline
+from memfabric.markdown.document import UNDATED, Document, Entry, outline
 
 LABEL_CHARACTERS = 80
 
@@ -65,3 +65,16 @@ def excerpt(text: str, limit: int = 80) -> str:
         return line
     head = line[:limit]
     return f"{head.rpartition(' ')[0] if ' ' in head[limit // 2 :] else head}…"
+
+
+def shortened(text: str, limit: int) -> str:
+    """Its start and its end, where a long message says what it is about."""
+    if len(text) <= limit:
+        return text
+    start, end = text[: limit * 3 // 4], text[-(limit // 4) :]
+    return f"{start} […{len(text) - len(start) - len(end):,} characters…] {end}"
+
+
+def user_turns(document: Document) -> list[Entry]:
+    """What the user wrote in a chat, without what they attached."""
+    return [entry for entry in document.entries if entry.label in ("User", "User (continued)") and entry.text]

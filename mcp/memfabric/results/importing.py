@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from memfabric.markdown.document import Entry
 from memfabric.results.sources import Skip
 
 
@@ -28,6 +29,10 @@ class ImportReport:
     entries_known: int  # Left out because the memory has them, or had them from an earlier import.
     skipped: tuple[Skip, ...]
     notices: tuple[str, ...]
+    updated: tuple[str, ...] = ()  # The names of the files in which the source changed or removed something.
+    folder: str = ""  # That it went into.
+    flattened: bool = False  # Whether the source had folders that were not kept.
+    chats_to_digest: int = 0
 
 
 @dataclass(frozen=True)
@@ -36,3 +41,25 @@ class ImportUndone:
     files: tuple[str, ...]  # Those that were deleted, or put back as they were.
     kept_in: tuple[str, ...]  # Those of them that were added to since, and keep those entries.
     left: tuple[Skip, ...]  # What could not be taken back.
+
+
+@dataclass(frozen=True)
+class UnreadChat:
+    name: str
+    title: str
+    turns: tuple[Entry, ...]  # The user's, with long ones shortened.
+
+
+@dataclass(frozen=True)
+class DigestBatch:
+    id: str | None  # For `mark_digested`. None if no chat is due.
+    chats: tuple[UnreadChat, ...]  # The newest first.
+    due: int  # Chats that have unread turns, these included.
+
+
+@dataclass(frozen=True)
+class Digested:
+    change: int
+    chats: int
+    already: bool  # Whether the batch had been marked before.
+    due: int

@@ -1,8 +1,10 @@
 """The few shapes that every source is parsed into before it is taken in."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
+
+UPLOAD = "upload:"
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +40,7 @@ class Transcript:
     description: str
     passages: Sequence[Passage]
     outline: str = ""  # Only a document has one. It goes into a topic that links to the file.
+    other_sources: Sequence[str] = ()  # What earlier releases knew it by.
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,8 +52,9 @@ class Note:
     size: int
     modified: float | None
     read: Callable[[], bytes]
-    read_as_written: Callable[[], bytes] | None = None  # If `read` rewrites its links.
-    other_names: Sequence[str] = ()  # What an earlier import may have named it, among other notes.
+    read_as_written: Callable[[], bytes] | None = None  # No longer used.
+    other_names: Sequence[str] = ()  # What an earlier release may have named it.
+    nested: str = ""  # Its path if the source's folders are kept. With this, links name it by its `origin`.
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +64,11 @@ class Notebook:
     notes: Sequence[Note]
     is_backup: bool = False
     rules: Note | None = None
+    folder_rules: Sequence[Note] = ()
+    source: str = (
+        ""  # What identifies the collection, such as its folder. After `UPLOAD`, a name that others may share.
+    )
+    documents: Mapping[str, str] = field(default_factory=dict)  # The names of attachments' outlines, by their paths.
 
 
 @dataclass(frozen=True, slots=True)
