@@ -48,7 +48,7 @@ class Connection:
     @property
     def author(self) -> str:
         """What history calls it. An app chooses its own name, and must not pass for the owner."""
-        return f"{self.name} (connection {self.id})" if is_reserved(self.name) else self.name
+        return f"{self.name} (app)" if is_reserved(self.name) else self.name
 
 
 @dataclass(frozen=True)

@@ -83,7 +83,7 @@ class View:
     def text(self) -> "Text":
         from memfabric.operations.view.text import Text  # A listing has no time to load the search.
 
-        return Text(self._index)
+        return Text(self._index, self.spaces)
 
     @property
     def erasing(self) -> "Erasing":

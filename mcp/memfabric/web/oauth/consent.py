@@ -3,7 +3,8 @@
 import logging
 import re
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,9 +16,10 @@ from starlette.routing import Route
 
 from memfabric.auth.limits import TooMany
 from memfabric.auth.records import Challenge, Client
-from memfabric.errors import Invalid, MemFabricError
+from memfabric.errors import Invalid, MemFabricError, NotFound
+from memfabric.memory import Memory
 from memfabric.settings import addresses
-from memfabric.web import pages
+from memfabric.web import access_form, pages
 from memfabric.web.gate import Gate
 from memfabric.web.oauth.clients import Directory, publisher
 from memfabric.web.oauth.discovery import LARGEST_FORM
@@ -37,10 +39,17 @@ class Application:
     challenge: Challenge
     state: str | None
     issuer: str
+    by_owner: bool = False  # The secret has been given, so the folders' names may be shown.
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "Application":
-        return cls(Client(**data["client"]), Challenge(**data["challenge"]), data["state"], data["issuer"])
+        return cls(
+            Client(**data["client"]),
+            Challenge(**data["challenge"]),
+            data["state"],
+            data["issuer"],
+            data.get("by_owner", False),
+        )
 
     def answer(self, **parameters: str) -> Response:
         url = construct_redirect_uri(self.challenge.redirect_uri, **parameters, state=self.state, iss=self.issuer)
@@ -48,8 +57,8 @@ class Application:
         return RedirectResponse(url, 303)
 
 
-def routes(gate: Gate) -> list[Route]:
-    consent = Consent(gate)
+def routes(gate: Gate, memory: Memory | None = None) -> list[Route]:
+    consent = Consent(gate, memory or Memory.from_settings(gate.settings))
     return [
         Route("/authorize", _with_error_page(consent.ask), methods=["GET", "POST"], max_body_size=LARGEST_FORM),
         Route("/consent", _with_error_page(consent.decide), methods=["POST"], max_body_size=LARGEST_FORM),
@@ -57,8 +66,9 @@ def routes(gate: Gate) -> list[Route]:
 
 
 class Consent:
-    def __init__(self, gate: Gate) -> None:
+    def __init__(self, gate: Gate, memory: Memory) -> None:
         self._gate = gate
+        self._memory = memory
         self._directory = Directory(gate)
         self._seals = pages.FormSeals(gate)
 
@@ -69,7 +79,7 @@ class Consent:
         challenge = Challenge(asked.get("code_challenge", ""), _redirect(client, asked), "redirect_uri" in asked)
         application = Application(client, challenge, asked.get("state"), self._gate.url(request))
         if not (fault := _fault(asked, application.issuer)):
-            return await self._show(request, application)
+            return await self._show(request, application, {})
         error, description = fault
         # Anyone can register, so an unasked redirect to just anywhere would serve as a phisher's link.
         if not addresses.is_known_redirect(challenge.redirect_uri):
@@ -81,18 +91,22 @@ class Consent:
         application = Application.from_dict(await self._seals.open(request, form.get("seal", "")))
         if form.get("decision") == "deny":
             return application.answer(error="access_denied", error_description="The owner denied access.")
-        read_only = form.get("access") != "full"
         try:
-            if not await self._gate.is_owner(request, form.get("token", "").strip()):
+            if not (application.by_owner or await self._gate.is_owner(request, form.get("token", "").strip())):
                 raise Forbidden("That is not this server's token. Copy it from where you set it.")
-        except (Forbidden, TooMany) as refusal:
-            return await self._show(request, application, refusal, read_only)
+            if form.get("access") == "folders" and not application.by_owner:
+                return await self._show(request, replace(application, by_owner=True), form)
+            spaces, read_only = await run_in_threadpool(access_form.chosen, form, self._memory)
+        except (Forbidden, Invalid, NotFound, TooMany) as refusal:
+            return await self._show(request, application, form, refusal)
         code = await run_in_threadpool(
             self._gate.grants.approve,
             application.client,
             application.challenge,
             server=application.issuer,
             read_only=read_only,
+            spaces=spaces,
+            replace=bool(form.get("replace")),
         )
         log.info("The owner allowed a new connection.")
         response = application.answer(code=code)
@@ -103,10 +117,11 @@ class Consent:
         self,
         request: Request,
         application: Application,
+        given: Mapping[str, str],
         refusal: Exception | None = None,
-        read_only: bool = False,
     ) -> Response:
         redirect = application.challenge.redirect_uri
+        folders, may_replace = await run_in_threadpool(self._choices)
         return await self._seals.render(
             request,
             "consent.html",
@@ -114,7 +129,11 @@ class Consent:
             status=status_of(refusal) if refusal else 200,
             headers=headers_of(refusal) if refusal else None,
             refusal=refusal,
-            read_only=read_only,
+            given={name: value for name, value in given.items() if name != "token"},
+            by_owner=application.by_owner,
+            has_folders=bool(folders),
+            folders=folders if application.by_owner else [],
+            may_replace=may_replace,
             server=urlsplit(application.issuer).netloc,
             client=application.client.name,
             publisher=publisher(application.client.id),
@@ -122,6 +141,13 @@ class Consent:
             on_this_device=addresses.is_local(redirect) or not redirect.startswith("https:"),
             familiar=addresses.is_known_redirect(redirect),
         )
+
+    def _choices(self) -> tuple[list[str], bool]:
+        """The folders, and whether any app is connected. Which ones are is not for a stranger to learn."""
+        has_apps = any(each.client_id for each in self._gate.grants.connections())
+        with suppress(MemFabricError):
+            return access_form.offered(self._memory), has_apps
+        return [], has_apps
 
 
 def _redirect(client: Client, asked: Mapping[str, str]) -> str:
