@@ -4,8 +4,8 @@ import pytest
 from mcp import MCPError
 
 SIGNATURES = {
-    "list_memories": "query since until folder page",
-    "read_memory": "filename filenames page",
+    "list_memories": "query since until folder timeline page",
+    "read_memory": "filename filenames around page",
     "read_all_memories": "page",
     "remember": "filename* content* entry_date description pinned replaces expires",
     "update_memory": "filename* content* old_text version",

@@ -28,6 +28,9 @@ from memfabric.settings import Settings, time_zone
 if TYPE_CHECKING:
     pass
 
+if TYPE_CHECKING:
+    from memfabric.results.news import ClientNews
+
 Given = Spaces | str | Iterable[str] | None  # Spaces. None is all that there is.
 
 
@@ -108,6 +111,12 @@ class Memory(Reading, Writing, HistoryAndPurge, ImportAndExport):
 
     def include_folders(self, *names: str) -> list[str]:
         return self._view.folders.include(names)
+
+    def news(self, *, after: int = 0, limit: int = 8) -> list[ClientNews]:
+        """What each client has learned or changed after a change, entry by entry. `limit` counts each one's changes."""
+        from memfabric.operations import news
+
+        return news.news(self._view, after=after, limit=limit)
 
     def note_seen(self, via: str) -> None:
         """Record that this client, which has no grant, is calling: by stdio, hook or http."""

@@ -14,6 +14,8 @@ from memfabric.operations.view.view import View
 from memfabric.results.files import File, FileInfo, Overview
 from memfabric.search.catalog.links import Links
 from memfabric.search.catalog.queries import Catalog
+from memfabric.search.days import upcoming
+from memfabric.search.days.periods import coming_up
 from memfabric.store.file import StoredFile
 
 _WEEK = 7 * 86400
@@ -76,6 +78,8 @@ def overview(view: View, recent: int, folder: str | None) -> Overview:
         counts = catalog.count(archive=False), catalog.count(archive=True)
         due, problems = tidy.reason_due(catalog, now.date()), tuple(catalog.problems())
         found = Overview(now, *counts, tuple(pinned), _pinned(view, pinned), None, (), problems, due, view.spaces)
+        asked_about = catalog.within(names.folder_of(f"{listed}/")) if folder else catalog
+        found = replace(found, coming_up=tuple(upcoming.within(asked_about, coming_up(now.date()))))
         if listed is None:
             return replace(found, recent=(*pinned, *catalog.files(pinned=False, order="recent", limit=recent)))
         return _of_folder(found, catalog, listed, recent, is_home=not folder)

@@ -9,6 +9,7 @@ from memfabric.errors import MemFabricError, Message
 from memfabric.operations.advice import tidy
 from memfabric.operations.view.folders import held_back_message
 from memfabric.operations.view.view import View
+from memfabric.results.changes import Filter
 from memfabric.results.files import FileInfo
 from memfabric.results.status import DayOfActivity, Status, Totals
 from memfabric.search.catalog.queries import Catalog
@@ -33,9 +34,9 @@ def status(view: View) -> Status:
         return topics, archive, largest, oldest, catalog.problems()
 
     topics, archive, largest, oldest, problems = view.survey(survey, force=True)
-    recent, new_files, last_reorganize = [], 0, None
+    recent, events, new_files, last_reorganize = [], [], 0, None
     try:
-        recent = view.history.changes(limit=5)
+        recent, events = view.history.changes(limit=5), view.history.events(Filter(), limit=5)
         new_files, last_reorganize = _since_reorganize(view)
     except MemFabricError as error:
         problems.insert(0, str(error))
@@ -51,6 +52,7 @@ def status(view: View) -> Status:
         oldest=tuple(oldest),
         recent_changes=tuple(recent),
         problems=(*_system_problems(view), *_folder_problems(view), *problems),
+        recent_events=tuple(events),
         tidy_plan=tuple(tidy.plan(view)),
     )
 

@@ -1,7 +1,7 @@
 """The listing, and the lines before it that open a conversation."""
 
-from collections.abc import Mapping
-from datetime import tzinfo
+from collections.abc import Mapping, Sequence
+from datetime import date, tzinfo
 
 from memfabric.markdown.names import is_rules
 from memfabric.markdown.passages import excerpt
@@ -10,10 +10,12 @@ from memfabric.replies import folders
 from memfabric.replies.phrasing import NOTES, check_page, counted, size, some, within
 from memfabric.replies.pins import pinned_lines, rule_lines
 from memfabric.results.files import FileInfo, Overview
+from memfabric.results.search import Upcoming
 
 _FIRST_PAGE_TOPICS = 100
 _FIRST_PAGE_BYTES = 16_000
 _PAGE_BYTES = 28_000
+_COMING_UP_CHARACTERS = 900
 _COLUMNS = "name (entries, last update, size): description, or else just its first line"
 
 
@@ -29,6 +31,7 @@ def listing(memory: Memory, page: int = 1, folder: str = "") -> str:
         return _later_page(rest | {f"{each.name}/": folders.line(each) for each in later}, page)
 
     lines = [NOTES] if folder.strip() else [opening(overview)]
+    lines += _coming_up(overview.coming_up, overview.now.date())
     lines += _topic_lines(overview, first)
     if shown:
         lines += [folders.HEADING, *map(folders.line, shown)]
@@ -37,6 +40,20 @@ def listing(memory: Memory, page: int = 1, folder: str = "") -> str:
     if overview.archived and not folder.strip():
         lines.append(f"{counted(overview.archived, 'archived source')} can be found by query.")
     return "\n".join(lines)
+
+
+def _coming_up(upcoming: Sequence[Upcoming], today: date) -> list[str]:
+    shown = within((_upcoming_line(each) for each in upcoming), _COMING_UP_CHARACTERS)
+    if left := upcoming[len(shown) :]:
+        since, until = max(today, left[0].days.first), max(each.days.first for each in left)
+        shown.append(f"{len(left):,} more: since={since}, until={max(since, until)}.")
+    return ["Coming up:", *shown] if shown else []
+
+
+def _upcoming_line(upcoming: Upcoming) -> str:
+    first, last = upcoming.days.first, upcoming.days.last
+    days = f"{first:%a} {first}" + (f" to {last}" if last > first else "")
+    return f"{days}: {excerpt(upcoming.text, 110)} ({upcoming.name})"
 
 
 def _topic_lines(overview: Overview, first: Mapping[str, str]) -> list[str]:
@@ -78,7 +95,7 @@ def opening(overview: Overview) -> str:
 
 def file_line(file: FileInfo, zone: tzinfo | None) -> str:
     about = excerpt(file.description, 160) if file.description else excerpt(file.first_line, 64)
-    facts = f"{file.entries}, {file.updated.astimezone(zone).date()}, {size(file.size)}"
+    facts = f"{file.entries}, {file.told or file.updated.astimezone(zone).date()}, {size(file.size)}"
     if file.pinned:
         facts += ", pinned"
     return f"{file.name} ({facts}): {about}".removesuffix(": ")

@@ -2,7 +2,8 @@
 
 from datetime import timedelta
 
-from memfabric.replies.phrasing import change_line, counted, size, within
+from memfabric.replies.history import event_line
+from memfabric.replies.phrasing import counted, size, within
 from memfabric.replies.tidy import plan_lines
 from memfabric.results.status import Status, Totals
 
@@ -23,8 +24,8 @@ def status(status: Status) -> str:
         largest = (f"{file.name} ({size(file.size)})" for file in status.largest)
         oldest = (f"{file.name} ({file.updated.astimezone(zone).date()})" for file in status.oldest)
         lines += [f"Largest: {', '.join(largest)}.", f"Longest untouched: {', '.join(oldest)}."]
-    if status.recent_changes:
-        lines += ["Recent changes:", *(f"- {change_line(change, zone)}" for change in status.recent_changes)]
+    if status.recent_events:
+        lines += ["Recent changes:", *(f"- {event_line(event, zone)}" for event in status.recent_events)]
     if status.problems:
         shown = within((f"- {problem}" for problem in status.problems), 4000)
         left = len(status.problems) - len(shown)

@@ -10,6 +10,7 @@ from memfabric.markdown.header import Header
 from memfabric.markdown.names import RULES, is_archived
 from memfabric.results.changes import Change
 from memfabric.results.rules import Rules
+from memfabric.results.search import Upcoming
 from memfabric.results.spaces import Level, Spaces
 
 __all__ = ["RULES", "Day", "Entry", "File", "FileInfo", "FolderInfo", "Header", "Order", "Overview", "is_archived"]
@@ -29,6 +30,7 @@ class FileInfo:
     pinned: bool
     description: str
     first_line: str
+    told: date | None = None  # The day of its newest dated entry, or else that in its name.
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +78,7 @@ class Overview:
     problems: tuple[str, ...]
     tidying_due: str  # Why, in a few words, or empty.
     spaces: Spaces
+    coming_up: tuple[Upcoming, ...] = ()  # The next 14 days, the soonest first.
     # For the listing of one folder:
     folder: str | None = None
     topics_here: int = 0  # Without those of the folders below.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from memfabric.results.changes import Change
+from memfabric.results.changes import Change, Event
 from memfabric.results.files import FileInfo
 from memfabric.results.reorganizing import TidyStep
 
@@ -28,6 +28,7 @@ class Status:
     recent_changes: tuple[Change, ...]
     problems: tuple[str, ...]
     tidy_plan: tuple[TidyStep, ...]
+    recent_events: tuple[Event, ...] = ()  # With an import or a captured conversation as one.
 
 
 @dataclass(frozen=True)

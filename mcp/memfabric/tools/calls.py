@@ -23,21 +23,26 @@ class ListMemories(Call):
     since: str | None = None
     until: str | None = None
     folder: str = ""
+    timeline: bool = False
     page: Page = 1
 
     def run(self, memory: Memory) -> str:
         if self.query.strip() or self.since or self.until:
-            return search.search(memory, self.query, since=self.since, until=self.until, page=self.page)
+            return search.search(memory, **self.model_dump())
         return listing.listing(memory, self.page, self.folder)
 
 
 class ReadMemory(Call):
     filename: str | None = None
     filenames: list[str] | None = None
+    around: str = ""
     page: Page = 1
 
     def run(self, memory: Memory) -> str:
-        return reading.read(memory, list(filter(None, [self.filename, *(self.filenames or ())])), self.page)
+        names = list(filter(None, [self.filename, *(self.filenames or ())]))
+        if self.around.strip():
+            return reading.around(memory, names, self.around, self.page)
+        return reading.read(memory, names, self.page)
 
 
 class ReadAllMemories(Call):

@@ -17,8 +17,8 @@ from memfabric.search.catalog.folders import FOLDERS_IN, FolderRow, folder_lines
 
 _ORDERS = {
     "name": "shown",
-    "recent": "modified DESC, shown",
-    "oldest": "modified, shown",
+    "recent": "age DESC, shown",
+    "oldest": "age, shown",
     "largest": "size DESC, shown",
 }
 _IN_TROUBLE = "(problem != '' OR shown != name)"
@@ -121,15 +121,25 @@ class Catalog:
         return self.spaces if self._folder is None else self.spaces.within(self._folder)
 
     def _select(self, where: str, order: str, limit: int | None, offset: int = 0, **values: object) -> list[FileInfo]:
-        columns = "shown, path, entries, size, modified, pinned, description, first_line"
+        columns = "shown, path, entries, size, modified, pinned, told, description, first_line"
         query = f"SELECT {columns} FROM files WHERE version != '' AND {where} AND {{visible}} ORDER BY {order}"
         rows = self.rows(
             f"{query} LIMIT :limit OFFSET :offset", limit=-1 if limit is None else limit, offset=offset, **values
         )
         shown = self.spaces.shown
         return [
-            FileInfo(shown(name), path, entries, size, datetime.fromtimestamp(modified, UTC), bool(pinned), *summaries)
-            for name, path, entries, size, modified, pinned, *summaries in rows
+            FileInfo(
+                shown(name),
+                path,
+                entries,
+                size,
+                datetime.fromtimestamp(modified, UTC),
+                bool(pinned),
+                about,
+                line,
+                told and date.fromisoformat(told),
+            )
+            for name, path, entries, size, modified, pinned, told, about, line in rows
         ]
 
 

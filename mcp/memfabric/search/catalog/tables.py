@@ -5,8 +5,10 @@ from sqlite3 import Connection
 
 from memfabric.errors import Message
 from memfabric.markdown import names
+from memfabric.markdown.dates import day_in_name
 from memfabric.search.catalog import links
 from memfabric.search.catalog.folders import NEWEST_NAMES
+from memfabric.search.days import upcoming
 from memfabric.store.file import StoredFile
 
 SCHEMA = (
@@ -37,13 +39,16 @@ CREATE TABLE files (
     description TEXT NOT NULL,
     first_line TEXT NOT NULL,
     expires TEXT,
+    told TEXT,
+    -- Copying a folder makes every file new, so the newest dated entry says more. Its day ends everywhere by then.
+    age REAL AS (min(modified, coalesce(strftime('%s', told) + 36 * 3600, modified))),
     sync_copy INTEGER NOT NULL,
     problem TEXT NOT NULL,
     searchable INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX files_by_name ON files (name);
-CREATE INDEX files_by_age ON files (archived, pinned, modified DESC, shown, folder);
-CREATE INDEX files_by_folder ON files (folder, archived, modified DESC, shown);
+CREATE INDEX files_by_age ON files (archived, pinned, age DESC, shown, folder);
+CREATE INDEX files_by_folder ON files (folder, archived, age DESC, shown);
 CREATE INDEX files_by_stem ON files (stem, folder);
 CREATE INDEX files_by_size ON files (archived, size, folder);
 CREATE INDEX files_expiring ON files (expires) WHERE expires IS NOT NULL;
@@ -53,6 +58,7 @@ CREATE INDEX files_unsearchable ON files (archived, size) WHERE NOT searchable;
 CREATE VIEW listed AS SELECT id, path, folder, shown AS name, archived, modified, size, entries, pinned FROM files;
 CREATE TABLE ignoring AS SELECT '' AS signature;
 """
+    + f"{upcoming.SCHEMA};"
     + links.SCHEMA
 )
 
@@ -66,11 +72,12 @@ def put(db: Connection, file: StoredFile, *, problem: str = "") -> int:
     if unclear := document.unclear_date:
         problem = Message("files.unclear_date", path=file.path, unclear=unclear[:40])
     expires = min((entry.expires for entry in document.entries if entry.expires), default=None)
-    folder = _folder_id(db, names.folder_of(file.path))
+    folder, name = _folder_id(db, names.folder_of(file.path)), names.fold(file.path)
+    told = max((entry.date for entry in document.entries if entry.date), default=None) or day_in_name(name)
     facts = {
-        "name": names.fold(file.path),
+        "name": name,
         "folder": folder,
-        "stem": names.stem(names.fold(file.path)),
+        "stem": names.stem(name),
         "archived": names.is_archived(file.path),
         "stamp": file.stamp,
         "version": file.version if readable else "",
@@ -81,6 +88,7 @@ def put(db: Connection, file: StoredFile, *, problem: str = "") -> int:
         "description": document.header.description[:_SUMMARY_CHARACTERS],
         "first_line": document.first_line[:_SUMMARY_CHARACTERS],
         "expires": expires and expires.isoformat(),
+        "told": told and told.isoformat(),
         "sync_copy": bool(names.original_of_sync_copy(file.path)),
         "problem": problem,
         "searchable": False,
@@ -91,7 +99,9 @@ def put(db: Connection, file: StoredFile, *, problem: str = "") -> int:
         (file.path, *facts.values()),
     )
     if not shown:
-        _settle_name(db, names.fold(file.path))
+        _settle_name(db, name)
+    if not facts["archived"]:
+        upcoming.put(db, file_id, name, document)
     links.put(db, file_id, file, is_new=not shown)
     _recount(db, folder, names.is_archived(file.path), not shown)
     return int(file_id)
@@ -153,8 +163,8 @@ def _folder_id(db: Connection, name: str) -> int:
 
 def _recount(db: Connection, folder: int, archived: bool, added: int) -> None:
     """A listing has a line for each folder, and no time to look into hundreds."""
-    newest = f"""SELECT modified, shown FROM files WHERE folder = ?1 AND archived = 0 AND version != ''
-        ORDER BY modified DESC, shown LIMIT {NEWEST_NAMES}"""
+    newest = f"""SELECT age AS modified, shown FROM files WHERE folder = ?1 AND archived = 0 AND version != ''
+        ORDER BY age DESC, shown LIMIT {NEWEST_NAMES}"""
     db.execute(
         f"""UPDATE folders SET topics = topics + ?2, archived = archived + ?3, (modified, newest) =
         (SELECT coalesce(max(modified), 0), json_group_array(json_array(-modified, shown)) FROM ({newest}))
