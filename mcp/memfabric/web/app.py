@@ -66,7 +66,7 @@ def build_app(settings: Settings, *, grants: Grants | None = None) -> Starlette:
         *console.routes(door),
     ]
     if settings.token:
-        routes += [*discovery.routes(gate), *consent.routes(gate), *endpoints.routes(gate)]
+        routes += [*discovery.routes(gate), *consent.routes(gate, memory), *endpoints.routes(gate)]
 
     middleware = [
         Middleware(SecurityHeaders, https=settings.url.startswith("https:")),
