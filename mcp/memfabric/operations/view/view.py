@@ -30,7 +30,9 @@ from memfabric.store.state import State
 from memfabric.store.store import Store
 
 if TYPE_CHECKING:
+    from memfabric.operations.view.digests import Digests
     from memfabric.operations.view.erasing import Erasing
+    from memfabric.operations.view.origins import Origins
     from memfabric.operations.view.sync import Sync
     from memfabric.operations.view.text import Text
 
@@ -93,6 +95,18 @@ class View:
         if not self.access.is_owner:
             raise ReadOnly(Message("spaces.owner_only"))
         return Erasing(self._store, self._index, self.client)
+
+    @property
+    def origins(self) -> "Origins":
+        from memfabric.operations.view.origins import Origins
+
+        return Origins(self._store, self.access)
+
+    @property
+    def digests(self) -> "Digests":
+        from memfabric.operations.view.digests import Digests
+
+        return Digests(self._store, self.access, self.client)
 
     @property
     def sync(self) -> "Sync":

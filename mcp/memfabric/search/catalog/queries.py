@@ -73,6 +73,12 @@ class Catalog:
         query = "SELECT count(*), total(entries), total(size) FROM files WHERE archived = :archive AND version != ''"
         return Totals(*map(int, self.rows(query + " AND {visible}", archive=archive)[0]))
 
+    def chats(self) -> list[tuple[str, int, str]]:
+        """For each archived file in which the user speaks: its path, how often they do, and the last day."""
+        return self.rows(
+            "SELECT path, user_turns, last_turn FROM files WHERE archived = 1 AND user_turns AND {visible}"
+        )
+
     def larger_than(self, size: int, limit: int) -> list[FileInfo]:
         """Topics of several entries that are past a size, the largest first."""
         return self._select("archived = 0 AND size > :size AND entries > 1", "size DESC, shown", limit, size=size)

@@ -6,6 +6,7 @@ from sqlite3 import Connection
 from memfabric.errors import Message
 from memfabric.markdown import names
 from memfabric.markdown.dates import day_in_name
+from memfabric.markdown.passages import user_turns
 from memfabric.search.catalog import links
 from memfabric.search.catalog.folders import NEWEST_NAMES
 from memfabric.search.days import upcoming
@@ -35,6 +36,8 @@ CREATE TABLE files (
     modified REAL NOT NULL,
     size INTEGER NOT NULL,
     entries INTEGER NOT NULL,
+    user_turns INTEGER NOT NULL,
+    last_turn TEXT NOT NULL,
     pinned INTEGER NOT NULL,
     description TEXT NOT NULL,
     first_line TEXT NOT NULL,
@@ -74,6 +77,7 @@ def put(db: Connection, file: StoredFile, *, problem: str = "") -> int:
     expires = min((entry.expires for entry in document.entries if entry.expires), default=None)
     folder, name = _folder_id(db, names.folder_of(file.path)), names.fold(file.path)
     told = max((entry.date for entry in document.entries if entry.date), default=None) or day_in_name(name)
+    turns = user_turns(document) if names.is_archived(file.path) else []
     facts = {
         "name": name,
         "folder": folder,
@@ -84,6 +88,8 @@ def put(db: Connection, file: StoredFile, *, problem: str = "") -> int:
         "modified": file.modified,
         "size": file.size,
         "entries": len(document.entries),
+        "user_turns": len(turns),
+        "last_turn": max((str(turn.date or "") for turn in turns), default=""),
         "pinned": document.header.pinned,
         "description": document.header.description[:_SUMMARY_CHARACTERS],
         "first_line": document.first_line[:_SUMMARY_CHARACTERS],
