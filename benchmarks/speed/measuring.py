@@ -4,7 +4,7 @@ import shutil
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -12,6 +12,9 @@ from benchmarks.speed import servers
 from benchmarks.speed.corpus import Corpus
 from benchmarks.speed.servers import Client, HttpServer
 from memfabric import Memory
+from memfabric.auth.grants import Grants
+from memfabric.results.spaces import Spaces
+from memfabric.settings import Settings
 
 Call = tuple[str, dict[str, object]]  # A tool and its arguments.
 Calls = dict[str, Callable[[], Call]]
@@ -19,6 +22,7 @@ Column = dict[str, str]
 
 NOOP: Call = ("noop", {})
 CLIENTS = 32
+_NEW_FILE = "remember, in a new file"
 _STARTS = 11  # Importing fastmcp alone varies by more than the difference that is measured.
 
 
@@ -42,7 +46,7 @@ def rarer_calls(corpus: Corpus) -> Calls:
         return "remember", {"filename": name, "content": facts[-1], "replaces": facts.pop(0)}
 
     return {
-        "remember, in a new file": lambda: ("remember", {"filename": new_name(), "content": corpus.fact()}),
+        _NEW_FILE: lambda: ("remember", {"filename": new_name(), "content": corpus.fact()}),
         "remember, with replaces": correction,
         "status": lambda: ("get_status", {}),
     }
@@ -81,6 +85,21 @@ def over_http(corpus: Corpus, data_dir: Path, rounds: int) -> tuple[Column, Colu
         costs[f"{CLIENTS} clients, no-op"] = _crowd(idle, [lambda: NOOP], rounds)
         costs[f"{CLIENTS} clients, the four calls in turn"] = _crowd(server, list(calls.values()), rounds)
     return times, costs
+
+
+def confined(corpus: Corpus, data_dir: Path, rounds: int) -> dict[str, Column]:
+    """A column for a token that has all of a memory in folders, one that has half, and one that has a hundredth."""
+    folders, columns = corpus.folders, {}
+    shares = {"all": ["all"], "half": folders[::2], "1%": folders[::100]}
+    with servers.over_http(servers.NOOP) as idle, _serve(data_dir) as server:
+        for share, spaces in shares.items():
+            with closing(Grants(Settings(data_dir=data_dir))) as grants:
+                token = grants.create_token(f"for {share}", spaces=Spaces.parse(spaces))
+            part = corpus if share == "all" else corpus.within(spaces)
+            calls = our_calls(part) | {_NEW_FILE: rarer_calls(part)[_NEW_FILE]}
+            with idle.client() as noop, server.client(token) as client:
+                columns[share] = _beside_noop(client, noop, calls, rounds)
+    return columns
 
 
 def start(data_dir: Path) -> Column:

@@ -34,7 +34,8 @@ class Client:
 
 
 class HttpClient(Client):
-    def __init__(self, port: int) -> None:
+    def __init__(self, port: int, token: str | None) -> None:
+        self._credentials = {"Authorization": f"Bearer {token}"} if token else {}
         self._connection = HTTPConnection("127.0.0.1", port, timeout=_PATIENCE_SECONDS)
 
     def close(self) -> None:
@@ -46,7 +47,7 @@ class HttpClient(Client):
             "Accept": "application/json, text/event-stream",
             "MCP-Protocol-Version": _PROTOCOL,
         }
-        self._connection.request("POST", "/mcp", message, headers)
+        self._connection.request("POST", "/mcp", message, headers | self._credentials)
         return self._connection.getresponse().read()
 
 
@@ -73,8 +74,8 @@ class HttpServer:
     pid: int
     started: float
 
-    def client(self) -> "closing[HttpClient]":
-        return closing(HttpClient(self.port))
+    def client(self, token: str | None = None) -> "closing[HttpClient]":
+        return closing(HttpClient(self.port, token))
 
     def megabytes(self) -> float:
         """Resident memory."""

@@ -32,3 +32,16 @@ def test_a_refused_call_is_never_timed_as_a_success(memory):
         pytest.raises(RuntimeError, match="no file named"),
     ):
         client.call("read_memory", {"filename": "absent"})
+
+
+def test_a_confined_token_is_timed_on_its_own_folders(memory):
+    (corpus := Corpus(8, folders=4)).write(memory.memory_dir)
+    columns = measuring.confined(corpus, memory.data_dir, rounds=2)
+    assert list(columns) == ["all", "half", "1%"]
+    written = {
+        touch.name.partition("/")[0]
+        for each in memory.changes(limit=None)
+        if each.client == "for 1%"
+        for touch in each.files
+    }
+    assert written == {"client-0"}

@@ -47,7 +47,7 @@ class Connection:
 
     @property
     def author(self) -> str:
-        """What history calls it. An app chooses its own name, and must not pass for the owner."""
+        """What history calls it. A token of an earlier release may have a reserved name."""
         return f"{self.name} (app)" if is_reserved(self.name) else self.name
 
 

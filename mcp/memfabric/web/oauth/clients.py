@@ -10,11 +10,10 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
 from memfabric.auth.limits import RateLimit, TooMany
-from memfabric.auth.records import Client, plain_name
+from memfabric.auth.records import Client, is_reserved, plain_name
 from memfabric.errors import Invalid
-from memfabric.results.changes import OUTSIDE
 from memfabric.settings import addresses
-from memfabric.web.gate import LOCAL, OWNER, Gate
+from memfabric.web.gate import LOCAL, Gate
 
 if TYPE_CHECKING:
     from fastmcp.server.auth.cimd import CIMDFetcher
@@ -22,8 +21,8 @@ if TYPE_CHECKING:
 _MOST_REDIRECTS = 10
 _FETCH_SECONDS = 5
 _FETCHES_A_MINUTE = 60
-# What history calls the owner's own doors. An app chooses its name, and must not pass for one of them.
-_OUR_NAMES = {OWNER.name, LOCAL.name, OUTSIDE, "console", "cli", "library"}
+# What history calls the doors on the server's machine. An app chooses its name, and must not pass for one of them.
+_LOCAL_NAMES = {LOCAL.name, "cli", "library"}
 
 
 def describe_client(
@@ -32,7 +31,7 @@ def describe_client(
     """Unsafe redirects are left out, not fatal: some clients list every one that they have ever used."""
     safe = [uri for uri in map(str, redirect_uris) if addresses.is_safe_redirect(uri)]
     name = plain_name(name or "") or "Unnamed client"
-    if name.casefold() in _OUR_NAMES:
+    if is_reserved(name) or name.casefold() in _LOCAL_NAMES:
         name += " (app)"
     return Client(client_id, name, safe[:_MOST_REDIRECTS], secret_digest)
 

@@ -57,8 +57,8 @@ class Application:
         return RedirectResponse(url, 303)
 
 
-def routes(gate: Gate, memory: Memory | None = None) -> list[Route]:
-    consent = Consent(gate, memory or Memory.from_settings(gate.settings))
+def routes(gate: Gate, memory: Memory) -> list[Route]:
+    consent = Consent(gate, memory)
     return [
         Route("/authorize", _with_error_page(consent.ask), methods=["GET", "POST"], max_body_size=LARGEST_FORM),
         Route("/consent", _with_error_page(consent.decide), methods=["POST"], max_body_size=LARGEST_FORM),
