@@ -170,12 +170,12 @@ def test_replaces_sees_a_second_match_in_a_topic_that_is_not_indexed_yet(ai, fil
 
 
 def test_a_hand_written_paragraph_can_be_superseded_alone(ai, memory, files):
-    (files / "home.md").write_text("Lives in Lyon.\nHas a garden.\n\nOwns a bike.\n")
+    (files / "home.md").write_text("Lives in Lyon. Has a garden.\n\nOwns a bike.\n")
     assert "Lives in Lyon. Has a garden.\nALL of that is retired" in ai.remember(
         filename="home", content="In Oslo.", replaces="in Lyon"
     )
     assert [(entry.text, entry.superseded) for entry in memory.read("home").entries] == [
-        ("Lives in Lyon.\nHas a garden.", True),
+        ("Lives in Lyon. Has a garden.", True),
         ("Owns a bike.", False),
         ("In Oslo.", False),
     ]

@@ -141,6 +141,12 @@ class Document:
         undated = (entry.label for entry in self.entries if not entry.date)
         return next((label for label in undated if label and find_date(label[:200])), "")
 
+    @property
+    def last_told(self) -> Entry | None:
+        """The current entry with the latest date. One whose heading says more may be a plan, and is left out."""
+        facts = (entry for entry in self.entries if entry.date and not (entry.label or entry.superseded))
+        return max(facts, key=lambda entry: entry.date or datetime.date.min, default=None)
+
     def _headed(self, heading: Heading, end: int) -> Entry:
         text = self._lines[heading.end : end].rstrip()
         last = heading.end + len(text) if text else heading.start

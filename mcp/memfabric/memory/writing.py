@@ -10,8 +10,9 @@ from memfabric.results.files import Day
 
 if TYPE_CHECKING:
     from memfabric.operations.operation import Operation
+    from memfabric.results.merging import Keep
     from memfabric.results.reorganizing import Reorganized
-    from memfabric.results.writing import Remembered, Updated
+    from memfabric.results.writing import Marks, Remembered, Updated
 
 
 class Writing:
@@ -27,8 +28,12 @@ class Writing:
         pinned: bool | None = None,
         replaces: str | None = None,
         expires: Day = None,
+        superseded: bool = False,
     ) -> Remembered:
-        """Append a dated entry, creating the file if needed. With no content, set the header alone."""
+        """Append a dated entry, creating the file if needed. With no content, set the header alone.
+
+        `superseded` stores an old fact as outdated already.
+        """
         from memfabric.operations import remember
 
         return remember.remember(
@@ -40,6 +45,7 @@ class Writing:
             pinned=pinned,
             replaces=replaces,
             expires=expires,
+            superseded=superseded,
         )
 
     def update(self, name: str, content: str, *, old_text: str | None = None, version: str | None = None) -> Updated:
@@ -48,17 +54,29 @@ class Writing:
 
         return edit.update(self._view, name, content, old_text=old_text, version=version)
 
-    def save(self, name: str, text: str, version: str) -> Updated:
-        """Replace the whole file, header included, for an editor that has shown all of this version."""
+    def save(
+        self, name: str, text: str, version: str, *, base: str | None = None, keep: Mapping[int, Keep] | None = None
+    ) -> Updated:
+        """Replace the whole file, header included, for an editor that has shown all of this version.
+
+        Given `base`, the text that it showed, what others have changed since is merged in. Where both changed the same
+        lines that raises `Clash`, which says how to answer with `keep`.
+        """
         from memfabric.operations import edit
 
-        return edit.save(self._view, name, text, version)
+        return edit.save(self._view, name, text, version, base=base, keep=keep)
 
-    def edit_entry(self, name: str, position: int, text: str, version: str) -> Updated:
-        """Change the text of `read(name).entries[position]`. Empty text forgets the entry."""
-        from memfabric.operations import edit
+    def edit_entry(self, name: str, position: int, text: str, version: str, *, marks: Marks | None = None) -> Updated:
+        """Change the text of `read(name).entries[position]`, and its date and marks. Empty text forgets the entry."""
+        from memfabric.operations import entries
 
-        return edit.edit_entry(self._view, name, position, text, version)
+        return entries.edit_entry(self._view, name, position, text, version, marks)
+
+    def settle(self, name: str, position: int, version: str) -> Updated:
+        """Keep this wording of an entry that is marked as in conflict, and forget the other."""
+        from memfabric.operations import entries
+
+        return entries.settle(self._view, name, position, version)
 
     def delete(self, name: str, *, version: str | None = None) -> int:
         """Delete a file, whose text history keeps. Returns the change's number."""
@@ -76,3 +94,17 @@ class Writing:
         from memfabric.operations import edit
 
         return edit.edit_rules(self._view, content, old_text=old_text, version=version)
+
+    def save_rules(
+        self, text: str, version: str, *, base: str | None = None, keep: Mapping[int, Keep] | None = None
+    ) -> Updated:
+        """As `save`, for the rules. Unlike `edit_rules`, it does not put back a setting that is left out."""
+        from memfabric.operations import edit
+
+        return edit.save_rules(self._view, text, version, base=base, keep=keep)
+
+    def add_rule(self, text: str) -> Updated:
+        """Add a line at the end of the rules, unless they have it."""
+        from memfabric.operations import edit
+
+        return edit.add_rule(self._view, text)

@@ -1,27 +1,37 @@
 """Correcting, forgetting and rewriting, in a file or in the rules."""
 
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 from memfabric.errors import Invalid, Message, NotFound, TooLarge, Unreadable
 from memfabric.markdown import edits
-from memfabric.markdown.document import Document
+from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.identity import normalize
+from memfabric.markdown.items import BULLET
+from memfabric.markdown.merge import merge
 from memfabric.markdown.passages import excerpt
-from memfabric.operations import guards
+from memfabric.operations import guards, pins
 from memfabric.operations.losses import losses
 from memfabric.operations.quotes import entries_quoted
+from memfabric.operations.rules import as_listed
 from memfabric.operations.view.view import View
 from memfabric.results import rules
 from memfabric.results.limits import PAGE_BYTES
-from memfabric.results.writing import Losses, Updated
+from memfabric.results.merging import Clash, Keep
+from memfabric.results.writing import Listed, Losses, Updated
 from memfabric.settings import time_zone
 from memfabric.store.draft import check_text
 from memfabric.store.file import StoredFile
 
+Choices = Mapping[int, Keep] | None
+
+_MOST_COMPARED = 5  # More lines than this are a rewrite, rather than the correction of a fact.
+
 
 def update(view: View, name: str, content: str, *, old_text: str | None, version: str | None) -> Updated:
-    forgetting = bool(old_text) and not content
-    with view.change("forget" if forgetting else "update") as draft:
+    forgotten = "" if content else old_text or ""
+    with view.change("forget" if forgotten else "update") as draft:
         try:
             file = view.files.open(name, draft)
         except NotFound as error:
@@ -29,35 +39,20 @@ def update(view: View, name: str, content: str, *, old_text: str | None, version
         name = view.files.name_of(file.path)
         guards.check_version(name, file, version)
         text = _replace(name, file, old_text, content) if old_text else _rewrite(name, file, content, version)
-        result = draft.write(file.path, text)
-    lost = Losses() if old_text else losses([file.text], [text])
-    still_in = _occurrences(view, old_text) if old_text and forgetting else None
-    return _updated(name, draft.number, result, lost, still_in)
+        result = draft.write(file.path, edits.settle_edited(file.document, text))
+    unpinned = file.document.header.pinned and not result.document.header.pinned
+    lost = Losses(unpinned=unpinned) if old_text else losses([file.text], [text])
+    return replace(outcome(view, draft.number, file, result, forgotten=forgotten), lost=lost)
 
 
-def save(view: View, name: str, text: str, version: str) -> Updated:
-    """Store what a person made of the whole text in an editor."""
+def save(view: View, name: str, text: str, version: str, *, base: str | None = None, keep: Choices = None) -> Updated:
+    """Store what a person made of the whole text in an editor, merged with what others did since it was `base`."""
     guards.check_content(text)
     with view.change("update") as draft:
         file = view.files.open(name, draft)
-        guards.check_version(view.files.name_of(file.path), file, version)
-        result = draft.write(file.path, edits.rewrite(file.document, text, keep_header=False))
-    return _updated(view.files.name_of(file.path), draft.number, result)
-
-
-def edit_entry(view: View, name: str, position: int, text: str, version: str) -> Updated:
-    """Change one entry's text, or with none forget the entry."""
-    guards.check_entry(text)
-    with view.change("update" if text.strip() else "forget") as draft:
-        file = view.files.open(name, draft)
-        guards.check_version(view.files.name_of(file.path), file, version)
-        if not 0 <= position < len(file.document.entries):
-            raise NotFound(Message("writing.no_such_entry", name=view.files.name_of(file.path), position=position))
-        entry = file.document.entries[position]
-        edited = edits.set_text(file.document, entry, text) if text.strip() else edits.remove(file.document, [entry])
-        result = draft.write(file.path, edited)
-    still_in = None if text.strip() else _occurrences(view, entry.content)
-    return _updated(view.files.name_of(file.path), draft.number, result, still_in=still_in)
+        saved = _saved(view.files.name_of(file.path), file, text, version, base, keep)
+        result = draft.write(file.path, edits.settle_edited(file.document, saved))
+    return replace(outcome(view, draft.number, file, result), merged=version != file.version or bool(keep))
 
 
 def delete(view: View, name: str, version: str | None) -> int:
@@ -70,24 +65,100 @@ def delete(view: View, name: str, version: str | None) -> int:
 
 
 def edit_rules(view: View, content: str, *, old_text: str | None, version: str | None) -> Updated:
+    def edited(file: StoredFile) -> str:
+        guards.check_version(Message("writing.the_rules"), file, version)
+        if old_text:
+            return _with_settings(_replace("the rules", file, old_text, content), file, whole=False)
+        if not content.strip():
+            raise Invalid(Message("writing.empty_rules"))
+        if version is None:
+            guards.check_seen_whole(Message("writing.the_rules"), file)
+            guards.check_not_gutted("the rules", file, content, to_add=Message("writing.to_add_a_rule"))
+        return _with_settings(edits.rewrite(file.document, content, keep_header=False), file, whole=True)
+
     check_text(content)
+    return _change_rules(view, edited)[1]
+
+
+def save_rules(view: View, text: str, version: str, *, base: str | None = None, keep: Choices = None) -> Updated:
+    """As `save`. A person who leaves out a setting means to."""
+    check_text(text)
+    if not text.strip():
+        raise Invalid(Message("writing.empty_rules"))
+    file, result = _change_rules(
+        view, lambda file: _saved(Message("writing.the_rules"), file, text, version, base, keep)
+    )
+    return replace(result, merged=version != file.version or bool(keep))
+
+
+def add_rule(view: View, text: str) -> Updated:
+    def added(file: StoredFile) -> str:
+        lines = file.text.rstrip().splitlines()
+        if normalize(rule) in (normalize(_unbulleted(line)) for line in lines):
+            return file.text
+        gap = "\n" if lines and BULLET.match(lines[-1]) else "\n\n" * bool(lines)
+        return file.text.rstrip() + edits.in_style_of(file.document, f"{gap}- {rule}\n")
+
+    check_text(text)
+    if not (rule := _unbulleted(" ".join(text.split()))):
+        raise Invalid(Message("writing.empty_rule"))
+    return _change_rules(view, added)[1]
+
+
+def outcome(view: View, change: int | None, old: StoredFile, new: StoredFile, *, forgotten: str = "") -> Updated:
+    """What an edit of a file comes to."""
+    gone, come = _lines_only_in(old, new, view), "\n".join(entry.text for entry in _lines_only_in(new, old, view))
+    gone = gone if len(gone) <= _MOST_COMPARED else []
+    listed = Listed(
+        cut_pins=pins.cut_pins(view, [new]) if change else (),
+        outdated_pins=pins.still_pinned(view, gone, come),
+        outdated_descriptions=() if forgotten else pins.still_described(view, gone, come, [new]),
+    )
+    still_in = _occurrences(view, forgotten) if forgotten else None
+    return replace(_updated(view.files.name_of(new.path), change, new, listed), still_in=still_in)
+
+
+def _lines_only_in(one: StoredFile, other: StoredFile, view: View) -> list[Entry]:
+    """The current lines that the other does not have, each as an entry."""
+    today = view.today()
+    own, others = (
+        [line for entry in file.document.entries if entry.holds(today) for line in entry.content.splitlines()]
+        for file in (one, other)
+    )
+    return [Entry(line) for line in sorted(set(own) - set(others))]
+
+
+def _saved(name: str, file: StoredFile, text: str, version: str, base: str | None, keep: Choices) -> str:
+    ours = edits.rewrite(file.document, text, keep_header=False)
+    if base is None or (version == file.version and keep is None):
+        guards.check_version(name, file, version)
+        return ours
+    chosen = keep if keep and version == file.version else {}
+    opened = edits.rewrite(file.document, base, keep_header=False)
+    merged = merge(opened, ours, file.text, keep=lambda conflict: chosen.get(conflict.number, "both"))
+    if any(conflict.number not in chosen for conflict in merged.conflicts):
+        raise Clash(Message("writing.clash", name=name), merged.conflicts, file.version)
+    return merged.text
+
+
+def _change_rules(view: View, edited: Callable[[StoredFile], str]) -> tuple[StoredFile, Updated]:
+    """Returns the home's rules as they were, and the result."""
     with view.change("rules") as draft:
         home = view.rules()
         view.access.require(home.path)
         file = draft.get(home.path) or StoredFile(home.path, home.text)
-        guards.check_version(Message("writing.the_rules"), file, version)
-        if old_text:
-            text = _replace("the rules", file, old_text, content)
-        elif not content.strip():
-            raise Invalid(Message("writing.empty_rules"))
-        else:
-            if version is None:
-                guards.check_seen_whole(Message("writing.the_rules"), file)
-                to_add = Message("writing.to_add_a_rule")
-                guards.check_not_gutted("the rules", file, content, to_add=to_add)
-            text = edits.rewrite(file.document, content, keep_header=False)
-        result = draft.write(home.path, _checked_rules(text, file, whole=not old_text))
-    return _updated(home.path, draft.number, result)
+        text = edited(file)
+        if len(text.encode()) > max(PAGE_BYTES, file.size):
+            raise TooLarge(Message("writing.rules_too_large"))
+        if (zone := rules.settings_in(text).get("timezone")) and zone != home.timezone:
+            time_zone(zone)
+        result = draft.write(home.path, text)
+    return file, _updated(home.path, draft.number, result, Listed(cut_rules=tuple(as_listed(view).cut_lines)))
+
+
+def _unbulleted(line: str) -> str:
+    bullet = BULLET.match(line)
+    return line[bullet.end() :] if bullet else line
 
 
 def _rewrite(name: str, file: StoredFile, content: str, version: str | None) -> str:
@@ -113,22 +184,20 @@ def _replace(name: str, file: StoredFile, old_text: str, content: str) -> str:
     if len(spans) > 1:
         raise Invalid(Message("writing.old_text_repeated", name=name))
     ((start, end),) = spans
-    if content:
+    if content == old_text:  # That is how a wording in conflict is confirmed.
+        quoted = (entry for entry in file.document.entries if entry.start < end and start < entry.end)
+        text = edits.settle(file.document, [entry for entry in quoted if entry.conflict])
+    elif content:
         text = file.text[:start] + edits.in_style_of(file.document, content) + file.text[end:]
     else:
         text = edits.cut(file.document, start, end)
-    if Document(text).outline.open_fence and not file.document.outline.open_fence:
-        raise Invalid(Message("writing.open_fence"))
+    guards.check_structure(file.document, Document(text), old_text)
     return text
 
 
-def _checked_rules(text: str, old: StoredFile, *, whole: bool) -> str:
-    """The new rules, with the settings that a rewrite left out."""
-    if len(text.encode()) > max(PAGE_BYTES, old.size):
-        raise TooLarge(Message("writing.rules_too_large"))
+def _with_settings(text: str, old: StoredFile, *, whole: bool) -> str:
+    """The new rules, with the settings that a model's rewrite left out."""
     before, after = rules.settings_in(old.text), rules.settings_in(text)
-    if after.get("timezone") and after["timezone"] != before.get("timezone"):
-        time_zone(after["timezone"])
     left_out = [key for key in before if key not in after and (whole or key == "is_onboarded")]
     lines = "".join(f"{key}: {before[key]}\n" for key in left_out)
     return edits.append(Document(text), [lines]) if lines else text
@@ -145,12 +214,6 @@ def _occurrences(view: View, text: str) -> tuple[str, ...]:
     return tuple(found)
 
 
-def _updated(
-    name: str,
-    change: int | None,
-    file: StoredFile,
-    lost: Losses | None = None,
-    still_in: tuple[str, ...] | None = None,
-) -> Updated:
+def _updated(name: str, change: int | None, file: StoredFile, listed: Listed) -> Updated:
     entries, description = len(file.document.entries), file.document.header.description
-    return Updated(name, change, file.version, entries, file.size, description, lost or Losses(), still_in)
+    return Updated(name, change, file.version, entries, file.size, description, listed=listed)

@@ -1,5 +1,7 @@
 """Checks on what is written: its size, and that a rewrite loses no text by accident."""
 
+import re
+
 from memfabric.errors import Invalid, Message, Stale, TooLarge
 from memfabric.markdown.document import Document
 from memfabric.results.limits import MAX_ARCHIVE_BYTES, MAX_ENTRY_BYTES, PAGE_BYTES
@@ -23,6 +25,15 @@ def check_content(text: str) -> None:
         raise Invalid(Message("writing.empty_file"))
     for entry in Document(text).entries:
         check_entry(entry.text)
+
+
+def check_structure(before: Document, after: Document, replaced: str) -> None:
+    """Refuse an edit of some text that changes how the rest is read."""
+    if after.outline.open_fence and not before.outline.open_fence:
+        raise Invalid(Message("writing.open_fence"))
+    meant_to_unpin = re.search(r"pinned|true|yes|\bon\b", replaced, re.I)
+    if before.header.pinned and not after.header.pinned and not meant_to_unpin:
+        raise Invalid(Message("writing.breaks_header"))
 
 
 def check_version(name: str, file: StoredFile, version: str | None) -> None:

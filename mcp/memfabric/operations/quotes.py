@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from memfabric.errors import Invalid, Message
 from memfabric.markdown.document import Entry
 from memfabric.markdown.identity import normalize, wording
+from memfabric.markdown.items import BULLET
 from memfabric.markdown.names import fold
 from memfabric.markdown.passages import excerpt
 from memfabric.store.file import StoredFile
@@ -15,6 +16,7 @@ from memfabric.store.file import StoredFile
 class Quoted:
     file: StoredFile
     entry: Entry
+    whole: Entry | None = None  # The entry that it is an item of.
 
 
 def entries_quoted(files: Iterable[StoredFile], quote: str) -> list[Quoted]:
@@ -34,7 +36,14 @@ def entries_quoted(files: Iterable[StoredFile], quote: str) -> list[Quoted]:
 def closest(found: Sequence[Quoted], quote: str) -> list[Quoted]:
     """The matches that say the quote and nothing else, or failing those, all."""
     wanted = normalize(quote).rstrip(".")
-    return [each for each in found if wording(each.entry).rstrip(".") == wanted] or list(found)
+    return [each for each in found if wanted in _wordings(each.entry)] or list(found)
+
+
+def _wordings(entry: Entry) -> set[str]:
+    """With and without the bullet and the heading that a list item has."""
+    bullet = BULLET.match(entry.text)
+    texts = [entry.content, entry.text, entry.text[bullet.end() :]] if bullet else [entry.content]
+    return {normalize(text).rstrip(".") for text in texts}
 
 
 def the_one_meant(found: Sequence[Quoted], quote: str) -> list[Quoted]:

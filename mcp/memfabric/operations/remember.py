@@ -1,19 +1,23 @@
 """Adding an entry: once, under its date, retiring what it replaces."""
 
+import re
 from datetime import date
 
 from memfabric.errors import Invalid, Message, TooLarge
-from memfabric.markdown import edits, names
+from memfabric.markdown import edits, marks, names
 from memfabric.markdown.document import Document, Entry, outline
 from memfabric.markdown.identity import normalize, wording
-from memfabric.operations import guards, supersede
+from memfabric.operations import guards, pins, supersede
 from memfabric.operations.advice.similar_entries import similar_entries
 from memfabric.operations.view.view import View
-from memfabric.results.limits import MAX_DESCRIPTION_CHARACTERS, PINNED_CHARACTERS
-from memfabric.results.writing import Placed, Remembered
+from memfabric.results.limits import MAX_DESCRIPTION_CHARACTERS
+from memfabric.results.writing import Listed, Placed, Remembered
 from memfabric.store.file import StoredFile
 
-_ROOM_FOR_A_NAME = 50
+# An entry as a search, a listing, a hint or a read shows it: perhaps its file, then its date and marks.
+_AS_SHOWN = re.compile(
+    r"\s*(?:# .*\n+)?(?:[-*] |## )?(?:[\w/-]+, )?(?P<told>\d{4}-\d\d-\d\d|undated)(?: \([^()\n]*\))*:?\s+(?=\S)"
+)
 
 
 def remember(
@@ -26,49 +30,66 @@ def remember(
     pinned: bool | None,
     replaces: str | None,
     expires: date | str | None,
+    superseded: bool = False,
 ) -> Remembered:
     view.require_write_access()
     names.check_length(name)
     guards.check_entry(content)
-    day = view.day(entry_date, "entry_date") or view.today()
+    today = view.today()
+    day = view.day(entry_date, "entry_date") or today
     expiry = view.day(expires, "expires")
     description = _one_line(description)
+    echo = _echoed(content)
     # Before the lock is taken, as hints need not be exact.
-    similar = similar_entries(view, names.fold(name), content, day)
+    similar = similar_entries(view, names.fold(view.files.path_for(name)), echo.text if echo else content, day)
     likely = view.text.likely_holders(replaces) if replaces else set()
+    holders = [each.name for each in similar if _is_echo(echo, each.entry)]
+    if holders and not (replaces or pinned) and view.files.find(name) not in map(view.files.find, holders):
+        name, description = holders[0], None
 
     with view.change("remember") as draft:
         path = draft.path_for(name)
         existing = draft.get(path)
         file = existing or StoredFile(path, f"# {names.title(path)}\n")
         text = _entry_text(content, file, day)
-        if not text and (replaces or expiry or not existing or (description, pinned) == (None, None)):
+        if not text and (replaces or expiry or superseded or not existing or (description, pinned) == (None, None)):
             raise Invalid(Message("writing.empty_entry"))
         repeats = _repeats(file, text)
-        same_day = [entry for entry in repeats if entry.date == day]
-        known = next((entry for entry in same_day if not entry.superseded), None)
+        same = [entry for entry in file.document.entries if _is_echo(echo, entry)]
+        text = same[0].content if same else text
+        same = same or [entry for entry in repeats if entry.date == day]
+        known = next((entry for entry in same if not entry.superseded), None)
         retired = []
         if replaces:
-            found = supersede.others_quoted(view.files, replaces, likely, path, known)
-            retired = supersede.retire(draft, found, replaces, path, text, known, day)
-        if same_day and not (known or retired):  # A call sent again must not bring back what was superseded since.
-            known = same_day[0]
+            found = supersede.others_quoted(view, replaces, likely, path, known)
+            retired = supersede.outdated(found, replaces, path, text, known, day)
+            supersede.retire(draft, retired, day, today)
+        if same and not (known or retired):  # A call sent again must not bring back what was superseded since.
+            known = same[0]
 
         document = (draft.get(path) or file).document
-        if text and not known:
-            document = Document(edits.append(document, [edits.new_entry(text, day, expiry)]))
-        elif known and expiry and expiry != known.expires:
-            moved = document.entries[file.document.entries.index(known)]
-            document = Document(edits.set_expiry(document, moved, expiry))
+        settles = bool(known and known.conflict and view.access.may(path))
+        if known:
+            document = _confirmed(document, known, expiry, today if superseded else None, settles=settles)
+        elif text:
+            entry = edits.new_entry(text, day, expiry, today if superseded else None)
+            document = Document(edits.append(document, [entry]))
         result = draft.write(path, edits.set_header(document, description=description, pinned=pinned))
 
     name = view.files.name_of(result.path)
-    superseded = tuple(Placed(view.files.name_of(each.file.path), each.entry) for each in retired)
-    shown = {(name, normalize(text))} | {(each.name, wording(each.entry)) for each in superseded}
+    placed = tuple(Placed(view.files.name_of(each.file.path), each.entry) for each in retired)
+    old = [each.entry for each in retired]
+    listed = Listed(
+        cut_pins=pins.cut_pins(view, [result]) if draft.number else (),
+        outdated_pins=pins.still_pinned(view, old, text),
+        outdated_descriptions=pins.still_described(view, old, text, draft.written),
+    )
+    shown = {(name, normalize(text))} | {(each.name, wording(each.entry)) for each in listed.outdated_pins}
+    shown |= {(view.files.name_of(each.file.path), wording(each.whole or each.entry)) for each in retired}
     return Remembered(
         name=name,
         change=draft.number,
-        date=day,
+        date=(known and known.date) or day,
         added=bool(text) and not known,
         known=bool(known),
         outdated=bool(known and known.superseded),
@@ -77,23 +98,54 @@ def remember(
         size=result.size,
         version=result.version,
         said_before=next((entry for entry in reversed(repeats) if entry.date != day), None),
-        superseded=superseded,
+        superseded=placed,
         superseded_before=bool(replaces) and not retired,
-        overfills_pin=result.document.header.pinned and _overfills_pin(result.document, view.today()),
-        similar=tuple(each for each in similar if (each.name, wording(each.entry)) not in shown)[:3],
+        overfills_pin=name in listed.cut_pins,
+        similar=()
+        if superseded
+        else tuple(each for each in similar if (each.name, wording(each.entry)) not in shown)[:3],
         close_names=() if existing else tuple(view.files.close_names(name)),
         namesakes=() if existing else _namesakes(view, path),
+        known_as=known,
+        settled=settles,
+        told_ahead=_told_ahead(result.document, today),
+        listed=listed,
     )
+
+
+def _echoed(content: str) -> Entry | None:
+    """The entry that the content is, if a model has copied it from a reply."""
+    shown = _AS_SHOWN.match(content)
+    return Entry(content[shown.end() :], marks.read(shown["told"]).date) if shown else None
+
+
+def _is_echo(echo: Entry | None, entry: Entry) -> bool:
+    return echo is not None and echo.date == entry.date and wording(echo) == wording(entry)
+
+
+def _confirmed(
+    document: Document, known: Entry, expiry: date | None, superseded: date | None, *, settles: bool
+) -> Document:
+    """With the marks that a call gives to an entry that was there already."""
+    changes: dict[marks.Kind, date | None] = {"conflict": None} if settles else {}
+    if expiry and expiry != known.expires:
+        changes["expires"] = expiry
+    if superseded and not known.superseded:
+        changes["superseded"] = superseded
+    for kind, value in changes.items():
+        same = [each for each in document.entries if (each.date, each.content) == (known.date, known.content)]
+        document = Document(edits.set_mark(document, [min(same, key=lambda each: each.superseded)], kind, value))
+    return document
+
+
+def _told_ahead(document: Document, today: date) -> Entry | None:
+    last = document.last_told
+    return last if last and last.date and (last.date - today).days > 1 else None  # Tomorrow is today somewhere.
 
 
 def _namesakes(view: View, path: str) -> tuple[str, ...]:
     found = view.files.namesakes(names.stem(names.fold(path)))
     return tuple(each.name for each in found if names.folder_of(each.path) != names.folder_of(path))[:3]
-
-
-def _overfills_pin(document: Document, today: date) -> bool:
-    shown = (f"{entry.date}: {entry.content}" for entry in document.entries if entry.holds(today))
-    return len("\n".join(shown)) > PINNED_CHARACTERS - _ROOM_FOR_A_NAME
 
 
 def _one_line(description: str | None) -> str | None:

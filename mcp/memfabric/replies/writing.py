@@ -3,10 +3,12 @@
 import re
 from datetime import date
 
+from memfabric.markdown.document import UNDATED
 from memfabric.markdown.names import RULES, folder_of
 from memfabric.markdown.passages import excerpt
 from memfabric.replies.phrasing import counted, dated, size, some
-from memfabric.results.writing import Losses, Placed, Remembered, Updated
+from memfabric.replies.pins import cut_pin_lines
+from memfabric.results.writing import Listed, Losses, Placed, Remembered, Updated
 
 _MOST_DETAILS = 40
 _SEVERAL_FACTS = re.compile(r"[.;!?。]\s*\S|\n|, | and ")
@@ -19,7 +21,8 @@ def remembered(result: Remembered, today: date) -> str:
         lines = [f"Saved under {result.date} in {where}: change {result.change}."]
     elif result.known:
         also = f" The rest of the call is change {result.change}." if result.change else " Nothing changed."
-        lines = [f"Already known under {result.date} in {where}, so not stored again.{also}"]
+        told = result.date if result.known_as is None else result.known_as.date or UNDATED
+        lines = [f"Already known under {told} in {where}, so not stored again.{also}"]
     else:
         done = f"set: change {result.change}" if result.change else "like that already. Nothing changed"
         lines = [f"The header of {where} is {done}."]
@@ -27,6 +30,13 @@ def remembered(result: Remembered, today: date) -> str:
         lines.append("It is marked superseded. If it is true again, set replaces to a quote from what took its place.")
     elif result.added and result.superseded_before:
         lines.append("What replaces quotes was superseded already. If a current entry is outdated, quote that one.")
+    if result.settled:
+        lines.append("It is no longer marked as in conflict.")
+    if result.added and result.told_ahead:
+        lines.append(
+            f"{excerpt(result.told_ahead.content, 120)!r} is dated {result.told_ahead.date}, which is in the future. "
+            "An entry's date is the day it was told: correct it with update_memory."
+        )
     if result.added and result.said_before:
         lines.append(f"The same text is also there under {dated(result.said_before, today)}.")
     if result.superseded:
@@ -34,12 +44,7 @@ def remembered(result: Remembered, today: date) -> str:
         lines += [_quote(each, today, 8000) for each in result.superseded]
         if _SEVERAL_FACTS.search(result.superseded[0].entry.content):
             lines.append("ALL of that is retired. If it says anything else that still holds, remember that again now.")
-    if result.similar:
-        lines.append(
-            "Similar stored notes. If the new entry outdates or wholly repeats one, send this call again with "
-            "replaces set to a quote from it. Otherwise do nothing:"
-        )
-        lines += [_quote(each, today, 240) for each in result.similar]
+    lines += _similar_lines(result, today)
     if result.close_names:
         lines.append(
             f"The new name is close to {', '.join(result.close_names)}. If it is the same topic, merge them with "
@@ -49,14 +54,44 @@ def remembered(result: Remembered, today: date) -> str:
         lines.append(
             f"There is also {', '.join(result.namesakes)}. If you meant that, undo this and use its full name."
         )
-    if result.change and result.overfills_pin:
-        lines.append(
-            "This pinned file no longer fits in a listing. Keep in it only what must shape every answer, and move the "
-            "rest to other files with reorganize."
-        )
-    elif result.added and result.should_split:
+    lines += _listed_lines(result.listed)
+    if result.added and result.should_split and not result.overfills_pin:
         lines.append("The file is large enough to split: move a subtopic's entries to a new file with reorganize.")
     return "\n".join(lines)
+
+
+def _similar_lines(result: Remembered, today: date) -> list[str]:
+    newer = [each for each in result.similar if each.entry.date and result.date < each.entry.date <= today]
+    older = [each for each in result.similar if each not in newer]
+    lines = []
+    if older:
+        lines.append(
+            "Similar stored notes. If the new entry outdates or wholly repeats one, send this call again with "
+            "replaces set to a quote from it. Otherwise do nothing:"
+        )
+        lines += [_quote(each, today, 240) for each in older]
+    if newer:
+        lines.append(
+            "Similar notes that were told later. If one outdates the new entry, send this call again with superseded "
+            "true. Otherwise do nothing:"
+        )
+        lines += [_quote(each, today, 240) for each in newer]
+    return lines
+
+
+def _listed_lines(listed: Listed) -> list[str]:
+    lines = []
+    if listed.outdated_pins:
+        lines.append(
+            "Pinned, and so still in every listing. If it says the outdated fact, correct it with update_memory:"
+        )
+        lines += [f"- {each.name}: {excerpt(each.entry.content, 600)}" for each in listed.outdated_pins]
+    lines += [
+        f"The description of {each.name} still reads {excerpt(each.entry.text, 300)!r}. If that is outdated, change it "
+        "with remember and empty content."
+        for each in listed.outdated_descriptions
+    ]
+    return lines + cut_pin_lines(listed.cut_pins)
 
 
 def updated(result: Updated) -> str:
@@ -65,7 +100,9 @@ def updated(result: Updated) -> str:
     facts = f"{counted(result.entries, 'entry')}, {size(result.size)}, version {result.version}"
     if result.still_in is None:
         costs = [*lost_lines(result.lost), how_to_undo(result.change)] if result.lost else []
-        return "\n".join([f"Updated {result.name} ({facts}): change {result.change}.", *costs])
+        return "\n".join(
+            [f"Updated {result.name} ({facts}): change {result.change}.", *costs, *_listed_lines(result.listed)]
+        )
     lines = [
         f"Removed from {result.name} ({facts}): change {result.change}.",
         f"It still occurs in {some(result.still_in, 10)}."
@@ -79,15 +116,20 @@ def updated(result: Updated) -> str:
         )
     elif result.description:
         lines.append(f"If the description ({result.description!r}) gives it away, change that with remember.")
-    return "\n".join(lines)
+    return "\n".join(lines + lost_lines(result.lost) + _listed_lines(result.listed))
 
 
 def rules_edited(result: Updated) -> str:
     if not result.change:
         return "The rules have that text already. Nothing changed."
-    if result.name != RULES:
-        return f"Rules updated for the AIs that were given {folder_of(result.name)}/: change {result.change}."
-    return f"Rules updated for all the user's AIs: change {result.change}."
+    whose = "all the user's AIs" if result.name == RULES else f"the AIs that were given {folder_of(result.name)}/"
+    lines = [f"Rules updated for {whose}: change {result.change}."]
+    if cut := result.listed.cut_rules:
+        lines.append(
+            f"They no longer all fit in a listing, so an AI may miss {some([repr(excerpt(line)) for line in cut], 5)}. "
+            "Tell the user, and offer to shorten or merge rules."
+        )
+    return "\n".join(lines)
 
 
 def lost_lines(lost: Losses) -> list[str]:

@@ -1,4 +1,9 @@
-"""The stated limits."""
+"""The stated limits, and what fits within one."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+T = TypeVar("T")
 
 MAX_TOPIC_BYTES = 1024**2
 MAX_ARCHIVE_BYTES = 16 * 1024**2
@@ -9,3 +14,19 @@ MAX_DESCRIPTION_CHARACTERS = 300
 PAGE_BYTES = 30_000  # The most of one file that a model sees in one reply.
 COMFORTABLE_BYTES = 3 * 1024
 PINNED_CHARACTERS = 1500  # In a listing, of all pinned files together.
+RULES_CHARACTERS = 1500  # In a listing, of one rules file.
+
+
+def fitting(sizes: Sequence[int], room: int, first: Iterable[int] = ()) -> list[int]:
+    """The places of as many things as fit, in order. Those at `first` go before the rest, taken from both ends."""
+    kept = []
+    for place in dict.fromkeys([*first, *both_ends(range(len(sizes)))]):
+        if sizes[place] <= room:
+            kept.append(place)
+            room -= sizes[place]
+    return sorted(kept)
+
+
+def both_ends(things: Sequence[T]) -> list[T]:
+    """From the outside in: a list opens with the basics, and ends with the latest."""
+    return [things[place // 2 if place % 2 else -1 - place // 2] for place in range(len(things))]

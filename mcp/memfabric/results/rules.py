@@ -7,6 +7,7 @@ from pathlib import Path
 
 from memfabric.markdown import names
 from memfabric.markdown.header import BOM
+from memfabric.results.limits import RULES_CHARACTERS, fitting
 
 SETTING = re.compile(
     r"^[ \t\ufeff]*(?:[-*] )?(?P<key>is_onboarded|time ?zone)[ \t]*:[ \t]*(?P<value>[^\r\n]*)", re.I | re.M
@@ -20,6 +21,7 @@ class Rules:
     version: str
     path: str = names.RULES
     others: tuple["Rules", ...] = ()  # Those that a connection follows beside its home's, and does not edit.
+    newest_first: tuple[str, ...] = ()  # Its lines, where a listing must choose among them.
 
     @property
     def folder(self) -> str:
@@ -37,10 +39,27 @@ class Rules:
     @property
     def added_lines(self) -> list[str]:
         """What the user wrote, as against what every memory starts with."""
+        return [line for rules in (*self.others, self) for line in rules.own_lines]
+
+    @property
+    def own_lines(self) -> list[str]:
+        """Those of this file alone."""
         standard = set(default_rules(self.folder).splitlines())
         lines = (line.strip() for line in self.text.removeprefix(BOM).splitlines())
-        own = [line for line in lines if not (line in standard or _MERE_HEADING.match(line) or SETTING.match(line))]
-        return [*(line for other in self.others for line in other.added_lines), *own]
+        return [line for line in lines if not (line in standard or _MERE_HEADING.match(line) or SETTING.match(line))]
+
+    @property
+    def listed_lines(self) -> list[str]:
+        """Those of its own lines that a listing has room for."""
+        lines = self.own_lines
+        places = {line: place for place, line in enumerate(lines)}
+        newest = (places[line] for line in self.newest_first if line in places)
+        return [lines[place] for place in fitting([len(line) + 1 for line in lines], RULES_CHARACTERS, newest)]
+
+    @property
+    def cut_lines(self) -> list[str]:
+        listed = set(self.listed_lines)
+        return [line for line in self.own_lines if line not in listed]
 
 
 @cache

@@ -1,7 +1,7 @@
 """What a write did, and what it noticed."""
 
+import datetime
 from dataclasses import dataclass, field
-from datetime import date
 
 from memfabric.markdown import names
 from memfabric.markdown.document import Entry
@@ -14,6 +14,25 @@ class Placed:
 
     name: str
     entry: Entry
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What an entry's heading is to say."""
+
+    date: datetime.date | None
+    expires: datetime.date | None = None
+    superseded: bool = False
+
+
+@dataclass(frozen=True)
+class Listed:
+    """What a write means for every listing."""
+
+    cut_pins: tuple[str, ...] = ()  # The pinned files that it cannot show whole.
+    cut_rules: tuple[str, ...] = ()  # The lines of the rules that it leaves out.
+    outdated_pins: tuple[Placed, ...] = ()  # Pinned lines that seem to say what has just been changed.
+    outdated_descriptions: tuple[Placed, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -31,7 +50,7 @@ class Losses:
 class Remembered:
     name: str
     change: int | None  # None if nothing had to change.
-    date: date
+    date: datetime.date
     added: bool
     known: bool  # The file had this text on this date already.
     outdated: bool  # What it had is superseded, and stays so.
@@ -46,6 +65,10 @@ class Remembered:
     similar: tuple[Placed, ...]
     close_names: tuple[str, ...]
     namesakes: tuple[str, ...] = ()  # The files of other folders that have the new file's name.
+    known_as: Entry | None = None
+    settled: bool = False  # What it had was marked as in conflict, and no longer is.
+    told_ahead: Entry | None = None  # An entry of the file with a date that is still to come.
+    listed: Listed = field(default_factory=Listed)
 
     @property
     def should_split(self) -> bool:
@@ -62,3 +85,5 @@ class Updated:
     description: str
     lost: Losses = field(default_factory=Losses)
     still_in: tuple[str, ...] | None = None  # After forgetting: the files in which the text still occurs.
+    merged: bool = False  # Someone else had changed the file, and both changes are kept.
+    listed: Listed = field(default_factory=Listed)

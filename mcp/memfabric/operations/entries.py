@@ -1,0 +1,70 @@
+"""What a person does to one entry of a file that they have before them."""
+
+from collections.abc import Callable
+from datetime import date
+
+from memfabric.errors import Message, NotFound
+from memfabric.markdown import edits
+from memfabric.markdown.document import Document, Entry
+from memfabric.operations import edit, guards
+from memfabric.operations.view.view import View
+from memfabric.results.writing import Marks, Updated
+
+
+def edit_entry(view: View, name: str, position: int, text: str, version: str, marks: Marks | None = None) -> Updated:
+    """Change one entry's text, date and marks, or with no text forget the entry."""
+    guards.check_entry(text)
+
+    def edited(document: Document, entry: Entry) -> str:
+        if not text.strip():
+            return edits.remove(document, [entry])
+        if marks:
+            document, entry = _marked(document, position, marks, view.today())
+        return document.text if edits.trimmed(text) == entry.text else edits.set_text(document, entry, text)
+
+    return _change(view, name, position, version, edited, forgets=not text.strip())
+
+
+def settle(view: View, name: str, position: int, version: str) -> Updated:
+    """Keep this wording of an entry in conflict, and forget the other."""
+
+    def settled(document: Document, entry: Entry) -> str:
+        if rival := edits.rival(document, entry):
+            return edits.remove(document, [rival])
+        return edits.settle(document, [entry])
+
+    return _change(view, name, position, version, settled)
+
+
+def _change(
+    view: View,
+    name: str,
+    position: int,
+    version: str,
+    edited: Callable[[Document, Entry], str],
+    *,
+    forgets: bool = False,
+) -> Updated:
+    with view.change("forget" if forgets else "update") as draft:
+        file = view.files.open(name, draft)
+        name = view.files.name_of(file.path)
+        guards.check_version(name, file, version)
+        if not 0 <= position < len(file.document.entries):
+            raise NotFound(Message("writing.no_such_entry", name=name, position=position))
+        entry = file.document.entries[position]
+        result = draft.write(file.path, edits.settle_edited(file.document, edited(file.document, entry)))
+    return edit.outcome(view, draft.number, file, result, forgotten=entry.content if forgets else "")
+
+
+def _marked(document: Document, position: int, marks: Marks, today: date) -> tuple[Document, Entry]:
+    """The document with the marks that differ set, and the entry in it."""
+    was = document.entries[position]
+    if marks.expires != was.expires:
+        document = Document(edits.set_expiry(document, was, marks.expires))
+    if marks.superseded != was.superseded:
+        value = today if marks.superseded else None
+        document = Document(edits.set_mark(document, [document.entries[position]], "superseded", value))
+    if marks.date != was.date:
+        document = Document(edits.set_date(document, document.entries[position], marks.date))
+        position = position if was.has_heading else -1
+    return document, document.entries[position]

@@ -1,0 +1,129 @@
+"""A fact that changes does so wherever it is shown, and takes no other with it."""
+
+import pytest
+
+from memfabric.errors import ReadOnly
+from tests.assistant import change_in
+
+OUTDATED = "still in every listing"
+
+
+def current(memory, name):
+    return [entry.text for entry in memory.read(name).entries if not entry.superseded]
+
+
+@pytest.mark.parametrize("heading", ["", "## About me\n", "## 2026-01-05\n"])
+def test_replaces_retires_one_item_of_a_list(ai, memory, files, heading):
+    note = f"---\npinned: true\n---\n{heading}- Lives in Lyon\n- Allergic to peanuts\n"
+    (files / "profile.md").write_text(note)
+    call = {"filename": "profile", "content": "Lives in Oslo.", "replaces": "Lives in Lyon"}
+    reply = ai.remember(**call)
+    assert "Lives in Lyon" in reply and "peanuts" not in reply
+    assert current(memory, "profile") == ["- Allergic to peanuts", "Lives in Oslo."]
+    assert "peanuts" in ai.list_memories() and "Lyon" not in ai.list_memories()
+    assert [hit.entry.superseded for word in ("Lyon", "peanuts") for hit in memory.search(word).hits] == [True, False]
+    assert "Nothing changed" in ai.remember(**call)
+    memory.undo(change_in(reply))
+    assert (files / "profile.md").read_text() == note
+
+
+def test_a_quote_from_two_items_is_refused_unless_it_is_all_of_one(ai, memory, files):
+    (files / "home.md").write_text("## Homes\n- Lives in Lyon\n- Sarah lives in Lyon too\n")
+    assert "Sarah" in ai.refusal("remember", filename="home", content="Moved.", replaces="in Lyon")
+    ai.remember(filename="home", content="Moved.", replaces="Lives in Lyon")
+    assert current(memory, "home") == ["- Sarah lives in Lyon too", "Moved."]
+
+
+def test_an_older_fact_never_retires_a_newer_one_but_can_be_kept_as_superseded(ai, memory):
+    ai.remember(filename="thyroid", content="Takes levothyroxine 75 mcg.", entry_date="2026-02-01")
+    call = {"filename": "thyroid", "content": "Takes levothyroxine 50 mcg.", "entry_date": "2025-08-01"}
+    reply = ai.remember(**call)
+    assert "superseded true" in reply and "replaces" not in reply
+    assert "superseded true" in ai.refusal("remember", **call, replaces="75 mcg")
+    memory.remember("thyroid", call["content"], entry_date="2025-08-01", superseded=True)
+    memory.remember("thyroid", "Takes levothyroxine 25 mcg.", entry_date="2024-01-01", superseded=True)
+    assert current(memory, "thyroid") == ["Takes levothyroxine 75 mcg."]
+    assert len(memory.read("thyroid").entries) == 3
+
+
+def test_a_daily_note_is_as_new_as_its_name(ai, files):
+    (files / "2026-02-01.md").write_text("Dose raised to 75 mcg.")
+    assert "newer" in ai.refusal(
+        "remember", filename="a", content="50 mcg.", entry_date="2025-08-01", replaces="75 mcg"
+    )
+
+
+def test_an_entry_told_in_the_future_is_reported_and_can_be_replaced(ai, memory, clock):
+    clock.set("2027-03-02T12:00Z")
+    assert "future" not in ai.remember(filename="thyroid", content="Takes 50 mcg.")
+    clock.set("2026-03-02T12:00Z")
+    assert "'Takes 50 mcg.' is dated 2027-03-02" in ai.remember(filename="thyroid", content="Takes 75 mcg.")
+    assert "future" not in ai.remember(filename="thyroid", content="Takes 75 mcg.", replaces="50 mcg")
+    assert current(memory, "thyroid") == ["Takes 75 mcg."]
+
+
+def test_replaces_passes_over_what_the_writer_may_not_change(memory):
+    memory.create_folder("work")
+    memory.remember("office", "The desk is on floor 2.")
+    agent = memory.as_client("agent", spaces=["work", "main:read"])
+    with pytest.raises(ReadOnly):
+        agent.remember("desk", "Now on floor 3.", replaces="floor 2")
+    agent.remember("desk", "Sits on floor 2.")
+    assert [each.entry.text for each in agent.remember("desk", "Floor 3.", replaces="floor 2").superseded] == [
+        "Sits on floor 2."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("pinned", "old", "new"),
+    [
+        ("Takes levothyroxine 50 mcg each morning.", "Was prescribed levothyroxine 50 mcg daily.", "Now on 75 mcg."),
+        ("Levothyroxine 50mcg.", "Takes levothyroxine 50 mcg.", "Levothyroxine raised from 50 to 75 mcg."),
+        ("Based in Lyon with two children.", "Lives in Lyon.", "Moved to Oslo."),
+        ("Vegetarian, and cooks most days.", "Is vegetarian.", "Eats fish again."),
+        ("Severely allergic to peanuts.", "Allergic to peanuts.", "No longer allergic to peanuts."),
+    ],
+)
+@pytest.mark.parametrize("tool", ["remember", "update_memory"])
+def test_the_reply_shows_the_pinned_entry_that_says_what_was_just_changed(ai, memory, tool, pinned, old, new):
+    for fact in "Is called Ines, and is 50 years old.", pinned, "Takes the tram each morning.":
+        memory.remember("profile", fact, pinned=True)
+    memory.remember("topic", old)
+    reply = ai.call(tool, filename="topic", content=new, **{"replaces" if tool == "remember" else "old_text": old})
+    assert reply.partition(OUTDATED)[2].splitlines()[1:] == [f"- profile: {pinned}"]
+
+
+def test_a_pinned_entry_that_is_right_already_is_not_shown(ai):
+    ai.remember(filename="profile", content="Takes levothyroxine 75 mcg daily.", pinned=True)
+    ai.remember(filename="thyroid", content="Takes levothyroxine 50 mcg daily.")
+    assert OUTDATED not in ai.remember(filename="thyroid", content="Raised to 75 mcg.", replaces="50 mcg")
+
+
+def test_the_reply_shows_a_description_that_says_what_was_just_changed(ai):
+    ai.remember(filename="job", content="Works at Acme.", description="Her job at Acme")
+    assert "still reads 'Her job at Acme'" in ai.remember(filename="job", content="Works at Birch.", replaces="Acme")
+
+
+@pytest.mark.parametrize(
+    "echo",
+    [
+        "2026-01-26 Prefers green tea.",
+        "2026-01-26: Prefers green tea.",
+        "# drinks\n2026-01-26 (expires 2027-01-01) prefers green tea.",
+        "- drinks, 2026-01-26: Prefers green tea.",
+        "## 2026-01-26 (expires 2027-01-01)\nPrefers green tea.",
+    ],
+)
+@pytest.mark.parametrize("name", ["drinks", "preferences"])
+def test_an_entry_copied_from_a_reply_is_known_already(ai, memory, name, echo):
+    memory.remember("drinks", "Prefers green tea.", entry_date="2026-01-26", expires="2027-01-01")
+    assert "Already known under 2026-01-26 in drinks" in ai.remember(filename=name, content=echo)
+    assert len(memory.changes()) == 1
+
+
+def test_so_is_an_undated_or_a_superseded_one_but_not_another_days(ai, memory, files):
+    (files / "runs.md").write_text("Runs on Sundays.\n\n## 2026-01-26 (superseded 2026-02-01)\nRan 5 km.\n")
+    assert "Already known under undated" in ai.remember(filename="runs", content="undated Runs on Sundays.")
+    assert "marked superseded" in ai.remember(filename="runs", content="2026-01-26 (superseded 2026-02-01) Ran 5 km.")
+    ai.remember(filename="runs", content="2026-01-27 Ran 5 km.")
+    assert current(memory, "runs") == ["Runs on Sundays.", "2026-01-27 Ran 5 km."]

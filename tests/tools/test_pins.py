@@ -1,0 +1,58 @@
+"""Pins and rules are never cut from the listing without the writer being told."""
+
+import pytest
+
+CUT = "no longer fits in a listing"
+HEADING = "## The user's own rules"
+
+
+def fill_profile(memory):
+    for number in range(11):
+        fact = "Allergic to peanuts." if number == 5 else f"A basic fact that must shape every answer, number {number}."
+        assert not memory.remember("profile", fact, pinned=True).listed.cut_pins
+
+
+@pytest.mark.parametrize("name", ["a-diary", "the-diary"])
+def test_a_short_pinned_file_is_not_cut_for_a_long_one_and_whoever_pins_is_told(ai, memory, files, name):
+    fill_profile(memory)
+    (files / f"{name}.md").write_text("".join(f"Day {number} was much like the last.\n\n" for number in range(350)))
+    assert f"part or all of {name}." in ai.remember(filename=name, content="", pinned=True)
+    listing = ai.list_memories()
+    assert all(entry.text in listing for entry in memory.read("profile").entries)
+    assert f"Pinned, {name} (read it for the rest)" in listing
+
+
+def test_whoever_pushes_another_file_out_or_lengthens_a_pin_is_told(ai, memory):
+    fill_profile(memory)
+    assert CUT not in ai.remember(filename="home", content="Flat. " * 85, pinned=True)
+    assert "part or all of profile." in ai.remember(filename="work", content="Busy. " * 85, pinned=True)
+    assert CUT not in ai.remember(filename="work", content="", pinned=False)
+    assert CUT in ai.update_memory(filename="profile", old_text="peanuts", content="peanuts, and more" * 60)
+
+
+def test_the_writer_is_told_exactly_when_the_listing_leaves_something_out(ai, memory):
+    said, told = [], set()
+    for number in range(36):
+        said.append(f"Fact {number}: {'word ' * (number % 7)}end.")
+        is_told = bool(
+            memory.remember(f"pin-{number % 4}", said[-1], pinned=True, expires="2027-01-01").listed.cut_pins
+        )
+        opening = ai.list_memories().partition(" topic")[0]
+        assert is_told == any(fact not in opening for fact in said)
+        told.add(is_told)
+    assert told == {False, True}
+
+
+def test_the_pin_holds_when_an_edit_makes_the_header_not_quite_yaml(ai):
+    ai.remember(filename="plan", content="Sow beans.", description="Spring plan", pinned=True)
+    ai.update_memory(filename="plan", old_text="description: Spring plan", content="description: Spring: plan")
+    assert "Pinned, plan" in ai.list_memories() and "pinned): Spring: plan" in ai.list_memories()
+
+
+def test_an_edit_that_would_cost_the_pin_is_refused_unless_it_is_about_the_pin(ai):
+    ai.remember(filename="plan", content="Sow beans.", description="Spring plan", pinned=True)
+    for old, new in ("---\ndescription", "description"), ("Spring plan", "Spring\n---\nplan"):
+        assert "lose its pin" in ai.refusal("update_memory", filename="plan", old_text=old, content=new)
+    for content in "pinned: false", "":
+        assert "no longer pinned" in ai.update_memory(filename="plan", old_text="pinned: true", content=content)
+        ai.remember(filename="plan", content="", pinned=True)
