@@ -10,10 +10,11 @@ from pathlib import Path
 import httpx2
 import pytest
 
+from e2e.installed import installed
 from tests.connector import Connector, fill_in
 from tests.serving import SECRET, free_port, serving
 
-SUITE = ["npx", "--yes", "@modelcontextprotocol/conformance@0.2.0-alpha.12"]
+SUITE = [installed("node/bin/node"), installed("npm/node_modules/.bin/conformance")]
 BASELINE = Path(__file__).with_name("conformance-baseline.yml")
 COMMON = ["tools-list", "resources-list", "prompts-list", "dns-rebinding-protection"]
 SCENARIOS = {

@@ -3,8 +3,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 from e2e.installed import installed
 
 PROJECT = Path(__file__).parents[2]
@@ -41,21 +39,19 @@ class Windows:
         pip = next(installed("windows/Lib/ensurepip/_bundled").glob("pip-*.whl")) / "pip"
         self.python(pip, "install", "--quiet", "--no-index", "--no-deps", next(self.folder.glob("*.whl")))
 
-    def python(self, *arguments):
-        return self.run(self.scripts / "python.exe", *arguments)
+    def python(self, *arguments, **options):
+        return self.run(self.scripts / "python.exe", *arguments, **options)
 
-    def run(self, *command, input=""):
+    def run(self, *command, input="", env=None):
         words = [windows_path(word) if isinstance(word, Path) else word for word in command]
         done = subprocess.run(
-            ["wine", *words], input=input.encode(), capture_output=True, env=self.env, cwd=PROJECT, timeout=900
+            ["wine", *words],
+            input=input.encode(),
+            capture_output=True,
+            env=self.env | (env or {}),
+            cwd=PROJECT,
+            timeout=900,
         )
         print((done.stdout + done.stderr).decode(errors="replace"))
         assert done.returncode == 0
         return done.stdout.decode(errors="replace")
-
-
-@pytest.fixture(scope="session")
-def windows(tmp_path_factory):
-    windows = Windows(tmp_path_factory.mktemp("windows"))
-    windows.install()
-    return windows
