@@ -42,13 +42,13 @@ class Windows:
     def python(self, *arguments, **options):
         return self.run(self.scripts / "python.exe", *arguments, **options)
 
-    def run(self, *command, input="", env=None):
+    def run(self, *command, input=""):
         words = [windows_path(word) if isinstance(word, Path) else word for word in command]
         done = subprocess.run(
             ["wine", *words],
             input=input.encode(),
             capture_output=True,
-            env=self.env | (env or {}),
+            env=self.env,
             cwd=PROJECT,
             timeout=900,
         )

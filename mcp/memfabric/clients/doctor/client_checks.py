@@ -6,8 +6,9 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from memfabric.clients import mismatch, places, plugin
@@ -42,12 +43,13 @@ class _Failed(Exception):
 
 def check_clients() -> Iterator[Check]:
     users: dict[Place, list[str]] = {}
+    start = cache(_start)  # Most clients have the same command, and it takes seconds.
     for client in CLIENTS.values():
         try:
             config = Configuration(client)
             if place := entries.place_of(config.servers, client):
                 users.setdefault(place, []).append(client.title)
-                yield _server(client, config.servers, place)
+                yield _server(client, config.servers, place, start)
                 yield from check_spaces(config, place)
             if client.hooks:
                 yield from check_hooks(config, has_server=bool(place))
@@ -80,13 +82,11 @@ def _one_memory(users: Mapping[Place, Sequence[str]]) -> Check:
     return Check("clients", "warning", f"These do not sync: {listed}.", remedy)
 
 
-def _server(client: Client, file: ConfigFile, place: Place) -> Check:
+def _server(client: Client, file: ConfigFile, place: Place, start: Callable[..., str]) -> Check:
     entry = entries.server(file, client)
-    started = time.monotonic()
     try:
         if "command" in entry:
-            tools = _tools_of(entries.command_of(entry), entries.variables(file, client))
-            detail = f"Its command starts, and offers {tools} tools"
+            detail = start(tuple(entries.command_of(entry)), frozenset(entries.variables(file, client).items()))
         elif client.beside_url is None:
             raise _Failed(f"{file.path} has a URL, which {client.title} does not take from there.")
         else:
@@ -96,10 +96,16 @@ def _server(client: Client, file: ConfigFile, place: Place) -> Check:
         if isinstance(place, Hosted) and addresses.server_of(place.url):
             remedy = f"Check the server with: memfabric doctor {place.url}"
         return Check(client.name, "failed", str(failure), remedy)
-    return Check(client.name, "ok", f"{detail} ({time.monotonic() - started:.1f} s).")
+    return Check(client.name, "ok", detail)
 
 
-def _tools_of(command: list[str], variables: Mapping[str, str]) -> int:
+def _start(command: tuple[str, ...], variables: frozenset[tuple[str, str]]) -> str:
+    started = time.monotonic()
+    tools = _tools_of(command, dict(variables))
+    return f"Its command starts, and offers {tools} tools ({time.monotonic() - started:.1f} s)."
+
+
+def _tools_of(command: Sequence[str], variables: Mapping[str, str]) -> int:
     with tempfile.TemporaryFile() as log:
         try:
             server = subprocess.Popen(
@@ -155,4 +161,4 @@ def _health(place: Place) -> str:
         raise _Failed(f"{place.url}/health answered {response.status_code}.")
     if not responses.is_health(response.content):
         raise _Failed(responses.not_memfabric(place.url))
-    return f"{place.url} is up"
+    return f"{place.url} is up ({response.elapsed.total_seconds():.1f} s)."

@@ -14,7 +14,7 @@ from memfabric.clients.setup.entries import command_of
 from memfabric.clients.setup.known import Hooks
 from memfabric.errors import Invalid
 
-_PLAIN = r"[\w:/.-]+"
+_PLAIN = r"[\w:/.-][\w:/.~-]*"
 
 
 def installed(file: ConfigFile) -> Iterator[tuple[str, list[str]]]:
@@ -33,7 +33,7 @@ def wanted(hook: Hook) -> list[str]:
 
 def put(file: ConfigFile, form: Hooks, hook: Hook, program: Path) -> None:
     agent, events = AGENTS[hook.client], wanted(hook)
-    command = command_line([str(program), "hook", *hook.arguments()])
+    command = command_line([str(_without_spaces(program)), "hook", *hook.arguments()])
     for event in dict(installed(file)).keys() - events:
         _put(file, event, None)
     for event in reversed(events):  # Each new one goes in first.
@@ -60,6 +60,17 @@ def command_line(words: list[str], platform: str = sys.platform) -> str:
     root = re.match(r"(?:\w:)?/*", program)
     assert root
     return " ".join([root[0] + _quoted(program[root.end() :]), *map(_quoted, arguments)])
+
+
+def _without_spaces(program: Path) -> Path:
+    """Started from cmd, pip's launchers misread quotes within their own path. Most drives have short names for it."""
+    if sys.platform == "win32" and " " in str(program):
+        import ctypes
+
+        short = ctypes.create_unicode_buffer(32_768)
+        if ctypes.windll.kernel32.GetShortPathNameW(str(program.parent), short, len(short)):
+            return Path(short.value, program.name)
+    return program
 
 
 def _quoted(word: str) -> str:
