@@ -16,7 +16,7 @@ def test_the_shell_passes_on_each_word_and_the_event(shell, folder, tmp_path):
     program.chmod(0o755)
     line = command_line([str(program), "hook", "--data-dir", rf"C:\{folder}", "--space", "shared:read"], "win32")
     start = ["bash", "-c"] if shell == "bash" else [installed("powershell/bin/pwsh"), "-NoProfile", "-Command"]
-    env = {"PATH": "/usr/bin:/bin", "HOME": str(tmp_path), "DOTNET_ROOT": str(installed("powershell/lib/dotnet"))}
+    env = {"PATH": "/usr/bin:/bin", "HOME": str(tmp_path)}
     env |= {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
 
     output = subprocess.check_output([*start, line], input="{}", env=env, encoding="utf-8")

@@ -30,6 +30,8 @@ def test_the_installed_hooks_answer_from_the_memory_that_setup_named(session, me
         ([], "", "needs an event"),
         ([], "[1]", "needs an event"),
         ([], '{"hook_event_name": "SessionStart", "cwd": 5}', "TypeError"),
+        pytest.param([], " " * (32 << 20) + "{}", "over 32 MiB", id="huge"),
+        (["--client", "vim"], "{}", "one of claude-code"),
         (["--wrong"], "{}", "not an option"),
         (["--data-dir", __file__], '{"hook_event_name": "SessionStart"}', "cannot be used as a folder"),
     ],

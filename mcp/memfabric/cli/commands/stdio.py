@@ -1,3 +1,6 @@
+import os
+import signal
+from contextlib import ExitStack
 from pathlib import Path
 
 from memfabric.cli.shared import open_memory
@@ -10,10 +13,33 @@ def command() -> None:
     """Serve MCP on standard input and output, for a client that starts the server itself."""
     from memfabric.tools import discovery  # It imports pydantic, which the help can spare.
 
-    with open_memory() as granted:
-        memory = granted.as_client("cli", spaces=Bindings(granted.data_dir).at(Path.cwd()))
+    with ExitStack() as running:
+        granted = running.enter_context(open_memory())
+        _close_on_signals(running)
+        memory = granted.as_client("cli", spaces=Bindings(granted.data_dir).at(_agents_folder()))
         discovery.answer_on_stdio(memory)
-        with memory.watching():
-            server = build_server(memory)
-            log_discreetly()
-            server.run("stdio", show_banner=False)  # The banner would check for updates over the network.
+        running.enter_context(memory.watching())
+        server = build_server(memory)
+        log_discreetly()
+        server.run("stdio", show_banner=False)  # The banner would check for updates over the network.
+
+
+def _agents_folder() -> Path:
+    """Cursor is reported to start servers elsewhere, and to name its workspace in this variable."""
+    return Path(os.environ.get("WORKSPACE_FOLDER_PATHS", "").partition(",")[0] or ".")
+
+
+def _close_on_signals(running: ExitStack) -> None:
+    """A database that is not closed leaves a log behind, which would damage a backup copied over it."""
+
+    def close(number: int, frame: object) -> None:
+        # Not by an exception, which would wait for the thread that reads standard input.
+        signal.signal(number, signal.SIG_DFL)
+        try:
+            running.close()
+        finally:
+            signal.raise_signal(number)
+
+    for name in ("SIGTERM", "SIGHUP", "SIGINT"):
+        if number := getattr(signal, name, None):
+            signal.signal(number, close)

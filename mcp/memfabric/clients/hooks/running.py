@@ -20,6 +20,7 @@ from memfabric.settings import projects
 
 _DEADLINE_SECONDS = 3
 _PROMPT_CHARACTERS = 2000
+_MOST_MEBIBYTES = 32  # An edit's event may hold the whole file, twice.
 
 
 def run(arguments: Sequence[str]) -> NoReturn:
@@ -76,8 +77,11 @@ def archive(hook: Hook, event: Event) -> None:
 
 
 def _read_payload() -> Json:
+    data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(_MOST_MEBIBYTES * 2**20 + 1)
+    if len(data) > _MOST_MEBIBYTES * 2**20:
+        raise Invalid(f"The event is over {_MOST_MEBIBYTES} MiB, and is passed over.")
     try:
-        payload = None if sys.stdin.isatty() else json.loads(sys.stdin.buffer.read())
+        payload = json.loads(data)
     except ValueError:
         payload = None
     if not isinstance(payload, dict):
