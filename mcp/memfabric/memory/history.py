@@ -10,7 +10,7 @@ from memfabric.results.changes import Change, Deleted, Edit, Event, Filter
 
 if TYPE_CHECKING:
     from memfabric.results.changes import Undone
-    from memfabric.results.purge import Purged
+    from memfabric.results.purge import Purged, PurgePreview
     from memfabric.results.status import DayOfActivity
 
 
@@ -100,24 +100,51 @@ class HistoryAndPurge:
 
     def purge(self, name: str) -> Purged:
         """Erase a file and its history for good. Text copied to other files is spared."""
-        from memfabric.operations.purge import erase
+        from memfabric.operations.purge import files
 
-        return erase.purge_file(self._view, name)
+        return files.purge(self._view, name)
 
-    def purge_text(self, phrase: str) -> Purged:
-        """Erase a phrase for good, whatever its case and spacing."""
-        from memfabric.operations.purge import erase
+    def purge_text(self, phrase: str, *, entries: bool = False) -> Purged:
+        """Erase a phrase for good, whatever its case and spacing, or with `entries` each entry that has it."""
+        from memfabric.operations.purge import text
 
-        return erase.purge_text(self._view, phrase)
+        return text.purge_phrase(self._view, phrase, whole=entries)
+
+    def purge_change(self, number: int) -> Purged:
+        """Erase from history what a change forgot or reworded, with every earlier wording. No file changes."""
+        from memfabric.operations.purge import text
+
+        return text.purge_change(self._view, number)
 
     def purge_passages(self, *passages: str) -> Purged:
         """Erase each as a phrase, and from history each of their lines that no file has now."""
-        from memfabric.operations.purge import erase
+        from memfabric.operations.purge import text
 
-        return erase.purge_passages(self._view, passages)
+        return text.purge_passages(self._view, passages)
+
+    def preview_purge(self, name: str) -> PurgePreview:
+        from memfabric.operations.purge import files
+
+        return files.preview(self._view, name)
+
+    def preview_purge_text(self, phrase: str, *, entries: bool = False) -> PurgePreview:
+        from memfabric.operations.purge import text
+
+        return text.preview_phrase(self._view, phrase, whole=entries)
+
+    def preview_purge_change(self, number: int) -> PurgePreview:
+        from memfabric.operations.purge import text
+
+        return text.preview_change(self._view, number)
+
+    def forgotten(self, number: int) -> list[str]:
+        """The entries that a change took out of its files, or the wordings that it replaced."""
+        from memfabric.operations.purge import text
+
+        return text.forgotten(self._view, number)
 
     def occurrences(self, *phrases: str) -> dict[str, int]:
         """What a purge would cut: how often the phrases are in each file, and in the rules."""
-        from memfabric.operations.purge import erase
+        from memfabric.operations.purge import text
 
-        return erase.occurrences(self._view, phrases)
+        return text.occurrences(self._view, phrases)

@@ -1,11 +1,14 @@
-"""Looking through history, and taking changes back."""
+"""Taking changes back, by a three-way merge with what has been changed since."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import takewhile
 
 from memfabric.errors import Conflict, Message, NotFound
 from memfabric.markdown import edits, names
-from memfabric.markdown.document import Document
+from memfabric.markdown.document import UNDATED, Document
+from memfabric.markdown.merge import merge
+from memfabric.markdown.parts import Item, only_in, parts
 from memfabric.operations import history
 from memfabric.operations.view.view import View
 from memfabric.results.changes import Change, Edit, Filter, Undone
@@ -33,14 +36,14 @@ def restore(view: View, name: str) -> Undone:
         edit = view.history.edit(number, found.path)
         _check_name_is_free(view, draft, number, edit)
         if take_back_edit(draft, edit) is None:
-            raise _overtaken(view, number, edit)
+            raise _overtaken(view, draft, number, edit)
         if len(found.change.files) == 1 and view.history.is_all_in_sight(found.change):
             draft.undoes.append(number)
     return Undone(draft.number, number, (found.name,), ())
 
 
 def take_back(view: View, draft: Draft, number: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Put an undo into a draft. Returns the files' names, and those of them that keep later entries."""
+    """Put an undo into a draft. Returns the files' names, and those of them that keep later changes."""
     change = view.history.change(number)
     if not view.history.is_all_in_sight(change):
         raise Conflict(Message("history.out_of_reach", number=number))
@@ -48,66 +51,98 @@ def take_back(view: View, draft: Draft, number: int) -> tuple[tuple[str, ...], t
         raise Conflict(Message("history.already_undone", number=number, by=change.undone_by or "this one"))
     if change.is_erased:
         raise Conflict(Message("history.purged", number=number))
-    kept_in = []
-    for edit in view.history.edits(number):
+    files = {}
+    for touch in change.files:
+        view.access.require(touch.path)
+        edit = view.history.edit(number, touch.path)
         _check_name_is_free(view, draft, number, edit)
-        kept = take_back_edit(draft, edit)
-        if kept is None:
-            raise _overtaken(view, number, edit)
-        if kept:
-            kept_in.append(edit.name)
+        if not any(each.kind == "deleted" for each in change.files):
+            edit = _under_its_name_now(view, draft, number, edit)
+        if (kept := take_back_edit(draft, edit)) is None:
+            raise _overtaken(view, draft, number, edit)
+        files[edit.name] = kept
     draft.undoes.append(number)
     for touch in change.files:
         if touch.into and not draft.get(touch.into):  # It goes back to its old name.
             draft.delete(touch.into, into=touch.path)
-    return tuple(touch.name for touch in change.files), tuple(kept_in)
+    return tuple(files), tuple(name for name, kept in files.items() if kept)
 
 
 def take_back_edit(draft: Draft, edit: Edit) -> bool | None:
-    """Put one file back. Says whether it keeps entries added since, or None if it has changed otherwise."""
-    file = draft.get(edit.path)
-    added = _added_since(edit.after, file.text if file else None)
-    if added is None:
+    """Put one file back. Says whether it keeps later changes, or None if those are in the way."""
+    now = file.text if (file := draft.get(edit.path)) else None
+    if edit.before == edit.after:  # It only named the file, or a purge has emptied it.
+        return False
+    if now == edit.after or (edit.after is None and now == edit.before):
+        draft.restore(edit.path, edit.before)
+        return False
+    # What has been moved since would stay where it went, so a merge without conflicts is not enough.
+    if now is None or edit.after is None or _gone_since(edit, now):
         return None
     start = f"# {names.title(edit.path)}\n" if edit.before is None else edit.before
-    text = edits.append(Document(start), [added.lstrip("\r\n")]) if added.strip() else edit.before
-    draft.restore(edit.path, text)
-    return bool(added.strip())
+    merged = merge(edit.after, _with_own_heading(edit, now), start)
+    if merged.conflicts:
+        return None
+    kept = merged.text.strip() != start.strip()
+    draft.restore(edit.path, merged.text if kept else edit.before)
+    return kept
+
+
+def _gone_since(edit: Edit, now: str) -> list[Item]:
+    """What an edit wrote that the file no longer has as it was written."""
+    if now.startswith(edit.after or ""):
+        return []
+    written = only_in(edit.after or "", edit.before or "", marks=True)
+    gone = set(only_in(edit.after or "", now, marks=True))
+    return [item for item in written if item in gone and item.kind != "title"]
+
+
+def _with_own_heading(edit: Edit, now: str) -> str:
+    """Lines that were added by hand under the entry that goes would otherwise fall under an older one's date."""
+    after = edit.after or ""
+    if not now.startswith(after) or not after.endswith(("\n", "\r")) or now[len(after) :].lstrip()[:1] in "#`~":
+        return now
+    document = Document(after)
+    if not any(entry.has_heading for entry in document.entries[-1:]) or parts(after)[-1] in (edit.before or ""):
+        return now
+    return edits.append(document, [f"## {UNDATED}\n{now[len(after) :].lstrip()}"])
+
+
+def _under_its_name_now(view: View, draft: Draft, number: int, edit: Edit) -> Edit:
+    """An edit to a file that has been renamed or merged since is taken back where its text went."""
+    path = next(reversed(view.history.later_paths(edit.path, number)), edit.path)
+    return replace(edit, path=path) if draft.get(path) and not _is_as_left(draft, edit) else edit
+
+
+def _is_as_left(draft: Draft, edit: Edit) -> bool:
+    return bool((file := draft.get(edit.path)) and file.text == edit.after)
 
 
 def _check_name_is_free(view: View, draft: Draft, number: int, edit: Edit) -> None:
     """A deleted `Plan.md` does not come back beside a `plan.md` that was made since."""
-    if edit.after is not None or edit.path == names.RULES:
+    if edit.after is not None or names.is_rules(edit.path):
         return
-    others = [path for path in view.history.paths_named(edit.name) if path != edit.path and draft.get(path)]
-    for change in view.history.changes(paths=others):
-        if change.number > number and any(each.path in others and each.kind == "created" for each in change.files):
+    namesakes = (path for path in view.history.paths() if path != edit.path and names.fold(path) == edit.name)
+    others = [path for path in namesakes if draft.get(path)]
+    for change in view.history.changes(Filter(after=number), paths=others):
+        if any(each.path in others and each.kind == "created" for each in change.files):
             raise Conflict(Message("history.made_anew", number=number, name=edit.name, change_number=change.number))
 
 
-def _added_since(then: str | None, now: str | None) -> str | None:
-    """What has been appended to a file, or None if it has changed in any other way."""
-    if then == now:
-        return ""
-    if then is None or now is None or not now.startswith(then):
-        return None
-    added = now[len(then) :]
-    if then and then[-1] not in "\r\n" and added[0] not in "\r\n":
-        return None
-    # An append first closes a code fence that was left open, and that belongs to the old text.
-    added = added.lstrip("\r\n").removeprefix(Document(then).outline.open_fence)
-    # Lines added to the last entry would otherwise fall under an older one's date.
-    under_heading = any(entry.has_heading for entry in Document(then).entries[-1:])
-    return f"## undated\n{added.lstrip()}" if under_heading and added.lstrip()[:1] not in "#" else added
-
-
-def _overtaken(view: View, number: int, edit: Edit) -> Conflict:
+def _overtaken(view: View, draft: Draft, number: int, edit: Edit) -> Conflict:
+    """Names the latest change that took out a line which this one wrote, or else the latest that took out any."""
     view.history.notice([edit.path])
+    file = draft.get(edit.path)
+    written = {line for item in _gone_since(edit, file.text if file else "") for line in item.body.splitlines()}
 
-    def obstacle(lineage: Iterator[tuple[int, Edit]]) -> int | None:
-        later = takewhile(lambda step: step[0] > number, lineage)
-        return next((n for n, each in later if _added_since(edit.after, each.before) is not None), None)
+    def obstacle(removals: Iterator[tuple[int, str]]) -> int | None:
+        found: dict[str, int] = {}
+        for later, removed in takewhile(lambda each: each[0] > number, removals):
+            if not written.isdisjoint(removed.splitlines()):
+                return later
+            found.setdefault("removal" if removed else "addition", later)
+        return found.get("removal") or found.get("addition")
 
-    later = view.history.lineage(edit.path, obstacle)
+    later = None if file != draft.original(edit.path) else view.history.removals(edit.path, obstacle)
     cause = f"change {later}" if later else Message("history.earlier_operation")
     return Conflict(Message("history.overtaken", number=number, name=edit.name, cause=cause))

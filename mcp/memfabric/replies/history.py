@@ -22,5 +22,5 @@ def event_line(event: Event, zone: tzinfo | None) -> str:
 
 def undone(result: Undone) -> str:
     done = f"That is change {result.change}." if result.change else "No file had to change."
-    kept = f"\nEntries added since then stay in {', '.join(result.kept_in)}." if result.kept_in else ""
+    kept = f"\nLater changes stay in {', '.join(result.kept_in)}." if result.kept_in else ""
     return f"Undid change {result.undone} in {', '.join(result.files)}. {done}{kept}"

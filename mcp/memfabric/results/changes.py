@@ -125,4 +125,4 @@ class Undone:
     change: int | None
     undone: int
     files: tuple[str, ...]
-    kept_in: tuple[str, ...]  # Files that were added to since, and keep those entries.
+    kept_in: tuple[str, ...]  # Files that have been changed since, and keep those changes.

@@ -1,5 +1,6 @@
-"""What a purge erased, and what it could not."""
+"""What a purge would erase, what it erased, and what it could not."""
 
+import datetime
 import re
 from dataclasses import dataclass
 
@@ -13,6 +14,25 @@ class Purged:
     spared: tuple[str, ...]  # What still holds some of the text, and why.
     unread: tuple[str, ...] = ()  # Why each file that could not be searched could not.
     earlier_names: tuple[str, ...] = ()  # Of what was renamed or merged into the file. Others may have them now.
+
+
+@dataclass(frozen=True)
+class Doomed:
+    """An entry, or an earlier wording of one, that a purge would erase or cut."""
+
+    name: str  # Of its file.
+    date: datetime.date | None
+    text: str  # Of a long one, the part round the first match.
+    left: str = ""  # What would stay of it.
+    is_current: bool = False  # Whether a file has it now, and not only history.
+
+
+@dataclass(frozen=True)
+class PurgePreview:
+    entries: tuple[Doomed, ...]
+    files: tuple[str, ...]  # Those that would be erased, or changed.
+    earlier_names: tuple[str, ...] = ()
+    is_current: bool = False  # Whether it would take anything out of today's memory.
 
 
 def can_be_purged(passage: str) -> bool:

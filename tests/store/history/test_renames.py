@@ -1,3 +1,8 @@
+import os
+import time
+
+import pytest
+
 from memfabric import Memory
 from tests.released.data import unpack
 
@@ -43,3 +48,31 @@ def test_the_renames_in_a_released_history_are_inferred_and_it_stays_whole(tmp_p
         }
         assert all(memory.edits(number) for number in range(1, 17))
         assert memory.purge("pets").earlier_names == ("animals", "cats", "dogs")
+
+
+@pytest.mark.parametrize("age", [0, 10**6], ids=["made since history began", "older than history"])
+def test_a_folder_of_hundreds_of_notes_is_renamed_outside(memory, files, age):
+    (files / "Old").mkdir()
+    for number in range(260):
+        # Some are alike, and some have a link that the editor rewrites.
+        note = files / f"Old/{number}.md"
+        note.write_text("To do.\n" if number < 5 else f"Note {number}, see [[{'Old/' * (number < 20)}0]].\n")
+        os.utime(note, (time.time() + 9 - age,) * 2)
+    memory.changes()
+    (files / "Old").rename(files / "New")
+    for number in range(5, 20):
+        (files / f"New/{number}.md").write_text(f"Note {number}, see [[New/0]].\n")
+    memory.status()
+    assert renames(memory) == {f"Old/{number}.md": f"New/{number}.md" for number in range(260)}
+
+
+def test_a_rename_is_recognized_when_its_deletion_is_seen_first_but_not_much_later(memory, files, clock, tmp_path):
+    for name in "garden", "work":
+        memory.remember(name, f"Likes {name}.")
+        (files / f"{name}.md").rename(tmp_path / name)
+    memory.list()
+    (tmp_path / "garden").rename(files / "yard.md")
+    memory.list()
+    clock.now += 3600
+    (tmp_path / "work").rename(files / "job.md")
+    assert renames(memory) == {"garden.md": "yard.md"}

@@ -1,75 +1,64 @@
-"""A phrase to be erased: where it occurs, and text without it."""
+"""A phrase to be erased, and where it occurs."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 
 from memfabric.errors import Invalid, Message
-from memfabric.markdown import edits
-from memfabric.markdown.document import Document
 from memfabric.results.purge import is_too_short
 
+Span = tuple[int, int]
+
 _UNMISTAKABLE_CHARACTERS = 8  # A shorter phrase must be whole words, or "Ann" would be cut from "planning".
-_LONGEST_PARSED = 100_000
+_LONG_NUMBER_DIGITS = 7
 # Letters of the scripts that put spaces between words. In the others, no word's edge can be seen.
 _LETTER = "[0-9A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u052f\u1e00-\u1fff]"
 # A header may hold these escaped.
 _SPELLINGS = dict.fromkeys('"“”', r'\\?["“”]') | dict.fromkeys("'‘’", "(?:''|['‘’])") | {"\\": r"\\{1,2}"}
+_DASHES = r"\-\u2010-\u2015\u2212"
+# What may stand beside a digit. Only in a long number is a dot no decimal point.
+_GAP = rf"(?:[^\S\r\n]|[{_DASHES}]){{1,3}}|[^\S\r\n]*\r?\n[^\S\r\n]*"
+_WIDE_GAP = rf"(?:[^\S\r\n]|[{_DASHES}./()]){{1,3}}|[^\S\r\n]*\r?\n[^\S\r\n]*"
 
 
 class Phrase:
-    """Matches whatever the case, spacing, quotation marks and Unicode form."""
+    """Matches whatever the case, spacing, quotation marks and Unicode form, and a number however it is grouped."""
 
     def __init__(self, text: str) -> None:
         if is_too_short(text):
             raise Invalid(Message("purge.too_short"))
-        forms = {unicodedata.normalize(form, text) for form in ("NFC", "NFD")} | {text}
-        words = "|".join(r"\s+".join(map(_word_pattern, form.split())) for form in sorted(forms))
-        short = text.strip() if len(text.strip()) < _UNMISTAKABLE_CHARACTERS else ""
-        before = f"(?<!{_LETTER})" if re.match(_LETTER, short[:1]) else ""
-        after = f"(?!{_LETTER})" if re.match(_LETTER, short[-1:]) else ""
-        self._anywhere = re.compile(words, re.I)
-        self._whole = re.compile(f"{before}(?:{words}){after}", re.I)
-        self.text = text
-        # Only ASCII letters are the same in every Unicode form.
-        self.clue = max(re.findall("[A-Za-z0-9]+", unicodedata.normalize("NFC", text)), key=len, default="").lower()
-        self.left_inside_words = False  # In any text that was cleaned.
+        self.text = text = text.strip()
+        short = text if len(text) < _UNMISTAKABLE_CHARACTERS else ""
+        before = f"(?<!{_LETTER})" if re.match(_LETTER, short[:1]) else r"(?<!\d)" if text[0].isdecimal() else ""
+        after = f"(?!{_LETTER})" if re.match(_LETTER, short[-1:]) else r"(?!\d)" if text[-1].isdecimal() else ""
+        gap = _WIDE_GAP if re.search(rf"(?:\d(?:{_WIDE_GAP})?){{{_LONG_NUMBER_DIGITS}}}", text) else _GAP
+        pattern = _pattern(text, gap)
+        self._anywhere = re.compile(pattern, re.I)
+        self._whole = re.compile(f"{before}(?:{pattern}){after}", re.I)
+        self._longest_word = re.compile(_pattern(max(text.split(), key=len), gap), re.I)
 
-    def count_in(self, text: str) -> int:
-        return len(self._whole.findall(text))
+    def spans(self, text: str) -> list[Span]:
+        return [found.span() for found in self._whole.finditer(text)] if self._anywhere.search(text) else []
 
-    def cut_from(self, text: str) -> str:
-        if not self._anywhere.search(text):
-            return text
-        document = Document(text)
-        if self._whole.search(description := document.header.description):
-            # Cut in place, what is left of it might no longer be YAML, and the header would be lost.
-            text = edits.set_header(document, description=self._whole.sub("", description).strip())
-        # From the start each time, as a cut can join two halves into a new match.
-        while found := self._whole.search(text):
-            if len(text) > _LONGEST_PARSED:  # Parsing it again for each match would take too long.
-                text = self._whole.sub("", text)
-            else:
-                text = edits.cut(Document(text), *found.span())
-        self.left_inside_words |= bool(self._anywhere.search(text))
-        return text
+    def is_inside_a_word(self, text: str) -> bool:
+        return any(not self._whole.match(text, found.start()) for found in self._anywhere.finditer(text))
+
+    def may_reach_into(self, lines: str) -> bool:
+        """For lines taken out of their context, in which the phrase may begin or end."""
+        return bool(self._longest_word.search(lines))
 
 
-def likely_in(text: str, phrases: Iterable[Phrase]) -> Iterator[Phrase]:
-    """The phrases whose longest word is in the text. That is far quicker to tell than a match."""
-    caseless = _caseless(text)
-    return (phrase for phrase in phrases if phrase.clue in caseless)
+def _pattern(text: str, gap: str) -> str:
+    forms = {unicodedata.normalize(form, text) for form in ("NFC", "NFD")} | {text}
+    return "|".join(_form_pattern(form, gap) for form in sorted(forms))
 
 
-def cut_all(phrases: Iterable[Phrase], text: str) -> str:
-    for phrase in likely_in(text, phrases):
-        text = phrase.cut_from(text)
-    return text
-
-
-def _caseless(text: str) -> str:
-    return text.replace("İ", "i").replace("ı", "i").replace("ſ", "s").lower()  # As `re.I` has it.
-
-
-def _word_pattern(word: str) -> str:
-    return "".join(_SPELLINGS.get(character) or re.escape(character) for character in word)
+def _form_pattern(text: str, gap: str) -> str:
+    alphanumeric = r"[^\W_]"
+    text = re.sub(rf"(?<=\d)(?:{gap})(?={alphanumeric})|(?<={alphanumeric})(?:{gap})(?=\d)", "", " ".join(text.split()))
+    pattern = []
+    for character, following in zip_longest(text, text[1:], fillvalue=""):
+        pattern.append(r"\s+" if character == " " else _SPELLINGS.get(character) or re.escape(character))
+        if character.isalnum() and following.isalnum() and (character.isdecimal() or following.isdecimal()):
+            pattern.append(rf"(?:{gap})?" if (character + following).isdecimal() else rf"(?:{gap}|\s+)?")
+    return "".join(pattern)

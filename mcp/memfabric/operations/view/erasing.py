@@ -1,19 +1,30 @@
-"""The writes that only a purge makes: those that history cannot take back."""
+"""What only a purge does: the writes that history cannot take back, and a look at what is out of every view's sight."""
 
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
+from pathlib import Path
+from sqlite3 import Connection
+from typing import TypeVar
 
-from memfabric.errors import Message
+from memfabric.errors import Message, StorageError
 from memfabric.markdown import names
 from memfabric.results.changes import Origin
 from memfabric.results.limits import MAX_ARCHIVE_BYTES
 from memfabric.search.index import Index
 from memfabric.store import disk
-from memfabric.store.history import ledger
-from memfabric.store.history.erasure import erase_files, erase_text, once_held
+from memfabric.store.history import ledger, origins
+from memfabric.store.history.erasure import Past
+from memfabric.store.history.hunks import Hunk, Version
+from memfabric.store.history.renames import Stretch
 from memfabric.store.store import Store
+
+__all__ = ["Erasing", "Hunk", "Past", "Stretch", "Version"]
+
+T = TypeVar("T")
+
+_VERSION_CONTROL = {".git": "git", ".hg": "Mercurial", ".svn": "Subversion", ".jj": "Jujutsu"}
 
 
 @dataclass(frozen=True)
@@ -25,22 +36,31 @@ class Erasing:
     @contextmanager
     def alone(self) -> Iterator[None]:
         with self._store.lock.held():
+            self._store.folder.drive.require()
             self._store.inspect()
             yield
 
-    def files(self, living: str | None, paths: set[str]) -> dict[str, str]:
-        """Delete a file, and forget the past of `paths` and of what went into them. Returns each one's last text."""
-        if living:
-            self._store.notice([living])
-            self._store.folder.place(living).unlink(missing_ok=True)
-            disk.sync_folder(self._store.folder.place(living).parent)
-        return self._store.history.write(partial(erase_files, paths=paths))
+    def look(self, question: Callable[[Past], T]) -> T:
+        with self._store.history.apart() as history:
+            return history.read(lambda db: question(Past(db)))
 
-    def text(self, clean: Callable[[str], str]) -> int:
-        return self._store.history.write(partial(erase_text, clean=clean))
+    def rewrite(self, paths: Collection[str], clean: Callable[[str], str] | None, work: Callable[[Past], T]) -> T:
+        """Alter the past of these paths, all or nothing. `clean` takes what is purged out of any other text."""
 
-    def once_held(self, holds: Callable[[str], bool]) -> set[str]:
-        return self._store.history.read(partial(once_held, holds=holds))
+        def update(db: Connection) -> T:
+            with origins.purging(db, paths, clean):
+                return work(Past(db))
+
+        with self._store.history.apart() as history:
+            return history.write(update)
+
+    def delete(self, path: str) -> None:
+        place = self._store.folder.place(path)
+        try:
+            place.unlink(missing_ok=True)
+            disk.sync_folder(place.parent)
+        except OSError as error:
+            raise StorageError(Message("store.disk_refused", cause=error.strerror)) from error
 
     def record(self) -> None:
         origin = Origin(self._client, "purge", self._store.clock())
@@ -49,16 +69,33 @@ class Erasing:
     def scrub(self) -> None:
         folder = self._store.folder
         self._store.sweep([*folder.scan().leftovers, *folder.place(names.RULES).parent.glob(".*.tmp")])
-        self._store.history.scrub()
+        with self._store.history.apart() as history:
+            history.scrub()
         self._index.erase()
 
-    def strays(self, holds: Callable[[str], bool]) -> Iterator[str]:
-        """Editors' backups and files in ignored folders. They are not the memory's to change."""
-        root, own = self._store.folder.root, set(self._store.folder.paths(archive=True))
-        for place in sorted(root.rglob("*.md*")):
-            path = place.relative_to(root).as_posix()
-            with suppress(OSError):
-                if path in own or place.is_symlink() or not place.is_file() or place.stat().st_size > MAX_ARCHIVE_BYTES:
-                    continue
-                if holds(place.read_text("utf-8", "replace")):
-                    yield Message("purge.stray", path=path)
+    def strays(self, own: Collection[str]) -> Iterator[tuple[str, str]]:
+        """The path and the text of all else in the memory dir: backups, a trash folder, whatever is ignored."""
+        root = self._store.folder.root
+        # To open and close a database's file would drop this process's locks on it.
+        databases = {os.path.realpath(self._store.data_dir / name) for name in ("system", "cache")}
+        for directory, below, filenames in os.walk(root.resolve()):
+            below[:] = sorted(n for n in below if n not in _VERSION_CONTROL and f"{directory}/{n}" not in databases)
+            for place in (Path(directory, filename) for filename in sorted(filenames)):
+                path = place.relative_to(root.resolve()).as_posix()
+                if names.note_path(path) not in own and (text := _text_of(place)):
+                    yield path, text
+
+    def version_control(self) -> list[str]:
+        """The systems that may keep old versions of the files, or of the rules."""
+        places = (self._store.folder.root.resolve(), self._store.data_dir.resolve() / "system")
+        folders = {folder for place in places for folder in (place, *place.parents)}
+        return [name for mark, name in _VERSION_CONTROL.items() if any(os.path.lexists(f / mark) for f in folders)]
+
+
+def _text_of(place: Path) -> str:
+    with suppress(OSError):
+        if not place.is_symlink() and place.is_file() and place.stat().st_size <= MAX_ARCHIVE_BYTES:
+            with place.open("rb") as file:
+                start = file.read(4096)
+                return "" if b"\0" in start else (start + file.read()).decode(errors="replace")
+    return ""

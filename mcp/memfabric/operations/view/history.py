@@ -79,8 +79,17 @@ class History:
         """Every path that history knows, deleted files included."""
         return self._ask(lambda log: list(filter(log.sees, ledger.paths(log.db))))
 
-    def paths_named(self, name: str) -> list[str]:
-        return named(name, self.paths(), Naming(self._store.folder, self._access))
+    def paths_named(self, name: str, *, among: Sequence[str] | None = None) -> list[str]:
+        """The paths that have had a name, though their folder be gone. An exact path stands for that file alone."""
+        known = self.paths() if among is None else among
+        if name in known and name != f"{names.fold(name)}.md":
+            return [name]
+        directory, stem = Naming(self._store.folder, self._access).locate(name)
+        notes = [path for path in known if stem and not names.is_rules(path)]
+        for wanted in names.join(directory, stem), *[names.fold(name)] * ("/" in name):
+            if found := [path for path in notes if names.fold(path) == wanted]:
+                return found
+        return []
 
     def later_paths(self, path: str, since: int) -> list[str]:
         """What a file was renamed to or merged into after a change, in turn, for as long as it stayed in sight."""
@@ -129,18 +138,6 @@ class History:
         sees = cache(replace(self._access, _ignored=cache(self._store.folder.ignoring.current)).sees)
         log = partial(Log, sees=sees, is_confined=self._access.is_confined)
         return self._read(lambda db: question(log(db)))
-
-
-def named(name: str, known: Sequence[str], naming: Naming) -> list[str]:
-    """The paths that have had a name, though their folder may be gone. An exact path stands for that file alone."""
-    if name in known and name != f"{names.fold(name)}.md":
-        return [name]
-    directory, stem = naming.locate(name)
-    notes = [path for path in known if stem and not names.is_rules(path)]
-    for wanted in [names.join(directory, stem), *[names.fold(name)] * ("/" in name)]:
-        if found := [path for path in notes if names.fold(path) == wanted]:
-            return found
-    return []
 
 
 def _to_files(log: Log, wanted: Filter, paths: Iterable[str] | None) -> Filter:

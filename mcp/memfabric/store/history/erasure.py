@@ -1,49 +1,79 @@
-"""Rewriting history, which only a purge does."""
+"""History's texts, open to rewriting. Only a purge has this."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from sqlite3 import Connection
 
-from memfabric.results.changes import Edit
-from memfabric.store.history import delta
-from memfabric.store.history.ledger import copy_of, last_number, lineage, paths, put_copy
+from memfabric.store.history import delta, ledger, renames
+
+_HOLDS_TEXT = "instr(back, '\"')"  # True of an edit that took something out.
 
 
-def erase_files(db: Connection, paths: Iterable[str]) -> dict[str, str]:
-    """Forget all that these files ever held, and so those that went into them. Returns the last text of each."""
-    last_texts: dict[str, str] = {}
-    todo = [(path, last_number(db)) for path in paths]
-    while todo:
-        path, until = todo.pop()
-        if until == last_number(db) and (text := copy_of(db, path)):
-            last_texts[path] = text
-        for number, edit in [step for step in lineage(db, path) if step[0] <= until]:
-            last_texts.setdefault(path, edit.after or edit.before or "")
-            db.execute("UPDATE changes SET purged = 1, irreversible = 1, request = NULL WHERE number = ?", (number,))
-        todo += db.execute("SELECT path, change FROM edits WHERE successor = ? AND change <= ?", (path, until))
-        db.execute("DELETE FROM edits WHERE path = ? AND change <= ?", (path, until))
-        db.execute("DELETE FROM files WHERE path = ?1 AND ?1 NOT IN (SELECT path FROM edits)", (path,))
-    return last_texts
+@dataclass(frozen=True)
+class Past:
+    _db: Connection
 
+    def paths(self) -> list[str]:
+        return ledger.paths(self._db)
 
-def once_held(db: Connection, holds: Callable[[str], bool]) -> set[str]:
-    """The paths of files from which lines were taken out that `holds` is true of."""
-    return {path for path, back in db.execute("SELECT path, back FROM edits") if holds(delta.apply("", back))}
+    def copy(self, path: str) -> str | None:
+        return ledger.copy_of(self._db, path)
 
+    def deltas(self, path: str) -> Iterator[tuple[int, str]]:
+        return ((change, back) for change, _, back in ledger.deltas(self._db, path))
 
-def erase_text(db: Connection, clean: Callable[[str], str]) -> int:
-    """Pass every version of every file through `clean`. Returns how many files had a version change."""
-    count = 0
-    for path in paths(db):
-        current = copy_of(db, path)
-        changed = current is not None and clean(current) != current
-        rewritten = []
-        for number, edit in lineage(db, path):
-            cleaned = Edit(path, edit.before and clean(edit.before), edit.after and clean(edit.after))
-            if cleaned != edit:
-                rewritten.append((delta.delta(cleaned.after or "", cleaned.before or ""), number, path))
-        db.executemany("UPDATE edits SET back = ? WHERE change = ? AND path = ?", rewritten)
-        if changed:
-            put_copy(db, path, clean(current or ""))
-        count += changed or bool(rewritten)
-    db.execute("UPDATE changes SET request = NULL")
-    return count
+    def last_text(self, stretch: renames.Stretch) -> str:
+        edit = next((edit for _, edit in ledger.lineage(self._db, stretch.path, until=stretch.until)), None)
+        return (edit.after or edit.before if edit else self.copy(stretch.path)) or ""
+
+    def holders(self, holds: Callable[[str], bool]) -> set[str]:
+        """The paths for which `holds` is true of the text, or of what an edit took out. That is all of their past."""
+        found = {path for path, text in self._db.execute("SELECT path, text FROM files") if holds(text)}
+        for path, back in self._db.execute(f"SELECT path, back FROM edits WHERE {_HOLDS_TEXT}"):
+            if path not in found and holds(delta.inserted(back)):
+                found.add(path)
+        return found
+
+    def sources(self, path: str, change: int) -> list[str]:
+        """The files from which the text that a change put in a file may have come."""
+        query = (
+            f"SELECT path FROM edits WHERE change = ? AND {_HOLDS_TEXT} "
+            "UNION SELECT path FROM edits WHERE successor = ?"
+        )
+        return [source for (source,) in self._db.execute(query, (change, path)) if source != path]
+
+    def of_files(self, paths: Sequence[str]) -> list[renames.Stretch]:
+        return renames.past_of(self._db, paths)
+
+    def set_copy(self, path: str, text: str) -> None:
+        ledger.put_copy(self._db, path, text)
+
+    def set_delta(self, path: str, change: int, back: str) -> None:
+        self._db.execute("UPDATE edits SET back = ? WHERE change = ? AND path = ?", (back, change, path))
+
+    def set_irreversible(self, change: int) -> None:
+        self._db.execute("UPDATE changes SET purged = 1, irreversible = 1 WHERE number = ?", (change,))
+
+    def forget_requests(self) -> None:
+        """A request's fingerprint would confirm a guess at its text."""
+        self._db.execute("UPDATE changes SET request = NULL WHERE request NOT NULL")
+
+    def erase(self, stretches: Sequence[renames.Stretch]) -> None:
+        """Drop these edits, and keep the rest of their changes. History's copies stay."""
+        within = "FROM edits WHERE path = ? AND change > ? AND change <= ?"
+        took_text: dict[int, bool] = {}
+        for stretch in stretches:
+            for change, holds_text in self._db.execute(f"SELECT change, {_HOLDS_TEXT} {within}", stretch).fetchall():
+                took_text[change] = took_text.get(change) or bool(holds_text)
+            self._db.execute(f"DELETE {within}", stretch)
+        self._db.executemany("UPDATE changes SET purged = 1 WHERE number = ?", [(each,) for each in took_text])
+        # Text that went from the erased file to another would be taken out by an undo, with nowhere to go back to.
+        self._db.executemany(
+            "UPDATE changes SET irreversible = 1 WHERE number = ?1 AND EXISTS (SELECT 1 FROM edits WHERE change = ?1 "
+            "AND growth > 0 AND path NOT IN (SELECT successor FROM edits WHERE change = ?1 AND successor NOT NULL))",
+            [(change,) for change, took in took_text.items() if took],
+        )
+        self.forget_requests()
+
+    def forget_copy(self, path: str) -> None:
+        ledger.put_copy(self._db, path, None)

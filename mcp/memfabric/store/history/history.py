@@ -1,12 +1,13 @@
 """The history database, kept usable: damage is set aside, and change numbers outlive it."""
 
+import copy
 import os
 import sqlite3
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from memfabric.errors import Message, StorageError
 from memfabric.store.database import Database, is_damage
@@ -44,6 +45,14 @@ class History:
         result, number = self._attempt(self._database.write, numbered)
         self._mark_issued(number)
         return result
+
+    @contextmanager
+    def apart(self) -> Iterator[Self]:
+        """On a connection of its own, so that long work holds up no other thread's reads."""
+        other = copy.copy(self)
+        other._database = Database(self._database.path, MIGRATIONS)
+        with closing(other):
+            yield other
 
     def check_complete(self) -> None:
         """Report changes that were given a number but are no longer there."""

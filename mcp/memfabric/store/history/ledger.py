@@ -26,7 +26,7 @@ def record(
         (origin.at, origin.client, origin.action, origin.batch, origin.request, pending, nonce),
     ).lastrowid
     assert number is not None
-    for edit in edits:
+    for edit in list(edits) or _unaltered(db, undoes):
         _put_edit(db, number, edit)
         put_copy(db, edit.path, edit.after)
     for path, successor in (successors or {}).items():
@@ -140,6 +140,12 @@ def put_copy(db: Connection, path: str, text: str | None) -> None:
             "ON CONFLICT DO UPDATE SET version = ?2, text = ?3",
             (path, version_of(text), text),
         )
+
+
+def _unaltered(db: Connection, changes: Sequence[int]) -> list[Edit]:
+    """An undo with nothing to write lists the files of what it undoes, for whoever sees those to see it too."""
+    copies = {path: copy_of(db, path) for number in changes for path in touched(db, number)}
+    return [Edit(path, text, text) for path, text in copies.items() if text is not None]
 
 
 def _predates_history(db: Connection, file: StoredFile) -> bool:

@@ -35,8 +35,9 @@ def past_of(db: Connection, paths: Iterable[str], sees: Callable[[str], bool] = 
         query = "SELECT path, change FROM edits WHERE successor = ? AND change > ? AND change <= ?"
         for path, change in db.execute(query, todo.pop()).fetchall():
             # What had the name before, and was renamed in its turn, is another file.
-            earlier = "SELECT max(change) FROM edits WHERE path = ? AND change < ? AND successor NOT NULL"
-            stretch = Stretch(path, db.execute(earlier, (path, change)).fetchone()[0] or 0, change)
+            earlier = "SELECT max(change) FROM edits WHERE path = ? AND change < ? AND kind = 'deleted'"
+            (after,) = db.execute(f"{earlier} AND successor NOT NULL", (path, change)).fetchone()
+            stretch = Stretch(path, after or 0, change)
             if sees(path) and stretch not in found:
                 found[stretch] = None
                 todo.append(stretch)

@@ -4,7 +4,7 @@ from sqlite3 import Connection
 
 from memfabric.markdown.identity import guess_successor, version_of
 from memfabric.results.changes import undo_batch
-from memfabric.store.history import ledger, renames
+from memfabric.store.history import digests, ledger, origins, renames
 
 _VERSION_2 = """
     ALTER TABLE started ADD COLUMN adopted INTEGER NOT NULL DEFAULT 0; -- Files first seen with no change recorded.
@@ -30,6 +30,8 @@ def _to_version_2(db: Connection) -> None:
     query = "SELECT batch, undone_by FROM changes WHERE batch NOT NULL AND undone_by NOT NULL"
     undos = [(undo_batch(batch), undo) for batch, undo in db.execute(query)]
     db.executemany("UPDATE changes SET batch = ? WHERE number = ?", undos)
+    origins.create(db)
+    digests.create(db)
 
 
 def _infer_own_renames(db: Connection) -> None:

@@ -1,0 +1,112 @@
+"""A text cut into pieces that join up to it again: parts, and the items of a part.
+
+A *part* is the header, an entry or a `#` heading. An *item* is the least that says one thing: a whole entry as the
+tools write it, and otherwise a header's field, a heading, a paragraph, a table's row or a list's item.
+Each piece starts with the blank lines before it, so that an append adds parts and alters none.
+"""
+
+import datetime
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal
+
+from memfabric.markdown import identity
+from memfabric.markdown.document import UNDATED, Document
+
+_FIELD = re.compile(r"^(?:[^\s#:-][^:\n]*:|---)", re.M)
+_BULLET = r"(?:[-*+]|\d{1,9}[.)])[ \t]"
+_ITEM = re.compile(rf"^(?:{_BULLET}|\||#{{3,6}} )|(?:(?<=\n\n)|(?<=\n\r\n))\S", re.M)
+_NOT_IN_A_LIST = re.compile(rf"^(?!{_BULLET})\S", re.M)
+_LINE_END = re.compile(r"[ \t]*(?:\r\n?|\n|\Z)")
+
+
+@dataclass(frozen=True)
+class Item:
+    kind: Literal["frame", "field", "title", "heading", "entry", "text"]  # The frame is a header's dashes.
+    text: str
+    content: str = ""  # What it says, without its date and marks.
+    date: datetime.date | None = None
+
+    @property
+    def body(self) -> str:
+        """Without an entry's label, which a move may add."""
+        return self.text.strip().partition("\n")[2] if self.kind == "entry" else self.content
+
+    @cached_property
+    def key(self) -> tuple[datetime.date | None, str]:
+        """The same for two copies, whatever has been marked on them."""
+        return self.date, identity.normalize(self.content)
+
+
+def parts(text: str) -> list[str]:
+    document = Document(text)
+    starts = [each.start for each in document.outline.headings] + [each.start for each in document.entries]
+    return _split(text, [document.header.end, *starts])
+
+
+def items(part: str) -> list[Item]:
+    document = Document(part)
+    if document.header.present:
+        opening, *fields, closing = _split(part, (field.start() for field in _FIELD.finditer(part, 1)))
+        return [Item("frame", opening), *(Item("field", each, each.strip()) for each in fields), Item("frame", closing)]
+    heading, entry = next(iter(document.outline.headings), None), next(iter(document.entries), None)
+    if not entry or (heading and heading.level == 1):
+        return [Item("title", part, heading.text) if heading else Item("text", part, part.strip())]
+    body = heading.end if heading else 0
+    if heading and (entry.date or not entry.label) and _NOT_IN_A_LIST.search(part, body):
+        return [Item("entry", part, entry.content, entry.date)]
+    code = document.outline.code
+    starts = (each.start() for each in _ITEM.finditer(part, body))
+    pieces = _split(part, [body, *(at for at in starts if not any(low < at < high for low, high in code))])
+    found = [Item("heading", pieces.pop(0), entry.label, entry.date)] if heading else []
+    return found + [Item("text", piece, piece.strip(), entry.date) for piece in pieces]
+
+
+def all_items(text: str) -> list[Item]:
+    return [item for part in parts(text) for item in items(part)]
+
+
+def only_in(text: str, other: str, *, marks: bool = False) -> list[Item]:
+    """The items of a text that another does not have, or with `marks` does not have character for character."""
+    ours, theirs = parts(text), parts(other)
+    shared = set(ours) & set(theirs)
+    mine, others = ([each for part in row if part not in shared for each in items(part)] for row in (ours, theirs))
+
+    def key(item: Item) -> object:
+        return tuple(item.text.strip().splitlines()) if marks else item.key
+
+    known = set(map(key, others))
+    return [item for item in mine if item.content and key(item) not in known]
+
+
+def joined(found: Sequence[Item], texts: Sequence[str]) -> str:
+    """A part with new texts for its items. A heading stays if there is text under it, and a bare date only then."""
+    first, rest = found[0], "".join(texts[1:])
+    if first.kind == "frame":
+        return texts[0] + rest if any(texts[1:-1]) or not found[2:] else ""
+    if first.kind == "heading" and rest and not texts[0]:
+        return re.sub(r"##[^\r\n]*", f"## {first.date or UNDATED}", first.text, count=1) + rest
+    if first.kind == "heading" and found[1:] and not rest and not first.content:
+        return ""
+    if first.kind == "text" and rest and not texts[0]:  # The gap before the first item keeps the part apart.
+        return _gap(first.text) + rest.removeprefix(_gap(rest))
+    return texts[0] + rest
+
+
+def _gap(text: str) -> str:
+    return text[: text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1]
+
+
+def _split(text: str, starts: Iterable[int]) -> list[str]:
+    """Cut before each of these places, or before the blank lines that lead up to it."""
+    cuts = {0, len(text)}
+    for start in starts:
+        while start and (text[start - 1].isspace() or text[start - 1] == "\ufeff"):
+            start -= 1
+        line_end = _LINE_END.match(text, start)
+        if start and line_end:
+            cuts.add(line_end.end())
+    return [text[start:end] for start, end in pairwise(sorted(cuts))]
