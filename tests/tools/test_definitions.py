@@ -7,7 +7,7 @@ SIGNATURES = {
     "list_memories": "query since until folder timeline page",
     "read_memory": "filename filenames around page",
     "read_all_memories": "page",
-    "remember": "filename* content* entry_date description pinned replaces expires",
+    "remember": "filename* content* entry_date description pinned replaces expires superseded",
     "update_memory": "filename* content* old_text version",
     "reorganize": "operations*",
     "get_rules": "",

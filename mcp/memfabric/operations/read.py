@@ -10,8 +10,10 @@ from memfabric.errors import MemFabricError
 from memfabric.markdown import links, names
 from memfabric.operations.advice import tidy
 from memfabric.operations.linking import broken_links
+from memfabric.operations.rules import as_listed
 from memfabric.operations.view.view import View
 from memfabric.results.files import File, FileInfo, Overview
+from memfabric.results.pins import MOST_PINNED
 from memfabric.search.catalog.links import Links
 from memfabric.search.catalog.queries import Catalog
 from memfabric.search.days import upcoming
@@ -19,7 +21,6 @@ from memfabric.search.days.periods import coming_up
 from memfabric.store.file import StoredFile
 
 _WEEK = 7 * 86400
-_MOST_PINNED = 30
 
 
 def read(view: View, name: str, *, links: bool = True, exact: bool = False) -> File:
@@ -74,9 +75,9 @@ def overview(view: View, recent: int, folder: str | None) -> Overview:
     listed = view.spaces.home if folder == "" else folder and view.folders.named(folder)
 
     def survey(catalog: Catalog) -> Overview:
-        pinned = catalog.files(pinned=True, limit=_MOST_PINNED)
+        pinned = catalog.files(pinned=True, limit=MOST_PINNED)
         counts = catalog.count(archive=False), catalog.count(archive=True)
-        due, problems = tidy.reason_due(catalog, now.date()), tuple(catalog.problems())
+        due, problems = tidy.reason_due(catalog, now.date()), tuple(catalog.problems(now.date()))
         found = Overview(now, *counts, tuple(pinned), _pinned(view, pinned), None, (), problems, due, view.spaces)
         asked_about = catalog.within(names.folder_of(f"{listed}/")) if folder else catalog
         found = replace(found, coming_up=tuple(upcoming.within(asked_about, coming_up(now.date()))))
@@ -86,7 +87,7 @@ def overview(view: View, recent: int, folder: str | None) -> Overview:
 
     found = view.survey(survey)
     try:
-        found = replace(found, rules=view.rules())
+        found = replace(found, rules=as_listed(view))
         changes = view.history.changes_to_rules_and_pins(now.timestamp() - _WEEK, 100)
     except MemFabricError as error:
         return replace(found, problems=(str(error), *found.problems))

@@ -31,7 +31,7 @@ def status(view: View) -> Status:
             catalog.files(order="largest", limit=3),
             catalog.files(order="oldest", limit=3),
         )
-        return topics, archive, largest, oldest, catalog.problems()
+        return topics, archive, largest, oldest, catalog.problems(view.today())
 
     topics, archive, largest, oldest, problems = view.survey(survey, force=True)
     recent, events, new_files, last_reorganize = [], [], 0, None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from memfabric.errors import Invalid, Message
@@ -48,13 +48,7 @@ class Spaces:
         """None is `all`. Each string may name several, with commas between them."""
         if given is None or isinstance(given, Spaces):
             return given or cls()
-        items = ",".join([given] if isinstance(given, str) else given).split(",")
-        entries = tuple(dict.fromkeys(_space(item.strip()) for item in items if item.strip()))
-        if not entries:
-            raise Invalid(Message("spaces.empty"))
-        if twice := [space for space in entries if dict(entries)[space.folder] != space.level]:
-            raise Invalid(Message("spaces.twice", folder=twice[0].name))
-        return cls(entries)
+        return _parse(given if isinstance(given, str) else ",".join(given))
 
     def level(self, folder: str) -> Level:
         """The most specific entry decides."""
@@ -81,10 +75,7 @@ class Spaces:
 
     def narrowed(self, other: "Spaces") -> "Spaces":
         """What both allow, in the order of `other`. It may be nothing."""
-        given = (other, self) if other != Spaces() else (self,)
-        folders = dict.fromkeys(space.folder for spaces in given for space in spaces.entries)
-        both = (Space(folder, min(self.level(folder), other.level(folder))) for folder in folders)
-        return Spaces(tuple(space for space in both if space.level))
+        return self if other == _EVERYTHING else other if self == _EVERYTHING else _both(self, other)
 
     def within(self, folder: str) -> "Spaces":
         """One folder with those below it. `MAIN` has none below it."""
@@ -98,8 +89,33 @@ class Spaces:
     def _levels(self) -> dict[str, Level]:
         return dict(self.entries)
 
-    def __str__(self) -> str:
+    @cached_property
+    def _text(self) -> str:
         return ",".join(map(str, self.entries))
+
+    def __str__(self) -> str:
+        return self._text
+
+
+_EVERYTHING = Spaces()
+
+
+@lru_cache(maxsize=256)  # Every request brings its list, which may be long.
+def _parse(text: str) -> Spaces:
+    entries = tuple(dict.fromkeys(_space(item.strip()) for item in text.split(",") if item.strip()))
+    if not entries:
+        raise Invalid(Message("spaces.empty"))
+    levels = dict(entries)
+    if twice := [space for space in entries if levels[space.folder] != space.level]:
+        raise Invalid(Message("spaces.twice", folder=twice[0].name))
+    return Spaces(entries)
+
+
+@lru_cache(maxsize=256)
+def _both(one: Spaces, other: Spaces) -> Spaces:
+    folders = dict.fromkeys(space.folder for space in (*other.entries, *one.entries))
+    both = (Space(folder, min(one.level(folder), other.level(folder))) for folder in folders)
+    return Spaces(tuple(space for space in both if space.level))
 
 
 def folder_named(spelling: str) -> str:

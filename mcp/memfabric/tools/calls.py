@@ -60,6 +60,7 @@ class Remember(Call):
     pinned: bool | None = None
     replaces: str | None = None
     expires: str | None = None
+    superseded: bool = False
 
     def run(self, memory: Memory) -> str:
         result = memory.remember(self.filename, **self.model_dump(exclude={"filename"}))

@@ -6,6 +6,7 @@ import stat
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from typing import IO
 
 from memfabric.errors import Invalid, MemFabricError, Message, NotFound, StorageError, Unreadable
 from memfabric.markdown import names
@@ -131,18 +132,22 @@ class Files:
         self.settle()
         with ExitStack() as stack:
             with suppress(StorageError):
-                stack.enter_context(self._store.lock.held())
+                stack.enter_context(self._store.lock.held(for_reader=True))
             yield
 
     def raw(self, path: str, limit: int = -1) -> tuple[bytes, os.stat_result]:
         """A file's bytes, which need not be text. Raises `OSError`."""
+        file, status = self.open_raw(path)
+        with file:
+            return file.read(limit), status
+
+    def open_raw(self, path: str) -> tuple[IO[bytes], os.stat_result]:
         if not self._access.sees(path):
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
         place = self._folder.place(path)
         if not stat.S_ISREG((status := place.lstat()).st_mode):
             raise OSError(0, Message("files.not_regular"))
-        with place.open("rb") as file:
-            return file.read(limit), status
+        return place.open("rb"), status
 
     def exists(self, path: str) -> bool:
         return self._access.sees(path) and os.path.lexists(self._folder.place(path))

@@ -21,11 +21,19 @@ class Folders:
     _store: Store
     _index: Index
     _access: Access
+    _known: dict[str, str]  # Directories by folder, shared by the views of one memory.
 
     def directory(self, folder: str) -> str | None:
         """The path of a visible folder, ending in a slash."""
         visible = self._access.spaces.level(names.folder_of(f"{folder}/"))
         return next(iter(self._store.folder.directories(folder)), None) if visible else None
+
+    def has_rules(self, folder: str) -> bool:
+        """Every listing asks this of each folder that was given, so its directory is looked up only if it has moved."""
+        root = self._store.folder.root
+        if not ((directory := self._known.get(folder)) and os.path.isdir(f"{root}/{directory}")):
+            directory = self._known[folder] = self.directory(folder) or ""
+        return bool(directory) and os.access(f"{root}/{directory}{names.FOLDER_RULES}", os.F_OK)
 
     def named(self, spelling: str) -> str:
         """The folder that a caller means: by its whole name, or within the home. It may be an `archive`."""

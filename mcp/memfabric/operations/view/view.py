@@ -47,6 +47,7 @@ class View:
     read_only: bool = False
     timezone: tzinfo | None = None
     spaces: Spaces = field(default_factory=Spaces)
+    _directories: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def open(
@@ -68,7 +69,7 @@ class View:
 
     @cached_property
     def folders(self) -> Folders:
-        return Folders(self._store, self._index, self.access)
+        return Folders(self._store, self._index, self.access, self._directories)
 
     @cached_property
     def history(self) -> History:
@@ -152,7 +153,7 @@ class View:
 
     def prepare(self) -> None:
         """Give a new memory its rules, and finish or report whatever was left behind. Reads do not need it."""
-        with suppress(MemFabricError, OSError), self._store.lock.held():
+        with suppress(MemFabricError, OSError), self._store.lock.held(for_reader=True):
             if not (place := self._store.folder.place(names.RULES)).exists():
                 disk.write(place, default_rules().encode())
             self._store.inspect()
@@ -182,7 +183,11 @@ class View:
 
     def rules(self) -> Rules:
         """The home's rules, with the others that this view follows: the owner's or the default, and its folders'."""
-        found = {folder: rules for folder in (MAIN, *self.spaces.folders) if (rules := self._rules_of(folder))}
+        folders = (
+            MAIN,
+            *(each for each in self.spaces.folders if each == self.spaces.home or self.folders.has_rules(each)),
+        )
+        found = {folder: rules for folder in folders if (rules := self._rules_of(folder))}
         if not (own := found.pop(self.spaces.home, None)):
             raise Invalid(Message("spaces.home_missing", folder=self.spaces.home))
         return replace(own, others=tuple(found.values())) if found else own

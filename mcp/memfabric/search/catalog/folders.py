@@ -1,6 +1,5 @@
 """The catalog's folders: which of them some spaces show, and their lines in a listing."""
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -21,7 +20,7 @@ class FolderRow(NamedTuple):
     topics: int
     archived: int
     modified: float
-    newest: str  # JSON: the newest topics, each as its negated time and its name.
+    newest: str  # A line for each of the newest topics: its time, at a fixed width, and its name.
 
 
 def folder_lines(rows: Sequence[FolderRow], spaces: Spaces, beside: str | None) -> list[FolderInfo]:
@@ -41,13 +40,14 @@ def _branch(folder: str, spaces: Spaces, beside: str) -> str:
 
 
 def _line(name: str, rows: Sequence[FolderRow], spaces: Spaces) -> FolderInfo:
-    latest = sorted(rows, key=lambda row: -row.modified)[:NEWEST_NAMES] if rows[1:] else rows
-    newest = sorted(pair for row in latest for pair in json.loads(row.newest))[:NEWEST_NAMES]
+    _, topics, archived, modified, newest = rows[0]
+    lines = newest.split("\n")
+    if rows[1:]:
+        topics, archived = sum(row.topics for row in rows), sum(row.archived for row in rows)
+        modified = max(row.modified for row in rows)
+        lines = sorted((line for row in rows for line in row.newest.split("\n")), reverse=True)[:NEWEST_NAMES]
+    names = [line.partition(" ")[2] for line in lines if line]
+    updated = datetime.fromtimestamp(modified, UTC) if names else None
     return FolderInfo(
-        name,
-        topics=sum(row.topics for row in rows),
-        archived=sum(row.archived for row in rows),
-        updated=datetime.fromtimestamp(-newest[0][0], UTC) if newest else None,
-        newest=tuple(spaces.shown(each) for _, each in newest),
-        level=spaces.level(name),
+        name, topics, archived, updated, tuple(names if name else map(spaces.shown, names)), spaces.level(name)
     )

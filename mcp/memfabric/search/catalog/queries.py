@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
 from sqlite3 import Connection
 from typing import Any, Self
@@ -102,12 +102,15 @@ class Catalog:
         query = "SELECT 1 FROM files WHERE stem > :word || '-' AND stem < :word || '.' AND NOT +archived AND {visible}"
         return bool(self.rows(f"{query} LIMIT 1, 1", word=names.stem(word)))
 
-    def problems(self) -> list[str]:
+    def problems(self, today: date) -> list[str]:
         rows = self.rows(f"SELECT path, name, problem FROM files WHERE {_IN_TROUBLE} AND {{visible}} ORDER BY path")
+        # Tomorrow is today in some time zone.
+        query = "SELECT path, last_told FROM files WHERE last_told > :day AND {visible} ORDER BY +path"
+        ahead = self.rows(query, day=str(today + timedelta(1)))
         return [
             problem or Message("files.shared_name" if name else "files.nameless", path=path, name=name)
             for path, name, problem in rows
-        ]
+        ] + [Message("files.told_ahead", path=path, told=told) for path, told in ahead]
 
     def folder_ids(self) -> frozenset[int] | None:
         """Those of the visible folders, or None if that is all."""
@@ -120,11 +123,15 @@ class Catalog:
             return self._run(query.format(visible="1", folders="1"), values)
         # The plus keeps SQLite on the index that has the order, which has each file's folder too.
         query = query.format(visible=f"+folder IN ({FOLDERS_IN})", folders=f"id IN ({FOLDERS_IN})")
-        return self._run(query, values | {"spaces": json.dumps([space.folder for space in self._visible.entries])})
+        return self._run(query, values | {"spaces": self._spaces_json})
 
     @cached_property
     def _visible(self) -> Spaces:
         return self.spaces if self._folder is None else self.spaces.within(self._folder)
+
+    @cached_property
+    def _spaces_json(self) -> str:
+        return json.dumps([space.folder for space in self._visible.entries])
 
     def _select(self, where: str, order: str, limit: int | None, offset: int = 0, **values: object) -> list[FileInfo]:
         columns = "shown, path, entries, size, modified, pinned, told, description, first_line"

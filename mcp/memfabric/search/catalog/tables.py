@@ -21,7 +21,7 @@ CREATE TABLE folders (
     topics INTEGER NOT NULL DEFAULT 0,
     archived INTEGER NOT NULL DEFAULT 0,
     modified REAL NOT NULL DEFAULT 0,
-    newest TEXT NOT NULL DEFAULT '[]'
+    newest TEXT NOT NULL DEFAULT ''
 );
 CREATE TABLE files (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -45,6 +45,7 @@ CREATE TABLE files (
     told TEXT,
     -- Copying a folder makes every file new, so the newest dated entry says more. Its day ends everywhere by then.
     age REAL AS (min(modified, coalesce(strftime('%s', told) + 36 * 3600, modified))),
+    last_told TEXT,
     sync_copy INTEGER NOT NULL,
     problem TEXT NOT NULL,
     searchable INTEGER NOT NULL DEFAULT 0
@@ -55,6 +56,7 @@ CREATE INDEX files_by_folder ON files (folder, archived, age DESC, shown);
 CREATE INDEX files_by_stem ON files (stem, folder);
 CREATE INDEX files_by_size ON files (archived, size, folder);
 CREATE INDEX files_expiring ON files (expires) WHERE expires IS NOT NULL;
+CREATE INDEX files_by_last_told ON files (last_told);
 CREATE INDEX files_copied ON files (id) WHERE sync_copy;
 CREATE INDEX files_in_trouble ON files (path) WHERE problem != '' OR shown != name;
 CREATE INDEX files_unsearchable ON files (archived, size) WHERE NOT searchable;
@@ -74,6 +76,8 @@ def put(db: Connection, file: StoredFile, *, problem: str = "") -> int:
     document, readable = file.document, not problem
     if unclear := document.unclear_date:
         problem = Message("files.unclear_date", path=file.path, unclear=unclear[:40])
+    if document.has_merge_markers:
+        problem = Message("files.merge_markers", path=file.path)
     expires = min((entry.expires for entry in document.entries if entry.expires), default=None)
     folder, name = _folder_id(db, names.folder_of(file.path)), names.fold(file.path)
     told = max((entry.date for entry in document.entries if entry.date), default=None) or day_in_name(name)
@@ -95,6 +99,7 @@ def put(db: Connection, file: StoredFile, *, problem: str = "") -> int:
         "first_line": document.first_line[:_SUMMARY_CHARACTERS],
         "expires": expires and expires.isoformat(),
         "told": told and told.isoformat(),
+        "last_told": (last := document.last_told) and str(last.date),
         "sync_copy": bool(names.original_of_sync_copy(file.path)),
         "problem": problem,
         "searchable": False,
@@ -173,7 +178,8 @@ def _recount(db: Connection, folder: int, archived: bool, added: int) -> None:
         ORDER BY age DESC, shown LIMIT {NEWEST_NAMES}"""
     db.execute(
         f"""UPDATE folders SET topics = topics + ?2, archived = archived + ?3, (modified, newest) =
-        (SELECT coalesce(max(modified), 0), json_group_array(json_array(-modified, shown)) FROM ({newest}))
+        (SELECT coalesce(max(modified), 0), coalesce(group_concat(printf('%015.3f %s', modified, shown), char(10)), '')
+         FROM ({newest}))
         WHERE id = ?1""",
         (folder, added * (not archived), added * archived),
     )
