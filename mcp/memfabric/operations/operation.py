@@ -1,5 +1,6 @@
 """One step of a reorganization, as a caller describes it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
@@ -17,6 +18,11 @@ REQUIRED_FIELDS = {
 }
 
 
+def _is_placeholder(text: str) -> bool:
+    """Whether a name is still the tidy plan's `<placeholder>`."""
+    return bool(re.fullmatch(r"(?:.*/)?<[^<>]*>", text[:1000]))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Operation:
     type: str
@@ -24,6 +30,7 @@ class Operation:
     source_files: Sequence[str] | None = None
     target_filename: str | None = None
     entries: Sequence[str] | None = None
+    positions: Sequence[int] | None = None  # For a move, in place of quotes: places in the source's `entries`.
     content: str | None = None
     new_files: Mapping[str, str] | None = None
     old_filename: str | None = None
@@ -47,12 +54,18 @@ class Operation:
         required = REQUIRED_FIELDS[self.type]
         allowed = {*required, "type", "versions", *(["content"] if self.type == "merge" else [])}
         given = {field.name for field in fields(self) if getattr(self, field.name)}
+        if self.type == "move" and "positions" in given:
+            given = given - {"positions"} | {"entries"}
         faults = [Message("reorganize.missing_field", name=name) for name in required if name not in given]
         faults += [Message("reorganize.stray_field", name=name) for name in sorted(given - allowed)]
         faults += [
             Message("reorganize.not_a_list", name=name)
             for name in ("source_files", "entries")
             if isinstance(getattr(self, name), str)
+        ]
+        targets = self.target_filename, self.new_filename
+        faults += [
+            Message("reorganize.placeholder", name=name[:60]) for name in targets if name and _is_placeholder(name)
         ]
         if faults:
             raise Invalid(

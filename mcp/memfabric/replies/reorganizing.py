@@ -8,7 +8,7 @@ from memfabric.results.reorganizing import Outcome, Reorganized
 def reorganized(result: Reorganized) -> str:
     if not result.change:
         return "The operations leave every file as it is. Nothing changed."
-    lines = [line for outcome in result.outcomes for line in _outcome(outcome)]
+    lines = [line for outcome in result.outcomes for line in outcome_lines(outcome)]
     shown = within(lines, 8000)
     if left := len(lines) - len(shown):
         shown.append(f"({counted(left, 'line')} left out. list_memories shows the result.)")
@@ -19,7 +19,7 @@ def reorganized(result: Reorganized) -> str:
     return "\n".join([f"Done: change {result.change}.", *shown])
 
 
-def _outcome(outcome: Outcome) -> list[str]:
+def outcome_lines(outcome: Outcome) -> list[str]:
     sources, targets = some(outcome.sources, 8), some(outcome.targets, 8)
     carried = f"{counted(outcome.entries, 'entry')} word for word"
     summaries = {

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from memfabric.results.changes import Edit
 from memfabric.results.writing import Losses
 
 
@@ -32,7 +33,18 @@ class Reorganized:
     undescribed: tuple[str, ...]  # Topics that were given other entries, and have no description.
 
 
-Kind = Literal["conflict-copy", "broken-link", "expired", "merge", "split", "vague-name", "archive"]
+@dataclass(frozen=True)
+class Preview:
+    """What a reorganization would do."""
+
+    outcomes: tuple[Outcome, ...]
+    edits: tuple[Edit, ...]
+    versions: Mapping[str, str]  # Of the files that would change, for the first operation to carry.
+
+
+Kind = Literal[
+    "conflict-copy", "conflict", "reconcile", "broken-link", "expired", "merge", "split", "vague-name", "archive"
+]
 
 
 @dataclass(frozen=True)
@@ -40,5 +52,6 @@ class TidyStep:
     kind: Kind
     files: tuple[str, ...]
     reason: str
-    tool: str  # The call that mends it. Text in <angle brackets> is for the model to fill in.
+    tool: str  # The call that mends it.
     arguments: Mapping[str, Any]
+    needs_judgement: bool = False  # An argument is a <placeholder>, and the call is refused until that is filled in.

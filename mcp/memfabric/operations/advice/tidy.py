@@ -72,7 +72,7 @@ def _can_follow(step: TidyStep, earlier: Sequence[TidyStep]) -> bool:
 
 
 def _reorganize(kind: Kind, files: tuple[str, ...], reason: str, **operation: object) -> TidyStep:
-    return TidyStep(kind, files, reason, "reorganize", {"operations": [operation]})
+    return TidyStep(kind, files, reason, "reorganize", {"operations": [operation]}, kind in ("split", "vague-name"))
 
 
 def _conflict_copies(view: View) -> Iterator[TidyStep]:

@@ -1,35 +1,21 @@
 """Operations on whole files, applied in order, and all or none."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import date
-from functools import cache
+from collections.abc import Sequence
 
-from memfabric.errors import Conflict, Invalid, MemFabricError, Message, NotFound, Stale, TooLarge
-from memfabric.markdown import edits, names
-from memfabric.markdown.document import Document
-from memfabric.markdown.passages import excerpt
-from memfabric.operations import guards, undo
-from memfabric.operations.linking import keeping_links, linking_to
-from memfabric.operations.losses import losses
+from memfabric.errors import Conflict, Invalid, Message, NotFound, TooLarge
+from memfabric.markdown import names
+from memfabric.markdown.identity import version_of
 from memfabric.operations.operation import Operation
-from memfabric.operations.quotes import entries_quoted, the_one_meant
-from memfabric.operations.reorganize import join
+from memfabric.operations.reorganize.applier import Applier
 from memfabric.operations.view.view import View
 from memfabric.results.limits import MAX_OPERATIONS
-from memfabric.results.reorganizing import Outcome, Reorganized
-from memfabric.results.writing import Losses
+from memfabric.results.reorganizing import Preview, Reorganized
 from memfabric.store.draft import Draft
-from memfabric.store.file import StoredFile
 
 
 def reorganize(view: View, operations: Sequence[Operation]) -> Reorganized:
-    view.require_write_access()
-    if not operations:
-        raise Invalid(Message("reorganize.no_operations"))
-    if len(operations) > MAX_OPERATIONS:
-        raise TooLarge(Message("reorganize.too_many", limit=MAX_OPERATIONS))
+    _check(view, operations)
     request = hashlib.sha256(ascii(operations).encode()).hexdigest()
     only_undo = all(operation.type == "undo" for operation in operations)
     view.refresh(force=True)  # Links are found through it.
@@ -40,7 +26,7 @@ def reorganize(view: View, operations: Sequence[Operation]) -> Reorganized:
         # A second move might find another entry for its quote, so being able to apply is not enough.
         if done and _is_as_left_by(view, draft, done):
             raise Conflict(already)
-        steps = _Steps(view, draft)
+        steps = Applier(view, draft)
         try:
             outcomes = tuple(steps.apply(each, n, len(operations)) for n, each in enumerate(operations, 1))
         except (Conflict, NotFound, Invalid) as error:
@@ -51,168 +37,28 @@ def reorganize(view: View, operations: Sequence[Operation]) -> Reorganized:
     return Reorganized(draft.number, outcomes, undescribed)
 
 
+def preview(view: View, operations: Sequence[Operation]) -> Preview:
+    _check(view, operations)
+    view.files.settle()
+    view.refresh(force=True)
+    draft = Draft(view.files)
+    steps = Applier(view, draft)
+    outcomes = tuple(steps.apply(each, n, len(operations)) for n, each in enumerate(operations, 1))
+    edits = tuple(draft.edits())
+    for edit in edits:
+        view.access.check(edit)
+    existing = (edit for edit in edits if edit.before is not None and not names.is_rules(edit.path))
+    return Preview(outcomes, edits, {view.files.name_of(edit.path): version_of(edit.before or "") for edit in existing})
+
+
+def _check(view: View, operations: Sequence[Operation]) -> None:
+    view.require_write_access()
+    if not operations:
+        raise Invalid(Message("reorganize.no_operations"))
+    if len(operations) > MAX_OPERATIONS:
+        raise TooLarge(Message("reorganize.too_many", limit=MAX_OPERATIONS))
+
+
 def _is_as_left_by(view: View, draft: Draft, number: int) -> bool:
     left = {edit.path: edit.after for edit in view.history.edits(number)}
     return all(text == (file.text if (file := draft.get(path)) else None) for path, text in left.items())
-
-
-@dataclass(frozen=True)
-class _Steps:
-    view: View
-    draft: Draft
-
-    def apply(self, operation: Operation, position: int, count: int) -> Outcome:
-        try:
-            operation.check()
-            self._check_versions(operation.versions or {})
-            step: Callable[[Operation], Outcome] = getattr(self, f"_{operation.type}")
-            return step(operation)
-        except MemFabricError as error:
-            if count > 1:
-                raise type(error)(
-                    Message("reorganize.in_operation", position=position, count=count, error=error)
-                ) from None
-            raise
-
-    def _merge(self, operation: Operation) -> Outcome:
-        sources = self._sources(operation)
-        target = self._target(operation.target_filename, sources)
-        if len(sources) < 2:
-            raise Invalid(Message("reorganize.merge_of_one"))
-        if operation.content:
-            text = join.with_headers_of(sources, self._from_model(target, operation.content, sources))
-        else:
-            text = join.merged_text(sources, target)
-        gone = [file for file in sources if file.path != target]
-        with keeping_links(self.view, self.draft, gone, target) as relinked:
-            for file in gone:
-                self.draft.delete(file.path, into=target)
-            result = self.draft.write(target, text)
-        carried = 0 if operation.content else len(result.document.entries)
-        return Outcome(
-            "merge",
-            self._names(sources),
-            self._names([result]),
-            entries=carried,
-            repeats=carried and sum(len(file.document.entries) for file in sources) - carried,
-            blurred=join.blurred_subjects(sources, cache(self.view.catalog.is_subject)) if carried else (),
-            lost=losses((file.text for file in sources), [text]),
-            relinked=self._names(relinked.changed),
-            broken_links_in=self._names(relinked.broken_in),
-        )
-
-    def _split(self, operation: Operation) -> Outcome:
-        source = self._open(operation.source_file)
-        parts: dict[str, str] = {}
-        for name, content in (operation.new_files or {}).items():
-            path = self._target(name, [source])
-            if path in parts:
-                raise Invalid(Message("reorganize.split_twins", name=names.fold(name)))
-            parts[path] = self._from_model(path, content, [source])
-        if list(parts) == [source.path]:
-            raise Invalid(Message("reorganize.split_of_one"))
-        linking = linking_to(self.view, self.draft, [source])
-        self.draft.delete(source.path)
-        results = [self.draft.write(path, text) for path, text in parts.items()]
-        return Outcome(
-            "split",
-            self._names([source]),
-            self._names(results),
-            lost=losses([source.text], parts.values()),
-            broken_links_in=() if source.path in parts else self._names(linking),
-        )
-
-    def _synthesize(self, operation: Operation) -> Outcome:
-        sources = self._sources(operation)
-        target = self._target(operation.target_filename, sources)
-        replaced = [file for file in sources if file.path == target]
-        text = self._from_model(target, operation.content or "", replaced)
-        if replaced and target not in map(self.draft.path_for, operation.versions or ()):
-            to_add = Message("reorganize.to_overwrite")
-            guards.check_not_gutted(self.view.files.name_of(replaced[0].path), replaced[0], text, to_add=to_add)
-        result = self.draft.write(target, text)
-        lost = losses((file.text for file in replaced), [text])
-        return Outcome("synthesize", self._names(sources), self._names([result]), lost=lost)
-
-    def _rename(self, operation: Operation) -> Outcome:
-        source = self._open(operation.old_filename)
-        if (path := self.draft.path_for(operation.new_filename or "")) == source.path:
-            raise Invalid(Message("reorganize.same_name", name=self.view.files.name_of(source.path)))
-        with keeping_links(self.view, self.draft, [source], path) as relinked:
-            result = self.draft.create(operation.new_filename or "", source.text)
-            self.draft.delete(source.path, into=path)
-        return Outcome(
-            "rename",
-            self._names([source]),
-            self._names([result]),
-            relinked=self._names(relinked.changed),
-            broken_links_in=self._names(relinked.broken_in),
-        )
-
-    def _move(self, operation: Operation) -> Outcome:
-        source = self._open(operation.source_file)
-        path = self.draft.path_for(operation.target_filename or "")
-        if path == source.path:
-            raise Invalid(Message("reorganize.move_in_place"))
-        moved = set()
-        for quote in operation.entries or ():
-            if not (found := entries_quoted([source], quote)):
-                name = self.view.files.name_of(source.path)
-                raise NotFound(Message("reorganize.nothing_to_move", name=name, quote=excerpt(quote)))
-            moved |= {each.entry for each in the_one_meant(found, quote)}
-        in_order = sorted(moved, key=lambda entry: (entry.date or date.min, entry.start))
-        target = self.draft.get(path) or StoredFile(path, f"# {names.title(path)}\n")
-        blocks = [edits.portable(source.document, entry) for entry in in_order]
-        result = self.draft.write(path, edits.append(target.document, blocks))
-        left = self.draft.write(source.path, edits.remove(source.document, moved))
-        return Outcome(
-            "move",
-            self._names([source]),
-            self._names([result]),
-            len(moved),
-            left_empty=not left.document.entries,
-        )
-
-    def _delete(self, operation: Operation) -> Outcome:
-        file = self._open(operation.filename)
-        linking = linking_to(self.view, self.draft, [file])
-        self.draft.delete(file.path)
-        lost = Losses(entries=len(file.document.entries))
-        return Outcome("delete", self._names([file]), lost=lost, broken_links_in=self._names(linking))
-
-    def _undo(self, operation: Operation) -> Outcome:
-        files, kept_in = undo.take_back(self.view, self.draft, operation.change or 0)
-        touched = self.view.history.change(operation.change or 0).files
-        removed = tuple(touch.name for touch in touched if not self.draft.get(touch.path))
-        return Outcome("undo", files, kept_in, undone=operation.change, removed=removed)
-
-    def _open(self, name: str | None) -> StoredFile:
-        return self.view.files.open(name or "", self.draft)
-
-    def _sources(self, operation: Operation) -> list[StoredFile]:
-        return list(dict.fromkeys(self._open(name) for name in operation.source_files or ()))
-
-    def _names(self, files: Sequence[StoredFile]) -> tuple[str, ...]:
-        return tuple(self.view.files.name_of(file.path) for file in files)
-
-    def _target(self, name: str | None, sources: Sequence[StoredFile]) -> str:
-        path = self.draft.path_for(name or "")
-        if (existing := self.draft.get(path)) and existing not in sources:
-            raise Conflict(Message("reorganize.target_exists", name=self.view.files.name_of(existing.path)))
-        return path
-
-    def _from_model(self, path: str, content: str, replaced: Sequence[StoredFile]) -> str:
-        """The text for `path`, from content that stands in for the replaced files."""
-        guards.check_content(content)
-        for file in replaced:
-            guards.check_seen_whole(self.view.files.name_of(file.path), file)
-        existing = self.draft.get(path)
-        return edits.rewrite(existing.document if existing else Document(""), content, keep_header=True)
-
-    def _check_versions(self, versions: Mapping[str, str]) -> None:
-        for name, version in versions.items():
-            # As it was read, before any operation of this call.
-            file = self.draft.original(self.draft.path_for(name))
-            if not file:
-                raise Stale(Message("reorganize.gone", name=name))
-            guards.check_version(self.view.files.name_of(file.path), file, version)
