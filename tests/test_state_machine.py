@@ -1,5 +1,7 @@
 """Random sequences of every operation, outside edits and undo, against a model that is just lists."""
 
+import contextlib
+import functools
 import itertools
 import re
 import shutil
@@ -13,11 +15,13 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from memfabric import Conflict, Invalid, Memory, NotFound, Stale
+from tests.store.interruptions import interrupted
 
 NAMES = ["alpha", "beta", "gamma", "delta", "archive/old"]
 names = st.sampled_from(NAMES)
 days = st.integers(0, 3).map(lambda n: date(2026, 1, 1) + timedelta(n))
 picks = st.integers(0, 50)
+steps = st.integers(0, 20)
 has_files = precondition(lambda self: self.files)
 has_facts = precondition(lambda self: self.facts())
 
@@ -153,6 +157,10 @@ class MemoryMachine(RuleBasedStateMachine):
         home, old = pick(self.facts(), number)
         if not home.startswith("archive/") and self.is_unique(old):
             new = self.fresh(day)
+            if day < old.day and not old.superseded:
+                with pytest.raises(Invalid, match="newer"):
+                    self.memory.remember(name, new.text, entry_date=day, replaces=old.token)
+                return
             result = self.memory.remember(name, new.text, entry_date=day, replaces=old.token)
             assert [each.entry.text for each in result.superseded] == [old.text] * (not old.superseded)
             self.swap(home, old, replace(old, superseded=True))
@@ -274,6 +282,38 @@ class MemoryMachine(RuleBasedStateMachine):
             latest = self.memory.changes(limit=1)[0]
             assert (latest.client, latest.files[0].name) == ("outside", name)
             self.done(latest.number)
+
+    @has_facts
+    @rule(number=picks, into=names, day=days, in_target=st.booleans(), edit_at=steps, kill_at=st.none() | steps)
+    def edit_outside_during_a_move(self, number, into, day, in_target, edit_at, kill_at):
+        """If the move stops short of `edit_at`, the edit comes after it, or between the kill and the restart."""
+        source, fact = pick(self.facts(), number)
+        if source == into or not self.is_unique(fact):
+            return
+        edited, by_hand = into if in_target and into in self.files else source, self.fresh(day)
+
+        @functools.cache
+        def edit():
+            with open(self.memory.memory_dir / f"{edited}.md", "ab") as file:
+                file.write(markdown([by_hand]).encode())
+
+        reported = None
+        with interrupted(edit_at=edit_at, edit=edit, kill_at=kill_at), contextlib.suppress(Stale):
+            reported = self.reorganize(type="move", source_file=source, target_filename=into, entries=[fact.token])
+        edit()
+        self.restart(lose_cache=False)
+        moved = fact.token not in self.memory.read(source).text
+        assert moved == bool(reported) or (moved and kill_at is not None)
+        if moved:
+            self.swap(source, fact)
+            self.set_facts(into, [*self.files.get(into, File()).facts, fact])
+        text = self.memory.read(edited).text
+        facts = list(self.files[edited].facts)
+        is_before_the_moved = moved and edited == into and text.index(by_hand.token) < text.index(fact.token)
+        facts.insert(len(facts) - is_before_the_moved, by_hand)
+        self.set_facts(edited, facts)
+        self.memory.changes()
+        self.done(None)
 
     @rule(back=st.integers(0, 4))
     def undo(self, back):

@@ -2,8 +2,9 @@
 
 import os
 import sys
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from unittest import mock
 
 from memfabric import Memory
 from memfabric.store import database
@@ -43,6 +44,27 @@ def before_each_write(step, patch):
             step("commit")
 
     patch(database.Database, "write", write)
+
+
+class Killed(BaseException):
+    """No handler of the store's takes it, and as every later step raises it too, nothing is cleaned up."""
+
+
+@contextmanager
+def interrupted(*, edit_at=None, edit=None, kill_at=None):
+    """Make a hand edit before one step, or stop dead at one, by number or kind. Yields the steps reached."""
+    steps = []
+
+    def step(kind):
+        steps.append(kind)
+        if len(steps) - 1 == edit_at:
+            edit()
+        if kill_at in steps or kill_at in range(len(steps)):
+            raise Killed
+
+    with ExitStack() as stack, suppress(Killed):
+        before_each_write(step, lambda *what: stack.enter_context(mock.patch.object(*what)))
+        yield steps
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 import errno
 import itertools
 import os
-import shutil
 import sqlite3
 import subprocess
 import sys
@@ -13,22 +12,6 @@ from memfabric.errors import Unfinished
 from memfabric.store import disk
 from tests.store import interruptions
 from tests.store.interruptions import CHANGE, before_each_write, fill, snapshot
-
-
-@pytest.fixture
-def states(memory, tmp_path):
-    """A way to copy the filled memory, and its files before and after the change."""
-    fill(memory)
-    memory.list()
-    memory.close()
-    numbers = itertools.count()
-
-    def copy():
-        return shutil.copytree(memory.data_dir, tmp_path / f"copy-{next(numbers)}")
-
-    with Memory(copy(), timezone="UTC") as finished:
-        finished.reorganize(CHANGE)
-    return copy, snapshot(memory.memory_dir), snapshot(finished.memory_dir)
 
 
 def killed_at(step, data_dir):
