@@ -1,5 +1,6 @@
 """Other processes, stuck ones included, and folders that come and go."""
 
+import json
 import os
 import shutil
 import sqlite3
@@ -142,3 +143,20 @@ def test_endless_standard_input_is_refused(tmp_path):
             for _ in range(1000):
                 command.stdin.write(b"x" * 65536)
         assert b"64 KB" in command.stderr.read()
+
+
+if sys.platform != "win32":  # There, ending a process gives it no say.
+
+    def test_stdio_leaves_no_log_behind_when_it_is_ended(tmp_path):
+        hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+        call = {"name": "remember", "arguments": {"filename": "pets", "content": "Mia is a cat."}}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen([MEMFABRIC, "stdio"], env=environment(tmp_path / "data"), **pipes) as server:
+            for number, (method, params) in enumerate([("initialize", hello), ("tools/call", call)]):
+                request = {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
+                print(json.dumps(request), file=server.stdin, flush=True)
+                reply = server.stdout.readline()
+            assert "Saved" in reply and list(tmp_path.rglob("*-wal"))
+            server.terminate()
+            server.wait(60)
+        assert not list(tmp_path.rglob("*-wal"))

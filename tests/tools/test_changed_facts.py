@@ -40,8 +40,9 @@ def test_an_older_fact_never_retires_a_newer_one_but_can_be_kept_as_superseded(a
     reply = ai.remember(**call)
     assert "superseded true" in reply and "replaces" not in reply
     assert "superseded true" in ai.refusal("remember", **call, replaces="75 mcg")
-    memory.remember("thyroid", call["content"], entry_date="2025-08-01", superseded=True)
-    memory.remember("thyroid", "Takes levothyroxine 25 mcg.", entry_date="2024-01-01", superseded=True)
+    assert "marked superseded" in ai.remember(**call, superseded=True)
+    reply = ai.remember(filename="thyroid", content="Took 25 mcg.", entry_date="2024-01-01", superseded=True)
+    assert "marked superseded" in reply
     assert current(memory, "thyroid") == ["Takes levothyroxine 75 mcg."]
     assert len(memory.read("thyroid").entries) == 3
 
@@ -57,9 +58,10 @@ def test_an_entry_told_in_the_future_is_reported_and_can_be_replaced(ai, memory,
     clock.set("2027-03-02T12:00Z")
     assert "future" not in ai.remember(filename="thyroid", content="Takes 50 mcg.")
     clock.set("2026-03-02T12:00Z")
+    assert "thyroid.md has an entry dated 2027-03-02" in ai.list_memories()
     assert "'Takes 50 mcg.' is dated 2027-03-02" in ai.remember(filename="thyroid", content="Takes 75 mcg.")
     assert "future" not in ai.remember(filename="thyroid", content="Takes 75 mcg.", replaces="50 mcg")
-    assert current(memory, "thyroid") == ["Takes 75 mcg."]
+    assert current(memory, "thyroid") == ["Takes 75 mcg."] and memory.status().problems == ()
 
 
 def test_replaces_passes_over_what_the_writer_may_not_change(memory):

@@ -43,6 +43,26 @@ def test_the_writer_is_told_exactly_when_the_listing_leaves_something_out(ai, me
     assert told == {False, True}
 
 
+@pytest.mark.parametrize("where", ["top", "end", "middle"])
+def test_the_newest_rule_is_not_the_one_cut_and_whoever_adds_it_is_told(ai, memory, where):
+    old = [f"- Rule {number:02}: {'be careful ' * 8}always." for number in range(14)]
+    assert "no longer" not in ai.edit_rules(old_text=HEADING, content="\n".join([HEADING, *old]))
+    anchor = {"top": HEADING, "end": old[-1], "middle": old[6]}[where]
+    new = "- Never save anything about my health, or about that of anyone in my family."
+    reply = ai.edit_rules(old_text=anchor, content=f"{anchor}\n{new}")
+    listing = ai.list_memories()
+    (cut,) = [rule for rule in old if rule not in listing]
+    assert new in listing and "1 more" in listing
+    assert "no longer all fit" in reply and cut[:10] in reply
+
+
+def test_conflict_markers_are_a_problem_that_names_the_file_and_the_pin_holds(ai, memory, files):
+    conflict = "<<<<<<< HEAD\ndescription: Basics\n=======\ndescription: About me\n>>>>>>> origin/main\n"
+    (files / "profile.md").write_text(f"---\n{conflict}pinned: true\n---\n## 2026-01-01\nAllergic to peanuts.\n")
+    assert "Pinned, profile:\n2026-01-01: Allergic to peanuts." in ai.list_memories()
+    assert "profile.md holds git's conflict markers" in memory.status().problems[0]
+
+
 def test_the_pin_holds_when_an_edit_makes_the_header_not_quite_yaml(ai):
     ai.remember(filename="plan", content="Sow beans.", description="Spring plan", pinned=True)
     ai.update_memory(filename="plan", old_text="description: Spring plan", content="description: Spring: plan")

@@ -62,6 +62,15 @@ def quoted(document: Document, entry: Entry, quote: str) -> list[Item]:
     return list(found.values()) or [Item(entry, entry)]
 
 
+def starts(document: Document, entry: Entry) -> list[int]:
+    """Where each item begins that does not belong to the one before it."""
+    lines, found, place = _lines(document, entry), [], 0
+    while place < len(lines):
+        found.append(lines[place].start)
+        place = (place if lines[place].is_label else _last_under(lines, place)) + 1
+    return found
+
+
 def supersede(document: Document, items: Sequence[Item], date: datetime.date) -> str:
     """Mark whole entries. An item leaves its entry for one of its own, which follows it and takes the mark."""
     text = document.text

@@ -108,6 +108,7 @@ def remember(
         namesakes=() if existing else _namesakes(view, path),
         known_as=known,
         settled=settles,
+        as_history=superseded and not (known and known.superseded),
         told_ahead=_told_ahead(result.document, today),
         listed=listed,
     )

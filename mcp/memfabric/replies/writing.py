@@ -30,6 +30,8 @@ def remembered(result: Remembered, today: date) -> str:
         lines.append("It is marked superseded. If it is true again, set replaces to a quote from what took its place.")
     elif result.added and result.superseded_before:
         lines.append("What replaces quotes was superseded already. If a current entry is outdated, quote that one.")
+    if result.as_history:
+        lines.append("It is kept as history, marked superseded.")
     if result.settled:
         lines.append("It is no longer marked as in conflict.")
     if result.added and result.told_ahead:

@@ -63,7 +63,7 @@ class Store:
             self._recover()
             draft = Draft(files)
             yield draft
-            if edits := draft.edits():
+            if (edits := draft.edits()) or draft.undoes:
                 draft.number = self._commit(origin, draft, edits)
 
     def settle(self) -> None:
