@@ -11,7 +11,7 @@ from memfabric.results.files import Day
 if TYPE_CHECKING:
     from memfabric.operations.operation import Operation
     from memfabric.results.merging import Keep
-    from memfabric.results.reorganizing import Reorganized
+    from memfabric.results.reorganizing import Preview, Reorganized
     from memfabric.results.writing import Marks, Remembered, Updated
 
 
@@ -89,6 +89,13 @@ class Writing:
         from memfabric.operations.reorganize import steps
 
         return steps.reorganize(self._view, [Operation.of(each) for each in operations])
+
+    def preview(self, operations: Iterable[Operation | Mapping[str, Any]]) -> Preview:
+        """What `reorganize` would do, or its refusal. Nothing is written."""
+        from memfabric.operations.operation import Operation
+        from memfabric.operations.reorganize import steps
+
+        return steps.preview(self._view, [Operation.of(each) for each in operations])
 
     def edit_rules(self, content: str, *, old_text: str | None = None, version: str | None = None) -> Updated:
         from memfabric.operations import edit
