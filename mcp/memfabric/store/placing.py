@@ -48,6 +48,7 @@ class Placing:
             self._rescue(edit)
         for folder in {self._folder.place(edit.path).parent for edit in edits}:
             disk.sync_folder(folder)
+        self._folder.drive.require()  # Or it was the bare mount point that was synced.
 
     def complete(self, edits: Sequence[Edit]) -> bool:
         """Carry out what is left of an interrupted change. False if a file that cannot be read prevents part of it."""
