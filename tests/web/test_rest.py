@@ -88,7 +88,7 @@ def test_every_refusal_is_json_with_its_status(api, tmp_path):
         (api.get(PETS, headers={"Origin": "https://other.example"}), (403, "forbidden")),
         (api.get("/api/v1/nothing", headers={"Accept": "text/html"}), (404, "not_found")),
         (api.post("/api/v1/changes/one/undo"), (404, "not_found")),
-        (api.patch(PETS), (405, "method_not_allowed")),
+        (api.patch("/api/v1/search"), (405, "method_not_allowed")),
         (api.post(PETS, json=CAT | {"append": True}), (400, "invalid")),
         (api.post(PETS, json={"content": 7}), (400, "invalid")),
         (api.post(PETS, content=b'{"content": "\\ud800"}', headers=as_json), (400, "invalid")),

@@ -10,10 +10,11 @@ from starlette.routing import Route
 
 from memfabric.errors import Invalid, ReadOnly
 from memfabric.memory import Memory
+from memfabric.results.merging import Clash
 from memfabric.web.gate import LOCAL, Gate
-from memfabric.web.refusals import API, NotJson
-from memfabric.web.rest import openapi, shapes
-from memfabric.web.rest.calls import CALLS, Call
+from memfabric.web.refusals import API, Forbidden, NeedsVersion, NotJson, status_of
+from memfabric.web.rest import CALLS, openapi
+from memfabric.web.rest.call import Asked, Call, Cause, Context, reply
 
 
 def routes(gate: Gate, memory: Memory) -> list[Route]:
@@ -31,7 +32,9 @@ def routes(gate: Gate, memory: Memory) -> list[Route]:
                 if caller is LOCAL:  # No token shows that a program sent this, and not a page.
                     gate.require_own_page(request)
             asked = await _asked(request, call)
-            return await run_in_threadpool(lambda: call.answer(caller.view_of(memory), request, asked))
+            return await run_in_threadpool(
+                lambda: _answer(call, Context(caller.view_of(memory), request, caller, gate.grants), asked)
+            )
 
         return Route(API + path, endpoint, methods=list(calls))
 
@@ -41,14 +44,27 @@ def routes(gate: Gate, memory: Memory) -> list[Route]:
     return [*(route(*each) for each in by_path.items()), Route(f"{API}/openapi.json", describe)]
 
 
-async def _asked(request: Request, call: Call) -> shapes.Asked:
+def _answer(call: Call, context: Context, asked: Asked) -> Response:
+    if call.owner_only and not context.is_owner:
+        raise Forbidden("Only the owner's secret may do this. Ask the owner, who can also use the console.")
+    if call.needs_version and "if-match" not in context.request.headers:
+        raise NeedsVersion("GET the file first, and send its ETag as If-Match, so that no edit is overwritten.")
+    try:
+        result = call.answer(context, asked)
+    except Clash as clash:
+        cause = {"code": clash.code, "message": str(clash), "conflicts": clash.conflicts, "version": clash.version}
+        return JSONResponse({"error": Cause.model_validate(cause).model_dump()}, status_of(clash))
+    return result if isinstance(result, Response) else reply(call.gives, result)
+
+
+async def _asked(request: Request, call: Call) -> Asked:
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     # A page's form cannot send this type.
     if call.method != "GET" and (call.has_body or media_type) and media_type != "application/json":
         raise NotJson("Send JSON, with the header `Content-Type: application/json`.")
     try:
         if call.has_body:
-            shapes.Asked.model_validate(dict(request.query_params))
+            Asked.model_validate(dict(request.query_params))
             return call.takes.model_validate_json((await request.body()).removeprefix(b"\xef\xbb\xbf"))
         return call.takes.model_validate({name: value for name, value in request.query_params.items() if value})
     except ValidationError as error:

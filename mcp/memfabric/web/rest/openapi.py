@@ -8,8 +8,8 @@ from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from memfabric.web.refusals import API
-from memfabric.web.rest import shapes
-from memfabric.web.rest.calls import CALLS, Call
+from memfabric.web.rest import CALLS
+from memfabric.web.rest.call import Call, Refusal
 
 _SCHEMAS = "#/components/schemas/"
 _TEXT = {"type": "string"}
@@ -17,7 +17,7 @@ _PATH_PARAMETERS: dict[str, dict[str, object]] = {
     "name": {
         "schema": {**_TEXT, "minLength": 1},
         "example": "family",
-        "description": "May start with `archive/`.",
+        "description": "May start with folders, such as `archive/`.",
     },
     "number": {"schema": {"type": "integer", "minimum": 1}, "example": 1},
 }
@@ -35,7 +35,7 @@ def description() -> dict[str, Any]:
     for call in CALLS:
         paths[API + call.path.replace(":path", "")][call.method.lower()] = _operation(call)
     models: list[type[BaseModel]] = [
-        shapes.Refusal,
+        Refusal,
         *(call.gives for call in CALLS),
         *(call.takes for call in CALLS if call.has_body),
     ]
@@ -62,8 +62,8 @@ def _operation(call: Call) -> dict[str, object]:
         for name, facts in _PATH_PARAMETERS.items()
         if f"{{{name}" in call.path
     ]
-    if call.method in ("PUT", "DELETE"):
-        parameters.append({**_IF_MATCH, "required": call.method == "PUT"})
+    if call.needs_version or call.method in ("PATCH", "DELETE"):
+        parameters.append({**_IF_MATCH, "required": call.needs_version})
     if not call.has_body:
         fields = call.takes.model_json_schema()["properties"]
         parameters += [{"name": name, "in": "query", "schema": _never_null(each)} for name, each in fields.items()]
@@ -77,8 +77,8 @@ def _operation(call: Call) -> dict[str, object]:
         **({"requestBody": {"required": True, **_json(call.takes)}} if call.has_body else {}),
         "responses": {
             **{str(status): success for status in call.statuses},
-            "4XX": {"description": "Refused. Nothing changed.", **_json(shapes.Refusal)},
-            "503": {"description": "The disk failed.", **_json(shapes.Refusal)},
+            "4XX": {"description": "Refused. Nothing changed.", **_json(Refusal)},
+            "503": {"description": "The disk failed.", **_json(Refusal)},
         },
     }
 

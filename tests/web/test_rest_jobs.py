@@ -1,0 +1,120 @@
+"""What the console can do, REST can."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from memfabric.results.spaces import Spaces
+from tests.serving import SECRET
+
+ANY = {"If-Match": "*"}
+
+
+@pytest.fixture
+def api(start, memory):
+    memory.as_client("Claude").remember("pets", "The cat is Miso.")
+    http = start(data_dir=memory.data_dir)
+    http.headers["Authorization"] = f"Bearer {SECRET}"
+    http.base_url = http.base_url.join("/api/v1/")
+    return http
+
+
+def names(listed):
+    return [each["name"] for each in listed]
+
+
+def test_an_entrys_text_date_and_marks_change_one_by_one(api, memory):
+    assert api.patch("entries/pets", json={"position": 0, "expires": "2030-01-01"}).status_code == 428
+    for change in {"expires": "2030-01-01"}, {"content": "Mochi."}, {"date": "2025-01-01"}:
+        api.patch("entries/pets", json={"position": 0, **change}, headers=ANY).raise_for_status()
+    assert memory.read("pets").text.endswith("## 2025-01-01 (expires 2030-01-01)\nMochi.\n")
+    api.patch("entries/pets", json={"position": 0, "expires": None, "superseded": True}, headers=ANY)
+    (entry,) = api.get("memories/pets").json()["entries"]
+    assert (entry["expires"], entry["superseded"]) == (None, True)
+    assert api.patch("entries/pets", json={"position": 1}, headers=ANY).status_code == 404
+
+
+def test_a_put_with_its_base_merges_and_names_its_conflicts(api, memory):
+    read = api.get("memories/pets")
+    edit = {"base": read.json()["content"], "content": read.json()["content"].replace("Miso", "Mochi")}
+    memory.remember("pets", "The dog is Rex.")
+    api.patch("memories/pets", json={"old_text": "Miso", "content": "Tofu"})
+    error = api.put("memories/pets", json=edit, headers={"If-Match": read.headers["etag"]}).json()["error"]
+    assert ["Tofu" in each["theirs"] for each in error["conflicts"]] == [True]
+    api.put("memories/pets", json=edit | {"keep": {"0": "ours"}}, headers={"If-Match": error["version"]})
+    assert [entry.text for entry in memory.read("pets").entries] == ["The cat is Mochi.", "The dog is Rex."]
+
+
+def test_a_sync_conflict_is_settled(api, files):
+    (files / "dose.md").write_text("## 2026-01-02 (conflict)\n50 mcg.\n\n## 2026-01-02 (conflict)\n75 mcg.\n")
+    api.post("settle/dose", json={"position": 1}, headers=ANY)
+    assert [(each["content"], each["conflict"]) for each in api.get("memories/dose").json()["entries"]] == [
+        ("75 mcg.", False)
+    ]
+
+
+def test_a_file_moves_to_a_new_folder_after_a_preview(api):
+    assert api.post("folders", json={"name": "Home Life"}).json() == {"name": "home-life"}
+    rename = {"type": "rename", "old_filename": "pets", "new_filename": "home-life/pets"}
+    preview = api.post("reorganize/preview", json={"operations": [rename]}).json()
+    assert sorted(names(preview["edits"])) == ["home-life/pets", "pets"]
+    assert api.get("memories?folder=home-life").json()["total"] == 0
+    api.post("reorganize", json={"operations": [rename | {"versions": preview["versions"]}]}).raise_for_status()
+    assert names(api.get("memories?folder=home-life").json()["memories"]) == ["home-life/pets"]
+    assert [api.get(f"search?q=cat&folder={folder}").json()["total"] for folder in ("home-life", "main")] == [1, 0]
+    assert len(api.get("changes?name=home-life/pets").json()["changes"]) == 2
+
+
+def test_a_folder_has_rules_of_its_own(api, memory):
+    memory.create_folder("work")
+    api.post("rules", json={"folder": "work", "content": "No rates."})
+    rules = api.get("rules?folder=work")
+    assert "No rates." in rules.text and "No rates." not in api.get("rules").text
+    for status in 200, 412:
+        saved = api.put(
+            "rules", json={"folder": "work", "content": "- Terse."}, headers={"If-Match": rules.headers["etag"]}
+        )
+        assert saved.status_code == status
+
+
+def test_the_past_is_searched_and_a_deleted_file_comes_back(api):
+    api.post("memories/car", json={"content": "It is red."})
+    api.delete("memories/pets")
+    for route in "changes", "events":
+        assert len(api.get(f"{route}?q=miso&client=Claude").json()[route]) == 1
+    assert "Miso" in api.get("changes/3").json()["edits"][0]["before"]
+    assert names(api.get("deleted").json()["deleted"]) == ["pets"]
+    api.post("restore/pets").raise_for_status()
+    assert "Miso" in api.get("memories/pets").text
+
+
+def test_the_front_page_and_the_status_are_there_as_data(api, memory):
+    day = datetime.now(UTC).date() + timedelta(3)
+    memory.remember("misc", f"Dentist on {day}.")
+    assert [each["first"] for each in api.get("coming-up").json()["upcoming"]] == [str(day)]
+    ((item,),) = (each["items"] for each in api.get("news?after=1").json()["clients"])
+    assert item["entries"][0]["entry"]["content"] == f"Dentist on {day}."
+    assert [step["kind"] for step in api.get("status").json()["tidy_plan"]] == ["vague-name"]
+    assert "pets (1" in api.get("listing").json()["text"]
+
+
+def test_no_route_tells_a_confined_token_of_other_folders(api, memory):
+    memory.create_folder("work")
+    memory.delete(memory.as_client("Claude").remember("pets-past", "Miso came on 1 January.").name)
+    bearer = {"Authorization": f"Bearer {api.grants.create_token('agent', spaces=Spaces.parse('work'))}"}
+    paths = [path for path, methods in api.get("openapi.json").json()["paths"].items() if "get" in methods]
+    for path in paths:
+        address = path.removeprefix("/api/v1/").format(name="nowhere", number=1) + "?q=cat" * ("search" in path)
+        response = api.get(address, headers=bearer)
+        assert response.status_code < 500 and not any(word in response.text for word in ("pets", "Miso", "Claude"))
+
+
+def test_only_the_owners_secret_changes_what_a_connection_sees(api, memory):
+    memory.create_folder("work")
+    bearer = {"Authorization": f"Bearer {api.grants.create_token('agent')}"}
+    access = {"spaces": ["work"], "read_only": False}
+    assert api.put("connections/1", json=access, headers=bearer).status_code == 403
+    assert api.post("folders/include", json={"name": "work"}, headers=bearer).status_code == 403
+    assert api.put("connections/1", json=access | {"spaces": ["gone"]}).status_code == 404
+    assert api.put("connections/1", json=access).json() == api.get("connections").json()["connections"][0]
+    assert api.get("memories", headers=bearer).json()["total"] == 0
