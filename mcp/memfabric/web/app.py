@@ -22,7 +22,7 @@ from memfabric.settings import Settings
 from memfabric.tools import build_server
 from memfabric.web import console, hook, pages
 from memfabric.web.console.door import Door
-from memfabric.web.download import download
+from memfabric.web.download import Zip
 from memfabric.web.gate import Gate
 from memfabric.web.mcp_endpoint import McpEndpoint
 from memfabric.web.middleware import LoopbackOnly, NameTheBodyLimit, SecurityHeaders
@@ -43,27 +43,23 @@ def build_app(settings: Settings, *, grants: Grants | None = None) -> Starlette:
         _prepare(grants)
     memory = Memory.from_settings(settings)
     gate = Gate(settings, grants)
-    door = Door(gate, memory)
     tools = McpEndpoint(build_server(memory), gate)
 
     async def health(request: Request) -> Response:
         return JSONResponse({"status": "ok"})
 
-    async def download_for_caller(request: Request) -> Response:
-        if "authorization" in request.headers or not await door.has_session(request):
-            caller = await gate.admit(request)
-            return await run_in_threadpool(lambda: download(request, caller.view_of(memory)))
-        return await run_in_threadpool(download, request, memory)
+    async def download(request: Request) -> Response:
+        caller = await gate.admit(request)
+        return await run_in_threadpool(lambda: Zip(caller.view_of(memory)).sent(request))
 
     routes: list[BaseRoute] = [
         Route("/mcp", tools),
         Route("/mcp/", tools),
         Route("/health", health),
         hook.route(memory, gate),
-        Route("/download", download_for_caller),
         Mount("/static", StaticFiles(packages=[("memfabric.web", "static")])),
         *rest.routes(gate, memory),
-        *console.routes(door),
+        *console.routes(Door(gate, memory), download),
     ]
     if settings.token:
         routes += [*discovery.routes(gate), *consent.routes(gate, memory), *endpoints.routes(gate)]

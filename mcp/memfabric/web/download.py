@@ -1,4 +1,4 @@
-"""The whole memory as a zip."""
+"""The memory as a zip: for a token the part that it may see, and for the owner's browser all of it."""
 
 import tempfile
 from collections.abc import Iterator
@@ -15,21 +15,26 @@ _CHUNK = 1 << 20
 _LARGEST_IN_RAM = 16 << 20
 
 
-def download(request: Request, memory: Memory) -> Response:
-    """Blocks while the zip is made, so that a failure is an error and not a short file."""
-    archive = tempfile.SpooledTemporaryFile(_LARGEST_IN_RAM)  # noqa: SIM115 (the response closes it)
-    try:
-        left_out = memory.export(archive)
-    except OSError as error:
-        raise StorageError(f"The zip could not be made ({error.strerror}). Check the disk.") from error
-    if request.method == "GET" and not left_out:
-        with suppress(StorageError, OSError):  # A full disk is when a backup matters most.
-            memory.note_download()
-    headers = {
-        "Content-Length": str(archive.tell()),
-        "Content-Disposition": f'attachment; filename="memfabric-{memory.now().date()}.zip"',
-    }
-    return StreamingResponse(_chunks(archive), media_type="application/zip", headers=headers)
+class Zip:
+    """Made whole before it is sent, so that a failure is an error and not a short file."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self.file = tempfile.SpooledTemporaryFile(_LARGEST_IN_RAM)  # noqa: SIM115 (the response closes it)
+        try:
+            self.left_out = memory.export(self.file)
+        except OSError as error:
+            raise StorageError(f"The zip could not be made ({error.strerror}). Check the disk.") from error
+
+    def sent(self, request: Request) -> Response:
+        if request.method == "GET" and not self.left_out:
+            with suppress(StorageError, OSError):  # A full disk is when a backup matters most.
+                self._memory.note_download()
+        headers = {
+            "Content-Length": str(self.file.tell()),
+            "Content-Disposition": f'attachment; filename="memfabric-{self._memory.now().date()}.zip"',
+        }
+        return StreamingResponse(_chunks(self.file), media_type="application/zip", headers=headers)
 
 
 def _chunks(archive: IO[bytes]) -> Iterator[bytes]:

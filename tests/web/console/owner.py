@@ -24,19 +24,33 @@ class Owner:
     def open(self, address):
         return self._show(self.http.get(address, follow_redirects=True))
 
+    def reload(self):
+        return self.open(self.response.url)
+
     def follow(self, words):
         return self.open(self._first("a", words)["href"])
 
     def press(self, words, *, headers=None, **typed):
+        """Send a button's form. A list stands for several ticked boxes."""
         button = self._first("button", words)
         form = button.find_parent("form")
         fields = [
             each for each in form("input") if each["type"] not in ("radio", "checkbox") or each.has_attr("checked")
         ]
         values = {each["name"]: each.get("value", "") for each in [*fields, button] if each.has_attr("name")}
+        values |= {each["name"]: (each.find(selected=True) or each.option)["value"] for each in form("select")}
         values |= {each["name"]: _text_of(each) for each in form("textarea")} | typed
-        sent = {name: value.replace("\r\n", "\n").replace("\n", "\r\n") for name, value in values.items()}
+        if form.get("method") != "post":
+            return self._show(self.http.get(form["action"], params=values, follow_redirects=True))
+        sent = {name: _with_crlf(value) if isinstance(value, str) else value for name, value in values.items()}
         return self._show(self.http.post(form["action"], data=sent, headers=headers, follow_redirects=True))
+
+    def press_twice(self, words, **typed):
+        """A double click: the same form is sent again, and only the second answer is seen."""
+        page = self.page
+        self.press(words, **typed)
+        self.page = page
+        return self.press(words, **typed)
 
     def sign_in(self, address="/", secret=SECRET):
         return self.open(address).press("Sign in", token=secret)
@@ -53,3 +67,7 @@ class Owner:
 
 def _text_of(textarea):
     return textarea.get_text().removeprefix("\n")
+
+
+def _with_crlf(text):
+    return text.replace("\r\n", "\n").replace("\n", "\r\n")

@@ -11,7 +11,7 @@ def addresses(http, method):
     routes = (route for route in http.app.routes if isinstance(route, Route) and method in (route.methods or ()))
     found = [route.path_format for route in routes if route.endpoint.__module__.endswith("console.door")]
     assert len(found) > 10
-    return [path.format(name="pets", number=1, answer="a") for path in found if path != "/sign-in"]
+    return [path.format(name="pets", number=1, answer="a") for path in found if path not in ("/sign-in", "/download")]
 
 
 def test_a_stranger_is_sent_to_sign_in_and_can_write_nothing(hosted, memory):
@@ -95,12 +95,13 @@ def test_an_expired_session_saves_nothing_and_keeps_what_was_typed(owner, memory
     assert owner.typed == "An hour's work." and "Miso" in memory.read("pets").text
 
 
-def test_a_token_is_shown_once_and_works_until_it_is_revoked(owner):
-    owner.open("/connections").press("Make token", name="agent", access="read-only")
-    token = owner.page.select_one(".copyable code").get_text()
-    bearer = {"Authorization": f"Bearer {token}"}
-    assert owner.http.delete("/api/v1/memories/pets", headers=bearer).status_code == 403
-    assert "already a token named agent" in owner.press("Make token", name="agent").text
-    assert token not in owner.text
-    assert "Revoked" in owner.press("Revoke").text
-    assert owner.http.get("/api/v1/memories", headers=bearer).status_code == 401
+def test_a_browser_that_asks_for_the_zip_after_its_session_gets_the_sign_in_page(owner, grants_clock):
+    grants_clock.ahead = sessions.LIFETIME + 1
+    assert owner.http.get("/download", headers={"Accept": "text/html"}).headers["location"] == "/sign-in?next=%2Fbackup"
+
+
+def test_a_download_that_would_leave_a_file_out_says_so_first(owner, files):
+    (files / "pets.md").write_text("A fact.")
+    (files / ".evicted.md.icloud").write_text("")
+    assert "evicted" in owner.open("/backup").follow("Download the zip").text
+    assert owner.http.get(owner.page.select_one("main a.primary")["href"]).content.startswith(b"PK")

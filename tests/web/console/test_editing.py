@@ -34,15 +34,50 @@ def test_a_browsers_line_ends_do_not_reach_the_file(owner, files):
     assert (files / "pets.md").read_bytes() == b"One.\nTwo.\n"
 
 
-def test_a_conflict_shows_the_other_edit_and_keeps_what_was_typed(owner, memory):
-    owner.open("/edit/pets")
+def test_what_an_ai_adds_meanwhile_is_merged_in(owner, memory, files):
+    (files / "pets.md").write_bytes(b"\xef\xbb\xbf## 2026-01-01\r\nThe cat is Miso.\r\n")
+    mine = owner.open("/edit/pets").typed.replace("Miso", "Mochi")
     memory.as_client("Claude").remember("pets", "The dog is Rex.")
-    owner.press("Save", text="\nMine.\n")
-    assert (owner.status, owner.typed) == (412, "\nMine.\n") and "Claude added to pets" in owner.text
-    assert "The dog is Rex." in [line.text for line in owner.page("del")]
-    assert contents(memory) == ["The cat is Miso.", "The dog is Rex."]
-    owner.press("Save mine over it")
-    assert contents(memory) == ["Mine."]
+    assert "merged in" in owner.press("Save", text=mine).text
+    assert contents(memory) == ["The cat is Mochi.", "The dog is Rex."]
+
+
+@pytest.mark.parametrize(("side", "kept"), [("ours", ["Mochi"]), ("theirs", ["Tofu"]), ("both", ["Mochi", "Tofu"])])
+def test_there_is_a_choice_only_where_both_changed_the_same_lines(owner, memory, side, kept):
+    mine = owner.open("/edit/pets").typed.replace("Miso", "Mochi")
+    memory.remember("pets", "The dog is Rex.")
+    memory.as_client("Claude").update("pets", "Tofu", old_text="Miso")
+    owner.press("Save", text=mine)
+    assert (owner.status, owner.typed, len(owner.page("fieldset"))) == (412, mine, 1) and "Claude" in owner.text
+    owner.press("Save with these choices", **{"keep-0": side})
+    assert sorted(contents(memory)) == [*(f"The cat is {name}." for name in kept), "The dog is Rex."]
+
+
+def test_a_choice_is_asked_for_again_if_either_text_has_changed_again(owner, memory):
+    mine = owner.open("/edit/pets").typed.replace("Miso", "Mochi")
+    memory.update("pets", "Tofu", old_text="Miso")
+    owner.press("Save", text=mine)
+    memory.update("pets", "Udon", old_text="Tofu")
+    assert owner.press("Save with", **{"keep-0": "ours"}).status == 412 and "Udon" in owner.text
+    assert owner.press("Save with", text=mine.replace("Mochi", "Soba"), **{"keep-0": "theirs"}).status == 412
+    assert contents(memory) == ["The cat is Udon."]
+
+
+def test_an_entrys_date_and_marks_are_shown_and_changed(owner, memory):
+    edit_first_entry(owner).press("Save", date="2025-05-06", expires="2030-01-02", superseded="yes")
+    (entry,) = memory.read("pets").entries
+    assert (str(entry.date), str(entry.expires), entry.superseded) == ("2025-05-06", "2030-01-02", True)
+    assert "Nothing had to change" in edit_first_entry(owner).press("Save").text
+    assert "not a date" in edit_first_entry(owner).press("Save", date="soon", text="Mine.").text
+    assert owner.typed == "Mine."
+    edit_first_entry(owner).press("Save", expires="", superseded="")
+    assert memory.read("pets").text.endswith("## 2025-05-06\nThe cat is Miso.\n")
+
+
+def test_an_entry_for_a_file_that_was_deleted_meanwhile_is_kept_on_the_page(owner, memory):
+    owner.open("/memory/pets")
+    memory.delete("pets")
+    assert owner.press("Add", text="A fish.").typed == "A fish." and not memory.list()
 
 
 def test_typed_text_is_kept_when_it_is_too_long_or_its_file_is_gone(owner, memory):
@@ -95,15 +130,16 @@ def test_a_file_is_deleted_only_as_it_was_shown_and_comes_back_from_history(owne
     assert contents(memory) == ["The cat is Miso.", "The dog is Rex."]
 
 
-def test_rules_are_added_edited_and_guarded_against_a_conflict(owner, memory):
+def test_rules_are_added_once_and_edited_beside_an_ai(owner, memory):
     assert "Never keep my weight." in owner.open("/rules").press("Add", text="Never keep\nmy weight.").text
-    assert "console edited the rules" in owner.follow("History").text
-    owner.open("/rules/edit")
+    assert "Nothing had to change" in owner.press("Add", text="Never keep my weight.").text
+    shown = owner.open("/rules/edit").typed
     memory.edit_rules("height", old_text="weight")
-    assert owner.press("Save", text="- Mine.").status == 412 and owner.typed == "- Mine."
-    assert "not a time zone" in owner.press("Save", text="timezone: Mars").text
-    owner.press("Save", text="- Mine.")
-    assert memory.rules().added_lines == ["- Mine."]
+    assert "not a time zone" in owner.press("Save", text=f"timezone: Mars\n{shown}").text
+    owner.press("Save", text=f"timezone: Asia/Tokyo\n{shown}")
+    assert (memory.rules().timezone, memory.rules().added_lines) == ("Asia/Tokyo", ["- Never keep my height."])
+    owner.open("/rules/edit").press("Save", text=owner.typed.replace("timezone: Asia/Tokyo\n", ""))
+    assert memory.rules().timezone is None
 
 
 def test_a_form_that_changes_nothing_says_so(owner):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from memfabric import Conflict
 from memfabric.replies.pages import diffs
-from tests.web.console.traces import traces_of
+from memfabric.results.sources import Facts, Passage
 
 
 def test_the_timeline_says_who_did_what_and_reaches_every_change(owner, memory):
@@ -16,12 +16,31 @@ def test_the_timeline_says_who_did_what_and_reaches_every_change(owner, memory):
     assert len(owner.page.select(".events li") + owner.follow("Older").page.select(".events li")) == 31
 
 
-def test_a_long_run_of_undos_is_one_row_that_opens_into_each(owner, memory):
-    for number in [memory.remember(f"log-{count}", "A fact.").change for count in range(30)]:
-        memory.undo(number)
-    assert owner.open("/history").text.count("undid") == 1 and "undid 30 changes to log-29" in owner.text
-    assert owner.follow("changes 31 to 60").text.count("undid a change") == 25
-    assert owner.follow("Older").text.count("undid a change") == 5
+def test_an_import_is_one_row_that_shows_its_true_state(owner, memory):
+    topics = [Facts(f"topic-{number}", "", [Passage("A fact.")]) for number in range(600)]
+    memory.take_in("test", lambda: topics)
+    assert len(memory.changes()) > 1 and len(owner.open("/history").page.select(".events li")) == 1
+    owner.follow("Undo…").open(f"/history/{memory.changes()[0].number}").press("Undo")
+    assert "partly undone" in owner.open("/history").text and "partly undone" in owner.open("/").text
+    owner.follow("Undo…").press("Undo the whole import")
+
+
+def test_history_is_searched_and_filtered_on_every_page(owner, memory):
+    for number in range(30):
+        memory.as_client("Claude").remember("log", f"Teak {number}.")
+        memory.as_client("Codex").remember("log", f"Teak or oak {number}.")
+    assert "Codex added" not in owner.open("/history").press("Filter", q="teak", client="Claude").text
+    assert len(owner.follow("Older").page.select(".events li")) == 5
+    assert "No change matches" in owner.press("Filter", since="2030-01-01").text
+
+
+def test_deleted_files_are_listed_and_brought_back_but_renamed_ones_are_not_listed(owner, memory):
+    memory.delete(memory.remember("boat", "Teak.").name)
+    memory.remember("old", "Said before the rename.")
+    memory.reorganize([{"type": "rename", "old_filename": "old", "new_filename": "new"}])
+    assert [each.text for each in owner.open("/deleted").page.select(".events strong")] == ["boat"]
+    assert "Brought back" in owner.press("Bring back").text and "Teak." in owner.text
+    assert "Said before the rename." in owner.open("/memory/new").follow("History").text
 
 
 def test_an_undo_that_a_later_edit_blocks_names_that_edit(owner, memory):
@@ -30,75 +49,11 @@ def test_an_undo_that_a_later_edit_blocks_names_that_edit(owner, memory):
     assert "altered by change 2" in owner.open("/history/1").press("Undo").text and owner.status == 409
 
 
-@pytest.mark.parametrize(
-    ("entry", "forgotten"),
-    [
-        ("Zanzibar opens the safe.", "Zanzibar opens the safe."),
-        ("The safe is blue.\n\nZanzibar opens it.", "The safe is blue.\n\nZanzibar opens it."),
-        ("The safe, Zanzibar, is blue.", ", Zanzibar,"),
-    ],
-)
-def test_what_a_change_forgot_is_purged_after_a_confirmation_and_is_in_no_address(owner, memory, entry, forgotten):
-    memory.remember("home", "Has a garden.")
-    memory.remember("home", entry)
-    assert "Zanzibar" in owner.open("/?q=safe").text
-    change = memory.update("home", "", old_text=forgotten).change
-    assert owner.open(f"/history/{change}").follow("Purge…").page.blockquote.text == forgotten
-    assert "Zanzibar" not in str(owner.response.url)
-
-    owner.press("Erase for good")
-    assert traces_of("zanzibar", memory.data_dir)
-    owner.press("Erase for good", confirmed="yes")
-    assert "Erased that text" in owner.text and not owner.response.history
-    assert not traces_of("zanzibar", memory.data_dir)
-    assert "Has a garden." in owner.open("/history").text and owner.open(f"/history/{change}").status == 200
-
-
-def test_one_confirmation_purges_every_paragraph_and_entry_that_a_change_removed(owner, memory):
-    memory.remember("home", "\n\n".join(f"Zanzibar {number}." for number in range(25)))
-    for number in range(25):
-        memory.remember("home", f"Quokka {number}.")
-    memory.remember("home", "Has a garden.")
-    change = memory.save("home", "# Home\n\n## 2026-03-02\nHas a garden.\n", memory.read("home").version).change
-    assert "and 25 more passages" in owner.open(f"/history/{change}").text
-    owner.follow("Purge…").press("Erase for good", confirmed="yes")
-    assert traces_of("zanzibar", memory.data_dir) == traces_of("quokka", memory.data_dir) == []
-    assert "no forgotten text" in owner.open(f"/history/{change}/purge").text
-
-
-def test_paragraphs_that_were_only_moved_are_not_offered_for_purging(owner, memory, files):
-    (files / "home.md").write_text("Has a garden.\n\nA cat.\n\nA dog.\n")
-    move = {"type": "move", "source_file": "home", "target_filename": "pets", "entries": ["A cat", "A dog"]}
-    assert "Purge…" not in owner.open(f"/history/{memory.reorganize([move]).change}").text
-
-
-def test_the_confirmation_shows_what_would_go(owner, memory):
-    memory.remember("pets", "The cat has a cat flap.")
-    assert "2 times, in pets" in owner.open("/purge").press("Purge this phrase", phrase="cat").text
-    assert "pets is in your memory now" in owner.open("/purge").press("Purge this file", name="Pets").text
-    assert "Give more" in owner.open("/purge").press("Purge this phrase", phrase="a").text
-
-
-def test_a_deleted_file_is_purged_from_its_change(owner, memory):
-    memory.remember("safe", "Zanzibar opens it.")
-    owner.open(f"/history/{memory.delete('safe')}").follow("Purge…").press("Purge this file")
-    assert "Erased safe" in owner.press("Erase for good", confirmed="yes").text
-    assert not traces_of("zanzibar", memory.data_dir)
-    assert "now purged" in owner.open("/history").text and "cannot be undone" in owner.open("/history/1").text
-
-
-def test_a_purge_tells_earlier_names_from_the_file_it_erased(owner, memory):
-    memory.remember("old", "A fact.")
-    memory.reorganize([{"type": "rename", "old_filename": "old", "new_filename": "new"}])
-    owner.open("/purge").press("Purge this file", name="new").press("Erase for good", confirmed="yes")
-    assert "Erased new and its history. That includes its past as old." in owner.text
-
-
 def test_a_purge_cannot_be_undone_and_an_undo_that_it_emptied_says_so(owner, memory):
     memory.remember("safe", "It is blue.")
     memory.remember("safe", "Zanzibar opens it.")
     memory.purge_text("Zanzibar opens it.")
-    assert [form["action"] for form in owner.open("/history").page.select(".events form")] == [
+    assert [form["action"].partition("?")[0] for form in owner.open("/history").page.select(".events form")] == [
         "/history/2",
         "/history/1",
     ]

@@ -20,7 +20,7 @@ def test_every_topic_is_on_one_page_and_pinned_ones_come_first(owner, files):
     for number in range(230):
         (files / f"topic-{number:03}.md").write_text("A fact.")
     (files / "zebra.md").write_text("---\npinned: true\n---\nA fact.")
-    owner.open("/?order=name")
+    owner.open("/topics?order=name")
     seen = [name.get_text() for name in owner.page.select(".name bdi")]
     while owner.page.select("[rel=next]"):
         seen += [name.get_text() for name in owner.follow("Next").page.select(".name bdi")]
@@ -51,7 +51,7 @@ def test_every_listed_file_can_be_opened_found_and_edited_whatever_its_name(owne
         len(
             {
                 owner.open(link["href"]).page.select_one(".entry .prose").text
-                for link in owner.open("/").page.select(".files a")
+                for link in owner.open("/topics").page.select(".files a")
             }
         )
         == 7

@@ -6,13 +6,13 @@ can tell the stars of emphasis from those in a password.
 
 import html
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
-from memfabric.markdown import links, names
+from memfabric.markdown import links
 from memfabric.replies.pages.urls import file_url
 from memfabric.replies.pages.visibility import leaves_out
 from memfabric.results.files import File
@@ -53,10 +53,13 @@ def line(text: str, resolve: Resolver = lambda link: None) -> Markup:
     return Markup().join(_pieces(text, resolve))
 
 
-def resolver(file: File) -> Resolver:
+def resolver(file: File, targets: Mapping[str, str]) -> Resolver:
+    """`targets` is what `Memory.link_targets` gives. A link to an attachment is neither there nor broken."""
+
     def resolve(link: links.Link) -> tuple[str, bool] | None:
-        name = link.name or (names.fold(link.file) if link.file.lower().endswith(".md") else "")
-        return (name, name not in file.broken_links) if name else None
+        if link.file in targets:
+            return targets[link.file], True
+        return (link.name, False) if link.name in file.broken_links else None
 
     return resolve
 

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from memfabric.markdown.document import Entry
 from memfabric.search import words
-from memfabric.search.excerpts import around_match
+from memfabric.search.excerpts import around_match, words_for
 
 _EXCERPT = 320
 _WORD = r"[^\s!-/:-@\[-`{-~‘-‟…]+"
@@ -19,8 +19,10 @@ def highlighted(entry: Entry, terms: Mapping[str, float]) -> Markup:
     # Without spaces to go by, the terms themselves are the words.
     pieces = re.split(f"({'|'.join(map(re.escape, unspaced))})", text) if unspaced else [text]
 
+    matching = {*unspaced, *words_for(text, terms)}
+
     def marked(word: str) -> Markup:
-        is_match = word in unspaced or any(term in terms for term in words.terms(word))
+        is_match = word in matching or any(term in terms for term in words.terms(word))
         return Markup("<mark>{}</mark>" if is_match else "{}").format(word)
 
     return Markup().join(marked(word) for piece in pieces for word in re.split(f"({_WORD})", piece))

@@ -1,10 +1,8 @@
 """Signing in and out, and the checks that stand before every page."""
 
-import re
 import secrets
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from urllib.parse import quote
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -24,8 +22,8 @@ from memfabric.web.oauth.discovery import LARGEST_FORM
 from memfabric.web.refusals import Forbidden
 
 Page = Callable[[Visit], Response]
+Endpoint = Callable[[Request], Awaitable[Response]]
 
-_OWN_ADDRESS = re.compile(r"/(?!/)[!-\[\]-~]*")  # Browsers read a backslash as a slash, and skip tabs.
 _LARGEST_FIELD = 4 << 20
 
 
@@ -59,8 +57,8 @@ class Door:
             cookie, visit = await self._arrive(request)
             if request.method != "POST":
                 assert get
-                if not await self.may_enter(request):
-                    return go(url("/sign-in", next=_address_of(request)))
+                if not await self._may_enter(request):
+                    return go(url("/sign-in", next=visit.address_without().removesuffix("/")))
                 return self._greet(request, await run_in_threadpool(_show, get, visit), cookie)
             try:
                 await self._admit_write(visit, visit.form.get("form_token", ""))
@@ -81,15 +79,30 @@ class Door:
 
         return Route(path, endpoint, methods=["POST"], max_body_size=max_body_size)
 
-    async def has_session(self, request: Request) -> bool:
+    def shared(self, path: str, page: Page, for_programs: Endpoint, *, after_sign_in: str) -> Route:
+        """An address that programs call too. They send a token, or do not ask for a page."""
+        for_browsers = self.page(path, get=page).endpoint
+
+        async def endpoint(request: Request) -> Response:
+            wants_page = request.headers.get("accept", "").startswith("text/html")
+            if "authorization" in request.headers or not (wants_page or await self._has_session(request)):
+                return await for_programs(request)
+            if not await self._may_enter(request):
+                return go(url("/sign-in", next=after_sign_in))
+            response: Response = await for_browsers(request)
+            return response
+
+        return Route(path, endpoint)
+
+    async def _has_session(self, request: Request) -> bool:
         cookie = self._gate.settings.token and self._cookie.get(request)
         return bool(cookie and await run_in_threadpool(self._gate.grants.sessions.is_open, cookie))
 
-    async def may_enter(self, request: Request) -> bool:
-        return not self._gate.settings.token or await self.has_session(request)
+    async def _may_enter(self, request: Request) -> bool:
+        return not self._gate.settings.token or await self._has_session(request)
 
     async def _admit_write(self, visit: Visit, form_token: str) -> None:
-        if not await self.may_enter(visit.request):
+        if not await self._may_enter(visit.request):
             raise Forbidden("You have been signed out, so nothing changed. Sign in again.")
         _check_form(visit, form_token)
 
@@ -115,8 +128,8 @@ class Door:
 
     async def _sign_in(self, request: Request) -> Response:
         cookie, visit = await self._arrive(request)
-        onward = visit.text("next") if _OWN_ADDRESS.fullmatch(visit.text("next")) else "/"
-        if await self.has_session(request):  # Also the second click of a double one.
+        onward = visit.back("/", field="next")
+        if await self._has_session(request):  # Also the second click of a double one.
             return go(onward)
         if request.method != "POST":
             return self._greet(request, visit.show("sign-in", next=onward), cookie)
@@ -157,9 +170,3 @@ def _check_form(visit: Visit, form_token: str) -> None:
             "This form is out of date, so nothing changed. Load the page again, at "
             f"{visit.gate.url(visit.request)} and with cookies allowed."
         )
-
-
-def _address_of(request: Request) -> str:
-    query = request.scope["query_string"].decode("latin-1")
-    address = quote(request.scope["path"]) + (f"?{query}" if query else "")
-    return "" if address == "/" else address

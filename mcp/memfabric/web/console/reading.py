@@ -13,7 +13,8 @@ from memfabric.replies.pages.urls import file_url
 from memfabric.replies.pages.visibility import leaves_out
 from memfabric.results.files import Entry, File
 from memfabric.results.limits import MAX_ENTRY_BYTES
-from memfabric.web.console import timeline
+from memfabric.results.pins import fit_pins
+from memfabric.web.console import creating, timeline
 from memfabric.web.console.paging import Pager, into_pages
 from memfabric.web.console.visit import Visit
 
@@ -34,12 +35,10 @@ class Block:
 
 
 def file(visit: Visit) -> Response:
-    name, done = visit.text("name"), timeline.just_done(visit)
     try:
-        file = visit.memory.read(name)
+        file = visit.file(links=True)
     except (NotFound, Unreadable) as error:
-        last = next(iter(visit.memory.changes(name=name, limit=1)), None)
-        return visit.show("no-file", refusal=error, name=name, last=last, is_missing=isinstance(error, NotFound))
+        return creating.no_file(visit, error)
     title = file.title
     if title and len(title.text) > _LONGEST_TITLE:
         title = None
@@ -56,15 +55,17 @@ def file(visit: Visit) -> Response:
         heading_of=partial(_heading_of, file),
         blocks=pages[pager.number - 1],
         pager=pager,
-        done=done,
-        render=partial(markdown.render, resolve=markdown.resolver(file)),
+        done=timeline.just_done(visit),
+        render=partial(markdown.render, resolve=markdown.resolver(file, visit.memory.link_targets(file.name))),
         key_of=file.key_of,
+        cut_pins=_cut_pins(visit) if file.header.pinned else (),
     )
 
 
-def rules(visit: Visit) -> Response:
-    body = re.sub(r"\A\ufeff?# Memory Rules[\r\n]", "", visit.memory.rules().text)
-    return visit.show("rules", body=markdown.render(body), done=timeline.just_done(visit))
+def _cut_pins(visit: Visit) -> list[str]:
+    overview = visit.memory.overview()
+    pins = fit_pins({file.name: file.entries for file in overview.pinned}, overview.now.date())
+    return [pin.name for pin in pins if pin.is_cut]
 
 
 def _unusual_header(file: File) -> str:
@@ -78,7 +79,7 @@ def _heading_of(file: File, entry: Entry) -> str:
     """An entry's label, or all of its heading if that says more than the label, the date and the marks."""
     line = _LINE.match(file.text, entry.start) if entry.has_heading else None
     written = line[0].strip("# ") if line else ""
-    shown = "undated superseded expires", entry.label, entry.date, entry.superseded_on, entry.expires
+    shown = "undated superseded expires conflict", entry.label, entry.date, entry.superseded_on, entry.expires
     return written if leaves_out(written, *filter(None, shown)) else entry.label
 
 

@@ -1,15 +1,83 @@
-"""The memory's size, health and activity, and its backup."""
+"""The memory's size, health and activity, its tidy plan, and its backup."""
+
+import json
+from collections.abc import Sequence
 
 from starlette.responses import Response
 
-from memfabric.web.console.visit import Visit
+from memfabric.auth.tokens import digest
+from memfabric.replies.pages import diffs, previews
+from memfabric.replies.pages.urls import file_url, folder_url, url
+from memfabric.results.reorganizing import TidyStep
+from memfabric.web.console import connecting, timeline
+from memfabric.web.console.organizing import Job
+from memfabric.web.console.visit import Visit, done, go
+from memfabric.web.download import Zip
 
 _DAYS = 90
 
 
 def status(visit: Visit) -> Response:
-    return visit.show("status", status=visit.memory.status(), days=visit.memory.activity(days=_DAYS))
+    return visit.show(
+        "status",
+        status=visit.memory.status(),
+        days=visit.memory.activity(days=_DAYS),
+        done=timeline.just_done(visit),
+        step_url=_step_url,
+        ignored=visit.memory.held_back_folders(),
+        replica=None,
+        sync_lines=(),
+    )
 
 
-def backup(visit: Visit) -> Response:
-    return visit.show("backup", status=visit.memory.status(), server=visit.gate.url(visit.request))
+def let_in(visit: Visit) -> Response:
+    visit.memory.include_folders(visit.text("folder"))
+    return go(folder_url(visit.text("folder")))
+
+
+def tidy(visit: Visit) -> Response:
+    """Preview a step of the plan or, for a form, carry it out."""
+    step = next((each for each in visit.memory.status().tidy_plan if _id(each) == visit.text("step")), None)
+    if not step or step.needs_judgement:
+        return go(url("/status", gone="yes"))
+    arguments = step.arguments
+    job = Job("Do this step", "Tidy this?", arguments.get("operations", ()), "/status", step.reason)
+    if job.operations:
+        return job.carry_out(visit, then="/status") if visit.form else job.preview(visit)
+    name, old, new = arguments["filename"], arguments["old_text"], arguments["content"]
+    if visit.form:
+        return done("/status", visit.memory.update(name, new, old_text=old).change)
+    files = [previews.Preview(diffs.lines(old, new), name=name)]
+    return visit.show("preview", **vars(job), versions="", warnings=(), files=files, more_files=0)
+
+
+def backup(visit: Visit, left_out: Sequence[str] = ()) -> Response:
+    server = visit.gate.url(visit.request)
+    words = ("export", "backup.zip", "--url", server)
+    command = " ".join(("memfabric", *words)) if server.startswith("https:") else connecting.command(*words)
+    return visit.show("backup", status=visit.memory.status(), command=command, left_out=left_out)
+
+
+def download(visit: Visit) -> Response:
+    """A browser shows nothing beside a download, so what the zip lacks is said first."""
+    made = Zip(visit.memory)
+    if made.left_out and not visit.text("anyway"):
+        made.file.close()
+        return backup(visit, made.left_out)
+    return made.sent(visit.request)
+
+
+def _step_url(step: TidyStep) -> str:
+    """A step that takes a choice leads to the form for it."""
+    if not step.needs_judgement:
+        return url("/tidy", step=_id(step))
+    forms = {
+        "split": file_url(step.files[0], "move"),
+        "vague-name": file_url(step.files[0], "organize", do="rename"),
+        "merge": file_url(step.files[-1], "organize", do="merge", into=step.files[0]),
+    }
+    return forms.get(step.kind) or file_url(step.files[0])
+
+
+def _id(step: TidyStep) -> str:
+    return digest(json.dumps(dict(step.arguments)))[:16]

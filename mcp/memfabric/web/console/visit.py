@@ -4,7 +4,9 @@ import re
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
+from urllib.parse import quote, urlencode
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
@@ -12,12 +14,14 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from memfabric.errors import Invalid, MemFabricError
 from memfabric.memory import Memory
 from memfabric.replies import phrasing
-from memfabric.replies.pages import visibility, wording
-from memfabric.replies.pages.urls import file_url, url
+from memfabric.replies.pages import places, visibility, wording
+from memfabric.replies.pages.urls import event_url, file_url, folder_url, url
+from memfabric.results.files import File
 from memfabric.web import pages
 from memfabric.web.gate import Gate
 from memfabric.web.refusals import headers_of, status_of
 
+_OWN_ADDRESS = re.compile(r"/(?!/)[!-\[\]-~]*")  # Browsers read a backslash as a slash, and skip tabs.
 _POLICY = (
     "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; img-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -43,6 +47,32 @@ class Visit:
             raise Invalid(f"In this address, {name} must be a whole number. Check it.")
         return int(text) if text else default
 
+    def texts(self, name: str) -> list[str]:
+        """The values of the ticked boxes that share a name."""
+        return self.form[name].splitlines() if name in self.form else self.request.query_params.getlist(name)
+
+    def day(self, name: str) -> date | None:
+        try:
+            return date.fromisoformat(self.text(name).strip()) if self.text(name).strip() else None
+        except ValueError:
+            raise Invalid(f"{self.text(name)[:40]} is not a date. Write it as 2027-03-31.") from None
+
+    def file(self, *, links: bool = False) -> File:
+        """The file that the address names or, if it was renamed or merged since, the one that it became."""
+        name = self.text("name")
+        return self.memory.read(self.memory.successor(name) or name, links=links)
+
+    def folders(self) -> list[str]:
+        return [each.name for each in places.tree(self.memory.folders())]
+
+    def back(self, otherwise: str, *, field: str = "back") -> str:
+        """Where the request asks to go next, if that is on this server."""
+        return self.text(field) if _OWN_ADDRESS.fullmatch(self.text(field)) else otherwise
+
+    def address_without(self, *names: str) -> str:
+        query = [pair for pair in self.request.query_params.multi_items() if pair[0] not in names]
+        return quote(self.request.scope["path"]) + (f"?{urlencode(query)}" if query else "")
+
     def show(self, template: str, *, refusal: MemFabricError | None = None, **values: Any) -> Response:
         headers = {"Content-Security-Policy": _POLICY, **(headers_of(refusal) if refusal else {})}
         page = self.fill(template, refusal=refusal, **values)
@@ -56,6 +86,9 @@ class Visit:
             now=self.memory.now(),
             url=url,
             file_url=file_url,
+            folder_url=folder_url,
+            event_url=event_url,
+            places=places,
             counted=phrasing.counted,
             size=phrasing.size,
             say=wording,
@@ -66,3 +99,10 @@ class Visit:
 
 def go(address: str) -> Response:
     return RedirectResponse(address, 303)
+
+
+def done(address: str, change: int | str | None, **query: object) -> Response:
+    """Lead to a page that confirms a change, or says that nothing had to change."""
+    path, mark, fragment = address.partition("#")
+    added = url("", done=change or "nothing", **query)
+    return go(path + (f"&{added[1:]}" if "?" in path else added) + mark + fragment)

@@ -1,17 +1,30 @@
 // What the console's pages add to plain forms and links, all of which work without it.
 
+async function fetchPart(address, id, signal) {
+  const response = await fetch(address, { signal });
+  return new DOMParser().parseFromString(await response.text(), "text/html").getElementById(id);
+}
+
+const live = document.querySelector("[data-live]");
+
+async function keepLive() {
+  const fresh = document.hidden ? null : await fetchPart(live.dataset.live, live.id).catch(() => null);
+  if (fresh && fresh.innerHTML !== live.innerHTML) live.replaceChildren(...fresh.childNodes);
+  setTimeout(keepLive, 2000);
+}
+
+if (live) setTimeout(keepLive, 2000);
+
 const search = document.querySelector(".search input");
 let pause, lastSearch;
 
 async function showResults() {
   lastSearch?.abort();
   lastSearch = new AbortController();
-  const query = search.value.trim() && `?${new URLSearchParams({ q: search.value })}`;
-  const address = search.form.action + query;
+  const query = new URLSearchParams([...new FormData(search.form)].filter(([, value]) => value.trim()));
+  const address = search.form.action + (query.size ? `?${query}` : "");
   try {
-    const response = await fetch(address, { signal: lastSearch.signal });
-    const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    const results = page.getElementById("results");
+    const results = await fetchPart(address, "results", lastSearch.signal);
     if (!results) return location.assign(address); // Signed out, or refused: that page says which.
     document.getElementById("results").replaceWith(results);
     document.getElementById("found").textContent = results.querySelector("[data-count]")?.textContent;
@@ -40,6 +53,8 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("click", async (event) => {
   const { target } = event;
+  // A quick server shows the next page between two clicks, and the second would press a button of that page.
+  if (event.detail > 1 && target.closest("button")) return event.preventDefault();
   if (target.dataset.confirm && !confirm(target.dataset.confirm)) event.preventDefault();
   if (target.matches("[data-copy]")) {
     const code = target.previousElementSibling;

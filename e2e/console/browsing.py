@@ -1,0 +1,40 @@
+"""What the owner does in a browser."""
+
+from playwright.sync_api import expect
+
+from tests.serving import SECRET
+
+
+def sign_in(page):
+    page.goto("/")
+    page.get_by_label("MEMFABRIC_TOKEN").fill(SECRET)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("link", name="MemFabric")).to_be_visible()
+    page.wait_for_load_state()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).first.click()
+
+
+def follow(page, name):
+    with page.expect_navigation():
+        page.locator("main").get_by_role("link", name=name).first.click()
+
+
+def send(page, name, within=None):
+    """Click a form's button twice on a slow line, reload the answer, and go back and forward again."""
+    button = (within or page).get_by_role("button", name=name).first
+    button.scroll_into_view_if_needed()
+    box, posts = button.bounding_box(), []
+    page.on("request", lambda request: posts.append(request) if request.method == "POST" else None)
+    with page.expect_navigation():
+        for _ in range(2):  # As two single clicks, which the page's script does not hold back.
+            page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+            page.wait_for_timeout(60)
+    answer, sent = page.locator("main").inner_text(), len(posts)
+    page.reload()
+    page.go_back()
+    expect(page.locator("main")).not_to_contain_text("did not work")
+    page.go_forward()
+    assert (page.locator("main").inner_text(), len(posts)) == (answer, sent) and "did not work" not in answer

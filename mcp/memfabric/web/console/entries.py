@@ -1,0 +1,92 @@
+"""Adding, correcting and forgetting one entry. Whatever is refused, the page that says so keeps what was typed."""
+
+from starlette.responses import Response
+
+from memfabric.errors import Invalid, MemFabricError, NotFound, Stale
+from memfabric.replies.pages import previews
+from memfabric.replies.pages.urls import file_url
+from memfabric.results.files import Entry, File
+from memfabric.results.writing import Marks, Updated
+from memfabric.web.console import creating
+from memfabric.web.console.visit import Visit, done, go
+
+_MOST_COPIES_NAMED = 10
+
+
+def add_or_pin(visit: Visit) -> Response:
+    try:
+        name = visit.file().name
+    except NotFound as error:
+        return creating.no_file(visit, error)
+    if pin := visit.text("pinned"):
+        return done(file_url(name), visit.memory.remember(name, "", pinned=pin == "yes").change)
+    result = visit.memory.remember(name, visit.text("text"), entry_date=visit.day("date"), expires=visit.day("expires"))
+    return done(file_url(name, at=result.size), result.change or "known")
+
+
+def entry(visit: Visit) -> Response:
+    file = visit.file()
+    try:
+        position = position_of(file, visit.text("key"), visit.number("position"))
+    except Stale:  # As on going back after saving it.
+        return go(file_url(file.name, gone="yes"))
+    entry = file.entries[position]
+    return _form(visit, file, entry, entry.text, Marks(entry.date, entry.expires, entry.superseded))
+
+
+def save(visit: Visit) -> Response:
+    file, entry = visit.file(), None
+    marks = Marks(visit.day("date"), visit.day("expires"), bool(visit.text("superseded")))
+    try:
+        position = position_of(file, visit.text("key"), visit.number("position"))
+        entry = file.entries[position]
+        result = _change(visit, file, position, marks)
+    except (Invalid, Stale) as refusal:
+        if "text" not in visit.form:
+            raise
+        return _form(visit, file, entry, visit.text("text"), marks, refusal)
+    here = f"{file_url(file.name, at=entry.start)}#at-{entry.start}"
+    return done(visit.back(here), result.change, **copies(result))
+
+
+def copies(result: Updated) -> dict[str, list[str]]:
+    """For the confirmation: the files that still have what was forgotten, or seem to say what was corrected."""
+    outdated = dict.fromkeys(each.name for each in result.listed.outdated_pins)
+    return {"still_in": [*(result.still_in or ())][:_MOST_COPIES_NAMED], "outdated": [*outdated][:_MOST_COPIES_NAMED]}
+
+
+def position_of(file: File, key: str, shown_at: int) -> int:
+    """Where an entry is now. Of twins, it is the one nearest to where it was shown."""
+    alike = [position for position, entry in enumerate(file.entries) if file.key_of(entry) == key]
+    if not alike:
+        raise Stale("This entry was changed or removed after you opened it. Nothing was overwritten.")
+    return min(alike, key=lambda position: abs(position - shown_at))
+
+
+def _change(visit: Visit, file: File, position: int, marks: Marks) -> Updated:
+    if visit.text("settle"):
+        return visit.memory.settle(file.name, position, file.version)
+    if visit.text("forget"):
+        return visit.memory.edit_entry(file.name, position, "", file.version)
+    if not visit.text("text").strip():
+        raise Invalid("The entry is empty. To remove it, choose Forget.")
+    return visit.memory.edit_entry(file.name, position, visit.text("text"), file.version, marks=marks)
+
+
+def _form(
+    visit: Visit, file: File, entry: Entry | None, text: str, marks: Marks, refusal: MemFabricError | None = None
+) -> Response:
+    """With no `entry`, as it has changed meanwhile, this shows that change and offers to add the text."""
+    latest = None if entry else next(iter(visit.memory.changes(limit=1, name=file.name)), None)
+    return visit.show(
+        "entry",
+        refusal=refusal,
+        name=file.name,
+        entry=entry,
+        key=visit.text("key"),
+        position=visit.number("position"),
+        text=text,
+        marks=marks,
+        latest=latest,
+        lines=previews.gist(visit.memory.edits(latest.number), most=12).lines if latest else (),
+    )

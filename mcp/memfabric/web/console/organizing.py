@@ -1,0 +1,137 @@
+"""Renaming, moving, archiving, merging and tidying. Each is previewed, and then done as it was shown."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from starlette.responses import Response
+
+from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound, Stale
+from memfabric.replies.pages import places, previews
+from memfabric.replies.pages.urls import file_url
+from memfabric.replies.phrasing import counted
+from memfabric.results.files import File
+from memfabric.web.console.entries import position_of
+from memfabric.web.console.paging import Pager, into_pages
+from memfabric.web.console.visit import Visit, done, go
+
+_ENTRIES_A_PAGE = 100
+_MOST_SUGGESTED = 300
+_MOST_FILES_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Job:
+    verb: str
+    question: str
+    operations: Sequence[dict[str, Any]]
+    back: str
+    reason: str = ""
+
+    def preview(self, visit: Visit, refusal: MemFabricError | None = None) -> Response:
+        preview = visit.memory.preview(self.operations)
+        return visit.show(
+            "preview",
+            refusal=refusal,
+            **vars(self),
+            versions=json.dumps(dict(preview.versions)),
+            warnings=[each for outcome in preview.outcomes for each in previews.warnings(outcome)],
+            files=[previews.of_file(edit, preview.edits) for edit in preview.edits[:_MOST_FILES_SHOWN]],
+            more_files=len(preview.edits[_MOST_FILES_SHOWN:]),
+        )
+
+    def carry_out(self, visit: Visit, *, then: str = "") -> Response:
+        first, *rest = self.operations
+        try:
+            result = visit.memory.reorganize([first | {"versions": _versions(visit)}, *rest])
+        except Stale:
+            changed = Stale("A file has changed since the preview, so nothing was done. This is what would happen now.")
+            return self.preview(visit, changed)
+        return done(then or file_url(result.outcomes[-1].targets[0]), result.change)
+
+
+def choices(visit: Visit, refusal: MemFabricError | None = None) -> Response:
+    file = visit.file()
+    names = [name for name in _neighbours(visit, file) if name != file.name]
+    return visit.show("organize", refusal=refusal, file=file, folders=visit.folders(), names=names)
+
+
+def entries(visit: Visit, refusal: MemFabricError | None = None) -> Response:
+    file, at = visit.file(), visit.number("at")
+    pages = into_pages(enumerate(file.entries), lambda each: 0, most=_ENTRIES_A_PAGE)
+    number = visit.number("page") or sum(bool(page) and page[0][1].start <= at for page in pages)
+    pager = Pager.at(number, len(pages), lambda n: file_url(file.name, "move", page=n))
+    return visit.show(
+        "move",
+        refusal=refusal,
+        file=file,
+        entries=pages[pager.number - 1],
+        pager=pager,
+        folders=visit.folders(),
+        names=[places.leaf(name) for name in _neighbours(visit, file) if name != file.name],
+    )
+
+
+def preview_or_do(visit: Visit) -> Response:
+    if successor := visit.memory.successor(visit.text("name")):  # As on going back after a rename.
+        return go(file_url(successor, gone="yes"))
+    file = visit.file()
+    try:
+        job = _job(visit, file)
+        return job.carry_out(visit) if visit.form else job.preview(visit)
+    except Stale:
+        return go(file_url(file.name, gone="yes"))
+    except (Conflict, Invalid, NotFound) as refusal:
+        return (entries if visit.text("do") == "move" else choices)(visit, refusal)
+
+
+def _job(visit: Visit, file: File) -> Job:
+    name, back = file.name, file_url(file.name)
+    folder, leaf, archived = places.folder_of(name), places.leaf(name), places.is_archived(name)
+
+    def renaming(verb: str, question: str, new_name: str) -> Job:
+        return Job(verb, question, [{"type": "rename", "old_filename": name, "new_filename": new_name}], back)
+
+    match visit.text("do"):
+        case "rename":
+            new_name = places.name_in(visit.text("folder"), visit.text("to"), archived=archived)
+            verb = "Move" if visit.text("to").strip() == leaf else "Rename"
+            return renaming(verb, f"{verb} {name} to {new_name}?", new_name)
+        case "archive":
+            return renaming("Archive", f"Archive {name}?", places.name_in(folder, leaf, archived=True))
+        case "unarchive":
+            return renaming("Take it out", f"Take {leaf} out of the archive?", places.name_in(folder, leaf))
+        case "merge":
+            target = visit.memory.read(visit.text("into"), links=False).name
+            if target == name:
+                raise Invalid("That is this file. Name another to merge it into.")
+            merge = {"type": "merge", "source_files": [target, name], "target_filename": target}
+            return Job("Merge", f"Merge {name} into {target}?", [merge], back)
+        case "move":
+            target, positions = places.name_in(visit.text("folder"), visit.text("to")), _ticked(visit, file)
+            move = {"type": "move", "source_file": name, "target_filename": target, "positions": positions}
+            question = f"Move {counted(len(positions), 'entry')} to {target}?"
+            return Job("Move", question, [move | {"versions": {name: file.version}}], back)
+    raise Invalid("Choose what to do with this file.")
+
+
+def _ticked(visit: Visit, file: File) -> list[int]:
+    ticks = [each.partition("-") for each in visit.texts("entry")]
+    if not ticks:
+        raise Invalid("Tick the entries to move.")
+    return sorted({position_of(file, key, int(at[:9]) if at.isdecimal() else 0) for at, _, key in ticks})
+
+
+def _neighbours(visit: Visit, file: File) -> list[str]:
+    found = visit.memory.list(
+        folder=places.folder_of(file.name) or None, below=False, order="recent", limit=_MOST_SUGGESTED
+    )
+    return [each.name for each in found]
+
+
+def _versions(visit: Visit) -> dict[str, str]:
+    with suppress(ValueError, AttributeError):
+        return {name: str(version) for name, version in json.loads(visit.text("versions")).items()}
+    raise Stale("The form has no versions.")

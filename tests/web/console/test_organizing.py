@@ -1,0 +1,109 @@
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def pets(memory):
+    for text in "The cat is Miso.", "The dog is Rex.":
+        memory.remember("pets", text)
+    memory.remember("home", "Lives with [[pets]].")
+
+
+def contents(memory, name):
+    return [entry.text for entry in memory.read(name, exact=True).entries]
+
+
+def test_a_topic_is_started_from_its_form_or_from_its_missing_page(owner, memory):
+    owner.open("/topics").follow("New topic").press("Create", title="My Garden", description="Beds", text="Roses.")
+    owner.open("/memory/trip").press("Create", text="Lisbon in May.")
+    assert memory.read("my-garden").header.description == "Beds" and contents(memory, "trip") == ["Lisbon in May."]
+
+
+@pytest.mark.parametrize(("title", "cause"), [("Pets", "already a topic named pets"), ("?!", "letter")])
+def test_a_name_that_cannot_be_used_keeps_what_was_typed(owner, title, cause):
+    assert cause in owner.open("/new").press("Create", title=title, text="A fish.").text and owner.typed == "A fish."
+
+
+def test_a_folder_is_made_browsed_searched_and_given_rules(owner, memory):
+    owner.open("/topics").follow("New folder").press("Create", title="Clients")
+    owner.follow("New folder").press("Create", title="Northwind")
+    owner.follow("New topic").press("Create", title="pets", text="Their cat is Tom.")
+    assert contents(memory, "clients/northwind/pets") == ["Their cat is Tom."]
+    assert "Their cat" in owner.open("/topics").follow("clients").follow("northwind").text
+    assert "Tom" in owner.open("/topics?folder=clients&q=cat").text and "Miso" not in owner.text
+    owner.open("/topics?folder=clients").follow("rules").press("Add", text="No rates.")
+    assert "- No rates." in memory.as_client("a", spaces=["clients"]).rules().added_lines
+    assert not memory.rules().added_lines
+    assert "No rates." in owner.open("/history").follow("the rules of clients").text
+    assert owner.open("/topics?folder=nowhere").status == 404
+
+
+def test_a_rename_is_previewed_with_the_links_that_follow(owner, memory):
+    owner.open("/memory/pets").follow("Organize").press("Preview renaming", to="animals")
+    assert "Lives with [[animals]]." in owner.text and len(memory.changes()) == 3
+    assert "Miso" in owner.press("Rename").text and contents(memory, "home") == ["Lives with [[animals]]."]
+    assert "console renamed pets to animals" in owner.open("/history").text
+
+
+def test_a_file_moves_to_a_folder_into_its_archive_and_out_again(owner, memory):
+    memory.create_folder("family")
+    owner.open("/organize/pets").press("Preview renaming", folder="family").press("Move")
+    owner.follow("Organize").press("Preview archiving").press("Archive")
+    assert [file.name for file in memory.list(archive=True)] == ["family/archive/pets"]
+    assert "Miso" in owner.open("/archive").follow("family").text
+    owner.follow("pets").follow("Organize").press("Preview taking it out").press("Take it out")
+    assert len(contents(memory, "family/pets")) == 2
+
+
+def test_a_merge_is_done_only_as_it_was_previewed(owner, memory):
+    owner.open("/organize/pets").press("Preview merging", into="home")
+    memory.remember("pets", "The fish is Bob.")
+    assert "changed since the preview" in owner.press("Merge").text and "Bob" in owner.text
+    assert "Merged" in owner.press("Merge").text and len(contents(memory, "home")) == 4
+
+
+def test_ticked_entries_move_though_they_have_twins(owner, memory, files):
+    (files / "log.md").write_text("## 2026-01-01\nRan.\n\n## 2026-01-02\nRan.\n\n## 2026-01-03\nSwam.\n")
+    _, *ticks = [box["value"] for box in owner.open("/move/log").page.select("[name=entry]")]
+    assert "Tick the entries" in owner.press("Preview moving", to="sport").text
+    assert "Move 2 entries to sport?" in owner.press("Preview moving", entry=ticks).text
+    owner.press("Move")
+    assert contents(memory, "log") == ["Ran."] and contents(memory, "sport") == ["Ran.", "Swam."]
+
+
+@pytest.mark.parametrize(
+    ("button", "typed", "cause"),
+    [
+        ("Preview renaming", {"to": "home"}, "home"),
+        ("Preview renaming", {}, "already"),
+        ("Preview merging", {"into": "pets"}, "That is this file"),
+        ("Preview merging", {"into": "nowhere"}, "nowhere"),
+    ],
+)
+def test_what_cannot_be_done_is_said_on_the_form(owner, button, typed, cause):
+    assert cause in owner.open("/organize/pets").press(button, **typed).page.select_one("[role=alert]").text
+    assert owner.page.h1.text == "Organize"
+
+
+def test_the_tidy_plan_is_carried_out_step_by_step(owner, memory):
+    memory.remember("trips", "In Lisbon.", expires="2026-03-03")
+    memory.remember("vet", "Treats [[pet]] on Fridays.")
+    memory.remember("misc", "Likes tea.")
+    for _ in range(2):
+        step = owner.open("/status").follow("Preview").response.url
+        assert "as change" in owner.press("Do this step").text
+        assert "no longer in the plan" in owner.open(step).text
+    owner.follow("Decide").press("Preview renaming", to="drinks").press("Rename")
+    assert "Nothing needs tidying" in owner.open("/status").text
+    assert contents(memory, "vet") == ["Treats [[pets]] on Fridays."]
+
+
+def test_what_is_sent_to_a_files_old_name_goes_to_its_new_one(owner, memory):
+    pages = [owner.open(address).page for address in ("/memory/pets", "/edit/pets")]
+    memory.reorganize([{"type": "rename", "old_filename": "pets", "new_filename": "animals"}])
+    owner.page = pages[0]
+    owner.press("Add", text="A fish.")
+    owner.page = pages[1]
+    owner.press("Save", text=owner.typed.replace("Miso", "Mochi"))
+    assert contents(memory, "animals") == ["The cat is Mochi.", "The dog is Rex.", "A fish."]
+    assert [file.name for file in memory.list()] == ["animals", "home"]
+    assert "pets has become this file" in owner.open("/memory/pets").text
