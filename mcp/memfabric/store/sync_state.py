@@ -11,6 +11,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from memfabric.errors import Message, Stale, StorageError
+from memfabric.markdown import names
 from memfabric.results.sync import Position, PurgeMark, Ticket, Waiting
 from memfabric.store.database import Database, is_damage
 
@@ -83,7 +84,7 @@ class SyncState:
         return rows[0][0] if rows else None
 
     def count_files(self) -> int:
-        return int(self._select("SELECT count(sha) FROM agreed WHERE NOT staged")[0][0])
+        return int(self._select("SELECT count(sha) FROM agreed WHERE NOT staged AND path IS NOT ?", names.RULES)[0][0])
 
     def has_nameless(self) -> bool:
         return bool(self._select("SELECT 1 FROM agreed WHERE path IS NULL LIMIT 1"))

@@ -1,0 +1,207 @@
+"""`Memory.sync`: a replica's rounds and status, and a hub's answers. What only a round needs is imported by then."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from memfabric.errors import Conflict, Invalid, MemFabricError, Message, StorageError
+from memfabric.operations.view.view import View
+from memfabric.results.search import Progress
+from memfabric.results.sync import HubPurge, SyncRound, SyncStatus, Waiting
+from memfabric.sync.link import Link, LinkFiles, Note
+
+if TYPE_CHECKING:
+    from memfabric.sync.protocol import Transport
+    from memfabric.sync.round import Options
+
+_CUT_OFF_SECONDS = 86400
+_PATIENCE_SECONDS = 120
+
+
+def _over_http(link: Link) -> AbstractContextManager[Transport]:
+    from memfabric.sync import http
+
+    return http.connected(link)
+
+
+class Sync:
+    def __init__(self, view: View) -> None:
+        self._view, self._files = view, LinkFiles(view.data_dir)
+        self.connect: Callable[[Link], AbstractContextManager[Transport]] = _over_http
+
+    @property
+    def url(self) -> str | None:
+        """The hub's address, if this memory is a replica."""
+        link = self._files.load()
+        return link.url if link else None
+
+    def join(
+        self,
+        url: str,
+        token: str | None = None,
+        *,
+        dry_run: bool = False,
+        allow_deletions: bool = False,
+        release: bool = False,
+        progress: Progress | None = None,
+    ) -> SyncRound:
+        """Become a replica of the hub at `url`, and make a round. Nothing is saved unless the hub accepts the token."""
+        from memfabric.sync import http
+        from memfabric.sync.protocol import Hub
+        from memfabric.sync.round import Options
+
+        self._view.require_write_access()
+        link = http.checked(url, token)
+        with self.connect(link) as transport:
+            Hub(transport, None).read([])
+        if not dry_run:
+            self._files.save(link)
+        return self._round(link, Options(dry_run, allow_deletions, release, progress))
+
+    def run(
+        self,
+        *,
+        dry_run: bool = False,
+        allow_deletions: bool = False,
+        release: bool = False,
+        progress: Progress | None = None,
+    ) -> SyncRound:
+        """Make one round. `release` also syncs the files that wait for the owner because of a purge."""
+        from memfabric.sync.round import Options
+
+        return self._round(self._link(), Options(dry_run, allow_deletions, release, progress))
+
+    def stop(self) -> bool:
+        """Part from the hub. The files stay on both sides. Returns whether there was a hub."""
+        self._view.require_write_access()
+        if not self._files.exists():
+            return False
+        with self._alone(), self._view.sync.state() as state:
+            state.start_over()
+            state.scrub()
+            self._files.remove()
+        return True
+
+    def status(self) -> SyncStatus | None:
+        """None unless this memory is a replica. The hub is not asked."""
+        if not self._files.exists():
+            return None
+        from memfabric.sync.side import Side, local_changes
+
+        note, url, waiting = self._files.note(), "", {}
+        try:
+            url = self._link().url
+            with self._view.sync.state() as state:
+                changed = local_changes(Side(self._view), state).files
+                agreed = {path: row.sha for path, row in state.agreed(file.path for file in changed).items()}
+                unsent = [file.path for file in changed if file.sha != agreed.get(file.path)]
+                waiting = {path: Waiting(path, "unsent", "local") for path in unsent} | state.waiting()
+        except MemFabricError as error:
+            note = Note(note.last_round, str(error))
+        shown = tuple(each for path, each in sorted(waiting.items()) if self._view.access.sees(path))
+        # A cause may name or count files of any folder.
+        failure = Message("sync.ask_the_owner") if note.failure and self._view.access.is_confined else note.failure
+        return SyncStatus(url, self._time(note.last_round), shown, failure)
+
+    def cut_off_since(self) -> datetime | None:
+        """The time of the last round, if that was more than a day ago."""
+        last = self._files.note().last_round
+        return self._time(last) if last and self._view.clock() - last > _CUT_OFF_SECONDS else None
+
+    def send_purge(self, secret: str | None = None) -> HubPurge | None:
+        """After a purge on a replica, bring it to the hub. Its history is erased only with the owner's secret."""
+        if not (link := self._files.load()):
+            return None
+        from memfabric.store.sync_state import key_of
+        from memfabric.sync.protocol import Hub, HubReplaced
+        from memfabric.sync.round import send_purges
+
+        try:
+            waiting = {key_of(each.path) for each in self.run().waiting}
+        except MemFabricError as error:
+            return HubPurge(link.url, "not_sent", str(error))
+        with self._view.sync.state() as state:
+            if waiting & {mark.key for mark in state.unsent_marks()}:
+                return HubPurge(link.url, "not_sent")
+            try:
+                with self.connect(Link(link.url, secret or link.token)) as transport:
+                    hub = Hub(transport, state.position("seen"))
+                    hub.erase([])  # Refused unless it is the owner who asks.
+                    send_purges(hub, state)
+            except (MemFabricError, HubReplaced):
+                return HubPurge(link.url, "in_history")
+        return HubPurge(link.url, "erased")
+
+    def watch(self, stop: threading.Event, report: Callable[[SyncRound | MemFabricError], None]) -> None:
+        """Make a round whenever either side changes, until `stop` is set. One process does so at a time."""
+        while not stop.is_set():
+            if self._files.exists():
+                from memfabric.sync.watch import Watcher
+
+                Watcher(self._view.sync.whole, self._files, self.connect, self._round, stop, report).run()
+            stop.wait(1)
+
+    @contextmanager
+    def in_background(self) -> Iterator[None]:
+        """For a server. It notices when the memory becomes a replica, and a failure shows only in `status`."""
+        stop = threading.Event()
+        thread = threading.Thread(target=self.watch, args=(stop, lambda _: None), name="memfabric-sync", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join(2)  # A round may be left at any point.
+
+    def answer(self, action: str, request: bytes, *, is_owner: bool = False) -> tuple[bytes, bool]:
+        """As a hub: the reply to a replica, and whether it is final. If not, it is better asked again shortly."""
+        from memfabric.sync.protocol import answer
+
+        return answer(self._view, action, request, is_owner=is_owner)
+
+    def _link(self) -> Link:
+        if link := self._files.load():
+            return link
+        raise Invalid(Message("sync.not_joined"))
+
+    def _round(self, link: Link, options: Options) -> SyncRound:
+        from memfabric.sync.round import Round
+
+        self._view.require_write_access()
+        view = self._view.sync.whole
+        with self._alone():
+            if options.dry_run:
+                with view.sync.state() as state, self.connect(link) as transport:
+                    return Round(view, state, transport, options).run(link.url)
+            link = self._link()  # It may have changed while another round was waited for.
+            try:
+                with view.sync.state() as state, self.connect(link) as transport:
+                    result = Round(view, state, transport, options).run(link.url)
+            except MemFabricError as error:
+                self._files.set_note(Note(self._files.note().last_round, str(error)))
+                raise
+            self._files.set_note(Note(float(view.clock())))
+            return result
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        from filelock import FileLock
+
+        lock = FileLock(self._view.data_dir / "system" / "sync.lock")
+        try:
+            lock.acquire(_PATIENCE_SECONDS)
+        except TimeoutError:
+            raise Conflict(Message("sync.busy")) from None
+        except OSError as error:
+            raise StorageError(Message("sync.state_failed", error=error.strerror)) from error
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _time(self, timestamp: float | None) -> datetime | None:
+        return None if timestamp is None else datetime.fromtimestamp(timestamp, self._view.now().tzinfo)
