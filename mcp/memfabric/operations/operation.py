@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from memfabric.errors import Invalid, Message
@@ -30,7 +30,6 @@ class Operation:
     source_files: Sequence[str] | None = None
     target_filename: str | None = None
     entries: Sequence[str] | None = None
-    positions: Sequence[int] | None = None  # For a move, in place of quotes: places in the source's `entries`.
     content: str | None = None
     new_files: Mapping[str, str] | None = None
     old_filename: str | None = None
@@ -38,12 +37,14 @@ class Operation:
     filename: str | None = None
     change: int | None = None
     versions: Mapping[str, str] | None = None
+    # For a move, in place of quotes: places in the source's `entries`. History knows a resent call by its `repr`.
+    positions: Sequence[int] | None = field(default=None, repr=False)
 
     @classmethod
     def of(cls, given: "Operation | Mapping[str, Any]") -> "Operation":
         if isinstance(given, Operation):
             return given
-        if unknown := given.keys() - {field.name for field in fields(cls)}:
+        if unknown := given.keys() - {each.name for each in fields(cls)}:
             raise Invalid(Message("reorganize.unknown_field", fields=", ".join(sorted(unknown))))
         return cls(**{"type": "", **given})
 
@@ -53,7 +54,7 @@ class Operation:
             raise Invalid(Message("reorganize.unknown_type", type=self.type[:40], types=", ".join(REQUIRED_FIELDS)))
         required = REQUIRED_FIELDS[self.type]
         allowed = {*required, "type", "versions", *(["content"] if self.type == "merge" else [])}
-        given = {field.name for field in fields(self) if getattr(self, field.name)}
+        given = {each.name for each in fields(self) if getattr(self, each.name)}
         if self.type == "move" and "positions" in given:
             given = given - {"positions"} | {"entries"}
         faults = [Message("reorganize.missing_field", name=name) for name in required if name not in given]

@@ -16,7 +16,8 @@ from memfabric.store.draft import Draft
 
 def reorganize(view: View, operations: Sequence[Operation]) -> Reorganized:
     _check(view, operations)
-    request = hashlib.sha256(ascii(operations).encode()).hexdigest()
+    positions = "".join(ascii(each.positions) for each in operations if each.positions)
+    request = hashlib.sha256(f"{operations!a}{positions}".encode()).hexdigest()
     only_undo = all(operation.type == "undo" for operation in operations)
     view.refresh(force=True)  # Links are found through it.
     with view.change("undo" if only_undo else "reorganize", request=request) as draft:
