@@ -38,6 +38,7 @@ class SyncRound:
     first: bool = False
     hub_replaced: bool = False  # Its history was replaced or rolled back, so this was a first round again.
     dry_run: bool = False
+    spaces: tuple[str, ...] = ()  # The token's, unless it has all.
 
     @property
     def moved(self) -> bool:
@@ -97,6 +98,7 @@ class Changes:
     moves: list[Move]
     complete: bool  # Whether every file is listed, changed or not.
     is_owner: bool = False
+    spaces: tuple[str, ...] = ()  # The caller's, unless it has all.
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,10 @@ class Round:
         self._hub, self._local = Hub(transport, state.position("seen")), Side(view)
         self._batch = f"sync-{os.urandom(6).hex()}"
         self._waiting = state.waiting()
-        self._touched: defaultdict[str, set[str]] = defaultdict(set)  # By the fields of `SyncRound`.
+        self._changed: defaultdict[Where, set[str]] = defaultdict(set)
+        self._deleted: defaultdict[Where, set[str]] = defaultdict(set)
+        self._conflicts: set[str] = set()
+        self._spaces: tuple[str, ...] = ()
         self._numbers: dict[Where, int] = {}  # The latest change known on each side.
         self._purges = 0
 
@@ -53,14 +56,20 @@ class Round:
                 first = replaced = True
             except Stale:  # A purge was made here, so the texts at hand must be read again.
                 self._waiting = self._state.waiting()
-        received, sent, here, there, conflicts = (
-            tuple(sorted(self._touched[name])) for name in ("local", "hub", "local gone", "hub gone", "conflicts")
+        result = SyncRound(
+            url,
+            received=tuple(sorted(self._changed["local"])),
+            sent=tuple(sorted(self._changed["hub"])),
+            deleted_here=tuple(sorted(self._deleted["local"])),
+            deleted_on_hub=tuple(sorted(self._deleted["hub"])),
+            conflicts=tuple(sorted(self._conflicts)),
+            waiting=tuple(each for _, each in sorted(self._waiting.items())),
+            first=first,
+            hub_replaced=replaced,
+            dry_run=self._options.dry_run,
+            spaces=self._spaces,
         )
-        batch = self._batch if (received or sent or here or there) and not self._options.dry_run else None
-        waiting = tuple(each for _, each in sorted(self._waiting.items()))
-        return SyncRound(
-            url, received, sent, here, there, conflicts, waiting, batch, first, replaced, self._options.dry_run
-        )
+        return replace(result, batch=self._batch) if result.moved and not result.dry_run else result
 
     def _start_over(self) -> None:
         if self._options.dry_run:
@@ -82,7 +91,7 @@ class Round:
         )
         hub, local = Survey(self._hub, changes), Survey(self._local, local_changes(self._local, state))
         self._numbers = {"hub": hub.position.number, "local": local.position.number}
-        first = cursors[0] is None
+        first, self._spaces = cursors[0] is None, changes.spaces
         units = plan(hub, local, state, self._waiting, first=first, retry_all=options.release)
         if not (options.allow_deletions or options.dry_run):
             self._check_deletions(units, hub, local)
@@ -143,7 +152,7 @@ class Round:
         self._follow_purges([o for o in outcomes if not o.unit.agreed and not any(f.sha for f in o.local.values())])
         in_place = [outcome for outcome in outcomes if not outcome.puts("local")]
         written = self._write("local", [o for o in outcomes if o.puts("local")], authors, numbers)
-        self._touched["conflicts"].update(path for each in in_place + written for path in each.result.conflicts)
+        self._conflicts.update(path for each in in_place + written for path in each.result.conflicts)
         rows = [row for o in in_place if o.changes_agreement() for row in o.agreed_once_written("local", *numbers)]
         if rows and not self._options.dry_run:
             self._state.agree(rows, self._hub.seen, purges=self._purges)
@@ -186,7 +195,7 @@ class Round:
                 raise SyncFailed(Message("sync.bad_reply"))
             outcomes = others
         for put in (put for outcome in outcomes for put in outcome.changed(side)):
-            self._touched[side if put.text is not None else f"{side} gone"].add(put.path)
+            (self._deleted if put.text is None else self._changed)[side].add(put.path)
         return outcomes
 
     def _follow_purges(self, outcomes: list[Outcome]) -> None:

@@ -17,7 +17,7 @@ from memfabric.operations.view.view import View
 from memfabric.results.changes import Edit
 from memfabric.results.limits import MAX_ARCHIVE_BYTES
 from memfabric.results.rules import default_rules
-from memfabric.results.spaces import Level
+from memfabric.results.spaces import Level, Spaces
 from memfabric.results.sync import (
     Changes,
     FileState,
@@ -68,7 +68,8 @@ class Side:
         self._view, self._is_hub, self._is_owner = view, is_hub, is_owner
 
     def changes(self, since: Position | None) -> Changes:
-        return replace(self._view.sync.changes(since), is_owner=self._is_owner)
+        spaces = () if self._view.spaces == Spaces() else tuple(map(str, self._view.spaces.entries))
+        return replace(self._view.sync.changes(since), is_owner=self._is_owner, spaces=spaces)
 
     def read(self, paths: list[str]) -> list[FileState]:
         """These files as they are on disk, or as many of the first as make one reply."""
