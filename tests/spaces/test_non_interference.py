@@ -30,7 +30,7 @@ WORDS = ["harbour", "invoice", "lantern", "meadow", "quarter", "saffron", "tunne
 HEADING = "## The user's own rules"
 # Gaps in change numbers are one of the two traces allowed. Times and ids differ between any two runs.
 VARIABLE = re.compile(r'(?i)(?<=change )\d+|(?<=change":)\d+|(?<=undone by )\d+|\d\d:\d\d[\d:.]*|(?<=\D)\d+(?= minute)')
-NUMBERS = ("number", "change", "undone", "undone_by")
+NUMBERS = ("number", "change", "undone", "undone_by", "first", "position", "clients")
 
 
 def some_name(dice, folders):
@@ -118,17 +118,25 @@ class World:
         return VARIABLE.sub("#", text)
 
     def get(self, path, **query):
-        def without_numbers(pairs):
-            return {key: bool(value) if key in NUMBERS else value for key, value in pairs}
-
         response = self.http.get(path, params=query)
         if path == "/download":
             with zipfile.ZipFile(io.BytesIO(response.content)) as opened:
                 return {name: opened.read(name) for name in opened.namelist()}
-        return VARIABLE.sub("#", json.dumps(json.loads(response.text, object_pairs_hook=without_numbers)))
+        return without_numbers(response.text)
+
+    def sync(self, request, body):
+        agent = self.owner.as_client("agent", spaces=self.spaces)
+        return without_numbers(agent.sync.answer(request, json.dumps({"position": None, "body": body}).encode())[0])
 
     def hook(self, **event):
         return VARIABLE.sub("#", self.http.post("/hook", json={"project": "ida", **event}).text)
+
+
+def without_numbers(text):
+    def masked(pairs):
+        return {key: bool(value) if key in NUMBERS else value for key, value in pairs}
+
+    return VARIABLE.sub("#", json.dumps(json.loads(text, object_pairs_hook=masked)))
 
 
 def in_any_order(text):
@@ -156,7 +164,12 @@ def probes(dice):
         lambda world: world.get(f"/api/v1/memories/{name}"),
         lambda world: in_any_order(world.get("/api/v1/search", q=query, limit=1000)),
         lambda world: [world.get("/api/v1/changes", limit=7), world.get("/api/v1/changes", name=name)],
+        lambda world: [world.get(f"/api/v1/{route}") for route in ("folders", "rules", "status", "coming-up")],
+        lambda world: [world.get(f"/api/v1/{route}") for route in ("listing", "deleted", "news")],
+        lambda world: [world.get("/api/v1/memories", folder=folder), world.get("/api/v1/rules", folder=folder)],
+        lambda world: [world.get("/api/v1/events", limit=7), world.get("/api/v1/changes", q=word)],
         lambda world: world.get("/download"),
+        lambda world: [world.sync("changes", None), world.sync("read", [f"{name}.md", "system/rules.md"])],
         lambda world: world.hook(event="SessionStart"),
         lambda world: in_any_order(world.hook(event="UserPromptSubmit", prompt=f"Do I like the {query}?")),
     ]

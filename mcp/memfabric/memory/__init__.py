@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import copy
 import time
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
@@ -22,14 +23,17 @@ from memfabric.memory.reading import Reading
 from memfabric.memory.writing import Writing
 from memfabric.operations.view.view import View
 from memfabric.results.spaces import Spaces
-from memfabric.results.status import Seen
 from memfabric.settings import Settings, time_zone
+from memfabric.sync.link import LinkFiles
 
 if TYPE_CHECKING:
     pass
 
 if TYPE_CHECKING:
+    from memfabric.results.files import Overview
     from memfabric.results.news import ClientNews
+    from memfabric.results.status import Seen, Status
+    from memfabric.sync.service import Sync
 
 Given = Spaces | str | Iterable[str] | None  # Spaces. None is all that there is.
 
@@ -112,6 +116,8 @@ class Memory(Reading, Writing, HistoryAndPurge, ImportAndExport):
     def include_folders(self, *names: str) -> list[str]:
         return self._view.folders.include(names)
 
+    # Clients
+
     def news(self, *, after: int = 0, limit: int = 8) -> list[ClientNews]:
         """What each client has learned or changed after a change, entry by entry. `limit` counts each one's changes."""
         from memfabric.operations import news
@@ -126,11 +132,29 @@ class Memory(Reading, Writing, HistoryAndPurge, ImportAndExport):
         """The clients that were noted, the latest first."""
         return self._view.seen()
 
+    # Sync
+
+    @property
+    def sync(self) -> Sync:
+        """Syncing with a hub: `join`, `run`, `status` and `stop`."""
+        from memfabric.sync.service import Sync
+
+        return Sync(self._view)
+
+    def status(self) -> Status:
+        return replace(super().status(), sync=self.sync.status())
+
+    def overview(self, *, recent: int = 0, folder: str | None = None) -> Overview:
+        found = super().overview(recent=recent, folder=folder)
+        return replace(found, cut_off_since=self.sync.cut_off_since()) if LinkFiles(self.data_dir).exists() else found
+
     # Lifetime
 
-    def watching(self) -> AbstractContextManager[None]:
-        """While a server runs: follow outside edits and build the index in the background."""
-        return self._view.watching()
+    @contextmanager
+    def watching(self, *, sync: bool = True) -> Iterator[None]:
+        """While a server runs: follow outside edits, build the index, and sync if this is a replica."""
+        with self._view.watching(), self.sync.in_background() if sync else nullcontext():
+            yield
 
     def close(self) -> None:
         self._view.close()

@@ -10,8 +10,8 @@ from memfabric.operations.advice import tidy
 from memfabric.operations.view.folders import held_back_message
 from memfabric.operations.view.view import View
 from memfabric.results.changes import Filter
-from memfabric.results.files import FileInfo
-from memfabric.results.status import DayOfActivity, Status, Totals
+from memfabric.results.files import FileInfo, Totals
+from memfabric.results.status import DayOfActivity, Status
 from memfabric.search.catalog.queries import Catalog
 from memfabric.settings import time_zone
 

@@ -84,6 +84,10 @@ def opening(overview: Overview) -> str:
     lines = [f"Today is {overview.now:%A} {overview.now.date()}.", *folders.own_spaces(overview.spaces)]
     if overview.rules and not overview.rules.onboarded:
         lines.append("Onboarding is due: after helping with what was asked, offer to set the memory up (start).")
+    if overview.cut_off_since:
+        from memfabric.replies.sync import cut_off_line  # A hook has no time for it otherwise.
+
+        lines.append(cut_off_line(overview.cut_off_since.astimezone(overview.now.tzinfo)))
     if overview.tidying_due:
         lines.append(f"Tidying is due ({overview.tidying_due}): at a quiet moment, get_status has the plan.")
     lines += [f"Problem: {excerpt(problem, 220)}" for problem in overview.problems[:2]]

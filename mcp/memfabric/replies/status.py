@@ -2,10 +2,12 @@
 
 from datetime import timedelta
 
+from memfabric.replies import sync
 from memfabric.replies.history import event_line
 from memfabric.replies.phrasing import counted, size, within
 from memfabric.replies.tidy import plan_lines
-from memfabric.results.status import Status, Totals
+from memfabric.results.files import Totals
+from memfabric.results.status import Status
 
 
 def status(status: Status) -> str:
@@ -20,6 +22,8 @@ def status(status: Status) -> str:
         f"Today is {status.now.date()}. Topics: {_totals(status.topics)}. Archive: {_totals(status.archive)}.",
         f"New files since {since}: {status.files_since_reorganize}. Last backup download: {downloaded}.",
     ]
+    if status.sync:
+        lines += sync.status_lines(status.sync)
     if status.largest:
         largest = (f"{file.name} ({size(file.size)})" for file in status.largest)
         oldest = (f"{file.name} ({file.updated.astimezone(zone).date()})" for file in status.oldest)

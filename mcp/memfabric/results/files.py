@@ -13,7 +13,19 @@ from memfabric.results.rules import Rules
 from memfabric.results.search import Upcoming
 from memfabric.results.spaces import Level, Spaces
 
-__all__ = ["RULES", "Day", "Entry", "File", "FileInfo", "FolderInfo", "Header", "Order", "Overview", "is_archived"]
+__all__ = [
+    "RULES",
+    "Day",
+    "Entry",
+    "File",
+    "FileInfo",
+    "FolderInfo",
+    "Header",
+    "Order",
+    "Overview",
+    "Totals",
+    "is_archived",
+]
 
 Order = Literal["name", "recent", "oldest", "largest"]
 
@@ -79,6 +91,7 @@ class Overview:
     tidying_due: str  # Why, in a few words, or empty.
     spaces: Spaces
     coming_up: tuple[Upcoming, ...] = ()  # The next 14 days, the soonest first.
+    cut_off_since: datetime | None = None  # For a replica whose last round was more than a day ago.
     # For the listing of one folder:
     folder: str | None = None
     topics_here: int = 0  # Without those of the folders below.
@@ -86,3 +99,10 @@ class Overview:
 
 
 Day = date | str | None  # A date, or an ISO date or timestamp.
+
+
+@dataclass(frozen=True)
+class Totals:
+    files: int
+    entries: int
+    size: int

@@ -4,15 +4,9 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from memfabric.results.changes import Change, Event
-from memfabric.results.files import FileInfo
+from memfabric.results.files import FileInfo, Totals
 from memfabric.results.reorganizing import TidyStep
-
-
-@dataclass(frozen=True)
-class Totals:
-    files: int
-    entries: int
-    size: int
+from memfabric.results.sync import SyncStatus
 
 
 @dataclass(frozen=True)
@@ -29,6 +23,7 @@ class Status:
     problems: tuple[str, ...]
     tidy_plan: tuple[TidyStep, ...]
     recent_events: tuple[Event, ...] = ()  # With an import or a captured conversation as one.
+    sync: SyncStatus | None = None  # If this memory is a replica.
 
 
 @dataclass(frozen=True)

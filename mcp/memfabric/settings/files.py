@@ -1,6 +1,5 @@
 """Files outside the memory: configurations, backups and uploads."""
 
-import shutil
 from pathlib import Path
 
 from memfabric.errors import Message, StorageError, TooLarge
@@ -17,6 +16,8 @@ def write_private(file: Path, data: bytes) -> None:
 
 def check_free_space(folder: Path, size: int) -> None:
     """Refuse unless `size` bytes fit in `folder` with room left for everyday writes."""
+    import shutil  # Slow to import, and hooks use this module.
+
     free, needed = shutil.disk_usage(folder).free, size + _SPARE_BYTES
     if free < needed:
         raise StorageError(Message("files.no_room", needed=needed // 1024**2, folder=folder, free=free // 1024**2))

@@ -5,9 +5,12 @@ import os
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memfabric.markdown.identity import version_of
-from memfabric.results.status import Seen
+
+if TYPE_CHECKING:
+    from memfabric.results.status import Seen
 
 _PRECISION_SECONDS = 60
 _MOST = 50
@@ -28,8 +31,10 @@ def note(system_dir: Path, client: str, via: str, spaces: str, now: float) -> No
         os.utime(file, (now, now))
 
 
-def everyone(system_dir: Path) -> list[Seen]:
+def everyone(system_dir: Path) -> "list[Seen]":
     """The latest first."""
+    from memfabric.results.status import Seen  # A hook, which only notes itself, has no time for it.
+
     found = []
     for file in system_dir.glob("seen/*"):
         with suppress(OSError, ValueError, TypeError):

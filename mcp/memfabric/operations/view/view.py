@@ -18,7 +18,6 @@ from memfabric.operations.view.history import History
 from memfabric.results.changes import Origin
 from memfabric.results.rules import Rules, default_rules
 from memfabric.results.spaces import MAIN, Spaces
-from memfabric.results.status import Seen
 from memfabric.search import watcher
 from memfabric.search.catalog.links import Links
 from memfabric.search.catalog.queries import Catalog, catalog_of
@@ -35,6 +34,7 @@ if TYPE_CHECKING:
     from memfabric.operations.view.origins import Origins
     from memfabric.operations.view.sync import Sync
     from memfabric.operations.view.text import Text
+    from memfabric.results.status import Seen
 
 T = TypeVar("T")
 
@@ -147,7 +147,7 @@ class View:
     def note_seen(self, via: str) -> None:
         seen.note(self.data_dir / "system", self.client, via, str(self.spaces), self.clock())
 
-    def seen(self) -> list[Seen]:
+    def seen(self) -> "list[Seen]":
         """Others' spaces name folders, so a confined view sees nobody."""
         return [] if self.access.is_confined else seen.everyone(self.data_dir / "system")
 

@@ -10,9 +10,8 @@ from typing import Any, Self
 
 from memfabric.errors import Message
 from memfabric.markdown import names
-from memfabric.results.files import FileInfo, FolderInfo, Order
+from memfabric.results.files import FileInfo, FolderInfo, Order, Totals
 from memfabric.results.spaces import Spaces
-from memfabric.results.status import Totals
 from memfabric.search.catalog.folders import FOLDERS_IN, FolderRow, folder_lines
 
 _ORDERS = {
