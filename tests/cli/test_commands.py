@@ -1,29 +1,12 @@
-import io
 import json
 import pkgutil
 import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 from memfabric.cli import commands
-from memfabric.cli.app import run
 
 ROOT = Path(__file__).parents[2]
-
-
-@pytest.fixture
-def cli(capfd, monkeypatch):
-    def cli(*arguments, stdin="", code=0):
-        monkeypatch.setattr(sys, "stdin", io.StringIO(stdin))
-        assert run(arguments) == code
-        sys.stdout.flush()
-        printed = capfd.readouterr()
-        assert not (code and printed.out)
-        return printed.err if code else printed.out
-
-    return cli
 
 
 def test_remember_list_read_log_and_undo(cli):

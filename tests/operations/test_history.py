@@ -144,3 +144,8 @@ def test_the_past_of_an_ignored_file_is_hidden(memory, files):
     memory.remember("diary", "Private.")
     (files / ".memfabricignore").write_text("diary.md\n")
     assert memory.changes() == memory.deleted() == []
+
+
+def test_the_rules_have_a_past_under_their_path(memory):
+    change = memory.edit_rules("is_onboarded: true", old_text="is_onboarded: false").change
+    assert numbers(memory.changes(name=memory.rules().path)) == [change]

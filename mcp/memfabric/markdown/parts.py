@@ -1,7 +1,7 @@
 """A text cut into pieces that join up to it again: parts, and the items of a part.
 
 A *part* is the header, an entry or a `#` heading. An *item* is the least that says one thing: a whole entry as the
-tools write it, and otherwise a header's field, a heading, a paragraph, a table's row or a list's item.
+tools write it, and otherwise a header's field, a heading, or an item as `items.py` finds them.
 Each piece starts with the blank lines before it, so that an append adds parts and alters none.
 """
 
@@ -15,11 +15,10 @@ from typing import Literal
 
 from memfabric.markdown import identity
 from memfabric.markdown.document import UNDATED, Document
+from memfabric.markdown.items import BULLET, starts
 
 _FIELD = re.compile(r"^(?:[^\s#:-][^:\n]*:|---)", re.M)
-_BULLET = r"(?:[-*+]|\d{1,9}[.)])[ \t]"
-_ITEM = re.compile(rf"^(?:{_BULLET}|\||#{{3,6}} )|(?:(?<=\n\n)|(?<=\n\r\n))\S", re.M)
-_NOT_IN_A_LIST = re.compile(rf"^(?!{_BULLET})\S", re.M)
+_NOT_IN_A_LIST = re.compile(rf"^(?!{BULLET.pattern})\S", re.M)
 _LINE_END = re.compile(r"[ \t]*(?:\r\n?|\n|\Z)")
 
 
@@ -43,8 +42,8 @@ class Item:
 
 def parts(text: str) -> list[str]:
     document = Document(text)
-    starts = [each.start for each in document.outline.headings] + [each.start for each in document.entries]
-    return _split(text, [document.header.end, *starts])
+    places = [each.start for each in document.outline.headings] + [each.start for each in document.entries]
+    return _split(text, [document.header.end, *places])
 
 
 def items(part: str) -> list[Item]:
@@ -58,9 +57,7 @@ def items(part: str) -> list[Item]:
     body = heading.end if heading else 0
     if heading and (entry.date or not entry.label) and _NOT_IN_A_LIST.search(part, body):
         return [Item("entry", part, entry.content, entry.date)]
-    code = document.outline.code
-    starts = (each.start() for each in _ITEM.finditer(part, body))
-    pieces = _split(part, [body, *(at for at in starts if not any(low < at < high for low, high in code))])
+    pieces = _split(part, [body, *starts(document, entry)])
     found = [Item("heading", pieces.pop(0), entry.label, entry.date)] if heading else []
     return found + [Item("text", piece, piece.strip(), entry.date) for piece in pieces]
 
@@ -100,10 +97,10 @@ def _gap(text: str) -> str:
     return text[: text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1]
 
 
-def _split(text: str, starts: Iterable[int]) -> list[str]:
+def _split(text: str, places: Iterable[int]) -> list[str]:
     """Cut before each of these places, or before the blank lines that lead up to it."""
     cuts = {0, len(text)}
-    for start in starts:
+    for start in places:
         while start and (text[start - 1].isspace() or text[start - 1] == "\ufeff"):
             start -= 1
         line_end = _LINE_END.match(text, start)

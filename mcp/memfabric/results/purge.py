@@ -34,6 +34,15 @@ class PurgePreview:
     earlier_names: tuple[str, ...] = ()
     is_current: bool = False  # Whether it would take anything out of today's memory.
 
+    @property
+    def leaves_remains(self) -> bool:
+        return any(entry.left for entry in self.entries)
+
+    def beyond(self, wider: "PurgePreview") -> tuple[Doomed, ...]:
+        """The entries that a wider purge would take and this one would not touch."""
+        own = {(entry.date, entry.text) for entry in self.entries}
+        return tuple(entry for entry in wider.entries if (entry.date, entry.text) not in own)
+
 
 def can_be_purged(passage: str) -> bool:
     """Not a code fence or a stray letter, which many other texts have too."""

@@ -2,12 +2,25 @@ import sys
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
 from memfabric.errors import Invalid
-from memfabric.replies.phrasing import counted
-from memfabric.replies.purge import purged
+from memfabric.memory import Memory
+from memfabric.replies import purge as say
+from memfabric.results.purge import PurgePreview
+
+_MOST_SHOWN = 40
 
 
-def command(name: str | None = None, /, *, text: str | None = None, yes: bool = False, as_json: AsJson = False) -> int:
-    """Erase a file or a phrase for good, from the files, rules, history and index.
+def command(
+    name: str | None = None,
+    /,
+    *,
+    text: str | None = None,
+    entries: bool = False,
+    change: int | None = None,
+    dry_run: bool = False,
+    yes: bool = False,
+    as_json: AsJson = False,
+) -> int:
+    """Erase a file, a phrase or an entry for good, from the files, rules, history and index.
 
     Parameters
     ----------
@@ -15,32 +28,61 @@ def command(name: str | None = None, /, *, text: str | None = None, yes: bool = 
         The file to erase, which may have been deleted already.
     text
         The phrase to erase instead, wherever it occurs, whatever its case and spacing.
+    entries
+        With --text, erase each entry that has the phrase, with its earlier wordings.
+    change
+        Erase from history what this change forgot or reworded, with its earlier wordings.
+    dry_run
+        Only show what would go.
     yes
         Do not ask first.
     """
-    if (name is None) == (text is None):
-        raise Invalid("Give either a file's name or --text PHRASE.")
+    if [name, text, change].count(None) != 2:
+        raise Invalid("Give either a file's name, --text PHRASE or --change NUMBER.")
+    if entries and text is None:
+        raise Invalid("--entries goes with --text PHRASE.")
+    what: say.What = "entries" if entries else "phrase" if text is not None else "change" if name is None else "file"
     with open_memory() as memory:
-        if not yes:
-            for file, count in memory.occurrences(text).items() if text is not None else ():
-                warn(f"{file}: {counted(count, 'time')}")
-            _confirm(f"the phrase {text!r} everywhere" if name is None else f"{name} and its history")
-        result = memory.purge_text(text or "") if name is None else memory.purge(name)
-    if as_json:
-        show_json(result)
-    else:
-        show(purged(result, was_file=name is not None))
+        if dry_run or not yes:
+            preview = _preview(memory, name, text, change, entries)
+            if dry_run:
+                lines = [*say.doomed(preview.entries, None), f"Would erase {say.reach(preview, what)}."]
+                show_json(preview) if as_json else show("\n".join(lines))
+                return 0
+            whole = _preview(memory, name, text, change, True) if what == "phrase" else preview
+            what = _confirm(preview, whole, what)
+        if name is not None:
+            result = memory.purge(name)
+        elif change is not None:
+            result = memory.purge_change(change)
+        else:
+            result = memory.purge_text(text or "", entries=what == "entries")
+    show_json(result) if as_json else show(say.purged(result, what))
+    sys.stdout.flush()
     for note in (*result.spared, *result.unread):
         warn(f"Not erased: {note}")
     return 1 if result.unread else 0
 
 
-def _confirm(what: str) -> None:
-    print(
-        f"Erase {what}, and any damaged history set aside? This cannot be undone. [y/N] ",
-        end="",
-        file=sys.stderr,
-    )
-    sys.stderr.flush()
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+def _preview(memory: Memory, name: str | None, text: str | None, change: int | None, entries: bool) -> PurgePreview:
+    if name is not None:
+        return memory.preview_purge(name)
+    if change is not None:
+        return memory.preview_purge_change(change)
+    return memory.preview_purge_text(text or "", entries=entries)
+
+
+def _confirm(preview: PurgePreview, whole: PurgePreview, what: say.What) -> say.What:
+    lines, more = say.doomed(preview.entries, _MOST_SHOWN), preview.beyond(whole)
+    if more:
+        lines += ["Erasing whole entries also takes:", *say.doomed(more, _MOST_SHOWN)]
+    can_widen = what == "phrase" and bool(more or preview.leaves_remains)
+    lines.append(f"Erase {say.reach(preview, what)}, and any damaged history set aside? This cannot be undone.")
+    warn("\n".join(lines))
+    print("[y]es, the whole [e]ntries, or [N]o: " if can_widen else "[y/N] ", end="", file=sys.stderr, flush=True)
+    answer = sys.stdin.readline().strip().lower()
+    if can_widen and answer in ("e", "entries"):
+        return "entries"
+    if answer not in ("y", "yes"):
         raise Invalid("Nothing was erased. Answer y, or pass --yes.")
+    return what

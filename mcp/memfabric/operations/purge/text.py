@@ -65,7 +65,9 @@ def forgotten(view: View, number: int) -> list[str]:
 
 
 def preview_change(view: View, number: int) -> PurgePreview:
-    return _preview(view, _plan_for_change(view, number)[0])
+    with view.erasing.alone():
+        plan, _ = _plan_for_change(view, number)
+    return _preview(view, plan)
 
 
 def purge_change(view: View, number: int) -> Purged:

@@ -82,7 +82,7 @@ class History:
     def paths_named(self, name: str, *, among: Sequence[str] | None = None) -> list[str]:
         """The paths that have had a name, though their folder be gone. An exact path stands for that file alone."""
         known = self.paths() if among is None else among
-        if name in known and name != f"{names.fold(name)}.md":
+        if name in known and (names.is_rules(name) or name != f"{names.fold(name)}.md"):
             return [name]
         directory, stem = Naming(self._store.folder, self._access).locate(name)
         notes = [path for path in known if stem and not names.is_rules(path)]
