@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -127,14 +127,13 @@ class Sync:
         with self._view.sync.state() as state:
             if waiting & {mark.key for mark in state.unsent_marks()}:
                 return HubPurge(link.url, "not_sent")
-            try:
-                with self.connect(Link(link.url, secret or link.token)) as transport:
+            for token in dict.fromkeys((link.token, secret or link.token)):
+                with suppress(MemFabricError, HubReplaced), self.connect(Link(link.url, token)) as transport:
                     hub = Hub(transport, state.position("seen"))
                     hub.erase([])  # Refused unless it is the owner who asks.
                     send_purges(hub, state)
-            except (MemFabricError, HubReplaced):
-                return HubPurge(link.url, "in_history")
-        return HubPurge(link.url, "erased")
+                    return HubPurge(link.url, "erased")
+        return HubPurge(link.url, "in_history")
 
     def watch(self, stop: threading.Event, report: Callable[[SyncRound | MemFabricError], None]) -> None:
         """Make a round whenever either side changes, until `stop` is set. One process does so at a time."""

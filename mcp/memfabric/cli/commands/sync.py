@@ -1,0 +1,89 @@
+import sys
+import threading
+from functools import partial
+
+from memfabric.cli.shared import AsJson, show, show_json, warn
+from memfabric.errors import Invalid, MemFabricError
+from memfabric.memory import Memory
+from memfabric.replies.sync import round_lines
+from memfabric.results.sync import SyncRound
+from memfabric.settings import Settings
+
+
+def command(
+    url: str | None = None,
+    /,
+    *,
+    watch: bool = False,
+    dry_run: bool = False,
+    stop: bool = False,
+    allow_deletions: bool = False,
+    release: bool = False,
+    as_json: AsJson = False,
+) -> None:
+    """Keep this memory and a hosted one the same.
+
+    A running `stdio` or `serve` does so by itself once the two are joined.
+
+    Parameters
+    ----------
+    url
+        Join the hub at this address, with the token in MEMFABRIC_TOKEN. Without it, make one round.
+    watch
+        Go on, with a round whenever either side changes.
+    dry_run
+        Show what would move, and change nothing.
+    stop
+        Part from the hub. The files stay on both sides.
+    allow_deletions
+        Make a round even if it deletes most of the files.
+    release
+        Also sync the files that wait for you because of a purge.
+    """
+    if stop and (url or watch or dry_run or allow_deletions or release):
+        raise Invalid("--stop goes alone.")
+    if watch and dry_run:
+        raise Invalid("Give --watch or --dry-run, not both.")
+    settings = Settings.from_env()
+    with Memory.from_settings(settings, client="cli") as memory:
+        if stop:
+            had_hub = memory.sync.stop()
+            said = "Parted from the hub. The files stay on both sides." if had_hub else "This memory has no hub."
+            return show_json({"stopped": had_hub}) if as_json else show(said)
+        make_round = memory.sync.run if url is None else partial(memory.sync.join, url, settings.token)
+        report = _Reporter(as_json)
+        try:
+            report(make_round(dry_run=dry_run, allow_deletions=allow_deletions, release=release, progress=_progress))
+        except MemFabricError as error:
+            if not watch or url or not memory.sync.url:
+                raise
+            report(error)
+        if watch:
+            with memory.watching(sync=False):
+                memory.sync.watch(threading.Event(), report)
+    return None
+
+
+class _Reporter:
+    """Prints a round or a failure, unless it is nothing new."""
+
+    def __init__(self, as_json: bool) -> None:
+        self._as_json = as_json
+        self._last: object = None
+
+    def __call__(self, result: SyncRound | MemFabricError) -> None:
+        before, self._last = self._last, result.waiting if isinstance(result, SyncRound) else str(result)
+        if isinstance(result, MemFabricError):
+            if before != self._last:
+                warn(f"memfabric: {result}")
+        elif result.moved or before != self._last:
+            show_json(result) if self._as_json else show("\n".join(round_lines(result)))
+            sys.stdout.flush()
+
+
+def _progress(done: int, total: int) -> None:
+    if total > 200:
+        is_terminal = sys.stderr.isatty()
+        print(
+            f"Syncing: {done:,} of {total:,} files", end="\r" if is_terminal and done < total else "\n", file=sys.stderr
+        )

@@ -1,0 +1,230 @@
+"""What a round refuses to do, and what it does when it is cut short."""
+
+import json
+import os
+import shutil
+import stat
+
+import pytest
+
+from memfabric.errors import Conflict, Invalid, MemFabricError
+from memfabric.replies import sync as wording
+from memfabric.sync.protocol import SyncFailed
+from memfabric.sync.side import sha_of
+from tests.sync.network import offline
+
+BAD_PATHS = [
+    "../out.md",
+    "/tmp/out.md",
+    ".git/config.md",
+    "a\\..\\b.md",
+    "run.sh",
+    "a//b.md",
+    "x" * 300 + ".md",
+    "a\nb.md",
+]
+
+
+def reasons(result):
+    return {each.path: each.reason for each in result.waiting}
+
+
+def test_a_round_with_nothing_to_do_is_one_small_request(hub, laptop):
+    for number in range(30):
+        laptop.put(f"note{number}.md", "Text.")
+    laptop.sync()
+    laptop.requests.clear()
+    laptop.sync()
+    ((_, request, reply),) = laptop.requests
+    assert len(request) + len(reply) < 600
+
+
+def test_a_dry_run_says_what_would_move_and_changes_nothing(hub, laptop, replica_of):
+    hub.delete("pets")
+    laptop.remember("trip", "Lisbon.")
+    before = hub.files(), laptop.files()
+    dry = laptop.sync(dry_run=True)
+    assert (dry.sent, dry.deleted_here) == (("trip.md",), ("pets.md",)) and (hub.files(), laptop.files()) == before
+    assert laptop.sync().sent == dry.sent
+    new = replica_of("new")
+    assert new.sync(dry_run=True).received == ("trip.md",) and not new.files() and not new.service.status()
+
+
+@pytest.mark.parametrize("emptied", ["hub", "laptop"])
+def test_deleting_most_files_needs_to_be_allowed(hub, laptop, synced, emptied):
+    for number in range(11):
+        hub.put(f"note{number}.md", f"Note {number}.")
+    synced()
+    node, other = (hub, laptop) if emptied == "hub" else (laptop, hub)
+    for place in node.memory_dir.glob("note*"):
+        place.unlink()
+    with pytest.raises(Conflict, match="11 of 12 files"):
+        laptop.sync()
+    assert len(other.files()) == 12 and "--allow-deletions" in laptop.service.status().failure
+    synced(allow_deletions=True)
+    assert len(other.files()) == 1
+
+
+def test_a_restored_hub_is_known_though_it_has_used_the_numbers_again(hub, laptop, synced, tmp_path):
+    hub.close()
+    shutil.copytree(hub.folder, tmp_path / "backup")
+    laptop.remember("trip", "Lisbon.")
+    synced()
+    hub.close()
+    shutil.rmtree(hub.folder)
+    shutil.copytree(tmp_path / "backup", hub.folder)
+    hub.restart()
+    hub.remember("pets", "Fish.")
+    assert synced().hub_replaced and set(hub.files()) == {"pets.md", "trip.md"}
+
+
+def test_a_fact_whose_reply_was_lost_does_not_return_once_forgotten(hub, laptop, synced):
+    def losing_replies(deliver, action, request):
+        reply = deliver(action, request)
+        return offline(deliver, action, request) if action == "write" else reply
+
+    laptop.remember("pets", "Fish.")
+    line, laptop.line = laptop.line, losing_replies
+    with pytest.raises(SyncFailed):
+        laptop.sync()
+    hub.edit("pets", "Fish.")
+    laptop.line = line
+    synced()
+    assert "Fish." not in hub.texts("pets")
+
+
+def test_a_first_round_goes_on_where_it_was_cut(hub, replica_of):
+    def cut(done, total):
+        raise KeyboardInterrupt
+
+    for number in range(250):
+        hub.put(f"note{number}.md", f"Note {number}.")
+    new = replica_of("new")
+    with pytest.raises(KeyboardInterrupt):
+        new.sync(progress=cut)
+    had = len(new.files())
+    assert had and len(new.sync().received) == 250 - had
+
+
+def test_a_file_that_cannot_be_read_or_seen_is_never_a_deletion(hub, laptop, synced):
+    for name in "ignored", "garbled":
+        hub.remember(name, "Text.")
+    synced()
+    for one, other in (hub, laptop), (laptop, hub):
+        text = one.files()["garbled.md"]
+        one.put(".memfabricignore", "ignored.md\n")
+        (one.memory_dir / "garbled.md").write_bytes(b"\xff\xfe")
+        other.remember("garbled", f"From {other.folder.name}.")
+        assert reasons(laptop.sync()) == {"garbled.md": "unreadable", "ignored.md": "hidden"}
+        assert "ignored.md" in other.files()
+        one.put(".memfabricignore", "")
+        one.put("garbled.md", text)
+        synced()
+
+
+def test_a_token_holds_and_sends_only_what_its_spaces_allow(hub, replica_of):
+    for path in "private.md", "work/plan.md", "shared/menu.md", "inbox/log.md":
+        hub.put(path, f"## undated\nIn {path}.\n")
+    before = hub.files()
+    agent = replica_of("agent", spaces=["work", "shared:read", "inbox:append"])
+    joined = agent.sync()
+    assert joined.spaces == ("work", "shared:read", "inbox:append")
+    assert not joined.waiting and "private" not in str(agent.requests)
+    for name in "private", "work/plan", "shared/menu", "inbox/log":
+        agent.remember(name, "Added.")
+    assert reasons(agent.sync()) == {"private.md": "hidden", "shared/menu.md": "read_only"}
+    assert {path for path, text in hub.files().items() if text != before[path]} == {"work/plan.md", "inbox/log.md"}
+    agent.edit("inbox/log", "In inbox")
+    assert reasons(agent.sync())["inbox/log.md"] == "append_only" and len(hub.texts("inbox/log")) == 2
+    agent.grant = {"spaces": ["shared"]}
+    assert agent.sync().sent == ("shared/menu.md",) and len(agent.files()) == 4
+
+
+def test_a_read_only_replica_keeps_its_change_and_still_receives(hub, laptop):
+    laptop.grant = {"read_only": True}
+    laptop.remember("pets", "Fish.")
+    assert reasons(laptop.sync()) == {"pets.md": "read_only"}
+    hub.remember("pets", "Newt.")
+    assert reasons(laptop.sync()) == {"pets.md": "read_only"}
+    assert {"Fish.", "Newt."} <= set(laptop.texts("pets")) and "Fish." not in hub.texts("pets")
+
+
+def test_names_that_the_disk_cannot_tell_apart_are_reported_and_both_kept(hub, laptop, monkeypatch):
+    exists = os.path.lexists
+    folded = {str(laptop.memory_dir / "Pets.md")}
+    monkeypatch.setattr(os.path, "lexists", lambda place: str(place) in folded or exists(place))
+    hub.put("Pets.md", "Another file.")
+    assert reasons(laptop.sync()) == {"Pets.md": "clash"}
+    assert list(laptop.files()) == ["pets.md"] and len(hub.files()) == 2
+
+
+@pytest.mark.parametrize("path", BAD_PATHS)
+def test_neither_side_writes_where_the_other_says(hub, laptop, tmp_path, path):
+    def renaming(deliver, action, request):
+        reply = deliver(action, request.replace(json.dumps(path).encode(), b'"new.md"'))
+        return reply.replace(b'"new.md"', json.dumps(path).encode())
+
+    write = {
+        "ticket": {"batch": "sync-1", "after": 0},
+        "client": "",
+        "puts": [{"path": path, "expected": None, "text": "x"}],
+    }
+    reply = laptop.deliver("write", json.dumps({"position": None, "body": write}).encode())
+    assert json.loads(reply)["body"]["refused"] == {path: "bad_name"}
+    hub.put("new.md", "Text.")
+    laptop.line = renaming
+    result = laptop.sync()
+    assert reasons(result) == {path: "bad_name"} and list(laptop.files()) == ["pets.md"]
+    assert all(line.isprintable() and len(line) < 200 for line in wording.round_lines(result))
+
+
+def test_no_write_goes_through_a_symbolic_link(hub, laptop, tmp_path):
+    (tmp_path / "outside").mkdir()
+    (laptop.memory_dir / "linked").symlink_to(tmp_path / "outside")
+    hub.put("linked/note.md", "Text.")
+    assert list(reasons(laptop.sync())) == ["linked/note.md"] and not list((tmp_path / "outside").iterdir())
+
+
+def test_the_hub_keeps_to_its_limits_and_its_own_version(hub, laptop):
+    laptop.put("huge.md", "word " * 250_000)
+    assert reasons(laptop.sync()) == {"huge.md": "too_large"}
+    put = {"path": "pets.md", "expected": sha_of("another text"), "text": ""}
+    write = {"position": None, "body": {"ticket": {"batch": "sync-1", "after": 0}, "client": "", "puts": [put]}}
+    assert b"stale" in laptop.deliver("write", json.dumps(write).encode())
+    for request in b"", b"[]", b'{"position": {"number": 1e99, "nonce": ""}, "body": []}':
+        with pytest.raises(Invalid):
+            laptop.deliver("read", request)
+
+
+def test_damaged_records_make_a_first_round(hub, laptop, synced):
+    (laptop.folder / "system/sync.sqlite").write_bytes(b"damage" * 1000)
+    with pytest.raises(MemFabricError, match="damaged"):
+        laptop.sync()
+    assert synced().first
+
+
+def test_status_says_when_what_and_why_and_stop_parts_them(hub, laptop):
+    assert stat.S_IMODE((laptop.folder / "system/sync.json").stat().st_mode) == 0o600
+    laptop.remember("trip", "Lisbon.")
+    laptop.line = offline
+    laptop.clock.set("2026-03-03T11:00Z")
+    with pytest.raises(SyncFailed):
+        laptop.sync()
+    assert wording.status_lines(laptop.service.status()) == [
+        "Syncs with https://hub.example. Last round: 2026-03-02 12:00.",
+        "Sync fails: offline",
+        "Waiting, 1 file (trip.md): changed here since the last round.",
+    ]
+    assert not laptop.service.cut_off_since()
+    laptop.clock.set("2026-03-03T13:00Z")
+    assert "2026-03-02" in wording.cut_off_line(laptop.service.cut_off_since())
+    assert laptop.service.stop() and not laptop.service.status() and len(laptop.files()) == 2
+
+
+def test_a_server_that_is_given_one_folder_syncs_all_and_is_told_only_of_its_own(hub, laptop):
+    laptop.put("work/plan.md", "Plan.")
+    laptop.remember("private", "Text.")
+    laptop.memory = laptop.memory.as_client("agent", spaces=["work"])
+    assert [each.path for each in laptop.service.status().waiting] == ["work/plan.md"]
+    laptop.sync()
+    assert set(hub.files()) == {"pets.md", "private.md", "work/plan.md"}
