@@ -9,7 +9,7 @@ def write(files):
         headed = (("2026-01-10", entry) if isinstance(entry, str) else entry for entry in entries)
         body = "\n".join(f"## {heading}\n{text}\n" for heading, text in headed)
         path = files / f"{name}.md"
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"---\n{header}\n---\n{body}" if header else body, encoding="utf-8")
 
     return write

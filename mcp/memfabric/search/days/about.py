@@ -53,10 +53,7 @@ def days_about(text: str, told: date | None, *, relative: bool = True) -> list[A
     relative = relative and told is not None
     if not (_HAS_DIGIT.search(text) or (relative and _has_time_word(text))):
         return []
-    found: dict[Period, About] = {}
-    for about in islice(_in_text(re.sub(_NO_PROSE, " ", text), told, relative=relative), _MOST):
-        found.setdefault(about.period, about)
-    return list(found.values())
+    return list(dict.fromkeys(islice(_in_text(re.sub(_NO_PROSE, " ", text), told, relative=relative), _MOST)))
 
 
 def _has_time_word(text: str) -> bool:
@@ -66,7 +63,7 @@ def _has_time_word(text: str) -> bool:
 def _in_text(text: str, told: date | None, *, relative: bool) -> Iterator[About]:
     listed = bool(re.match(r"\W*(?:\w+ )?(?:birthdays|anniversaries|geburtstage)\W*(?::|\n)", text, re.I))
     for whole in re.split(_SENTENCE_END, text):
-        sentence = " ".join(whole[:_LONGEST_SENTENCE].replace("*", "").split())
+        sentence = " ".join(whole[:_LONGEST_SENTENCE].replace("*", "").split()).removeprefix("- ")
         written = dates_in(sentence) if _HAS_DIGIT.search(sentence) else []
         yield from _by_calendar(sentence, written, told, all_yearly=listed)
         # Beside a date, "next Friday" says the same again or was copied from another day.

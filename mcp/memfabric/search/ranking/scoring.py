@@ -15,7 +15,9 @@ from memfabric.search.ranking.weights import K1, Weights, saturated
 
 # In a chat or a document, a subject that is named once goes on for some entries. By distance from the name:
 _CARRIES = ((2, 0.6), (1, 0.5), (3, 0.3), (4, 0.3), (-1, 0.3), (-2, 0.3))
-_USUAL_CHARACTERS = 150
+# For a user's turn to an assistant: its own words, the question before, and the user's turns beside it.
+_USERS_OWN, _USER_ANSWERS, _USERS_NEXT = 0.7, 0.25, 0.1
+_USUAL_CHARACTERS, _REPLY_CHARACTERS = 150, 2500
 # Past this length a text holds words by chance: one twice as long makes each word half as rare.
 _LONG_CHARACTERS = 400
 _LEAST_LEFT = 0.3
@@ -36,11 +38,12 @@ class Ranked(NamedTuple):
 
 def rank(corpus: Corpus, query: Query, found: Found, ids: Iterable[int], today: date, weights: Weights) -> list[Ranked]:
     """These entries, best first, less any that neither matches nor answers a question that does."""
+    entries = {entry.id: entry for entry in corpus.profiles(ids)}
     scorer = _Scorer(query, found, weights)
     scored = []
-    for entry in corpus.profiles(ids):
+    for entry in entries.values():
         if entry.id in found.scores or scorer.is_answer(entry):
-            score = max(scorer.score(entry), 0.01) * scorer.share_left(entry)
+            score = max(scorer.score(entry, entries.get(entry.id + 1)), 0.01) * scorer.share_left(entry)
             if entry.superseded or (entry.expires and entry.expires < today.toordinal()):
                 score *= weights.outdated
             scored.append((-round(score, 6), -(entry.day or 0), entry.name, -entry.id))
@@ -64,14 +67,16 @@ class _Scorer:
     def share_left(self, entry: Profile) -> float:
         is_guess = len(self._spreads) == 1 and 0 < self._found.spreads[0].holders.get(entry.id, 0) < 1
         share = _NOT_THE_WORD if is_guess else 1.0
-        if entry.speaker and self._query.asks_for != "assistant" and speakers.role(entry.speaker) == "assistant":
-            share *= 1 - (self._weights.user_asked_for if self._query.asks_for else self._weights.user_first)
+        role, wanted = entry.speaker and speakers.role(entry.speaker), self._query.asks_for
+        if role and role != (wanted or "user"):
+            share *= 1 - (self._weights.other_speaker if wanted else self._weights.user_first)
         return share
 
-    def score(self, entry: Profile) -> float:
+    def score(self, entry: Profile, following: Profile | None) -> float:
         weights, id, terms = self._weights, entry.id, entry.terms
         archived, its_passage = id & ARCHIVED, id >> PASSAGE_BITS
         own = near = opens = 0.0
+        by_user = bool(entry.speaker) and speakers.role(entry.speaker) == "user"
         passage = self._found.passages[its_passage] if archived else 0.0
         for token, idf, holders, passages, passage_idf in self._spreads:
             if its_passage not in passages:
@@ -88,6 +93,8 @@ class _Scorer:
             if not archived:  # A topic's entry stands alone: its words get all that context could add.
                 passage += passage_idf * max(closeness * (K1 + 1), _ELSEWHERE_IN_TOPIC)
                 closeness *= max(1, weights.question)
+            elif by_user:
+                closeness = self._in_exchange(token, holders, entry, following)
             elif token in entry.answers:
                 closeness = max(closeness, weights.question)
             elif closeness < 1:
@@ -95,7 +102,6 @@ class _Scorer:
                     if id - distance in holders:
                         closeness = max(closeness, weights.neighbour * share * holders[id - distance])
             near += idf * closeness
-        is_wish = entry.speaker and speakers.role(entry.speaker) == "user" and cues.states_a_wish(terms)
         return (
             weights.own * own
             + self._per_near * near
@@ -105,9 +111,19 @@ class _Scorer:
             + weights.speaker * opens
             + weights.quoted * any(phrase in terms for phrase in self._query.quoted)
             + weights.substance * entry.substance
-            + weights.wish * bool(is_wish)
+            + weights.wish * (by_user and cues.states_a_wish(terms))
             + weights.topic * (not archived)
         )
+
+    def _in_exchange(self, token: str, holders: dict[int, float], turn: Profile, reply: Profile | None) -> float:
+        """How far a user's turn is about a word. The reply has many words once, but repeats the subject's."""
+        weights, id = self._weights, turn.id
+        about = _USERS_OWN * holders.get(id, 0.0) * _fit(token, turn.terms, _LONG_CHARACTERS)
+        if not about and token in turn.answers:
+            about = weights.question * _USER_ANSWERS
+        if reply and reply.id in holders:
+            about += weights.reply * holders[reply.id] * _fit(token, reply.terms, _REPLY_CHARACTERS)
+        return about + weights.neighbour * _USERS_NEXT * (holders.get(id - 2, 0) + holders.get(id + 2, 0))
 
     def _timeliness(self, id: int, *, has_words: bool) -> float:
         """What is planned for the days asked about answers the question, in whatever words."""
@@ -122,6 +138,10 @@ class _Scorer:
             if first in terms and second in terms:
                 worth += idf * _togetherness(terms, first.strip(), second.strip())
         return worth
+
+
+def _fit(token: str, terms: str, usual_characters: int) -> float:
+    return saturated(terms.count(token) or 1, len(terms) / usual_characters)
 
 
 def _topic_fit(token: str, entry: Profile) -> float:

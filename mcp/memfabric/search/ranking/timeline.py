@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from memfabric.search.fulltext import Corpus
+from memfabric.search.fulltext import ARCHIVED, Corpus
 from memfabric.search.ranking.scoring import Ranked
 
 _STRETCHES = 10
 _LOOKS_A_STRETCH = 40
-_CROWDING = 0.1  # What an entry loses by each better one of its stretch of time.
+_CROWDING = 0.1  # What an entry loses by each better one of its stretch of time, or of its chat.
 
 
 def stretches(corpus: Corpus, scores: dict[int, float]) -> list[list[int]]:
@@ -25,9 +25,11 @@ def over_time(ranked: Sequence[Ranked], parts: list[list[int]]) -> dict[int, flo
     """The scores, best first. Of equal entries, those nearer the subject's start or end come first."""
     stretch = {id: number for number, part in enumerate(parts) for id in part}
     age = {entry.id: place if stretch[entry.id] >= _STRETCHES / 2 else -place for place, entry in enumerate(ranked)}
-    taken: Counter[int] = Counter()
+    firsts: Counter[int] = Counter()  # By stretch: a topic's entries, and each chat's best turn.
+    turns: Counter[str] = Counter()
     scores = {}
-    for id, _, score in sorted(ranked, key=lambda entry: (-entry.score, age[entry.id])):
-        scores[id] = score / (1 + _CROWDING * taken[stretch[id]])
-        taken[stretch[id]] += 1
+    for id, name, score in sorted(ranked, key=lambda entry: (-entry.score, age[entry.id])):
+        scores[id] = score / (1 + _CROWDING * (firsts[stretch[id]] + turns[name]))
+        firsts[stretch[id]] += not turns[name]
+        turns[name] += bool(id & ARCHIVED)
     return dict(sorted(scores.items(), key=lambda item: -item[1]))

@@ -14,6 +14,7 @@ class Weights:
     # How far a word in a neighbouring entry of the archive counts as the entry's own.
     neighbour: float = 1.0
     question: float = 1.3
+    reply: float = 0.45
     # How far a word counts for less in a long entry.
     length: float = 1.0
     # Per unit of a word's IDF.
@@ -28,12 +29,12 @@ class Weights:
     speaker: float = 1.1
     substance: float = 1.0
     topic: float = 1.2  # More than `speaker`, which only the archive gets.
-    wish: float = 2.0
+    wish: float = 1.3
     # What is taken from the worth of a word of asking, such as `suggest`.
-    filler: float = 0.6
-    # What is taken from the score of an assistant's turn: as a rule, and where the query says "I" or "my".
+    filler: float = 0.7
+    # What is taken from the score of an assistant's turn as a rule, and of a turn by whoever was not asked for.
     user_first: float = 0.15
-    user_asked_for: float = 0.35
+    other_speaker: float = 0.35
     # What a turn loses by each better one: of the assistant's, and of its own chat.
     advice: float = 0.1
     depth: float = 0.01

@@ -20,14 +20,16 @@ _SUCCESSOR_CHARACTERS = 300
 class Line(NamedTuple):
     hit: Hit
     text: str
+    is_cut: bool
 
 
 def line(hit: Hit, matches: Matches, today: date, characters: int = ENTRY_CHARACTERS) -> Line:
     about = f" (about {days(hit.about)})" if hit.about else ""
     if hit.is_description:
         text = excerpts.around_match(hit.entry.text, matches.terms, characters)
-        return Line(hit, f"{hit.entry.label or 'description'}{about}: {text}")
-    return Line(hit, f"{dated(hit.entry, today)}{about} {_words(hit, matches, characters)}")
+        return Line(hit, f"{hit.entry.label or 'description'}{about}: {text}", text != hit.entry.text)
+    text, is_cut = _words(hit, matches, characters)
+    return Line(hit, f"{dated(hit.entry, today)}{about} {text}", is_cut)
 
 
 def entry_lines(hits: Sequence[Hit], matches: Matches, today: date) -> Iterator[str]:
@@ -68,17 +70,15 @@ def _successor(successor: Successor, beside: str, today: date, how: str) -> str:
     return f"  {how}{where}: {dated(successor.entry, today)} {excerpt(successor.entry.content, _SUCCESSOR_CHARACTERS)}"
 
 
-def _words(hit: Hit, matches: Matches, characters: int) -> str:
-    speaker = hit.speaker
+def _words(hit: Hit, matches: Matches, characters: int) -> tuple[str, bool]:
+    """They start with whose they are, or with the heading that says what they are. Also whether they are cut."""
+    speaker, label = hit.speaker, hit.entry.label
     text = speakers.said(hit.entry, speaker) if speaker else hit.entry.content
-    if characters == ENTRY_CHARACTERS and len(text) <= characters and not (speaker and hit.entry.label):
-        return hit.entry.content if hit.entry.content.startswith(speaker) else f"{speaker}: {text}"
     start, end = excerpts.best_stretch(text, matches.terms, characters)
-    shown = excerpts.marked(text, start, end)
+    shown, is_cut = excerpts.marked(text, start, end), end - start < len(text)
     if start and is_archived(hit.name) and not hit.role:
         speaker = speakers.speaker_at(text, start) or speaker
-    # A heading says what, or whose, the rest is.
-    opening = speaker or (excerpt(hit.entry.label, _LABEL_CHARACTERS) if start > len(hit.entry.label) else "")
-    if characters < ENTRY_CHARACTERS and shown != text:
+    if is_cut and characters < ENTRY_CHARACTERS:
         shown = " ".join(shown.split())
-    return f"{opening}: {shown}" if opening else shown
+    opening = speaker or (excerpt(label, _LABEL_CHARACTERS) if start > len(label) else "")
+    return f"{opening}: {shown}" if opening else shown, is_cut

@@ -1,0 +1,103 @@
+import re
+
+import pytest
+
+ADVICE = "When you view a property, check the roof of the property and view it twice. " * 30
+FILLER = "Nothing much happened on that front. "
+
+
+def turns(day, *said):
+    return [(f"{day} {('User', 'ChatGPT')[place % 2]}", text) for place, text in enumerate(said)]
+
+
+def entries(reply):
+    return re.findall(r"^\d{4}-.*", reply, re.M)
+
+
+@pytest.fixture
+def viewings(write):
+    for month in 1, 2:
+        asked = (f"Which properties should I view, and how do I view property number {n}?" for n in range(60))
+        write(
+            f"archive/long-{month}", *turns(f"2026-0{month}-01", *(turn for each in asked for turn in (each, ADVICE)))
+        )
+    write("archive/flat", *turns("2025-11-01", "I viewed a flat in Leith, my first property.", ADVICE))
+    write("archive/barn", *turns("2025-12-01", "Then I viewed a barn.", ADVICE))
+
+
+def test_a_page_has_the_users_words_from_each_chat(viewings, ai):
+    reply = ai.list_memories(query="How many properties did I view?")
+    assert "User: I viewed a flat in Leith" in reply and "User: Then I viewed a barn." in reply
+    advice = [line for line in entries(reply) if "ChatGPT:" in line]
+    assert len(advice) < len(entries(reply)) / 4
+    assert all(len(line) < 330 for line in advice)
+
+
+def test_a_timeline_spans_the_subject_oldest_first_without_the_advice(viewings, ai):
+    reply = ai.list_memories(query="view property", timeline=True)
+    days = [line[:10] for line in entries(reply)]
+    assert days == sorted(days)
+    assert set(days) == {"2025-11-01", "2025-12-01", "2026-01-01", "2026-02-01"}
+    assert "of 122, oldest first. More: page=2." in reply and "ChatGPT" not in reply
+    assert not set(entries(reply)) & set(entries(ai.list_memories(query="view property", timeline=True, page=2)))
+
+
+def test_a_timeline_of_more_equal_entries_than_fit_has_both_its_ends(write, ai):
+    write("runs", *((f"{2000 + n // 50}-01-{1 + n % 50 // 2:02}", f"Ran lap {n} {FILLER}") for n in range(1000)))
+    reply = ai.list_memories(query="lap", timeline=True)
+    years = [line[:4] for line in entries(reply)]
+    assert (years[0], years[-1]) == ("2000", "2019")
+    assert len(set(years)) >= 10 and len(reply) <= 8000
+
+
+@pytest.mark.parametrize(
+    ("entry", "speaker"),
+    [
+        (("2026-01-10 Claude", "{}"), "Claude"),
+        (("2026-01-10 ChatGPT (continued)", "{}"), "ChatGPT"),
+        (("2026-01-10", "Assistant: {}"), "Assistant"),
+        (("2026-01-10", "**Maya Okafor:** {}"), "Maya Okafor"),
+        (("2026-01-10", "User: Any tips?\nAssistant: {}"), "Assistant"),
+        (("2026-01-10", "Ana: Any tips?\nBo: {}"), "Bo"),
+    ],
+)
+def test_a_cut_turn_keeps_its_speaker_its_day_and_the_rarest_word(write, ai, entry, speaker):
+    text = f"Walk the dog daily. {FILLER * 40}Try glucosamine. {FILLER * 40}"
+    write("archive/chat", (entry[0], entry[1].format(text)))
+    write("other", "Walk the dog daily.", *(f"Filler {number}." for number in range(30)))
+    (line,) = [each for each in entries(ai.list_memories(query="walk dog daily glucosamine")) if "…" in each]
+    assert line.startswith(f"2026-01-10 {speaker}: …") and "glucosamine" in line
+
+
+def test_a_later_paragraph_of_a_pasted_turn_has_its_speaker(files, ai):
+    (files / "archive").mkdir(exist_ok=True)
+    (files / "archive" / "2026-01-10 chat.md").write_text("User: Any tips?\n\nAssistant: Two.\n\nTry glucosamine.\n")
+    assert "2026-01-10 Assistant: Try glucosamine." in ai.list_memories(query="glucosamine")
+
+
+def test_a_word_that_only_the_assistant_used_is_named_and_still_found(write, ai):
+    write(
+        "archive/chat", *turns("2026-01-10", "I tried a Thai restaurant.", "Next, try an Italian restaurant: Da Enzo.")
+    )
+    assert """No entry of the user's has "Italian\"""" in ai.list_memories(
+        query="Which Italian restaurants have I tried?"
+    )
+    asked = ai.list_memories(query="Which Italian restaurant did you recommend to me?")
+    assert "Da Enzo" in asked and "of the user's" not in asked
+
+
+def test_the_assistant_comes_first_only_when_it_is_asked_for(write, memory):
+    write("archive/chat", *turns("2026-01-10", "My budget for the trip is small.", "Set a budget for the trip."))
+    assert memory.search("What is my trip budget?").hits[0].role == "user"
+    assert memory.search("What did you say about the trip budget?").hits[0].role == "assistant"
+
+
+def test_a_hit_opens_with_the_turns_around_it(write, ai):
+    write("archive/chat", *turns("2026-01-10", *(f"Turn {n} is here. {FILLER * 30}" for n in range(40))))
+    reply = ai.read_memory(filename="archive/chat", around="2026-01-10 User: …Turn 20 is here…")
+    assert "(entries 19 to 23 of 40)" in reply
+    assert re.findall(r"Turn (\d+)", reply) == ["18", "19", "20", "21", "22"]
+    assert f"## 2026-01-10 User\nTurn 20 is here. {FILLER * 30}".strip() in reply
+    assert "Entry 1 of the 40 that have these words. Next: page=2." in ai.read_memory(filename="chat", around="is here")
+    assert "has those words" in ai.refusal("read_memory", filename="archive/chat", around="not said at all")
+    assert "one file" in ai.refusal("read_memory", filenames=["a", "b"], around="Turn 20")
