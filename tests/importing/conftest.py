@@ -10,8 +10,8 @@ from tests.importing.samples import as_bytes, write
 def upload(memory):
     """Import from an open file, as the console does."""
 
-    def upload(name, content, into=memory, **options):
-        return import_file(into, io.BytesIO(as_bytes(content)), name=name, **options)
+    def upload(name, content, to=memory, **options):
+        return import_file(to, io.BytesIO(as_bytes(content)), name=name, **options)
 
     return upload
 

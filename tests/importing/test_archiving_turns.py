@@ -77,3 +77,10 @@ def test_any_text_stays_within_its_own_entries_and_keeps_its_letters(parts):
     entries = Document("\n".join([*blocks, "## End\nend"])).entries
     assert len(entries) == len(blocks) + 1
     assert sum(entry.text.count("x") + entry.text.count("w") for entry in entries) == sum(map(text.count, "xw"))
+
+
+def test_a_sessions_notes_are_added_when_they_change_and_do_not_hide_the_overlap(memory):
+    assert memory.archive_turns("chat", [], latest=True, notes={"Branch": "main"}).change is None
+    for latest, branch in (["One"], "main"), (["One", "Two"], "main"), (["Two"], "fix"), ([], "main"):
+        memory.archive_turns("chat", turns(*latest), latest=True, notes={"Branch": branch, "To-do": ""})
+    assert texts(memory, "archive/chat") == ["One", "main", "Two", "fix", "main"]

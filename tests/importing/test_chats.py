@@ -111,7 +111,7 @@ def test_a_chat_is_found_again_after_its_file_is_renamed(memory, upload):
 def test_turns_get_the_users_date_and_a_new_time_zone_repeats_nothing(memory, upload):
     export = [chatgpt_chat("a", "Lisbon", "Hi", time=JANUARY_5 - 9 * 3600)]
     with Memory(memory.data_dir, timezone="America/Los_Angeles") as in_california:
-        upload("c.json", export, into=in_california)
+        upload("c.json", export, to=in_california)
     assert upload("c.json", export).entries_added == 0
     assert entries(memory, "archive/2026-01-04-lisbon") == [("2026-01-04", "User", "Hi")]
 

@@ -206,7 +206,7 @@ def test_recurring_records_are_known_again_in_another_time_zone(memory, upload):
 
     assert upload("mem0.json", visits(7, 6, 5)).entries_added == 3
     with Memory(memory.data_dir, timezone="America/Los_Angeles") as in_california:
-        upload("mem0.json", visits(20, 7, 6, 5), into=in_california)
+        upload("mem0.json", visits(20, 7, 6, 5), to=in_california)
     assert [day[8:] for day, _, _ in entries(memory, "mem0-memories")] == ["07", "06", "05", "19"]
 
 

@@ -83,4 +83,4 @@ def test_an_upload_may_have_a_gigabyte():
 
 def test_a_read_only_client_cannot_import(memory, upload):
     with pytest.raises(ReadOnly):
-        upload("memories.txt", "Has a cat.", into=memory.as_client("viewer", read_only=True))
+        upload("memories.txt", "Has a cat.", to=memory.as_client("viewer", read_only=True))

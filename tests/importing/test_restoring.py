@@ -93,15 +93,8 @@ def test_undoing_a_restore_names_the_file_that_history_never_held(memory, old, u
     assert contents(memory) == before | {"cafes.md": FILES["cafes.md"]}
 
 
-def test_an_entry_past_the_limit_of_a_topic_is_added_once_in_a_file_of_its_own(memory, upload):
-    memory.remember("diary", "Day one.")
-    backup = zipped({"memory/diary.md": "Day one.\n\n" + "word " * 300_000})
-    assert [upload("backup.zip", backup).entries_added for _ in range(2)] == [1, 0]
-    assert names(memory) == ["diary", "diary-part-2"]
-
-
 def test_a_disk_that_ignores_case_gets_both_of_two_files_that_differ_only_in_it(memory, upload, monkeypatch):
-    monkeypatch.setattr("memfabric.importing.notes._is_loose", lambda root: True)
+    monkeypatch.setattr("memfabric.importing.restore._is_loose", lambda root: True)
     backup = zipped({"memory/Plan.md": "Figs.", "memory/plan.md": "Leeks.", "memory/Plan 2.md": "Kale."})
     before = contents(memory)
     report = upload("backup.zip", backup)

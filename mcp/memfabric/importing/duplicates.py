@@ -1,16 +1,14 @@
-"""What a file has been given already, so that no import gives it twice."""
+"""Which entries a file has been given already, so that no import gives one twice or brings back one that was purged."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence, Set
 from datetime import date
 from itertools import chain
 from typing import NamedTuple
 
 from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.identity import wording
-from memfabric.operations.view.view import View
-from memfabric.results.changes import Edit
-from memfabric.store.draft import Draft
+from memfabric.markdown.purged_lines import shape
 
 Occurrence = tuple[int, date | None]  # An entry's gist and its date.
 
@@ -22,6 +20,8 @@ class Block(NamedTuple):
     day: date | None
     text: str  # From the heading on.
     leeway: int | None  # By how many days its date may differ from that of an earlier import. None for any.
+    part: str = ""  # The id that the source has for it.
+    as_written: int | None = None  # The gist that an earlier release gave the start of its turn, if that differs.
 
 
 def gist(entry: Entry) -> int:
@@ -29,50 +29,14 @@ def gist(entry: Entry) -> int:
     return hash(wording(entry))
 
 
-def gists(text: str | None) -> Counter[int]:
-    return Counter(map(gist, Document(text or "").entries))
-
-
-def held(view: View, draft: Draft, path: str) -> Counter[int]:
-    """A file's entries, with those that have since been corrected, forgotten or moved to other files."""
-    return Counter(key for key, _ in occurrences(versions(view, draft, path)).elements())
-
-
-def occurrences(documents: Iterable[Document]) -> Counter[Occurrence]:
-    """All that any version of a file holds."""
-    found: Counter[Occurrence] = Counter()
-    for document in documents:
-        found |= Counter((gist(entry), entry.date) for entry in document.entries)
-    return found
-
-
-def versions(view: View, draft: Draft, path: str) -> Iterator[Document]:
-    """A file as it is, as it was before each edit that did more than add to it, and as it began."""
-    file = draft.get(path)
-
-    def former(lineage: Iterator[tuple[int, Edit]]) -> list[str]:
-        found = []
-        for position, (number, edit) in enumerate(lineage):
-            if position == 0 and edit.after is not None and not file:
-                break  # Deleted by hand, which history has yet to notice.
-            if edit.before is None and edit.after and not (file and file.text == edit.after):
-                found.append(edit.after)
-            if edit.after is not None and edit.after.startswith(edit.before or ""):
-                continue
-            change = view.history.change(number)
-            # Whoever undid an import, or deleted its file, and then imports again wants it back.
-            if change.action == "undo" or all(each.kind == "deleted" for each in change.files):
-                break
-            found.append(edit.before or "")
-        return found
-
-    if file:
-        yield file.document
-    yield from map(Document, view.history.lineage(path, former))
+def occurrences(text: str) -> Counter[Occurrence]:
+    return Counter((gist(entry), entry.date) for entry in Document(text).entries)
 
 
 def not_among(blocks: Sequence[Block], known: Counter[Occurrence]) -> list[Block]:
     """Each known entry accounts for one block: that of its own date, or else the nearest that may have moved."""
+    gists = {key for key, _ in known}
+    blocks = [block for block in blocks if block.as_written not in gists]
     spare = known.copy()
     alike: dict[int, list[Block]] = defaultdict(list)
     unmatched: dict[int, list[int]] = defaultdict(list)  # Positions, by gist.
@@ -86,6 +50,25 @@ def not_among(blocks: Sequence[Block], known: Counter[Occurrence]) -> list[Block
         if unmatched[key] and any(each.leeway is None or _apart(each.day, day) <= each.leeway for each in alike[key]):
             unmatched[key].remove(min(unmatched[key], key=lambda position: _apart(blocks[position].day, day)))
     return [blocks[position] for position in sorted(chain.from_iterable(unmatched.values()))]
+
+
+def not_purged(blocks: Sequence[Block], purged: Counter[str], known: Set[str], *, in_order: bool) -> list[Block]:
+    """Without those whose only unknown lines are shaped like purged ones.
+
+    Where new entries come after the old, each purged line accounts for one. Otherwise all of its shape stay out.
+    """
+    spare, found, kept = purged.copy(), set[str](), []
+    for block in blocks:
+        heading, *lines = block.text.splitlines()
+        has_name = len(heading.split()) > 3  # Of an attachment or a document, after the date and the speaker.
+        unknown = {line for line in [heading] * has_name + lines if line.strip() and line not in known}
+        shapes = Counter(map(shape, unknown - found))
+        if unknown and (shapes <= spare if in_order else shapes.keys() <= purged.keys()):
+            spare -= shapes
+            found |= unknown
+        else:
+            kept.append(block)
+    return kept
 
 
 def _apart(one: date | None, other: date | None) -> int:

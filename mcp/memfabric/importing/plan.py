@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from memfabric.errors import MemFabricError, Message, Unfinished
-from memfabric.importing import apply, notes
+from memfabric.importing import apply, notes, restore
 from memfabric.importing.batch import Batch, Step
+from memfabric.importing.destination import Destination
 from memfabric.markdown import names
 from memfabric.markdown.passages import one_line
+from memfabric.operations import digest
 from memfabric.operations.view.view import View
 from memfabric.results.importing import ImportReport
 from memfabric.results.search import Progress
@@ -23,10 +25,12 @@ def take_in(
     format: str,
     read: Callable[[], Iterable[Item]],
     *,
+    into: str | None,
     dry_run: bool,
     progress: Progress | None,
 ) -> ImportReport:
     view.require_write_access()
+    to = Destination(view, into)
     tell = progress or (lambda done, total: None)
     total = size = 0
     # Damage at the very end of the source must be found before anything is written.
@@ -37,8 +41,9 @@ def take_in(
     check_free_space(view.data_dir, size * _COPIES_ON_DISK)
     check_free_space(view.files.root, size)
 
+    view.refresh(force=True)  # A file may have been renamed or deleted by hand just now.
     # It starts with a letter so that nothing takes it for a change's number.
-    batch = Batch(view, "import", f"i{os.urandom(4).hex()}", dry_run=dry_run)
+    batch = Batch(view, to, "import", f"i{os.urandom(4).hex()}", dry_run=dry_run)
     try:
         batch.run(_steps(batch, read()), lambda done: tell(done, total))
     except (MemFabricError, OSError) as error:
@@ -53,7 +58,7 @@ def _sizes(item: Item) -> list[int]:
     if isinstance(item, Skip):
         return []
     if isinstance(item, Notebook):
-        return [len(note.read()) for note in (*item.notes, item.rules) if note]
+        return [len(note.read()) for note in (*item.notes, item.rules, *item.folder_rules) if note]
     return [sum(len(passage.text.encode(errors="replace")) for passage in item.passages)]
 
 
@@ -64,7 +69,7 @@ def _steps(batch: Batch, items: Iterable[Item]) -> Iterator[Step]:
             case Skip():
                 batch.tally.skipped.append(item)
             case Notebook():
-                yield from notes.steps(batch, item)
+                yield from (restore if item.is_backup else notes).steps(batch, item)
             case Facts():
                 blocks = apply.blocks_of(batch, item.passages, can_recur=item.can_recur)
                 yield Step(item.name, _sizes(item)[0], partial(apply.file_facts, batch, item, blocks))
@@ -89,4 +94,8 @@ def _report(batch: Batch, format: str) -> ImportReport:
         # Titles and file names may be of any length, and hold what cannot be printed.
         skipped=tuple(Skip(one_line(each.what, 300), one_line(each.reason, 600)) for each in tally.skipped),
         notices=tuple(one_line(notice, 600) for notice in tally.notices),
+        updated=tuple(batch.view.spaces.shown(names.fold(path)) for path in dict.fromkeys(tally.updated)),
+        folder=batch.to.folder,
+        flattened=tally.flattened and batch.view.access.is_owner,
+        chats_to_digest=digest.count_due(batch.view, tally.rehearsed_chats),
     )

@@ -3,14 +3,16 @@
 from contextlib import suppress
 
 from memfabric.errors import Conflict, Message, NotFound, Unreadable
-from memfabric.importing import notes
+from memfabric.importing import restore
 from memfabric.importing.batch import give_way
-from memfabric.importing.duplicates import gists, held
+from memfabric.importing.duplicates import occurrences
 from memfabric.markdown import names
+from memfabric.markdown.document import Document
 from memfabric.operations import undo
 from memfabric.operations.view.view import View
-from memfabric.results.changes import Change, Edit
+from memfabric.results.changes import Change, Edit, undo_batch
 from memfabric.results.importing import ImportUndone
+from memfabric.results.origins import source_in
 from memfabric.results.sources import Skip
 from memfabric.store.draft import Draft
 
@@ -25,7 +27,7 @@ def undo_import(view: View, batch: str) -> ImportUndone:
     files: dict[str, bool] = {}
     left: dict[str, str] = {}
     for change in changes:
-        with view.change("undo") as draft:
+        with view.change("undo", batch=undo_batch(batch)) as draft:
             _take_back(view, draft, change, files, left)
         give_way()
     if not files and not left:
@@ -45,6 +47,7 @@ def _take_back(view: View, draft: Draft, change: Change, files: dict[str, bool],
             kept = undo.take_back_edit(draft, edit)
             if kept is not None:
                 files[edit.name] = kept
+                _keep_header(draft, edit)
             elif reason := _obstacle(view, draft, edit):
                 left[edit.name], whole = reason, False
         except Unreadable as error:
@@ -53,23 +56,31 @@ def _take_back(view: View, draft: Draft, change: Change, files: dict[str, bool],
         draft.undoes.append(change.number)
 
 
+def _keep_header(draft: Draft, edit: Edit) -> None:
+    """The turns that a later import added still belong to their chat."""
+    file = draft.get(edit.path)
+    if file and edit.before is None and edit.after and source_in(edit.after) and not source_in(file.text):
+        texts = Document(edit.after), file.document
+        created, left = (next((entry.start for entry in each.entries), len(each.text)) for each in texts)
+        draft.restore(edit.path, edit.after[:created] + file.text[left:])
+
+
 def _obstacle(view: View, draft: Draft, edit: Edit) -> str:
     """Why an edit stays, unless it is gone already."""
     file = draft.get(edit.path)
-    if edit.path == names.RULES:
-        return "" if file and file.text == edit.before else Message("importing.rules_edited")
-    if not (gists(edit.after) - gists(edit.before)) & held(view, draft, edit.path):
+    if names.is_rules(edit.path):
+        return "" if (file and file.text) == edit.before else Message("importing.rules_edited")
+    added = occurrences(edit.after or "") - occurrences(edit.before or "")
+    if added and not added & occurrences(view.origins.brought(edit.path)):
         return ""
-    if file:
-        return Message("importing.edited")
-    return Message("importing.moved")
+    return Message("importing.edited") if file else Message("importing.moved")
 
 
 def _restored_past_history(view: View, batch: str) -> dict[str, str]:
-    digests = (view.state.get(notes.UNRECORDED, dict) or {}).get(batch, ())
+    digests = (view.state.get(restore.UNRECORDED, dict) or {}).get(batch, ())
     left: dict[str, str] = {}
     for path in view.files.paths(archive=True) if digests else ():
         with suppress(OSError):
-            if notes.digest(view.files.raw(path)[0]) in digests:
+            if restore.digest(view.files.raw(path)[0]) in digests:
                 left[path] = Message("importing.not_in_history")
     return left

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
@@ -11,7 +11,7 @@ from memfabric.operations.view.view import View
 from memfabric.results.search import Progress
 
 if TYPE_CHECKING:
-    from memfabric.results.importing import Archived, ImportReport, ImportUndone
+    from memfabric.results.importing import Archived, DigestBatch, Digested, ImportReport, ImportUndone
     from memfabric.results.sources import Item, Passage
 
 
@@ -19,52 +19,83 @@ class ImportAndExport:
     _view: View
 
     def archive_turns(
-        self, name: str, turns: Iterable[Passage], *, description: str = "", latest: bool = False
+        self,
+        name: str,
+        turns: Iterable[Passage],
+        *,
+        description: str = "",
+        latest: bool = False,
+        notes: Mapping[str, str] | None = None,
     ) -> Archived:
         """Add the turns that an archive file does not have yet, as one change.
 
         Give the conversation from its start or, with `latest`, only its end, which may overlap the file's.
+        `notes` is the session's state by label, such as its branch. Each is added after the turns if it has changed.
         """
-        from memfabric.importing import apply
+        from memfabric.importing import turns as archiving
 
-        return apply.archive_turns(self._view, name, turns, description=description, latest=latest)
+        return archiving.archive_turns(
+            self._view, name, turns, description=description, latest=latest, notes=notes or {}
+        )
 
     def import_file(
         self,
         file: Path | IO[bytes],
         *,
         name: str | None = None,
+        into: str | None = None,
+        as_list: bool = False,
         dry_run: bool = False,
         progress: Progress | None = None,
     ) -> ImportReport:
         """Import a local file or folder, or an open file that can seek. Nothing that it mentions is fetched.
 
-        `name` is what the user calls the file, if it was saved under another. `progress` gets the number of chats,
-        topics and notes done, and their total, which is 0 for as long as the source is being checked.
+        `name` is what the user calls the file, if it was saved under another. `into` is a folder, made if needed,
+        under which the source keeps its own. `as_list` reads text as memories, one on each line. `progress` gets the
+        number of chats, topics and notes done, and their total, which is 0 for as long as the source is being checked.
         """
         from memfabric.importing.formats.detect import recognize
 
         with ExitStack() as stack:
-            source = recognize(file, name, stack)
-            return self.take_in(source.format, source.read, dry_run=dry_run, progress=progress)
+            source = recognize(file, name, stack, as_list=as_list)
+            return self.take_in(source.format, source.read, into=into, dry_run=dry_run, progress=progress)
 
     def take_in(
         self,
         format: str,
         read: Callable[[], Iterable[Item]],
         *,
+        into: str | None = None,
         dry_run: bool = False,
         progress: Progress | None = None,
     ) -> ImportReport:
         """Import what is parsed already. `read` is called twice: to check, then to write."""
         from memfabric.importing import plan
 
-        return plan.take_in(self._view, format, read, dry_run=dry_run, progress=progress)
+        return plan.take_in(self._view, format, read, into=into, dry_run=dry_run, progress=progress)
 
     def undo_import(self, id: str) -> ImportUndone:
         from memfabric.importing import undo
 
         return undo.undo_import(self._view, id)
+
+    def count_undigested(self) -> int:
+        """How many archived chats have turns of the user's that no digest has read."""
+        from memfabric.operations import digest
+
+        return digest.count_due(self._view)
+
+    def next_to_digest(self) -> DigestBatch:
+        """The user's unread turns from the newest of those chats. They stay unread until `mark_digested`."""
+        from memfabric.operations import digest
+
+        return digest.next_batch(self._view)
+
+    def mark_digested(self, batch: str) -> Digested:
+        """Record, as a change that can be undone, that what lasts of a batch has been saved."""
+        from memfabric.operations import digest
+
+        return digest.mark_done(self._view, batch)
 
     def export(self, target: IO[bytes]) -> list[str]:
         """Write a zip of the files and the rules. Returns why each file that is not in it was left out."""

@@ -15,7 +15,10 @@ def report_lines(report: ImportReport) -> list[str]:
     }
     places = ", ".join(counted(count, kind) for kind, count in files.items() if count)
     added = f"{counted(report.entries_added, 'entry')} in {places}" if places else "nothing"
+    added += f", under {report.folder}" if places and report.folder else ""
     lines = [f"Read as: {report.format}.", f"{'Would add' if report.dry_run else 'Added'} {added}."]
+    if report.updated:
+        lines.append(f"{'Would update' if report.dry_run else 'Updated'} from the source: {some(report.updated, 10)}.")
     if report.entries_known:
         lines.append(f"Known already: {counted(report.entries_known, 'entry')}.")
     lines += report.notices
@@ -29,6 +32,11 @@ def report_lines(report: ImportReport) -> list[str]:
         lines.append(f"  {reason}" if names_it else f"  {some(things, 10)}: {reason}")
     if any(len(things) > 10 for things in by_reason.values()):
         lines.append("  --json names them all.")
+    if report.flattened and report.topics_created:
+        lines.append("The source's folders are flattened. To keep them, import with --into FOLDER instead.")
+    if report.chats_to_digest and not report.dry_run:
+        chats = counted(report.chats_to_digest, "chat")
+        lines.append(f"No AI has read {chats} yet. Ask yours to digest your chats, or run its `digest` prompt.")
     if report.id:
         lines.append(f"To take it all back: memfabric undo --import {report.id}")
     return [*lines, "This was a dry run: nothing was changed."] if report.dry_run else lines

@@ -3,7 +3,9 @@ import re
 import sys
 import tempfile
 from pathlib import Path
+from typing import Annotated
 
+from cyclopts import Parameter
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
@@ -13,15 +15,27 @@ from memfabric.errors import Invalid
 from memfabric.replies.importing import report_lines
 
 
-def command(source: str, /, *, dry_run: bool = False, as_json: AsJson = False) -> None:
+def command(
+    source: str,
+    /,
+    *,
+    into: str | None = None,
+    as_list: Annotated[bool, Parameter(name="--list")] = False,
+    dry_run: bool = False,
+    as_json: AsJson = False,
+) -> None:
     """Bring in a backup, notes, another AI's memories or chats, or a document.
 
-    Nothing is overwritten, and importing the same thing again adds nothing.
+    Importing a source again brings what has changed in it. Your own edits stand.
 
     Parameters
     ----------
     source
         A file, a folder, a zip or a URL.
+    into
+        A folder of the memory, made if needed, under which the source keeps its own folders.
+    as_list
+        Read a text file as memories, one on each line.
     dry_run
         Count what would be imported, and change nothing.
     """
@@ -39,7 +53,7 @@ def command(source: str, /, *, dry_run: bool = False, as_json: AsJson = False) -
         if re.match(r"https?://", source, re.I):
             path = Path(folder, "download")
             name = fetch(source, path)
-        report = memory.import_file(path, name=name, dry_run=dry_run, progress=advance)
+        report = memory.import_file(path, name=name, into=into, as_list=as_list, dry_run=dry_run, progress=advance)
     if as_json:
         show_json(report)
     else:

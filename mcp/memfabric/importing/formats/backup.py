@@ -1,10 +1,15 @@
 """A MemFabric download or data dir, zipped or not."""
 
-from collections.abc import Iterator, Sequence
+import json
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import PurePath
 
-from memfabric.errors import Message, TooLarge, Unreadable
-from memfabric.importing.formats.bundle import Member
+from pathspec import GitIgnoreSpec
+
+from memfabric.errors import Invalid, Message, TooLarge, Unreadable
+from memfabric.importing.formats.bundle import IGNORE_FILE, Member
 from memfabric.markdown import names
 from memfabric.markdown.names import path_of
 from memfabric.results.sources import Item, Note, Notebook, Skip
@@ -22,39 +27,60 @@ def root_of(members: Sequence[Member]) -> str | None:
         others = [path for path in markdown if path != root + names.RULES]
         in_place = all(path.startswith(f"{root}memory/") for path in others)
         # Claude Code has a folder of that name too, and an index in it.
-        is_flat = all(_path(path.removeprefix(root)) not in (None, "MEMORY.md") for path in others)
+        is_flat = all(re.fullmatch(r"memory/(?!MEMORY.md)(archive/)?[^/]+", path.removeprefix(root)) for path in others)
         if (has_rules and (has_status or in_place)) or (others and in_place and (has_status or is_flat)):
             return root
     return None
 
 
-def read(members: Sequence[Member], root: str) -> Iterator[Item]:
-    notes, rules = [], None
-    for member in members:
-        inner = member.path.removeprefix(root)
+def read(members: Sequence[Member], root: str, source: str) -> Iterator[Item]:
+    notes, rules, folder_rules = list[Note](), None, list[Note]()
+    by_path = {member.path.removeprefix(root): member for member in members}
+    is_ignored = _ignored(by_path)
+    for inner, member in by_path.items():
+        path = _path(inner)
         try:
             if inner == names.RULES:
                 rules = _note(member, names.RULES)
-            elif path := _path(inner):
-                notes.append(_note(member, path))
+            elif path and is_ignored(path):
+                yield Skip(member.path, Message("import_formats.ignored_in_backup"))
+            elif path:
+                (folder_rules if names.is_rules(path) else notes).append(_note(member, path))
             elif inner == "LEFT-OUT.txt":
                 for line in member.text().splitlines()[1:]:
                     what, _, cause = line.rpartition(": ")
                     yield Skip(what, Message("import_formats.left_out_of_backup", cause=cause))
-            elif inner.endswith(".md") or not inner.startswith(("system/", "cache/")):
+            elif inner.endswith(".md") or not inner.startswith(("system/", "cache/", f"memory/{IGNORE_FILE}")):
                 yield Skip(member.path, Message("import_formats.not_part_of_backup"))
         except (Unreadable, TooLarge) as error:
             yield Skip(member.path, str(error))
-    yield Notebook(notes, is_backup=True, rules=rules)
+    yield Notebook(notes, is_backup=True, rules=rules, folder_rules=folder_rules, source=source)
+
+
+def _ignored(members: Mapping[str, Member]) -> Callable[[str], bool]:
+    """What a data dir kept from every AI stays out. A download has none of it."""
+    lines = members[inner].text().splitlines() if (inner := f"memory/{IGNORE_FILE}") in members else []
+    try:
+        if held_back := members.get("system/held-back.json"):
+            lines += ["/" + re.sub(r"[][*?\\]", r"\\\g<0>", each) + "/" for each in json.loads(held_back.read())]
+        elif "system/history.sqlite" in members:  # A release without folders wrote it.
+            lines += ["/*/*", "!/archive/*.md"]
+        spec = GitIgnoreSpec.from_lines(unicodedata.normalize("NFC", line).lower() for line in lines)
+    except (ValueError, TypeError, re.error):
+        raise Invalid(Message("import_formats.ignoring_damaged")) from None
+    return lambda path: spec.match_file(unicodedata.normalize("NFC", path).lower())
 
 
 def _path(inner: str) -> str | None:
     """The place in the memory dir for a file of the backup."""
-    folder, _, filename = inner.rpartition("/")
-    # On Windows, a backslash or a drive letter in a file's name would lead elsewhere.
-    if folder not in ("memory", "memory/archive") or PurePath(filename).name != filename:
+    top, *parts = inner.split("/")
+    # On Windows, a backslash or a drive letter in a name would lead elsewhere.
+    if top != "memory" or not parts or any(PurePath(part).name != part for part in parts):
         return None
-    return path_of(f"{folder}/".removeprefix("memory/"), filename)
+    directory = "".join(f"{part}/" for part in parts[:-1])
+    if not names.can_be_shown(directory):
+        return None
+    return directory + parts[-1] if directory and parts[-1] == names.FOLDER_RULES else path_of(directory, parts[-1])
 
 
 def _note(member: Member, path: str) -> Note:

@@ -15,7 +15,9 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from memfabric.errors import Invalid, Message, TooLarge, Unreadable
+from memfabric.markdown.names import FOLDER_RULES
 
+IGNORE_FILE = ".memfabricignore"
 MAX_UNPACKED_BYTES = 4 * 1024**3
 MAX_FILES = 200_000
 MAX_WHOLE_FILE_BYTES = 100 * 1024**2  # For what cannot be read as a stream.
@@ -166,7 +168,9 @@ def _check_count(count: int, name: str) -> None:
 
 
 def _is_hidden(path: str) -> bool:
-    return any(part.startswith((".", "~$")) or part == "__MACOSX" for part in path.split("/"))
+    """A backup needs two hidden files of ours."""
+    parts = (part for part in path.split("/") if part not in (FOLDER_RULES, IGNORE_FILE))
+    return any(part.startswith((".", "~$")) or part == "__MACOSX" for part in parts)
 
 
 def _refusing(path: str, cause: str) -> Member:

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from memfabric.errors import Message
@@ -40,7 +41,8 @@ def read(members: Sequence[Member], folder: Path | None) -> Iterator[Item]:
     for slug, notes in by_slug.items():
         # A zip may have been uploaded, and then says nothing about this machine's folders.
         project = _find(slug) if folder else None
-        yield from markdown_folder.read(notes, prefix=project_at(project).name if project else _guess(slug))
+        inner = [replace(note, path=f"/{note.path}".partition("/memory/")[2] or note.path) for note in notes]
+        yield from markdown_folder.read(inner, slug, prefix=project_at(project).name if project else _guess(slug))
 
 
 def _find(slug: str) -> Path | None:

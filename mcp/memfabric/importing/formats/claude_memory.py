@@ -102,4 +102,4 @@ def _files(files: Iterable[Record]) -> Iterator[Item]:
             yield Skip(path, Message("import_formats.outside_export"))
         else:
             members.append(Member(path or "note", len(data), modified, partial(io.BytesIO, data)))
-    yield from markdown_folder.read(members)
+    yield from markdown_folder.read(members, FORMAT)

@@ -26,13 +26,14 @@ from memfabric.importing.formats import (
 from memfabric.importing.formats.bundle import Damaged, Member
 from memfabric.importing.formats.records import is_json
 from memfabric.markdown.document import Document
-from memfabric.results.sources import Item, Skip, Transcript
+from memfabric.markdown.names import kebab
+from memfabric.results.sources import UPLOAD, Item, Skip, Transcript
 from memfabric.settings.files import check_free_space
 
 _KNOWN = Message("import_formats.known_formats")
 _TEXT_SUFFIXES = ("", ".txt", ".text", ".rst", ".log", *markdown_folder.SUFFIXES)
 _LONGEST_LONE_NOTE = 10_000  # Characters.
-_NAME_OF_A_LIST = re.compile(r"(?:chatgpt|saved|my|[\W\d_])*memories[\W\d_]*", re.I)
+_NAME_OF_A_LIST = re.compile(r"(?:chatgpt|saved|pasted|my|[\W\d_])*memories[\W\d_]*", re.I)
 _HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)", re.I)
 _HEART_OF_AN_EXPORT = re.compile(r"(?:^|/)(?:conversations(?:-\d+)?|memory|memories|projects)\.jsonl?$")
 
@@ -43,27 +44,32 @@ class Source:
     read: Callable[[], Iterable[Item]]  # From the start, each time that it is called.
 
 
-def recognize(given: Path | IO[bytes], name: str | None, stack: ExitStack) -> Source:
+def recognize(given: Path | IO[bytes], name: str | None, stack: ExitStack, *, as_list: bool = False) -> Source:
     """What is opened stays so until `stack` closes."""
     name = PureWindowsPath(name or "").name  # Some browsers send a file's whole path.
+    place = str(given.resolve()) if isinstance(given, Path) and not name else UPLOAD + name
     if not isinstance(given, Path):
         member = bundle.of_open_file(given, name or "upload")
-    elif given.is_dir():
+    elif given.is_dir() and not as_list:
         folder = given.resolve()
-        return _of_many(bundle.of_folder(folder), name or folder.name, stack, folder)
+        return _of_many(bundle.of_folder(folder), name or folder.name, place, stack, folder)
     elif given.is_file():
         member = bundle.of_file(given, name or given.name)
     else:
-        raise NotFound(Message("import_formats.missing", given=given))
+        raise NotFound(
+            Message("import_formats.not_a_list" if given.is_dir() else "import_formats.missing", given=given)
+        )
+    if as_list and not is_json(member):
+        return Source(chatgpt_memories.FORMAT, partial(chatgpt_memories.read_list, _text_of(member)))
     if not member.start().startswith((b"PK\3\4", b"PK\5\6")) and member.suffix != ".zip":
-        return _of_one(_gunzipped(member))
+        return _of_one(_gunzipped(member), place)
     archive = bundle.open_zip(stack.enter_context(member.open()), member.path)
     if "word/document.xml" in archive.namelist() or member.suffix == ".docx":
         return _document(member, "DOCX")
-    return _of_many(bundle.of_zip(archive), member.path, stack)
+    return _of_many(bundle.of_zip(archive), member.path, place, stack)
 
 
-def _of_one(member: Member) -> Source:
+def _of_one(member: Member, place: str) -> Source:
     start = member.start()
     if not start.strip():
         raise Invalid(f"{member.path} is empty.")
@@ -73,20 +79,24 @@ def _of_one(member: Member) -> Source:
         format = exports.format_of(member)
         return Source(format.FORMAT, partial(exports.read, format, [member]))
     if member.suffix in _TEXT_SUFFIXES:
-        return _of_text(member)
+        return _of_text(member, place)
     if kind := documents.KINDS.get(member.suffix):
         return _document(member, kind)
     raise Invalid(Message("import_formats.unknown_format", path=member.path, known=_KNOWN))
 
 
-def _of_text(member: Member) -> Source:
-    """A list of memories, a note or a document. Nothing in the file says which, so its looks decide."""
-    text = member.text()
+def _text_of(member: Member) -> str:
+    if not re.search(r"\w", text := member.text()):
+        raise Invalid(Message("import_formats.empty_source", path=member.path))
+    return text
+
+
+def _of_text(member: Member, place: str) -> Source:
+    """A list of memories, a note or a document. The user has not said which, so its name and its looks decide."""
+    text = _text_of(member)
     document = Document(text)
     is_markdown = member.suffix in markdown_folder.SUFFIXES
     is_structured = is_markdown and (document.header.present or document.outline.headings)
-    if not re.search(r"\w", text):
-        raise Invalid(Message("import_formats.empty_source", path=member.path))
     # A log of the user's own has dated lines too.
     has_own_title = document.title and not chatgpt_memories.is_title(document.title.text)
     is_own_note = is_markdown and (document.header.present or has_own_title)
@@ -97,7 +107,7 @@ def _of_text(member: Member) -> Source:
     ):
         return Source(chatgpt_memories.FORMAT, partial(chatgpt_memories.read_list, text))
     if is_markdown and (len(text) <= _LONGEST_LONE_NOTE or all(entry.date for entry in document.entries)):
-        return Source(markdown_folder.FORMAT, partial(markdown_folder.read, [member]))
+        return Source(markdown_folder.FORMAT, partial(markdown_folder.read, [member], place))
     return _document(member, "text")
 
 
@@ -106,15 +116,17 @@ def _document(member: Member, kind: str) -> Source:
     return Source(f"{kind} document", lambda: items)
 
 
-def _of_many(members: Sequence[Member], name: str, stack: ExitStack, folder: Path | None = None) -> Source:
+def _of_many(members: Sequence[Member], name: str, place: str, stack: ExitStack, folder: Path | None = None) -> Source:
+    everything, members = members, [member for member in members if not member.stem.startswith(".")]
     if any(claude_code.slug_of(member, folder) for member in members):
         return Source(claude_code.FORMAT, partial(claude_code.read, members, folder))
     if (root := backup.root_of(members)) is not None:
-        return Source(backup.FORMAT, partial(backup.read, members, root))
+        return Source(backup.FORMAT, partial(backup.read, everything, root, place))
     if not any(member.suffix in markdown_folder.SUFFIXES for member in members):
         members = _with_zips_opened(members, name, stack)
     if len(members) == 1 and members[0].suffix not in markdown_folder.SUFFIXES:
-        return _of_one(_gunzipped(members[0]))
+        return _of_one(_gunzipped(members[0]), place)
+    members = _unwrapped(members, "" if folder else name)
     by_format: dict[exports.Format, list[Member]] = defaultdict(list)
     notes, papers, skipped = [], [], []
     for member in map(_gunzipped, members):
@@ -140,7 +152,7 @@ def _of_many(members: Sequence[Member], name: str, stack: ExitStack, folder: Pat
     converted = [(paper.path, item) for paper in papers for item in _converted(paper)]
     if notes:
         attached = {path: item for path, item in converted if isinstance(item, Transcript)}
-        sources.append(Source(markdown_folder.FORMAT, partial(markdown_folder.read, notes, attached=attached)))
+        sources.append(Source(markdown_folder.FORMAT, partial(markdown_folder.read, notes, place, attached=attached)))
     if papers:
         sources.append(Source("documents", lambda: (item for _, item in converted)))
     if not sources:
@@ -178,6 +190,15 @@ def _with_zips_opened(members: Sequence[Member], name: str, stack: ExitStack) ->
         bundle.check_unpacked(unpacked := unpacked + sum(each.size for each in inner), name)
         opened += [replace(each, path=f"{member.path}/{each.path}") for each in inner]
     return opened
+
+
+def _unwrapped(members: Sequence[Member], zip_name: str) -> list[Member]:
+    """Notes without what zipping put around them: the parts of a Notion export, or a folder named like the zip."""
+    tops = {member.path.partition("/")[0] for member in members}
+    top = kebab(tops.pop()) if len(tops) == 1 else ""
+    own = r"[^/]+/|" if top and f"{kebab(zip_name)}-".startswith(f"{top}-") else ""
+    wrapper = re.compile(rf"^(?:{own}(?:Export[^/]*\.zip/)?(?:Export-[0-9a-f-]{{36}}/)?)")
+    return [replace(member, path=wrapper.sub("", member.path, count=1)) for member in members]
 
 
 def _gunzipped(member: Member) -> Member:

@@ -49,8 +49,10 @@ def transcript(title: str, text: str, origin: str) -> Transcript:
     sections = [Passage(piece, f"Section {n}") for n, piece in enumerate(pieces(text, _SECTION_CHARACTERS), 1)]
     sampled = sections[:: math.ceil(len(sections) / _OUTLINE_LINES)]
     outline = "\n".join(f"- {section.label}: {_subject(section.text)}" for section in sampled)
-    source = identity("document", None, " ".join(text.split()))
-    return Transcript(source, title, f"A document, from {origin}", sections, outline)
+    # By the lengths of its words: with a hash of the words, a short secret could be guessed after its purge.
+    source = identity("document", None, [len(word) for word in text.split()])
+    former = identity("document", None, " ".join(text.split()))
+    return Transcript(source, title, f"A document, from {origin}", sections, outline, [former])
 
 
 def _subject(section: str) -> str:

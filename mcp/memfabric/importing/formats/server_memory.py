@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from memfabric.errors import Message
-from memfabric.importing.batch import numbered, usable_name
+from memfabric.importing.destination import numbered, usable_name
 from memfabric.importing.formats.records import Record, text
 from memfabric.results.sources import Facts, Item, Passage, Skip
 

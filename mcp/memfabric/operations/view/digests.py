@@ -38,7 +38,7 @@ class Digests:
         with self._store.lock.held():
             self._store.inspect()
             paths, done = self._store.history.read(partial(digests.offered, batch=batch))
-            if not (paths := [path for path in paths if self._access.may(path, Level.APPEND)]):
+            if not paths or not all(self._access.may(path, Level.APPEND) for path in paths):
                 raise NotFound(Message("importing.no_such_batch", batch=batch[:40]))
             origin = Origin(self._client, "digest", self._store.clock())
             write = partial(digests.finish, batch=batch, paths=paths, origin=origin)

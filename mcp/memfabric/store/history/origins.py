@@ -34,14 +34,19 @@ def create(db: Connection) -> None:
     """Version 1 recorded no origins, so its imports are known by their headers, or by the names that they gave."""
     for statement in _TABLE.split(";"):
         db.execute(statement)
-    imports = (
-        "SELECT path, number, batch FROM edits JOIN changes ON change = number WHERE action IN ('import', 'archive')"
+    query = (
+        "SELECT path, number, batch FROM edits JOIN changes ON change = number "
+        "WHERE action = 'import' OR action = 'archive' AND kind = 'created' ORDER BY number"
     )
-    for path, number, batch in db.execute(f"{imports} AND (batch NOT NULL OR kind = 'created')").fetchall():
-        lineage = ledger.lineage(db, path, until=number)
-        key = source_in(ledger.copy_of(db, path) or next(lineage)[1].after or "")
-        source = f"{EARLIER_RELEASE}{batch}" if batch and not key else None
-        add(db, [Record(key or names.fold(path), path, source=source)], number)
+    for path, number, batch in db.execute(query).fetchall():
+        key = source_in(ledger.copy_of(db, path) or ledger.edit_of(db, number, path).after or "")
+        record = Record(
+            key or names.fold(path), path, source=f"{EARLIER_RELEASE}{batch}" if batch and not key else None
+        )
+        last = db.execute("SELECT id, source, change FROM origins WHERE path = ? ORDER BY id DESC", (path,)).fetchone()
+        if record.source and last and _stands(db, last[2], path):  # A note that grew.
+            record = record._replace(replaces=last[0], source=last[1])
+        add(db, [record], number)
 
 
 def add(db: Connection, records: Iterable[Record], change: int | None) -> None:

@@ -28,7 +28,7 @@ _NEWS_SECONDS = 0.25
 
 
 def page(visit: Visit) -> Response:
-    return visit.show("import")
+    return visit.show("import", folders=[folder.name for folder in visit.memory.folders() if folder.name])
 
 
 def room(visit: Visit) -> Response:
@@ -86,6 +86,8 @@ def _import(visit: Visit, upload: IO[bytes], progress: dict[str, int]) -> str:
             report = visit.memory.import_file(
                 upload,
                 name=name,
+                into=visit.text("into"),
+                as_list=bool(visit.text("list")),
                 dry_run=bool(visit.text("dry_run")),
                 progress=lambda done, total: progress.update(done=done, total=total),
             )

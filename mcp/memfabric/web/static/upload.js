@@ -1,7 +1,7 @@
 // Sends a file to import, and shows how far that has come.
 
 const form = document.getElementById("upload");
-const { file: chooser, pasted } = form.elements;
+const { file: chooser, pasted, into } = form.elements;
 const [progress, stage, report] = ["progress", "stage", "report"].map((id) => document.getElementById(id));
 const bar = progress.querySelector("progress");
 const chosen = form.querySelector(".drop strong");
@@ -24,9 +24,10 @@ function refusalIn(text, status) {
 
 // fetch() cannot tell how much of an upload has left.
 function send(file, isDryRun) {
+  const options = { into: into.value.trim(), list: chooser.files[0] ? "" : "1", dry_run: isDryRun ? "1" : "" };
   const request = new XMLHttpRequest();
   const news = () => JSON.parse(request.responseText.split("\n").at(-2) ?? "{}");
-  request.open("POST", `/import/file${isDryRun ? "?dry_run=1" : ""}`);
+  request.open("POST", `/import/file?${new URLSearchParams(options)}`);
   request.setRequestHeader("X-Form-Token", form.dataset.formToken);
   request.setRequestHeader("X-File-Name", encodeURIComponent(file.name));
   request.upload.onprogress = ({ loaded, total }) => {
@@ -50,8 +51,8 @@ function send(file, isDryRun) {
 }
 
 async function upload(isDryRun) {
-  const file = chooser.files[0] ?? new File([pasted.value.trim()], "pasted-memories.txt");
-  if (!chooser.files[0] && !file.size) throw new Error("Choose a file, or paste a list.");
+  const file = chooser.files[0] ?? new File([pasted.value], "pasted-memories.txt");
+  if (!chooser.files[0] && !pasted.value.trim()) throw new Error("Choose a file, or paste a list.");
   show("Checking the free space");
   const room = await fetch(`/import/room?size=${file.size}`);
   if (room.redirected) throw new Error("You have been signed out. Load this page again.");

@@ -1,0 +1,105 @@
+"""The folder that an import goes into, and free names within it."""
+
+import re
+from collections.abc import Iterator
+from itertools import count
+
+from memfabric.errors import Invalid, Message
+from memfabric.markdown import names
+from memfabric.operations.view.view import View
+from memfabric.results.spaces import Level
+
+_PORTABLE = re.compile(r'[^\\/:*?"<>|#\[\].~ ][^\\/:*?"<>|#\[\]]*(?<![. ])')  # On every disk, and within a link.
+
+
+class Destination:
+    """Names here are whole, and may be in folders that do not exist yet."""
+
+    def __init__(self, view: View, into: str | None) -> None:
+        """Only the owner makes folders. For others, `into` must be one in which they may add files."""
+        self._view = view
+        self.is_chosen = bool(into and into.strip())
+        if not (into and self.is_chosen):
+            self.folder = view.spaces.home
+            directory = view.folders.directory(self.folder)
+        elif view.access.is_owner:
+            directory = view.folders.create(into, dry_run=True)
+            self.folder = names.fold_folder(directory)
+        else:
+            self.folder = names.folder_of(f"{view.folders.named(into)}/")
+            directory = view.folders.directory(self.folder)
+        if directory is None:
+            raise Invalid(Message("spaces.home_missing", folder=self.folder))
+        view.access.require(directory, Level.APPEND)
+        self._directories = {self.folder: directory}
+        self._listed: dict[str, str] | None = None  # Paths by name.
+        self._new: dict[str, str] = {}  # Those that a draft or a dry run has not put on disk.
+
+    def covers(self, folder: str) -> bool:
+        """Whether what came into a folder before counts as imported. With no folder chosen, it does anywhere."""
+        return not self.is_chosen or folder == self.folder
+
+    def name(self, within: str) -> str:
+        return names.join(self.folder, within)
+
+    def look_again(self) -> set[str]:
+        """List the files once for many names, and return their paths. Asking for each would list them every time."""
+        paths = self._view.files.paths(archive=True)
+        self._listed = {names.fold(path): path for path in paths}
+        return set(paths)
+
+    def find(self, name: str) -> str | None:
+        if self._listed is None or name in self._listed:
+            return self._view.files.find(f"/{name}") or self._new.get(name)
+        return self._new.get(name)
+
+    def take(self, path: str) -> None:
+        self._new[names.fold(path)] = path
+
+    def path(self, name: str) -> str:
+        """Where the file of this name is, or would be put."""
+        return self.find(name) or self._new_path(name.split("/"), names.stem(name))
+
+    def free_path(self, spelled: str, word: str = "") -> str:
+        """For a whole path without its ending, which keeps its spelling wherever a disk allows that."""
+        *folders, stem = parts = [
+            part if _is_portable(part) else usable_name(part, "note") for part in spelled.split("/")
+        ]
+        folder, first = names.fold_folder("/".join(folders)), names.flatten(f"{stem}.md")
+        free = next(each for each in numbered(first, word) if not self._is_taken(names.join(folder, each)))
+        return self._new_path(parts, stem if free == first else free)
+
+    def _is_taken(self, name: str) -> bool:
+        return name in self._new or (bool(self.find(name)) if self._listed is None else name in self._listed)
+
+    def _new_path(self, parts: list[str], stem: str) -> str:
+        """In the directories that there are, however they are spelled."""
+        directory = folder = ""
+        for part in parts[:-1]:
+            folder = names.join(folder, names.fold_folder(part))
+            if folder not in self._directories:
+                self._directories[folder] = self._view.folders.directory(folder) or f"{directory}{part}/"
+            directory = self._directories[folder]
+        return names.note_path(f"{directory}{stem}.md")
+
+
+def numbered(name: str, word: str = "") -> Iterator[str]:
+    """`plan`, `plan-2`, `plan-3` and so on, with `word` before the number."""
+    yield name
+    folder, _, stem = name.rpartition("/")
+    stem = names.join(folder, stem.encode()[: names.MAX_NAME_BYTES - 16].decode(errors="ignore").rstrip("-"))
+    yield from ("-".join(filter(None, (stem, word, str(number)))) for number in count(2))
+
+
+def usable_name(text: str, fallback: str) -> str:
+    """A topic's name for any title, however long or odd."""
+    name = names.kebab(text[:200]).encode()[:100].decode(errors="ignore").rstrip("-") or fallback
+    return name if _is_portable(name) else f"{name}-{fallback}"
+
+
+def _is_portable(part: str) -> bool:
+    try:
+        names.new_part(part)
+    except Invalid:
+        return False
+    return bool(_PORTABLE.fullmatch(part)) and part.isprintable() and len(part.encode()) <= names.MAX_NAME_BYTES
