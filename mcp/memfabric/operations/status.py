@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from functools import partial
 
 from memfabric.errors import MemFabricError, Message
+from memfabric.operations import digest
 from memfabric.operations.advice import tidy
 from memfabric.operations.view.folders import held_back_message
 from memfabric.operations.view.view import View
@@ -34,10 +35,11 @@ def status(view: View) -> Status:
         return topics, archive, largest, oldest, catalog.problems(view.today())
 
     topics, archive, largest, oldest, problems = view.survey(survey, force=True)
-    recent, events, new_files, last_reorganize = [], [], 0, None
+    recent, events, new_files, last_reorganize, undigested = [], [], 0, None, 0
     try:
         recent, events = view.history.changes(limit=5), view.history.events(Filter(), limit=5)
         new_files, last_reorganize = _since_reorganize(view)
+        undigested = digest.count_due(view)
     except MemFabricError as error:
         problems.insert(0, str(error))
     downloaded = None if view.access.is_confined else view.state.get("last_download", float)
@@ -54,6 +56,7 @@ def status(view: View) -> Status:
         problems=(*_system_problems(view), *_folder_problems(view), *problems),
         recent_events=tuple(events),
         tidy_plan=tuple(tidy.plan(view)),
+        chats_to_digest=undigested,
     )
 
 

@@ -6,7 +6,7 @@ from datetime import date, tzinfo
 from memfabric.markdown.names import is_rules
 from memfabric.markdown.passages import excerpt
 from memfabric.memory import Memory
-from memfabric.replies import folders
+from memfabric.replies import digest, folders
 from memfabric.replies.phrasing import NOTES, check_page, counted, size, some, within
 from memfabric.replies.pins import pinned_lines, rule_lines
 from memfabric.results.files import FileInfo, Overview
@@ -39,6 +39,7 @@ def listing(memory: Memory, page: int = 1, folder: str = "") -> str:
         lines.append(f"{counted(len(later), 'more folder')}: later pages have them.")
     if overview.archived and not folder.strip():
         lines.append(f"{counted(overview.archived, 'archived source')} can be found by query.")
+        lines += [] if overview.topics else digest.offer(memory.count_undigested())
     return "\n".join(lines)
 
 

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from memfabric.replies import sync
+from memfabric.replies import digest, sync
 from memfabric.replies.history import event_line
 from memfabric.replies.phrasing import counted, size, within
 from memfabric.replies.tidy import plan_lines
@@ -36,7 +36,7 @@ def status(status: Status) -> str:
         lines += ["Problems to tell the user about:", *shown]
         if left:
             lines.append(f"- and {left} more, which `memfabric status --json` lists")
-    return "\n".join([*lines, *plan_lines(status)])
+    return "\n".join([*lines, *digest.offer(status.chats_to_digest), *plan_lines(status)])
 
 
 def _totals(totals: Totals) -> str:

@@ -24,6 +24,7 @@ class Status:
     tidy_plan: tuple[TidyStep, ...]
     recent_events: tuple[Event, ...] = ()  # With an import or a captured conversation as one.
     sync: SyncStatus | None = None  # If this memory is a replica.
+    chats_to_digest: int = 0
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from memfabric.memory import Memory
-from memfabric.replies import listing, reading, reorganizing, search, status, writing
+from memfabric.replies import digest, listing, reading, reorganizing, search, status, writing
 from memfabric.replies.phrasing import prompt
 from memfabric.replies.rules import rules_text
 from memfabric.tools.arguments import Arguments
@@ -121,8 +121,14 @@ class GetStatus(Call):
 
 
 class Start(Call):
+    digest: bool = False
+    done: str | None = None
+
     def run(self, memory: Memory) -> str:
-        return prompt("onboarded.md" if memory.rules().onboarded else "onboarding.md")
+        if self.digest or self.done:
+            return digest.digest(memory, done=self.done, more=self.digest)
+        steps = prompt("onboarded.md" if memory.rules().onboarded else "onboarding.md")
+        return "\n\n".join([steps, *digest.offer(memory.count_undigested())])
 
 
 CALLS: dict[str, type[Call]] = {
