@@ -28,7 +28,7 @@ def send(page, name, within=None):
     button.scroll_into_view_if_needed()
     box, posts = button.bounding_box(), []
     page.on("request", lambda request: posts.append(request) if request.method == "POST" else None)
-    with page.expect_navigation():
+    with page.expect_event("load"):
         for _ in range(2):  # As two single clicks, which the page's script does not hold back.
             page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
             page.wait_for_timeout(60)

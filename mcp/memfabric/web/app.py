@@ -20,7 +20,7 @@ from memfabric.errors import MemFabricError, NewerFormat, NotFound, StorageError
 from memfabric.memory import Memory
 from memfabric.settings import Settings
 from memfabric.tools import build_server
-from memfabric.web import console, hook, pages
+from memfabric.web import console, hook, pages, sync
 from memfabric.web.console.door import Door
 from memfabric.web.download import Zip
 from memfabric.web.gate import Gate
@@ -58,6 +58,7 @@ def build_app(settings: Settings, *, grants: Grants | None = None) -> Starlette:
         Route("/health", health),
         hook.route(memory, gate),
         Mount("/static", StaticFiles(packages=[("memfabric.web", "static")])),
+        *sync.routes(memory, gate),
         *rest.routes(gate, memory),
         *console.routes(Door(gate, memory), download),
     ]

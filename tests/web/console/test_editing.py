@@ -133,6 +133,7 @@ def test_a_file_is_deleted_only_as_it_was_shown_and_comes_back_from_history(owne
 def test_rules_are_added_once_and_edited_beside_an_ai(owner, memory):
     assert "Never keep my weight." in owner.open("/rules").press("Add", text="Never keep\nmy weight.").text
     assert "Nothing had to change" in owner.press("Add", text="Never keep my weight.").text
+    assert "console edited the rules" in owner.follow("History").text
     shown = owner.open("/rules/edit").typed
     memory.edit_rules("height", old_text="weight")
     assert "not a time zone" in owner.press("Save", text=f"timezone: Mars\n{shown}").text

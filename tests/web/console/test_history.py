@@ -1,8 +1,6 @@
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memfabric import Conflict
 from memfabric.replies.pages import diffs
 from memfabric.results.sources import Facts, Passage
 
@@ -23,6 +21,7 @@ def test_an_import_is_one_row_that_shows_its_true_state(owner, memory):
     owner.follow("Undo…").open(f"/history/{memory.changes()[0].number}").press("Undo")
     assert "partly undone" in owner.open("/history").text and "partly undone" in owner.open("/").text
     owner.follow("Undo…").press("Undo the whole import")
+    assert "partly" not in owner.open("/history").text and "· undone" in owner.text
 
 
 def test_history_is_searched_and_filtered_on_every_page(owner, memory):
@@ -49,17 +48,13 @@ def test_an_undo_that_a_later_edit_blocks_names_that_edit(owner, memory):
     assert "altered by change 2" in owner.open("/history/1").press("Undo").text and owner.status == 409
 
 
-def test_a_purge_cannot_be_undone_and_an_undo_that_it_emptied_says_so(owner, memory):
+def test_a_purge_has_no_undo_button(owner, memory):
     memory.remember("safe", "It is blue.")
-    memory.remember("safe", "Zanzibar opens it.")
-    memory.purge_text("Zanzibar opens it.")
+    memory.remember("home", "Zanzibar opens it.")
+    memory.purge("home")
     assert [form["action"].partition("?")[0] for form in owner.open("/history").page.select(".events form")] == [
-        "/history/2",
-        "/history/1",
+        "/history/1"
     ]
-    assert "Nothing had to change" in owner.press("Undo").text
-    with pytest.raises(Conflict, match="purged"):
-        memory.undo(3)
 
 
 def test_messages_that_models_get_too_speak_of_nothing_that_the_page_lacks(owner, memory):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import groupby, takewhile
+from itertools import takewhile
 from typing import Literal
 
 from memfabric.markdown.edits import plain_newlines
@@ -37,16 +37,6 @@ def lines(before: str | None, after: str | None) -> list[Line]:
     shown += _between(old[head : len(old) - tail], new[head : len(new) - tail])
     shown += [Line("same", text) for text in old[len(old) - tail :][:_CONTEXT]]
     return [] if old == new else shown
-
-
-def removed_passages(before: str | None, after: str | None) -> Iterator[str]:
-    """Each runs on over blank lines, so an entry is one passage however many paragraphs it has."""
-    runs = groupby(
-        lines(before, after), lambda line: line.kind == "removed" and (line.says_something or not line.text.strip())
-    )
-    for gone, run in runs:
-        if gone and (passage := "\n".join(line.text[slice(*line.changed or [None])] for line in run).strip()):
-            yield passage
 
 
 def _between(old: list[str], new: list[str]) -> Iterator[Line]:

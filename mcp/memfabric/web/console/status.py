@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from starlette.responses import Response
 
 from memfabric.auth.tokens import digest
+from memfabric.replies import sync
 from memfabric.replies.pages import diffs, previews
 from memfabric.replies.pages.urls import file_url, folder_url, url
 from memfabric.results.reorganizing import TidyStep
@@ -18,15 +19,15 @@ _DAYS = 90
 
 
 def status(visit: Visit) -> Response:
+    status = visit.memory.status()
     return visit.show(
         "status",
-        status=visit.memory.status(),
+        status=status,
         days=visit.memory.activity(days=_DAYS),
         done=timeline.just_done(visit),
         step_url=_step_url,
         ignored=visit.memory.held_back_folders(),
-        replica=None,
-        sync_lines=(),
+        sync_lines=sync.status_lines(status.sync) if status.sync else (),
     )
 
 

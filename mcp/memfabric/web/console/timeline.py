@@ -11,9 +11,8 @@ from starlette.responses import Response
 from memfabric.errors import NotFound
 from memfabric.replies.pages import diffs, previews, wording
 from memfabric.replies.pages.urls import file_url, url
-from memfabric.results.changes import Change, Edit, Event
+from memfabric.results.changes import Change, Event
 from memfabric.results.files import is_archived
-from memfabric.results.purge import can_be_purged
 from memfabric.web.console.paging import Pager, into_pages
 from memfabric.web.console.visit import Visit, done
 
@@ -116,16 +115,3 @@ def _alone(change: Change) -> Event:
     undone = bool(change.undone_by)
     files = tuple(wording.files_of([change]))
     return Event("change", change, change.number, 1, undone, "undone" if undone else "standing", files, len(files))
-
-
-def forgotten(edits: list[Edit]) -> list[str]:
-    """The passages that a change took out of its files, and put in none of them."""
-    passages = (
-        each for edit in edits if edit.after is not None for each in diffs.removed_passages(edit.before, edit.after)
-    )
-    left = "\n".join(edit.after or "" for edit in edits)
-    return [
-        passage
-        for passage in dict.fromkeys(passages)
-        if can_be_purged(passage) and not all(line in left for line in passage.splitlines())
-    ]

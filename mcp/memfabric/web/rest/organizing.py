@@ -126,6 +126,7 @@ class Status(Answer):
     archive: Totals
     problems: list[str]
     tidy_plan: list[TidyStep]
+    chats_to_digest: int
     sync: Sync | None = Field(description="Null unless this memory is a replica.")
 
 
@@ -166,8 +167,7 @@ def replace_rules(context: Context, asked: NewRules) -> object:
 
 
 def read_status(context: Context, asked: Asked) -> object:
-    memory = context.memory
-    return vars(memory.status()) | {"sync": None}
+    return context.memory.status()
 
 
 def _within(context: Context, asked: InFolder) -> Memory:
