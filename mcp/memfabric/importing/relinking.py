@@ -43,7 +43,9 @@ class Relinker:
             document = Document(note.text())
             self._paths[note.key] = note.path
             self._before.add([*keys_of(note.key, document), *_other_keys(note.key, document)])
-            self._after.add(keys_of(note.path, document))
+            # Where notes are flattened, a link to a name in a YAML header has always become one to the file.
+            has_yaml = bool(header.fields(document.text))
+            self._after.add(keys_of(note.path, Document("") if has_yaml and not keeps_folders else document))
 
     def relinked(self, note: Incoming) -> str:
         def rewritten(link: Link) -> str | None:
@@ -54,8 +56,7 @@ class Relinker:
             if not meant or (link.kind != "wiki" and meant.by != By.NAME):
                 return None
             path, found = self._paths[meant.path], self._after.resolve(note.path, link.file)
-            is_plain = link.kind == "wiki" and link.name == names.stem(names.fold(path))
-            if found and found.path == path and (is_plain or (self._keeps_folders and link.is_to_note)):
+            if found and found.path == path and (link.kind == "wiki" or self._keeps_folders) and link.is_to_note:
                 return None
             return link.as_wikilink(names.fold(path))
 
