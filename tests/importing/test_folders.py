@@ -4,7 +4,8 @@ import io
 
 import pytest
 
-from memfabric import Invalid, MemFabricError, Memory
+from memfabric import Conflict, Invalid, MemFabricError, Memory
+from memfabric.markdown import links
 from memfabric.results.sources import Passage
 from tests.importing.samples import chatgpt_chat, contents, names, texts, write, zipped
 
@@ -18,8 +19,6 @@ ID, OTHER_ID = "1a2b" * 8, "3c4d" * 8
 
 
 def leads_to(memory, name):
-    from memfabric.markdown import links
-
     file = memory._view.files.open(name)
     found = (memory._view.links().resolve(file.path, link.file) for link in links.find(file.document))
     return [each and each.path for each in found]
@@ -140,6 +139,15 @@ def test_a_connection_that_may_only_append_updates_no_note_and_makes_no_folder(m
     with pytest.raises(MemFabricError, match="no folder"):
         upload("a.md", "Text.", to=agent, into="new")
     assert "may only add" in skip.reason and contents(memory) == before
+
+
+def test_a_connection_takes_back_no_import_beyond_what_it_may_change(memory, upload):
+    report = upload("v.zip", zipped(CLIENTS), into="work")
+    before = contents(memory)
+    with pytest.raises(Conflict):
+        memory.as_client("agent", spaces=["work/clients/oakline"]).undo_import(report.id)
+    assert len(memory.as_client("agent", spaces=["work:append"]).undo_import(report.id).left) == 4
+    assert contents(memory) == before
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from functools import partial
 
 from memfabric.errors import Conflict, MemFabricError, Message, Unreadable
 from memfabric.importing.batch import Batch, Step
-from memfabric.importing.pairing import Incoming, pair_with_records
+from memfabric.importing.pairing import Incoming, Pairing, decoded
 from memfabric.importing.relinking import Relinker
 from memfabric.markdown import edits, identity, merge, names
 from memfabric.markdown.document import Document
@@ -19,50 +19,31 @@ from memfabric.store.draft import Draft
 
 
 def steps(batch: Batch, notebook: Notebook) -> Iterator[Step]:
-    to = batch.to
-    keeps_folders = batch.view.access.is_owner and (to.is_chosen or notebook.is_backup)
+    to, is_owner = batch.to, batch.view.access.is_owner
+    keeps_folders = is_owner and (to.is_chosen or notebook.is_backup)  # Only the owner makes folders.
     notes = []
     for note in notebook.notes:
         try:
-            notes.append(
-                Incoming(
-                    note,
-                    note.origin if note.nested else note.path,
-                    partial(_read, note),
-                    to.name(_place(note, keeps_folders)),
-                )
-            )
-            notes[-1].text()
+            decoded(note.read())
+            notes.append(Incoming(note, to.name(_place(note, keeps_folders))))
         except Unreadable as error:
-            notes.pop()
             batch.tally.skipped.append(Skip(note.origin, str(error)))
     to.look_again()
-    others = pair_with_records(batch, notebook.source, notes)
+    others = Pairing(batch, notebook.source, notes).departed
+    others |= {key: to.path(to.name(name)) for key, name in notebook.documents.items()}
     # A source that was imported into a folder goes on there.
-    earlier = Counter(each.last.folder for each in notes if each.last and each.path)
+    earlier = Counter(each.last.folder for each in notes if each.last and each.path and is_owner)
     folder = next((name for name, count in earlier.items() if name and 2 * count > len(notes)), to.folder)
-    folder = folder if batch.view.access.is_owner else to.folder
-    keeps_folders = keeps_folders or folder != to.folder
-    for each in notes:
-        each.place = names.join(folder, _place(each.note, keeps_folders))
+    if folder != to.folder:
+        keeps_folders = True
+        for each in notes:
+            each.place = names.join(folder, _place(each.note, keeps_folders))
     batch.tally.flattened |= not keeps_folders and any("/" in each.note.nested for each in notes)
     _give_paths(batch, [each for each in notes if not each.is_purged])
-    others |= {key: to.path(to.name(name)) for key, name in notebook.documents.items()}
     relinker = Relinker(batch, notes, others, keeps_folders=keeps_folders)
     for each in notes:
-        text = _unpinned(relinker.relinked(each))
-        yield Step(
-            each.note.origin,
-            each.note.size,
-            partial(_import, batch, Record(each.key, each.path, folder, notebook.source), each, text),
-        )
-
-
-def decoded(data: bytes) -> str:
-    with suppress(UnicodeDecodeError):
-        if b"\0" not in data:
-            return data.decode()
-    raise Unreadable(Message("importing.not_utf8"))
+        origin, text = Record(each.key, each.path, folder, notebook.source), _unpinned(relinker.relinked(each))
+        yield Step(each.note.origin, each.note.size, partial(_import, batch, origin, each, text))
 
 
 def record(batch: Batch, origin: Record, text: str) -> None:
@@ -70,10 +51,6 @@ def record(batch: Batch, origin: Record, text: str) -> None:
     batch.record(origin)
     if chat := source_in(text):
         batch.record(Record(chat, origin.path, origin.folder))
-
-
-def _read(note: Note) -> str:
-    return decoded(note.read())
 
 
 def _place(note: Note, keeps_folders: bool) -> str:
@@ -113,7 +90,8 @@ def _import(batch: Batch, origin: Record, note: Incoming, text: str, draft: Draf
     if MASK in text:
         tally.skipped.append(Skip(note.note.origin, Message("importing.purged_from")))
     file, theirs = draft.get(note.path), without_masks(text)
-    if last and last.stands:
+    is_here = bool(last and batch.to.covers(last.folder))
+    if last and last.stands and is_here:
         _update(batch, draft, note, without_masks(bases[0]), theirs)
         if (text, origin.key, origin.source) == (bases[0], last.key, last.source):
             return
@@ -132,7 +110,7 @@ def _import(batch: Batch, origin: Record, note: Incoming, text: str, draft: Draf
         if not last:
             record(batch, origin, theirs)
             return
-    batch.record(origin._replace(base=text, replaces=last.id if last else None))
+    batch.record(origin._replace(base=text, replaces=last.id if last and is_here else None))
 
 
 def _update(batch: Batch, draft: Draft, note: Incoming, base: str, theirs: str) -> None:

@@ -11,6 +11,7 @@ from memfabric.errors import Conflict, Message, Unreadable
 from memfabric.importing import notes
 from memfabric.importing.batch import Batch, Step
 from memfabric.importing.destination import numbered
+from memfabric.importing.pairing import decoded
 from memfabric.markdown import names
 from memfabric.markdown.document import Document
 from memfabric.results.origins import Record
@@ -80,7 +81,7 @@ def _holds_nothing_else(batch: Batch, notes: Mapping[str, Note]) -> bool:
 
 
 def _restore_rules(batch: Batch, rules: Note, restoring: bool, draft: Draft) -> None:
-    text, standard = notes.decoded(rules.read()), default_rules("" if rules.path == names.RULES else rules.path)
+    text, standard = decoded(rules.read()), default_rules("" if rules.path == names.RULES else rules.path)
     file = draft.get(rules.path)
     if (file.text if file else standard) == text and (file or not restoring):
         return
@@ -95,7 +96,7 @@ def _restore_rules(batch: Batch, rules: Note, restoring: bool, draft: Draft) -> 
 
 def _restore(batch: Batch, source: str, note: Note, path: str, data: bytes, draft: Draft) -> None:
     try:
-        text = notes.decoded(data)
+        text = decoded(data)
     except Unreadable:
         _restore_past_history(batch, note, path, data)
         return

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from memfabric.errors import Conflict, Message, NotFound, Unreadable
+from memfabric.errors import Conflict, Message, NotFound, ReadOnly, Unreadable
 from memfabric.importing import restore
 from memfabric.importing.batch import give_way
 from memfabric.importing.duplicates import occurrences
@@ -24,6 +24,8 @@ def undo_import(view: View, batch: str) -> ImportUndone:
         recent = ", ".join(view.history.latest_imports())
         hint = Message("importing.latest", recent=recent) if recent else Message("importing.none")
         raise NotFound(Message("importing.no_such_import", batch=batch[:40], hint=hint))
+    if wider := next((change for change in changes if not view.history.is_all_in_sight(change)), None):
+        raise Conflict(Message("history.out_of_reach", number=wider.number))
     files: dict[str, bool] = {}
     left: dict[str, str] = {}
     for change in changes:
@@ -44,13 +46,14 @@ def _take_back(view: View, draft: Draft, change: Change, files: dict[str, bool],
     whole = True
     for edit in view.history.edits(change.number):
         try:
+            view.access.require(edit.path)
             kept = undo.take_back_edit(draft, edit)
             if kept is not None:
                 files[edit.name] = kept
                 _keep_header(draft, edit)
             elif reason := _obstacle(view, draft, edit):
                 left[edit.name], whole = reason, False
-        except Unreadable as error:
+        except (ReadOnly, Unreadable) as error:
             left[edit.name], whole = str(error), False
     if whole:
         draft.undoes.append(change.number)

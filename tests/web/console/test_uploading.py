@@ -43,6 +43,18 @@ def test_a_dry_run_counts_what_the_import_then_adds_once(owner, memory):
     assert not traces_of("zanzibar", memory.data_dir)
 
 
+def test_an_upload_goes_into_a_folder_and_a_paste_is_a_list(owner, memory):
+    assert owner.open("/import").page.select_one("#upload [name=into]")
+    upload(owner, zipped(**{"Clients/Oakline": "Pays early."}), query="?into=Work&list=&dry_run=")
+    upload(owner, b"Has a cat\nlikes rye\nbakes", "paste.md", "?into=&list=1")
+    assert [(file.name, file.entries) for file in memory.list()] == [
+        ("chatgpt-memories", 3),
+        ("work/clients/oakline", 1),
+    ]
+    upload(owner, zipped(garden="Beans."), query="?into=../out")
+    assert "leads outside" in owner.page.select_one("[role=alert]").text
+
+
 def test_the_whole_import_is_undone_from_the_timeline(owner, memory):
     upload(owner, zipped(**{f"note-{number}": f"Fact {number}." for number in range(600)}))
     assert len(memory.changes(limit=None)) > 25
