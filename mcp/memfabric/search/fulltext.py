@@ -105,12 +105,13 @@ class Corpus:
         entries, passages = self._db.execute(query).fetchone()
         return int(entries), int(passages)
 
-    def counts(self, tokens: Iterable[str]) -> dict[str, int]:
-        """How many entries hold each token, for those that any does."""
-        if self._folders is None and not self._only_archive:
+    def counts(self, tokens: Iterable[str], *, at_most: int | None = None) -> dict[str, int]:
+        """How many entries hold each token, for those that any does. Counting takes as long as there are."""
+        if self._folders is None and not self._only_archive and not at_most:
             query = "SELECT term, doc FROM json_each(?) AS wanted CROSS JOIN vocabulary ON term = wanted.value"
         else:
-            count = f"""SELECT count(*) FROM postings('"' || value || '"') WHERE {self._sees("rowid")}"""
+            holders = f"""postings('"' || value || '"') WHERE {self._sees("rowid")}"""
+            count = f"SELECT count(*) FROM {f'(SELECT 1 FROM {holders} LIMIT {at_most})' if at_most else holders}"
             query = f"SELECT value, ({count}) FROM json_each(?)"
         return {token: count for token, count in self._db.execute(query, (_json(tokens),)) if count}
 
@@ -152,8 +153,11 @@ class Corpus:
     def by_date(self, ids: Collection[int], limit: int, *, newest_first: bool) -> list[int]:
         """The first few by date, then name, then place: an order that does not depend on the files' ids."""
         way = "DESC" if newest_first else "ASC"
-        order = f"day {way}, name, entries.id {way}"
-        query = f"SELECT entries.id FROM {_DAYS_OF_WANTED} {_WITH_FILE} ORDER BY {order} LIMIT ?"
+        # Names are looked up only for the days that can be among them.
+        query = f"""WITH dated AS MATERIALIZED (SELECT entries.id, coalesce(day, 0) AS day FROM {_DAYS_OF_WANTED})
+            SELECT entries.id FROM dated AS entries {_WITH_FILE}
+            WHERE day IN (SELECT day FROM dated ORDER BY day {way} LIMIT ?2)
+            ORDER BY day {way}, name, entries.id {way} LIMIT ?2"""
         return [id for (id,) in self._db.execute(query, (_json(sorted(ids)), limit))]
 
     def paths(self, ids: Iterable[int]) -> set[str]:

@@ -17,7 +17,9 @@ _IDS_TO_READ = 200
 def candidates(corpus: Corpus, text: str, *, limit: int = 20) -> list[Hit]:
     """Entries of topics that share the text's rarest words, best first."""
     terms = list(dict.fromkeys(words.terms(text[:_MOST_CHARACTERS])))[:_MOST_TERMS]
-    counts = corpus.counts(terms)
+    counts = corpus.counts(terms, at_most=_IDS_TO_READ + 1)
+    if min(counts.values(), default=0) > _IDS_TO_READ:  # Only then does it matter how common the common ones are.
+        counts = corpus.counts(terms)
     size, _ = corpus.totals
     rarest = sorted(counts, key=counts.__getitem__)
     scores: dict[int, float] = {}

@@ -15,6 +15,7 @@ from memfabric.search.ranking.weights import WEIGHTS
 
 BEST_FILES = 10
 _CLOSE_LOOKS = 200  # Entries beyond these keep the order of the first pass.
+_TOPIC_LOOKS = 120  # Enough where only topics match, as the first pass is nearly right about them.
 _ASSISTANT_LOOKS = 20
 
 
@@ -88,8 +89,10 @@ def _without_advice(found: Found, query: Query) -> dict[int, float]:
 
 def _promising(corpus: Corpus, found: Found, scope: Scope) -> set[int]:
     """The best of the first pass, of the assistant's turns and of each chat, and the turn after each."""
+    if not found.passages and not found.timing.within:
+        return set(candidates.best(corpus, found.scores, _TOPIC_LOOKS))
     ids = set(candidates.best(corpus, found.scores, _CLOSE_LOOKS))
-    if len(found.scores) > _CLOSE_LOOKS and found.passages:
+    if len(found.scores) > _CLOSE_LOOKS:
         ids.update(candidates.best(corpus, {id: found.scores[id] for id in found.by_assistant}, _ASSISTANT_LOOKS))
         archived = {id: score for id, score in found.scores.items() if id & ARCHIVED}
         ids.update(candidates.best(corpus, _best_of_each_file(archived), breadth.CHATS))

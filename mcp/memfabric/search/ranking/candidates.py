@@ -12,7 +12,7 @@ from memfabric.search.query import Query, Term, idf
 from memfabric.search.ranking.weights import K1, Weights, saturated
 
 # Once this many ids are read and enough entries found, commoner words only rank those, as if stop words.
-_IDS_TO_READ = 5000
+_IDS_TO_READ = 3000
 _ENOUGH = 500
 # What happened is often told some days later, and what is planned a little before.
 _TOLD_BEFORE, _TOLD_AFTER = 2, 7
