@@ -45,7 +45,7 @@ def test_every_tool_has_a_title_and_all_its_hints(ai):
     assert all(None not in each.model_dump().values() and not each.open_world_hint for each in hints.values())
     overwriting = {"update_memory", "reorganize", "edit_rules"}
     assert {name for name, each in hints.items() if each.destructive_hint} == overwriting
-    assert {name for name, each in hints.items() if not each.read_only_hint} == overwriting | {"remember"}
+    assert {name for name, each in hints.items() if not each.read_only_hint} == overwriting | {"remember", "start"}
 
 
 def test_an_unknown_tool_is_a_protocol_error(ai):
