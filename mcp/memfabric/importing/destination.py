@@ -32,7 +32,8 @@ class Destination:
             raise Invalid(Message("spaces.home_missing", folder=self.folder))
         view.access.require(directory, Level.APPEND)
         self._directories = {self.folder: directory}
-        self._listed: dict[str, str] | None = None  # Paths by name.
+        self._names: dict[str, str] = {}  # By path, as last listed.
+        self._listed: set[str] | None = None
         self._new: dict[str, str] = {}  # Those that a draft or a dry run has not put on disk.
 
     def covers(self, folder: str) -> bool:
@@ -45,7 +46,8 @@ class Destination:
     def look_again(self) -> set[str]:
         """List the files once for many names, and return their paths. Asking for each would list them every time."""
         paths = self._view.files.paths(archive=True)
-        self._listed = {names.fold(path): path for path in paths}
+        self._names = {path: self._names.get(path) or names.fold(path) for path in paths}
+        self._listed = set(self._names.values())
         return set(paths)
 
     def find(self, name: str) -> str | None:

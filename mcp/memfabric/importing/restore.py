@@ -114,7 +114,7 @@ def _restore(batch: Batch, source: str, note: Note, path: str, data: bytes, draf
 def _restore_past_history(batch: Batch, note: Note, path: str, data: bytes) -> None:
     """History holds only text, but a backup comes back whole."""
     view = batch.view
-    if view.files.exists(path):
+    if view.files.exists(path) or view.files.read(path):  # Reading refuses a path through a symbolic link.
         return
     if not batch.dry_run:
         unrecorded = view.state.get(UNRECORDED, dict) or {}
