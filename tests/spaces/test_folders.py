@@ -157,3 +157,9 @@ def test_a_server_follows_a_folder_that_is_moved(memory, files):
         while names(memory, limit=1) != ["new/0"] and time.monotonic() < deadline:
             time.sleep(0.1)
         assert names(memory, limit=1) == ["new/0"]
+
+
+def test_an_ignore_file_that_hides_the_home_is_named(memory, files):
+    (files / ".memfabricignore").write_text("/*.md")
+    assert "hides this connection's home (main)" in reply(memory, "get_status")
+    assert "hidden by .memfabricignore" in reply(memory, "remember", filename="pets", content="A cat.")

@@ -57,6 +57,7 @@ def status(view: View) -> Status:
         recent_events=tuple(events),
         tidy_plan=tuple(tidy.plan(view)),
         chats_to_digest=undigested,
+        is_confined=view.access.is_confined,
     )
 
 
@@ -112,6 +113,7 @@ def _folder_problems(view: View) -> list[str]:
     missing = [folder for folder in view.spaces.folders if view.folders.directory(folder) is None]
     return [
         *(Message("spaces.missing", folder=folder) for folder in missing),
+        *view.folders.home_problems(),
         *map(held_back_message, view.folders.held_back()),
         *(Message("files.ignored", path=path, why=why) for path, why in sorted(view.files.ignored.items())),
     ]

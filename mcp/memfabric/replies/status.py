@@ -18,15 +18,16 @@ def status(status: Status) -> str:
         else "the start (never reorganized)"
     )
     downloaded = f"{_age(status.now - status.last_download)} ago" if status.last_download else "never"
+    backup = "" if status.is_confined else f" Last backup download: {downloaded}."
     lines = [
         f"Today is {status.now.date()}. Topics: {_totals(status.topics)}. Archive: {_totals(status.archive)}.",
-        f"New files since {since}: {status.files_since_reorganize}. Last backup download: {downloaded}.",
+        f"New files since {since}: {status.files_since_reorganize}.{backup}",
     ]
     if status.sync:
         lines += sync.status_lines(status.sync)
     if status.largest:
         largest = (f"{file.name} ({size(file.size)})" for file in status.largest)
-        oldest = (f"{file.name} ({file.updated.astimezone(zone).date()})" for file in status.oldest)
+        oldest = (f"{file.name} ({file.told or file.updated.astimezone(zone).date()})" for file in status.oldest)
         lines += [f"Largest: {', '.join(largest)}.", f"Longest untouched: {', '.join(oldest)}."]
     if status.recent_events:
         lines += ["Recent changes:", *(f"- {event_line(event, zone)}" for event in status.recent_events)]

@@ -25,6 +25,7 @@ class Status:
     recent_events: tuple[Event, ...] = ()  # With an import or a captured conversation as one.
     sync: SyncStatus | None = None  # If this memory is a replica.
     chats_to_digest: int = 0
+    is_confined: bool = False  # It then tells of some folders only, and not of backups.
 
 
 @dataclass(frozen=True)

@@ -75,6 +75,12 @@ class Folders:
             self._index.refresh(force=True)
         return directory
 
+    def home_problems(self) -> list[str]:
+        """An ignore file that names the home's every file leaves nowhere to write."""
+        directory = self.directory(self._access.spaces.home)
+        is_hidden = directory is not None and not self._access.sees(f"{directory}any-new-topic.md")
+        return [Message("spaces.home_hidden", folder=self._access.spaces.home or "main")] if is_hidden else []
+
     def held_back(self) -> list[str]:
         """The directories that stay ignored since an upgrade. Only a view of everything knows of them."""
         root, ignored = self._store.folder.root, self._store.folder.ignoring.current()
