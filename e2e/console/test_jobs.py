@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from e2e.console.browsing import follow, press, sign_in
 from e2e.test_hosted import SCREENS
+from tests.released.data import unpack
 from tests.serving import serving
 from tests.web.console.traces import traces_of
 
@@ -32,6 +33,16 @@ def test_folders_are_browsed_and_searched_as_you_type(page, ai):
     page.get_by_role("searchbox").fill("sarah")
     expect(page.locator(".hits")).to_have_count(1)
     expect(page.locator(".hits")).to_contain_text("invoices")
+
+
+def test_a_folder_that_an_upgrade_held_back_is_let_in(new_page, tmp_path):
+    with serving(unpack("7436492", tmp_path / "released")) as server:
+        page = new_page(base_url=server.url)
+        page.on("dialog", lambda question: question.accept())
+        assert page.goto("/memory/private/diary").status == 404
+        page.goto("/status")
+        press(page, "Let in Private")
+        expect(page.locator(".files")).to_contain_text("diary")
 
 
 def test_history_is_searched_by_words_and_client_and_goes_on_through_a_rename(page, ai):
@@ -61,10 +72,15 @@ def test_the_first_pages_command_runs_as_pasted_and_the_page_says_who_connected(
         assert entry["env"]["MEMFABRIC_DATA_DIR"] == str(data_dir)
 
         hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "Cursor", "version": "1"}}
-        request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello})
+        messages = [
+            {"id": 1, "method": "initialize", "params": hello},
+            {"method": "notifications/initialized"},
+            {"id": 2, "method": "tools/list"},
+        ]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         with subprocess.Popen([entry["command"], *entry["args"]], env=entry["env"], text=True, **pipes) as client:
-            print(request, file=client.stdin, flush=True)
+            for message in messages:
+                print(json.dumps({"jsonrpc": "2.0", **message}), file=client.stdin, flush=True)
             expect(page.get_by_role("status")).to_contain_text("Cursor has connected", timeout=60_000)
         assert httpx2.get(f"{server.url}/connections").text.count("Last seen") == 1
 

@@ -32,16 +32,19 @@ def gist(edits: Sequence[Edit], *, most: int) -> Preview:
     return Preview(lines[:most], max(0, len(lines) - most))
 
 
-def of_file(edit: Edit, edits: Sequence[Edit]) -> Preview:
-    """One of the files that `edits` touch. A renamed file shows no lines, as none of them changes."""
-    name = wording.name(edit.name)
-    if edit.after is None and (heirs := [each.name for each in edits if each.after == edit.before]):
-        return Preview(name=name, note=f"Becomes {heirs[0]}")
-    if edit.before is None and any(each.after is None and each.before == edit.after for each in edits):
-        return Preview(name=name, note="The same text, under this name")
+def of_files(edits: Sequence[Edit], *, most: int) -> tuple[list[Preview], int]:
+    """The first files, and how many more there are. A renamed one shows no lines, as none of them changes."""
+    made = {edit.after: edit for edit in edits if edit.before is None}
+    renamed = {edit: made[edit.before] for edit in edits if edit.after is None and edit.before in made}
+    others = [edit for edit in edits if edit not in renamed and edit not in renamed.values()]
+    shown = [Preview(name=old.name, note=f"Becomes {new.name}, with the same text") for old, new in renamed.items()]
+    return [*shown, *map(_of_file, others[:most])], len(others[most:])
+
+
+def _of_file(edit: Edit) -> Preview:
     lines = diffs.lines(edit.before, edit.after)
     note = "New file" if edit.before is None else "This file goes" if edit.after is None else ""
-    return Preview(lines[:_MOST_LINES], max(0, len(lines) - _MOST_LINES), name, note)
+    return Preview(lines[:_MOST_LINES], len(lines[_MOST_LINES:]), wording.name(edit.name), note)
 
 
 def warnings(outcome: Outcome) -> Iterator[str]:

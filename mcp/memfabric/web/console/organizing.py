@@ -32,14 +32,15 @@ class Job:
 
     def preview(self, visit: Visit, refusal: MemFabricError | None = None) -> Response:
         preview = visit.memory.preview(self.operations)
+        files, more_files = previews.of_files(preview.edits, most=_MOST_FILES_SHOWN)
         return visit.show(
             "preview",
             refusal=refusal,
             **vars(self),
             versions=json.dumps(dict(preview.versions)),
             warnings=[each for outcome in preview.outcomes for each in previews.warnings(outcome)],
-            files=[previews.of_file(edit, preview.edits) for edit in preview.edits[:_MOST_FILES_SHOWN]],
-            more_files=len(preview.edits[_MOST_FILES_SHOWN:]),
+            files=files,
+            more_files=more_files,
         )
 
     def carry_out(self, visit: Visit, *, then: str = "") -> Response:

@@ -15,7 +15,7 @@ async function keepLive() {
 
 if (live) setTimeout(keepLive, 2000);
 
-const search = document.querySelector(".search input");
+const search = document.querySelector(".search [type=search]");
 let pause, lastSearch;
 
 async function showResults() {
