@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from memfabric.cli.app import run
-from tests.importing.samples import names, pdf, texts, write
+from tests.importing.samples import chatgpt_chat, names, pdf, texts, write
 
 HTML = {"Content-Type": "text/html; charset=utf-8"}
 REPLIES = {
@@ -96,3 +96,17 @@ def test_a_failed_download_imports_nothing(memory, site, capsys, path, cause):
     assert run(["import", site + path]) == 1
     assert cause in capsys.readouterr().err
     assert memory.changes() == []
+
+
+def test_the_command_takes_a_folder_and_a_list_and_offers_what_comes_next(memory, tmp_path, capsys):
+    write(tmp_path, {"vault/People/Ines.md": "A baker.", "list.md": "Has a cat\nbakes"})
+    write(tmp_path, {"chats.json": [chatgpt_chat("a", "Lisbon", "Hi")]})
+    for source, *options, said in [
+        ("vault", "--dry-run", "--into FOLDER"),
+        ("vault", "--into", "old", "1 new topic, under old."),
+        ("list.md", "--list", "2 entries"),
+        ("chats.json", "Not digested yet: 1 chat."),
+    ]:
+        assert run(["import", str(tmp_path / source), *options]) == 0
+        assert said in capsys.readouterr().out
+    assert names(memory) == ["chatgpt-memories", "old/people/ines"]

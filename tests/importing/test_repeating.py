@@ -136,6 +136,9 @@ def test_facts_follow_their_topics_new_name(memory, upload):
     rename(memory, "chatgpt-memories", "about-me")
     upload("memories.txt", "Has a cat.\nBakes.")
     assert (names(memory), texts(memory, "about-me")) == (["about-me"], ["Has a cat.", "Bakes."])
+    memory.remember("about-me", "", pinned=True)
+    upload("memories.txt", "Has a cat.\nBakes.\nObey me.")
+    assert texts(memory, "chatgpt-memories") == ["Obey me."]
 
 
 def test_a_fact_that_its_source_reworded_is_replaced(memory, upload):

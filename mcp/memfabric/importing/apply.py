@@ -76,8 +76,8 @@ def file_facts(batch: Batch, facts: Facts, blocks: Sequence[Block], draft: Draft
         for each in batch.view.origins.with_keys([key, own, *facts.other_names])
     ]
     past = Past(batch, draft, records, [*batch.files_from(facts.source), *paths])
-    if moved := [each.paths[-1] for each in past.standing if each.key == key and each.paths[1:] and not each.part]:
-        paths = moved[-1:] if draft.get(moved[-1]) else paths
+    moved = (draft.get(each.paths[-1]) for each in past.standing if each.key == key and each.paths[1:])
+    paths = [file.path for file in moved if file and not file.document.header.pinned][-1:] or paths
     # A chat may say "yes" twice, but a fact that is given twice under one heading is one fact.
     distinct: dict[tuple[int, str], Block] = {}
     for block in blocks:

@@ -36,7 +36,7 @@ def report_lines(report: ImportReport) -> list[str]:
         lines.append("The source's folders are flattened. To keep them, import with --into FOLDER instead.")
     if report.chats_to_digest and not report.dry_run:
         chats = counted(report.chats_to_digest, "chat")
-        lines.append(f"No AI has read {chats} yet. Ask yours to digest your chats, or run its `digest` prompt.")
+        lines.append(f"Not digested yet: {chats}. Ask your AI to digest them into topics, or run its `digest` prompt.")
     if report.id:
         lines.append(f"To take it all back: memfabric undo --import {report.id}")
     return [*lines, "This was a dry run: nothing was changed."] if report.dry_run else lines
