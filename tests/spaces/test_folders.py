@@ -68,7 +68,7 @@ def test_a_new_file_goes_into_the_directory_as_it_is_spelled_and_each_folder_has
     consultant.remember("clients/northwind/contacts", "Ida runs it.")
     move = {"type": "rename", "old_filename": "shared/style", "new_filename": "shared/archive/style"}
     consultant.reorganize([move])
-    assert {"Clients/Northwind/contacts.md", "Shared/archive/style.md"} <= snapshot(files).keys()
+    assert {"Clients/Northwind/contacts.md", "Shared/archive/Style.md"} <= snapshot(files).keys()
     assert names(consultant, archive=True) == names(consultant, folder="shared/archive") == ["shared/archive/style"]
     assert "shared/archive/style" in reply(consultant, "list_memories", folder="shared/archive")
 

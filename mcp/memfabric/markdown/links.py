@@ -10,9 +10,10 @@ from memfabric.markdown.names import fold
 
 # Inline code comes first so that it is passed over. The shell's `[[ -f x ]]` opens with a space.
 _LINK = re.compile(
-    r"`[^`\n]*`"
+    r"``[^\n]{1,600}?``|`[^`\n]*`"
     r"|\[\[(?P<wiki>[^\s\[\]|#][^\[\]|#\n]{0,300}?)(?:\\?[|#][^\[\]\n]*)?\]\]"
-    r"|\[(?P<label>[^\[\]\n]{0,300})\]\((?!\[\[)(?P<inline><[^<>\n]{1,600}>|(?:[^()<>\n]|\([^()\n]{0,99}\)){1,600}?)"
+    r"|(?:\[(?P<label>[^\[\]\n]{0,300})|(?<=\)))\]\((?!\[\[)"  # A picture may be the label.
+    r"(?P<inline><[^<>\n]{1,600}>|(?:[^()<>\n]|\([^()\n]{0,99}\)){1,600}?)"
     r"""(?P<title> "[^"\n]{0,300}"| '[^'\n]{0,300}')?\)"""
     r"|^ {0,3}\[[^\[\]\n^]{1,300}\]: *(?P<definition><[^<>\n]+>|[^\s\[]+)",
     re.M,
@@ -42,12 +43,25 @@ class Link(NamedTuple):
     @property
     def is_to_note(self) -> bool:
         """As against a web page or, as far as its ending tells, an attachment."""
-        return bool(self.name) if self.kind == "wiki" else self.file.lower().endswith(".md")
+        if self.kind == "wiki":
+            return not _ATTACHMENT.search(self.file)
+        is_bare = self.kind == "inline" and re.fullmatch(r"(?:.*/)?\w[^./]*", self.file)
+        return bool(is_bare) or self.file.lower().endswith(".md")
+
+    @property
+    def is_embed(self) -> bool:
+        return self.match.string.endswith(("!", "{{embed "), 0, self.match.start())
 
     @property
     def shown(self) -> str:
         """A wikilink as plain text."""
         return self.match[0][2:-2].rpartition("|")[2]
+
+    @property
+    def as_text(self) -> str:
+        """A wikilink as plain text that still names its target."""
+        target = self.match[0][2:-2].partition("|")[0].removesuffix("\\")
+        return self.shown if fold(target) == fold(self.shown) else f"{self.shown} ({target})"
 
     def pointing_to(self, target: str) -> str:
         start, end = (place - self.match.start() for place in self.match.span(self.kind))
@@ -58,6 +72,7 @@ class Link(NamedTuple):
         if self.kind == "wiki":
             return self.pointing_to(file.removesuffix(".md"))
         written = self.match[self.kind]
+        file = file if self.file.lower().endswith(".md") else file.removesuffix(".md")
         heading = "".join(written.strip("<> ").partition("#")[1:])
         if written.startswith("<"):
             return self.pointing_to(f"<{file}{heading}>")
@@ -111,21 +126,10 @@ def as_wikilinks(text: str, name_of: Callable[[str], str | None]) -> str:
 
     def converted(link: Link) -> str | None:
         is_file = re.search(r"\.[A-Za-z]{3,5}$", link.file) if link.kind == "wiki" else link.file
-        return link.as_wikilink(name) if is_file and (name := name_of(link.file)) else None
+        is_whole = not link.match[0].startswith("]")
+        return link.as_wikilink(name) if is_file and is_whole and (name := name_of(link.file)) else None
 
     return rewrite(Document(text), converted)
-
-
-def mend_link(document: Document, broken: str, meant: str | None) -> tuple[str, str] | None:
-    """A unique quote around a broken link, and the same with the link corrected or made plain text."""
-    text = document.text
-    for link in (link for link in find(document) if link.name == broken):
-        start, end = link.match.span()
-        for margin in 0, 20, 100:
-            before, after = text[max(0, start - margin) : start], text[end:][:margin]
-            if text.count(old := before + link.match[0] + after) == 1:
-                return old, before + (link.pointing_to(meant) if meant else link.shown) + after
-    return None
 
 
 def _link(found: re.Match[str]) -> Link | None:

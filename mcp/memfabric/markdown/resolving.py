@@ -4,6 +4,7 @@ A note is filed under a few keys, and a link looks under a few. The notes that s
 """
 
 import posixpath
+import unicodedata
 from collections.abc import Collection
 from enum import IntEnum
 from functools import lru_cache
@@ -31,10 +32,10 @@ def keys_of(path: str, document: Document) -> list[Candidate]:
     filename = posixpath.basename(path)
     spellings = {
         By.TITLE: [document.title.text[:300]] if document.title else [],
-        By.ALIAS: [alias[:300] for alias in document.header.aliases],
+        By.ALIAS: [alias[:300] for alias in (*document.header.aliases, document.header.title)],
         By.NAME: [unquote(filename), filename],  # Logseq once wrote a page's slash as %2F.
     }
-    keys = {names.flatten(each): by for by, its_spellings in spellings.items() for each in its_spellings}
+    keys = {_key(each): by for by, its_spellings in spellings.items() for each in its_spellings}
     return [Candidate(path, key, by) for key, by in keys.items() if key]
 
 
@@ -43,24 +44,44 @@ def keys_for(target: str) -> tuple[str, ...]:
     """Its last part; all of it, as a slash may be part of a name; and a journal's, for `Mar 4th, 2026`."""
     written = find_date(target) if target[-1:].isdigit() else None
     day = written.day if written and written.end - written.start == len(target) else None
-    keys = names.stem(names.fold(target)), names.flatten(target), str(day or "")
+    keys = names.stem(names.fold(target)) or _key(names.stem(target)), _key(target), str(day or "")
     return tuple(dict.fromkeys(filter(None, keys)))
 
 
 def resolve(source: str, target: str, candidates: Collection[Candidate]) -> Candidate | None:
     """Where a link in the file at `source` leads. Of several notes that fit, the nearest."""
     directory, wanted = posixpath.dirname(source), names.fold(target)
-    named = {names.fold(each.path): each for each in sorted(candidates, reverse=True) if each.by == By.NAME}
-    is_relative = target.startswith(("./", "../")) or target.lower().endswith(".md")
-    relative = names.fold(posixpath.normpath(posixpath.join(directory, target))) if is_relative else wanted
-    if exact := named.get(relative) or named.get(wanted):
-        return exact
+    is_relative = target.startswith(("./", "../"))
+    beside = posixpath.normpath(posixpath.join(directory, target))
+    if beside.startswith("../"):
+        return None
+    named = [each for each in candidates if each.by == By.NAME]
+    first = names.fold(beside) if is_relative or target.lower().endswith(".md") else wanted
     # `Projects/Plan` is not `Private/Plan`, whose key is only its last part.
     keys = keys_for(target)["/" in wanted :]
-    fitting = [each for name, each in named.items() if name.endswith(f"/{wanted}")]
-    fitting = fitting or [each for each in candidates if each.key in keys]
-    return min(
-        fitting,
-        key=lambda each: (each.by, not each.path.startswith(f"{directory}/"), len(each.path), each.path),
-        default=None,
+    fitting = (
+        [each for each in named if first and names.fold(each.path) == first]
+        or [each for each in named if wanted and names.fold(each.path) == wanted]
+        or [each for each in named if names.fold(each.path).endswith(f"/{wanted}")]
+        or [each for each in candidates if each.key in keys]
     )
+
+    def distance(each: Candidate) -> tuple[By, bool, bool, int, str]:
+        is_below = each.path.startswith(f"{directory}/")
+        return each.by, not spells(target, each.path), not is_below, len(each.path), each.path
+
+    return min(fitting, key=distance, default=None)
+
+
+def spells(target: str, path: str) -> bool:
+    """Whether a link has a file's own name, case aside. An editor does not take `blade-runner` for `Blade Runner`."""
+    return _unfolded(names.stem(target)) == _unfolded(names.stem(path))
+
+
+def _key(spelling: str) -> str:
+    """A name of nothing but emoji has no folded form."""
+    return names.flatten(spelling) or _unfolded(spelling)
+
+
+def _unfolded(spelling: str) -> str:
+    return unicodedata.normalize("NFC", spelling).strip().lower().removesuffix(".md")

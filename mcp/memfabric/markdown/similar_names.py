@@ -26,22 +26,45 @@ def close_names(name: str, names: Sequence[str], *, loosely: bool = False) -> li
 
 
 def different_subjects(one: str, other: str, is_subject: Callable[[str], bool]) -> bool:
-    """Whether two files are about different people or projects, as `tom-pets` and `sarah-pets` are."""
-    words, other_words = one.split("-"), other.split("-")
+    """Whether two files are about different people or projects.
+
+    So are `tom-pets` and `sarah-pets`, and also `shop-architecture` and `shop-api-architecture`.
+    """
+    words, other_words = (name.rpartition("/")[2].split("-") for name in (one, other))
+    if min(len(words), len(other_words)) > 1 and words[-1] == other_words[-1] and words != other_words:
+        return True
     if words[0] in other_words or other_words[0] in words:
         return False
-    same_topic = len(words) > 1 and words[1:] == other_words[1:]
-    return same_topic or (is_subject(words[0]) and is_subject(other_words[0]))
+    return is_subject(words[0]) and is_subject(other_words[0])
+
+
+def same_words(one: str, other: str) -> bool:
+    """Whether two names differ by no more than hyphens, a plural, or a slip of typing after the first word.
+
+    The first word is often a person, and Mario is no slip for Maria.
+    """
+    words, other_words = one.split("-"), other.split("-")
+    if _numbers(one) != _numbers(other):
+        return False
+    if "".join(words).removesuffix("s") == "".join(other_words).removesuffix("s"):
+        return True
+    return len(words) == len(other_words) and words[0] == other_words[0] and all(map(_same_word, words, other_words))
+
+
+def _numbers(name: str) -> list[str]:
+    return re.findall(r"\d+", name)
 
 
 def _name_similarity(one: str, other: str) -> float:
     """1 for the same words in any order or spelling, 0.9 for one word more, else the share in common."""
     few, many = sorted((re.split("[-/]", one), re.split("[-/]", other)), key=len)
     shared = sum(any(_same_word(word, each) for each in many) for word in few)
-    if shared == len(many) or "".join(few) == "".join(many):
-        return 1
-    if shared == len(few) == len(many) - 1:
-        return 0.9
+    numbers, other_numbers = _numbers(one), _numbers(other)
+    if numbers == other_numbers or not (numbers and other_numbers):  # 2026-03-04 is not 2026-04-03.
+        if shared == len(many) or "".join(few) == "".join(many):
+            return 1
+        if shared == len(few) == len(many) - 1:
+            return 0.9
     return min(0.8, 2 * shared / (len(few) + len(many)))
 
 

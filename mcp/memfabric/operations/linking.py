@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, partial
+from urllib.parse import unquote
 
 from memfabric.markdown import links, names
+from memfabric.markdown.document import Document
 from memfabric.markdown.links import Link
-from memfabric.markdown.resolving import By
+from memfabric.markdown.resolving import By, Candidate, spells
 from memfabric.operations.view.view import View
 from memfabric.search.catalog.links import Links
 from memfabric.store.draft import Draft
@@ -43,46 +45,89 @@ class Relinked:
     broken_in: list[StoredFile] = field(default_factory=list)  # Files that the view may not write.
 
 
+def carried(view: View, draft: Draft, text: str, source: str, destination: str) -> str:
+    """Text from one file, with its links written so that they lead to the same places from another."""
+    old_directory, new_directory = map(posixpath.dirname, (source, destination))
+    if old_directory == new_directory:
+        return text
+    found = view.links(draft)
+
+    def rebased(link: Link) -> str | None:
+        if link.is_to_note and (was := found.resolve(source, link.file)):
+            is_path = link.kind != "wiki" or _is_relative(link)
+            if not is_path and found.resolve(destination, link.file) == was:
+                return None
+            return link.pointing_to_file(_spelling(view, found, destination, link, was.path))
+        # An attachment, or a note that is missing or out of sight.
+        place = posixpath.normpath(posixpath.join(old_directory, link.file))
+        is_beside = link.file and link.kind != "wiki" and not link.file.startswith("/") and ".." not in place.split("/")
+        if _is_relative(link) or (is_beside and view.files.exists(place)):
+            return link.pointing_to_file(_path_from(destination, link, place))
+        return None
+
+    return links.rewrite(Document(text), rebased)
+
+
 @contextmanager
 def keeping_links(view: View, draft: Draft, gone: Sequence[StoredFile], heir: str) -> Iterator[Relinked]:
-    """Within the block, files become the one at `heir`. Afterwards every link leads where it did, or to the heir."""
+    """Within the block, files become the one at `heir`. Afterwards every link leads where it did, or to the heir.
+
+    The heir's own text must have been `carried` there.
+    """
     before, result = view.links(draft), Relinked()
     moved = {file.path: heir for file in gone}
     yield result
     after = view.links(draft)
 
     def mended(file: StoredFile, link: Link) -> str | None:
-        sources = [*moved, heir] if file.path == heir else [file.path]
-        was = (
-            next(filter(None, (before.resolve(each, link.file) for each in sources)), None) if link.is_to_note else None
-        )
-        if not was:
+        if not (was := link.is_to_note and before.resolve(file.path, link.file)):
             return None
         meant, now = moved.get(was.path, was.path), after.resolve(file.path, link.file)
-        # Only a wikilink finds its way from anywhere, and a title that outlives a name is no name.
-        is_moved = was.path in moved or (file.path == heir and link.kind != "wiki")
-        if now and now.path == meant and not (is_moved and was.by == By.NAME):
+        if now and now.path == meant and (was.path not in moved or _survives_move(view, link, was, now)):
             return None
-        return link.pointing_to_file(_spelling(after, file.path, link, meant))
+        return link.pointing_to_file(_spelling(view, after, file.path, link, meant))
 
     for file in _may_link_to(before, draft, [*gone, *filter(None, [draft.get(heir)])]):
         if (text := links.rewrite(file.document, partial(mended, file))) == file.text:
             continue
-        if view.access.may(file.path):
-            draft.restore(file.path, text)
-            result.changed.append(file)
-        else:
+        if not view.access.may(file.path):
             result.broken_in.append(file)
+            continue
+        draft.restore(file.path, text)
+        result.changed.append(file)
 
 
-def _spelling(found: Links, source: str, link: Link, path: str) -> str:
+def _survives_move(view: View, link: Link, was: Candidate, now: Candidate) -> bool:
+    """Whether the user's editor, too, still follows a link to a file that has moved."""
+    if link.kind != "wiki":
+        return False
+    if view.files.editor == "logseq":  # A page goes by its title property or its file's name, in any folder.
+        return now.by != By.TITLE
+    is_same_name = "/" not in link.file and spells(link.file, now.path) and not names.is_archived(now.path)
+    return was.by != By.NAME or is_same_name
+
+
+def _spelling(view: View, found: Links, source: str, link: Link, path: str) -> str:
     """How a link is written to lead to a path, in the style that it has."""
-    if link.kind != "wiki" or link.file.startswith(("./", "../")):
-        relative = posixpath.relpath(path, posixpath.dirname(source) or ".")
-        return f"./{relative}" if link.file.startswith(".") and not relative.startswith("../") else relative
+    if link.kind != "wiki" or _is_relative(link):
+        return _path_from(source, link, path)
     filename = posixpath.basename(path)
     is_alone = {each.path for each in found.candidates(filename) if each.by == By.NAME} == {path}
+    if view.files.editor == "logseq" and is_alone:
+        file = found.drafted.get(path) or view.files.read(path)
+        return (file and file.document.header.title) or unquote(filename).replace("___", "/")
     return filename if is_alone and "/" not in link.file and not names.is_archived(path) else path.removeprefix("./")
+
+
+def _is_relative(link: Link) -> bool:
+    return link.file.startswith(("./", "../"))
+
+
+def _path_from(source: str, link: Link, path: str) -> str:
+    if link.file.startswith("/"):
+        return "/" + path.removeprefix("./")
+    relative = posixpath.relpath(path, posixpath.dirname(source) or ".")
+    return f"./{relative}" if _is_relative(link) and not relative.startswith("../") else relative
 
 
 def _may_link_to(found: Links, draft: Draft, targets: Sequence[StoredFile]) -> list[StoredFile]:

@@ -1,6 +1,7 @@
 """The reply to a reorganization."""
 
 from memfabric.replies.phrasing import counted, some, within
+from memfabric.replies.pins import cut_pin_lines
 from memfabric.replies.writing import how_to_undo, lost_lines
 from memfabric.results.reorganizing import Outcome, Reorganized
 
@@ -14,7 +15,8 @@ def reorganized(result: Reorganized) -> str:
         shown.append(f"({counted(left, 'line')} left out. list_memories shows the result.)")
     if result.undescribed:
         shown.append(f"No description yet: {some(result.undescribed, 8)}. Set one with remember and empty content.")
-    if any(outcome.lost or outcome.repeats or outcome.blurred for outcome in result.outcomes):
+    shown += cut_pin_lines(result.cut_pins)
+    if any(outcome.lost or outcome.repeats or outcome.blurred or outcome.outdated for outcome in result.outcomes):
         shown.append(how_to_undo(result.change))
     return "\n".join([f"Done: change {result.change}.", *shown])
 
@@ -34,6 +36,10 @@ def outcome_lines(outcome: Outcome) -> list[str]:
     lines = [summaries[outcome.type]]
     if outcome.repeats:
         lines.append(f"{counted(outcome.repeats, 'entry')} stood in more than one source, and now only once.")
+    if outcome.outdated:
+        lines.append(f"Left out, as since removed or changed: {counted(outcome.outdated, 'entry')} of the copy.")
+    if outcome.conflicts:
+        lines.append(f"Marked (conflict), for the user to settle: {counted(outcome.conflicts, 'entry')}.")
     if outcome.blurred:
         lines.append(
             f"Only the file names said whom some entries are about ({some(outcome.blurred, 8)}). If that matters, undo "

@@ -12,5 +12,5 @@ def plan_lines(status: Status) -> Iterator[str]:
         return
     yield "Tidy plan, most useful first. Fill in any <…>, and skip a step that would not help:"
     for number, step in enumerate(status.tidy_plan, 1):
-        yield f"{number}. {step.reason}."
+        yield f"{number}. {step.reason}{' (needs a judgement)' * step.needs_judgement}."
         yield f"   {step.tool} {json.dumps(step.arguments, ensure_ascii=False, separators=(',', ':'))}"

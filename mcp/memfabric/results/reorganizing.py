@@ -24,6 +24,8 @@ class Outcome:
     left_empty: bool = False
     undone: int | None = None
     removed: tuple[str, ...] = ()  # By an undo.
+    outdated: int = 0  # Entries of a conflict copy that stay out, as the original has since lost or changed them.
+    conflicts: int = 0  # Entries of a merge's result that are marked as in conflict.
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Reorganized:
     change: int | None
     outcomes: tuple[Outcome, ...]
     undescribed: tuple[str, ...]  # Topics that were given other entries, and have no description.
+    cut_pins: tuple[str, ...] = ()  # If it wrote to a pinned file, those that a listing cannot show whole.
 
 
 @dataclass(frozen=True)

@@ -18,10 +18,12 @@ from memfabric.store.file import stamp_of
 
 IGNORE_FILE = ".memfabricignore"
 
+_LOGSEQ_BACKUPS = ("logseq/bak", "logseq/version-files")  # Old copies of its pages.
+
 
 @dataclass(frozen=True)
 class Ignored:
-    """Hidden folders, what the ignore file names, and some directories by path."""
+    """Hidden folders, Logseq's backups, what the ignore file names, and some directories by path."""
 
     patterns: str = ""
     held_back: frozenset[str] = frozenset()  # Directories that a release without folders passed over.
@@ -42,7 +44,7 @@ class Ignored:
 
     def _hides_directory(self, directory: str) -> bool:
         parent, slash, name = directory.rpartition("/")
-        listed = directory in self.held_back or directory in self.own
+        listed = directory in self.held_back or directory in self.own or directory in _LOGSEQ_BACKUPS
         return listed or name.startswith(".") or bool(slash and self.hides(f"{parent}/"))
 
     @cached_property

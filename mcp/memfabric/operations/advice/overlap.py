@@ -4,92 +4,110 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache
 from itertools import combinations
+from typing import NamedTuple
 
 from memfabric.errors import Message, Unreadable
-from memfabric.markdown.similar_names import different_subjects
+from memfabric.markdown import names
+from memfabric.operations.advice.closeness import Statement
+from memfabric.operations.advice.subjects import Subjects, described_apart
 from memfabric.operations.view.view import View
 from memfabric.results.files import FileInfo
 from memfabric.results.limits import COMFORTABLE_BYTES
 from memfabric.search import words
 
 _MOST_READ = 100  # The newest topics, which is where a new overlap can be.
-_SYNONYMS = (
-    "career job work employment",
-    "hobby interest leisure pastime",
-    "friend friendship",
-    "travel trip",
-    "car vehicle",
-    "movie film",
-    "book reading",
-    "health medical",
-    "finance money",
-    "exercise fitness workout",
-    "preference favorite favourite",
-)
-_FILLERS = frozenset({"and", "my", "the", "of", "info", "notes", "other"})
+_SYNONYMS = {
+    word: group.split()[0]
+    for group in (
+        "career job work employment",
+        "hobby hobbies interests leisure pastime",
+        "friend friendship",
+        "travel trips",
+        "car vehicle",
+        "movie film",
+        "book reading",
+        "health medical",
+        "finance money",
+        "exercise fitness workout",
+        "preference favorite favourite",
+    )
+    for word in group.split()
+}
+_FILLERS = frozenset({"and", "my", "the", "of", "info", "notes"})
 
-Pair = tuple[FileInfo, FileInfo, str]  # The file to keep, the one to merge into it, and why.
+
+class Overlap(NamedTuple):
+    keeper: FileInfo
+    other: FileInfo
+    why: str
+    is_sure: bool = True
 
 
-def overlapping_files(view: View, newest_first: Sequence[FileInfo]) -> Iterator[Pair]:
+def overlapping_files(view: View, newest_first: Sequence[FileInfo]) -> Iterator[Overlap]:
     # Merging into a pinned file would put the other into every listing.
     files = [file for file in newest_first if not file.pinned and file.name != file.path]
-    yield from _named_alike(files)
-    yield from _saying_the_same(view, files)
+    subjects = Subjects(view)
+    for each in _named_alike(files):
+        if not subjects.of_two_repositories(each.keeper.name, each.other.name):
+            yield each
+    for found in _strays(files), _saying_the_same(view, files):
+        yield from (each for each in found if not subjects.differ(each.keeper.name, each.other.name))
 
 
-def _named_alike(files: Sequence[FileInfo]) -> Iterator[Pair]:
-    by_meaning: dict[frozenset[str], list[FileInfo]] = defaultdict(list)
+def _named_alike(files: Sequence[FileInfo]) -> Iterator[Overlap]:
+    by_meaning: dict[tuple[str, ...], list[FileInfo]] = defaultdict(list)
     for file in files:
-        by_meaning[frozenset(_meaning(word) for word in file.name.split("-") if word not in _FILLERS)].append(file)
+        if meaning := _meaning(file.name):
+            by_meaning[names.folder_of(file.name), *meaning].append(file)
+    for (folder, *meaning), (first, *others) in by_meaning.items():
+        # Order mostly matters (`london-paris`), but `career-sarah` is `sarah-career`.
+        if len(meaning) == 2 and meaning[1] in _SYNONYMS and meaning[0] not in _SYNONYMS:
+            others += by_meaning.get((folder, *reversed(meaning)), ())
+        yield from (Overlap(*_larger_first(first, other), Message("advice.same_names")) for other in others)
+
+
+def _strays(files: Sequence[FileInfo]) -> Iterator[Overlap]:
+    """Several narrower files are a way of sorting, and so is one with a description of its own."""
+    by_name = {file.name: file for file in files}
     narrower = defaultdict(list)
-    for meaning, (first, *others) in by_meaning.items():
-        for other in others if meaning else ():
-            yield *_larger_first(first, other), Message("advice.same_names")
-        for word in meaning:
-            if len(meaning) > 2 and word.isalpha() and meaning - {word} in by_meaning:
-                narrower[meaning - {word}].append(first)
-    # Several narrower files are a way of sorting. A single small one is a stray.
-    for meaning, (stray, *siblings) in narrower.items():
-        broad = by_meaning[meaning][0]
-        same_subject = broad.name.partition("-")[0] == stray.name.partition("-")[0]
-        same_words = set(broad.name.split("-")) < set(stray.name.split("-"))
-        if same_subject and same_words and not siblings and broad.size + stray.size <= COMFORTABLE_BYTES:
-            yield broad, stray, Message("advice.stray")
+    for file in files:
+        start, _, last = file.name.rpartition("-")
+        if start in by_name and "-" in names.stem(start):
+            narrower[by_name[start]].append((file, last))
+    for broad, ((stray, last), *siblings) in narrower.items():
+        is_small = broad.size + stray.size <= COMFORTABLE_BYTES
+        if is_small and not siblings and last.isalpha() and not described_apart(broad.description, stray.description):
+            yield Overlap(broad, stray, Message("advice.stray"), is_sure=False)
 
 
-def _saying_the_same(view: View, files: Sequence[FileInfo]) -> Iterator[Pair]:
+def _saying_the_same(view: View, files: Sequence[FileInfo]) -> Iterator[Overlap]:
     terms = {}
     for info in [file for file in files if file.size <= 2 * COMFORTABLE_BYTES][:_MOST_READ]:
         with suppress(Unreadable):
             if file := view.files.read(info.path):
-                terms[info] = set(words.terms("\n".join(entry.content for entry in file.document.entries)))
-    is_subject = cache(view.catalog.is_subject)
+                said = (Statement(entry.content, entry.date).text for entry in file.document.entries)
+                terms[info] = set(words.terms("\n".join(said)))
     for (one, its), (other, theirs) in combinations(terms.items(), 2):
         shared = len(its & theirs)
         alike = shared >= 5 and shared >= 0.75 * min(len(its), len(theirs)) and shared >= 0.3 * len(its | theirs)
-        if alike and not (_of_a_series(one, other) or different_subjects(one.name, other.name, is_subject)):
-            yield *_larger_first(one, other), Message("advice.same_text")
+        if alike and names.folder_of(one.name) == names.folder_of(other.name) and not _of_a_series(one, other):
+            yield Overlap(*_larger_first(one, other), Message("advice.same_text"), is_sure=False)
 
 
 def _of_a_series(one: FileInfo, other: FileInfo) -> bool:
-    """As `trip-2024` and `trip-2025` are."""
-    return re.sub(r"\d+", "0", one.name) == re.sub(r"\d+", "0", other.name)
+    """As `trip-2024` and `trip-2025` are, or the notes of two days."""
+    numbers, other_numbers = (re.findall(r"\d+", file.name) for file in (one, other))
+    return bool(numbers and other_numbers) and numbers != other_numbers
 
 
 def _larger_first(one: FileInfo, other: FileInfo) -> tuple[FileInfo, FileInfo]:
     return (one, other) if (one.size, other.name) > (other.size, one.name) else (other, one)
 
 
-def _meaning(word: str) -> str:
-    if word.isdecimal():
-        return word
-    stem = words.stem(word)
-    return _synonyms().get(stem, stem)
-
-
-@cache
-def _synonyms() -> dict[str, str]:
-    return {words.stem(word): group.split()[0] for group in _SYNONYMS for word in group.split()}
+def _meaning(name: str) -> list[str]:
+    """A name's words, without plurals and synonyms. A stemmer would take Danielle for Daniel."""
+    said = [word for word in names.stem(name).split("-") if word not in _FILLERS]
+    meaning = [_SYNONYMS.get(word) or _SYNONYMS.get(word.removesuffix("s")) or word for word in said]
+    # Only the last word is a plural: `andreas-career` is not `andrea-career`.
+    return [*meaning[:-1], *(word.removesuffix("s") for word in meaning[-1:])]

@@ -1,20 +1,22 @@
 """What each kind of operation does to a draft."""
 
+import posixpath
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
 
 from memfabric.errors import Conflict, Invalid, MemFabricError, Message, NotFound, Stale
-from memfabric.markdown import edits, names
+from memfabric.markdown import edits, identity, names
 from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.passages import excerpt
 from memfabric.operations import guards, undo
-from memfabric.operations.linking import keeping_links, linking_to
+from memfabric.operations.linking import carried, keeping_links, linking_to
 from memfabric.operations.losses import losses
 from memfabric.operations.operation import Operation
 from memfabric.operations.quotes import entries_quoted, the_one_meant
-from memfabric.operations.reorganize import join
+from memfabric.operations.reorganize import copies, join
 from memfabric.operations.view.view import View
 from memfabric.results.reorganizing import Outcome
 from memfabric.results.writing import Losses
@@ -43,29 +45,49 @@ class Applier:
     def _merge(self, operation: Operation) -> Outcome:
         sources = self._sources(operation)
         target = self._target(operation.target_filename, sources)
-        if len(sources) < 2:
+        parts = sources if operation.content else self._with_copies_merged(sources, target)
+        if len(sources) < 2 and parts == sources:
             raise Invalid(Message("reorganize.merge_of_one"))
+        parts = [StoredFile(file.path, self._carried(file.text, file.path, target)) for file in parts]
         if operation.content:
-            text = join.with_headers_of(sources, self._from_model(target, operation.content, sources))
+            text = join.with_headers_of(parts, self._from_model(target, operation.content, sources))
         else:
-            text = join.merged_text(sources, target)
+            text = parts[0].text if len(parts) == 1 else join.merged_text(parts, target)
+        entries = Document(text).entries
         gone = [file for file in sources if file.path != target]
         with keeping_links(self.view, self.draft, gone, target) as relinked:
             for file in gone:
                 self.draft.delete(file.path, into=target)
-            result = self.draft.write(target, text)
-        carried = 0 if operation.content else len(result.document.entries)
+            if entries or len(sources) > 1:  # The copy of a deleted file may have nothing new.
+                self.draft.write(target, text)
+        kept = 0 if operation.content else len(entries)
+        originals = [file for file in sources if file.path in {part.path for part in parts}]
+        copied = {identity.key(entry) for file in sources if file not in originals for entry in file.document.entries}
         return Outcome(
             "merge",
             self._names(sources),
-            self._names([result]),
-            entries=carried,
-            repeats=carried and sum(len(file.document.entries) for file in sources) - carried,
-            blurred=join.blurred_subjects(sources, cache(self.view.catalog.is_subject)) if carried else (),
-            lost=losses((file.text for file in sources), [text]),
+            (self.view.files.name_of(target),),
+            entries=kept,
+            repeats=kept and sum(len(file.document.entries) for file in parts) - kept,
+            blurred=join.blurred_subjects(parts, cache(self.view.catalog.is_subject)) if kept else (),
+            lost=losses((self._carried(file.text, file.path, target) for file in originals), [text]),
             relinked=self._names(relinked.changed),
             broken_links_in=self._names(relinked.broken_in),
+            outdated=len(copied - {identity.key(entry) for file in parts for entry in file.document.entries}),
+            conflicts=sum(entry.conflict for entry in entries),
         )
+
+    def _with_copies_merged(self, sources: Sequence[StoredFile], target: str) -> list[StoredFile]:
+        """The sources, with each conflict copy merged into its original if that is among them or was deleted."""
+        files = {file.path: file for file in sources}
+        for copy in sources:
+            original = copies.original_of(self.view, copy.path)
+            if original and (original.heir in files or not original.heir) and copy.path != target:
+                path = original.heir or target
+                text = self._carried(files.pop(copy.path).text, copy.path, path)
+                current = files[path].text if path in files else ""
+                files[path] = StoredFile(path, copies.merged_with_copy(self.view, original.path, current, text))
+        return list(files.values())
 
     def _split(self, operation: Operation) -> Outcome:
         source = self._open(operation.source_file)
@@ -102,10 +124,16 @@ class Applier:
 
     def _rename(self, operation: Operation) -> Outcome:
         source = self._open(operation.old_filename)
-        if (path := self.draft.path_for(operation.new_filename or "")) == source.path:
+        if (path := self._path_for(operation.new_filename)) == source.path:
             raise Invalid(Message("reorganize.same_name", name=self.view.files.name_of(source.path)))
+        if self.draft.get(path):
+            raise Conflict(Message("store.exists", name=self.view.files.name_of(path)))
+        if names.stem(names.fold(path)) == names.stem(names.fold(source.path)) and not self.draft.original(path):
+            # Into another folder, `Blade Runner.md` keeps its spelling, by which editors find it.
+            path = names.note_path(posixpath.join(posixpath.dirname(path), posixpath.basename(source.path)))
+        text = self._carried(source.text, source.path, path)
         with keeping_links(self.view, self.draft, [source], path) as relinked:
-            result = self.draft.create(operation.new_filename or "", source.text)
+            result = self.draft.write(path, text)
             self.draft.delete(source.path, into=path)
         return Outcome(
             "rename",
@@ -117,13 +145,13 @@ class Applier:
 
     def _move(self, operation: Operation) -> Outcome:
         source = self._open(operation.source_file)
-        path = self.draft.path_for(operation.target_filename or "")
+        path = self._path_for(operation.target_filename)
         if path == source.path:
             raise Invalid(Message("reorganize.move_in_place"))
         moved = self._entries_to_move(source, operation)
         in_order = sorted(moved, key=lambda entry: (entry.date or date.min, entry.start))
         target = self.draft.get(path) or StoredFile(path, f"# {names.title(path)}\n")
-        blocks = [edits.portable(source.document, entry) for entry in in_order]
+        blocks = [self._carried(edits.portable(source.document, entry), source.path, path) for entry in in_order]
         result = self.draft.write(path, edits.append(target.document, blocks))
         left = self.draft.write(source.path, edits.remove(source.document, moved))
         return Outcome(
@@ -160,7 +188,21 @@ class Applier:
         return Outcome("undo", files, kept_in, undone=operation.change, removed=removed)
 
     def _open(self, name: str | None) -> StoredFile:
+        with suppress(Invalid):
+            if file := self.draft.get(self._path_for(name)):
+                return file
         return self.view.files.open(name or "", self.draft)
+
+    def _path_for(self, name: str | None) -> str:
+        """An earlier operation may have put a file of this name under another spelling."""
+        path = self.draft.path_for(name or "")
+        new = (file.path for file in self.draft.written if not self.draft.original(file.path))
+        return (
+            path if self.draft.get(path) else next((each for each in new if names.fold(each) == names.fold(path)), path)
+        )
+
+    def _carried(self, text: str, source: str, destination: str) -> str:
+        return carried(self.view, self.draft, text, source, destination)
 
     def _sources(self, operation: Operation) -> list[StoredFile]:
         return list(dict.fromkeys(self._open(name) for name in operation.source_files or ()))
@@ -169,7 +211,7 @@ class Applier:
         return tuple(self.view.files.name_of(file.path) for file in files)
 
     def _target(self, name: str | None, sources: Sequence[StoredFile]) -> str:
-        path = self.draft.path_for(name or "")
+        path = self._path_for(name)
         if (existing := self.draft.get(path)) and existing not in sources:
             raise Conflict(Message("reorganize.target_exists", name=self.view.files.name_of(existing.path)))
         return path

@@ -4,68 +4,58 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 
-from memfabric.markdown import edits, header, identity, names
+from memfabric.markdown import edits, header, names
 from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.identity import normalize
 from memfabric.markdown.similar_names import different_subjects
+from memfabric.results.limits import MAX_DESCRIPTION_CHARACTERS
 from memfabric.store.file import StoredFile
 
 
 def merged_text(sources: Sequence[StoredFile], target_path: str) -> str:
     """All that the sources say: first what has no date, file by file, then the dated entries in date order."""
-    sources = sorted(sources, key=lambda file: (file.path != target_path, _is_copy(file)))
+    sources = sorted(sources, key=lambda file: file.path != target_path)
     first = sources[0].document
     own_title = first.title if sources[0].path == target_path else None
     title = own_title.text if own_title else names.title(target_path)
     opening = first.text[: first.header.end].rstrip("\r\n") + (first.newline if first.header.present else "")
-    start = Document(f"{opening}# {title}{first.newline}")
+    # Logseq reads a page's properties only at its very start.
+    has_properties = sources[0].path == target_path and header.PROPERTY.match(first.body)
+    start = Document(opening if has_properties else f"{opening}# {title}{first.newline}")
 
     blocks = [*_undated(sources, target_path, title), *_dated(sources)]
-    return with_headers_of(sources, edits.append(start, blocks) if blocks else start.text)
+    text = with_headers_of(sources, edits.append(start, blocks) if blocks else start.text)
+    descriptions = "; ".join(dict.fromkeys(filter(None, (file.document.header.description for file in sources))))
+    fits = 0 < len(descriptions) <= MAX_DESCRIPTION_CHARACTERS
+    return edits.set_header(Document(text), description=descriptions if fits else None)
 
 
 def _undated(sources: Sequence[StoredFile], target_path: str, title: str) -> Iterator[str]:
-    seen: set[tuple[date | None, str, str]] = set()
     for file in sources:
-        movable = _movable(file.document)
-        heading, rest = _remainder(file, movable)
+        heading, rest = _remainder(file, _movable(file.document))
         if file.path == target_path:
             yield from filter(None, [rest])
-        elif _is_copy(file) and file is not sources[0]:
-            others = (entry for entry in file.document.entries if not (movable and entry.date))
-            yield from (edits.portable(file.document, entry) for entry in others if identity.key(entry) not in seen)
         elif rest or heading not in (title, names.title(file.path)):
             # Its own title keeps the text's context, and ends the entry before it.
             yield f"# {heading}\n{rest}"
-        seen.update(map(identity.key, file.document.entries))
-
-
-def _is_copy(file: StoredFile) -> bool:
-    return bool(names.original_of_sync_copy(file.path))
 
 
 def _dated(sources: Sequence[StoredFile]) -> list[str]:
     """An entry that several files have comes once. One that a file has twice comes twice."""
-    # Of a file and its conflict copy, neither must bring back what was retired in the other.
-    has_copy = any(map(_is_copy, sources))
     blocks: dict[tuple[date, str, int], str] = {}
     for file in sources:
         seen: Counter[tuple[date, str]] = Counter()
         for entry in _movable(file.document):
             block = edits.portable(file.document, entry)
-            sameness = (
-                entry.date or date.min,
-                normalize(f"{entry.content} {entry.expires}" if has_copy else block),
-            )
+            sameness = entry.date or date.min, normalize(block)
             seen[sameness] += 1
-            if entry.superseded or (*sameness, seen[sameness]) not in blocks:
-                blocks[*sameness, seen[sameness]] = block
+            blocks.setdefault((*sameness, seen[sameness]), block)
     return [blocks[key] for key in sorted(blocks, key=lambda key: key[0])]
 
 
 def blurred_subjects(sources: Sequence[StoredFile], is_subject: Callable[[str], bool]) -> tuple[str, ...]:
     """Whom the sources are about, where that differs and only a file's name told an entry's subject."""
-    by_name = {names.fold(file.path).removeprefix(names.ARCHIVE): file for file in sources}
+    by_name = {names.stem(names.fold(file.path)): file for file in sources}
     blurred = set()
     for name, file in by_name.items():
         subject = name.partition("-")[0]

@@ -7,6 +7,7 @@ from memfabric.errors import Conflict, Invalid, Message, NotFound, TooLarge
 from memfabric.markdown import names
 from memfabric.markdown.identity import version_of
 from memfabric.operations.operation import Operation
+from memfabric.operations.pins import cut_pins
 from memfabric.operations.reorganize.applier import Applier
 from memfabric.operations.view.view import View
 from memfabric.results.limits import MAX_OPERATIONS
@@ -35,7 +36,7 @@ def reorganize(view: View, operations: Sequence[Operation]) -> Reorganized:
     filled = {name for each in outcomes if each.type in ("move", "split", "merge") for name in each.targets}
     bare = (view.files.name_of(file.path) for file in draft.written if not file.document.header.description)
     undescribed = tuple(name for name in bare if name in filled and not names.is_archived(name))
-    return Reorganized(draft.number, outcomes, undescribed)
+    return Reorganized(draft.number, outcomes, undescribed, cut_pins(view, draft.written))
 
 
 def preview(view: View, operations: Sequence[Operation]) -> Preview:

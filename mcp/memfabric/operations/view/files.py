@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from typing import IO
+from typing import IO, Literal
 
 from memfabric.errors import Invalid, MemFabricError, Message, NotFound, StorageError, Unreadable
 from memfabric.markdown import names
@@ -122,6 +122,13 @@ class Files:
         """Whether a link may lead to a note that is out of sight."""
         ignored = self._folder.ignoring.current()
         return self._access.is_confined or bool(ignored.patterns or ignored.held_back)
+
+    @property
+    def editor(self) -> Literal["logseq", "obsidian", ""]:
+        """Whose vault this is. A rename must write links that this editor follows, whoever asks for it."""
+        if os.path.exists(f"{self.root}/logseq/config.edn"):
+            return "logseq"
+        return "obsidian" if os.path.isdir(f"{self.root}/.obsidian") else ""
 
     def settle(self) -> None:
         self._store.settle()

@@ -43,9 +43,9 @@ class Links:
 
     def __init__(self, catalog: Catalog, drafted: Mapping[str, StoredFile | None] | None = None) -> None:
         self._catalog = catalog
-        self._drafted = dict(drafted or {})
+        self.drafted = dict(drafted or {})
         self._own = [
-            key for file in self._drafted.values() if file for key in resolving.keys_of(file.path, file.document)
+            key for file in self.drafted.values() if file for key in resolving.keys_of(file.path, file.document)
         ]
         self._candidates: dict[str, list[Candidate]] = {}
 
@@ -58,7 +58,7 @@ class Links:
         for key in (key for key in keys if key not in self._candidates):
             query = "SELECT path, by FROM keys CROSS JOIN files ON id = file WHERE key = :key AND {visible}"
             indexed = (Candidate(path, key, By(by)) for path, by in self._catalog.rows(query, key=key))
-            found = [each for each in indexed if each.path not in self._drafted]
+            found = [each for each in indexed if each.path not in self.drafted]
             self._candidates[key] = found + [each for each in self._own if each.key == key]
         return [each for key in keys for each in self._candidates[key]]
 

@@ -52,7 +52,7 @@ class Catalog:
             where += f" AND {'+' * (directly_in is not None)}pinned = {pinned:d}"
         if prefix:
             where += " AND id IN (SELECT id FROM files WHERE stem BETWEEN :prefix AND :prefix || char(1114111))"
-        return self._select(where, _ORDERS[order], limit, offset=offset, folder=directly_in, prefix=prefix)
+        return self.select(where, _ORDERS[order], limit, offset=offset, folder=directly_in, prefix=prefix)
 
     def count(self, *, archive: bool, directly_in: str | None = None) -> int:
         """How many can be read."""
@@ -78,23 +78,13 @@ class Catalog:
             "SELECT path, user_turns, last_turn FROM files WHERE archived = 1 AND user_turns AND {visible}"
         )
 
-    def larger_than(self, size: int, limit: int) -> list[FileInfo]:
-        """Topics of several entries that are past a size, the largest first."""
-        return self._select("archived = 0 AND size > :size AND entries > 1", "size DESC, shown", limit, size=size)
-
-    def with_expired_entries(self, today: date, limit: int) -> list[FileInfo]:
-        return self._select("expires < :today AND NOT archived", "expires, shown", limit, today=today.isoformat())
-
-    def sync_copies(self, limit: int) -> list[FileInfo]:
-        return self._select("id IN (SELECT id FROM files WHERE sync_copy)", "+path", limit)
-
     def named(self, wanted: Sequence[str]) -> list[FileInfo]:
-        return self._select("name IN (SELECT value FROM json_each(:wanted))", "shown", None, wanted=json.dumps(wanted))
+        return self.select("name IN (SELECT value FROM json_each(:wanted))", "shown", None, wanted=json.dumps(wanted))
 
     def ending_in(self, name: str, limit: int) -> list[FileInfo]:
         """The files of any folder whose names end in these parts."""
         where = "stem = :stem AND substr('/' || name, -length(:name) - 1) = '/' || :name"
-        return self._select(where, "+shown", limit, stem=names.stem(name), name=name)
+        return self.select(where, "+shown", limit, stem=names.stem(name), name=name)
 
     def is_subject(self, word: str) -> bool:
         """Whether several names start with this word, as they do with a person's or a project's."""
@@ -132,7 +122,8 @@ class Catalog:
     def _spaces_json(self) -> str:
         return json.dumps([space.folder for space in self._visible.entries])
 
-    def _select(self, where: str, order: str, limit: int | None, offset: int = 0, **values: object) -> list[FileInfo]:
+    def select(self, where: str, order: str, limit: int | None, offset: int = 0, **values: object) -> list[FileInfo]:
+        """For this package."""
         columns = "shown, path, entries, size, modified, pinned, told, description, first_line"
         query = f"SELECT {columns} FROM files WHERE version != '' AND {where} AND {{visible}} ORDER BY {order}"
         rows = self.rows(

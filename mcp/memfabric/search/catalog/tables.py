@@ -47,6 +47,8 @@ CREATE TABLE files (
     age REAL AS (min(modified, coalesce(strftime('%s', told) + 36 * 3600, modified))),
     last_told TEXT,
     sync_copy INTEGER NOT NULL,
+    conflicts INTEGER NOT NULL,
+    is_plain INTEGER NOT NULL,
     problem TEXT NOT NULL,
     searchable INTEGER NOT NULL DEFAULT 0
 );
@@ -58,6 +60,7 @@ CREATE INDEX files_by_size ON files (archived, size, folder);
 CREATE INDEX files_expiring ON files (expires) WHERE expires IS NOT NULL;
 CREATE INDEX files_by_last_told ON files (last_told);
 CREATE INDEX files_copied ON files (id) WHERE sync_copy;
+CREATE INDEX files_in_conflict ON files (id) WHERE conflicts;
 CREATE INDEX files_in_trouble ON files (path) WHERE problem != '' OR shown != name;
 CREATE INDEX files_unsearchable ON files (archived, size) WHERE NOT searchable;
 CREATE VIEW listed AS SELECT id, path, folder, shown AS name, archived, modified, size, entries, pinned FROM files;
@@ -101,6 +104,8 @@ def put(db: Connection, file: StoredFile, *, problem: str = "") -> int:
         "told": told and told.isoformat(),
         "last_told": (last := document.last_told) and str(last.date),
         "sync_copy": bool(names.original_of_sync_copy(file.path)),
+        "conflicts": any(entry.conflict for entry in document.entries),
+        "is_plain": bool(document.entries) and all(entry.has_heading and not entry.label for entry in document.entries),
         "problem": problem,
         "searchable": False,
     }

@@ -1,0 +1,47 @@
+"""Whether a listing should say that tidying is due."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date
+from itertools import islice
+
+from memfabric.errors import MemFabricError, Message
+from memfabric.markdown import names
+from memfabric.operations.advice.scope import Scope
+from memfabric.operations.view.view import View
+from memfabric.results.files import FileInfo
+from memfabric.results.limits import COMFORTABLE_BYTES
+from memfabric.search.catalog.queries import Catalog
+
+VAGUE_WORDS = (
+    *("notes", "note", "misc", "miscellaneous", "general", "stuff", "things", "info", "information", "other"),
+    *("memory", "memories", "facts", "data", "random", "temp", "tmp", "untitled", "new", "conversation"),
+    *("conversations", "chat", "context", "details", "various", "important", "my", "user", "file"),
+)
+_FAR_TOO_LARGE = 2 * COMFORTABLE_BYTES
+_MOST_LOOKED_AT = 5
+
+
+def reason_due(view: View, catalog: Catalog, today: date) -> str:
+    """Why tidying is due, if it is. Every listing asks, so only what an index answers at once counts."""
+    scope = Scope(view, catalog)
+
+    def covered(files: Iterable[FileInfo], most: int = 1) -> list[FileInfo]:
+        return list(islice((file for file in files if scope.covers(file.path)), most))
+
+    with suppress(MemFabricError):  # A listing does not depend on history.
+        untidy = scope.untidy
+        large = covered(untidy.larger_than(COMFORTABLE_BYTES, _MOST_LOOKED_AT), 3)
+        reasons = {
+            Message("advice.due_conflict_copy"): covered(untidy.sync_copies(_MOST_LOOKED_AT)),
+            Message("advice.due_conflict"): any(
+                view.access.may(file.path) for file in untidy.with_conflicts(_MOST_LOOKED_AT)
+            ),
+            Message("advice.due_expired"): covered(untidy.with_expired_entries(today, _MOST_LOOKED_AT)),
+            Message("advice.due_large"): large[2:] or any(file.size > _FAR_TOO_LARGE for file in large),
+            Message("advice.due_vague"): covered(
+                untidy.named([names.join(view.spaces.home, word) for word in VAGUE_WORDS])
+            ),
+        }
+        return ", ".join(reason for reason, found in reasons.items() if found)
+    return ""
