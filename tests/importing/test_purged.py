@@ -6,7 +6,7 @@ import pytest
 
 from memfabric import Memory
 from memfabric.results.sources import Passage
-from tests.importing.samples import chatgpt_chat, claude_chat, contents, names, zipped
+from tests.importing.samples import chatgpt_chat, claude_chat, contents, entries, names, zipped
 from tests.web.console.traces import traces_of
 
 SECRET, NEWS = "zanzibar42", "Something else has happened since"
@@ -83,6 +83,16 @@ def test_a_purged_line_stays_out_though_the_source_edits_or_moves_it(memory, fol
     memory.purge_text(SECRET)
     folder({"Home.md": later})
     assert holds(memory, NEWS) == 1 and not traces_of(SECRET, memory.data_dir)
+
+
+@pytest.mark.parametrize("heading", ["2026-01-02", SECRET])
+def test_a_new_entry_after_a_purged_one_keeps_its_date(memory, folder, heading):
+    log = f"## 2026-01-01\nOne.\n\n## {heading}\nKey {SECRET}\n"
+    folder({"Log.md": log})
+    memory.purge_text(SECRET, entries=True)
+    folder({"Log.md": f"{log}\n## 2026-01-03\n{NEWS}\n"})
+    assert entries(memory, "log") == [("2026-01-01", "", "One."), ("2026-01-03", "", NEWS)]
+    assert not traces_of(SECRET, memory.data_dir)
 
 
 def test_a_wording_that_only_the_record_has_is_purged_too(memory, folder):

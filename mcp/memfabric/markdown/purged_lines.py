@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Set
 from difflib import SequenceMatcher
+from itertools import pairwise
 
 MASK = "\ufdd0"  # Opens what stands for a purged line. Unicode keeps this character out of text.
 
@@ -25,7 +26,13 @@ def masked_like(earlier: str, text: str) -> str:
     if MASK not in earlier:
         return text
     old, known = earlier.splitlines(keepends=True), set(earlier.splitlines())
-    new = _masking(text, lambda line: line not in known and MASK + shape(line) in known)
+    written = list(filter(str.strip, text.splitlines()))
+    unknown = {line for line in written if line not in known}
+    alike = {line for line in unknown if MASK + shape(line) in known}
+    # Dated headings all have one shape, so one that heads new text is taken for new.
+    fresh = unknown - alike
+    alike -= {line for line, following in pairwise(written) if line.startswith("#") and following in fresh}
+    new = _masking(text, alike.__contains__)
     missing = {line for line in old if line.startswith(MASK)} - set(new)
     # Blank lines match nothing, so a passage is all that lies between two unchanged lines of text.
     one, other = ([line.strip() or (side, n) for n, line in enumerate(lines)] for side, lines in enumerate((old, new)))
