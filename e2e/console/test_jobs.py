@@ -9,8 +9,9 @@ from playwright.sync_api import expect
 
 from e2e.console.browsing import follow, press, sign_in
 from e2e.test_hosted import SCREENS
+from memfabric import Memory
 from tests.released.data import unpack
-from tests.serving import serving
+from tests.serving import SECRET, serving
 from tests.web.console.traces import traces_of
 
 
@@ -43,6 +44,36 @@ def test_a_folder_that_an_upgrade_held_back_is_let_in(new_page, tmp_path):
         page.goto("/status")
         press(page, "Let in Private")
         expect(page.locator(".files")).to_contain_text("diary")
+
+
+def test_a_replicas_status_tells_of_sync_and_leads_to_a_conflict(new_page, ai, server, tmp_path, screenshot):
+    ai.remember("dose", "Takes 25 mcg.")
+    with Memory(tmp_path / "laptop", client="Cursor") as laptop:
+        laptop.sync.join(server.url, SECRET)
+        ai.update("dose", "50", old_text="25")
+        laptop.update("dose", "75", old_text="25")
+    with serving(tmp_path / "laptop") as replica:
+        page = new_page(base_url=replica.url)
+        wait_for(page, "/memory/dose", "Conflict")
+        page.goto("/status")
+        expect(page.get_by_label("Sync")).to_contain_text(f"Syncs with {server.url}")
+        screenshot(page, "sync-status")
+        follow(page, "Decide dose")
+        screenshot(page, "sync-conflict")
+        page.locator(".entry", has_text="75 mcg").get_by_role("button", name="Keep this one").click()
+        expect(page.get_by_role("status")).to_contain_text("change")
+        hub = new_page(base_url=server.url)
+        sign_in(hub)
+        wait_for(hub, "/memory/dose", "1 entry")
+    assert [(entry.text, entry.conflict) for entry in ai.read("dose").entries] == [("Takes 75 mcg.", False)]
+
+
+def wait_for(page, address, words):
+    for _ in range(60):
+        if words in page.goto(address).text():
+            return
+        page.wait_for_timeout(500)
+    raise AssertionError(f"{address} never said {words!r}.")
 
 
 def test_history_is_searched_by_words_and_client_and_goes_on_through_a_rename(page, ai):

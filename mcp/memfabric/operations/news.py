@@ -37,10 +37,8 @@ def news(view: View, *, after: int, limit: int) -> list[ClientNews]:
 
     found = []
     for client in sorted(last_changes, key=last_changes.__getitem__, reverse=True)[:_MOST_CLIENTS]:
-        events = view.history.events(Filter(after=after, client=client), limit=limit + 1)
-        if client in _OWNERS_OWN:
-            events = [event for event in events if event.kind == "import"]
-        if events:
+        wanted = Filter(after=after, client=client, action="import" if client in _OWNERS_OWN else None)
+        if events := view.history.events(wanted, limit=limit + 1):
             found.append(ClientNews(client, tuple(map(item, events[:limit])), has_more=len(events) > limit))
     return found
 
@@ -48,7 +46,7 @@ def news(view: View, *, after: int, limit: int) -> list[ClientNews]:
 def _is_by_entry(event: Event) -> bool:
     touched = event.latest.files
     is_plain = not any(names.is_rules(each.path) or names.is_archived(each.path) or each.into for each in touched)
-    return event.kind == "change" and len(touched) <= _MOST_FILES and is_plain
+    return event.kind in ("change", "sync") and event.changes == 1 and len(touched) <= _MOST_FILES and is_plain
 
 
 def _entry_changes(edits: Sequence[Edit]) -> Iterator[EntryChange]:

@@ -37,6 +37,12 @@ def test_a_folder_is_made_browsed_searched_and_given_rules(owner, memory):
     assert owner.open("/topics?folder=nowhere").status == 404
 
 
+def test_a_description_is_set_and_removed(owner, memory):
+    for description in "Who lives here: a cat", "":
+        assert "Saved" in owner.open("/organize/pets").press("Save description", description=description).text
+        assert memory.read("pets").header.description == description
+
+
 def test_a_rename_is_previewed_with_the_links_that_follow(owner, memory):
     owner.open("/memory/pets").follow("Organize").press("Preview renaming", to="animals")
     assert "Lives with [[animals]]." in owner.text and len(memory.changes()) == 3

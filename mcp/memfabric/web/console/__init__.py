@@ -29,7 +29,7 @@ def routes(door: Door, download: Endpoint) -> list[Route]:
         door.page("/archive", get=listing.archive),
         door.page("/new", get=creating.topic, post=creating.make_topic),
         door.page("/new-folder", get=creating.folder, post=creating.make_folder),
-        door.page("/memory/{name:path}", get=reading.file, post=entries.add_or_pin),
+        door.page("/memory/{name:path}", get=reading.file, post=entries.add_or_describe),
         door.page("/entry/{name:path}", get=entries.entry, post=entries.save),
         door.page("/edit/{name:path}", get=editing.file, post=editing.save_file),
         door.page("/delete/{name:path}", post=editing.delete),

@@ -13,13 +13,16 @@ from memfabric.web.console.visit import Visit, done, go
 _MOST_COPIES_NAMED = 10
 
 
-def add_or_pin(visit: Visit) -> Response:
+def add_or_describe(visit: Visit) -> Response:
+    """Add an entry, or set what the header says: the pin or the description."""
     try:
         name = visit.file().name
     except NotFound as error:
         return creating.no_file(visit, error)
     if pin := visit.text("pinned"):
         return done(file_url(name), visit.memory.remember(name, "", pinned=pin == "yes").change)
+    if "description" in visit.form:
+        return done(file_url(name), visit.memory.remember(name, "", description=visit.text("description")).change)
     result = visit.memory.remember(name, visit.text("text"), entry_date=visit.day("date"), expires=visit.day("expires"))
     return done(file_url(name, at=result.size), result.change or "known")
 

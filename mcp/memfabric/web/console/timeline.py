@@ -14,7 +14,7 @@ from memfabric.replies.pages.urls import file_url, url
 from memfabric.results.changes import Change, Event
 from memfabric.results.files import is_archived
 from memfabric.web.console.paging import Pager, into_pages
-from memfabric.web.console.visit import Visit, done
+from memfabric.web.console.visit import Visit, done, go
 
 _EVENTS_A_PAGE = 25
 _DELETED_A_PAGE = 50
@@ -42,7 +42,7 @@ def changes(visit: Visit) -> Response:
         days=days,
         name=name,
         batch=batch,
-        is_import=any(Event.kind_of(event.latest) == "import" for event in events),
+        kind=next((Event.kind_of(event.latest) for event in events), ""),
         clients=sorted(memory.clients(), key=str.casefold),
         preview=partial(preview, visit),
         older=events[_EVENTS_A_PAGE:] and url("/history", before=events[-2].latest.number, **same),
@@ -79,7 +79,10 @@ def undo(visit: Visit) -> Response:
 
 
 def undo_import(visit: Visit) -> Response:
-    return visit.show("import-undone", result=visit.memory.undo_import(visit.text("import")))
+    result = visit.memory.undo_import(visit.text("import"))
+    if visit.text("back") and not result.left:
+        return go(visit.back("/history"))
+    return visit.show("import-undone", result=result)
 
 
 def deleted(visit: Visit) -> Response:

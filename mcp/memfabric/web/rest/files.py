@@ -138,10 +138,11 @@ def edit_entry(context: Context, asked: EntryEdit) -> object:
     file = _matching(context)
     if asked.position >= len(file.entries):
         raise NotFound(f"{file.name} has no entry at position {asked.position}. GET it again.")
+    if asked.content is not None and not asked.content.strip():
+        return context.memory.edit_entry(file.name, asked.position, "", file.version)
     entry = file.entries[asked.position]
-    given = {name: getattr(asked if name in asked.model_fields_set else entry, name) for name in _MARKS}
-    text = entry.text if asked.content is None else asked.content
-    return context.memory.edit_entry(file.name, asked.position, text, file.version, marks=Marks(**given))
+    marks = Marks(**{name: getattr(asked if name in asked.model_fields_set else entry, name) for name in _MARKS})
+    return context.memory.edit_entry(file.name, asked.position, asked.content or entry.text, file.version, marks=marks)
 
 
 def settle_conflict(context: Context, asked: Kept) -> object:
