@@ -93,6 +93,22 @@ def test_a_fact_whose_reply_was_lost_does_not_return_once_forgotten(hub, laptop,
     assert "Fish." not in hub.texts("pets")
 
 
+def test_a_merge_that_changed_nothing_here_is_still_sent_after_a_cut(hub, laptop, synced):
+    def cut_at_the_write(deliver, action, request):
+        return offline(deliver, action, request) if action == "write" else deliver(action, request)
+
+    hub.remember("zoo", "Lions.")
+    synced()
+    hub.merge("zoo", "pets")
+    laptop.edit("zoo", "Lions.")
+    line, laptop.line = laptop.line, cut_at_the_write
+    with pytest.raises(SyncFailed):
+        laptop.sync()
+    laptop.line = line
+    synced()
+    assert "Lions." not in hub.texts("pets")
+
+
 def test_a_first_round_goes_on_where_it_was_cut(hub, replica_of):
     def cut(done, total):
         raise KeyboardInterrupt

@@ -23,6 +23,7 @@ _MIGRATIONS = (
         path TEXT,
         sha TEXT,
         moved_to TEXT,
+        unsent INTEGER NOT NULL,
         held INTEGER NOT NULL,
         hub_number INTEGER NOT NULL,
         local_number INTEGER NOT NULL,
@@ -30,6 +31,7 @@ _MIGRATIONS = (
         PRIMARY KEY (key, staged)
     );
     CREATE INDEX staged ON agreed (key) WHERE staged;
+    CREATE INDEX unsent ON agreed (path) WHERE unsent;
     CREATE INDEX nameless ON agreed (key) WHERE path IS NULL;
     CREATE TABLE purges (key TEXT NOT NULL, nonce TEXT NOT NULL, unsent INTEGER NOT NULL, PRIMARY KEY (key, nonce));
     CREATE TABLE waiting (path TEXT PRIMARY KEY, reason TEXT NOT NULL, side TEXT NOT NULL);
@@ -37,7 +39,7 @@ _MIGRATIONS = (
     """,
 )
 _PURGES = "SELECT value FROM facts WHERE name = 'purges'"
-_COLUMNS = "sha, moved_to, held, hub_number, local_number, sha NOT NULL AND text IS NULL"
+_COLUMNS = "sha, moved_to, unsent, held, hub_number, local_number, sha NOT NULL AND text IS NULL"
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +49,7 @@ class Agreed:
     path: str
     sha: str | None
     moved_to: str | None = None  # Where that text is here, after a rename that the hub has yet to get.
+    unsent: bool = False  # The merge gave a text that the hub has yet to get.
     held: bool = False  # The owner must look before the file is sent.
     hub_number: int = 0  # Each side's history at the time.
     local_number: int = 0
@@ -78,6 +81,9 @@ class SyncState:
 
     def paths(self) -> set[str]:
         return {path for (path,) in self._select("SELECT path FROM agreed WHERE path NOT NULL AND NOT staged")}
+
+    def unsent(self) -> set[str]:
+        return {path for (path,) in self._select("SELECT path FROM agreed WHERE unsent AND path NOT NULL")}
 
     def text(self, path: str) -> str | None:
         rows = self._select("SELECT text FROM agreed WHERE key = ? AND NOT staged", key_of(path))
@@ -215,9 +221,9 @@ class SyncState:
 def _put_rows(db: sqlite3.Connection, rows: Iterable[Agreed], *, staged: bool, purges: int) -> None:
     _check_no_purge_since(db, purges)
     db.executemany(
-        "INSERT OR REPLACE INTO agreed VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT OR REPLACE INTO agreed VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [
-            (key_of(r.path), staged, r.path, r.sha, r.moved_to, r.held, r.hub_number, r.local_number, r.text)
+            (key_of(r.path), staged, r.path, r.sha, r.moved_to, r.unsent, r.held, r.hub_number, r.local_number, r.text)
             for r in rows
         ],
     )

@@ -89,7 +89,7 @@ def plan(
     local.probe(known if local.complete else ())
     hub.probe((known if hub.complete else set()) | (local.listed.keys() if first else set()))
 
-    paths = retried | hub.files.keys() | local.files.keys()
+    paths = retried | (state.unsent() - waiting.keys()) | hub.files.keys() | local.files.keys()
     agreed, marks = state.agreed(paths), state.marks()
     hub_places, local_places = {}, {}
     todo = set(agreed)
@@ -109,6 +109,7 @@ def plan(
         return (
             path in waiting
             or row.erased
+            or row.unsent
             or any(file.problem or file.sha != row.sha for file in (there, here) if file)
             or bool(there and set(there.purges) - set(marks.get(key_of(path), ())))
         )

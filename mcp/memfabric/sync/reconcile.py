@@ -1,7 +1,7 @@
 """From a unit's three versions to what each side must write, with the rules for purged files."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from memfabric.markdown import names
 from memfabric.markdown.merge import Keep
@@ -27,9 +27,13 @@ class Outcome:
         return any(row.erased for row in self.unit.agreed.values())
 
     def changes_agreement(self) -> bool:
+        """It does not for a plain change here, which history will list again if it fails to reach the hub."""
         rows = self.agreed_once_written("local", 0, 0)
         before = [self.unit.agreed.get(row.path, Agreed(row.path, None)) for row in rows]
-        return self.purged_here or rows != [replace(row, hub_number=0, local_number=0) for row in before]
+        return self.purged_here or any(
+            (old.sha, old.moved_to, old.held) != (new.sha, new.moved_to, new.held) or (old.unsent and not new.unsent)
+            for old, new in zip(before, rows, strict=True)
+        )
 
     def changed(self, side: Where) -> list[Put]:
         files = self.hub if side == "hub" else self.local
@@ -50,7 +54,8 @@ class Outcome:
             moved_to = None if side == "hub" else self.result.hub_moves.get(path)
             erased = self.purged_here and text not in (result, None)
             kept = None if erased else text
-            rows.append(Agreed(path, sha_of(text), moved_to, self.held, hub_number, local_number, erased, kept))
+            numbers = hub_number, local_number
+            rows.append(Agreed(path, sha_of(text), moved_to, text != result, self.held, *numbers, erased, kept))
         return rows
 
 
