@@ -75,9 +75,10 @@ def test_an_entrys_date_and_marks_are_shown_and_changed(owner, memory):
 
 
 def test_an_entry_for_a_file_that_was_deleted_meanwhile_is_kept_on_the_page(owner, memory):
+    memory.remember(f"{memory.create_folder('neighbours')}/pets", "A namesake.")
     owner.open("/memory/pets")
     memory.delete("pets")
-    assert owner.press("Add", text="A fish.").typed == "A fish." and not memory.list()
+    assert owner.press("Add", text="A fish.").typed == "A fish." and not memory.search("fish").total
 
 
 def test_typed_text_is_kept_when_it_is_too_long_or_its_file_is_gone(owner, memory):

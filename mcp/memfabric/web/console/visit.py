@@ -60,7 +60,7 @@ class Visit:
     def file(self, *, links: bool = False) -> File:
         """The file that the address names or, if it was renamed or merged since, the one that it became."""
         name = self.text("name")
-        return self.memory.read(self.memory.successor(name) or name, links=links)
+        return self.memory.read(self.memory.successor(name) or name, links=links, exact=True)
 
     def folders(self) -> list[str]:
         return [each.name for each in places.tree(self.memory.folders())]
