@@ -27,14 +27,17 @@ def timings(data_dir: Path) -> dict[str, float]:
         entries = (memory.read(file.name).entries for file in memory.list(limit=20))
         own_words = " ".join(each[0].content for each in entries if each)[:400]
     program = shutil.which("memfabric", path=sysconfig.get_path("scripts")) or "memfabric"
-    hook = [program, "hook", "--data-dir", str(data_dir), "--capture"]
-    # With each, words that its output must have.
+    hook = [program, "hook", "--data-dir", str(data_dir)]
+    matching = {"prompt": "Who must approve a refund?"}
+    # With each, words that its output must have. The last start finds the session before it killed in mid-turn.
     cases: dict[str, tuple[dict[str, object], str]] = {
-        "SessionStart": ({}, "shop-payments"),
-        "UserPromptSubmit, a match": ({"prompt": "Who must approve a refund?"}, "manager"),
+        "UserPromptSubmit, a match": (matching, "manager"),
         "UserPromptSubmit, 400 characters": ({"prompt": own_words}, ""),
         "PostToolUse": ({"tool_name": "Edit", "tool_input": {"file_path": "src/billing.py"}}, "manager"),
-        "Stop": ({}, ""),
+        "Stop, captured": ({}, ""),
+        "SessionStart": ({"session_id": "next"}, "The last session"),
+        "UserPromptSubmit, captured": (matching, "manager"),
+        "SessionStart, after a kill": ({"session_id": "next"}, "Replied: Halfway"),
     }
     seconds = defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:
@@ -48,18 +51,20 @@ def timings(data_dir: Path) -> dict[str, float]:
         }
         common = {"session_id": scratch, "cwd": str(project), "transcript_path": str(transcript)}
         for number in range(1 + _ROUNDS):
-            _converse(transcript, f"{number}. {own_words}")
+            _converse(transcript, f"{number}. {own_words}", own_words * 4)
             seconds["Python's start alone"].append(_timed([sys.executable, "-c", "pass"], "", env, ""))
             for label, (fields, expected) in cases.items():
+                if label.endswith("kill"):
+                    _converse(transcript, str(matching["prompt"]), "Halfway")
                 event = json.dumps({"hook_event_name": label.partition(",")[0], **common, **fields})
-                seconds[label].append(_timed(hook, event, env, expected))
+                seconds[label].append(_timed(hook + ["--capture"] * label.endswith("captured"), event, env, expected))
     return {label: statistics.median(taken[1:]) for label, taken in seconds.items()}
 
 
-def _converse(transcript: Path, text: str) -> None:
+def _converse(transcript: Path, text: str, reply: str) -> None:
     result = [{"type": "tool_result", "content": "output " * 20_000}]
     with transcript.open("a", encoding="utf-8") as file:
-        for role, content in ("user", text), ("user", result), ("assistant", text * 4):
+        for role, content in ("user", text), ("user", result), ("assistant", reply):
             print(json.dumps({"type": role, "message": {"content": content}}), file=file)
 
 
