@@ -4,12 +4,11 @@ from contextlib import suppress
 from datetime import datetime, time
 
 from memfabric.clients.hooks.agents import AGENTS
-from memfabric.clients.hooks.calls import Call, Said
+from memfabric.clients.hooks.calls import Call
 from memfabric.errors import Invalid, NotFound, Unreadable
 from memfabric.memory import Memory
 from memfabric.replies.hooks import Stopped
 from memfabric.results.files import File, FileInfo
-from memfabric.results.sources import Passage
 from memfabric.settings.projects import project_name
 
 # The labels of entries that are not turns. The last of each holds.
@@ -18,10 +17,13 @@ _MOST_READ = 3
 
 
 def archive(memory: Memory, call: Call) -> None:
+    from memfabric.results.sources import Passage  # Slow to import, and most hooks store nothing.
+
     if call.client not in AGENTS:
         raise Invalid("This server does not know that client. Upgrade it.")
+    turns = [Passage(turn.text, turn.speaker, _moment(turn.at)) for turn in call.turns]
     # No description: the name says it, and a header would have every hook load the YAML parser.
-    memory.archive_turns(_name(call, call.client, call.chat), map(_passage, call.turns), latest=True)
+    memory.archive_turns(_name(call, call.client, call.chat), turns, latest=True)
 
 
 def last(memory: Memory, call: Call) -> Stopped | None:
@@ -66,10 +68,6 @@ def _last_active(file: File, updated: datetime) -> tuple[datetime, str]:
     elif entry and entry.date and entry.date < updated.date():
         return datetime.combine(entry.date, time.max, updated.tzinfo), str(entry.date)
     return updated, f"{updated:%Y-%m-%d %H:%M}"
-
-
-def _passage(turn: Said) -> Passage:
-    return Passage(turn.text, turn.speaker, _moment(turn.at))
 
 
 def _moment(timestamp: str) -> datetime | None:
