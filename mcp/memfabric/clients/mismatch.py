@@ -19,22 +19,30 @@ def find(settings: Settings, *, even_if_named: bool = False) -> Mismatch | None:
     """A data dir that the user named is taken as meant, unless `even_if_named`."""
     here = Local(settings.data_dir, settings.memory_dir)
     if hosted := places.saved():
-        return Mismatch(f"Commands here act on {here}, not on {hosted}. The two do not sync.")
+        if places.origin(here) == hosted:
+            return None
+        return Mismatch(f"Commands here act on {here}, not on {hosted}. The two do not sync.", _join(hosted))
     users = [(client, place) for client, place in choosing.in_use() if not _may_serve_this_folder(place)]
     if os.environ.get("MEMFABRIC_DATA_DIR", "").strip() and not even_if_named:
         users = [(client, place) for client, place in users if _folders(place)[:1] == _folders(here)[:1]]
     if not users or any(_folders(place) == _folders(here) for _, place in users):
         return None
+    if places.origin(here) in (places.origin(place) for _, place in users):
+        return None
     client, place = users[0]
     detail = f"Commands here act on {here}, but {client.title} uses {place}. The two do not sync."
     if isinstance(place, Hosted):
-        return Mismatch(detail, "To reach that one, open its address in a browser.")
+        return Mismatch(detail, _join(place))
     remedy = f"To reach that one, set MEMFABRIC_DATA_DIR={shlex.quote(str(place.data_dir))}"
     if place.memory_dir:
         remedy += f" and MEMFABRIC_MEMORY_DIR={shlex.quote(str(place.memory_dir))}"
     elif here.memory_dir:
         remedy += " and unset MEMFABRIC_MEMORY_DIR"
     return Mismatch(detail, remedy)
+
+
+def _join(hosted: Hosted) -> str:
+    return f"To reach that one, open its address in a browser, or join the two with: memfabric sync {hosted.url}"
 
 
 def _may_serve_this_folder(place: Place) -> bool:

@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memfabric.errors import NewerFormat, Unreadable
+from memfabric.errors import MemFabricError, NewerFormat, Unreadable
 from memfabric.settings import Settings, own_folder
 from memfabric.settings.files import write_private
 
@@ -59,6 +60,14 @@ class Hosted:
 
 
 Place = Local | Hosted
+
+
+def origin(place: Place) -> Place:
+    """The memory that a place is or, as a replica, holds a copy of."""
+    if isinstance(place, Local) and (place.data_dir / "system").is_dir():
+        with suppress(MemFabricError), place.open("cli", hurried=True) as memory:
+            return Hosted(url) if (url := memory.sync.url) else place
+    return place
 
 
 def split_spaces(lists: Iterable[str]) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ from memfabric.clients.hooks import bookmarks
 from memfabric.clients.setup import plan as planning
 from memfabric.clients.setup.known import CLIENTS, Name
 from memfabric.errors import Invalid
+from memfabric.replies.sync import round_lines
 
 
 def command(
@@ -11,6 +12,7 @@ def command(
     /,
     *,
     url: str | None = None,
+    sync: bool = False,
     local: bool = False,
     space: list[str] | None = None,
     capture: bool = False,
@@ -25,6 +27,8 @@ def command(
         The client to set up. All but Claude Desktop get hooks as well.
     url
         Use this hosted server, now and in later setups. It is saved for the hooks, with MEMFABRIC_TOKEN.
+    sync
+        With --url: keep a replica of that memory on this machine, and use the replica. It works offline.
     local
         Go back to the memory on this machine, and forget the saved server.
     space
@@ -36,12 +40,13 @@ def command(
     remove
         Take MemFabric out of the client. No memory is deleted.
     """
-    if remove and (url is not None or local or capture or space):
+    if remove and (url is not None or sync or local or capture or space):
         raise Invalid("--remove takes out all that setup added. Leave out the other options.")
     if remove:
         plan = planning.remove(CLIENTS[client])
     else:
-        plan = planning.add(CLIENTS[client], url=url, local=local, capture=capture, spaces=space or ())
+        plan = planning.add(CLIENTS[client], url=url, local=local, sync=sync, capture=capture, spaces=space or ())
+    _prepare_memory(plan, dry_run)
     if dry_run:
         _describe(plan)
     else:
@@ -52,6 +57,24 @@ def command(
         warn(warning)
     if dry_run:
         show("This was a dry run: nothing was written.")
+
+
+def _prepare_memory(plan: planning.Plan, dry_run: bool) -> None:
+    """Whatever is refused here leaves the client's files as they were."""
+    if not plan.hook or not isinstance(plan.hook.place, places.Local) or not (plan.hub or plan.hook.spaces):
+        return
+    if plan.hub and dry_run:
+        show(f"Would sync {plan.hook.place} with {plan.hub}, both ways")
+        return
+    with plan.hook.place.open("cli") as memory:
+        if plan.hub:
+            show("\n".join(round_lines(memory.sync.join(plan.hub.url, plan.hub.token, progress=_progress))))
+        memory.as_client("cli", spaces=plan.hook.spaces or None)  # Refuses a folder that is not there.
+
+
+def _progress(done: int, total: int) -> None:
+    if total > 200:
+        warn(f"Syncing: {done:,} of {total:,} files")
 
 
 def _describe(plan: planning.Plan) -> None:

@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -23,6 +23,7 @@ from memfabric.clients.setup.config_file import ConfigFile
 from memfabric.clients.setup.configuration import Configuration
 from memfabric.clients.setup.known import CLIENTS, Client
 from memfabric.errors import MemFabricError
+from memfabric.replies.sync import status_lines
 from memfabric.settings import Settings, addresses
 
 _HELLO = {
@@ -67,16 +68,29 @@ def check_clients() -> Iterator[Check]:
         saved = astray = None
         yield Check("clients", "failed", str(error))
     yield from check_bindings(users)
+    yield from _replicas(users)
     yield _one_memory(users)
-    if astray:  # With a saved server it is so by design, and has no remedy.
+    if astray:  # With a saved server it is so by design.
         yield Check("commands", "ok" if saved else "warning", *astray)
+
+
+def _replicas(in_use: Iterable[Place]) -> Iterator[Check]:
+    for place in dict.fromkeys([Local.from_env(os.environ), *in_use]):
+        if isinstance(place, Local) and (place.data_dir / "system").is_dir():
+            with suppress(MemFabricError), place.open("doctor") as memory:  # Another check has said why not.
+                status = memory.sync.status()
+                if status and status.failure:
+                    yield Check("sync", "failed", " ".join(status_lines(status)), "Try again with: memfabric sync")
+                elif status:
+                    is_stuck = memory.sync.cut_off_since() or any(each.reason != "unsent" for each in status.waiting)
+                    yield Check("sync", "warning" if is_stuck else "ok", " ".join(status_lines(status)))
 
 
 def _one_memory(users: Mapping[Place, Sequence[str]]) -> Check:
     listed = " and ".join(f"{place} ({', '.join(titles)})" for place, titles in users.items())
     if not users:
         return Check("clients", "ok", "None on this machine has MemFabric yet. See: memfabric setup --help")
-    if len(users) == 1:
+    if len(set(map(places.origin, users))) == 1:
         return Check("clients", "ok", f"They use one memory: {listed}.")
     remedy = "For one memory, run `memfabric setup CLIENT` again for each, with the same options and variables."
     return Check("clients", "warning", f"These do not sync: {listed}.", remedy)

@@ -20,13 +20,21 @@ def choose(client: Client, *, url: str | None, local: bool) -> Place:
     if url is not None and local:
         raise Invalid("Give either --url or --local.")
     if url is not None:
-        return _hosted(addresses.require_server(url.strip(), called="--url"))
+        return hub(url)
     if not local and (saved := places.saved()):
         return saved
     own = entries.place_of(ConfigFile(client.file()), client)
     if isinstance(own, Hosted) and not local:
         raise Invalid(f"{client.title} uses {own}. Pass its address as --url to keep it, or pass --local.")
     return _local([own, *(place for _, place in others(client))])
+
+
+def hub(url: str | None) -> Hosted:
+    if url is not None:
+        return _hosted(addresses.require_server(url.strip(), called="--url"))
+    if saved := places.saved():
+        return _hosted(saved.url)
+    raise Invalid("--sync needs the hosted memory's address. Pass it as --url.")
 
 
 def spaces(config: Configuration, asked: Sequence[str]) -> tuple[str, ...]:

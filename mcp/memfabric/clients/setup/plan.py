@@ -25,6 +25,8 @@ from memfabric.settings import addresses
 @dataclass
 class Plan:
     files: list[ConfigFile]
+    hook: Hook | None = None  # The memory and the spaces, even for a client without hooks.
+    hub: Hosted | None = None  # To be joined before any file is written.
     save: Hosted | None = None
     forget: bool = False  # The saved address and token.
     uncaptured: Client | None = None  # No more of its conversations may be archived.
@@ -37,18 +39,22 @@ class Plan:
         return [file for file in self.files if file.changed]
 
 
-def add(client: Client, *, url: str | None, local: bool, capture: bool, spaces: Sequence[str]) -> Plan:
+def add(client: Client, *, url: str | None, local: bool, sync: bool, capture: bool, spaces: Sequence[str]) -> Plan:
     if capture and not client.hooks:
         raise Invalid(f"--capture needs hooks, which {client.title} does not have. Leave it out.")
-    place = choosing.choose(client, url=url, local=local)
+    if sync and local:
+        raise Invalid("Give either --sync or --local.")
+    hub = choosing.hub(url) if sync else None
+    place = choosing.choose(client, url=None if sync else url, local=local or sync)
     config = Configuration(client)
     before = entries.place_of(config.servers, client)
     hook = Hook(client.name, place, choosing.spaces(config, spaces), capture)
-    plan = Plan(config.files(), forget=local and places.hosted_file().exists(), uncaptured=None if capture else client)
+    plan = Plan(config.files(), hook=hook, hub=hub, uncaptured=None if capture else client)
+    plan.forget = (local or (sync and not _others_are_hosted(client))) and places.hosted_file().exists()
     entries.put_server(config.servers, client, place, hook.spaces, program())
     if entry := entries.server(config.servers, client):
         plan.parts.append(f"{entries.SERVER}: {entry.get('url') or shlex.join(entries.command_of(entry))}")
-    plan.notes.append(f"{client.title} will use {place}.")
+    plan.notes.append(f"{client.title} will use {place}{f', a replica of {hub}' if hub else ''}.")
     if hook.spaces:
         _confine(plan, client, hook)
     if client.hooks:
@@ -65,7 +71,8 @@ def add(client: Client, *, url: str | None, local: bool, capture: bool, spaces: 
     if isinstance(place, Hosted):
         plan.save = place if url is not None else None
         plan.notes.append(client.sign_in.format(url=f"{place.url}/mcp"))
-    plan.warnings += _warnings(client, before, place, program())
+    plan.warnings += _two_memories(client, before, hub or places.origin(place), place)
+    plan.warnings += _warnings(client, place, program())
     if config.has_plugin():
         plan.warnings.append(f"{plugin.TWICE} {plugin.REMEDY}")
     return plan
@@ -74,8 +81,6 @@ def add(client: Client, *, url: str | None, local: bool, capture: bool, spaces: 
 def _confine(plan: Plan, client: Client, hook: Hook) -> None:
     granted = folders.granted(Spaces.parse(hook.spaces))
     if isinstance(hook.place, Local):
-        with hook.place.open("setup") as memory:
-            memory.as_client(client.name, spaces=hook.spaces)  # Refuses a folder that is not there.
         plan.notes.append(f"{granted} That guards against accidents, not against an agent with a shell.")
     elif client.hooks:
         plan.notes.append(f"Its hooks: {granted}")
@@ -91,20 +96,32 @@ def remove(client: Client) -> Plan:
     was_hosted = client.beside_url is None or isinstance(entries.place_of(config.servers, client), Hosted)
     config.servers.remove((client.section, entries.SERVER))
     handlers.remove(config.settings)
-    still_used = any(isinstance(place, Hosted) for _, place in choosing.others(client))
-    plan.forget = was_hosted and not still_used and places.hosted_file().exists()
+    plan.forget = was_hosted and not _others_are_hosted(client) and places.hosted_file().exists()
     return plan
 
 
-def _warnings(client: Client, before: Place | None, place: Place, program: Path) -> Iterator[str]:
-    if before and before != place:
-        yield f"Until now {client.title} used {before}. Nothing is copied from there, and the two do not sync."
-    elif isinstance(place, Hosted) and _has_local_topics():
-        yield "This machine also has a local memory. Nothing is copied from there, and the two do not sync."
+def _others_are_hosted(client: Client) -> bool:
+    return any(isinstance(place, Hosted) for _, place in choosing.others(client))
+
+
+def _two_memories(client: Client, before: Place | None, origin: Place, place: Place) -> Iterator[str]:
+    def is_another(other: Place) -> bool:
+        return other != place and places.origin(other) != origin
+
+    apart = "Nothing is copied from there, and the two do not sync."
+    if isinstance(place, Hosted):
+        apart += " To join them, add --sync."
+    if before and is_another(before):
+        yield f"Until now {client.title} used {before}. {apart}"
+    elif isinstance(place, Hosted) and (local := _local_with_topics()) and is_another(local):
+        yield f"This machine also has a local memory. {apart}"
     for other, theirs in choosing.others(client):
-        if theirs != place:
+        if is_another(theirs):
             option = " --local" * (isinstance(theirs, Hosted) and not isinstance(place, Hosted))
             yield f"{other.title} still uses {theirs}. For one memory, run: memfabric setup {other.name}{option}"
+
+
+def _warnings(client: Client, place: Place, program: Path) -> Iterator[str]:
     if not isinstance(place, Hosted):
         if "archive-v0" in program.parts:
             yield f"{program} is in uv's cache, which may be cleared. Use `uv tool install`, and run this again."
@@ -115,12 +132,12 @@ def _warnings(client: Client, before: Place | None, place: Place, program: Path)
         yield "The hooks have no token, and will stay silent. Set MEMFABRIC_TOKEN, and run this again with --url."
 
 
-def _has_local_topics() -> bool:
+def _local_with_topics() -> Local | None:
     try:
-        local = places.Local.from_env(os.environ)
-        return any((local.memory_dir or local.data_dir / "memory").glob("*.md"))
+        local = Local.from_env(os.environ)
+        return local if any((local.memory_dir or local.data_dir / "memory").glob("*.md")) else None
     except (MemFabricError, OSError):
-        return False
+        return None
 
 
 def program() -> Path:

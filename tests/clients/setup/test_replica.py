@@ -1,0 +1,70 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from memfabric import Memory
+from memfabric.cli.app import run
+from memfabric.clients import places
+from tests.serving import SECRET, serving
+
+
+@pytest.fixture(scope="module")
+def hub(tmp_path_factory):
+    with Memory(tmp_path_factory.mktemp("hub")) as memory:
+        memory.remember("pets", "Mia is a cat.")
+        memory.remember(f"{memory.create_folder('northwind')}/notes", "They bill monthly.")
+    with serving(memory.data_dir, token=SECRET) as server:
+        yield server
+
+
+def written():
+    return "".join(file.read_text(encoding="utf-8") for file in Path.home().rglob("*") if file.is_file())
+
+
+def checks(capsys):
+    capsys.readouterr()
+    run(["doctor", "--json"])
+    return {check["name"]: check for check in json.loads(capsys.readouterr().out)}
+
+
+def test_one_command_gives_a_local_server_on_a_replica(hub, monkeypatch, capsys):
+    monkeypatch.setenv("MEMFABRIC_TOKEN", SECRET)
+    run(["setup", "cursor", "--url", hub.url])
+    capsys.readouterr()
+
+    assert run(["setup", "codex", "--url", hub.url, "--sync", "--space", "northwind"]) == 0
+    assert run(["read", "pets"]) == 0
+
+    said, warned = capsys.readouterr()
+    assert "Mia is a cat." in said and not warned
+    assert '"stdio"' in written() and SECRET not in written() and places.saved()  # Cursor's hooks still need it.
+    found = checks(capsys)
+    assert [found[name]["outcome"] for name in ("codex", "sync", "clients")] == ["ok"] * 3
+    run(["setup", "cursor", "--sync"])
+    assert not places.saved()
+
+
+def test_a_refused_token_changes_no_client(hub, monkeypatch, capsys):
+    monkeypatch.setenv("MEMFABRIC_TOKEN", "not-the-secret")
+
+    assert run(["setup", "codex", "--url", hub.url, "--sync"]) == 1
+    assert "token" in capsys.readouterr().err and not written()
+
+
+def test_doctor_says_why_sync_fails(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("MEMFABRIC_TOKEN", SECRET)
+    with serving(tmp_path / "hub", token=SECRET) as server:
+        run(["sync", server.url])
+    run(["sync"])
+
+    check = checks(capsys)["sync"]
+
+    assert check["outcome"] == "failed" and server.url in check["detail"]
+
+
+def test_a_dry_run_joins_nothing_and_sync_needs_an_address(capsys):
+    assert run(["setup", "codex", "--sync"]) == 1
+    assert run(["setup", "codex", "--sync", "--url", "http://127.0.0.1:9", "--dry-run"]) == 0
+    assert "Would sync" in capsys.readouterr().out and not Path(os.environ["MEMFABRIC_DATA_DIR"]).exists()
