@@ -28,7 +28,7 @@ def timings(data_dir: Path) -> dict[str, float]:
         own_words = " ".join(each[0].content for each in entries if each)[:400]
     program = shutil.which("memfabric", path=sysconfig.get_path("scripts")) or "memfabric"
     hook = [program, "hook", "--data-dir", str(data_dir)]
-    matching = {"prompt": "Who must approve a refund?"}
+    matching: dict[str, object] = {"prompt": "Who must approve a refund?"}
     # With each, words that its output must have. The last start finds the session before it killed in mid-turn.
     cases: dict[str, tuple[dict[str, object], str]] = {
         "UserPromptSubmit, a match": (matching, "manager"),

@@ -68,4 +68,4 @@ def test_a_client_that_was_set_up_by_hand_counts_too(warned, monkeypatch, entry,
     monkeypatch.delenv("MEMFABRIC_DATA_DIR")
     cursor_has(entry)
 
-    assert ("do not sync" in warned("status")) == is_elsewhere
+    assert ("are not joined" in warned("status")) == is_elsewhere

@@ -21,7 +21,7 @@ def find(settings: Settings, *, even_if_named: bool = False) -> Mismatch | None:
     if hosted := places.saved():
         if places.origin(here) == hosted:
             return None
-        return Mismatch(f"Commands here act on {here}, not on {hosted}. The two do not sync.", _join(hosted))
+        return Mismatch(f"Commands here act on {here}, not on {hosted}. The two are not joined.", _join(hosted))
     users = [(client, place) for client, place in choosing.in_use() if not _may_serve_this_folder(place)]
     if os.environ.get("MEMFABRIC_DATA_DIR", "").strip() and not even_if_named:
         users = [(client, place) for client, place in users if _folders(place)[:1] == _folders(here)[:1]]
@@ -30,7 +30,7 @@ def find(settings: Settings, *, even_if_named: bool = False) -> Mismatch | None:
     if places.origin(here) in (places.origin(place) for _, place in users):
         return None
     client, place = users[0]
-    detail = f"Commands here act on {here}, but {client.title} uses {place}. The two do not sync."
+    detail = f"Commands here act on {here}, but {client.title} uses {place}. The two are not joined."
     if isinstance(place, Hosted):
         return Mismatch(detail, _join(place))
     remedy = f"To reach that one, set MEMFABRIC_DATA_DIR={shlex.quote(str(place.data_dir))}"

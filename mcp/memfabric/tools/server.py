@@ -12,7 +12,15 @@ from fastmcp.server.dependencies import get_access_token, get_context
 from fastmcp.server.middleware import CallNext, Middleware, MiddlewareContext
 from fastmcp.tools import Tool, ToolResult
 from mcp import MCPError
-from mcp.types import INVALID_PARAMS, CallToolRequestParams, ListToolsRequest, ToolAnnotations
+from mcp.types import (
+    INVALID_PARAMS,
+    CallToolRequestParams,
+    InitializeRequest,
+    InitializeRequestParams,
+    InitializeResult,
+    ListToolsRequest,
+    ToolAnnotations,
+)
 from pydantic import PrivateAttr
 
 from memfabric.errors import MemFabricError, Unfinished
@@ -62,17 +70,19 @@ class _MemoryTool(Tool):
         return capped(CALLS[self.name].parse(arguments).run(memory))
 
 
-def _for_caller(memory: Memory) -> Memory:
+def _for_caller(memory: Memory, introduction: InitializeRequestParams | None = None) -> Memory:
+    """It also notes a caller that has no grant, as the others are listed by theirs."""
     if token := get_access_token():
-        claims = token.claims
-        return memory.as_client(
-            claims["client_name"], read_only=claims["read_only"], spaces=Spaces.parse(claims["spaces"])
-        )
-    context = get_context()
-    introduction = context.session.client_params
-    caller = memory.as_client(introduction.client_info.name if introduction else "local client")
-    if introduction and introduction.client_info.name != "doctor":
-        caller.note_seen("stdio" if context.transport == "stdio" else "http")
+        name, spaces = token.claims["client_name"], Spaces.parse(token.claims["spaces"])
+        caller = memory.as_client(name, read_only=token.claims["read_only"], spaces=spaces)
+        has_no_grant = token.client_id == "owner"
+    else:
+        introduction = introduction or get_context().session.client_params
+        name = introduction.client_info.name if introduction else "local client"
+        caller = memory.as_client(name)
+        has_no_grant = introduction is not None and name != "doctor"
+    if has_no_grant:
+        caller.note_seen("stdio" if get_context().transport == "stdio" else "http")
     return caller
 
 
@@ -107,10 +117,18 @@ class _KnownToolsOnly(Middleware):
 
 
 class _NoteClients(Middleware):
-    """A client has connected once it asks for the tools, though its model may not have called one yet."""
+    """A client has connected once it introduces itself or asks for the tools, though it may have called none."""
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
+
+    async def on_initialize(
+        self,
+        context: MiddlewareContext[InitializeRequest],
+        call_next: CallNext[InitializeRequest, InitializeResult | None],
+    ) -> InitializeResult | None:
+        _for_caller(self._memory, context.message.params)  # Over HTTP, its later requests do not say who it is.
+        return await call_next(context)
 
     async def on_list_tools(
         self, context: MiddlewareContext[ListToolsRequest], call_next: CallNext[ListToolsRequest, Sequence[Tool]]

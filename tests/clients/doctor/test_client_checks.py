@@ -71,7 +71,7 @@ def test_a_server_that_is_down_fails_and_two_memories_are_a_warning(tmp_path):
     found = checks()
 
     assert found["gemini"].outcome == "failed" and url in found["gemini"].remedy
-    assert found["clients"].outcome == "warning" and "do not sync" in found["clients"].detail
+    assert found["clients"].outcome == "warning" and "are not joined" in found["clients"].detail
 
 
 def test_one_broken_file_stops_no_other_check():

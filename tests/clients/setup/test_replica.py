@@ -8,6 +8,7 @@ from memfabric import Memory
 from memfabric.cli.app import run
 from memfabric.clients import places
 from tests.serving import SECRET, serving
+from tests.serving import run as command
 
 
 @pytest.fixture(scope="module")
@@ -16,6 +17,7 @@ def hub(tmp_path_factory):
         memory.remember("pets", "Mia is a cat.")
         memory.remember(f"{memory.create_folder('northwind')}/notes", "They bill monthly.")
     with serving(memory.data_dir, token=SECRET) as server:
+        server.data_dir = memory.data_dir
         yield server
 
 
@@ -44,6 +46,14 @@ def test_one_command_gives_a_local_server_on_a_replica(hub, monkeypatch, capsys)
     assert [found[name]["outcome"] for name in ("codex", "sync", "clients")] == ["ok"] * 3
     run(["setup", "cursor", "--sync"])
     assert not places.saved()
+
+
+def test_a_confined_token_s_spaces_become_the_client_s(hub, monkeypatch):
+    token = command(hub.data_dir, "token", "create", "desk", "--space", "northwind", token=SECRET).stdout.strip()
+    monkeypatch.setenv("MEMFABRIC_TOKEN", token)
+
+    assert run(["setup", "codex", "--url", hub.url, "--sync"]) == 0
+    assert 'MEMFABRIC_SPACES = "northwind"' in written() and token not in written()
 
 
 def test_a_refused_token_changes_no_client(hub, monkeypatch, capsys):

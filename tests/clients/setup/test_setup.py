@@ -297,7 +297,7 @@ class TestOneMemory:
 
         said = setup(DESKTOP)
 
-        assert f"custom connector with the URL {URL}/mcp" in said and "do not sync" in said
+        assert f"custom connector with the URL {URL}/mcp" in said and "are not joined" in said
         assert servers(DESKTOP) == {}
 
     def test_commands_say_that_they_act_on_the_local_memory(self, setup, capsys):

@@ -1,10 +1,14 @@
+from functools import partial
+
 from memfabric.cli.shared import show, warn
 from memfabric.clients import places
 from memfabric.clients.hooks import bookmarks
 from memfabric.clients.setup import plan as planning
 from memfabric.clients.setup.known import CLIENTS, Name
 from memfabric.errors import Invalid
+from memfabric.memory import Memory
 from memfabric.replies.sync import round_lines
+from memfabric.results.spaces import Spaces
 
 
 def command(
@@ -42,11 +46,18 @@ def command(
     """
     if remove and (url is not None or sync or local or capture or space):
         raise Invalid("--remove takes out all that setup added. Leave out the other options.")
-    if remove:
-        plan = planning.remove(CLIENTS[client])
-    else:
-        plan = planning.add(CLIENTS[client], url=url, local=local, sync=sync, capture=capture, spaces=space or ())
-    _prepare_memory(plan, dry_run)
+    planned = partial(planning.add, CLIENTS[client], url=url, sync=sync, local=local, capture=capture)
+    plan = planning.remove(CLIENTS[client]) if remove else planned(spaces=space or ())
+    if plan.hook and isinstance(place := plan.hook.place, places.Local):
+        # Whatever is refused here leaves the client's files as they were.
+        if plan.hub and dry_run:
+            show(f"Would sync {place} with {plan.hub}, both ways")
+        elif plan.hub or plan.hook.spaces:
+            with place.open("cli") as memory:
+                granted = _join(memory, plan.hub) if plan.hub else ()
+                memory.as_client("cli", spaces=plan.hook.spaces or None)  # Refuses a folder that is not there.
+            if plan.hub:  # Anew, as a first round can be long, and a client may have written to its files.
+                plan = planned(spaces=space or plan.hook.spaces or granted)
     if dry_run:
         _describe(plan)
     else:
@@ -59,17 +70,13 @@ def command(
         show("This was a dry run: nothing was written.")
 
 
-def _prepare_memory(plan: planning.Plan, dry_run: bool) -> None:
-    """Whatever is refused here leaves the client's files as they were."""
-    if not plan.hook or not isinstance(plan.hook.place, places.Local) or not (plan.hub or plan.hook.spaces):
-        return
-    if plan.hub and dry_run:
-        show(f"Would sync {plan.hook.place} with {plan.hub}, both ways")
-        return
-    with plan.hook.place.open("cli") as memory:
-        if plan.hub:
-            show("\n".join(round_lines(memory.sync.join(plan.hub.url, plan.hub.token, progress=_progress))))
-        memory.as_client("cli", spaces=plan.hook.spaces or None)  # Refuses a folder that is not there.
+def _join(memory: Memory, hub: places.Hosted) -> tuple[str, ...]:
+    """Returns the token's spaces: what a client wrote elsewhere would never reach the hub."""
+    first_round = memory.sync.join(hub.url, hub.token, progress=_progress)
+    show("\n".join(round_lines(first_round)))
+    for folder in Spaces.parse(first_round.spaces or None).folders:
+        memory.create_folder(folder)  # One with no file in it is not synced.
+    return first_round.spaces
 
 
 def _progress(done: int, total: int) -> None:

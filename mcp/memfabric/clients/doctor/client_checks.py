@@ -93,7 +93,7 @@ def _one_memory(users: Mapping[Place, Sequence[str]]) -> Check:
     if len(set(map(places.origin, users))) == 1:
         return Check("clients", "ok", f"They use one memory: {listed}.")
     remedy = "For one memory, run `memfabric setup CLIENT` again for each, with the same options and variables."
-    return Check("clients", "warning", f"These do not sync: {listed}.", remedy)
+    return Check("clients", "warning", f"These are not joined: {listed}.", remedy)
 
 
 def _server(client: Client, file: ConfigFile, place: Place, start: Callable[..., str]) -> Check:

@@ -22,8 +22,15 @@ def archive(memory: Memory, call: Call) -> None:
     if call.client not in AGENTS:
         raise Invalid("This server does not know that client. Upgrade it.")
     turns = [Passage(turn.text, turn.speaker, _moment(turn.at)) for turn in call.turns]
+    todos = "\n".join(f"- [ ] {' '.join(each.split())}" for each in call.todos or ()) or "None."
+    last_active = _moment(call.last_active)
+    notes = {
+        _BRANCH: call.branch,
+        _TODOS: "" if call.todos is None else todos,
+        _LAST_ACTIVE: last_active.isoformat(" ", "seconds") if last_active else "",
+    }
     # No description: the name says it, and a header would have every hook load the YAML parser.
-    memory.archive_turns(_name(call, call.client, call.chat), turns, latest=True)
+    memory.archive_turns(_name(call, call.client, call.chat), turns, latest=True, notes=notes)
 
 
 def last(memory: Memory, call: Call) -> Stopped | None:

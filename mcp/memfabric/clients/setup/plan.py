@@ -108,9 +108,9 @@ def _two_memories(client: Client, before: Place | None, origin: Place, place: Pl
     def is_another(other: Place) -> bool:
         return other != place and places.origin(other) != origin
 
-    apart = "Nothing is copied from there, and the two do not sync."
+    apart = "Nothing is copied from there, and the two are not joined."
     if isinstance(place, Hosted):
-        apart += " To join them, add --sync."
+        apart += " To make them one, add --sync."
     if before and is_another(before):
         yield f"Until now {client.title} used {before}. {apart}"
     elif isinstance(place, Hosted) and (local := _local_with_topics()) and is_another(local):
