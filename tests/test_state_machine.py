@@ -6,7 +6,7 @@ import itertools
 import re
 import shutil
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date, timedelta
 
 import pytest
@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from memfabric import Conflict, Invalid, Memory, NotFound, Stale
+from tests.plain_model import Done, Fact, File, markdown, pick
 from tests.store.interruptions import interrupted
 
 NAMES = ["alpha", "beta", "gamma", "delta", "archive/old"]
@@ -24,50 +25,6 @@ picks = st.integers(0, 50)
 steps = st.integers(0, 20)
 has_files = precondition(lambda self: self.files)
 has_facts = precondition(lambda self: self.facts())
-
-
-@dataclass(frozen=True)
-class Fact:
-    token: str
-    day: date
-    link: str | None = None
-    superseded: bool = False
-    expires: date | None = None
-
-    @property
-    def text(self):
-        return f"Fact {self.token}." + (f" See [[{self.link}]]." if self.link else "")
-
-
-@dataclass(frozen=True)
-class File:
-    facts: tuple[Fact, ...] = ()
-    pinned: bool = False
-    description: str = ""
-
-
-@dataclass
-class Done:
-    """A change: the model's files and the disk's bytes on either side of it."""
-
-    before: dict
-    after: dict
-    bytes_before: dict
-    bytes_after: dict
-    undone_by: "Done | None" = None
-
-    @property
-    def undone(self):
-        return bool(self.undone_by) and not self.undone_by.undone
-
-
-def markdown(facts):
-    return "".join(f"\n## {fact.day}\n{fact.text}\n" for fact in facts)
-
-
-def pick(items, number):
-    items = list(items)
-    return items[number % len(items)]
 
 
 class MemoryMachine(RuleBasedStateMachine):

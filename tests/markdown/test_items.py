@@ -49,12 +49,14 @@ def test_only_the_quoted_item_is_retired(heading, before, item, after, newline):
     ("label", "one", "other"),
     [
         ("Sarah:\n", "- Lives in Lyon\n", "- Has a cat\n"),
+        ("**Sarah**\n", "- Lives in Lyon\n", "- Has a cat\n"),
         ("### Sarah\n", "- Lives in Lyon\n", "- Has a cat\n"),
         ("| Who | Home |\n|---|---|\n", "| Sarah | Lyon |\n", "| Tom | Oslo |\n"),
     ],
 )
-def test_both_parts_keep_the_date_and_what_they_stand_under(label, one, other):
-    heading = "## 2026-03-02 (expires 2027-01-01)"
+@pytest.mark.parametrize("title", ["", " Friends"])
+def test_both_parts_keep_the_date_and_what_they_stand_under(title, label, one, other):
+    heading = f"## 2026-03-02{title} (expires 2027-01-01)"
     assert retired(f"{heading}\n{label}{one}{other}\n## Next\nMore.\n", "Lyon").text == (
         f"{heading}\n{label}{other}\n{heading} (superseded 2026-09-01)\n{label}{one}\n## Next\nMore.\n"
     )

@@ -18,7 +18,7 @@ def test_replaces_retires_one_item_of_a_list(ai, memory, files, heading):
     (files / "profile.md").write_text(note)
     call = {"filename": "profile", "content": "Lives in Oslo.", "replaces": "Lives in Lyon"}
     reply = ai.remember(**call)
-    assert "Lives in Lyon" in reply and "peanuts" not in reply
+    assert "Lives in Lyon" in reply and "peanuts" not in reply and "apart from the rest" in reply
     assert current(memory, "profile") == ["- Allergic to peanuts", "Lives in Oslo."]
     assert "peanuts" in ai.list_memories() and "Lyon" not in ai.list_memories()
     assert [hit.entry.superseded for word in ("Lyon", "peanuts") for hit in memory.search(word).hits] == [True, False]

@@ -18,6 +18,7 @@ BULLET = re.compile(r"(?P<indent>[ \t>]*)(?:[-*+•–]|\d{1,3}[.)])[ \t]+(?:\[.
 _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?")
 _SUBHEADING = re.compile(r"#{3,6}(?= )")
 _TABLE_RULE = re.compile(r"\|[-:| ]+\s*")
+_BOLD_TITLE = re.compile(r"\*\*\w+(?: \w+)?\*\*")
 _KEY = re.compile(r"[\w* ]{1,30}::?\** ")
 _SENTENCE_END = (".", "!", "?", "。")
 _SHORTEST_WRAPPED_LINE = 60
@@ -104,38 +105,41 @@ def _lines(document: Document, entry: Entry) -> list[_Line]:
         if not (text := found[0].rstrip()):
             continue
         in_code, after_gap = bool(block and block[0] <= found.start()), found.start() > previous_end
-        depth = None if in_code else _depth(text)
-        if depth is None and not in_code and lines and not text[0].isspace():
-            after_list = lines[-1].depth != _PLAIN and (after_gap or lines[-1].depth < _PLAIN)
-            depth = _PLAIN if after_list or (by_hand and _starts_anew(previous, text, after_gap)) else None
-        if depth is None and lines:
-            lines[-1].end = found.end()
-            lines[-1].is_label = bool(_TABLE_RULE.fullmatch(text)) or _is_label(text)
-            if _TABLE_RULE.fullmatch(text):
-                lines[-1].depth = _PLAIN
+        if not lines:
+            lines.append(_Line(found.start(), found.end(), _PLAIN if in_code else _depth(text), _is_label(text)))
+        elif not in_code and _TABLE_RULE.fullmatch(text):  # The row before it names the columns.
+            lines[-1] = _Line(lines[-1].start, found.end(), _PLAIN, is_label=True)
+        elif in_code or not _starts_item(lines[-1], previous, text, after_gap=after_gap, by_hand=by_hand):
+            lines[-1].end, lines[-1].is_label = found.end(), _is_label(text)
         else:
-            if lines and lines[-1].depth == _PLAIN and by_hand and not lines[-1].is_label:
+            if by_hand and lines[-1].depth == _PLAIN and not lines[-1].is_label:
                 lines[-1].leads = not (after_gap or previous.endswith(_SENTENCE_END))
-            lines.append(_Line(found.start(), found.end(), _PLAIN if depth is None else depth, _is_label(text)))
+            lines.append(_Line(found.start(), found.end(), _depth(text), _is_label(text)))
         previous, previous_end = text, found.end()
     return lines
 
 
-def _depth(line: str) -> int | None:
+def _depth(line: str) -> int:
     if bullet := BULLET.match(line):
         return len(bullet["indent"].expandtabs(4))
     if subheading := _SUBHEADING.match(line):
         return len(subheading[0]) - 8
-    return 0 if line.startswith("|") and not _TABLE_RULE.fullmatch(line) else None
+    return 0 if line.startswith("|") else _PLAIN
 
 
 def _is_label(line: str) -> bool:
-    return bool(_SUBHEADING.match(line)) or line.rstrip("*_").endswith(":")
+    return bool(_SUBHEADING.match(line) or _BOLD_TITLE.fullmatch(line)) or line.rstrip("*_").endswith(":")
 
 
-def _starts_anew(previous: str, line: str, after_gap: bool) -> bool:
-    """Whether a line of prose says something new, rather than going on where the last was wrapped."""
-    if previous.endswith((",", ":")):
+def _starts_item(last: _Line, previous: str, line: str, *, after_gap: bool, by_hand: bool) -> bool:
+    """Whether a line says something new, rather than going on where the last was wrapped."""
+    if _depth(line) != _PLAIN:
+        return True
+    if line[0].isspace():
+        return False
+    if last.depth < _PLAIN or (last.depth > _PLAIN and after_gap):  # Under a subheading, or after a list.
+        return True
+    if not by_hand or previous.endswith((",", ":")):
         return False
     ended = previous.endswith(_SENTENCE_END) or len(previous) < _SHORTEST_WRAPPED_LINE
     return after_gap or bool(_KEY.match(line)) or (ended and not line[0].islower())

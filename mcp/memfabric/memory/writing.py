@@ -34,7 +34,7 @@ class Writing:
 
         `superseded` stores an old fact as outdated already.
         """
-        from memfabric.operations import remember
+        from memfabric.operations.writing import remember
 
         return remember.remember(
             self._view,
@@ -50,7 +50,7 @@ class Writing:
 
     def update(self, name: str, content: str, *, old_text: str | None = None, version: str | None = None) -> Updated:
         """Replace `old_text`, or the whole file, with the guards that a model's text needs."""
-        from memfabric.operations import edit
+        from memfabric.operations.writing import edit
 
         return edit.update(self._view, name, content, old_text=old_text, version=version)
 
@@ -62,25 +62,25 @@ class Writing:
         Given `base`, the text that it showed, what others have changed since is merged in. Where both changed the same
         lines that raises `Clash`, which says how to answer with `keep`.
         """
-        from memfabric.operations import edit
+        from memfabric.operations.writing import edit
 
         return edit.save(self._view, name, text, version, base=base, keep=keep)
 
     def edit_entry(self, name: str, position: int, text: str, version: str, *, marks: Marks | None = None) -> Updated:
-        """Change the text of `read(name).entries[position]`, and its date and marks. Empty text forgets the entry."""
-        from memfabric.operations import entries
+        """Change the text of `read(name).entries[position]`, and its date and marks. Empty text alone forgets it."""
+        from memfabric.operations.writing import entries
 
         return entries.edit_entry(self._view, name, position, text, version, marks)
 
     def settle(self, name: str, position: int, version: str) -> Updated:
         """Keep this wording of an entry that is marked as in conflict, and forget the other."""
-        from memfabric.operations import entries
+        from memfabric.operations.writing import entries
 
         return entries.settle(self._view, name, position, version)
 
     def delete(self, name: str, *, version: str | None = None) -> int:
         """Delete a file, whose text history keeps. Returns the change's number."""
-        from memfabric.operations import edit
+        from memfabric.operations.writing import edit
 
         return edit.delete(self._view, name, version)
 
@@ -98,20 +98,20 @@ class Writing:
         return steps.preview(self._view, [Operation.of(each) for each in operations])
 
     def edit_rules(self, content: str, *, old_text: str | None = None, version: str | None = None) -> Updated:
-        from memfabric.operations import edit
+        from memfabric.operations.writing import edit_rules
 
-        return edit.edit_rules(self._view, content, old_text=old_text, version=version)
+        return edit_rules.edit_rules(self._view, content, old_text=old_text, version=version)
 
     def save_rules(
         self, text: str, version: str, *, base: str | None = None, keep: Mapping[int, Keep] | None = None
     ) -> Updated:
         """As `save`, for the rules. Unlike `edit_rules`, it does not put back a setting that is left out."""
-        from memfabric.operations import edit
+        from memfabric.operations.writing import edit_rules
 
-        return edit.save_rules(self._view, text, version, base=base, keep=keep)
+        return edit_rules.save_rules(self._view, text, version, base=base, keep=keep)
 
     def add_rule(self, text: str) -> Updated:
         """Add a line at the end of the rules, unless they have it."""
-        from memfabric.operations import edit
+        from memfabric.operations.writing import edit_rules
 
-        return edit.add_rule(self._view, text)
+        return edit_rules.add_rule(self._view, text)

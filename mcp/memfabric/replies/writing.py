@@ -42,9 +42,9 @@ def remembered(result: Remembered, today: date) -> str:
     if result.added and result.said_before:
         lines.append(f"The same text is also there under {dated(result.said_before, today)}.")
     if result.superseded:
-        lines.append("Now marked superseded:")
+        lines.append(f"Now marked superseded{', apart from the rest of its note' * result.superseded_item}:")
         lines += [_quote(each, today, 8000) for each in result.superseded]
-        if _SEVERAL_FACTS.search(result.superseded[0].entry.content):
+        if _SEVERAL_FACTS.search(result.superseded[0].entry.text):
             lines.append("ALL of that is retired. If it says anything else that still holds, remember that again now.")
     lines += _similar_lines(result, today)
     if result.close_names:

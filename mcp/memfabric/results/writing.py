@@ -67,6 +67,7 @@ class Remembered:
     namesakes: tuple[str, ...] = ()  # The files of other folders that have the new file's name.
     known_as: Entry | None = None
     settled: bool = False  # What it had was marked as in conflict, and no longer is.
+    superseded_item: bool = False  # It was one item of an entry, whose others still hold.
     as_history: bool = False  # The call has marked its own entry as superseded.
     told_ahead: Entry | None = None  # An entry of the file with a date that is still to come.
     listed: Listed = field(default_factory=Listed)

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from functools import partial
-from itertools import accumulate, filterfalse
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -168,8 +168,7 @@ class Index:
     def _glance(self) -> None:
         folder = self._store.folder
         with suppress(MemFabricError, OSError):
-            sizes = accumulate(len(found) + len(files) for _, found, files in _unhidden(folder.root))
-            if any(size > _ALWAYS_SCAN_UP_TO for size in sizes):
+            if any(islice(_unhidden(folder.root), _ALWAYS_SCAN_UP_TO, None)):
                 return
             known, stamps = self.peek(tables.stamps), folder.scan().stamps
             changed = [path for path in sorted(stamps) if not stamps[path] or stamps[path] != known.get(path)]
@@ -274,7 +273,11 @@ def _affordable(files: Sequence[T], size: Callable[[T], int]) -> list[T]:
     return chosen
 
 
-def _unhidden(root: Path) -> Iterator[tuple[str, list[str], list[str]]]:
-    for place, directories, files in os.walk(root):
-        directories[:] = [name for name in directories if not name.startswith(".")]
-        yield place, directories, files
+def _unhidden(directory: Path | str) -> Iterator[str]:
+    """Lazily, as a hook has no time to list a large folder."""
+    with suppress(OSError), os.scandir(directory) as entries:
+        for entry in entries:
+            if not entry.name.startswith("."):
+                yield entry.path
+                if entry.is_dir(follow_symlinks=False):
+                    yield from _unhidden(entry.path)

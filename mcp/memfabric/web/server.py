@@ -24,8 +24,9 @@ def serve(settings: Settings) -> None:
 
         log_discreetly()
         settings = replace(settings, port=listener.getsockname()[1])
+        app = build_app(settings)
         config = uvicorn.Config(
-            build_app(settings),
+            app,
             lifespan="on",
             http=ImpatientProtocol,
             ws="none",
@@ -40,7 +41,9 @@ def serve(settings: Settings) -> None:
         log.info("Serving %s/mcp from %s", settings.url, settings.data_dir)
         if settings.on_railway and not settings.server_url:
             log.warning("This service has no public domain yet. Generate one, then deploy again.")
-        uvicorn.Server(config).run([listener])
+        server = uvicorn.Server(config)
+        app.state.is_stopping = lambda: server.should_exit  # Ends the requests that wait for news.
+        server.run([listener])
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -18,6 +18,7 @@ def command(
     pinned: Annotated[bool | None, Parameter(negative="--no-pinned")] = None,
     replaces: str | None = None,
     expires: str | None = None,
+    superseded: Annotated[bool, Parameter(negative=())] = False,
     as_json: AsJson = False,
 ) -> None:
     """Add a dated entry to a file, creating the file if needed.
@@ -38,6 +39,8 @@ def command(
         A quote from the entry that this one supersedes.
     expires
         The last day that the fact holds, as YYYY-MM-DD.
+    superseded
+        Keep it as an old fact that a later entry has outdated.
     """
     with open_memory() as memory:
         result = memory.remember(
@@ -48,6 +51,7 @@ def command(
             pinned=pinned,
             replaces=replaces,
             expires=expires,
+            superseded=superseded,
         )
         if as_json:
             show_json(result)

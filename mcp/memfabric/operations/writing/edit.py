@@ -1,27 +1,21 @@
-"""Correcting, forgetting and rewriting, in a file or in the rules."""
+"""Correcting, forgetting and rewriting in a file."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from memfabric.errors import Invalid, Message, NotFound, TooLarge, Unreadable
+from memfabric.errors import Invalid, Message, NotFound, Unreadable
 from memfabric.markdown import edits
 from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.identity import normalize
-from memfabric.markdown.items import BULLET
 from memfabric.markdown.merge import merge
 from memfabric.markdown.passages import excerpt
 from memfabric.operations import guards, pins
 from memfabric.operations.losses import losses
 from memfabric.operations.quotes import entries_quoted
-from memfabric.operations.rules import as_listed
 from memfabric.operations.view.view import View
-from memfabric.results import rules
-from memfabric.results.limits import PAGE_BYTES
 from memfabric.results.merging import Clash, Keep
 from memfabric.results.writing import Listed, Losses, Updated
-from memfabric.settings import time_zone
-from memfabric.store.draft import check_text
 from memfabric.store.file import StoredFile
 
 Choices = Mapping[int, Keep] | None
@@ -38,7 +32,7 @@ def update(view: View, name: str, content: str, *, old_text: str | None, version
             raise NotFound(Message("writing.not_for_new_files", error=error)) from None
         name = view.files.name_of(file.path)
         guards.check_version(name, file, version)
-        text = _replace(name, file, old_text, content) if old_text else _rewrite(name, file, content, version)
+        text = replaced(name, file, old_text, content) if old_text else _rewrite(name, file, content, version)
         result = draft.write(file.path, edits.settle_edited(file.document, text))
     unpinned = file.document.header.pinned and not result.document.header.pinned
     lost = Losses(unpinned=unpinned) if old_text else losses([file.text], [text])
@@ -50,7 +44,7 @@ def save(view: View, name: str, text: str, version: str, *, base: str | None = N
     guards.check_content(text)
     with view.change("update") as draft:
         file = view.files.open(name, draft)
-        saved = _saved(view.files.name_of(file.path), file, text, version, base, keep)
+        saved = as_saved(view.files.name_of(file.path), file, text, version, base, keep)
         result = draft.write(file.path, edits.settle_edited(file.document, saved))
     return replace(outcome(view, draft.number, file, result), merged=version != file.version or bool(keep))
 
@@ -64,47 +58,6 @@ def delete(view: View, name: str, version: str | None) -> int:
     return draft.number
 
 
-def edit_rules(view: View, content: str, *, old_text: str | None, version: str | None) -> Updated:
-    def edited(file: StoredFile) -> str:
-        guards.check_version(Message("writing.the_rules"), file, version)
-        if old_text:
-            return _with_settings(_replace("the rules", file, old_text, content), file, whole=False)
-        if not content.strip():
-            raise Invalid(Message("writing.empty_rules"))
-        if version is None:
-            guards.check_seen_whole(Message("writing.the_rules"), file)
-            guards.check_not_gutted("the rules", file, content, to_add=Message("writing.to_add_a_rule"))
-        return _with_settings(edits.rewrite(file.document, content, keep_header=False), file, whole=True)
-
-    check_text(content)
-    return _change_rules(view, edited)[1]
-
-
-def save_rules(view: View, text: str, version: str, *, base: str | None = None, keep: Choices = None) -> Updated:
-    """As `save`. A person who leaves out a setting means to."""
-    check_text(text)
-    if not text.strip():
-        raise Invalid(Message("writing.empty_rules"))
-    file, result = _change_rules(
-        view, lambda file: _saved(Message("writing.the_rules"), file, text, version, base, keep)
-    )
-    return replace(result, merged=version != file.version or bool(keep))
-
-
-def add_rule(view: View, text: str) -> Updated:
-    def added(file: StoredFile) -> str:
-        lines = file.text.rstrip().splitlines()
-        if normalize(rule) in (normalize(_unbulleted(line)) for line in lines):
-            return file.text
-        gap = "\n" if lines and BULLET.match(lines[-1]) else "\n\n" * bool(lines)
-        return file.text.rstrip() + edits.in_style_of(file.document, f"{gap}- {rule}\n")
-
-    check_text(text)
-    if not (rule := _unbulleted(" ".join(text.split()))):
-        raise Invalid(Message("writing.empty_rule"))
-    return _change_rules(view, added)[1]
-
-
 def outcome(view: View, change: int | None, old: StoredFile, new: StoredFile, *, forgotten: str = "") -> Updated:
     """What an edit of a file comes to."""
     gone, come = _lines_only_in(old, new, view), "\n".join(entry.text for entry in _lines_only_in(new, old, view))
@@ -115,7 +68,7 @@ def outcome(view: View, change: int | None, old: StoredFile, new: StoredFile, *,
         outdated_descriptions=() if forgotten else pins.still_described(view, gone, come, [new]),
     )
     still_in = _occurrences(view, forgotten) if forgotten else None
-    return replace(_updated(view.files.name_of(new.path), change, new, listed), still_in=still_in)
+    return replace(as_updated(view.files.name_of(new.path), change, new, listed), still_in=still_in)
 
 
 def _lines_only_in(one: StoredFile, other: StoredFile, view: View) -> list[Entry]:
@@ -128,7 +81,7 @@ def _lines_only_in(one: StoredFile, other: StoredFile, view: View) -> list[Entry
     return [Entry(line) for line in sorted(set(own) - set(others))]
 
 
-def _saved(name: str, file: StoredFile, text: str, version: str, base: str | None, keep: Choices) -> str:
+def as_saved(name: str, file: StoredFile, text: str, version: str, base: str | None, keep: Choices) -> str:
     ours = edits.rewrite(file.document, text, keep_header=False)
     if base is None or (version == file.version and keep is None):
         guards.check_version(name, file, version)
@@ -141,26 +94,6 @@ def _saved(name: str, file: StoredFile, text: str, version: str, base: str | Non
     return merged.text
 
 
-def _change_rules(view: View, edited: Callable[[StoredFile], str]) -> tuple[StoredFile, Updated]:
-    """Returns the home's rules as they were, and the result."""
-    with view.change("rules") as draft:
-        home = view.rules()
-        view.access.require(home.path)
-        file = draft.get(home.path) or StoredFile(home.path, home.text)
-        text = edited(file)
-        if len(text.encode()) > max(PAGE_BYTES, file.size):
-            raise TooLarge(Message("writing.rules_too_large"))
-        if (zone := rules.settings_in(text).get("timezone")) and zone != home.timezone:
-            time_zone(zone)
-        result = draft.write(home.path, text)
-    return file, _updated(home.path, draft.number, result, Listed(cut_rules=tuple(as_listed(view).cut_lines)))
-
-
-def _unbulleted(line: str) -> str:
-    bullet = BULLET.match(line)
-    return line[bullet.end() :] if bullet else line
-
-
 def _rewrite(name: str, file: StoredFile, content: str, version: str | None) -> str:
     guards.check_content(content)
     if version is None:
@@ -170,7 +103,7 @@ def _rewrite(name: str, file: StoredFile, content: str, version: str | None) -> 
     return edits.rewrite(file.document, content, keep_header=True)
 
 
-def _replace(name: str, file: StoredFile, old_text: str, content: str) -> str:
+def replaced(name: str, file: StoredFile, old_text: str, content: str) -> str:
     guards.check_entry(content)
     spans = edits.find_exactly(file.text, old_text)
     if not spans:
@@ -195,14 +128,6 @@ def _replace(name: str, file: StoredFile, old_text: str, content: str) -> str:
     return text
 
 
-def _with_settings(text: str, old: StoredFile, *, whole: bool) -> str:
-    """The new rules, with the settings that a model's rewrite left out."""
-    before, after = rules.settings_in(old.text), rules.settings_in(text)
-    left_out = [key for key in before if key not in after and (whole or key == "is_onboarded")]
-    lines = "".join(f"{key}: {before[key]}\n" for key in left_out)
-    return edits.append(Document(text), [lines]) if lines else text
-
-
 def _occurrences(view: View, text: str) -> tuple[str, ...]:
     as_entries = Document(text).entries
     wanted = normalize(as_entries[0].content if len(as_entries) == 1 else text).rstrip(".")
@@ -214,6 +139,6 @@ def _occurrences(view: View, text: str) -> tuple[str, ...]:
     return tuple(found)
 
 
-def _updated(name: str, change: int | None, file: StoredFile, listed: Listed) -> Updated:
+def as_updated(name: str, change: int | None, file: StoredFile, listed: Listed) -> Updated:
     entries, description = len(file.document.entries), file.document.header.description
     return Updated(name, change, file.version, entries, file.size, description, listed=listed)

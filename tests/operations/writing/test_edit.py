@@ -88,3 +88,9 @@ def test_replacing_one_wording_settles_both_and_confirming_one_settles_that(memo
     assert marks(memory, "dose") == [("Takes 50 mcg.", True), ("Takes 75 mcg.", False)]
     memory.update("dose", "Takes 50", old_text="Takes 50")
     assert marks(memory, "dose") == [("Takes 50 mcg.", False), ("Takes 75 mcg.", False)]
+
+
+def test_an_entry_that_is_only_a_heading_can_be_marked(memory, files):
+    (files / "todo.md").write_text("## Call Dr Okafor\n")
+    memory.edit_entry("todo", 0, "", memory.read("todo").version, marks=Marks(None, None, True))
+    assert (files / "todo.md").read_text() == "## Call Dr Okafor (superseded 2026-03-02)\n"

@@ -3,26 +3,30 @@
 from collections.abc import Callable
 from datetime import date
 
-from memfabric.errors import Message, NotFound
+from memfabric.errors import Invalid, Message, NotFound
 from memfabric.markdown import edits
 from memfabric.markdown.document import Document, Entry
-from memfabric.operations import edit, guards
+from memfabric.operations import guards
 from memfabric.operations.view.view import View
+from memfabric.operations.writing import edit
 from memfabric.results.writing import Marks, Updated
 
 
 def edit_entry(view: View, name: str, position: int, text: str, version: str, marks: Marks | None = None) -> Updated:
-    """Change one entry's text, date and marks, or with no text forget the entry."""
+    """Change one entry's text, date and marks, or with neither text nor marks forget the entry."""
     guards.check_entry(text)
+    forgets = not (text.strip() or marks)
 
     def edited(document: Document, entry: Entry) -> str:
-        if not text.strip():
+        if forgets:
             return edits.remove(document, [entry])
+        if not (text.strip() or entry.label):
+            raise Invalid(Message("writing.empty_entry"))
         if marks:
             document, entry = _marked(document, position, marks, view.today())
         return document.text if edits.trimmed(text) == entry.text else edits.set_text(document, entry, text)
 
-    return _change(view, name, position, version, edited, forgets=not text.strip())
+    return _change(view, name, position, version, edited, forgets=forgets)
 
 
 def settle(view: View, name: str, position: int, version: str) -> Updated:

@@ -1,23 +1,19 @@
 """Adding an entry: once, under its date, retiring what it replaces."""
 
-import re
 from datetime import date
 
 from memfabric.errors import Invalid, Message, TooLarge
 from memfabric.markdown import edits, marks, names
 from memfabric.markdown.document import Document, Entry, outline
 from memfabric.markdown.identity import normalize, wording
-from memfabric.operations import guards, pins, supersede
+from memfabric.operations import guards, pins
+from memfabric.operations.advice.close_topics import close_topics
 from memfabric.operations.advice.similar_entries import similar_entries
 from memfabric.operations.view.view import View
+from memfabric.operations.writing import echoes, supersede
 from memfabric.results.limits import MAX_DESCRIPTION_CHARACTERS
 from memfabric.results.writing import Listed, Placed, Remembered
 from memfabric.store.file import StoredFile
-
-# An entry as a search, a listing, a hint or a read shows it: perhaps its file, then its date and marks.
-_AS_SHOWN = re.compile(
-    r"\s*(?:# .*\n+)?(?:[-*] |## )?(?:[\w/-]+, )?(?P<told>\d{4}-\d\d-\d\d|undated)(?: \([^()\n]*\))*:?\s+(?=\S)"
-)
 
 
 def remember(
@@ -39,13 +35,12 @@ def remember(
     day = view.day(entry_date, "entry_date") or today
     expiry = view.day(expires, "expires")
     description = _one_line(description)
-    echo = _echoed(content)
+    echo = echoes.echoed(content)
     # Before the lock is taken, as hints need not be exact.
     similar = similar_entries(view, names.fold(view.files.path_for(name)), echo.text if echo else content, day)
     likely = view.text.likely_holders(replaces) if replaces else set()
-    holders = [each.name for each in similar if _is_echo(echo, each.entry)]
-    if holders and not (replaces or pinned) and view.files.find(name) not in map(view.files.find, holders):
-        name, description = holders[0], None
+    if echo and not (replaces or pinned or expiry or superseded) and (source := echoes.source(view, echo, name)):
+        name, description = source, None
 
     with view.change("remember") as draft:
         path = draft.path_for(name)
@@ -55,7 +50,7 @@ def remember(
         if not text and (replaces or expiry or superseded or not existing or (description, pinned) == (None, None)):
             raise Invalid(Message("writing.empty_entry"))
         repeats = _repeats(file, text)
-        same = [entry for entry in file.document.entries if _is_echo(echo, entry)]
+        same = [entry for entry in file.document.entries if echoes.is_echo(echo, entry)]
         text = same[0].content if same else text
         same = same or [entry for entry in repeats if entry.date == day]
         known = next((entry for entry in same if not entry.superseded), None)
@@ -104,24 +99,15 @@ def remember(
         similar=()
         if superseded
         else tuple(each for each in similar if (each.name, wording(each.entry)) not in shown)[:3],
-        close_names=() if existing else tuple(view.files.close_names(name)),
+        close_names=() if existing else close_topics(view, name, description),
         namesakes=() if existing else _namesakes(view, path),
         known_as=known,
         settled=settles,
+        superseded_item=any(each.entry != each.whole for each in retired),
         as_history=superseded and not (known and known.superseded),
         told_ahead=_told_ahead(result.document, today),
         listed=listed,
     )
-
-
-def _echoed(content: str) -> Entry | None:
-    """The entry that the content is, if a model has copied it from a reply."""
-    shown = _AS_SHOWN.match(content)
-    return Entry(content[shown.end() :], marks.read(shown["told"]).date) if shown else None
-
-
-def _is_echo(echo: Entry | None, entry: Entry) -> bool:
-    return echo is not None and echo.date == entry.date and wording(echo) == wording(entry)
 
 
 def _confirmed(

@@ -1,0 +1,1 @@
+"""Adding, retiring and changing entries, files and rules."""
