@@ -77,7 +77,10 @@ def overview(view: View, recent: int, folder: str | None) -> Overview:
     def survey(catalog: Catalog) -> Overview:
         pinned = catalog.files(pinned=True, limit=MOST_PINNED)
         counts = catalog.count(archive=False), catalog.count(archive=True)
-        due, problems = reason_due(view, catalog, now.date()), tuple(catalog.problems(now.date()))
+        due, problems = (
+            reason_due(view, catalog, now.date()),
+            (*view.folders.home_problems(), *catalog.problems(now.date())),
+        )
         found = Overview(now, *counts, tuple(pinned), _pinned(view, pinned), None, (), problems, due, view.spaces)
         asked_about = catalog.within(names.folder_of(f"{listed}/")) if folder else catalog
         found = replace(found, coming_up=tuple(upcoming.within(asked_about, coming_up(now.date()))))
