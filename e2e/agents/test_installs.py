@@ -58,6 +58,8 @@ def test_the_plugin_shares_the_commands_memory_gives_nothing_twice_and_leaves_it
     command = machine.home / "bin/memfabric"
     command.rename(command.with_name("hidden"))
     machine.run("claude", "plugin", "install", "memfabric", "--marketplace", clone, "--config", "capture=true")
+    # Its first start installs the libraries, for which Claude Code may not keep the tools waiting.
+    assert LISTING in machine.converse("claude-code", "Hello", {"say": "Hello."})[0]
     saving = {
         "tool": "mcp__plugin_memfabric_memfabric__remember",
         "arguments": {"filename": "shop-stack", "content": "The queue is NATS."},

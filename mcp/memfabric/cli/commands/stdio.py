@@ -3,7 +3,8 @@ import signal
 from contextlib import ExitStack
 from pathlib import Path
 
-from memfabric.cli.shared import open_memory
+from memfabric.memory import Memory
+from memfabric.settings import Settings
 from memfabric.settings.bindings import Bindings
 from memfabric.tools import build_server
 from memfabric.web.logs import log_discreetly
@@ -13,11 +14,16 @@ def command() -> None:
     """Serve MCP on standard input and output, for a client that starts the server itself."""
     from memfabric.tools import discovery  # It imports pydantic, which the help can spare.
 
+    settings = Settings.from_env()
     with ExitStack() as running:
-        granted = running.enter_context(open_memory())
+        granted = running.enter_context(Memory.from_settings(settings, client="cli"))
         _close_on_signals(running)
         memory = granted.as_client("cli", spaces=Bindings(granted.data_dir).at(_agents_folder()))
         discovery.answer_on_stdio(memory)
+        # Only now what takes time: the client has been waiting for its tools.
+        from memfabric.cli.shared import say_if_clients_look_elsewhere
+
+        say_if_clients_look_elsewhere(settings)
         running.enter_context(memory.watching())
         server = build_server(memory)
         log_discreetly()
