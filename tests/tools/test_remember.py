@@ -72,7 +72,7 @@ def test_a_topic_past_its_limit_stays_readable_and_can_shrink_but_not_grow(ai, f
 def test_the_reply_says_when_to_split_and_when_a_name_is_close(ai):
     assert "split" not in ai.remember(filename="sarah-career", content="word " * 500)
     assert "large enough to split" in ai.remember(filename="sarah-career", content="other " * 200)
-    for name in "career-sarah", "sara-career", "sarah-careers":
+    for name in "career-sarah", "sarah-carreer", "sarah-careers":
         assert "close to" in (reply := ai.remember(filename=name, content=f"About {name}.")) and "sarah-career" in reply
     for name in "sarah-health", "tom-career", "trip-2024", "trip-2025":
         assert "close to" not in ai.remember(filename=name, content=f"About {name}.")

@@ -11,7 +11,7 @@ from memfabric.web import stalls
 from memfabric.web.app import build_app
 
 UPLOAD = (
-    b"POST /api/v1/memories/pets/entries HTTP/1.1\r\nHost: localhost\r\n"
+    b"POST /api/v1/memories/pets HTTP/1.1\r\nHost: localhost\r\n"
     b"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n"
 )
 

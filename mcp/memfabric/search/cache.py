@@ -109,7 +109,10 @@ class Cache:
                 raise StorageError(Message("files.index_failed", error=error)) from error
             else:  # Damage takes many forms: a missing table, text that is no UTF-8, a version from nowhere.
                 log.warning("The index was damaged, and is being rebuilt from the files.")
-                database.discard()
+                try:
+                    database.discard()
+                except OSError:  # Windows cannot delete it while another process has it open.
+                    self._database = Database(None, [_SCHEMA])
         raise Restarted
 
     def _work_on_a_copy(self) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -78,6 +79,11 @@ class Database:
 
     def discard(self, *, keep_as: Path | None = None) -> None:
         """Take a damaged file out of use, unless another process has already replaced it."""
+        import traceback  # Slow to import, and seldom needed.
+
+        # A cursor in the frames of the error being handled keeps the files open, and Windows cannot delete those.
+        if error := sys.exception():
+            traceback.clear_frames(error.__traceback__)
         with self._lock:
             self.close()
             if self.path and self._identity == self._identify():
