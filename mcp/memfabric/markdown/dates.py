@@ -25,6 +25,7 @@ LEAP_YEAR = 2000  # A date that comes every year is kept in this one, which has 
 
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th|er|\.)?"
 _MONTH = r"(?P<month>[^\W\d_]{3,10})\.?"
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?:\d{4})?(?!\d)")
 _SPELLINGS = (
     r"(?<!\d)(?P<year>\d{4}) ?[-–‑/._年년] ?(?P<month>\d{1,2}) ?[-–‑/._月월] ?(?P<day>\d{1,2})(?!\d)[日일]?",
     r"^(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)\b",
@@ -65,7 +66,7 @@ class Period:
 
 def day_in_name(name: str) -> date | None:
     """The date in a file's name, or else in its folders': `daily/2026-03-04`, `2026/03/04`, `mar-4th-2026`."""
-    if not re.search(r"\d{4}", name):
+    if not _YEAR.search(name):
         return None
     last = name.rpartition("/")[2]
     for text in (last, last.replace("-", " "), name, re.sub(r".*\b(?=\d{8}\b)", "", last)):

@@ -14,9 +14,16 @@ def stand_ins(name: str, document: Document, *, whole_header: bool = False) -> l
     if header.description and not document.entries:
         found.append(Entry(header.description, has_heading=False))
     known = ("pinned",) if whole_header or not (found or document.entries) else ("pinned", *_COUNT_FOR_EVERY_ENTRY)
-    if lines := "".join(text for key, text in fields(document.text).items() if key not in known):
+    if lines := _other_fields(document, known):
         found.append(Entry(lines.rstrip(), label=HEADER, has_heading=False))
     if not (found or document.entries):
         headings = "; ".join(heading.text for heading in document.outline.headings)
         found.append(Entry(headings or name.rpartition("/")[2], label=TITLE, has_heading=False))
     return found
+
+
+def _other_fields(document: Document, known: tuple[str, ...]) -> str:
+    starts = ("---", *(f"{key}:" for key in known))
+    if all(line.startswith(starts) for line in document.text[: document.header.end].splitlines()):
+        return ""  # Most headers, which saves parsing them again.
+    return "".join(text for key, text in fields(document.text).items() if key not in known)
