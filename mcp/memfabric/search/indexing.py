@@ -11,7 +11,7 @@ from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.names import ARCHIVE, is_archived
 from memfabric.search import outside_entries, speakers, spellings, words
 from memfabric.search.days import table as days
-from memfabric.search.days.about import entry_about
+from memfabric.search.days.about import entry_about, may_have_days
 from memfabric.search.fulltext import (
     ARCHIVED,
     BY_ASSISTANT,
@@ -83,7 +83,7 @@ def prepare(file_id: int, name: str, document: Document, before: Indexed) -> Upd
                 *entry_columns(entry),
             )
         )
-        if role != "assistant":  # Its plans and examples are not the user's days.
+        if role != "assistant" and may_have_days(text, said):  # Its plans and examples are not the user's days.
             for about in entry_about(entry, relative=bool(speaker) or not archived):
                 update.about.append((id, *days.columns(about.period, vague=about.vague)))
     return update
@@ -125,7 +125,7 @@ def apply(db: sqlite3.Connection, updates: Sequence[Update]) -> None:
     db.executemany(f"INSERT INTO entries VALUES (?{', ?' * 16})", rows)
     db.executemany("INSERT INTO about VALUES (?, ?, ?, ?, ?)", about)
     # These stay when their entries go, as a search counts each before it uses it.
-    tokens = set("".join([row[1] + row[2] for row in rows]).split())
+    tokens = set("".join([*(row[1] for row in rows), *{row[2] for row in rows}]).split())
     long_stems = [(len(token), token) for token in tokens if len(token) >= LONG_STEM and token.isalpha()]
     db.executemany("INSERT OR IGNORE INTO long_stems VALUES (?, ?)", long_stems)
     # Last, and all together: most other statements make it write too.

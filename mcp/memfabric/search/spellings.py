@@ -2,15 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from memfabric.search import words
 
 _MOST_PARTS = 8  # More make it a key or encoded data.
+_LONGEST_START = 80  # Of a word, before what is unusual in it.
 _LEAST_DIGITS = 6  # Of a number that is written in groups of any size, as a telephone's is.
 _LEAST_LETTERS = 6  # `four` is not `for`.
 
-# One scan that most text fails, as indexing puts every entry through it.
-_UNUSUAL = re.compile(r"[0-9A-Z-](?:(?<=[0-9-])|(?<=[^\W_][A-Z])|(?<=[A-Z])[.'’][A-Z])")
+# From the first sign of another spelling to the next space. Indexing puts all text through this, and a pattern
+# that starts with a few characters is found several times faster than one that starts with a word.
+_UNUSUAL = re.compile(
+    r"[0-9A-Z-](?:(?<=[^\W\d]-)(?=[^\W\d])|(?<=[^\W_][A-Z])|(?<=[A-Z])(?=[.'’][A-Z])|(?<=[A-Za-z]\d)|"
+    r"(?<=\d)(?=[A-Za-z]|\D\d|\) \d))(?:\S|(?<=[\d)])[^\S\n](?=\d)){0,200}"
+)
 _HYPHENATED = re.compile(r"(?<![\w-])[^\W\d_]{1,12}-[^\W\d_]{1,12}(?![\w-])|\b(?:[A-Z]\.)+[A-Z]\b|\b[A-Z]['’][A-Z]\w+")
 _MIXED = re.compile(r"\b(?![A-Z]?[a-z]+\b|\d+\b)\w{3,80}\b")
 _JOINT = re.compile(r"_|(?<=[a-z])(?=[A-Z\d])|(?<=[A-Z])(?=[A-Z][a-z]{2}|\d)|(?<=\d)(?=[A-Za-z])")
@@ -30,14 +36,21 @@ _ENDINGS = (
 
 def variants(text: str) -> list[str]:
     """Words that a text is found by beside its own: what it writes in parts, joined, and the other way round."""
-    if not _UNUSUAL.search(text):
-        return []
-    found = [re.sub(r"\W", "", joined) for joined in _HYPHENATED.findall(text)]
-    found += [part for word in dict.fromkeys(_MIXED.findall(text)) for part in parts(word)]
-    if re.search(r"\d\D\D?\d", text):
-        found += [_digits(number) for number in re.finditer(_THOUSANDS, text)]
-        found += [joined for _, joined in grouped_numbers(text)]
-    return words.split(" ".join(dict.fromkeys(found)))
+    found: list[str] = []
+    end = 0
+    for rest in _UNUSUAL.finditer(text):
+        start, end = max(text.rfind(" ", end, rest.start()) + 1, rest.start() - _LONGEST_START, end), rest.end()
+        found += _of_piece(text[start:end])
+    return list(dict.fromkeys(found))
+
+
+@lru_cache(maxsize=20_000)
+def _of_piece(piece: str) -> list[str]:
+    found = [re.sub(r"\W", "", each) for each in _HYPHENATED.findall(piece)]
+    found += [part for word in _MIXED.findall(piece) for part in parts(word)]
+    found += map(_digits, re.finditer(_THOUSANDS, piece))
+    found += [joined for _, joined in grouped_numbers(piece)]
+    return words.split(" ".join(found))
 
 
 def parts(word: str) -> list[str]:

@@ -41,6 +41,11 @@ class About(NamedTuple):
     vague: bool = False  # Some time in the period, which is a month.
 
 
+def may_have_days(text: str, said: list[str] | None = None) -> bool:
+    """A quick test that most text fails. `said` are its words, if they are at hand."""
+    return bool(_HAS_DIGIT.search(text)) or not periods.TIME_WORDS.isdisjoint(said or words.split(text))
+
+
 def entry_about(entry: Entry, *, relative: bool = True) -> list[About]:
     is_header = entry.label == HEADER and not entry.end
     return days_about(
@@ -51,18 +56,16 @@ def entry_about(entry: Entry, *, relative: bool = True) -> list[About]:
 def days_about(text: str, told: date | None, *, relative: bool = True) -> list[About]:
     """`relative` says that the text was written on the day that it was told, so that "tomorrow" can be read."""
     relative = relative and told is not None
-    if not (_HAS_DIGIT.search(text) or (relative and _has_time_word(text))):
-        return []
     return list(dict.fromkeys(islice(_in_text(re.sub(_NO_PROSE, " ", text), told, relative=relative), _MOST)))
 
 
-def _has_time_word(text: str) -> bool:
-    return not periods.TIME_WORDS.isdisjoint(words.split(text))
+def _has_time_word(sentence: str) -> bool:
+    return not periods.TIME_WORDS.isdisjoint(words.split(sentence))
 
 
 def _in_text(text: str, told: date | None, *, relative: bool) -> Iterator[About]:
     listed = bool(re.match(r"\W*(?:\w+ )?(?:birthdays|anniversaries|geburtstage)\W*(?::|\n)", text, re.I))
-    for whole in re.split(_SENTENCE_END, text):
+    for whole in filter(may_have_days, re.split(_SENTENCE_END, text)):
         sentence = " ".join(whole[:_LONGEST_SENTENCE].replace("*", "").split()).removeprefix("- ")
         written = dates_in(sentence) if _HAS_DIGIT.search(sentence) else []
         yield from _by_calendar(sentence, written, told, all_yearly=listed)

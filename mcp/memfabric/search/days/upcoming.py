@@ -9,7 +9,7 @@ from memfabric.results.search import Upcoming
 from memfabric.search import outside_entries
 from memfabric.search.catalog.queries import Catalog
 from memfabric.search.days import table as days
-from memfabric.search.days.about import entry_about
+from memfabric.search.days.about import entry_about, may_have_days
 
 SCHEMA = f"""
 CREATE TABLE upcoming (
@@ -29,9 +29,10 @@ _WHOLE_CHARACTERS = 160  # Of a longer entry, only the sentence with the date is
 def put(db: sqlite3.Connection, file_id: int, name: str, document: Document) -> None:
     """Record a topic's days as they are now."""
     named_day, rows = day_in_name(name), []
-    for entry in (*outside_entries.stand_ins(name, document), *document.entries):
+    entries = [*outside_entries.stand_ins(name, document), *document.entries]
+    for entry in entries if may_have_days(" ".join([entry.content for entry in entries])) else ():
         told = entry.date or named_day
-        found = [] if entry.superseded else entry_about(entry if told == entry.date else replace(entry, date=told))
+        found = entry_about(replace(entry, date=told)) if not entry.superseded and may_have_days(entry.content) else []
         for period, sentence, vague in found:
             if not vague and (period.yearly or not told or period.last >= told):
                 is_short = entry.end and len(entry.content) <= _WHOLE_CHARACTERS and len(found) == 1

@@ -46,11 +46,12 @@ class Written(NamedTuple):
 def dates_in(text: str) -> list[Written]:
     """In the text's order. `21 to 28 December` is two, with the `to` between them."""
     found: list[Written] = []
-    for match in re.finditer(_IN_DIGITS, text):
+    for match in re.finditer(_IN_DIGITS, text) if "20" in text or "19" in text else ():
         written = find_date(match[0])
         if written and written.day and not _follows(_NUMBERED, text, match.start()):
             found.append(Written(*match.span(), written.day.year, written.day.month, written.day.day))
-    for spelling in _spellings():
+    has_month = not (text.isascii() and MONTHS.keys().isdisjoint(re.findall("[a-z]+", text.lower())))
+    for spelling in _spellings() if has_month or re.search(r"m \d\d?\.\d", text) else ():
         for match in spelling.finditer(text):
             if _is_a_date(match) and not any(match.start() < each.end and each.start < match.end() for each in found):
                 found += _dates_of(match)
