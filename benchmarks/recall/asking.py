@@ -38,6 +38,12 @@ SIGNALS = {
     "less for long entries": ["length"],
     "speaker": ["speaker"],
     "substance": ["substance"],
+    "less for words of asking": ["filler"],
+    "the assistant's reply": ["reply"],
+    "the user first": ["user_first", "other_speaker", "advice"],
+    "wishes": ["wish"],
+    "the last word": ["newest"],
+    "breadth": ["depth"],
 }
 
 

@@ -10,7 +10,7 @@ def write(files):
         body = "\n".join(f"## {heading}\n{text}\n" for heading, text in headed)
         path = files / f"{name}.md"
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(f"---\n{header}\n---\n{body}" if header else body, encoding="utf-8")
+        path.write_text(f"---\n{header}\n---\n{body}" if header else body, encoding="utf-8", newline="\n")
 
     return write
 

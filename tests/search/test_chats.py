@@ -101,3 +101,9 @@ def test_a_hit_opens_with_the_turns_around_it(write, ai):
     assert "Entry 1 of the 40 that have these words. Next: page=2." in ai.read_memory(filename="chat", around="is here")
     assert "has those words" in ai.refusal("read_memory", filename="archive/chat", around="not said at all")
     assert "one file" in ai.refusal("read_memory", filenames=["a", "b"], around="Turn 20")
+
+
+def test_the_users_later_turn_comes_before_an_earlier_one_with_the_same_words(write, find):
+    write("archive/march", *turns("2025-03-01", "These days I work at Acme, down by the harbour."))
+    write("archive/september", *turns("2025-09-01", "I work at Birch."))
+    assert find("Where do I work?")[0] == "I work at Birch."

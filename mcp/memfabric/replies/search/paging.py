@@ -45,8 +45,7 @@ class Pager:
         lines: list[Line] = []
         headed: set[object] = set()
         for rank, hit in enumerate(hits[start : start + ENTRIES_A_PAGE], start):
-            bar = hits[0].score * (_WEAK_FOR_USER if hit.role == "user" else _WEAK)
-            if not start and rank >= _NEVER_WEAK and hit.score < bar:
+            if not start and rank >= _NEVER_WEAK and self._is_weak(hit, hits[0]):
                 break
             its_line = line(hit, self.matches, self.today, self._shortest(hit, rank))
             group = hit.name if self.by_name else (hit.name, hit.entry.date, hit.about)
@@ -58,6 +57,11 @@ class Pager:
             headed.add(group)
             lines.append(its_line)
         return lines, room
+
+    def _is_weak(self, hit: Hit, best: Hit) -> bool:
+        if hit.role == "user":
+            return not self.timeline and hit.score < _WEAK_FOR_USER * best.score
+        return hit.score < _WEAK * best.score
 
     def _shortest(self, hit: Hit, rank: int) -> int:
         return _BRIEF if self.timeline or (hit.role and rank >= _WHOLE_TURNS) else self._longest(hit, rank)

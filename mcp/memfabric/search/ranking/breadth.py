@@ -9,7 +9,7 @@ from memfabric.search.ranking.scoring import Ranked
 from memfabric.search.ranking.weights import Weights
 
 CHATS = 20  # So many chats are sure of a place for their best turn, if it is good enough:
-_GOOD_ENOUGH = 0.35  # of the best score.
+_GOOD_ENOUGH = 0.25  # of the best score.
 _TURNS_A_CHAT = 3
 
 

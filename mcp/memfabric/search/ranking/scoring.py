@@ -40,10 +40,12 @@ def rank(corpus: Corpus, query: Query, found: Found, ids: Iterable[int], today: 
     """These entries, best first, less any that neither matches nor answers a question that does."""
     entries = {entry.id: entry for entry in corpus.profiles(ids)}
     scorer = _Scorer(query, found, weights)
+    newest = scorer.newest_to_say_it_all(entries.values())
     scored = []
     for entry in entries.values():
         if entry.id in found.scores or scorer.is_answer(entry):
             score = max(scorer.score(entry, entries.get(entry.id + 1)), 0.01) * scorer.share_left(entry)
+            score += weights.newest * (entry.id == newest)
             if entry.superseded or (entry.expires and entry.expires < today.toordinal()):
                 score *= weights.outdated
             scored.append((-round(score, 6), -(entry.day or 0), entry.name, -entry.id))
@@ -63,6 +65,16 @@ class _Scorer:
 
     def is_answer(self, entry: Profile) -> bool:
         return bool(self._weights.question) and any(spread[0] in entry.answers for spread in self._spreads)
+
+    def newest_to_say_it_all(self, entries: Iterable[Profile]) -> int | None:
+        """The user's last turn that has every word: nobody marks what a chat's later turn outdates."""
+        whole = (
+            (entry.day or 0, entry.name, entry.id)
+            for entry in entries
+            if entry.speaker and speakers.role(entry.speaker) == "user"
+            if all(spread.holders.get(entry.id) == 1 for spread in self._found.spreads)
+        )
+        return max(whole, default=(0, "", None))[2] if self._spreads and self._query.asks_for != "assistant" else None
 
     def share_left(self, entry: Profile) -> float:
         is_guess = len(self._spreads) == 1 and 0 < self._found.spreads[0].holders.get(entry.id, 0) < 1

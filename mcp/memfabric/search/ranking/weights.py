@@ -14,7 +14,7 @@ class Weights:
     # How far a word in a neighbouring entry of the archive counts as the entry's own.
     neighbour: float = 1.0
     question: float = 1.3
-    reply: float = 0.45
+    reply: float = 0.45  # The assistant's, for the user's turn before it.
     # How far a word counts for less in a long entry.
     length: float = 1.0
     # Per unit of a word's IDF.
@@ -29,7 +29,8 @@ class Weights:
     speaker: float = 1.1
     substance: float = 1.0
     topic: float = 1.2  # More than `speaker`, which only the archive gets.
-    wish: float = 1.3
+    newest: float = 1.0  # For the user's last turn that has every word.
+    wish: float = 1.3  # For a turn that tells a preference or a standing instruction.
     # What is taken from the worth of a word of asking, such as `suggest`.
     filler: float = 0.7
     # What is taken from the score of an assistant's turn as a rule, and of a turn by whoever was not asked for.
