@@ -17,7 +17,7 @@ from memfabric.markdown import identity
 from memfabric.markdown.document import UNDATED, Document
 from memfabric.markdown.items import BULLET, starts
 
-_FIELD = re.compile(r"^(?:[^\s#:-][^:\n]*:|---)", re.M)
+_FIELD = re.compile(r"^(?!- )\S|(?<=---\n)|(?<=---\r\n)", re.M)
 _NOT_IN_A_LIST = re.compile(rf"^(?!{BULLET.pattern})\S", re.M)
 _LINE_END = re.compile(r"[ \t]*(?:\r\n?|\n|\Z)")
 
@@ -49,7 +49,7 @@ def parts(text: str) -> list[str]:
 def items(part: str) -> list[Item]:
     document = Document(part)
     if document.header.present:
-        opening, *fields, closing = _split(part, (field.start() for field in _FIELD.finditer(part, 1)))
+        opening, *fields, closing = _split(part, (each.start() for each in _FIELD.finditer(part, part.find("---") + 1)))
         return [Item("frame", opening), *(Item("field", each, each.strip()) for each in fields), Item("frame", closing)]
     heading, entry = next(iter(document.outline.headings), None), next(iter(document.entries), None)
     if not entry or (heading and heading.level == 1):

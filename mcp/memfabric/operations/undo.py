@@ -122,10 +122,11 @@ def _check_name_is_free(view: View, draft: Draft, number: int, edit: Edit) -> No
     """A deleted `Plan.md` does not come back beside a `plan.md` that was made since."""
     if edit.after is not None or names.is_rules(edit.path):
         return
-    namesakes = (path for path in view.history.paths() if path != edit.path and names.fold(path) == edit.name)
-    others = [path for path in namesakes if draft.get(path)]
-    for change in view.history.changes(Filter(after=number), paths=others):
-        if any(each.path in others and each.kind == "created" for each in change.files):
+    other = view.files.find(view.spaces.shown(edit.name))
+    if not other or other == edit.path or names.fold(other) != edit.name or not draft.get(other):
+        return
+    for change in view.history.changes(Filter(after=number), paths=[other]):
+        if any(each.path == other and each.kind == "created" for each in change.files):
             raise Conflict(Message("history.made_anew", number=number, name=edit.name, change_number=change.number))
 
 

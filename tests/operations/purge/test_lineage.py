@@ -2,6 +2,7 @@
 
 import itertools
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,6 +16,11 @@ from memfabric.store.history.hunks import Version
 LINES = ["", "", "# Title", "## 2026-01-02", "## 2026-01-03 (superseded 2026-02-01)", "## People", "```", "---"]
 LINES += ["tags: [a, b]", "- an item of a list", "  - under it", "A plain line of text.", "| a | b |", "\ufeff"]
 SECRETS = ["The code is zorblax, mind.", "- zorblax is an item too", "zorblax"]
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr("memfabric.store.history.hunks._BLOCK", 2)
 
 
 @st.composite

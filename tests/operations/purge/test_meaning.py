@@ -5,6 +5,7 @@ import itertools
 import pytest
 
 from memfabric import Conflict, NotFound, ReadOnly
+from memfabric.results.sources import Passage, Transcript
 
 
 def texts(memory, name):
@@ -118,6 +119,24 @@ def test_entries_that_were_reworded_together_are_told_apart(memory, files, trace
     assert not traces("zorblax") and traces("on monday")
 
 
+def test_entries_that_were_joined_go_with_the_one_that_they_became(memory, traces):
+    for text in "The safe is behind the zorblax.", "It opens with quux.", "Bins go out on Monday.":
+        memory.remember("home", text)
+    joined = "The safe is behind the zorblax and opens with quux."
+    text = f"# Home\n\n## 2026-03-02\n{joined}\n\n## 2026-03-02\nBins go out on Tuesday.\n"
+    memory.save("home", text, memory.read("home").version)
+    memory.purge_change(forget(memory, "home", joined))
+    assert not traces("zorblax", "quux") and traces("on monday")
+
+
+def test_another_text_with_the_entry_s_code_is_named(memory):
+    memory.remember("archive/chat", "I set it to 44 71 last week")
+    memory.remember("car", "Bought in 2019.")
+    memory.remember("gym", "Since 2019 the locker code is 4471.")
+    result = memory.purge_change(forget(memory, "gym", "Since 2019 the locker code is 4471."))
+    assert result.spared == ("archive/chat has a copy of some of its text",)
+
+
 def test_a_copy_in_another_file_is_named_and_left(memory):
     for name in "home", "archive/chat":
         memory.remember(name, "The safe opens with zorblax.")
@@ -201,6 +220,17 @@ def test_a_file_s_earlier_name_does_not_take_the_past_of_another_that_had_it(mem
     memory.purge("secret")
     memory.undo(2)
     assert texts(memory, "draft") == ["Harmless."]
+
+
+@pytest.mark.parametrize("entries", [False, True])
+def test_what_was_purged_stays_out_when_its_source_is_imported_again(memory, traces, entries):
+    turns = [Passage(text, "User", "2026-01-02") for text in ("Hello.", "My password is zorblax9, ok?", "Thanks.")]
+    memory.take_in("chats", lambda: [Transcript("test:1", "Help", "", turns)])
+    memory.purge_text("zorblax9", entries=entries)
+    (name,) = (file.name for file in memory.list(archive=True))
+    before = texts(memory, name)
+    memory.take_in("chats", lambda: [Transcript("test:1", "Help", "", [*turns, Passage("Bye.", "User", "2026-01-03")])])
+    assert texts(memory, name) == [*before, "Bye."] and not traces("zorblax9")
 
 
 def test_folders_rules_and_the_past_of_ignored_files_are_reached(memory, files, traces):

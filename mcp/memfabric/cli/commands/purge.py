@@ -4,7 +4,9 @@ from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
 from memfabric.errors import Invalid
 from memfabric.memory import Memory
 from memfabric.replies import purge as say
-from memfabric.results.purge import PurgePreview
+from memfabric.replies import sync
+from memfabric.results.purge import Purged, PurgePreview
+from memfabric.settings import Settings
 
 _MOST_SHOWN = 40
 
@@ -57,11 +59,17 @@ def command(
             result = memory.purge_change(change)
         else:
             result = memory.purge_text(text or "", entries=what == "entries")
+        _report(result, what, as_json)
+        if at_hub := memory.sync.send_purge(Settings.from_env().token):
+            (warn if as_json else show)(sync.purge_line(at_hub))
+    return 1 if result.unread else 0
+
+
+def _report(result: Purged, what: say.What, as_json: bool) -> None:
     show_json(result) if as_json else show(say.purged(result, what))
     sys.stdout.flush()
     for note in (*result.spared, *result.unread):
         warn(f"Not erased: {note}")
-    return 1 if result.unread else 0
 
 
 def _preview(memory: Memory, name: str | None, text: str | None, change: int | None, entries: bool) -> PurgePreview:

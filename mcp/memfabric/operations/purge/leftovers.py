@@ -1,27 +1,39 @@
 """The look that follows a purge: what still holds the text, and why."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from memfabric.errors import Message
 from memfabric.markdown import identity, names
+from memfabric.markdown.dates import find_date
 from memfabric.operations.purge.cutting import Cutter
 from memfabric.operations.purge.lineage import cleaned
+from memfabric.operations.purge.phrase import Phrase
 from memfabric.operations.view.erasing import Past
 from memfabric.operations.view.view import View
 
 _MOST_NAMED = 10  # In one message.
+_CODE = re.compile(r"\b[^\W\d]*\d\w*(?:[ -]\d\w*)*")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_SHORTEST_CODE, _MOST_CODES = 4, 20
 
 
 def own_paths(view: View) -> list[str]:
     return [*view.files.paths(archive=True), *view.files.rules_paths()]
 
 
-def holds_a_line(statements: set[str]) -> Callable[[str], bool]:
-    return lambda text: bool(statements) and not statements.isdisjoint(map(identity.statement, text.splitlines()))
-
-
 def of_lines(view: View, statements: set[str]) -> list[str]:
-    return list(_holders(view, holds_a_line(statements)))
+    return list(_holders(view, partial(_has_a_line, statements)))
+
+
+def of_entries(view: View, statements: set[str], kept: set[str]) -> list[str]:
+    """As `of_lines`, and also where a code or a number of theirs stands among other words. `kept` lines stay."""
+    gone, staying = statements - kept, "\n".join(kept)
+    found = {code for line in gone for code in _CODE.findall(line) if len(code) >= _SHORTEST_CODE}
+    codes = [Phrase(code) for code in sorted(found) if not (_YEAR.fullmatch(code) or find_date(code))]
+    cutter = Cutter([code for code in codes[:_MOST_CODES] if not code.spans(staying)])
+    return list(_holders(view, lambda text: _has_a_line(gone, text) or cleaned(cutter, text) != text))
 
 
 def of_phrases(view: View, cutter: Cutter) -> list[str]:
@@ -44,6 +56,10 @@ def of_phrases(view: View, cutter: Cutter) -> list[str]:
         *[Message("purge.inside_words", names=_some(longer))] * bool(longer),
         *[Message("purge.in_structure", names=_some(matching))] * bool(matching),
     ]
+
+
+def _has_a_line(statements: set[str], text: str) -> bool:
+    return bool(statements) and not statements.isdisjoint(map(identity.statement, text.splitlines()))
 
 
 def _holders(view: View, holds: Callable[[str], bool]) -> Iterator[str]:

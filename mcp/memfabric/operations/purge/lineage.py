@@ -1,10 +1,11 @@
 """Following what is purged back through a file's versions, so that every earlier wording goes with it."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cache
 from itertools import accumulate, chain, islice
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from memfabric.operations.view.erasing import Hunk, Version
 
 Trace = tuple[date | None, str]
 
-_ALIKE = 0.3  # The share of words that makes one of several items the earlier wording of another.
+_ALIKE = 0.5  # The share of the shorter one's words that two wordings have in common, where several items changed.
 
 
 class Fate(NamedTuple):
@@ -158,27 +159,29 @@ def _part(text: str, fates: Sequence[Fate]) -> Part:
 
 
 def _earlier_wordings(removed: Sequence[Item], added: Sequence[Fate]) -> set[int]:
-    """Which of the items that an edit took out became one that goes: the only one, or the one that is most like it."""
-    if not removed or all(fate.left for fate in added):
+    """Which of the items that an edit took out became one that goes, alone, joined with others or split."""
+    going = [index for index, fate in enumerate(added) if not fate.left]
+    if not removed or not going:
         return set()
+    if len(removed) == len(added) == 1:
+        return {0}
     old, new = [_words(item) for item in removed], [_words(fate.item) for fate in added]
+    dates = Counter(item.date for item in (*removed, *(fate.item for fate in added)))
+    successor = cache(lambda index: _closest(old[index], new))
     found = set()
-    for fate, words in zip(added, new, strict=True):
-        if not fate.left:
-            best = max(range(len(old)), key=lambda index: _overlap(old[index], words))
-            overlap = _overlap(old[best], words)
-            is_its_own = all(_overlap(old[best], other) <= overlap for other in new)
-            alone = [each.date for each in (*removed, *(each.item for each in added))].count(fate.item.date) == 2
-            if is_its_own and (overlap >= _ALIKE or len(old) == len(new) == 1):
-                found.add(best)
-            elif alone:
-                found.update(index for index, item in enumerate(removed) if item.date == fate.item.date)
+    for later in going:
+        words, day = new[later], added[later].item.date
+        closest = _closest(words, old)
+        for index, item in enumerate(removed):
+            is_alike = len(old[index] & words) >= _ALIKE * min(len(old[index]), len(words)) > 0
+            if (is_alike and (index == closest or successor(index) == later)) or (item.date == day and dates[day] == 2):
+                found.add(index)
     return found
+
+
+def _closest(words: set[str], others: Sequence[set[str]]) -> int:
+    return max(range(len(others)), key=lambda index: len(words & others[index]) / (len(words | others[index]) or 1))
 
 
 def _words(item: Item) -> set[str]:
     return set(re.findall(r"\w+", item.key[1]))
-
-
-def _overlap(one: set[str], other: set[str]) -> float:
-    return len(one & other) / (len(one | other) or 1)

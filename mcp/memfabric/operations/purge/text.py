@@ -75,11 +75,10 @@ def purge_change(view: View, number: int) -> Purged:
     with view.erasing.alone():
         plan, kept = _plan_for_change(view, number)
         _survey(view, plan)
-        statements = plan.statements - kept
-        view.sync.note_purge(set(plan.doomed), leftovers.holds_a_line(statements))
+        view.sync.note_purge(set(plan.doomed))
         view.erasing.record()
         _erase(view, plan)
-        return Purged((), len(plan.doomed), tuple(leftovers.of_lines(view, statements)))
+        return Purged((), len(plan.doomed), tuple(leftovers.of_entries(view, plan.statements, kept)))
 
 
 def _purge_phrases(view: View, cutter: Cutter, notes: Sequence[str] = ()) -> Purged:

@@ -1,9 +1,10 @@
 """History, as a view shows it. A change to files that are out of sight is not there."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from datetime import datetime
-from functools import cache, partial
+from functools import cache
 from itertools import islice, takewhile
 from typing import TypeVar
 
@@ -12,6 +13,7 @@ from memfabric.markdown import names
 from memfabric.operations.view.access import Access
 from memfabric.operations.view.naming import Naming
 from memfabric.results.changes import Change, Deleted, Edit, Event, Filter
+from memfabric.results.spaces import MAIN
 from memfabric.store.history import delta, ledger, renames
 from memfabric.store.history.log import Log
 from memfabric.store.store import Store
@@ -23,7 +25,7 @@ _LATEST_IMPORTS = 5
 
 class History:
     def __init__(self, store: Store, access: Access) -> None:
-        self._store, self._access, self._read = store, access, store.history.read
+        self._store, self._access = store, access
         self.notice, self.set_aside = store.notice, store.history.set_aside
 
     # Changes
@@ -39,10 +41,10 @@ class History:
     ) -> list[Change]:
         """The newest changes that meet every condition given. `paths` go on through their earlier names."""
         wanted = wanted or Filter(batch=batch, request=request)
-        return self._ask(lambda log: log.changes(_to_files(log, wanted, paths), limit))
+        return self._ask(lambda log: log.changes(_to_files(log, wanted, paths), limit), is_long=bool(wanted.text))
 
     def events(self, wanted: Filter, *, limit: int | None = None, paths: Iterable[str] | None = None) -> list[Event]:
-        return self._ask(lambda log: log.events(_to_files(log, wanted, paths), limit))
+        return self._ask(lambda log: log.events(_to_files(log, wanted, paths), limit), is_long=bool(wanted.text))
 
     def change(self, number: int) -> Change:
         if 0 < number <= renames.LAST_CHANGE and (found := self.changes(Filter(numbers=[number]))):
@@ -79,12 +81,13 @@ class History:
         """Every path that history knows, deleted files included."""
         return self._ask(lambda log: list(filter(log.sees, ledger.paths(log.db))))
 
-    def paths_named(self, name: str, *, among: Sequence[str] | None = None) -> list[str]:
+    def paths_named(self, name: str, *, among: Sequence[str] = ()) -> list[str]:
         """The paths that have had a name, though their folder be gone. An exact path stands for that file alone."""
-        known = self.paths() if among is None else among
+        directory, stem = Naming(self._store.folder, self._access).locate(name)
+        likely = [*self._store.folder.named(directory, stem), *[name] * names.is_rules(name)]
+        known = among or self._ask(lambda log: sorted(filter(log.sees, {*likely, *ledger.deleted_paths(log.db)})))
         if name in known and (names.is_rules(name) or name != f"{names.fold(name)}.md"):
             return [name]
-        directory, stem = Naming(self._store.folder, self._access).locate(name)
         notes = [path for path in known if stem and not names.is_rules(path)]
         for wanted in names.join(directory, stem), *[names.fold(name)] * ("/" in name):
             if found := [path for path in notes if names.fold(path) == wanted]:
@@ -118,7 +121,15 @@ class History:
 
     def edit(self, number: int, path: str) -> Edit:
         """For a path that the change has touched."""
-        return self.lineage(path, next, until=number)[1]
+
+        def since_then(log: Log) -> tuple[str | None, list[tuple[int, str, str]]]:
+            rows = ledger.deltas(log.db, path) if log.sees(path) else ()
+            return ledger.copy_of(log.db, path), list(takewhile(lambda row: row[0] >= number, rows))
+
+        # A long way back takes a while, so it is gone once the database is free for other threads.
+        if found := next(ledger.rewind(path, *self._ask(since_then), number), None):
+            return found[1]
+        raise NotFound(Message("history.purged", number=number))
 
     def lineage(self, path: str, look: Callable[[Iterator[tuple[int, Edit]]], T], *, until: int | None = None) -> T:
         """Let `look` go through a file's edits, the newest first."""
@@ -133,11 +144,13 @@ class History:
 
         return self._ask(lambda log: look(removed(log)))
 
-    def _ask(self, question: Callable[[Log], T]) -> T:
+    def _ask(self, question: Callable[[Log], T], *, is_long: bool = False) -> T:
         # One look at the ignore file serves all the paths of a query.
         sees = cache(replace(self._access, _ignored=cache(self._store.folder.ignoring.current)).sees)
-        log = partial(Log, sees=sees, is_confined=self._access.is_confined)
-        return self._read(lambda db: question(log(db)))
+        spaces = self._access.spaces
+        tops = () if spaces.level(MAIN) else {folder.partition("/")[0] for folder in spaces.folders}
+        with self._store.history.apart() if is_long else nullcontext(self._store.history) as history:
+            return history.read(lambda db: question(Log(db, sees, spaces.is_confined, tops)))
 
 
 def _to_files(log: Log, wanted: Filter, paths: Iterable[str] | None) -> Filter:

@@ -1,6 +1,6 @@
 """A file's past, entry by entry: what each edit replaced, at a cost that follows the edit and not the file."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -8,6 +8,8 @@ from typing import NamedTuple
 from memfabric.markdown.document import outline
 from memfabric.markdown.parts import parts
 from memfabric.store.history import delta
+
+_BLOCK = 64  # Parts. Places are kept for blocks of them, so that an edit need not move thousands.
 
 
 class Hunk(NamedTuple):
@@ -22,50 +24,74 @@ class Version:
 
     def __init__(self, row: Iterable[str]) -> None:
         self.parts = list(row)
-        self._bounds = list(accumulate(map(len, self.parts), initial=0))
+        self._block_starts = [0]
+        self._measure(0)
 
     def hunks(self, back: str) -> list[Hunk]:
         """Where the text that a delta leads to differs from this one."""
-        steps, bounds, count = delta.decode(back), self._bounds, len(self.parts)
+        steps, count = delta.decode(back), len(self.parts)
         match steps:
-            case [[0, int(length)]] if bounds[kept := bisect_left(bounds, length, hi=count)] == length:
+            case [[0, int(length)]] if self._start(kept := self._part_at(length)) == length:
                 return [Hunk(slice(kept, count), [])]
-        hunks, position, loose = [], 0, ""
+        found, position, loose = [], 0, ""
         for step in steps:
             if isinstance(step, str):
                 loose += step
                 continue
             # A part stays as it is if its neighbours' edges are copied with it. They decide where it starts and ends.
             start, end = step
-            first, last = max(position, bisect_right(bounds, start)), bisect_left(bounds, end, hi=count) - 1
-            if first < last and not self._text(bounds[last], end).strip():
+            first, last = max(position, self._part_at(start) + 1), self._part_at(end - 1)
+            if first < last and not self._text(self._start(last), end).strip():
                 last -= 1
-            if first < last and not outline(older := loose + self._text(start, bounds[first])).open_fence:
-                hunks.append(Hunk(slice(position, first), parts(older)))
-                position, loose, start = last, "", bounds[last]
+            if first < last and not _ends_in_code(older := loose + self._text(start, self._start(first))):
+                found.append((slice(position, first), older))
+                position, loose, start = last, "", self._start(last)
             loose += self._text(start, end)
-        hunks.append(Hunk(slice(position, count), parts(loose)))
-        return [hunk for hunk in hunks if hunk.older != self.parts[hunk.span]]
+        found.append((slice(position, count), loose))
+        return [Hunk(span, parts(older)) for span, older in found if older != "".join(self.parts[span])]
 
     def go_back(self, hunks: Sequence[Hunk]) -> None:
-        for hunk in reversed(hunks):
-            self.parts[hunk.span] = hunk.older
-        if hunks:
-            first = hunks[0].span.start
-            self._bounds[first:] = accumulate(map(len, self.parts[first:]), initial=self._bounds[first])
+        for span, older in reversed(hunks):
+            newer, self.parts[span] = self.parts[span], older
+            if len(older) != len(newer):
+                self._measure(span.start)
+                continue
+            for index, (old, new) in enumerate(zip(older, newer, strict=True), span.start):
+                if growth := len(old) - len(new):
+                    later = slice(index // _BLOCK + 1, None)
+                    self._block_starts[later] = [start + growth for start in self._block_starts[later]]
 
     def delta(self, hunks: Sequence[Hunk]) -> str:
         """The delta that `hunks` stand for."""
         steps: list[delta.Step] = []
         position = 0
-        for hunk in hunks:
-            start, end = self._bounds[hunk.span.start], self._bounds[hunk.span.stop]
+        for span, older in hunks:
+            start, newer = self._start(span.start), "".join(self.parts[span])
             steps.append([position, start])
-            for step in delta.steps_between(self._text(start, end), "".join(hunk.older)):
+            for step in delta.steps_between(newer, "".join(older)):
                 steps.append(step if isinstance(step, str) else [start + step[0], start + step[1]])
-            position = end
-        return delta.encode([*steps, [position, self._bounds[-1]]])
+            position = start + len(newer)
+        return delta.encode([*steps, [position, self._start(len(self.parts))]])
+
+    def _measure(self, first: int) -> None:
+        block = first // _BLOCK
+        starts = accumulate(map(len, self.parts[block * _BLOCK :]), initial=self._block_starts[block])
+        self._block_starts[block:] = list(starts)[::_BLOCK]
+
+    def _start(self, index: int) -> int:
+        return self._block_starts[index // _BLOCK] + sum(map(len, self.parts[index - index % _BLOCK : index]))
+
+    def _part_at(self, place: int) -> int:
+        """For the end of the text, that is one past the last."""
+        block = max(0, bisect_right(self._block_starts, place) - 1)
+        ends = accumulate(map(len, self.parts[block * _BLOCK : (block + 1) * _BLOCK]))
+        return block * _BLOCK + bisect_right(list(ends), place - self._block_starts[block])
 
     def _text(self, start: int, end: int) -> str:
-        first, last = bisect_right(self._bounds, start) - 1, bisect_left(self._bounds, end)
-        return "".join(self.parts[first:last])[start - self._bounds[first] : end - self._bounds[first]]
+        first = self._part_at(start)
+        offset = self._start(first)
+        return "".join(self.parts[first : self._part_at(end) + 1])[start - offset : end - offset]
+
+
+def _ends_in_code(text: str) -> bool:
+    return ("```" in text or "~~~" in text) and bool(outline(text).open_fence)

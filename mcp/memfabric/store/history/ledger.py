@@ -94,7 +94,12 @@ def versions(db: Connection) -> dict[str, str]:
 
 def paths(db: Connection) -> list[str]:
     """Every path that history knows, deleted files included."""
-    return [path for (path,) in db.execute("SELECT path FROM files UNION SELECT path FROM edits")]
+    return sorted({*versions(db), *deleted_paths(db)})
+
+
+def deleted_paths(db: Connection) -> set[str]:
+    """Those at which a file was ever deleted."""
+    return {path for (path,) in db.execute("SELECT path FROM edits INDEXED BY deletions WHERE kind = 'deleted'")}
 
 
 def touched(db: Connection, number: int) -> list[str]:
@@ -111,8 +116,14 @@ def edit_of(db: Connection, number: int, path: str) -> Edit:
 
 def lineage(db: Connection, path: str, *, until: int | None = None) -> Iterator[tuple[int, Edit]]:
     """A file's edits, the newest first: all, or those up to a change. Each that is given costs a copy of the file."""
-    version = delta.Rewinder(copy_of(db, path) or "")
-    for change, kind, back in deltas(db, path):
+    return rewind(path, copy_of(db, path), deltas(db, path), until)
+
+
+def rewind(
+    path: str, copy: str | None, rows: Iterable[tuple[int, str, str]], until: int | None
+) -> Iterator[tuple[int, Edit]]:
+    version = delta.Rewinder(copy or "")
+    for change, kind, back in rows:
         if until is not None and change > until:
             version.back(back)
             continue

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import groupby, islice
@@ -15,6 +15,9 @@ from memfabric.results.changes import Change, Event, Filter, Touch, undo_batch
 from memfabric.store.history import delta, ledger, renames
 
 _FILES_NAMED = 5  # In an event.
+_UNDER_DIRECTORIES = (
+    "SELECT change FROM json_each(?) CROSS JOIN edits ON edits.path > value || '/' AND edits.path < value || '0'"
+)
 
 
 class _Row(NamedTuple):
@@ -31,6 +34,7 @@ class Log:
     db: Connection
     sees: Callable[[str], bool]
     is_confined: bool
+    tops: Collection[str] = ()  # If all that it sees is under some folders at the top, their names. That is quicker.
 
     def changes(self, wanted: Filter, limit: int | None = None) -> list[Change]:
         """The newest first."""
@@ -51,8 +55,8 @@ class Log:
     def rules_and_pins(self, since: float) -> list[int]:
         """The changes that edited rules, or pinned or unpinned a file."""
         query = (
-            "SELECT change, path, pinned FROM edits WHERE (pinned NOT NULL OR path LIKE '%rules.md') "
-            "AND change >= (SELECT min(number) FROM changes INDEXED BY times WHERE at >= ?)"
+            "SELECT change, path, pinned FROM edits INDEXED BY rules_and_pins CROSS JOIN changes ON change = number "
+            "WHERE (pinned IS NOT NULL OR path LIKE '%rules.md') AND at >= ?"
         )
         rows = self.db.execute(query, (since,))
         return [
@@ -120,6 +124,8 @@ class Log:
             "request = ?": wanted.request,
             "number IN (SELECT value FROM json_each(?))": None if wanted.numbers is None else str(list(wanted.numbers)),
         }
+        if self.tops and wanted.numbers is None and not (wanted.batch or wanted.request):
+            conditions[f"number IN ({_UNDER_DIRECTORIES})"] = json.dumps(list(self._top_directories()))
         given = {condition: value for condition, value in conditions.items() if value is not None}
         rows = self.db.execute(
             "SELECT number, action, batch, path FROM changes LEFT JOIN edits ON change = number "
@@ -131,6 +137,15 @@ class Log:
             row = _Row(number, action, batch, [path for *_, path in shown if path])
             if not mentions or any(mentions.in_edit(row.number, path) for path in row.paths):
                 yield row
+
+    def _top_directories(self) -> Iterator[str]:
+        """As they were spelled on the disk at any time. Each step skips one directory: "0" sorts right after "/"."""
+        query, start = "SELECT path FROM edits WHERE path >= ? AND instr(path, '/') ORDER BY path LIMIT 1", ""
+        while row := self.db.execute(query, (start,)).fetchone():
+            directory = row[0].partition("/")[0]
+            if directory == "." or names.fold_folder(directory) in self.tops:  # See `names.note_path`.
+                yield directory
+            start = f"{directory}0"
 
     def _events(self, wanted: Filter) -> Iterator[Event]:
         seen = set()

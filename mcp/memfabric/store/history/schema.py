@@ -18,6 +18,8 @@ _VERSION_2 = """
     CREATE INDEX clients ON changes (client);
     CREATE INDEX batches ON changes (batch) WHERE batch IS NOT NULL;
     CREATE INDEX successors ON edits (successor) WHERE successor IS NOT NULL;
+    DROP INDEX pins;
+    CREATE INDEX rules_and_pins ON edits (change) WHERE pinned IS NOT NULL OR path LIKE '%rules.md';
     CREATE INDEX deletions ON edits (change) WHERE kind = 'deleted'
 """
 

@@ -3,6 +3,9 @@
 from starlette.responses import Response
 
 from memfabric.errors import Conflict, Invalid, NotFound
+from memfabric.replies.purge import What
+from memfabric.replies.sync import purge_line
+from memfabric.results.purge import Purged
 from memfabric.web.console.visit import Visit
 
 
@@ -15,7 +18,7 @@ def purge_change(visit: Visit) -> Response:
     number = visit.number("number")
     try:
         if visit.form.get("confirmed"):
-            return visit.show("purged", result=visit.memory.purge_change(number), what="change")
+            return _done(visit, visit.memory.purge_change(number), "change")
         return visit.show("purge-change", number=number, preview=visit.memory.preview_purge_change(number))
     except NotFound as refusal:
         return visit.show("purge", refusal=refusal, phrase="", name="")
@@ -34,4 +37,9 @@ def purge(visit: Visit) -> Response:
         result = memory.purge(name) if name else memory.purge_text(phrase, entries=whole)
     except (Conflict, Invalid, NotFound) as refusal:
         return visit.show("purge", refusal=refusal, phrase=phrase, name=name)
-    return visit.show("purged", result=result, what="file" if name else "entries" if whole else "phrase")
+    return _done(visit, result, "file" if name else "entries" if whole else "phrase")
+
+
+def _done(visit: Visit, result: Purged, what: What) -> Response:
+    at_hub = visit.memory.sync.send_purge(None)
+    return visit.show("purged", result=result, what=what, at_hub=at_hub and purge_line(at_hub))
