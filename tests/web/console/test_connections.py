@@ -1,7 +1,8 @@
 import pytest
 
 from memfabric.replies.listing import listing
-from tests.connector import Connector
+from tests.connector import Connector, rpc
+from tests.web.console.owner import Owner
 
 
 @pytest.fixture(autouse=True)
@@ -85,4 +86,12 @@ def test_a_local_client_is_listed_with_its_folders_and_when_it_was_last_seen(own
     assert "Cursor Local Can see and change the folder northwind" in owner.open("/connections").text
     assert "Last seen 2 Mar 2026" in owner.text
     assert "health" not in owner.follow("What it sees").text
+    assert "Cursor has connected" in owner.open("/connect").text
+
+
+def test_a_client_that_needs_no_token_is_said_to_have_connected(hosted):
+    owner = Owner(hosted(token=None, server_url=None))
+    assert "No AI has connected" in owner.open("/connect").text
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "Cursor", "version": "1"}}
+    rpc(owner.http, "initialize", hello)
     assert "Cursor has connected" in owner.open("/connect").text

@@ -74,6 +74,20 @@ def test_an_entrys_date_and_marks_are_shown_and_changed(owner, memory):
     assert memory.read("pets").text.endswith("## 2025-05-06\nThe cat is Miso.\n")
 
 
+def test_an_entry_that_is_only_a_heading_is_marked_and_not_forgotten(owner, memory, files):
+    (files / "pets.md").write_text("## Call the vet\n")
+    edit_first_entry(owner).press("Save", superseded="yes")
+    assert [(entry.label, entry.superseded) for entry in memory.read("pets").entries] == [("Call the vet", True)]
+
+
+def test_a_pin_or_a_rule_that_the_listing_has_no_room_for_is_said_to_be_cut(owner, memory):
+    for number in range(20):
+        memory.remember("pets", f"Fact {number}: {'word ' * 30}")
+        memory.add_rule(f"Rule {number}: {'word ' * 30}")
+    assert "leaves out part or all of pets" in owner.open("/memory/pets").press("Pin").text
+    assert "too long for your AIs’ listing" in owner.open("/rules").text
+
+
 def test_an_entry_for_a_file_that_was_deleted_meanwhile_is_kept_on_the_page(owner, memory):
     memory.remember(f"{memory.create_folder('neighbours')}/pets", "A namesake.")
     owner.open("/memory/pets")

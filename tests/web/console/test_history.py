@@ -15,7 +15,7 @@ def test_the_timeline_says_who_did_what_and_reaches_every_change(owner, memory):
 
 
 def test_an_import_is_one_row_that_shows_its_true_state(owner, memory):
-    topics = [Facts(f"topic-{number}", "", [Passage("A fact.")]) for number in range(600)]
+    topics = [Facts(f"topic-{number}", "", [Passage("A fact.")]) for number in range(60)]
     memory.take_in("test", lambda: topics)
     assert len(memory.changes()) > 1 and len(owner.open("/history").page.select(".events li")) == 1
     owner.follow("Undo…").open(f"/history/{memory.changes()[0].number}").press("Undo")

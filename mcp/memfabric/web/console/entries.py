@@ -71,7 +71,7 @@ def _change(visit: Visit, file: File, position: int, marks: Marks) -> Updated:
         return visit.memory.settle(file.name, position, file.version)
     if visit.text("forget"):
         return visit.memory.edit_entry(file.name, position, "", file.version)
-    if not visit.text("text").strip():
+    if file.entries[position].text and not visit.text("text").strip():
         raise Invalid("The entry is empty. To remove it, choose Forget.")
     return visit.memory.edit_entry(file.name, position, visit.text("text"), file.version, marks=marks)
 
