@@ -1,5 +1,6 @@
 """What the state machine expects of a memory, as plain lists."""
 
+import re
 from dataclasses import dataclass
 from datetime import date
 
@@ -23,6 +24,12 @@ class File:
     pinned: bool = False
     description: str = ""
 
+    @classmethod
+    def of(cls, read):
+        said = ((re.fullmatch(r"Fact (\w+)\.(?: See \[\[(.+)]]\.)?", entry.text), entry) for entry in read.entries)
+        facts = (Fact(text[1], entry.date, text[2], entry.superseded, entry.expires) for text, entry in said)
+        return cls(tuple(facts), read.header.pinned, read.header.description)
+
 
 @dataclass
 class Done:
@@ -37,6 +44,10 @@ class Done:
     @property
     def undone(self):
         return bool(self.undone_by) and not self.undone_by.undone
+
+
+def tokens_in(files):
+    return {fact.token for file in files.values() for fact in file.facts}
 
 
 def markdown(facts):

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from memfabric import Conflict, Invalid, Memory, NotFound, Stale
-from tests.plain_model import Done, Fact, File, markdown, pick
+from tests.plain_model import Done, Fact, File, markdown, pick, tokens_in
 from tests.store.interruptions import interrupted
 
 NAMES = ["alpha", "beta", "gamma", "delta", "archive/old"]
@@ -279,9 +279,12 @@ class MemoryMachine(RuleBasedStateMachine):
         touched = [name for name in NAMES if done.bytes_before.get(name) != done.bytes_after.get(name)]
         as_left = [name for name in touched if now.get(name) == done.bytes_after.get(name)]
         grown = [n for n in touched if n in now and n in done.after and now[n].startswith(done.bytes_after[n])]
-        if done.undone or set(touched) != {*as_left, *grown}:
+        if done.undone:
             with pytest.raises(Conflict, match=r"by change \d+"):
                 self.memory.undo(number)
+            return
+        if set(touched) != {*as_left, *grown}:
+            self.undo_among_later_changes(number, done)
             return
         change = self.memory.undo(number).change
         for name in touched:
@@ -291,6 +294,19 @@ class MemoryMachine(RuleBasedStateMachine):
             if added:
                 self.set_facts(name, self.files.get(name, File()).facts + added)
         assert all(self.disk().get(name) == done.bytes_before.get(name) for name in as_left)
+        self.done(change)
+        done.undone_by = self.history.get(change)
+
+    def undo_among_later_changes(self, number, done):
+        """It may be refused. If not, what the change took out is back, what it brought is gone, and the rest stays."""
+        before, after, now = map(tokens_in, (done.before, done.after, self.files))
+        try:
+            change = self.memory.undo(number).change
+        except Conflict as refusal:
+            assert re.search(r"change \d+.*change \d+", str(refusal), re.I)
+            return
+        self.files = {name: File.of(self.memory.read(name)) for name in self.disk()}
+        assert tokens_in(self.files) == (now - (after - before)) | (before - after)
         self.done(change)
         done.undone_by = self.history.get(change)
 
