@@ -1,7 +1,6 @@
 """python -m benchmarks.vault FOLDER. The folder itself is only read. The exit status is 1 if a check fails."""
 
 import os
-import re
 import shutil
 import sys
 import tempfile
@@ -43,10 +42,9 @@ def reading(memory: Memory) -> Iterator[Check]:
     first = call(memory, "list_memories")
     yield Check("Characters in the first listing", len(first), [first] * (len(first) >= _LISTING_CHARACTERS))
     listings = " ".join(page for each in memory.folders() for page in _pages(memory, folder=each.name or "main"))
-    shown = set(re.findall(r"[^\s,;:()]+", listings))
     names = {file.path: file.name for archive in (False, True) for file in memory.list(archive=archive)}
     notes = [path for path in files if path.endswith(".md") and "/." not in f"/{path}"]
-    yield Check("Notes listed", len(notes), [path for path in notes if names.get(path) not in shown])
+    yield Check("Notes listed", len(notes), [path for path in notes if f"\n{names.get(path)} (" not in listings])
     yield Check(
         "Notes read", len(names), [n for path, n in names.items() if memory.read(n).text != files[path].decode()]
     )

@@ -14,6 +14,7 @@ from urllib.parse import unquote
 from memfabric.markdown import names
 from memfabric.markdown.dates import find_date
 from memfabric.markdown.document import Document
+from memfabric.markdown.header import Header
 
 
 class By(IntEnum):
@@ -75,7 +76,13 @@ def resolve(source: str, target: str, candidates: Collection[Candidate]) -> Cand
 
 def spells(target: str, path: str) -> bool:
     """Whether a link has a file's own name, case aside. An editor does not take `blade-runner` for `Blade Runner`."""
-    return _unfolded(names.stem(target)) == _unfolded(names.stem(path))
+    is_file = _unfolded(names.stem(target)) == _unfolded(names.stem(path))
+    return is_file or _unfolded(target) == _unfolded(logseq_pages(path, Header())[0])
+
+
+def logseq_pages(path: str, header: Header) -> list[str]:
+    """What Logseq calls a note, in whichever folder: its title property or else its file's name, then its aliases."""
+    return [header.title or unquote(names.stem(path).removesuffix(".md")).replace("___", "/"), *header.aliases]
 
 
 def _key(spelling: str) -> str:

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, partial
-from urllib.parse import unquote
 
 from memfabric.markdown import links, names
 from memfabric.markdown.document import Document
 from memfabric.markdown.links import Link
-from memfabric.markdown.resolving import By, Candidate, spells
+from memfabric.markdown.resolving import By, Candidate, keys_for, keys_of, logseq_pages, spells
 from memfabric.operations.view.view import View
 from memfabric.search.catalog.links import Links
 from memfabric.store.draft import Draft
@@ -77,17 +76,19 @@ def keeping_links(view: View, draft: Draft, gone: Sequence[StoredFile], heir: st
     before, result = view.links(draft), Relinked()
     moved = {file.path: heir for file in gone}
     yield result
-    after = view.links(draft)
+    after, involved = view.links(draft), [*gone, *filter(None, [draft.get(heir)])]
+    keys = {each.key for file in involved for each in keys_of(file.path, file.document)}
 
     def mended(file: StoredFile, link: Link) -> str | None:
-        if not (was := link.is_to_note and before.resolve(file.path, link.file)):
+        may_be_affected = link.is_to_note and keys.intersection(keys_for(link.file.strip()))
+        if not (was := may_be_affected and before.resolve(file.path, link.file)):
             return None
         meant, now = moved.get(was.path, was.path), after.resolve(file.path, link.file)
-        if now and now.path == meant and (was.path not in moved or _survives_move(view, link, was, now)):
+        if now and now.path == meant and (was.path not in moved or _survives_move(view, after, link, was, now)):
             return None
         return link.pointing_to_file(_spelling(view, after, file.path, link, meant))
 
-    for file in _may_link_to(before, draft, [*gone, *filter(None, [draft.get(heir)])]):
+    for file in _may_link_to(before, draft, involved):
         if (text := links.rewrite(file.document, partial(mended, file))) == file.text:
             continue
         if not view.access.may(file.path):
@@ -97,12 +98,13 @@ def keeping_links(view: View, draft: Draft, gone: Sequence[StoredFile], heir: st
         result.changed.append(file)
 
 
-def _survives_move(view: View, link: Link, was: Candidate, now: Candidate) -> bool:
+def _survives_move(view: View, found: Links, link: Link, was: Candidate, now: Candidate) -> bool:
     """Whether the user's editor, too, still follows a link to a file that has moved."""
     if link.kind != "wiki":
         return False
-    if view.files.editor == "logseq":  # A page goes by its title property or its file's name, in any folder.
-        return now.by != By.TITLE
+    if view.files.editor == "logseq":
+        is_same_file = now.by == By.NAME and names.stem(was.path) == names.stem(now.path)
+        return is_same_file or link.file.strip().lower() in map(str.lower, _logseq_pages(view, found, now.path))
     is_same_name = "/" not in link.file and spells(link.file, now.path) and not names.is_archived(now.path)
     return was.by != By.NAME or is_same_name
 
@@ -111,12 +113,18 @@ def _spelling(view: View, found: Links, source: str, link: Link, path: str) -> s
     """How a link is written to lead to a path, in the style that it has."""
     if link.kind != "wiki" or _is_relative(link):
         return _path_from(source, link, path)
+    if view.files.editor == "logseq":
+        page = _logseq_pages(view, found, path)[0]
+        if (meant := found.resolve(source, page)) and meant.path == path:
+            return page
     filename = posixpath.basename(path)
     is_alone = {each.path for each in found.candidates(filename) if each.by == By.NAME} == {path}
-    if view.files.editor == "logseq" and is_alone:
-        file = found.drafted.get(path) or view.files.read(path)
-        return (file and file.document.header.title) or unquote(filename).replace("___", "/")
     return filename if is_alone and "/" not in link.file and not names.is_archived(path) else path.removeprefix("./")
+
+
+def _logseq_pages(view: View, found: Links, path: str) -> list[str]:
+    file = found.drafted.get(path) or view.files.read(path) or StoredFile(path, "")
+    return logseq_pages(path, file.document.header)
 
 
 def _is_relative(link: Link) -> bool:
