@@ -14,10 +14,11 @@ from itertools import pairwise
 from typing import Literal
 
 from memfabric.markdown import identity
-from memfabric.markdown.document import UNDATED, Document
+from memfabric.markdown.document import UNDATED, Document, outline
 from memfabric.markdown.items import BULLET, starts
 
 _FIELD = re.compile(r"^(?!- )\S|(?<=---\n)|(?<=---\r\n)", re.M)
+_BULLET_LINE = re.compile(f"^{BULLET.pattern}", re.M)
 _NOT_IN_A_LIST = re.compile(rf"^(?!{BULLET.pattern})\S", re.M)
 _LINE_END = re.compile(r"[ \t]*(?:\r\n?|\n|\Z)")
 
@@ -28,6 +29,7 @@ class Item:
     text: str
     content: str = ""  # What it says, without its date and marks.
     date: datetime.date | None = None
+    depth: int = 0  # The deeper items that follow it stand under it.
 
     @property
     def body(self) -> str:
@@ -58,8 +60,15 @@ def items(part: str) -> list[Item]:
     if heading and (entry.date or not entry.label) and _NOT_IN_A_LIST.search(part, body):
         return [Item("entry", part, entry.content, entry.date)]
     pieces = _split(part, [body, *starts(document, entry)])
-    found = [Item("heading", pieces.pop(0), entry.label, entry.date)] if heading else []
-    return found + [Item("text", piece, piece.strip(), entry.date) for piece in pieces]
+    found = [Item("heading", pieces.pop(0), entry.label, entry.date, depth=-1)] if heading else []
+    for piece in pieces:
+        code = outline(piece).code
+        bullets = [each for each in _BULLET_LINE.finditer(piece) if not any(a < each.start() < b for a, b in code)]
+        for place, text in enumerate(_split(piece, (each.start() for each in bullets))):
+            line = text.removeprefix(_gap(text)).expandtabs(4)
+            depth = 1 + len(line) - len(line.lstrip()) if place else 0
+            found.append(Item("text", text, text.strip(), entry.date, depth))
+    return found
 
 
 def all_items(text: str) -> list[Item]:

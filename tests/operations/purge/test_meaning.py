@@ -41,6 +41,7 @@ def test_a_pin_is_not_cut_from_dates_marks_or_other_numbers(memory, files, clock
     (files / "log.md").write_text(f"---\ncreated: 2025-01-01\n---\n## 4 Jan 2025\n{kept}\n")
     memory.remember("log", "Old plan.", expires="2025-06-01")
     memory.remember("log", "New plan.", replaces="Old plan")
+    memory.remember("2025-01-05", "A daily note.")
     before, past = memory.read("log").text, memory.edits(1)
     memory.remember("log", "The PIN is 2025.")
 
@@ -175,6 +176,7 @@ def test_the_owner_sees_what_a_cut_would_leave_and_can_take_whole_entries(memory
     ("before", "after"),
     [
         ("Intro.\n\n- Tea\n- Okafor\n  - Fridays\n- Milk\n", "Intro.\n\n- Tea\n- Milk\n"),
+        ("- Care\n\t- Okafor\n\t  id:: 1\n\t\t- Fridays\n\t- Ann\n- Milk\n", "- Care\n\t- Ann\n- Milk\n"),
         ("Intro.\n\n- Okafor helps\n- Milk\n", "Intro.\n\n- Milk\n"),
         ("## People\nAnn is kind.\n\nOkafor helps.\n\nBo is tall.\n", "## People\nAnn is kind.\n\nBo is tall.\n"),
         ("## Okafor\nHelps.\n\nOn Fridays.\n\n## Ann\nKind.\n", "\n## Ann\nKind.\n"),

@@ -45,9 +45,12 @@ def of_phrases(view: View, cutter: Cutter) -> list[str]:
 
     paths, matching, longer = view.erasing.look(look)
     named = {names.label(path) for path in {*paths, *own_paths(view)} if not names.is_rules(path)}
-    words = {f"-{names.kebab(phrase.text)}-" for phrase in cutter.phrases}
+    # A name has hyphens for spaces. A number is looked for as in any text, so that a date in a name is no match.
+    words = {f"-{names.kebab(phrase.text)}-" for phrase in cutter.phrases if re.search(r"[^\W\d]", phrase.text)}
     telling = (
-        name for name in named if cutter.spans(name) or any(each in f"-{names.flatten(name)}-" for each in words)
+        name
+        for name in named
+        if cleaned(cutter, name) != name or any(each in f"-{names.flatten(name)}-" for each in words)
     )
     found = list(_holders(view, lambda text: cleaned(cutter, text) != text))
     return [

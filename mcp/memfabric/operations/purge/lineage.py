@@ -146,11 +146,15 @@ class Walk:
         if not spans:
             return Part(text)
         fates, start = [], 0
+        over: Item | None = None  # One that goes whole takes those under it along.
         for item in items(text):
-            fates.append(Fate(item, *self._cutter.cut(item, within(spans, start, start + len(item.text)))))
+            fate = Fate(item, *self._cutter.cut(item, within(spans, start, start + len(item.text))))
+            if over and item.depth > over.depth:
+                fate = fate._replace(left="")
+            else:
+                over = item if self._cutter.whole and not fate.left else None
+            fates.append(fate)
             start += len(item.text)
-        if self._cutter.whole and fates[0].item.kind == "heading" and not fates[0].left:
-            fates = [fate._replace(left="") for fate in fates]
         return _part(text, fates)
 
 
