@@ -51,14 +51,16 @@ def measure(size: int, folder: Path, rounds: int, idle_seconds: float) -> Column
         restoring = _seconds(lambda: memory.import_file(folder / "backup.zip"))
     with servers.over_http([servers.MEMFABRIC, "serve", "--port"], servers.variables(folder / "hub")) as server:
         url = f"http://127.0.0.1:{server.port}"
-        with Memory(folder / "replica") as replica, server.client() as hub:
-            hub.call("list_memories", {})
+        with Memory(folder / "replica") as replica:
+            with server.client() as hub:
+                hub.call("list_memories", {})
             first = _seconds(lambda: replica.sync.join(url))
+            print(f"The first round took {first:.1f} s, and the restore {restoring:.1f} s", file=sys.stderr)
             column = {"first round": f"{first / restoring:.1f}× a restore from a zip ({first:.2f} s)"}
             replica.search("anything")
-            with replica.watching(sync=False):
+            with replica.watching(sync=False), server.client() as hub:
                 column |= _rounds(corpus, replica, hub, rounds) | _idle(replica, idle_seconds)
-        with server.client() as hub:
+        with server.client() as hub:  # A new connection, as the server closes one that is idle.
             return column | _running(corpus, folder, hub, rounds)
 
 

@@ -14,7 +14,8 @@ OBSIDIAN = {
     "Bases/Books.base": "views: []",
     "Daily/2026-03-04.md": "Met [[maya okafor#Work]].\n\n| a |\n|---|\n| [[Plan\\|plan]] |\n",
     "Daily/2026-04-03.md": "Rain. `[[Maya Okafor]]`\n",
-    "People/Maya Okafor.md": '---\naliases: [Mo]\nleads: "[[Plan]]"\n---\n## Work\nA vet. ^job\n\n![](pics/maya%201.png)\n',
+    "People/Maya Okafor.md": '---\naliases: [Mo]\nleads: "[[Plan]]"\n---\n'
+    "## Work\nA vet. ^job\n\n![](pics/maya%201.png)\n",
     "People/pics/maya 1.png": "",
     "People/🌱.md": "Seeds.\n",
     "Private/Plan.md": "See [[Plan]] and [[🌱]].\n",
