@@ -182,3 +182,11 @@ def test_links_to_files_reach_their_topics(memory, folder, link, becomes):
     assert texts(memory, "home") == [becomes or link]
     assert names(memory) == ["home", "house-rules", "lease", "other-note", "plan-2026"]
     assert folder({}).id is None
+
+
+def test_a_path_may_be_given_as_text(memory, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    (tmp_path / "figs.md").write_text("# Figs\n\nPlant them in May.\n")
+    memory.import_file("~/figs.md")
+    assert names(memory) == ["figs"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
+from os import PathLike
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
@@ -40,7 +41,7 @@ class ImportAndExport:
 
     def import_file(
         self,
-        file: Path | IO[bytes],
+        file: str | PathLike[str] | IO[bytes],
         *,
         name: str | None = None,
         into: str | None = None,
@@ -56,8 +57,9 @@ class ImportAndExport:
         """
         from memfabric.importing.formats.detect import recognize
 
+        given = Path(file).expanduser() if isinstance(file, str | PathLike) else file
         with ExitStack() as stack:
-            source = recognize(file, name, stack, as_list=as_list)
+            source = recognize(given, name, stack, as_list=as_list)
             return self.take_in(source.format, source.read, into=into, dry_run=dry_run, progress=progress)
 
     def take_in(
