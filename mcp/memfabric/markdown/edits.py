@@ -36,7 +36,7 @@ def as_entry_text(content: str) -> str:
 
 
 def new_entry(
-    text: str, date: datetime.date | None, expires: datetime.date | None = None, superseded: datetime.date | None = None
+    text: str, date: datetime.date | None, expires: datetime.date | None = None, *, superseded: bool = False
 ) -> str:
     heading = marks.with_mark(marks.with_mark(str(date or UNDATED), "expires", expires), "superseded", superseded)
     return f"## {heading}\n{text}\n"

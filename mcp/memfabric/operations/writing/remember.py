@@ -65,9 +65,11 @@ def remember(
         document = (draft.get(path) or file).document
         settles = bool(known and known.conflict and view.access.may(path))
         if known:
-            document = _confirmed(document, known, expiry, today if superseded else None, settles=settles)
+            # Nobody said when the fact ended, so the mark has no day. Only a paragraph's must have one.
+            mark = superseded and (known.has_heading or today)
+            document = _confirmed(document, known, expiry, mark, settles=settles)
         elif text:
-            entry = edits.new_entry(text, day, expiry, today if superseded else None)
+            entry = edits.new_entry(text, day, expiry, superseded=superseded)
             document = Document(edits.append(document, [entry]))
         result = draft.write(path, edits.set_header(document, description=description, pinned=pinned))
 
@@ -111,10 +113,10 @@ def remember(
 
 
 def _confirmed(
-    document: Document, known: Entry, expiry: date | None, superseded: date | None, *, settles: bool
+    document: Document, known: Entry, expiry: date | None, superseded: date | bool, *, settles: bool
 ) -> Document:
     """With the marks that a call gives to an entry that was there already."""
-    changes: dict[marks.Kind, date | None] = {"conflict": None} if settles else {}
+    changes: dict[marks.Kind, date | bool | None] = {"conflict": None} if settles else {}
     if expiry and expiry != known.expires:
         changes["expires"] = expiry
     if superseded and not known.superseded:
