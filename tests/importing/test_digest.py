@@ -38,7 +38,7 @@ def test_a_model_gets_each_chat_once_the_newest_first_and_is_offered_it_until_th
     assert upload("c.json", chats(25)).chats_to_digest == 25
     assert offers() == [True] * 3
     before, first = contents(memory), ai.start(digest=True)
-    assert "[[archive/2026-01-29-chat-24]] Chat 24\n2026-01-29:\n- Fact 24.\n" in first and "Advice" not in first
+    assert "[[archive/2026-01-29-chat-24]]\n2026-01-29:\n- Fact 24.\n" in first and "Advice" not in first
     assert ai.start(digest=True) == first
     assert "Left: 5" in ai.start(done=batch_in(first))
     second = ai.start(done=batch_in(first), digest=True)

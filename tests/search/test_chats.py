@@ -42,6 +42,17 @@ def test_a_timeline_spans_the_subject_oldest_first_without_the_advice(viewings, 
     assert not set(entries(reply)) & set(entries(ai.list_memories(query="view property", timeline=True, page=2)))
 
 
+def test_a_timeline_of_a_period_has_the_steps_that_a_query_misses(write, ai):
+    write("archive/wires", *turns("2026-01-05", "The renovation began with the wiring.", ADVICE))
+    write("archive/walls", *turns("2026-02-05", "Plastering ends on 9 February.", ADVICE))
+    write("archive/bath", *turns("2026-03-05", "The bath ends the renovation.", ADVICE))
+    by_words = ai.list_memories(query="renovation", timeline=True)
+    assert len(entries(by_words)) == 2 and "other words would be missing" in by_words
+    by_days = ai.list_memories(since="2026-01-05", until="2026-03-05", timeline=True)
+    assert [line[:10] for line in entries(by_days)] == ["2026-01-05", "2026-02-05", "2026-03-05"]
+    assert "missing" not in by_days
+
+
 def test_a_timeline_of_more_equal_entries_than_fit_has_both_its_ends(write, ai):
     write("runs", *((f"{2000 + n // 50}-01-{1 + n % 50 // 2:02}", f"Ran lap {n} {FILLER}") for n in range(1000)))
     reply = ai.list_memories(query="lap", timeline=True)

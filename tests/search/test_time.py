@@ -67,7 +67,7 @@ def test_the_listing_has_the_next_fourteen_days_of_topics_that_still_hold(plans,
     write("gone", ("2026-01-02 (expires 2026-02-01)", "Offer runs to 6 March."))
     write("archive/chat", ("2026-03-01 User", "Vet on 4 March."))
     assert (
-        "Coming up:\n"
+        "Coming up within 14 days:\n"
         "Sat 2026-02-28 to 2026-03-04: In Lisbon from 28 February to 4 March. (travel)\n"
         "Wed 2026-03-11: Dentist on 11 March. (health)\n"
         "Sat 2026-03-14: Ana's birthday is 14 March. (family)\n5 topics"
@@ -77,7 +77,7 @@ def test_the_listing_has_the_next_fourteen_days_of_topics_that_still_hold(plans,
 def test_coming_up_is_short_and_says_how_to_get_the_rest(write, ai):
     assert "Coming up" not in ai.list_memories()
     write("diary", "\n".join(f"- Meeting {number} is on {3 + number % 10} March" for number in range(60)))
-    part = ai.list_memories().partition("Coming up:\n")[2].partition("\n1 topic")[0]
+    part = ai.list_memories().partition("Coming up within 14 days:\n")[2].partition("\n1 topic")[0]
     assert len(part) < 1000
     assert part.endswith("until=2026-03-12.")
 

@@ -78,7 +78,7 @@ class Reading:
         """Entries that match any text, best first. With only `since` or `until`, that period's in date order.
 
         `dates` says what those two go by: the day that an entry was told, the days that it is about, or both.
-        A `timeline` has the best matches from the whole of a subject's course, oldest first.
+        A `timeline` is oldest first, without assistants' turns. With a query it has the best matches of each time.
         """
         from memfabric.operations import search
 

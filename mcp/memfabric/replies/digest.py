@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from memfabric.markdown.document import UNDATED
+from memfabric.markdown.names import kebab
 from memfabric.markdown.passages import excerpt
 from memfabric.memory import Memory
 from memfabric.replies.phrasing import counted, prompt
@@ -34,11 +35,13 @@ def _batch(batch: DigestBatch) -> Iterator[str]:
     yield prompt("digesting.md")
     for chat in batch.chats:
         yield from _chat(chat)
-    yield f'\nEnd of batch. Once its facts are saved, call start(done="{batch.id}"), with digest=true to go on.'
+    more = " Add digest=true for the next." * (len(batch.chats) < batch.due)
+    yield f'\nEnd of batch. Once its facts are saved, call start(done="{batch.id}").{more}'
 
 
 def _chat(chat: UnreadChat) -> Iterator[str]:
-    yield f"\n[[{chat.name}]] {excerpt(chat.title, 60)}"
+    title = "" if kebab(chat.title) in chat.name else excerpt(chat.title, 60)
+    yield f"\n[[{chat.name}]] {title}".rstrip()
     for day, turns in groupby(chat.turns, key=lambda turn: turn.date):
         yield f"{day or UNDATED}:"
         # Indented, so that no line of a turn passes for another chat or for the end of the batch.

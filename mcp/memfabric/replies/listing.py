@@ -10,6 +10,7 @@ from memfabric.replies import digest, folders
 from memfabric.replies.phrasing import NOTES, check_page, counted, size, some, within
 from memfabric.replies.pins import pinned_lines, rule_lines
 from memfabric.results.files import FileInfo, Overview
+from memfabric.results.limits import COMING_UP_DAYS
 from memfabric.results.search import Upcoming
 
 _FIRST_PAGE_TOPICS = 100
@@ -48,7 +49,7 @@ def _coming_up(upcoming: Sequence[Upcoming], today: date) -> list[str]:
     if left := upcoming[len(shown) :]:
         since, until = max(today, left[0].days.first), max(each.days.first for each in left)
         shown.append(f"{len(left):,} more: since={since}, until={max(since, until)}.")
-    return ["Coming up:", *shown] if shown else []
+    return [f"Coming up within {COMING_UP_DAYS} days:", *shown] if shown else []
 
 
 def _upcoming_line(upcoming: Upcoming) -> str:

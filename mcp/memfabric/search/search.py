@@ -6,7 +6,7 @@ from functools import partial
 from memfabric.markdown.dates import Period
 from memfabric.results.search import Dates, Matches, oldest_first
 from memfabric.search import absent
-from memfabric.search.fulltext import ARCHIVED, FILE_BITS, Corpus
+from memfabric.search.fulltext import ARCHIVED, BY_ASSISTANT, FILE_BITS, Corpus
 from memfabric.search.query import Query, read
 from memfabric.search.ranking import breadth, candidates, scoring
 from memfabric.search.ranking.candidates import Found, Scope
@@ -36,7 +36,7 @@ def search(
     period = Period(since or date.min, until or date.max) if since or until else None
     scope = Scope(corpus, period, dates, archive=archive)
     if not query.strip():
-        return _period(corpus, scope, offset, limit)
+        return _period(corpus, scope, offset, limit, timeline=timeline)
     wanted = read(corpus, query, today, WEIGHTS)
     found = candidates.find(corpus, wanted, scope, today, WEIGHTS)
 
@@ -70,12 +70,17 @@ def search(
     )
 
 
-def _period(corpus: Corpus, scope: Scope, offset: int, limit: int) -> Matches:
-    """Those that are about its days come first: a week's chats would bury its one appointment."""
-    ids = scope.everything()
-    about = [id for id in ids if id in scope.about]
+def _period(corpus: Corpus, scope: Scope, offset: int, limit: int, *, timeline: bool) -> Matches:
+    """Those that are about its days come first: a week's chats would bury its one appointment.
+
+    A timeline has them all in the order they were told, without the assistant's turns.
+    """
+    ids = set(scope.everything())
+    if timeline:
+        ids.difference_update(corpus.holders([BY_ASSISTANT]))
+    about = [id for id in ids if id in scope.about and not timeline]
     order = sorted(corpus.by_date(about, len(about), newest_first=False), key=scope.about.__getitem__)
-    order += corpus.by_date(set(ids).difference(about), min(offset + limit, len(ids)), newest_first=False)
+    order += corpus.by_date(ids.difference(about), min(offset + limit, len(ids)), newest_first=False)
     page = order[offset : offset + limit]
     hits = corpus.hits(dict.fromkeys(page, 0.0), dict.fromkeys(page, 1.0), scope.about)
     return Matches(tuple(hits.values()), len(ids))

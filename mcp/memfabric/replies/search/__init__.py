@@ -19,6 +19,7 @@ _NAMES_CHARACTERS = 600  # Kept for the names of other topics, however many entr
 _MOST_NAMES = 500
 _MOST_WORDS_NAMED = 5
 _OTHER_TOPICS = "Other topics: "
+_GAPS = "A step told in other words would be missing. A timeline with since, until and no query has every step."
 _CUT = 'A line with … is cut: read_memory(filename, around="a few of its words") opens it with its neighbours.'
 
 
@@ -33,12 +34,12 @@ def search(
     folder: str = "",
 ) -> str:
     ranked = bool(query.strip())
-    timeline = timeline and ranked
-    limit = _TIMELINE_ENTRIES if timeline else page * ENTRIES_A_PAGE
+    of_subject = timeline and ranked
+    limit = _TIMELINE_ENTRIES if of_subject else page * ENTRIES_A_PAGE
     matches = memory.search(
         query, since=since, until=until, dates="both", timeline=timeline, folder=folder, limit=limit
     )
-    hits = sorted(matches.hits, key=lambda hit: -hit.score) if timeline else matches.hits
+    hits = sorted(matches.hits, key=lambda hit: -hit.score) if of_subject else matches.hits
     crowded = sum(len(hit.entry.text) for hit in hits[:ENTRIES_A_PAGE]) > MAX_CHARACTERS
     names_wanted = ranked and not (timeline and hits) and not folder.strip()
     overview = memory.overview(recent=(_MOST_NAMES // 8 if crowded else _MOST_NAMES) * names_wanted)
@@ -47,10 +48,11 @@ def search(
     others = [file.name for file in overview.recent if file.name not in matches.files and names_wanted]
 
     head, notes = opening(overview), list(cautions(matches, folder))
+    notes += [_GAPS] * bool(of_subject and hits and page == 1)
     room = MAX_CHARACTERS - _SUMMARY_CHARACTERS - sum(len(note) + 1 for note in notes)
     room -= (len(_CUT) + 1) * any(hit.speaker for hit in hits[:ENTRIES_A_PAGE])
     names_room = min(_NAMES_CHARACTERS, len(_OTHER_TOPICS + ", ".join(others)) + 1) if others else 0
-    order = oldest_first if timeline else list if not ranked else by_file if matches.terms else _by_days
+    order = list if not ranked else oldest_first if timeline else by_file if matches.terms else _by_days
     pager = Pager(matches, today, timeline, by_name=order is by_file)
     before, lines = pager.page(hits, page, room - len(head) - len(best) - names_room, room - len(NOTES))
 
@@ -58,7 +60,7 @@ def search(
     entries = list(under_names([line_of[id(hit)] for hit in order([each.hit for each in lines])], today))
     if page == 1 and any(each.hit.speaker and each.is_cut for each in lines):
         entries.append(_CUT)
-    if timeline and lines:
+    if of_subject and lines:
         summary = _timeline_summary(matches, before, len(lines), page)
     else:
         summary = _summary(matches.total, before, len(lines), page, ranked=ranked)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from memfabric.markdown.dates import MONTHS, Period, find_date
+from memfabric.results.limits import COMING_UP_DAYS
 
-COMING_UP_DAYS = 14
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 _MOST = 4  # A query with more dates than this is not asking about a time.
