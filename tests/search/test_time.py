@@ -74,6 +74,13 @@ def test_the_listing_has_the_next_fourteen_days_of_topics_that_still_hold(plans,
     ) in ai.list_memories()
 
 
+def test_what_happened_earlier_today_is_not_coming_up(memory):
+    today = memory.now().date()
+    memory.remember("health", f"Raised the dose on {today}.")
+    memory.remember("health", f"Dentist on {today} at 15:00.")
+    assert [each.text for each in memory.overview().coming_up] == [f"Dentist on {today} at 15:00."]
+
+
 def test_coming_up_is_short_and_says_how_to_get_the_rest(write, ai):
     assert "Coming up" not in ai.list_memories()
     write("diary", "\n".join(f"- Meeting {number} is on {3 + number % 10} March" for number in range(60)))

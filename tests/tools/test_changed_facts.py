@@ -82,6 +82,8 @@ def test_replaces_passes_over_what_the_writer_may_not_change(memory):
     [
         ("Takes levothyroxine 50 mcg each morning.", "Was prescribed levothyroxine 50 mcg daily.", "Now on 75 mcg."),
         ("Levothyroxine 50mcg.", "Takes levothyroxine 50 mcg.", "Levothyroxine raised from 50 to 75 mcg."),
+        ("Is Noor. Takes sertraline 50 mg.", "Takes sertraline 50 mg.", "Raised Noor's sertraline from 50 to 100 mg."),
+        ("Is Noor, and lives in Leeds.", "Lives in Leeds.", "Today Noor moved from Leeds to York."),
         ("Based in Lyon with two children.", "Lives in Lyon.", "Moved to Oslo."),
         ("Vegetarian, and cooks most days.", "Is vegetarian.", "Eats fish again."),
         ("Severely allergic to peanuts.", "Allergic to peanuts.", "No longer allergic to peanuts."),

@@ -78,6 +78,7 @@ class _Outdated:
         before, after = _Said("\n".join(entry.text or entry.label for entry in old)), _Said(new)
         self._terms = before.terms
         self._dropped_numbers, self._dropped_names = before.numbers - after.terms, before.names - after.terms
+        self._values = before.numbers | before.names
         self._added = (after.numbers | after.names) - before.terms
 
     def is_given_by(self, text: str) -> bool:
@@ -89,7 +90,11 @@ class _Outdated:
         terms = _Said(text).terms
         shared, fewest = len(self._terms & terms), min(len(self._terms), len(terms))
         is_alike = 0 < shared == fewest or shared >= max(2, fewest / 2)
-        return self.is_given_by(text) or (is_alike and not terms & self._added)
+        return self.is_given_by(text) or (is_alike and not self._is_updated(terms))
+
+    def _is_updated(self, terms: set[str]) -> bool:
+        """A new entry may repeat the old value, as in "from 50 to 100". A text with that must have all that is new."""
+        return bool(terms & self._added) and (self._added <= terms or not terms & self._values)
 
 
 class _Said:

@@ -45,7 +45,10 @@ def remembered(result: Remembered, today: date) -> str:
         lines.append(f"Now marked superseded{', apart from the rest of its note' * result.superseded_item}:")
         lines += [_quote(each, today, 8000) for each in result.superseded]
         if _SEVERAL_FACTS.search(result.superseded[0].entry.text):
-            lines.append("ALL of that is retired. If it says anything else that still holds, remember that again now.")
+            lines.append(
+                f"ALL of that{' item' * result.superseded_item} is retired. "
+                "If it says anything else that still holds, remember that again now."
+            )
     lines += _similar_lines(result, today)
     if result.close_names:
         lines.append(

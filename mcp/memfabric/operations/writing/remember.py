@@ -12,6 +12,7 @@ from memfabric.operations.advice.similar_entries import similar_entries
 from memfabric.operations.view.view import View
 from memfabric.operations.writing import echoes, supersede
 from memfabric.results.limits import MAX_DESCRIPTION_CHARACTERS
+from memfabric.results.spaces import Level
 from memfabric.results.writing import Listed, Placed, Remembered
 from memfabric.store.file import StoredFile
 
@@ -134,7 +135,8 @@ def _told_ahead(document: Document, today: date) -> Entry | None:
 
 def _namesakes(view: View, path: str) -> tuple[str, ...]:
     found = view.files.namesakes(names.stem(names.fold(path)))
-    return tuple(each.name for each in found if names.folder_of(each.path) != names.folder_of(path))[:3]
+    elsewhere = (each for each in found if names.folder_of(each.path) != names.folder_of(path))
+    return tuple(each.name for each in elsewhere if view.access.may(each.path, Level.APPEND))[:3]
 
 
 def _one_line(description: str | None) -> str | None:

@@ -2,6 +2,7 @@
 
 import sqlite3
 from dataclasses import replace
+from datetime import date
 
 from memfabric.markdown.dates import Period, day_in_name
 from memfabric.markdown.document import Document
@@ -9,6 +10,7 @@ from memfabric.results.search import Upcoming
 from memfabric.search import outside_entries
 from memfabric.search.catalog.queries import Catalog
 from memfabric.search.days import table as days
+from memfabric.search.days import tense
 from memfabric.search.days.about import entry_about, may_have_days
 
 SCHEMA = f"""
@@ -34,12 +36,16 @@ def put(db: sqlite3.Connection, file_id: int, name: str, document: Document) -> 
         told = entry.date or named_day
         found = entry_about(replace(entry, date=told)) if not entry.superseded and may_have_days(entry.content) else []
         for period, sentence, vague in found:
-            if not vague and (period.yearly or not told or period.last >= told):
+            if not vague and (period.yearly or not told or _was_ahead(period, told, sentence)):
                 is_short = entry.end and len(entry.content) <= _WHOLE_CHARACTERS and len(found) == 1
                 text, expires = " ".join(entry.content.split()) if is_short else sentence, entry.expires
                 rows.append((file_id, entry.start, text, expires and expires.toordinal(), *days.columns(period)))
     db.execute("DELETE FROM upcoming WHERE file = ?", (file_id,))
     db.executemany("INSERT INTO upcoming VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+
+
+def _was_ahead(period: Period, told: date, sentence: str) -> bool:
+    return period.last > told or (period.last == told and tense.direction(sentence) >= 0)
 
 
 def within(catalog: Catalog, period: Period) -> list[Upcoming]:
