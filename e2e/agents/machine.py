@@ -19,6 +19,12 @@ OFFLINE = [
     *["--map-root-user"] * bool(os.getuid()),
     *("sh", "-c", 'ip link set lo up && exec "$@"', "-"),
 ]
+SERVING = """
+memfabric serve --port "$0" & server=$!
+trap 'kill $server' EXIT
+until : 2>/dev/null >"/dev/tcp/127.0.0.1/$0"; do kill -0 $server || exit; sleep 0.2; done
+"$@"
+"""
 # Nothing here gives the clients MemFabric, or has them wait for it: that is left to `memfabric setup`.
 COMMANDS = {
     "claude-code": [
@@ -93,9 +99,13 @@ class Machine:
         assert done.returncode == 0 or not check
         return done.stdout + done.stderr
 
-    def converse(self, client, prompt, *steps, options=()):
-        """The requests that the model got, as text. After a last step that calls a tool, the client is killed."""
+    def converse(self, client, prompt, *steps, options=(), port=None):
+        """The requests that the model got, as text. After a last step that calls a tool, the client is killed.
+
+        With a `port`, MemFabric serves HTTP there meanwhile.
+        """
         self.log.write_text("")
         model = [sys.executable, Path(__file__).with_name("model.py"), str(PORT), json.dumps(steps), self.log]
-        self.run(*model, *COMMANDS[client], prompt, *options, check="tool" not in steps[-1])
+        server = ["bash", "-c", SERVING, str(port)] if port else []
+        self.run(*server, *model, *COMMANDS[client], prompt, *options, check="tool" not in steps[-1])
         return self.log.read_text().splitlines()

@@ -1,11 +1,15 @@
 """Claude Code, Codex and Gemini CLI themselves, each set up by `memfabric setup`. The model is scripted."""
 
 import json
+import re
+from urllib.parse import urlsplit
+from urllib.request import urlopen
 
 import pytest
 
 from e2e.agents.machine import LISTING, missing_tools
 from memfabric import Memory
+from tests.serving import serving
 
 CLIENTS = ["claude-code", "codex", "gemini"]
 TITLES = {"claude-code": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI"}
@@ -116,3 +120,15 @@ def test_a_fork_archives_only_its_own_turns(machine, memory):
 
     texts = sorted(memory.read(file.name).text for file in memory.list(archive=True))
     assert len(texts) == 2 and "".join(texts).count("Two ways.") == "".join(texts).count("Taken.") == 1
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_the_consoles_command_connects_the_client_over_http(machine, memory, client):
+    with serving(memory.data_dir) as server, urlopen(server.url) as page:
+        command = re.search(f">({client.partition('-')[0]} mcp add [^<]+)", page.read().decode())[1]
+    machine.run("sh", "-c", command)
+    save = {"tool": REMEMBER[client], "arguments": {"filename": "pets", "content": "Has a cat."}}
+
+    machine.converse(client, "I have a cat.", save, {"say": "Saved."}, port=urlsplit(server.url).port)
+
+    assert [entry.text for entry in memory.read("pets").entries] == ["Has a cat."]
