@@ -15,6 +15,7 @@ from starlette.testclient import TestClient
 from memfabric import Memory
 from memfabric.auth.grants import Grants
 from memfabric.markdown.names import folder_of
+from memfabric.results.sources import Passage
 from memfabric.results.spaces import Level, Spaces
 from memfabric.settings import Settings
 from memfabric.web.app import build_app
@@ -89,6 +90,10 @@ class World:
             other = self.owner.as_client("other", spaces=[home, *(f"{each}:read" for each in self.spaces.folders)])
             tool, arguments = some_write(self.dice, lambda: self.dice.choice(STEMS), 10**6)
             reply(other, tool, **arguments)
+        confined = self.owner.as_client("other", spaces=[home])
+        confined.archive_turns(f"archive/chat-{steps}", [Passage(some_fact(self.dice), "User")])
+        if steps > 10:
+            confined.mark_digested(confined.next_to_digest().id)
         (self.owner.memory_dir / self.dice.choice(self.hidden) / "broken.md").write_bytes(
             b"\xff" * self.dice.randint(1, 9)
         )
@@ -123,6 +128,10 @@ class World:
             with zipfile.ZipFile(io.BytesIO(response.content)) as opened:
                 return {name: opened.read(name) for name in opened.namelist()}
         return without_numbers(response.text)
+
+    def digest(self):
+        batch = self.tool("start", digest=True)
+        return batch, self.tool("start", done="".join(re.findall(r'done="(\w+)"', batch)) or "none")
 
     def sync(self, request, body):
         agent = self.owner.as_client("agent", spaces=self.spaces)
@@ -169,6 +178,7 @@ def probes(dice):
         lambda world: [world.get("/api/v1/memories", folder=folder), world.get("/api/v1/rules", folder=folder)],
         lambda world: [world.get("/api/v1/events", limit=7), world.get("/api/v1/changes", q=word)],
         lambda world: world.get("/download"),
+        lambda world: world.digest(),
         lambda world: [world.sync("changes", None), world.sync("read", [f"{name}.md", "system/rules.md"])],
         lambda world: world.hook(event="SessionStart"),
         lambda world: in_any_order(world.hook(event="UserPromptSubmit", prompt=f"Do I like the {query}?")),
@@ -190,8 +200,11 @@ def test_what_is_outside_its_spaces_does_not_exist_for_a_connection(tmp_path, se
             for world in worlds:
                 world.owner.remember(name, fact)
                 world.settle_times()
-        for _ in range(3):
+        for turn in range(3):
+            chat, fact = f"{dice.choice(visible)}/archive/talk-{turn}".lstrip("/"), some_fact(dice)
             for number, world in enumerate(worlds):
+                world.owner.archive_turns(chat, [Passage(fact, "User")])
+                world.settle_times()
                 world.differ(8 + 10 * number)
             for _ in range(12):
                 state, place = dice.getstate(), dice.randrange(4)
