@@ -6,10 +6,9 @@ import re
 import secrets
 from enum import StrEnum
 
-from memfabric.errors import Invalid
+from memfabric.errors import Invalid, Message
 
 SHORTEST_SECRET = 16
-HOW_TO_MAKE_ONE = 'Make one with: python3 -c "import secrets; print(secrets.token_urlsafe(32))"'
 
 
 class Kind(StrEnum):
@@ -46,16 +45,13 @@ def same(given: str, expected: str) -> bool:
 
 def check_secret(secret: str) -> None:
     if len(secret) < SHORTEST_SECRET:
-        fault = f"is too short to be safe: it needs at least {SHORTEST_SECRET} characters"
-    elif not (secret.isascii() and secret.isprintable()):
-        fault = "must be printable ASCII, because clients send it in an HTTP header"
-    elif is_minted(secret):
-        fault = "holds a token that MemFabric made for a client, but a server needs a secret of its own"
-    else:
-        return
-    raise Invalid(f"MEMFABRIC_TOKEN {fault}. {HOW_TO_MAKE_ONE}")
+        raise Invalid(Message("serving.secret_too_short", least=SHORTEST_SECRET))
+    if not (secret.isascii() and secret.isprintable()):
+        raise Invalid(Message("serving.secret_not_ascii"))
+    if is_minted(secret):
+        raise Invalid(Message("serving.secret_is_a_token"))
 
 
 def check_sendable(token: str | None) -> None:
     if token and not (token.isascii() and token.isprintable()):
-        raise Invalid("MEMFABRIC_TOKEN has characters that no token has. Copy it again.")
+        raise Invalid(Message("access.unsendable_token"))

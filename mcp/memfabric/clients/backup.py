@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 
 from memfabric.auth import tokens
-from memfabric.errors import MemFabricError, StorageError, Unreadable
+from memfabric.errors import MemFabricError, Message, StorageError, Unreadable
 from memfabric.settings import addresses
 from memfabric.settings.files import write_private
 
@@ -29,16 +29,12 @@ def fetch(url: str, token: str | None) -> bytes:
     try:
         response = httpx2.get(f"{server}/download", headers=headers, timeout=_PATIENCE_SECONDS)
     except httpx2.HTTPError as error:
-        raise DownloadFailed(
-            f"The download from {server} failed ({error}). Check it with: memfabric doctor {server}"
-        ) from error
+        raise DownloadFailed(Message("backup.download_failed", server=server, error=error)) from error
     if response.status_code == 401:
-        raise DownloadFailed(f"{server} did not let us in. Set MEMFABRIC_TOKEN to a token that it accepts.")
+        raise DownloadFailed(Message("backup.token_refused", server=server))
     if response.status_code != 200:
-        raise DownloadFailed(
-            f"{server} answered {response.status_code} {response.reason_phrase}. "
-            f"Check it with: memfabric doctor {server}"
-        )
+        status = f"{response.status_code} {response.reason_phrase}"
+        raise DownloadFailed(Message("backup.bad_status", server=server, status=status))
     return response.content
 
 
@@ -50,9 +46,9 @@ def save(archive: bytes, target: Path) -> int:
     try:
         write_private(target, archive)
     except OSError as error:
-        raise StorageError(f"{target} cannot be written ({error.strerror}). Choose another place.") from error
+        raise StorageError(Message("backup.unwritable", file=target, cause=error.strerror)) from error
     if _LEFT_OUT in names:
-        raise Unreadable(f"Some files could not be read. The rest is in {target}, whose {_LEFT_OUT} says why.")
+        raise Unreadable(Message("backup.incomplete", file=target, note=_LEFT_OUT))
     return sum(name.startswith("memory/") and not name.endswith("/") for name in names)
 
 
@@ -63,4 +59,4 @@ def _checked_names(archive: bytes) -> list[str]:
                 return opened.namelist()
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError):
         pass
-    raise DownloadFailed("What came is not a whole zip of a memory, and was not saved. Check the URL and retry.")
+    raise DownloadFailed(Message("backup.broken_zip"))

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 import httpx2
 
-from memfabric.errors import Invalid, NotFound
+from memfabric.errors import Invalid, Message, NotFound
 from memfabric.settings.files import check_free_space, check_upload_size
 
 _PATIENCE_SECONDS = 30
@@ -18,10 +18,8 @@ def fetch(url: str, target: Path) -> str:
     try:
         with httpx2.stream("GET", url, follow_redirects=True, timeout=_PATIENCE_SECONDS) as reply:
             if not reply.is_success:
-                raise NotFound(
-                    f"{reply.url.host} answered {reply.status_code} {reply.reason_phrase}. If the address needs "
-                    "a sign-in, download the file in your browser and import that."
-                )
+                status = f"{reply.status_code} {reply.reason_phrase}"
+                raise NotFound(Message("commands.download_refused", host=reply.url.host, status=status))
             announced = int(reply.headers.get("content-length", 0))
             check_upload_size(announced)
             check_free_space(target.parent, announced)
@@ -31,7 +29,7 @@ def fetch(url: str, target: Path) -> str:
                     file.write(chunk)
             return _name(reply)
     except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
-        raise Invalid(f"The address could not be fetched: {str(error).rstrip('.')}. Check it.") from error
+        raise Invalid(Message("commands.download_failed", cause=str(error).rstrip("."))) from error
 
 
 def _body(reply: httpx2.Response) -> Iterator[bytes]:

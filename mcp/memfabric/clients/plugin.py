@@ -7,9 +7,7 @@ from memfabric.clients.hooks.hook import Hook
 from memfabric.clients.setup import handlers
 from memfabric.clients.setup.config_file import ConfigFile
 from memfabric.clients.setup.known import claude_settings_file
-
-TWICE = "Claude Code has the plugin as well. Its hooks stand aside, but the model is offered each tool twice."
-REMEDY = "Keep one: claude plugin uninstall memfabric, or memfabric setup claude-code --remove"
+from memfabric.errors import Message
 
 
 def hook() -> Hook | None:
@@ -19,3 +17,8 @@ def hook() -> Hook | None:
     # The same memory as the plugin's server, which goes by the variables alone.
     place, spaces = places.Local.from_env(os.environ), places.split_spaces([os.environ.get(places.SPACES, "")])
     return Hook("claude-code", place, spaces, capturing=os.environ.get("CLAUDE_PLUGIN_OPTION_CAPTURE") == "true")
+
+
+def installed_twice() -> tuple[str, str]:
+    """The warning, and its remedy."""
+    return Message("setup.plugin_as_well"), Message("setup.keep_plugin_or_setup")

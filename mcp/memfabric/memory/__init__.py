@@ -27,9 +27,6 @@ from memfabric.settings import Settings, time_zone
 from memfabric.sync.link import LinkFiles
 
 if TYPE_CHECKING:
-    pass
-
-if TYPE_CHECKING:
     from memfabric.results.files import Overview
     from memfabric.results.news import ClientNews
     from memfabric.results.status import Seen, Status

@@ -9,6 +9,7 @@ from memfabric.results.purge import Doomed, Purged, PurgePreview
 What = Literal["file", "phrase", "entries", "change"]
 
 _ERASED = {"phrase": "the phrase", "entries": "the entries that had the phrase", "change": "that text"}
+_MOST_SHOWN = 40
 
 
 def doomed(entries: Sequence[Doomed], limit: int | None) -> list[str]:
@@ -28,6 +29,23 @@ def reach(preview: PurgePreview, what: What) -> str:
         return f"{', '.join(preview.files)} and its history{past}"
     found = counted(len(preview.entries), "entry")
     return f"the phrase from {found}" if what == "phrase" else f"{found}, whole"
+
+
+def would_purge(preview: PurgePreview, what: What) -> str:
+    return "\n".join([*doomed(preview.entries, None), f"Would erase {reach(preview, what)}."])
+
+
+def question(preview: PurgePreview, more: Sequence[Doomed], what: What) -> str:
+    """`more` is what would also go with the whole entries."""
+    lines = doomed(preview.entries, _MOST_SHOWN)
+    if more:
+        lines += ["Erasing whole entries also takes:", *doomed(more, _MOST_SHOWN)]
+    lines.append(f"Erase {reach(preview, what)}, and any damaged history set aside? This cannot be undone.")
+    return "\n".join(lines)
+
+
+def choices(*, can_widen: bool) -> str:
+    return "[y]es, the whole [e]ntries, or [N]o: " if can_widen else "[y/N] "
 
 
 def purged(result: Purged, what: What) -> str:

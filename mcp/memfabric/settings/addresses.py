@@ -3,7 +3,7 @@
 import ipaddress
 from urllib.parse import SplitResult, urlsplit
 
-from memfabric.errors import Invalid
+from memfabric.errors import Invalid, Message
 
 VENDOR_ORIGINS = frozenset({"https://claude.ai", "https://claude.com", "https://chatgpt.com"})
 
@@ -50,14 +50,12 @@ def server_of(url: str) -> str | None:
 def require_server(url: str, *, called: str) -> str:
     if server := server_of(url):
         return server
-    raise Invalid(
-        f"{called} is not a server's address. Write it like https://memory.example.com, with no path but /mcp."
-    )
+    raise Invalid(Message("addresses.not_a_server", called=called))
 
 
 def require_secure(url: str) -> None:
     if not is_secure(url):
-        raise Invalid("Over plain http the token could be read on the way. Use the server's https:// address.")
+        raise Invalid(Message("addresses.plain_http"))
 
 
 def is_safe_redirect(uri: str) -> bool:

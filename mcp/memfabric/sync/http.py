@@ -24,7 +24,7 @@ def checked(url: str, token: str | None) -> Link:
     server = addresses.require_server(url.strip(), called=repr(url[:100]))
     addresses.require_secure(server)
     if token and not (token.isascii() and token.isprintable()):
-        raise Invalid(Message("sync.unsendable_token"))
+        raise Invalid(Message("access.unsendable_token"))
     return Link(server, token and token.strip())
 
 

@@ -6,7 +6,7 @@ from typing import Any, Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from memfabric.errors import Invalid
+from memfabric.errors import Invalid, Message
 
 
 class Arguments(BaseModel):
@@ -41,9 +41,8 @@ class Arguments(BaseModel):
             return cls.model_validate(given)
         except ValidationError as error:
             faults = [_fault(each["type"], each["loc"], each["msg"]) for each in error.errors()[:5]]
-            takes = (
-                f"The arguments are {', '.join(cls.model_fields)}." if cls.model_fields else "It takes no arguments."
-            )
+            names = ", ".join(cls.model_fields)
+            takes = Message("tools.takes", names=names) if names else Message("tools.takes_nothing")
             raise Invalid(f"{' '.join(faults)} {takes}") from None
 
     @classmethod
@@ -63,8 +62,10 @@ def _decoded(value: Any) -> Any:
 def _fault(kind: str, place: tuple[int | str, ...], message: str) -> str:
     name = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in place).lstrip(".")
     if kind == "extra_forbidden":
-        return f"There is no argument {name}."
-    return f"{name} is missing." if kind == "missing" else f"{name}: {message}."
+        return Message("tools.unknown_argument", name=name)
+    if kind == "missing":
+        return Message("tools.missing_argument", name=name)
+    return Message("tools.bad_argument", name=name, cause=message)
 
 
 def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:

@@ -5,18 +5,21 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
+from memfabric.errors import Message
 from memfabric.replies.phrasing import prompt
 from memfabric.tools.calls import CALLS
-
-PROMPTS = {
-    "tidy": "Tidy your memory, losing nothing.",
-    "onboard": "Set up a new memory.",
-    "digest": "Turn imported chats into lasting memories.",
-}
 
 
 def server_info() -> dict[str, str]:
     return {"name": "MemFabric", "version": version("memfabric-mcp")}
+
+
+def prompts() -> dict[str, str]:
+    return {
+        "tidy": Message("tools.prompt_tidy"),
+        "onboard": Message("tools.prompt_onboard"),
+        "digest": Message("tools.prompt_digest"),
+    }
 
 
 @cache

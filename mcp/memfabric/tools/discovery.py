@@ -67,7 +67,7 @@ def _note(memory: Memory, client_info: object) -> None:
 
 
 def _results() -> dict[str, _Json]:
-    prompts = [{"name": name, "description": text, "arguments": []} for name, text in definitions.PROMPTS.items()]
+    prompts = [{"name": name, "description": text, "arguments": []} for name, text in definitions.prompts().items()]
     results: dict[str, _Json] = {
         "server/discover": {
             "supportedVersions": [_VERSION],

@@ -1,5 +1,6 @@
 import json
 import subprocess
+import sys
 
 import pytest
 from filelock import FileLock
@@ -60,6 +61,23 @@ def test_it_loads_none_of_the_heavy_libraries(session, memory):
 
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "memfabric.memory" in loaded and not loaded & {"cyclopts", "rich", "fastmcp", "pydantic", "httpx2"}
+
+
+@pytest.mark.parametrize("options", [[], ["--plugin"], ["--capture"]])
+def test_answering_a_prompt_reads_no_messages(session, memory, options):
+    memory.remember("shop-payments", "Refunds need approval.")
+    script = """
+import sys
+from memfabric import cli, errors
+errors._sentences = lambda area: print("It read", area, file=sys.stderr, flush=True)
+cli.main()
+"""
+    event = json.dumps(session.event("UserPromptSubmit", prompt="do refunds need approval?"))
+    words = [sys.executable, "-c", script, "hook", *options]
+
+    done = subprocess.run(words, input=event, env=environment(memory.data_dir), capture_output=True, text=True)
+
+    assert done.stderr == "" and "shop-payments" in done.stdout
 
 
 def test_a_large_memory_is_not_indexed_by_a_hook(session, memory, files):

@@ -1,4 +1,5 @@
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
+from memfabric.errors import Message
 from memfabric.replies.listing import file_line
 
 
@@ -17,6 +18,6 @@ def command(*, archive: bool = False, as_json: AsJson = False) -> None:
     elif files:
         show("\n".join(file_line(file, overview.now.tzinfo) for file in files))
     else:
-        warn("The archive is empty." if archive else "No topics yet. Try: memfabric remember NAME TEXT")
+        warn(Message("commands.archive_empty" if archive else "commands.no_topics"))
     for problem in overview.problems:
         warn(problem)

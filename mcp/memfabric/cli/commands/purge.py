@@ -1,14 +1,12 @@
 import sys
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
-from memfabric.errors import Invalid
+from memfabric.errors import Invalid, Message
 from memfabric.memory import Memory
 from memfabric.replies import purge as say
 from memfabric.replies import sync
 from memfabric.results.purge import Purged, PurgePreview
 from memfabric.settings import Settings
-
-_MOST_SHOWN = 40
 
 
 def command(
@@ -40,16 +38,15 @@ def command(
         Do not ask first.
     """
     if [name, text, change].count(None) != 2:
-        raise Invalid("Give either a file's name, --text PHRASE or --change NUMBER.")
+        raise Invalid(Message("commands.purge_what"))
     if entries and text is None:
-        raise Invalid("--entries goes with --text PHRASE.")
+        raise Invalid(Message("commands.entries_need_text"))
     what: say.What = "entries" if entries else "phrase" if text is not None else "change" if name is None else "file"
     with open_memory() as memory:
         if dry_run or not yes:
             preview = _preview(memory, name, text, change, entries)
             if dry_run:
-                lines = [*say.doomed(preview.entries, None), f"Would erase {say.reach(preview, what)}."]
-                show_json(preview) if as_json else show("\n".join(lines))
+                show_json(preview) if as_json else show(say.would_purge(preview, what))
                 return 0
             whole = _preview(memory, name, text, change, True) if what == "phrase" else preview
             what = _confirm(preview, whole, what)
@@ -69,7 +66,7 @@ def _report(result: Purged, what: say.What, as_json: bool) -> None:
     show_json(result) if as_json else show(say.purged(result, what))
     sys.stdout.flush()
     for note in (*result.spared, *result.unread):
-        warn(f"Not erased: {note}")
+        warn(Message("commands.not_erased", note=note))
 
 
 def _preview(memory: Memory, name: str | None, text: str | None, change: int | None, entries: bool) -> PurgePreview:
@@ -81,16 +78,13 @@ def _preview(memory: Memory, name: str | None, text: str | None, change: int | N
 
 
 def _confirm(preview: PurgePreview, whole: PurgePreview, what: say.What) -> say.What:
-    lines, more = say.doomed(preview.entries, _MOST_SHOWN), preview.beyond(whole)
-    if more:
-        lines += ["Erasing whole entries also takes:", *say.doomed(more, _MOST_SHOWN)]
+    more = preview.beyond(whole)
     can_widen = what == "phrase" and bool(more or preview.leaves_remains)
-    lines.append(f"Erase {say.reach(preview, what)}, and any damaged history set aside? This cannot be undone.")
-    warn("\n".join(lines))
-    print("[y]es, the whole [e]ntries, or [N]o: " if can_widen else "[y/N] ", end="", file=sys.stderr, flush=True)
+    warn(say.question(preview, more, what))
+    print(say.choices(can_widen=can_widen), end="", file=sys.stderr, flush=True)
     answer = sys.stdin.readline().strip().lower()
     if can_widen and answer in ("e", "entries"):
         return "entries"
     if answer not in ("y", "yes"):
-        raise Invalid("Nothing was erased. Answer y, or pass --yes.")
+        raise Invalid(Message("commands.purge_declined"))
     return what

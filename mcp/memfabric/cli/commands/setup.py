@@ -1,11 +1,11 @@
 from functools import partial
 
 from memfabric.cli.shared import show, warn
-from memfabric.clients import places
 from memfabric.clients.hooks import bookmarks
+from memfabric.clients.places import Hosted, Local, hosted_file, save
 from memfabric.clients.setup import plan as planning
 from memfabric.clients.setup.known import CLIENTS, Name
-from memfabric.errors import Invalid
+from memfabric.errors import Invalid, Message
 from memfabric.memory import Memory
 from memfabric.replies.sync import round_lines
 from memfabric.results.spaces import Spaces
@@ -45,13 +45,13 @@ def command(
         Take MemFabric out of the client. No memory is deleted.
     """
     if remove and (url is not None or sync or local or capture or space):
-        raise Invalid("--remove takes out all that setup added. Leave out the other options.")
+        raise Invalid(Message("setup.remove_goes_alone"))
     planned = partial(planning.add, CLIENTS[client], url=url, sync=sync, local=local, capture=capture)
     plan = planning.remove(CLIENTS[client]) if remove else planned(spaces=space or ())
-    if plan.hook and isinstance(place := plan.hook.place, places.Local):
+    if plan.hook and isinstance(place := plan.hook.place, Local):
         # Whatever is refused here leaves the client's files as they were.
         if plan.hub and dry_run:
-            show(f"Would sync {place} with {plan.hub}, both ways")
+            show(Message("setup.would_sync", place=place, hub=plan.hub))
         elif plan.hub or plan.hook.spaces:
             with place.open("cli") as memory:
                 granted = _join(memory, plan.hub) if plan.hub else ()
@@ -67,10 +67,10 @@ def command(
     for warning in plan.warnings:
         warn(warning)
     if dry_run:
-        show("This was a dry run: nothing was written.")
+        show(Message("setup.dry_run"))
 
 
-def _join(memory: Memory, hub: places.Hosted) -> tuple[str, ...]:
+def _join(memory: Memory, hub: Hosted) -> tuple[str, ...]:
     """Returns the token's spaces: what a client wrote elsewhere would never reach the hub."""
     first_round = memory.sync.join(hub.url, hub.token, progress=_progress)
     show("\n".join(round_lines(first_round)))
@@ -81,33 +81,33 @@ def _join(memory: Memory, hub: places.Hosted) -> tuple[str, ...]:
 
 def _progress(done: int, total: int) -> None:
     if total > 200:
-        warn(f"Syncing: {done:,} of {total:,} files")
+        warn(Message("commands.syncing", done=done, total=total))
 
 
 def _describe(plan: planning.Plan) -> None:
     if plan.save:
-        show(f"Would save the address{' and token' * bool(plan.save.token)} in {places.hosted_file()}")
+        show(Message("setup.would_save_with_token" if plan.save.token else "setup.would_save", file=hosted_file()))
     for file in plan.files:
-        show(f"Would {'change' if file.changed else 'not change'} {file.path}")
+        show(Message("setup.would_change" if file.changed else "setup.would_not_change", file=file.path))
     for part in plan.parts:
         show(f"  {part}")
     if plan.forget:
-        show(f"Would delete the saved address and token, {places.hosted_file()}")
+        show(Message("setup.would_forget", file=hosted_file()))
 
 
 def _carry_out(plan: planning.Plan) -> None:
     if plan.save:
-        places.save(plan.save)
-        show(f"Saved the address{' and token' * bool(plan.save.token)} in {places.hosted_file()}")
+        save(plan.save)
+        show(Message("setup.saved_with_token" if plan.save.token else "setup.saved", file=hosted_file()))
     for file in plan.files:
         if not file.changed:
-            show(f"Nothing to change in {file.path}")
+            show(Message("setup.unchanged", file=file.path))
         elif backup := file.write():
-            show(f"Changed {file.path}, and kept the old file as {backup.name}")
+            show(Message("setup.changed", file=file.path, backup=backup.name))
         else:
-            show(f"Created {file.path}")
+            show(Message("setup.created", file=file.path))
     if plan.uncaptured:
         bookmarks.forget_unfinished(plan.uncaptured.name)
     if plan.forget:
-        places.hosted_file().unlink()
-        show(f"Deleted the saved address and token, {places.hosted_file()}")
+        hosted_file().unlink()
+        show(Message("setup.forgot", file=hosted_file()))

@@ -16,7 +16,3 @@ def is_tool_list(body: bytes) -> bool:
     with suppress(*_OTHER_SHAPE):
         return any(tool["name"] == "remember" for tool in json.loads(body)["result"]["tools"])
     return False
-
-
-def not_memfabric(url: str) -> str:
-    return f"What answers at {url} is not a MemFabric server."

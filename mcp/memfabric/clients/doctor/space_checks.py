@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from memfabric.clients.doctor.checks import Check
 from memfabric.clients.places import Local, Place
 from memfabric.clients.setup.configuration import Configuration
-from memfabric.errors import MemFabricError
+from memfabric.errors import MemFabricError, Message
 from memfabric.replies.folders import granted
 from memfabric.results.spaces import Spaces
 from memfabric.settings import Settings
@@ -17,8 +17,7 @@ def check_spaces(config: Configuration, place: Place) -> Iterator[Check]:
     spaces = Spaces.parse(given or None)
     if not isinstance(place, Local):
         if given:
-            detail = f"{title}'s hooks: {granted(spaces)} Its tools have what the server's Connections page shows."
-            yield Check("spaces", "ok", detail)
+            yield Check("spaces", "ok", Message("doctor.hosted_spaces", client=title, granted=granted(spaces)))
     elif given or _has_folders(place):
         yield Check("spaces", "ok", f"{title}: {granted(spaces)}")
 
@@ -33,10 +32,10 @@ def check_bindings(in_use: Iterable[Place]) -> Iterator[Check]:
             continue
         for directory, spaces in bound.items():
             if directory.is_dir():
-                yield Check("spaces", "ok", f"An agent in {directory}, at most: {granted(spaces)}")
+                yield Check("spaces", "ok", Message("doctor.bound", directory=directory, granted=granted(spaces)))
             else:
-                remedy = "If it has moved, bind it again: until then an agent there is not confined."
-                yield Check("spaces", "warning", f"{directory} is bound, but is not there.", remedy)
+                remedy = Message("doctor.bind_again")
+                yield Check("spaces", "warning", Message("doctor.bound_but_missing", directory=directory), remedy)
 
 
 def _has_folders(place: Local) -> bool:

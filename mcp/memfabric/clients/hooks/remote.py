@@ -7,7 +7,7 @@ from http.client import HTTPException
 
 from memfabric.clients.hooks.calls import ROUTE, Call, for_sending
 from memfabric.clients.places import Hosted
-from memfabric.errors import Invalid, MemFabricError
+from memfabric.errors import Invalid, MemFabricError, Message
 from memfabric.settings import addresses
 
 _PATIENCE_SECONDS = 2
@@ -20,7 +20,7 @@ class NoAnswer(MemFabricError):
 
 def ask(hosted: Hosted, call: Call) -> str:
     if not addresses.is_secure(hosted.url):
-        raise Invalid("The saved address is not https. Run `memfabric setup CLIENT` again, with --url.")
+        raise Invalid(Message("hooks.not_https"))
     headers = {"Content-Type": "application/json", "User-Agent": "memfabric-hook"}
     if hosted.token:
         headers["Authorization"] = f"Bearer {hosted.token}"
@@ -32,11 +32,11 @@ def ask(hosted: Hosted, call: Call) -> str:
                 raise NoAnswer(_refusal(hosted, response.status))
             context = json.loads(response.read(_LONGEST_REPLY))["context"]
     except OSError as error:
-        raise NoAnswer(f"No answer from {hosted.url} ({error}). {_check(hosted)}") from error
+        raise NoAnswer(Message("hooks.no_answer", url=hosted.url, error=error)) from error
     except (HTTPException, LookupError, TypeError, ValueError):
         context = None
     if not isinstance(context, str):
-        raise NoAnswer(f"{hosted.url} did not answer as MemFabric does. {_check(hosted)}")
+        raise NoAnswer(Message("hooks.not_memfabric", url=hosted.url))
     return context
 
 
@@ -51,13 +51,11 @@ def _opener(hosted: Hosted) -> urllib.request.OpenerDirector:
 
 
 def _refusal(hosted: Hosted, status: int) -> str:
-    remedies = {
-        400: "It may be too old for spaces and for this client's conversations, or not have a folder that was named.",
-        401: "Set MEMFABRIC_TOKEN to a token that it accepts, and run setup again with --url.",
-        403: "Archiving conversations needs a token that is not read-only.",
-    }
-    return f"{hosted.url} answered {status}. {remedies.get(status, _check(hosted))}"
-
-
-def _check(hosted: Hosted) -> str:
-    return f"Check it with: memfabric doctor {hosted.url}"
+    match status:
+        case 400:
+            return Message("hooks.call_refused", url=hosted.url)
+        case 401:
+            return Message("hooks.token_refused", url=hosted.url)
+        case 403:
+            return Message("hooks.forbidden", url=hosted.url)
+    return Message("hooks.bad_status", url=hosted.url, status=status)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from memfabric.clients.setup import json_text
-from memfabric.errors import Invalid, Stale, StorageError, Unreadable
+from memfabric.errors import Invalid, Message, Stale, StorageError, Unreadable
 from memfabric.settings.files import write_private
 
 _BOM = "\ufeff"
@@ -22,7 +22,7 @@ class ConfigFile:
         try:
             text = (self._original or b"").decode()
         except UnicodeDecodeError:
-            raise Unreadable(f"{path} is not UTF-8. Save it as UTF-8, and run this again.") from None
+            raise Unreadable(Message("setup.not_utf8", file=path)) from None
         self._bom, self._text = _BOM * text.startswith(_BOM), text.removeprefix(_BOM)
         if not self._is_toml and not self._text.strip():
             self._text = "{}\n"
@@ -37,7 +37,7 @@ class ConfigFile:
         found = self._data
         for depth in range(len(keys) + 1):
             if not isinstance(found, dict):
-                raise self.misshapen(keys[:depth], "a table" if self._is_toml else "an object")
+                raise Invalid(self._not_a_table(keys[:depth]))
             if depth < len(keys) and (found := found.get(keys[depth])) is None:
                 return {}
         return dict(found)
@@ -62,7 +62,7 @@ class ConfigFile:
     def write(self) -> Path | None:
         """Returns the backup, if there was a file."""
         if self._read() != self._original:
-            raise Stale(f"{self.path} was changed just now. Close the client, and run this again.")
+            raise Stale(Message("setup.changed_meanwhile", file=self.path))
         target = self.path.resolve()  # A link into someone's dotfiles stays a link.
         backup = None
         try:
@@ -73,14 +73,14 @@ class ConfigFile:
                 write_private(backup, self._original)  # It may hold other servers' keys.
             write_private(target, (self._bom + self._text).encode())
         except OSError as error:
-            raise StorageError(
-                f"{self.path} cannot be written ({error.strerror}). Check its folder's permissions."
-            ) from error
+            raise StorageError(Message("setup.unwritable", file=self.path, cause=error.strerror)) from error
         return backup
 
-    def misshapen(self, keys: Sequence[str], expected: str) -> Invalid:
-        what = ".".join(keys) or "the whole"
-        return Invalid(f"In {self.path}, {what} is not {expected}. Correct it, and run this again.")
+    def _not_a_table(self, keys: Sequence[str]) -> Message:
+        if not keys:  # The whole of a TOML file is always a table.
+            return Message("setup.whole_not_an_object", file=self.path)
+        key = ".".join(keys)
+        return Message("setup.not_a_table" if self._is_toml else "setup.not_an_object", file=self.path, key=key)
 
     def _put_toml(self, keys: Sequence[str], value: object) -> None:
         from memfabric.clients.setup import toml_text  # Slow to import, and most commands only read.
@@ -92,7 +92,7 @@ class ConfigFile:
                 if {section: {}} | tomllib.loads(text) == self._data | {section: servers}:
                     self._become(text)
                     return
-        raise self.misshapen([section], f"written as [{section}.NAME] tables")
+        raise Invalid(Message("setup.not_named_tables", file=self.path, key=section))
 
     def _become(self, text: str) -> None:
         self._text, self._data = text, self._parse(text)
@@ -102,7 +102,7 @@ class ConfigFile:
             return tomllib.loads(text) if self._is_toml else json_text.parse(text)
         except (ValueError, RecursionError) as error:
             kind = "TOML" if self._is_toml else "JSON"
-            raise Invalid(f"{self.path} is not valid {kind}: {error}. Correct it, and run this again.") from None
+            raise Invalid(Message("setup.bad_syntax", file=self.path, kind=kind, error=error)) from None
 
     def _read(self) -> bytes | None:
         try:
@@ -110,4 +110,4 @@ class ConfigFile:
         except FileNotFoundError:
             return None
         except OSError as error:
-            raise Unreadable(f"{self.path} cannot be read ({error.strerror}). Check it.") from error
+            raise Unreadable(Message("setup.unreadable", file=self.path, cause=error.strerror)) from error

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from memfabric.errors import Message
+
 Name = Literal["claude-desktop", "claude-code", "cursor", "codex", "gemini"]
 
 _HOOK = {"type": "command", "timeout": 10}  # A last resort: the hook gives up sooner by itself.
@@ -29,8 +31,8 @@ class Client:
     section: str = "mcpServers"
     beside_command: Mapping[str, object] = field(default_factory=dict)
     beside_url: Mapping[str, object] | None = field(default_factory=dict)  # None if its file takes no URL.
-    sign_in: str
-    approval: str = ""  # What the user must do before the client runs what setup wrote.
+    sign_in: Callable[[str], str]  # Takes the URL. These two are functions, so that importing reads no messages.
+    approval: Callable[[], str] = lambda: ""  # What the user must do before the client runs what setup wrote.
     hooks: Hooks | None = None
 
 
@@ -67,7 +69,7 @@ CLIENTS = {
             title="Claude Desktop",
             file=desktop_file,
             beside_url=None,
-            sign_in="In Claude's settings, under Connectors, add a custom connector with the URL {url}",
+            sign_in=lambda url: Message("setup.sign_in_claude_desktop", url=url),
         ),
         Client(
             name="claude-code",
@@ -76,16 +78,16 @@ CLIENTS = {
             # It then waits for the server, and shows the model every tool.
             beside_command={"type": "stdio", "alwaysLoad": True},
             beside_url={"type": "http"},
-            sign_in="Sign in with: claude mcp login memfabric",
-            approval="Claude Code asks before it uses a tool. To allow all, add mcp__memfabric in /permissions.",
+            sign_in=lambda url: Message("setup.sign_in_claude_code"),
+            approval=lambda: Message("setup.approve_claude_code"),
             hooks=Hooks(file=claude_settings_file, beside_command=_HOOK),
         ),
         Client(
             name="cursor",
             title="Cursor",
             file=lambda: Path.home() / ".cursor/mcp.json",
-            sign_in="Sign in when Cursor asks.",
-            approval="Cursor asks before it uses a tool, and may need the server switched on in its MCP settings.",
+            sign_in=lambda url: Message("setup.sign_in_cursor"),
+            approval=lambda: Message("setup.approve_cursor"),
             hooks=Hooks(
                 file=lambda: Path.home() / ".cursor/hooks.json",
                 beside_command={"timeout": _HOOK["timeout"]},
@@ -102,8 +104,8 @@ CLIENTS = {
                 "startup_timeout_sec": 30,  # A first start, which compiles the libraries, can pass the usual 10.
                 "omit_tools_from": ["deferred"],  # Or the model sees no tool until it searches for one.
             },
-            sign_in="Sign in with: codex mcp login memfabric",
-            approval="Codex runs no hook until you trust it in /hooks. Do that now, and whenever setup changes one.",
+            sign_in=lambda url: Message("setup.sign_in_codex"),
+            approval=lambda: Message("setup.approve_codex"),
             hooks=Hooks(
                 file=lambda: _folder("CODEX_HOME", ".codex") / "hooks.json",
                 beside_command=_HOOK,
@@ -116,8 +118,8 @@ CLIENTS = {
             title="Gemini CLI",
             file=_gemini_file,
             beside_url={"type": "http"},
-            sign_in="Sign in, within Gemini CLI, with: /mcp auth memfabric",
-            approval="Gemini CLI turns servers off in a folder until you trust it, which /permissions does.",
+            sign_in=lambda url: Message("setup.sign_in_gemini"),
+            approval=lambda: Message("setup.approve_gemini"),
             # It counts milliseconds.
             hooks=Hooks(file=_gemini_file, beside_command=_HOOK | {"name": "memfabric", "timeout": 10_000}),
         ),

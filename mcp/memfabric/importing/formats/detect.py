@@ -30,7 +30,6 @@ from memfabric.markdown.names import kebab
 from memfabric.results.sources import UPLOAD, Item, Skip, Transcript
 from memfabric.settings.files import check_free_space
 
-_KNOWN = Message("import_formats.known_formats")
 _TEXT_SUFFIXES = ("", ".txt", ".text", ".rst", ".log", *markdown_folder.SUFFIXES)
 _LONGEST_LONE_NOTE = 10_000  # Characters.
 _NAME_OF_A_LIST = re.compile(r"(?:chatgpt|saved|pasted|my|[\W\d_])*memories[\W\d_]*", re.I)
@@ -82,7 +81,8 @@ def _of_one(member: Member, place: str) -> Source:
         return _of_text(member, place)
     if kind := documents.KINDS.get(member.suffix):
         return _document(member, kind)
-    raise Invalid(Message("import_formats.unknown_format", path=member.path, known=_KNOWN))
+    known = Message("import_formats.known_formats")
+    raise Invalid(Message("import_formats.unknown_format", path=member.path, known=known))
 
 
 def _text_of(member: Member) -> str:
@@ -157,7 +157,8 @@ def _of_many(members: Sequence[Member], name: str, place: str, stack: ExitStack,
         sources.append(Source("documents", lambda: (item for _, item in converted)))
     if not sources:
         first = f" {skipped[0].what}: {skipped[0].reason}" if skipped else ""
-        raise Invalid(Message("import_formats.nothing_known", name=name, first=first, known=_KNOWN))
+        known = Message("import_formats.known_formats")
+        raise Invalid(Message("import_formats.nothing_known", name=name, first=first, known=known))
     return Source(", ".join(source.format for source in sources), partial(_read_all, sources, skipped))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from starlette.responses import Response
 
 from memfabric.auth.tokens import digest
+from memfabric.errors import Message
 from memfabric.replies import sync
 from memfabric.replies.pages import diffs, previews
 from memfabric.replies.pages.urls import file_url, folder_url, url
@@ -42,7 +43,8 @@ def tidy(visit: Visit) -> Response:
     if not step or step.needs_judgement:
         return go(url("/status", gone="yes"))
     arguments = step.arguments
-    job = Job("Do this step", "Tidy this?", arguments.get("operations", ()), "/status", step.reason)
+    operations = arguments.get("operations", ())
+    job = Job(Message("console.tidy"), Message("console.ask_tidy"), operations, "/status", step.reason)
     if job.operations:
         return job.carry_out(visit, then="/status") if visit.form else job.preview(visit)
     name, old, new = arguments["filename"], arguments["old_text"], arguments["content"]
