@@ -41,6 +41,10 @@ class Local:
         values = self.data_dir, self.memory_dir, self.timezone
         return {name: str(value) for name, value in zip(VARIABLES.values(), values, strict=True) if value}
 
+    def exists(self) -> bool:
+        """To open one that does not would make it."""
+        return (self.data_dir / "system").is_dir()
+
     def open(self, client: str, *, hurried: bool = False) -> "Memory":
         from memfabric.memory import Memory  # A hook that asks a hosted memory has no time for it.
 
@@ -64,7 +68,7 @@ Place = Local | Hosted
 
 def origin(place: Place) -> Place:
     """The memory that a place is or, as a replica, holds a copy of."""
-    if isinstance(place, Local) and (place.data_dir / "system").is_dir():
+    if isinstance(place, Local) and place.exists():
         with suppress(MemFabricError), place.open("cli", hurried=True) as memory:
             return Hosted(url) if (url := memory.sync.url) else place
     return place

@@ -111,6 +111,14 @@ def test_a_dry_run_and_a_repeat_change_nothing(setup, client, options, tmp_path)
     assert everything(tmp_path) == once
 
 
+def test_a_dry_run_with_spaces_starts_no_memory(setup, monkeypatch, tmp_path):
+    monkeypatch.setenv("MEMFABRIC_DATA_DIR", str(tmp_path / "new"))
+
+    assert "nothing was written" in setup("cursor", "--space", "main", "--dry-run")
+
+    assert not (tmp_path / "new").exists()
+
+
 @pytest.mark.parametrize("client", ["cursor", "codex"])
 def test_a_file_from_windows_keeps_its_mark_and_line_ends(setup, client):
     file = write(file_of(client), "\ufeff" + theirs(client).replace("\n", "\r\n"))

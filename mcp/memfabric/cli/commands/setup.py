@@ -52,7 +52,7 @@ def command(
         # Whatever is refused here leaves the client's files as they were.
         if plan.hub and dry_run:
             show(Message("setup.would_sync", place=place, hub=plan.hub))
-        elif plan.hub or plan.hook.spaces:
+        elif plan.hub or (plan.hook.spaces and (place.exists() or not dry_run)):
             with place.open("cli") as memory:
                 granted = _join(memory, plan.hub) if plan.hub else ()
                 memory.as_client("cli", spaces=plan.hook.spaces or None)  # Refuses a folder that is not there.
