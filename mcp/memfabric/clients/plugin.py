@@ -19,6 +19,7 @@ def hook() -> Hook | None:
     return Hook("claude-code", place, spaces, capturing=os.environ.get("CLAUDE_PLUGIN_OPTION_CAPTURE") == "true")
 
 
-def installed_twice() -> tuple[str, str]:
+def installed_twice(*, has_own_hooks: bool) -> tuple[str, str]:
     """The warning, and its remedy."""
-    return Message("setup.plugin_as_well"), Message("setup.keep_plugin_or_setup")
+    warning = Message("setup.plugin_as_well" if has_own_hooks else "setup.plugin_beside_server")
+    return warning, Message("setup.keep_plugin_or_setup")

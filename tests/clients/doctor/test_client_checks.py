@@ -44,6 +44,21 @@ def test_a_command_that_is_no_server_fails_with_its_last_words(code, cause):
     assert check.outcome == "failed" and cause in check.detail and "setup cursor" in check.remedy
 
 
+@pytest.mark.parametrize("has_own_hooks", [True, False])
+def test_the_plugin_s_hooks_are_said_to_stand_aside_only_for_setup_s(memory, monkeypatch, has_own_hooks):
+    monkeypatch.setattr(client_checks, "_tools_of", lambda *_: 10)
+    run(["setup", "claude-code"])
+    file = Path.home() / ".claude/settings.json"
+    settings = json.loads(file.read_text()) if has_own_hooks else {}
+    file.write_text(json.dumps(settings | {"enabledPlugins": {"memfabric@memfabric": True}}))
+
+    found = checks()
+
+    assert "each tool twice" in found["plugin"].detail
+    assert ("stand aside" in found["plugin"].detail) == has_own_hooks
+    assert not any("has no hooks" in check.detail for check in found.values())
+
+
 def test_a_command_that_hangs_is_ended(monkeypatch):
     monkeypatch.setattr(client_checks, "PATIENCE_SECONDS", 0.2)
     cursor_has({"command": sys.executable, "args": ["-c", "import time; time.sleep(600)"]})

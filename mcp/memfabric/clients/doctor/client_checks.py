@@ -55,7 +55,7 @@ def check_clients() -> Iterator[Check]:
             if client.hooks:
                 yield from check_hooks(config, has_server=bool(place))
             if config.has_plugin() and place:
-                yield Check("plugin", "warning", *plugin.installed_twice())
+                yield Check("plugin", "warning", *plugin.installed_twice(has_own_hooks=bool(config.hooks())))
             elif config.has_plugin():
                 user = Message("doctor.user_plugin", client=client.title)
                 users.setdefault(Local.from_env(os.environ), []).append(user)
@@ -77,7 +77,7 @@ def check_clients() -> Iterator[Check]:
 
 def _replicas(in_use: Iterable[Place]) -> Iterator[Check]:
     for place in dict.fromkeys([Local.from_env(os.environ), *in_use]):
-        if isinstance(place, Local) and (place.data_dir / "system").is_dir():
+        if isinstance(place, Local) and place.exists():
             with suppress(MemFabricError), place.open("doctor") as memory:  # Another check has said why not.
                 status = memory.sync.status()
                 if status and status.failure:

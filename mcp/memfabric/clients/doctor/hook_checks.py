@@ -15,7 +15,7 @@ from memfabric.errors import Message
 def check_hooks(config: Configuration, *, has_server: bool) -> Iterator[Check]:
     client, installed = config.client, config.hooks()
     remedy = Message("doctor.install_hooks", client=client.name)
-    if has_server and not installed:
+    if has_server and not installed and not config.has_plugin():
         yield Check("setup", "warning", Message("doctor.no_hooks", client=client.title), remedy)
     for command in dict.fromkeys(tuple(command) for _, command in installed):
         events = ", ".join(event for event, words in installed if tuple(words) == command)

@@ -70,7 +70,7 @@ def add(client: Client, *, url: str | None, local: bool, sync: bool, capture: bo
     plan.warnings += _two_memories(client, before, hub or places.origin(place), place)
     plan.warnings += _warnings(client, place, program())
     if config.has_plugin():
-        plan.warnings.append(" ".join(plugin.installed_twice()))
+        plan.warnings.append(" ".join(plugin.installed_twice(has_own_hooks=True)))
     return plan
 
 
