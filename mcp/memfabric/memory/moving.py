@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from os import PathLike
+from os.path import expanduser
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
@@ -57,7 +58,8 @@ class ImportAndExport:
         """
         from memfabric.importing.formats.detect import recognize
 
-        given = Path(file).expanduser() if isinstance(file, str | PathLike) else file
+        # Path.expanduser raises for a name such as ~$draft.docx.
+        given = Path(expanduser(file)) if isinstance(file, str | PathLike) else file
         with ExitStack() as stack:
             source = recognize(given, name, stack, as_list=as_list)
             return self.take_in(source.format, source.read, into=into, dry_run=dry_run, progress=progress)
