@@ -1,6 +1,4 @@
 import json
-import stat
-import sys
 import tomllib
 from pathlib import Path
 
@@ -9,61 +7,19 @@ import pytest
 from fastmcp import Client
 from fastmcp.client.transports import StdioTransport
 
-from memfabric.cli.app import run
-from memfabric.clients import places
 from memfabric.clients.setup import known
-
-URL = "https://memory.example.com"
-DESKTOP = "claude-desktop"
-FILES = {
-    "claude-code": ".claude.json",
-    "cursor": ".cursor/mcp.json",
-    "codex": ".codex/config.toml",
-    "gemini": ".gemini/settings.json",
-}
-EVERY = [DESKTOP, *FILES]
-
-
-@pytest.fixture
-def setup(capsys):
-    def setup(*arguments, code=0):
-        assert run(["setup", *arguments]) == code
-        return "".join(capsys.readouterr())
-
-    return setup
-
-
-def file_of(client):
-    return known.desktop_file() if client == DESKTOP else Path.home() / FILES[client]
-
-
-def settings_file():
-    return Path.home() / ".claude/settings.json"
-
-
-def write(file, text):
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_bytes(text if isinstance(text, bytes) else text.encode())
-    return file
-
-
-def servers(client):
-    text = file_of(client).read_text(encoding="utf-8-sig")
-    return tomllib.loads(text).get("mcp_servers", {}) if client == "codex" else json.loads(text)["mcpServers"]
-
-
-def hooks():
-    return json.loads(settings_file().read_text()).get("hooks", {})
-
-
-def everything(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def theirs(client):
-    if client == "codex":
-        return '# Mine\nmodel = "o9"  # Fast\n\n[mcp_servers.docs]\ncommand = "npx"\n'
-    return '{\n    "größe": 1.50,\n    "mcpServers": {\n        "docs": {"command": "npx"}\n    }\n}\n'
+from tests.clients.setup.configurations import (
+    DESKTOP,
+    EVERY,
+    URL,
+    everything,
+    file_of,
+    hooks,
+    servers,
+    settings_file,
+    theirs,
+    write,
+)
 
 
 @pytest.mark.parametrize("client", EVERY)
@@ -275,106 +231,6 @@ def test_a_hook_of_an_earlier_installation_is_replaced(setup):
 def test_options_that_cannot_work_are_refused(setup, arguments, cause, tmp_path):
     assert cause in setup(*arguments, code=1)
     assert not everything(tmp_path)
-
-
-class TestOneMemory:
-    @pytest.fixture(autouse=True)
-    def token(self, monkeypatch):
-        monkeypatch.setenv("MEMFABRIC_TOKEN", "the-token")
-
-    def test_the_token_is_in_one_file_that_only_its_owner_reads(self, setup, tmp_path):
-        said = setup("claude-code", "--url", f"{URL}/mcp/")
-
-        assert servers("claude-code")["memfabric"] == {"type": "http", "url": f"{URL}/mcp"}
-        holders = [path for path, data in everything(tmp_path).items() if b"the-token" in data]
-        assert holders == [places.hosted_file()] and "the-token" not in said
-        assert sys.platform == "win32" or stat.S_IMODE(holders[0].stat().st_mode) == 0o600
-
-    def test_later_clients_get_the_saved_server(self, setup):
-        setup("cursor", "--url", URL)
-
-        setup("codex")
-        setup("gemini")
-
-        assert servers("codex")["memfabric"] == servers("cursor")["memfabric"] == {"url": f"{URL}/mcp"}
-        assert servers("gemini")["memfabric"] == {"type": "http", "url": f"{URL}/mcp"}
-
-    def test_claude_desktop_is_pointed_to_its_connector(self, setup):
-        setup(DESKTOP)
-        assert "memfabric setup claude-desktop" in setup("cursor", "--url", URL)
-
-        said = setup(DESKTOP)
-
-        assert f"custom connector with the URL {URL}/mcp" in said and "are not joined" in said
-        assert servers(DESKTOP) == {}
-
-    def test_commands_say_that_they_act_on_the_local_memory(self, setup, capsys):
-        run(["remember", "pets", "Has a cat."])
-        assert capsys.readouterr().err == ""
-        assert "also has a local memory" in setup("cursor", "--url", URL)
-
-        run(["list", "--json"])
-
-        out, err = capsys.readouterr()
-        assert json.loads(out)[0]["name"] == "pets"
-        assert "local memory" in err and URL in err
-
-    def test_a_token_does_not_follow_to_another_server(self, setup, monkeypatch):
-        entry = {"url": f"{URL}/mcp", "headers": {"Authorization": "Bearer mine"}}
-        write(file_of("cursor"), json.dumps({"mcpServers": {"memfabric": entry}}))
-        setup("cursor", "--url", URL)
-        monkeypatch.delenv("MEMFABRIC_TOKEN")
-        setup("cursor", "--url", URL)
-        assert servers("cursor")["memfabric"] == entry and places.saved().token == "the-token"
-
-        setup("cursor", "--url", "https://other.example.com")
-
-        assert servers("cursor")["memfabric"] == {"url": "https://other.example.com/mcp"}
-        assert places.saved().token is None
-        assert "no token" in setup("claude-code")
-
-    def test_a_server_that_was_entered_by_hand_is_not_replaced_unasked(self, setup):
-        write(file_of("cursor"), json.dumps({"mcpServers": {"memfabric": {"url": f"{URL}/mcp"}}}))
-
-        assert "--local" in setup("cursor", code=1)
-
-    def test_going_back_forgets_the_server(self, setup):
-        setup("cursor", "--url", URL)
-        setup("codex")
-
-        assert "memfabric setup codex --local" in setup("cursor", "--local")
-
-        assert places.saved() is None and set(servers("cursor")["memfabric"]) == {"command", "args", "env"}
-
-    def test_the_token_goes_with_the_last_client(self, setup):
-        setup("cursor", "--url", URL)
-        setup("codex")
-
-        setup("cursor", "--remove")
-        assert places.saved()
-        setup("codex", "--remove")
-        assert places.saved() is None
-
-    def test_a_damaged_saved_file_does_not_lead_to_the_local_memory(self, setup):
-        write(places.hosted_file(), '{"url": "https://mem')
-
-        assert "cannot be read" in setup("cursor", code=1)
-        setup("cursor", "--url", URL)
-        assert places.saved().url == URL
-
-    def test_a_shell_without_the_variables_gives_the_folders_in_use(self, setup, monkeypatch, tmp_path):
-        monkeypatch.setenv("MEMFABRIC_MEMORY_DIR", str(tmp_path / "vault"))
-        setup("cursor")
-        monkeypatch.delenv("MEMFABRIC_MEMORY_DIR")
-        monkeypatch.delenv("MEMFABRIC_DATA_DIR")
-
-        setup("codex")
-
-        folders = {
-            "MEMFABRIC_DATA_DIR": str(tmp_path / "data"),
-            "MEMFABRIC_MEMORY_DIR": str(tmp_path / "vault"),
-        }
-        assert servers("codex")["memfabric"]["env"] == folders
 
 
 def test_comments_around_codex_s_table_outlive_a_change_and_a_removal(setup):
