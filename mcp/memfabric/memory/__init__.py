@@ -23,7 +23,7 @@ from memfabric.memory.reading import Reading
 from memfabric.memory.writing import Writing
 from memfabric.operations.view.view import View
 from memfabric.results.spaces import Spaces
-from memfabric.settings import Settings, time_zone
+from memfabric.settings import Settings, time_zone, typed_path
 from memfabric.sync.link import LinkFiles
 
 if TYPE_CHECKING:
@@ -164,7 +164,7 @@ class Memory(Reading, Writing, HistoryAndPurge, ImportAndExport):
 
 
 def _absolute(folder: str | PathLike[str]) -> Path:
-    return Path(folder).expanduser().absolute()
+    return typed_path(folder).absolute()
 
 
 def _label(client: str) -> str:

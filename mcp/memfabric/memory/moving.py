@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from os import PathLike
-from os.path import expanduser
-from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from memfabric.operations.view.view import View
 from memfabric.results.search import Progress
+from memfabric.settings import typed_path
 
 if TYPE_CHECKING:
     from memfabric.results.importing import Archived, DigestBatch, Digested, ImportReport, ImportUndone
@@ -58,8 +57,7 @@ class ImportAndExport:
         """
         from memfabric.importing.formats.detect import recognize
 
-        # Path.expanduser raises for a name such as ~$draft.docx.
-        given = Path(expanduser(file)) if isinstance(file, str | PathLike) else file
+        given = typed_path(file) if isinstance(file, str | PathLike) else file
         with ExitStack() as stack:
             source = recognize(given, name, stack, as_list=as_list)
             return self.take_in(source.format, source.read, into=into, dry_run=dry_run, progress=progress)

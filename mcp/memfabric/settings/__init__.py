@@ -55,7 +55,7 @@ class Settings:
 
 
 def _path(env: Mapping[str, str], name: str) -> Path | None:
-    return Path(env[name]).expanduser().absolute() if name in env else None
+    return typed_path(env[name]).absolute() if name in env else None
 
 
 def _whole_number(env: Mapping[str, str], name: str, default: int) -> int:
@@ -97,3 +97,8 @@ def own_folder() -> Path:
     import platformdirs  # Slow to import.
 
     return platformdirs.user_config_path("memfabric", appauthor=False)
+
+
+def typed_path(path: str | os.PathLike[str]) -> Path:
+    """With `~` expanded. `Path.expanduser` would raise for a name such as `~$draft.docx`."""
+    return Path(os.path.expanduser(path))

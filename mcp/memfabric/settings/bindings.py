@@ -7,6 +7,7 @@ from pathlib import Path
 
 from memfabric.errors import Invalid, Message, NotFound, Unreadable
 from memfabric.results.spaces import Spaces
+from memfabric.settings import typed_path
 from memfabric.settings.files import write_private
 
 
@@ -43,13 +44,13 @@ class Bindings:
         return next((bound[place] for place in places if place in bound), None)
 
     def bind(self, directory: Path, spaces: Spaces) -> Path:
-        if not (place := directory.expanduser().resolve()).is_dir():
+        if not (place := typed_path(directory).resolve()).is_dir():
             raise NotFound(Message("spaces.no_directory", directory=directory))
         self._save(self.all() | {place: spaces})
         return place
 
     def unbind(self, directory: Path) -> Path:
-        bound, place = self.all(), directory.expanduser().resolve()
+        bound, place = self.all(), typed_path(directory).resolve()
         if not bound.pop(place, None):
             raise NotFound(Message("spaces.not_bound", directory=place))
         self._save(bound)

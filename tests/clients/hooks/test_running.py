@@ -64,7 +64,8 @@ def test_it_loads_none_of_the_heavy_libraries(session, memory):
 
 
 @pytest.mark.parametrize("options", [[], ["--plugin"], ["--capture"]])
-def test_answering_a_prompt_reads_no_messages(session, memory, options):
+@pytest.mark.parametrize("name", ["SessionStart", "UserPromptSubmit"])
+def test_answering_reads_no_messages(session, memory, options, name):
     memory.remember("shop-payments", "Refunds need approval.")
     script = """
 import sys
@@ -72,7 +73,7 @@ from memfabric import cli, errors
 errors._sentences = lambda area: print("It read", area, file=sys.stderr, flush=True)
 cli.main()
 """
-    event = json.dumps(session.event("UserPromptSubmit", prompt="do refunds need approval?"))
+    event = json.dumps(session.event(name, prompt="do refunds need approval?"))
     words = [sys.executable, "-c", script, "hook", *options]
 
     done = subprocess.run(words, input=event, env=environment(memory.data_dir), capture_output=True, text=True)

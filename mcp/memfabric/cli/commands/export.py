@@ -7,7 +7,7 @@ from pathlib import Path
 from memfabric.cli.shared import open_memory
 from memfabric.clients import backup
 from memfabric.errors import Conflict, Message, StorageError
-from memfabric.settings import Settings
+from memfabric.settings import Settings, typed_path
 
 
 def command(file: Path = Path(), /, *, url: str | None = None) -> None:
@@ -21,7 +21,7 @@ def command(file: Path = Path(), /, *, url: str | None = None) -> None:
         Download from this server, with the token in MEMFABRIC_TOKEN, instead of reading the local memory.
     """
     try:
-        target = _target(file.expanduser())
+        target = _target(typed_path(file))
     except OSError as error:
         raise StorageError(Message("backup.unwritable", file=file, cause=error.strerror)) from error
     if url is not None:

@@ -1,4 +1,3 @@
-import os
 import re
 import sys
 import tempfile
@@ -13,6 +12,7 @@ from memfabric.cli.shared import AsJson, open_memory, show, show_json
 from memfabric.clients.download import fetch
 from memfabric.errors import Invalid, Message
 from memfabric.replies.importing import report_lines
+from memfabric.settings import typed_path
 
 
 def command(
@@ -49,7 +49,7 @@ def command(
         def advance(done: int, total: int) -> None:
             bar.update(task, description="Importing" if total else "Checking", completed=done, total=total or None)
 
-        path, name = Path(os.path.expanduser(source)), None
+        path, name = typed_path(source), None
         if re.match(r"https?://", source, re.I):
             path = Path(folder, "download")
             name = fetch(source, path)

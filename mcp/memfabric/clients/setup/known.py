@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from memfabric.errors import Message
+from memfabric.settings import typed_path
 
 Name = Literal["claude-desktop", "claude-code", "cursor", "codex", "gemini"]
 
@@ -37,7 +38,7 @@ class Client:
 
 
 def _folder(variable: str, *default: str) -> Path:
-    return Path(os.environ.get(variable, "").strip() or Path.home().joinpath(*default)).expanduser().absolute()
+    return typed_path(os.environ.get(variable, "").strip() or Path.home().joinpath(*default)).absolute()
 
 
 def desktop_file(platform: str = sys.platform) -> Path:

@@ -1,6 +1,6 @@
 """Whether a listing should say that tidying is due."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date
 from itertools import islice
@@ -24,24 +24,24 @@ _MOST_LOOKED_AT = 5
 
 def reason_due(view: View, catalog: Catalog, today: date) -> str:
     """Why tidying is due, if it is. Every listing asks, so only what an index answers at once counts."""
-    scope = Scope(view, catalog)
+    with suppress(MemFabricError):  # A listing does not depend on history.
+        return ", ".join(_reasons(Scope(view, catalog), today))
+    return ""
 
+
+def _reasons(scope: Scope, today: date) -> Iterator[str]:
     def covered(files: Iterable[FileInfo], most: int = 1) -> list[FileInfo]:
         return list(islice((file for file in files if scope.covers(file.path)), most))
 
-    with suppress(MemFabricError):  # A listing does not depend on history.
-        untidy = scope.untidy
-        large = covered(untidy.larger_than(COMFORTABLE_BYTES, _MOST_LOOKED_AT), 3)
-        reasons = {
-            Message("advice.due_conflict_copy"): covered(untidy.sync_copies(_MOST_LOOKED_AT)),
-            Message("advice.due_conflict"): any(
-                view.access.may(file.path) for file in untidy.with_conflicts(_MOST_LOOKED_AT)
-            ),
-            Message("advice.due_expired"): covered(untidy.with_expired_entries(today, _MOST_LOOKED_AT)),
-            Message("advice.due_large"): large[2:] or any(file.size > _FAR_TOO_LARGE for file in large),
-            Message("advice.due_vague"): covered(
-                untidy.named([names.join(view.spaces.home, word) for word in VAGUE_WORDS])
-            ),
-        }
-        return ", ".join(reason for reason, found in reasons.items() if found)
-    return ""
+    view, untidy = scope.view, scope.untidy
+    if covered(untidy.sync_copies(_MOST_LOOKED_AT)):
+        yield Message("advice.due_conflict_copy")
+    if any(view.access.may(file.path) for file in untidy.with_conflicts(_MOST_LOOKED_AT)):
+        yield Message("advice.due_conflict")
+    if covered(untidy.with_expired_entries(today, _MOST_LOOKED_AT)):
+        yield Message("advice.due_expired")
+    large = covered(untidy.larger_than(COMFORTABLE_BYTES, _MOST_LOOKED_AT), 3)
+    if large[2:] or any(file.size > _FAR_TOO_LARGE for file in large):
+        yield Message("advice.due_large")
+    if covered(untidy.named([names.join(view.spaces.home, word) for word in VAGUE_WORDS])):
+        yield Message("advice.due_vague")
