@@ -41,7 +41,9 @@ def test_the_suite_passes(windows, area, tmp_path):
     left_out = [f"--deselect={name}" for name in re.findall(r"(?m)^tests/\S+", UNIX_ONLY.read_text())]
     options = ["-q", "--tb=short", "-p", "no:cacheprovider", "--basetemp", tmp_path / "temp", *left_out]
 
-    assert "skipped" not in windows.python("-m", "pytest", *options, f"tests/{area}").splitlines()[-1]
+    summary = windows.python("-m", "pytest", *options, f"tests/{area}").splitlines()[-1]
+
+    assert " passed" in summary and "skipped" not in summary
 
 
 def test_200_writes_succeed_while_a_reader_keeps_opening_the_file(windows, tmp_path):

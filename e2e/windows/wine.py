@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,9 +14,16 @@ def windows_path(path):
 
 
 class Windows:
-    """Windows' Python under Wine, with MemFabric installed by pip in a folder whose name has a space."""
+    """Windows' Python under Wine, with MemFabric installed by pip in a folder whose name has a space.
+
+    Each file call is a round trip to Wine's server. So each of pytest's workers has a server of its own, on the
+    processor that its programs run on, and no device manager to ask about volumes. That is four times as fast.
+    """
 
     def __init__(self, folder):
+        processors = sorted(os.sched_getaffinity(0))
+        worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+        self.processor = processors[worker % len(processors)]
         self.folder = folder
         self.scripts = folder / "Ada Lovelace/Scripts"
         base = installed("windows")
@@ -23,12 +31,18 @@ class Windows:
             "PATH": os.environ["PATH"],
             "HOME": str(folder),
             "LANG": "C.UTF-8",
-            "WINEPREFIX": str(installed("wine")),
+            "WINEPREFIX": str(folder / "wine"),
             "WINEPATH": f"{windows_path(base)};{windows_path(base / 'Library/bin')}",
             "WINEDEBUG": "-all",
+            "WINEDLLOVERRIDES": "winedevice.exe=d",
         }
 
     def install(self):
+        prefix = Path(self.env["WINEPREFIX"])  # A copy, as what a test leaves in AppData must not reach the next run.
+        shutil.copytree(
+            installed("wine"), prefix, symlinks=True, ignore=shutil.ignore_patterns("windows", "wineserver")
+        )
+        (prefix / "drive_c/windows").symlink_to(installed("wine/drive_c/windows"))
         uv = Path(sys.executable).with_name("uv")
         subprocess.run([uv, "build", "--quiet", "--wheel", "--out-dir", self.folder, PROJECT], check=True)
         environment = self.scripts.parent
@@ -45,7 +59,7 @@ class Windows:
     def run(self, *command, input=""):
         words = [windows_path(word) if isinstance(word, Path) else word for word in command]
         done = subprocess.run(
-            ["wine", *words],
+            ["taskset", "--cpu-list", str(self.processor), "wine", *words],
             input=input.encode(),
             capture_output=True,
             env=self.env,

@@ -20,7 +20,7 @@ STUCK = """
 import os, sys
 from memfabric import Memory
 memory = Memory(sys.argv[1], memory_dir=sys.argv[2])
-os.replace = lambda *_, replace=os.replace: (print(flush=True), sys.stdin.readline(), replace(*_))
+os.replace = lambda *_, replace=os.replace: (print(os.getpid(), flush=True), sys.stdin.readline(), replace(*_))
 memory.update("pets", "an old cat", old_text="a cat")
 """
 
@@ -29,8 +29,7 @@ memory.update("pets", "an old cat", old_text="a cat")
 def stuck_in_a_write(data_dir, memory_dir):
     command = [sys.executable, "-c", STUCK, data_dir, memory_dir]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        process.stdout.readline()
-        yield process
+        yield int(process.stdout.readline())  # On Windows, `process.pid` is a launcher's.
         process.communicate()
 
 
@@ -46,7 +45,7 @@ def test_two_data_dirs_with_one_memory_dir_lose_nothing(tmp_path):
 
 def test_a_stuck_writer_holds_up_no_read_and_is_named_to_a_write(memory, files, monkeypatch):
     memory.remember("pets", "Mia is a cat.")
-    with stuck_in_a_write(memory.data_dir, files) as stuck:
+    with stuck_in_a_write(memory.data_dir, files) as pid:
         (files / "home.md").write_text("Lives in Leeds.")
         monkeypatch.setattr(lock, "PATIENCE_SECONDS", None)  # A read that waited as a writer does would fail.
         assert [file.name for file in memory.list()] == ["home", "pets"]
@@ -54,7 +53,7 @@ def test_a_stuck_writer_holds_up_no_read_and_is_named_to_a_write(memory, files, 
         monkeypatch.setattr(lock, "PATIENCE_SECONDS", 0.2)
         with ThreadPoolExecutor(3) as pool:
             for write in [pool.submit(memory.remember, "pets", f"Pet {number}.") for number in range(3)]:
-                assert f"process {stuck.pid} " in str(write.exception())
+                assert f"process {pid} " in str(write.exception())
         other = Memory(memory.data_dir.parent / "other", memory_dir=files)
         with other, pytest.raises(StorageError, match="another data dir"):
             other.remember("pets", "Rex is a dog.")

@@ -219,8 +219,11 @@ def test_damaged_records_make_a_first_round(hub, laptop, synced):
     assert synced().first
 
 
-def test_status_says_when_what_and_why_and_stop_parts_them(hub, laptop):
+def test_only_its_owner_can_read_the_saved_token(laptop):
     assert stat.S_IMODE((laptop.folder / "system/sync.json").stat().st_mode) == 0o600
+
+
+def test_status_says_when_what_and_why_and_stop_parts_them(hub, laptop):
     laptop.remember("trip", "Lisbon.")
     laptop.line = offline
     laptop.clock.set("2026-03-03T11:00Z")

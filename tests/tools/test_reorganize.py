@@ -193,7 +193,7 @@ def test_a_resent_move_does_not_take_another_entry(ai, memory):
 
 def test_a_merge_keeps_whose_undated_text_is_whose(ai, memory, files):
     for name in "Sarah", "Tom":
-        (files / f"{name}.md").write_text(f"# {name}\n\nallergic to nuts")
+        (files / f"{name}.md").write_text(f"# {name}\n\nallergic to nuts", newline="\n")
     do(ai, type="merge", source_files=["sarah", "tom"], target_filename="family")
     assert memory.read("family").text == "# Family\n\n# Sarah\nallergic to nuts\n\n# Tom\nallergic to nuts\n"
 
@@ -226,7 +226,7 @@ def test_a_conflict_copy_of_hand_made_notes_adds_only_what_is_new(ai, memory, fi
 
 def test_what_a_conflict_copy_has_retired_stays_retired(ai, memory, files):
     copy = memory.read("cats").text.replace("2026-01-01", "2026-01-01 (superseded 2026-02-01)")
-    (files / "cats (conflicted copy).md").write_text(copy)
+    (files / "cats (conflicted copy).md").write_text(copy, newline="\n")
     do(ai, type="merge", source_files=["cats", "cats-conflicted-copy"], target_filename="cats")
     assert memory.read("cats").text == copy
 
