@@ -129,11 +129,11 @@ def test_a_write_during_a_build_goes_through_and_is_found(memory, write, monkeyp
 
 
 def test_a_build_reports_its_progress(memory, write):
-    for number in range(250):
+    for number in range(600):
         write(f"topic-{number}", "Tea.")
     steps = []
-    assert memory.search("tea", progress=lambda *step: steps.append(step)).total == 250
-    assert steps == [(100, 250), (200, 250), (250, 250)]
+    assert memory.search("tea", progress=lambda *step: steps.append(step)).total == 600
+    assert steps == [(500, 600), (600, 600)]
 
 
 @pytest.fixture

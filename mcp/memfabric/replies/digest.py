@@ -1,14 +1,19 @@
 """The digest, for a model."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from memfabric.markdown.document import UNDATED
 from memfabric.markdown.names import kebab
 from memfabric.markdown.passages import excerpt
 from memfabric.memory import Memory
 from memfabric.replies.phrasing import counted, prompt
-from memfabric.results.importing import DigestBatch, UnreadChat
+
+if TYPE_CHECKING:  # Every hook imports this module, and has no time for those.
+    from memfabric.results.importing import DigestBatch, UnreadChat
 
 
 def offer(due: int) -> list[str]:

@@ -30,7 +30,8 @@ PATIENCE_SECONDS = 0.25
 _ALWAYS_SCAN_UP_TO = 500  # Files.
 _SCAN_HOLDS_SECONDS = 1.5
 _FILES_PER_TURN = 100
-_BYTES_PER_TURN = 400_000
+_BYTES_PER_TURN = 500_000
+_LEAST_BYTES = 1000  # What a file costs to index, however small it is.
 _FEW_FILES, _SMALL_BYTES = 4, 30_000
 _HURRIED_BYTES = 100_000
 
@@ -256,8 +257,8 @@ def _turns(todo: Sequence[_Due]) -> Iterator[list[_Due]]:
     size = 0
     for due in todo:
         turn.append(due)
-        size += due.size
-        if due is todo[-1] or len(turn) == _FILES_PER_TURN or size > _BYTES_PER_TURN:
+        size += max(due.size, _LEAST_BYTES)
+        if due is todo[-1] or size >= _BYTES_PER_TURN:
             yield turn
             turn, size = [], 0
 

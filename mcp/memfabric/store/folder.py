@@ -3,7 +3,7 @@
 import os
 import stat
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -41,15 +41,11 @@ class Folder:
     def place(self, path: str) -> Path:
         return self._rules_file if path == names.RULES else self.root / path
 
-    def directories(self, folder: str, *, fresh: bool = False) -> list[str]:
+    def directories(self, folder: str) -> list[str]:
         """The paths of the directories that have a name. There may be none, or on Linux several."""
-        found, ignored = [""], self.ignoring.current()
-        for part in names.parts(folder):
-            parents = (self._listed(path) if fresh else self._known(path) for path in found)
-            below = (path for parent in parents for path in parent.subdirectories.get(part, ()))
-            found = [path for path in below if not ignored.hides(path)]
-        is_sure = fresh or (found and all(os.path.isdir(f"{self.root}/{path}") for path in found))
-        return found if is_sure else self.directories(folder, fresh=True)
+        known = self._descend(folder, self._known)
+        is_sure = known and all(os.path.isdir(f"{self.root}/{path}") for path in known)
+        return known if is_sure else self._descend(folder, self._listed)
 
     def named(self, directory: str, stem: str) -> list[str]:
         """The paths that have a name. The disk is listed again unless one file is known to have it."""
@@ -75,7 +71,7 @@ class Folder:
         """The last parts of the names seen at the last listing, which a `named` that missed has just taken."""
         ignored = self.ignoring.current()
         with self._lock:
-            listed = [self._known(path).notes for path in self.directories(directory)]
+            listed = [self._known(path).notes for path in self._descend(directory, self._known)]
             if not ignored.patterns:
                 return [stem for notes in listed for stem in notes]
             return [stem for notes in listed for stem, paths in notes.items() if not all(map(ignored.hides, paths))]
@@ -164,6 +160,13 @@ class Folder:
         """Whether a directory on the way to a file is a symbolic link, which may lead outside."""
         directory = path.removeprefix("./").rpartition("/")[0]
         return bool(directory) and (os.path.islink(f"{self.root}/{directory}") or self._has_link(directory))
+
+    def _descend(self, folder: str, listing: Callable[[str], Directory]) -> list[str]:
+        found, ignored = [""], self.ignoring.current()
+        for part in names.parts(folder):
+            below = (path for parent in map(listing, found) for path in parent.subdirectories.get(part, ()))
+            found = [path for path in below if not ignored.hides(path)]
+        return found
 
     def _known(self, path: str) -> Directory:
         return self._directories.get(path) or self._listed(path)

@@ -67,13 +67,11 @@ def overlaps(view: View, topics: Sequence[FileInfo]) -> Iterator[TidyStep]:
 
 
 def large(topics: Sequence[FileInfo]) -> Iterator[TidyStep]:
-    for file in sorted(topics, key=lambda file: (-file.size, file.name)):
-        if file.size > COMFORTABLE_BYTES and file.entries > 1:
-            reason = Message("advice.large", name=file.name, kilobytes=file.size / 1024)
-            step = _moving(
-                "split", file.name, reason, _beside(file, "<subject-subtopic>"), [Message("advice.entries_to_move")]
-            )
-            yield replace(step, needs_judgement=True)
+    found = (file for file in topics if file.size > COMFORTABLE_BYTES and file.entries > 1)
+    for file in sorted(found, key=lambda file: (-file.size, file.name)):
+        reason = Message("advice.large", name=file.name, kilobytes=file.size / 1024)
+        target, entries = _beside(file, "<subject-subtopic>"), [Message("advice.entries_to_move")]
+        yield replace(_moving("split", file.name, reason, target, entries), needs_judgement=True)
 
 
 def vague(topics: Sequence[FileInfo]) -> Iterator[TidyStep]:
@@ -132,7 +130,7 @@ def renaming(kind: Kind, files: tuple[str, ...], reason: str, target: str) -> Ti
     return _reorganizing(kind, files, reason, type="rename", old_filename=files[0], new_filename=target)
 
 
-def _moving(kind: Kind, name: str, reason: str, target: str, quotes: list[str]) -> TidyStep:
+def _moving(kind: Kind, name: str, reason: str, target: str, quotes: Sequence[str]) -> TidyStep:
     return _reorganizing(kind, (name,), reason, type="move", source_file=name, target_filename=target, entries=quotes)
 
 

@@ -39,6 +39,10 @@ class Files:
         """Where the file of this name is, or would be put."""
         return self._naming.find(name) or self._naming.new_path(name)
 
+    def likely_name(self, name: str) -> str:
+        """The whole name that a spelling means, for a hint. Unlike `find`, it lists no folder for a bare name."""
+        return names.join(*self._naming.locate(name))
+
     def name_of(self, path: str) -> str:
         """What to call a file: its name, or its path if it has no name to itself."""
         return path if names.is_rules(path) else self._access.spaces.shown(self._folder.name_of(path))

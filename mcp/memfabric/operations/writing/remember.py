@@ -38,7 +38,7 @@ def remember(
     description = _one_line(description)
     echo = echoes.echoed(content)
     # Before the lock is taken, as hints need not be exact.
-    similar = similar_entries(view, names.fold(view.files.path_for(name)), echo.text if echo else content, day)
+    similar = similar_entries(view, view.files.likely_name(name), echo.text if echo else content, day)
     likely = view.text.likely_holders(replaces) if replaces else set()
     if echo and not (replaces or pinned or expiry or superseded) and (source := echoes.source(view, echo, name)):
         name, description = source, None

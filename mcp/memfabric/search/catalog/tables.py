@@ -29,7 +29,7 @@ CREATE TABLE files (
     name TEXT NOT NULL,
     folder INTEGER NOT NULL,
     stem TEXT NOT NULL,
-    shown TEXT NOT NULL DEFAULT '',
+    shown TEXT NOT NULL,
     archived INTEGER NOT NULL,
     stamp TEXT NOT NULL,
     version TEXT NOT NULL,
@@ -109,25 +109,29 @@ def put(db: Connection, file: StoredFile, *, problem: str = "") -> int:
         "problem": problem,
         "searchable": False,
     }
-    ((file_id, shown),) = db.execute(
-        f"INSERT INTO files (path, {', '.join(facts)}) VALUES (?{', ?' * len(facts)}) ON CONFLICT (path) "
-        f"DO UPDATE SET {', '.join(f'{column} = excluded.{column}' for column in facts)} RETURNING id, shown",
-        (file.path, *facts.values()),
-    )
-    if not shown:
-        _settle_name(db, name)
+    twins = dict(db.execute("SELECT path, id FROM files WHERE name = ?", (name,)))
+    if is_new := file.path not in twins:
+        insert = f"INSERT INTO files (path, shown, {', '.join(facts)}) VALUES (?, ?{', ?' * len(facts)})"
+        file_id = db.execute(insert, (file.path, name or file.path, *facts.values())).lastrowid or 0
+        if twins:
+            _settle_name(db, name)
+    else:
+        file_id = twins[file.path]
+        db.execute(f"UPDATE files SET {' = ?, '.join(facts)} = ? WHERE id = ?", (*facts.values(), file_id))
     if not facts["archived"]:
         upcoming.put(db, file_id, name, document)
-    links.put(db, file_id, file, is_new=not shown)
-    _recount(db, folder, names.is_archived(file.path), not shown)
-    return int(file_id)
+    links.put(db, file_id, file, is_new=is_new)
+    _recount(db, folder, names.is_archived(file.path), is_new)
+    return file_id
 
 
 def restamp(db: Connection, file: StoredFile) -> bool:
     """Note a file's new stamp if its text is as recorded, and say whether it was."""
-    update = "UPDATE files SET stamp = ?, modified = ? WHERE path = ? AND version = ?"
-    rows = db.execute(f"{update} RETURNING folder", (file.stamp, file.modified, file.path, file.version)).fetchall()
-    for (folder,) in rows:
+    rows = db.execute(
+        "SELECT id, folder FROM files WHERE path = ? AND version = ?", (file.path, file.version)
+    ).fetchall()
+    for file_id, folder in rows:
+        db.execute("UPDATE files SET stamp = ?, modified = ? WHERE id = ?", (file.stamp, file.modified, file_id))
         _recount(db, folder, False, 0)
     return bool(rows)
 

@@ -20,7 +20,7 @@ class Untidy:
 
     def topics(self) -> list[FileInfo]:
         """The newest first."""
-        return self._catalog.select(self._topic, "modified DESC, shown", None)
+        return self._catalog.select(f"+{self._topic}", "modified DESC, shown", None)
 
     def named(self, wanted: Sequence[str]) -> list[FileInfo]:
         where = f"name IN (SELECT value FROM json_each(:wanted)) AND +{self._topic}"
