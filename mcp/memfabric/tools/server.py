@@ -127,8 +127,9 @@ class _NoteClients(Middleware):
         context: MiddlewareContext[InitializeRequest],
         call_next: CallNext[InitializeRequest, InitializeResult | None],
     ) -> InitializeResult | None:
+        result = await call_next(context)  # First, as this refuses a request that introduces nobody.
         _for_caller(self._memory, context.message.params)  # Over HTTP, its later requests do not say who it is.
-        return await call_next(context)
+        return result
 
     async def on_list_tools(
         self, context: MiddlewareContext[ListToolsRequest], call_next: CallNext[ListToolsRequest, Sequence[Tool]]
