@@ -122,7 +122,7 @@ class History:
     def edit(self, number: int, path: str) -> Edit:
         """For a path that the change has touched."""
 
-        def since_then(log: Log) -> tuple[str | None, list[tuple[int, str, str]]]:
+        def since_then(log: Log) -> tuple[str | None, list[ledger.Row]]:
             rows = ledger.deltas(log.db, path) if log.sees(path) else ()
             return ledger.copy_of(log.db, path), list(takewhile(lambda row: row[0] >= number, rows))
 

@@ -20,7 +20,7 @@ class Past:
         return ledger.copy_of(self._db, path)
 
     def deltas(self, path: str) -> Iterator[tuple[int, str]]:
-        return ((change, back) for change, _, back in ledger.deltas(self._db, path))
+        return ((change, back) for change, _, back in ledger.paced(ledger.deltas(self._db, path)))
 
     def last_text(self, stretch: renames.Stretch) -> str:
         edit = next((edit for _, edit in ledger.lineage(self._db, stretch.path, until=stretch.until)), None)

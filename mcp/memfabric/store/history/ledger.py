@@ -1,6 +1,7 @@
 """Recording changes and reading their texts: one current copy of each file, and deltas that lead back from it."""
 
 import os
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from sqlite3 import Connection
 
@@ -9,6 +10,10 @@ from memfabric.markdown.identity import version_of
 from memfabric.results.changes import OUTSIDE, Edit, Origin
 from memfabric.store.file import StoredFile
 from memfabric.store.history import delta, renames
+
+Row = tuple[int, str, str]
+
+_ROWS_PER_PAUSE = 8
 
 
 def record(
@@ -119,11 +124,9 @@ def lineage(db: Connection, path: str, *, until: int | None = None) -> Iterator[
     return rewind(path, copy_of(db, path), deltas(db, path), until)
 
 
-def rewind(
-    path: str, copy: str | None, rows: Iterable[tuple[int, str, str]], until: int | None
-) -> Iterator[tuple[int, Edit]]:
+def rewind(path: str, copy: str | None, rows: Iterable[Row], until: int | None) -> Iterator[tuple[int, Edit]]:
     version = delta.Rewinder(copy or "")
-    for change, kind, back in rows:
+    for change, kind, back in paced(rows):
         if until is not None and change > until:
             version.back(back)
             continue
@@ -132,9 +135,20 @@ def rewind(
         yield change, Edit(path, None if kind == "created" else version.text, after)
 
 
-def deltas(db: Connection, path: str) -> Iterator[tuple[int, str, str]]:
+def deltas(db: Connection, path: str) -> Iterator[Row]:
     """The change, the kind and the delta of each of a file's edits, the newest first."""
     return db.execute("SELECT change, kind, back FROM edits WHERE path = ? ORDER BY change DESC", (path,))
+
+
+def paced(rows: Iterable[Row]) -> Iterator[Row]:
+    """For a long walk, which would keep other threads' reads waiting for seconds.
+
+    sqlite3 drops the GIL for each row: too briefly for them to take it, yet so often that Python never forces a switch.
+    """
+    for count, row in enumerate(rows, 1):
+        if count % _ROWS_PER_PAUSE == 0:
+            time.sleep(0)
+        yield row
 
 
 def copy_of(db: Connection, path: str) -> str | None:
