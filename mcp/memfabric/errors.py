@@ -1,31 +1,6 @@
 """What can go wrong. Every message names the cause and the next step."""
 
-from functools import cache
-from pathlib import Path
-from typing import ClassVar, Self
-
-
-class Message(str):
-    """A code and its facts, which reads as the sentence that `replies/messages/AREA.toml` has for `AREA.KEY`."""
-
-    code: str
-    facts: dict[str, object]
-
-    def __new__(cls, code: str, /, **facts: object) -> Self:
-        area, _, key = code.partition(".")
-        message = super().__new__(cls, _sentences(area)[key].format_map(facts))
-        message.code, message.facts = code, facts
-        return message
-
-    def __reduce__(self) -> tuple[type[str], tuple[str]]:
-        return str, (str(self),)
-
-
-@cache
-def _sentences(area: str) -> dict[str, str]:
-    import tomllib  # Most calls refuse nothing.
-
-    return tomllib.loads((Path(__file__).parent / "replies" / "messages" / f"{area}.toml").read_text(encoding="utf-8"))
+from typing import ClassVar
 
 
 class MemFabricError(Exception):

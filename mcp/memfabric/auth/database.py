@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from memfabric.errors import Message, StorageError
+from memfabric.errors import StorageError
 from memfabric.store.database import Database, is_damage
 
 T = TypeVar("T")
@@ -53,7 +53,10 @@ class GrantsDatabase:
                 self._set_aside()
                 return self._attempt(work, write)
         except (sqlite3.Error, OSError) as error:
-            raise StorageError(Message("access.database_unusable", file=self.path.name, error=error)) from error
+            raise StorageError(
+                f"system/{self.path.name} cannot be used ({error}). Check the disk's free space and permissions, then "
+                "try again."
+            ) from error
 
     def check(self) -> None:
         """Look for damage now, which would otherwise show only when its page is read."""
@@ -62,7 +65,11 @@ class GrantsDatabase:
 
     def problems(self) -> list[str]:
         return [
-            Message("access.database_set_aside", file=path.name)
+            (
+                f"The grants database was damaged and is set aside as system/{path.name}. Connect your "
+                "clients and make "
+                "their tokens again, then delete that file."
+            )
             for path in sorted(self.path.parent.glob("grants.damaged-*.sqlite"))
         ]
 

@@ -3,22 +3,29 @@
 from dataclasses import replace
 
 from memfabric.auth import tokens
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 from memfabric.settings import Settings, addresses
 
 
 def fit_to_serve(settings: Settings) -> Settings:
     """The settings with the public address in its one spelling, unless they would expose or lose memories."""
     if not 0 <= settings.port <= 65535:
-        raise Invalid(Message("serving.no_such_port", port=settings.port, usual=Settings.port))
+        raise Invalid(f"There is no port {settings.port}. Choose one up to 65535, such as {Settings.port}.")
     if url := settings.server_url:
         settings = replace(settings, server_url=addresses.require_server(url, called="MEMFABRIC_SERVER_URL"))
     if settings.token:
         tokens.check_secret(settings.token)
     elif not (addresses.is_loopback(settings.host) and addresses.is_local(settings.url)):
-        raise Invalid(Message("serving.no_secret", address=settings.server_url or settings.host))
+        raise Invalid(
+            f"MEMFABRIC_TOKEN is not set, so anyone who can reach {settings.server_url or settings.host} could read "
+            'and change your memory. Set it to a long random secret. Make one with: python3 -c "import secrets; '
+            'print(secrets.token_urlsafe(32))"'
+        )
     if settings.server_url and not addresses.is_secure(settings.server_url):
-        raise Invalid(Message("serving.not_https"))
+        raise Invalid(
+            "MEMFABRIC_SERVER_URL must start with https://, because people sign in there. Leave it unset if your "
+            "clients only send bearer tokens."
+        )
     if settings.on_railway:
         _check_volume(settings)
     return settings
@@ -26,8 +33,14 @@ def fit_to_serve(settings: Settings) -> Settings:
 
 def _check_volume(settings: Settings) -> None:
     if not (volume := settings.railway_volume):
-        raise Invalid(Message("serving.no_volume"))
+        raise Invalid(
+            "This Railway service has no volume, so every deploy would erase your memory. Attach a volume to it with "
+            "the mount path /data, and deploy again."
+        )
     folders = {"MEMFABRIC_DATA_DIR": settings.data_dir, "MEMFABRIC_MEMORY_DIR": settings.memory_dir}
     for variable, folder in folders.items():
         if folder and not folder.resolve().is_relative_to(volume.resolve()):
-            raise Invalid(Message("serving.outside_volume", variable=variable, folder=folder, volume=volume))
+            raise Invalid(
+                f"{variable} is {folder}, outside the volume at {volume}, so every deploy would erase it. Remove that "
+                "variable."
+            )

@@ -24,7 +24,7 @@ from memfabric.auth.records import (
 from memfabric.auth.sessions import Sessions
 from memfabric.auth.tokens import Kind, check_secret, digest, fingerprint, is_minted, mint
 from memfabric.auth.trusted_devices import TrustedDevices
-from memfabric.errors import Conflict, Invalid, Message, NotFound, StorageError
+from memfabric.errors import Conflict, Invalid, NotFound, StorageError
 from memfabric.results.spaces import Spaces
 from memfabric.settings import Settings
 
@@ -89,15 +89,18 @@ class Grants:
     def create_token(self, name: str, *, read_only: bool = False, spaces: Spaces = _ALL) -> str:
         """A bearer token that lasts until it is revoked. It cannot be shown again."""
         if not name or name != plain_name(name) or name.isdecimal():
-            raise Invalid(Message("access.bad_token_name", most=LONGEST_NAME))
+            raise Invalid(
+                f"A token's name is one line of up to {LONGEST_NAME} characters, and not just a number. Name it after "
+                "what will use it, such as research-agent."
+            )
         if is_reserved(name):
-            raise Invalid(Message("access.reserved_token_name", name=name))
+            raise Invalid(f"History calls the owner's own changes {name}. Name the token after what will use it.")
         if self._secret:  # The token would be tied to a secret that no server starts with.
             check_secret(self._secret)
 
         def work(db: Sql) -> str:
             if db.execute("SELECT 1 FROM connections WHERE name = ? AND client_id IS NULL", [name]).fetchone():
-                raise Conflict(Message("access.token_name_taken", name=name))
+                raise Conflict(f"There is already a token named {name}. Revoke it, or choose another name.")
             return self._issue(db, Kind.NAMED, self._connect(db, name, read_only, spaces))
 
         return self.database.run(work, write=True)
@@ -107,10 +110,10 @@ class Grants:
         found = [each for each in connections if str(each.id) == name_or_id]
         found = found or [each for each in connections if each.name == name_or_id]
         if not found:
-            raise NotFound(Message("access.no_connection_called", name=name_or_id))
+            raise NotFound(f"No connection is called {name_or_id!r}. `memfabric token list` shows them all.")
         if len(found) > 1:
             ids = ", ".join(str(each.id) for each in found)
-            raise Conflict(Message("access.several_connections", name=name_or_id, ids=ids))
+            raise Conflict(f"Several connections are called {name_or_id!r}. Give one's id instead: {ids}.")
         return found[0]
 
     def revoke(self, connection_id: int) -> Connection | None:
@@ -123,7 +126,7 @@ class Grants:
         values = [read_only, str(spaces), connection_id]
         for row in self.database.run(lambda db: db.execute(update, values).fetchall(), write=True):
             return _connection(*row)
-        raise NotFound(Message("access.no_connection", id=connection_id))
+        raise NotFound(f"There is no connection {connection_id}. It may have been revoked.")
 
     def admit(self, token: str) -> Connection | None:
         """The connection that a bearer token belongs to, if it is still good."""

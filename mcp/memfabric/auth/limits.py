@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from memfabric.auth import tokens
-from memfabric.errors import MemFabricError, Message
+from memfabric.errors import MemFabricError
 
 _MOST_KEYS = 10_000
 _LONGEST_QUEUE_SECONDS = 10
@@ -19,7 +19,7 @@ class TooMany(MemFabricError):
 
     def __init__(self, cause: str, wait: float) -> None:
         self.retry_after = math.ceil(wait)
-        super().__init__(Message("access.try_again", cause=cause, seconds=self.retry_after))
+        super().__init__(f"{cause} Try again in {self.retry_after} s.")
 
 
 @dataclass
@@ -62,7 +62,7 @@ class RateLimit:
 
     def count(self, key: str) -> None:
         if calls := self._allowance:
-            calls.demand(key, Message("access.too_many_calls", most=calls.burst))
+            calls.demand(key, f"This client has passed its limit of {calls.burst} calls a minute.")
 
 
 class SecretCheck:
@@ -84,9 +84,11 @@ class SecretCheck:
         attempt = tokens.digest(f"{address} {guess}")
         if attempt in self._wrong:
             # A client left with an old secret may retry for ever. That is no new guess, and takes nobody's turn.
-            self._wrong.demand(attempt, Message("access.wrong_token_repeated"))
+            self._wrong.demand(attempt, "That token is wrong, and has been sent too often.")
             return False
-        wait = self._guesses.demand(address, Message("access.too_many_guesses"), patience=_LONGEST_QUEUE_SECONDS)
+        wait = self._guesses.demand(
+            address, "Too many wrong tokens have come from your address.", patience=_LONGEST_QUEUE_SECONDS
+        )
         if wait:
             await asyncio.sleep(wait)
         if tokens.same(guess, self._secret):
@@ -94,7 +96,7 @@ class SecretCheck:
             return True
         self._wrong.take(attempt)
         if wait:
-            raise TooMany(Message("access.guesses_slowed"), self._guesses.interval)
+            raise TooMany("That token is wrong too, so guesses are being slowed.", self._guesses.interval)
         return False
 
 

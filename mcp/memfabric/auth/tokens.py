@@ -6,7 +6,7 @@ import re
 import secrets
 from enum import StrEnum
 
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 
 SHORTEST_SECRET = 16
 
@@ -45,13 +45,22 @@ def same(given: str, expected: str) -> bool:
 
 def check_secret(secret: str) -> None:
     if len(secret) < SHORTEST_SECRET:
-        raise Invalid(Message("serving.secret_too_short", least=SHORTEST_SECRET))
+        raise Invalid(
+            f"MEMFABRIC_TOKEN is too short to be safe: it needs at least {SHORTEST_SECRET} characters. Make one with: "
+            'python3 -c "import secrets; print(secrets.token_urlsafe(32))"'
+        )
     if not (secret.isascii() and secret.isprintable()):
-        raise Invalid(Message("serving.secret_not_ascii"))
+        raise Invalid(
+            "MEMFABRIC_TOKEN must be printable ASCII, because clients send it in an HTTP header. Make one with: "
+            'python3 -c "import secrets; print(secrets.token_urlsafe(32))"'
+        )
     if is_minted(secret):
-        raise Invalid(Message("serving.secret_is_a_token"))
+        raise Invalid(
+            "MEMFABRIC_TOKEN holds a token that MemFabric made for a client, but a server needs a secret of its own. "
+            'Make one with: python3 -c "import secrets; print(secrets.token_urlsafe(32))"'
+        )
 
 
 def check_sendable(token: str | None) -> None:
     if token and not (token.isascii() and token.isprintable()):
-        raise Invalid(Message("access.unsendable_token"))
+        raise Invalid("MEMFABRIC_TOKEN has characters that no token has. Copy it again.")

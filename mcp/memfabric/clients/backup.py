@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 
 from memfabric.auth import tokens
-from memfabric.errors import MemFabricError, Message, StorageError, Unreadable
+from memfabric.errors import MemFabricError, StorageError, Unreadable
 from memfabric.settings import addresses
 from memfabric.settings.files import write_private
 
@@ -29,12 +29,14 @@ def fetch(url: str, token: str | None) -> bytes:
     try:
         response = httpx2.get(f"{server}/download", headers=headers, timeout=_PATIENCE_SECONDS)
     except httpx2.HTTPError as error:
-        raise DownloadFailed(Message("backup.download_failed", server=server, error=error)) from error
+        raise DownloadFailed(
+            f"The download from {server} failed ({error}). Check it with: memfabric doctor {server}"
+        ) from error
     if response.status_code == 401:
-        raise DownloadFailed(Message("backup.token_refused", server=server))
+        raise DownloadFailed(f"{server} did not let us in. Set MEMFABRIC_TOKEN to a token that it accepts.")
     if response.status_code != 200:
         status = f"{response.status_code} {response.reason_phrase}"
-        raise DownloadFailed(Message("backup.bad_status", server=server, status=status))
+        raise DownloadFailed(f"{server} answered {status}. Check it with: memfabric doctor {server}")
     return response.content
 
 
@@ -46,9 +48,9 @@ def save(archive: bytes, target: Path) -> int:
     try:
         write_private(target, archive)
     except OSError as error:
-        raise StorageError(Message("backup.unwritable", file=target, cause=error.strerror)) from error
+        raise StorageError(f"{target} cannot be written ({error.strerror}). Choose another place.") from error
     if _LEFT_OUT in names:
-        raise Unreadable(Message("backup.incomplete", file=target, note=_LEFT_OUT))
+        raise Unreadable(f"Some files could not be read. The rest is in {target}, whose {_LEFT_OUT} says why.")
     return sum(name.startswith("memory/") and not name.endswith("/") for name in names)
 
 
@@ -59,4 +61,4 @@ def _checked_names(archive: bytes) -> list[str]:
                 return opened.namelist()
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError):
         pass
-    raise DownloadFailed(Message("backup.broken_zip"))
+    raise DownloadFailed("What came is not a whole zip of a memory, and was not saved. Check the URL and retry.")

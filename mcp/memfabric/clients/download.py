@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 import httpx2
 
-from memfabric.errors import Invalid, Message, NotFound
+from memfabric.errors import Invalid, NotFound
 from memfabric.settings.files import check_free_space, check_upload_size
 
 _PATIENCE_SECONDS = 30
@@ -19,7 +19,10 @@ def fetch(url: str, target: Path) -> str:
         with httpx2.stream("GET", url, follow_redirects=True, timeout=_PATIENCE_SECONDS) as reply:
             if not reply.is_success:
                 status = f"{reply.status_code} {reply.reason_phrase}"
-                raise NotFound(Message("commands.download_refused", host=reply.url.host, status=status))
+                raise NotFound(
+                    f"{reply.url.host} answered {status}. If the address needs a sign-in, download the file in your "
+                    "browser and import that."
+                )
             announced = int(reply.headers.get("content-length", 0))
             check_upload_size(announced)
             check_free_space(target.parent, announced)
@@ -29,7 +32,7 @@ def fetch(url: str, target: Path) -> str:
                     file.write(chunk)
             return _name(reply)
     except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
-        raise Invalid(Message("commands.download_failed", cause=str(error).rstrip("."))) from error
+        raise Invalid(f"The address could not be fetched: {str(error).rstrip('.')}. Check it.") from error
 
 
 def _body(reply: httpx2.Response) -> Iterator[bytes]:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from memfabric.clients import places
 from memfabric.clients.places import Hosted, Local, Place
 from memfabric.clients.setup import choosing
-from memfabric.errors import Message
 from memfabric.settings import Settings, addresses
 
 
@@ -22,7 +21,7 @@ def find(settings: Settings, *, even_if_named: bool = False) -> Mismatch | None:
     if hosted := places.saved():
         if places.origin(here) == hosted:
             return None
-        return Mismatch(Message("places.not_the_saved_one", here=here, hosted=hosted), _join(hosted))
+        return Mismatch(f"Commands here act on {here}, not on {hosted}. The two are not joined.", _join(hosted))
     users = [(client, place) for client, place in choosing.in_use() if not _may_serve_this_folder(place)]
     if os.environ.get("MEMFABRIC_DATA_DIR", "").strip() and not even_if_named:
         users = [(client, place) for client, place in users if _folders(place)[:1] == _folders(here)[:1]]
@@ -31,19 +30,26 @@ def find(settings: Settings, *, even_if_named: bool = False) -> Mismatch | None:
     if places.origin(here) in (places.origin(place) for _, place in users):
         return None
     client, place = users[0]
-    detail = Message("places.not_the_clients_one", here=here, client=client.title, place=place)
+    detail = f"Commands here act on {here}, but {client.title} uses {place}. The two are not joined."
     return Mismatch(detail, _join(place) if isinstance(place, Hosted) else _reach(place, here))
 
 
 def _join(hosted: Hosted) -> str:
-    return Message("places.join_hosted", url=hosted.url)
+    return f"To reach that one, open its address in a browser, or join the two with: memfabric sync {hosted.url}"
 
 
 def _reach(place: Local, here: Local) -> str:
     data_dir = shlex.quote(str(place.data_dir))
     if place.memory_dir:
-        return Message("places.set_both_dirs", data_dir=data_dir, memory_dir=shlex.quote(str(place.memory_dir)))
-    return Message("places.unset_memory_dir" if here.memory_dir else "places.set_data_dir", data_dir=data_dir)
+        return (
+            f"To reach that one, set MEMFABRIC_DATA_DIR={data_dir} and "
+            f"MEMFABRIC_MEMORY_DIR={shlex.quote(str(place.memory_dir))}"
+        )
+    return (
+        f"To reach that one, set MEMFABRIC_DATA_DIR={data_dir} and unset MEMFABRIC_MEMORY_DIR"
+        if here.memory_dir
+        else f"To reach that one, set MEMFABRIC_DATA_DIR={data_dir}"
+    )
 
 
 def _may_serve_this_folder(place: Place) -> bool:

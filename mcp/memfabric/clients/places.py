@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memfabric.errors import MemFabricError, Message, NewerFormat, Unreadable
+from memfabric.errors import MemFabricError, NewerFormat, Unreadable
 from memfabric.settings import Settings, own_folder
 from memfabric.settings.files import write_private
 
@@ -51,7 +51,7 @@ class Local:
         return Memory(self.data_dir, memory_dir=self.memory_dir, timezone=self.timezone, client=client, hurried=hurried)
 
     def __str__(self) -> str:
-        return Message("places.local", folder=self.memory_dir or self.data_dir)
+        return f"the local memory in {self.memory_dir or self.data_dir}"
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Hosted:
     token: str | None = field(default=None, repr=False, compare=False)
 
     def __str__(self) -> str:
-        return Message("places.hosted", url=self.url)
+        return f"the hosted memory at {self.url}"
 
 
 Place = Local | Hosted
@@ -93,10 +93,10 @@ def saved() -> Hosted | None:
         data = None
     match data:
         case {"format": int(number)} if number > _FORMAT:
-            raise NewerFormat(Message("places.saved_by_newer_release", file=file))
+            raise NewerFormat(f"{file} was written by a newer release. Upgrade MemFabric to use it.")
         case {"url": str(url), "token": str() | None as token}:
             return Hosted(url, token)
-    raise Unreadable(Message("places.saved_unreadable", file=file))
+    raise Unreadable(f"{file} cannot be read. Run `memfabric setup CLIENT` again, with --url or --local.")
 
 
 def save(hosted: Hosted) -> None:

@@ -7,7 +7,6 @@ from memfabric.clients.hooks.hook import Hook
 from memfabric.clients.setup import handlers
 from memfabric.clients.setup.config_file import ConfigFile
 from memfabric.clients.setup.known import claude_settings_file
-from memfabric.errors import Message
 
 
 def hook() -> Hook | None:
@@ -21,5 +20,9 @@ def hook() -> Hook | None:
 
 def installed_twice(*, has_own_hooks: bool) -> tuple[str, str]:
     """The warning, and its remedy."""
-    warning = Message("setup.plugin_as_well" if has_own_hooks else "setup.plugin_beside_server")
-    return warning, Message("setup.keep_plugin_or_setup")
+    warning = (
+        "Claude Code has the plugin as well. Its hooks stand aside, but the model is offered each tool twice."
+        if has_own_hooks
+        else "Claude Code has the plugin as well, so the model is offered each tool twice."
+    )
+    return warning, ("Keep one: claude plugin uninstall memfabric, or memfabric setup claude-code --remove")

@@ -7,7 +7,7 @@ from functools import reduce
 from itertools import takewhile
 from operator import or_
 
-from memfabric.errors import Conflict, Message
+from memfabric.errors import Conflict
 from memfabric.importing.batch import Batch
 from memfabric.importing.destination import numbered, usable_name
 from memfabric.importing.duplicates import Block, gist, not_among, not_purged, occurrences
@@ -44,7 +44,12 @@ class Past:
         kept = not_purged(new, self.purged, self.lines(), in_order=in_order) if new and self.purged else new
         if len(kept) < len(new):
             self.left_out = {line for block in set(new) - set(kept) for line in block.text.splitlines()[1:]}
-            tally.skipped.append(Skip(what, Message("importing.purged_from")))
+            tally.skipped.append(
+                Skip(
+                    what,
+                    "Text was purged from it here, so what looks like that text, or changed next to it, stays out.",
+                )
+            )
         return kept
 
     def lines(self) -> set[str]:
@@ -116,7 +121,7 @@ def file_transcript(batch: Batch, transcript: Transcript, blocks: Sequence[Block
     sources = [transcript.source, *transcript.other_sources]
     records = batch.view.origins.with_keys(sources)
     if any(not each.paths for each in records):
-        raise Conflict(Message("importing.purged_whole"))
+        raise Conflict("It was purged from this memory, and stays out.")
     past = Past(batch, draft, records, [path for source in sources for path in batch.files_from(source)])
     title = one_line(transcript.title, 200) or "Untitled"
     start = opening(title, transcript.description, transcript.source)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import count
 
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 from memfabric.markdown import names
 from memfabric.operations.view.view import View
 from memfabric.results.spaces import Level
@@ -29,7 +29,10 @@ class Destination:
             self.folder = names.folder_of(f"{view.folders.named(into)}/")
             directory = view.folders.directory(self.folder)
         if directory is None:
-            raise Invalid(Message("spaces.home_missing", folder=self.folder))
+            raise Invalid(
+                f"This connection's home, the folder {self.folder}, is missing or is hidden by .memfabricignore. Tell "
+                "the user, who can restore it or give the connection another."
+            )
         view.access.require(directory, Level.APPEND)
         self._directories = {self.folder: directory}
         self._names: dict[str, str] = {}  # By path, as last listed.

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
-from memfabric.errors import Conflict, MemFabricError, Message, Unreadable
+from memfabric.errors import Conflict, MemFabricError, Unreadable
 from memfabric.importing.batch import Batch, Step
 from memfabric.importing.pairing import Incoming, Pairing, decoded
 from memfabric.importing.relinking import Relinker
@@ -81,14 +81,19 @@ def _is_taken(batch: Batch, note: Incoming) -> bool:
 
 def _import(batch: Batch, origin: Record, note: Incoming, text: str, draft: Draft) -> None:
     if note.is_purged:
-        raise Conflict(Message("importing.purged_whole"))
+        raise Conflict("It was purged from this memory, and stays out.")
     tally, origins, last = batch.tally, batch.view.origins, note.last
     name = batch.view.spaces.shown(names.fold(note.path))
     bases = [_unpinned(origins.base(each)) for each in (last, note.undone) if each]
     for base in bases:
         text = masked_like(base, text)
     if MASK in text:
-        tally.skipped.append(Skip(note.note.origin, Message("importing.purged_from")))
+        tally.skipped.append(
+            Skip(
+                note.note.origin,
+                "Text was purged from it here, so what looks like that text, or changed next to it, stays out.",
+            )
+        )
     file, theirs = draft.get(note.path), without_masks(text)
     is_here = bool(last and batch.to.covers(last.folder))
     if last and last.stands and is_here:
@@ -102,9 +107,9 @@ def _import(batch: Batch, origin: Record, note: Incoming, text: str, draft: Draf
         _update(batch, draft, note, edits.remove(document, new), theirs)
     else:
         if names.stem(name) != names.flatten(f"{names.stem(note.place)}.md"):
-            tally.notices.append(Message("importing.renamed", origin=note.note.origin, name=name))
+            tally.notices.append(f"{note.note.origin} is named {name}, as its own name is not available.")
         if Document(note.text()).header.pinned:
-            tally.notices.append(Message("importing.unpinned", name=name))
+            tally.notices.append(f"{name} was pinned in the source, and is not pinned here.")
         batch.put(draft, note.path, theirs, modified=note.note.modified)
         tally.added += len(Document(theirs).entries)
         if not last:
@@ -124,8 +129,9 @@ def _update(batch: Batch, draft: Draft, note: Incoming, base: str, theirs: str) 
         if not file or old == mine != other:
             return "theirs"
         if other not in (old, mine):
-            said = Message("importing.source_has", text=excerpt(conflict.theirs, 300)) if other else ""
-            tally.notices.append(Message("importing.edit_stands", name=name, source=said or Message("importing.cut")))
+            said = (f"has “{excerpt(conflict.theirs, 300)}”") if other else ""
+            source = said or ("lacks that passage")
+            tally.notices.append(f"{name} keeps what was edited here. The source now {source}.")
         return "ours"
 
     text = merge.merge(base, ours, theirs, keep=keep).text
@@ -135,7 +141,9 @@ def _update(batch: Batch, draft: Draft, note: Incoming, base: str, theirs: str) 
         tally.added += len(after - before)
         tally.updated += [note.path] * bool(file)
     elif not file:
-        tally.skipped.append(Skip(note.note.origin, Message("importing.deleted_here")))
+        tally.skipped.append(
+            Skip(note.note.origin, "It was deleted or split here after an earlier import, and has nothing new.")
+        )
         return
     tally.known += max(0, len(Document(theirs).entries) - len(after - before))
 

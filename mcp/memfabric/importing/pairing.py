@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from operator import itemgetter
 
-from memfabric.errors import MemFabricError, Message, Unreadable
+from memfabric.errors import MemFabricError, Unreadable
 from memfabric.importing.batch import Batch
 from memfabric.markdown import identity, links, names
 from memfabric.markdown.document import Document
@@ -77,7 +77,10 @@ class Pairing:
             each.key: each.paths[-1] for each in self._free.values() if each.source in same and each.stands
         }
         if copies := sum(not note.path and bool(note.last and note.last.stands) for note in notes):
-            batch.tally.notices.append(Message("importing.also_elsewhere", count=copies, folder=batch.to.folder))
+            batch.tally.notices.append(
+                f"Some of these notes ({copies}) came in before, outside {batch.to.folder}. Undo that import so as not "
+                "to have them twice."
+            )
 
     def _by_path(self) -> dict[str | None, list[Pair]]:
         """By earlier source, the notes and records that have one path. Another source may start higher or lower."""
@@ -166,7 +169,7 @@ def decoded(data: bytes) -> str:
     with suppress(UnicodeDecodeError):
         if b"\0" not in data:
             return data.decode()
-    raise Unreadable(Message("importing.not_utf8"))
+    raise Unreadable("It is not UTF-8 text. Save it as UTF-8, and import again.")
 
 
 def _is_old(record: Imported) -> bool:

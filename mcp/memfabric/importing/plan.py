@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from memfabric.errors import MemFabricError, Message, Unfinished
+from memfabric.errors import MemFabricError, Unfinished
 from memfabric.importing import apply, notes, restore
 from memfabric.importing.batch import Batch, Step
 from memfabric.importing.destination import Destination
@@ -49,7 +49,10 @@ def take_in(
     except (MemFabricError, OSError) as error:
         if not batch.tally.last_change:
             raise
-        raise Unfinished(Message("importing.stopped", cause=str(error).rstrip("."), id=batch.id)) from error
+        raise Unfinished(
+            f"The import stopped partway: {str(error).rstrip('.')}. Run it again to add the rest, or take it back with "
+            f"`memfabric undo --import {batch.id}`."
+        ) from error
     return _report(batch, format)
 
 

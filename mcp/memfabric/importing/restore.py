@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from memfabric.errors import Conflict, Message, Unreadable
+from memfabric.errors import Conflict, Unreadable
 from memfabric.importing import notes
 from memfabric.importing.batch import Batch, Step
 from memfabric.importing.destination import numbered
@@ -37,7 +37,7 @@ def steps(batch: Batch, backup: Notebook) -> Iterator[Step]:
         return
     for path, note in by_path.items():
         if path != note.path:
-            batch.tally.notices.append(Message("importing.renamed_for_disk", path=note.path, new_path=path))
+            batch.tally.notices.append(f"{note.path} is {path} here: this disk takes it for another file.")
         yield Step(note.origin, note.size, partial(_restore, batch, backup.source, note, path, note.read()))
 
 
@@ -89,9 +89,9 @@ def _restore_rules(batch: Batch, rules: Note, restoring: bool, draft: Draft) -> 
         batch.view.access.require(rules.path)
         draft.restore(rules.path, text)
         if rules.path == names.RULES:
-            batch.tally.notices.append(Message("importing.rules_restored"))
+            batch.tally.notices.append("The rules are those of the backup.")
     elif text != standard:
-        raise Conflict(Message("importing.keeps_rules"))
+        raise Conflict("This memory is in use, and keeps its own rules. Copy over the lines that you want.")
 
 
 def _restore(batch: Batch, source: str, note: Note, path: str, data: bytes, draft: Draft) -> None:
@@ -108,7 +108,7 @@ def _restore(batch: Batch, source: str, note: Note, path: str, data: bytes, draf
     elif file.text == text:
         batch.tally.known += entries
     else:
-        raise Conflict(Message("importing.name_taken"))
+        raise Conflict("Another file of that name is in the memory. Import again to have both.")
 
 
 def _restore_past_history(batch: Batch, note: Note, path: str, data: bytes) -> None:
@@ -123,4 +123,4 @@ def _restore_past_history(batch: Batch, note: Note, path: str, data: bytes) -> N
         view.files.put_raw(path, data)
         view.files.set_modified({path: note.modified} if note.modified else {})
     batch.tally.created.add(path)
-    batch.tally.notices.append(Message("importing.restored_unreadable", path=path))
+    batch.tally.notices.append(f"{path} comes back as it was, but cannot be read until it is saved as UTF-8.")

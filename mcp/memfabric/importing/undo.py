@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from memfabric.errors import Conflict, Message, NotFound, ReadOnly, Unreadable
+from memfabric.errors import Conflict, NotFound, ReadOnly, Unreadable
 from memfabric.importing import restore
 from memfabric.importing.batch import give_way
 from memfabric.importing.duplicates import occurrences
@@ -22,10 +22,13 @@ def undo_import(view: View, batch: str) -> ImportUndone:
     changes = undo.changes(view, limit=None, before=None, name=None, batch=batch)
     if not changes:
         recent = ", ".join(view.history.latest_imports())
-        hint = Message("importing.latest", recent=recent) if recent else Message("importing.none")
-        raise NotFound(Message("importing.no_such_import", batch=batch[:40], hint=hint))
+        hint = (f"The latest are {recent}.") if recent else ("It has none at all.")
+        raise NotFound(f"History has no import {batch[:40]!r}. {hint}")
     if wider := next((change for change in changes if not view.history.is_all_in_sight(change)), None):
-        raise Conflict(Message("history.out_of_reach", number=wider.number))
+        raise Conflict(
+            f"Change {wider.number} cannot be undone from this connection, which sees only a part of the memory. Ask "
+            "the owner."
+        )
     files: dict[str, bool] = {}
     left: dict[str, str] = {}
     for change in changes:
@@ -33,7 +36,7 @@ def undo_import(view: View, batch: str) -> ImportUndone:
             _take_back(view, draft, change, files, left)
         give_way()
     if not files and not left:
-        raise Conflict(Message("importing.nothing_to_undo", batch=batch))
+        raise Conflict(f"Nothing of import {batch} is left to take back.")
     left |= _restored_past_history(view, batch)
     kept_in = tuple(name for name, kept in files.items() if kept)
     return ImportUndone(batch, tuple(files), kept_in, tuple(Skip(*each) for each in left.items()))
@@ -72,11 +75,15 @@ def _obstacle(view: View, draft: Draft, edit: Edit) -> str:
     """Why an edit stays, unless it is gone already."""
     file = draft.get(edit.path)
     if names.is_rules(edit.path):
-        return "" if (file and file.text) == edit.before else Message("importing.rules_edited")
+        return "" if (file and file.text) == edit.before else ("They were edited since. Edit them again instead.")
     added = occurrences(edit.after or "") - occurrences(edit.before or "")
     if added and not added & occurrences(view.origins.brought(edit.path)):
         return ""
-    return Message("importing.edited") if file else Message("importing.moved")
+    return (
+        ("It was edited since. Edit or delete it yourself.")
+        if file
+        else ("It was renamed, merged or split since. Undo that first.")
+    )
 
 
 def _restored_past_history(view: View, batch: str) -> dict[str, str]:
@@ -85,5 +92,5 @@ def _restored_past_history(view: View, batch: str) -> dict[str, str]:
     for path in view.files.paths(archive=True) if digests else ():
         with suppress(OSError):
             if restore.digest(view.files.raw(path)[0]) in digests:
-                left[path] = Message("importing.not_in_history")
+                left[path] = "It is not UTF-8, so history could not bring it back. Delete it yourself."
     return left

@@ -10,7 +10,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from memfabric.errors import Invalid, Message, TooLarge
+from memfabric.errors import Invalid, TooLarge
 
 ARCHIVE = "archive/"
 RULES = "system/rules.md"
@@ -111,11 +111,11 @@ def new_path(name: str) -> str:
 def new_part(spelling: str) -> str:
     """One part of a new path: a folder's own name, or a file's without its ending."""
     if not (part := kebab(spelling)):
-        raise Invalid(Message("files.name_without_letters", spelling=spelling))
+        raise Invalid(f"The name {spelling!r} has no letter or digit. Use words, such as sarah-career.")
     if len(part.encode()) > MAX_NAME_BYTES:
         raise _too_long()
     if _WINDOWS_DEVICE.fullmatch(part):
-        raise Invalid(Message("files.reserved_name", stem=part))
+        raise Invalid(f"Windows reserves the name {part}. Add a word, such as {part}-notes.")
     return part
 
 
@@ -145,7 +145,7 @@ def title(name: str) -> str:
 
 
 def _too_long() -> TooLarge:
-    return TooLarge(Message("files.name_too_long", limit=MAX_NAME_BYTES))
+    return TooLarge(f"A name may have {MAX_NAME_BYTES} bytes at most. Use a few words, such as sarah-career.")
 
 
 def path_of(folder: str, filename: str) -> str | None:

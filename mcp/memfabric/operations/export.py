@@ -5,7 +5,6 @@ import time
 import zipfile
 from typing import IO
 
-from memfabric.errors import Message
 from memfabric.markdown import names
 from memfabric.operations.view.view import View
 from memfabric.results.rules import default_rules
@@ -32,5 +31,5 @@ def export(view: View, target: IO[bytes]) -> list[str]:
         if not view.files.exists(names.RULES):
             archive.writestr(names.RULES, default_rules())
         if left_out:
-            archive.writestr("LEFT-OUT.txt", Message("files.left_out_of_export") + "\n".join(left_out))
+            archive.writestr("LEFT-OUT.txt", ("These files could not be read:\n") + "\n".join(left_out))
     return left_out

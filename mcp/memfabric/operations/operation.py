@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 
 REQUIRED_FIELDS = {
     "move": ("source_file", "target_filename", "entries"),
@@ -45,32 +45,26 @@ class Operation:
         if isinstance(given, Operation):
             return given
         if unknown := given.keys() - {each.name for each in fields(cls)}:
-            raise Invalid(Message("reorganize.unknown_field", fields=", ".join(sorted(unknown))))
+            raise Invalid(f"An operation has no field {', '.join(sorted(unknown))}. Leave it out.")
         return cls(**{"type": "", **given})
 
     def check(self) -> None:
         """Refuse a field that is missing, and one that would be silently ignored."""
         if self.type not in REQUIRED_FIELDS:
-            raise Invalid(Message("reorganize.unknown_type", type=self.type[:40], types=", ".join(REQUIRED_FIELDS)))
+            raise Invalid(f"There is no operation {self.type[:40]!r}. Set type to one of {', '.join(REQUIRED_FIELDS)}.")
         required = REQUIRED_FIELDS[self.type]
         allowed = {*required, "type", "versions", *(["content"] if self.type == "merge" else [])}
         given = {each.name for each in fields(self) if getattr(self, each.name)}
         if self.type == "move" and "positions" in given:
             given = given - {"positions"} | {"entries"}
-        faults = [Message("reorganize.missing_field", name=name) for name in required if name not in given]
-        faults += [Message("reorganize.stray_field", name=name) for name in sorted(given - allowed)]
+        faults = [(f"{name} is missing") for name in required if name not in given]
+        faults += [(f"{name} does not belong") for name in sorted(given - allowed)]
         faults += [
-            Message("reorganize.not_a_list", name=name)
-            for name in ("source_files", "entries")
-            if isinstance(getattr(self, name), str)
+            (f"{name} must be a list") for name in ("source_files", "entries") if isinstance(getattr(self, name), str)
         ]
         targets = self.target_filename, self.new_filename
         faults += [
-            Message("reorganize.placeholder", name=name[:60]) for name in targets if name and _is_placeholder(name)
+            (f"{name[:60]} is to be filled in with a name") for name in targets if name and _is_placeholder(name)
         ]
         if faults:
-            raise Invalid(
-                Message(
-                    "reorganize.wrong_fields", type=self.type, required=", ".join(required), faults=" and ".join(faults)
-                )
-            )
+            raise Invalid(f"{self.type} takes {', '.join(required)}, but {' and '.join(faults)}.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 from memfabric.markdown.document import Entry
 from memfabric.markdown.identity import normalize, wording
 from memfabric.markdown.items import BULLET
@@ -23,7 +23,7 @@ def entries_quoted(files: Iterable[StoredFile], quote: str) -> list[Quoted]:
     """The entries that hold the quote, case and spacing aside. Their headings count."""
     wanted = normalize(quote)
     if not wanted:
-        raise Invalid(Message("writing.empty_quote"))
+        raise Invalid("A quote is empty. Give a few words of the entry, exactly as they are stored.")
     return [
         Quoted(file, entry)
         for file in files
@@ -51,5 +51,5 @@ def the_one_meant(found: Sequence[Quoted], quote: str) -> list[Quoted]:
     meant = closest(found, quote)
     if len({wording(each.entry) for each in meant}) > 1:
         examples = "; ".join(f"{fold(each.file.path)}: {excerpt(each.entry.content)!r}" for each in meant[:3])
-        raise Invalid(Message("writing.ambiguous_quote", quote=excerpt(quote), count=len(meant), examples=examples))
+        raise Invalid(f"{excerpt(quote)!r} is in {len(meant)} entries ({examples}). Quote more of the one you mean.")
     return meant

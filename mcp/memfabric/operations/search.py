@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import date
 from typing import get_args
 
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 from memfabric.operations.successors import Successors
 from memfabric.operations.view.view import View
 from memfabric.results.search import Dates, Matches, Progress
@@ -27,9 +27,9 @@ def search(
 ) -> Matches:
     first, last = view.day(since, "since"), view.day(until, "until")
     if first and last and first > last:
-        raise Invalid(Message("search.period_reversed", first=first, last=last))
+        raise Invalid(f"since ({first}) is after until ({last}). Swap them.")
     if dates not in get_args(Dates):
-        raise Invalid(Message("search.unknown_dates", given=str(dates)[:40]))
+        raise Invalid(f"dates is {str(dates)[:40]!r}. It can be told, about or both.")
     matches = view.text.within(view.folders.named(folder) if folder and folder.strip() else None).search(
         progress,
         query=query,

@@ -5,7 +5,7 @@ from collections import defaultdict
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
 
-from memfabric.errors import MemFabricError, Message
+from memfabric.errors import MemFabricError
 from memfabric.operations import digest
 from memfabric.operations.advice import tidy
 from memfabric.operations.view.folders import held_back_message
@@ -95,25 +95,34 @@ def _system_problems(view: View) -> list[str]:
         return []
     problems = list(view.state.notices())
     if aside := view.history.set_aside():
-        problems.append(Message("files.history_set_aside", name=aside[0].name))
+        problems.append(
+            f"A damaged history was set aside as system/{aside[0].name}, and a new one begun. The memory files are not "
+            "affected. Delete it when you no longer want it."
+        )
     if any(view.data_dir.glob("system/grants.damaged-*.sqlite")):
-        problems.append(Message("files.grants_damaged"))
+        problems.append("The grants database was damaged, so clients must connect again. See `memfabric doctor`.")
     try:
         if name := view.rules().timezone:
             time_zone(name)
     except MemFabricError as error:
-        problems.append(Message("files.in_rules", error=error))
+        problems.append(f"In the rules: {error}")
     folders = [view.data_dir.resolve(), *view.data_dir.resolve().parents]
     if any(_SYNCED_FOLDER.match(each.name) or any((each / m).exists() for m in _SYNC_MARKERS) for each in folders):
-        problems.append(Message("files.synced_data_dir"))
+        problems.append(
+            "The data dir seems to be in a synced folder, which damages its databases. Move MEMFABRIC_DATA_DIR out of "
+            "it, and sync only MEMFABRIC_MEMORY_DIR."
+        )
     return problems
 
 
 def _folder_problems(view: View) -> list[str]:
     missing = [folder for folder in view.spaces.folders if view.folders.directory(folder) is None]
     return [
-        *(Message("spaces.missing", folder=folder) for folder in missing),
+        *(
+            (f"This connection was given the folder {folder}, which is missing or is hidden by .memfabricignore.")
+            for folder in missing
+        ),
         *view.folders.home_problems(),
         *map(held_back_message, view.folders.held_back()),
-        *(Message("files.ignored", path=path, why=why) for path, why in sorted(view.files.ignored.items())),
+        *((f"{path} is ignored: {why}.") for path, why in sorted(view.files.ignored.items())),
     ]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 
-from memfabric.errors import Conflict, Message, NotFound
+from memfabric.errors import Conflict, NotFound
 from memfabric.markdown import edits, names
 from memfabric.markdown.document import UNDATED, Document
 from memfabric.markdown.merge import merge
@@ -31,7 +31,7 @@ def restore(view: View, name: str) -> Undone:
     with view.change("undo") as draft:
         paths = view.history.paths_named(name)
         if not (found := next((each for each in view.history.deleted() if each.path in paths), None)):
-            raise NotFound(Message("history.not_deleted", name=name))
+            raise NotFound(f"History has no deleted file named {name!r}. It may have been renamed, merged or purged.")
         number = found.change.number
         edit = view.history.edit(number, found.path)
         _check_name_is_free(view, draft, number, edit)
@@ -46,11 +46,14 @@ def take_back(view: View, draft: Draft, number: int) -> tuple[tuple[str, ...], t
     """Put an undo into a draft. Returns the files' names, and those of them that keep later changes."""
     change = view.history.change(number)
     if not view.history.is_all_in_sight(change):
-        raise Conflict(Message("history.out_of_reach", number=number))
+        raise Conflict(
+            f"Change {number} cannot be undone from this connection, which sees only a part of the memory. Ask the "
+            "owner."
+        )
     if change.undone_by or number in draft.undoes:
-        raise Conflict(Message("history.already_undone", number=number, by=change.undone_by or "this one"))
+        raise Conflict(f"Change {number} was already undone, by change {change.undone_by or 'this one'}.")
     if change.is_erased:
-        raise Conflict(Message("history.purged", number=number))
+        raise Conflict(f"Change {number} cannot be undone, as its text has been purged.")
     files = {}
     for touch in change.files:
         view.access.require(touch.path)
@@ -127,7 +130,7 @@ def _check_name_is_free(view: View, draft: Draft, number: int, edit: Edit) -> No
         return
     for change in view.history.changes(Filter(after=number), paths=[other]):
         if any(each.path == other and each.kind == "created" for each in change.files):
-            raise Conflict(Message("history.made_anew", number=number, name=edit.name, change_number=change.number))
+            raise Conflict(f"Change {number} cannot be undone, as {edit.name} was made anew by change {change.number}.")
 
 
 def _overtaken(view: View, draft: Draft, number: int, edit: Edit) -> Conflict:
@@ -145,5 +148,8 @@ def _overtaken(view: View, draft: Draft, number: int, edit: Edit) -> Conflict:
         return found.get("removal") or found.get("addition")
 
     later = None if file != draft.original(edit.path) else view.history.removals(edit.path, obstacle)
-    cause = f"change {later}" if later else Message("history.earlier_operation")
-    return Conflict(Message("history.overtaken", number=number, name=edit.name, cause=cause))
+    cause = f"change {later}" if later else ("an earlier operation of this call")
+    return Conflict(
+        f"Change {number} cannot be undone, as {edit.name} was then altered by {cause}. Undo the later changes first, "
+        "newest to oldest, or edit the file instead."
+    )

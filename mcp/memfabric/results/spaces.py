@@ -7,7 +7,7 @@ from enum import IntEnum
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 from memfabric.markdown import names
 
 MAIN, ALL = "", "/"  # No folder's name can be either.
@@ -104,10 +104,10 @@ _EVERYTHING = Spaces()
 def _parse(text: str) -> Spaces:
     entries = tuple(dict.fromkeys(_space(item.strip()) for item in text.split(",") if item.strip()))
     if not entries:
-        raise Invalid(Message("spaces.empty"))
+        raise Invalid("The list of spaces is empty. Name a folder, or give main or all.")
     levels = dict(entries)
     if twice := [space for space in entries if levels[space.folder] != space.level]:
-        raise Invalid(Message("spaces.twice", folder=twice[0].name))
+        raise Invalid(f"{twice[0].name} is given twice, with different access. Give it once.")
     return Spaces(entries)
 
 
@@ -123,7 +123,7 @@ def folder_named(spelling: str) -> str:
     names.check_length(spelling)
     spelling = spelling.strip().replace("\\", "/")
     if ".." in spelling.split("/") or re.match(r"/.|~/|[A-Za-z]:/", spelling):
-        raise Invalid(Message("spaces.leads_outside", folder=spelling))
+        raise Invalid(f"{spelling!r} leads outside the memory. Name a folder within it, such as clients/northwind.")
     return names.fold_folder(spelling)
 
 
@@ -131,7 +131,11 @@ def _space(item: str) -> Space:
     spelling, _, suffix = item.rpartition(":") if ":" in item else (item, "", "write")
     folder = folder_named(spelling if suffix.strip().lower() in _SUFFIXES else item)
     if not (level := _SUFFIXES.get(suffix.strip().lower())):
-        raise Invalid(Message("spaces.unknown_access", item=item[:100]))
+        raise Invalid(
+            f"{item[:100]!r} has an unknown kind of access. After the folder, write :read, :append or :write."
+        )
     if not folder or not folder.isprintable() or names.is_archived(f"{folder}/"):
-        raise Invalid(Message("spaces.not_grantable", item=item[:100]))
+        raise Invalid(
+            f"{item[:100]!r} is no folder that can be given. Name a folder, which includes its archive, or main or all."
+        )
     return Space(_KEYWORDS.get(folder, folder), level)

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from memfabric.errors import Message, NewerFormat, StorageError
+from memfabric.errors import NewerFormat, StorageError
 from memfabric.search import fulltext, words
 from memfabric.search.catalog import tables
 from memfabric.store.database import Database
@@ -36,7 +36,7 @@ def persist(work: Callable[[], T]) -> T:
     for _ in range(4):
         with suppress(Restarted):
             return work()
-    raise StorageError(Message("files.index_keeps_failing"))
+    raise StorageError("The index keeps being lost. Check the disk, and delete the cache folder.")
 
 
 class Cache:
@@ -88,7 +88,7 @@ class Cache:
                 if not other.name.startswith(self._file.name):
                     other.unlink()
         except (sqlite3.Error, OSError) as error:
-            raise StorageError(Message("files.index_not_erased", error=error)) from error
+            raise StorageError(f"The index could not be erased: {error}. Delete the cache folder.") from error
 
     def close(self) -> None:
         self._database.close()
@@ -106,7 +106,7 @@ class Cache:
             elif _is_busy(error) and database.path and not self._hurried:
                 self._work_on_a_copy()
             elif _is_disk_failure(error) or _is_busy(error):
-                raise StorageError(Message("files.index_failed", error=error)) from error
+                raise StorageError(f"The index failed: {error}. Try again, or delete the cache folder.") from error
             else:  # Damage takes many forms: a missing table, text that is no UTF-8, a version from nowhere.
                 log.warning("The index was damaged, and is being rebuilt from the files.")
                 try:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import tzinfo
 from pathlib import Path
 
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 
 _RAILWAY_SIGNS = ("RAILWAY_ENVIRONMENT_ID", "RAILWAY_ENVIRONMENT_NAME", "RAILWAY_PROJECT_ID")
 
@@ -61,7 +61,7 @@ def _path(env: Mapping[str, str], name: str) -> Path | None:
 def _whole_number(env: Mapping[str, str], name: str, default: int) -> int:
     value = env.get(name, str(default))
     if not value.isdecimal():
-        raise Invalid(Message("files.not_a_number", name=name, value=value, default=default))
+        raise Invalid(f"{name} is {value!r}. Set it to a whole number, such as {default}.")
     return int(value)
 
 
@@ -87,7 +87,7 @@ def time_zone(name: str) -> tzinfo:
     try:
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise Invalid(Message("files.not_a_time_zone", name=name[:60])) from None
+        raise Invalid(f"{name[:60]!r} is not a time zone. Use an IANA name, such as Europe/Berlin.") from None
 
 
 def own_folder() -> Path:

@@ -3,7 +3,7 @@
 import ipaddress
 from urllib.parse import SplitResult, urlsplit
 
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 
 VENDOR_ORIGINS = frozenset({"https://claude.ai", "https://claude.com", "https://chatgpt.com"})
 
@@ -50,12 +50,14 @@ def server_of(url: str) -> str | None:
 def require_server(url: str, *, called: str) -> str:
     if server := server_of(url):
         return server
-    raise Invalid(Message("addresses.not_a_server", called=called))
+    raise Invalid(
+        f"{called} is not a server's address. Write it like https://memory.example.com, with no path but /mcp."
+    )
 
 
 def require_secure(url: str) -> None:
     if not is_secure(url):
-        raise Invalid(Message("addresses.plain_http"))
+        raise Invalid("Over plain http the token could be read on the way. Use the server's https:// address.")
 
 
 def is_safe_redirect(uri: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from memfabric.errors import Invalid, Message, NotFound, Unreadable
+from memfabric.errors import Invalid, NotFound, Unreadable
 from memfabric.results.spaces import Spaces
 from memfabric.settings import typed_path
 from memfabric.settings.files import write_private
@@ -26,7 +26,9 @@ class Bindings:
         except (FileNotFoundError, NotADirectoryError):
             return {}
         except (OSError, ValueError, AttributeError, Invalid):
-            raise Unreadable(Message("spaces.bindings_damaged", file=self._file)) from None
+            raise Unreadable(
+                f"{self._file} cannot be read. Delete it, and bind the directories again with `memfabric space bind`."
+            ) from None
 
     def at(self, directory: Path) -> Spaces | None:
         """The longest match wins. A git worktree that has none takes its main checkout's."""
@@ -45,14 +47,14 @@ class Bindings:
 
     def bind(self, directory: Path, spaces: Spaces) -> Path:
         if not (place := typed_path(directory).resolve()).is_dir():
-            raise NotFound(Message("spaces.no_directory", directory=directory))
+            raise NotFound(f"There is no directory {directory}. Give the one in which the agent works.")
         self._save(self.all() | {place: spaces})
         return place
 
     def unbind(self, directory: Path) -> Path:
         bound, place = self.all(), typed_path(directory).resolve()
         if not bound.pop(place, None):
-            raise NotFound(Message("spaces.not_bound", directory=place))
+            raise NotFound(f"{place} is not bound. `memfabric space list` shows what is.")
         self._save(bound)
         return place
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from memfabric.errors import Message, StorageError, TooLarge
+from memfabric.errors import StorageError, TooLarge
 from memfabric.results.limits import MAX_UPLOAD_BYTES
 from memfabric.store import disk
 
@@ -20,10 +20,13 @@ def check_free_space(folder: Path, size: int) -> None:
 
     free, needed = shutil.disk_usage(folder).free, size + _SPARE_BYTES
     if free < needed:
-        raise StorageError(Message("files.no_room", needed=needed // 1024**2, folder=folder, free=free // 1024**2))
+        raise StorageError(
+            f"This needs about {needed // 1024**2:,} MB in {folder}, and {free // 1024**2:,} MB is free. Make "
+            "room, or enlarge the volume."
+        )
 
 
 def check_upload_size(size: int) -> None:
     """Refuse an upload or a download, by its announced size or by what has arrived so far."""
     if size > MAX_UPLOAD_BYTES:
-        raise TooLarge(Message("files.upload_too_large"))
+        raise TooLarge("A file sent over the network may have 1 GB at most. Import it from a local disk.")

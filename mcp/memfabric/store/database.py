@@ -10,7 +10,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
-from memfabric.errors import Message, NewerFormat, StorageError
+from memfabric.errors import NewerFormat, StorageError
 from memfabric.store import disk
 
 _PATIENCE_SECONDS = 10
@@ -68,7 +68,7 @@ class Database:
             with self._waiting(db, _PATIENCE_SECONDS):
                 db.execute("VACUUM")
                 if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                    raise StorageError(Message("store.database_in_use", path=self.path))
+                    raise StorageError(f"Another program is reading {self.path}. Close it and try again.")
 
     def copy_to(self, other: "Database") -> None:
         with self.read() as db, other._lock:
@@ -150,7 +150,10 @@ class Database:
     def _version(self, db: sqlite3.Connection) -> int:
         version: int = db.execute("PRAGMA user_version").fetchone()[0]
         if version > len(self._migrations):
-            raise NewerFormat(Message("store.newer_format", name=self.path and self.path.name))
+            raise NewerFormat(
+                f"{self.path and self.path.name} was written by a newer release of MemFabric and is left untouched. "
+                "Upgrade MemFabric to use it."
+            )
         return version
 
 

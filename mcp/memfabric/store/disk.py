@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from memfabric.errors import Message, StorageError
+from memfabric.errors import StorageError
 
 _TEMPORARY_PREFIX = ".memfabric-"
 _HELD_OPEN = (5, 32, 33)  # Windows' codes: access denied, sharing violation, lock violation.
@@ -82,7 +82,9 @@ def make_own_folder(folder: Path) -> None:
         if not folder.is_dir():
             folder.mkdir(mode=0o700, exist_ok=True)
     except FileNotFoundError:
-        raise StorageError(Message("store.data_dir_missing", folder=folder.parent)) from None
+        raise StorageError(
+            f"The data folder {folder.parent} has gone. Put it back, or start MemFabric again for a new one."
+        ) from None
 
 
 def strictest_mode(files: Iterable[Path]) -> int:

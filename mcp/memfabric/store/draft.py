@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Protocol
 
-from memfabric.errors import Conflict, Invalid, Message, TooLarge
+from memfabric.errors import Conflict, Invalid, TooLarge
 from memfabric.markdown import names
 from memfabric.results.changes import Edit
 from memfabric.results.limits import MAX_ARCHIVE_BYTES, MAX_TOPIC_BYTES
@@ -47,7 +47,7 @@ class Draft:
     def create(self, name: str, text: str) -> StoredFile:
         path = self.path_for(name)
         if self.get(path):
-            raise Conflict(Message("store.exists", name=self._files.name_of(path)))
+            raise Conflict(f"{self._files.name_of(path)} already exists. Choose another name, or merge the two.")
         return self.write(path, text)
 
     def write(self, path: str, text: str) -> StoredFile:
@@ -56,7 +56,9 @@ class Draft:
         file, current = StoredFile(path, text), self.get(path)
         limit = MAX_ARCHIVE_BYTES if names.is_archived(path) else MAX_TOPIC_BYTES
         if file.size > max(limit, current.size if current else 0):
-            raise TooLarge(Message("store.too_large", name=self._files.name_of(path), megabytes=limit // 1024**2))
+            raise TooLarge(
+                f"{self._files.name_of(path)} would pass its limit of {limit // 1024**2} MB. Use another file."
+            )
         self._results[path] = file
         return file
 
@@ -93,6 +95,6 @@ def check_text(text: str) -> None:
     try:
         text.encode()
     except UnicodeEncodeError:
-        raise Invalid(Message("store.lone_surrogate")) from None
+        raise Invalid("The text holds half of a character (a lone surrogate). Send it again whole.") from None
     if "\0" in text:
-        raise Invalid(Message("store.nul"))
+        raise Invalid("The text holds a NUL character, which a text file cannot. Remove it.")

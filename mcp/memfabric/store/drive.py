@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from memfabric.errors import Message, Unreadable
+from memfabric.errors import Unreadable
 from memfabric.store import disk
 
 
@@ -27,7 +27,10 @@ class Drive:
         if recorded != identity:
             same_path = recorded.partition(b"\n")[2] == identity.partition(b"\n")[2]
             if same_path and not any(self._root.rglob("*.md")) and self._had_notes():
-                raise Unreadable(Message("store.drive_missing", root=self._root))
+                raise Unreadable(
+                    f"The memory folder {self._root} is empty and is not the one that was there, so its drive seems to "
+                    "be missing. Connect it. To go on with this folder instead, put any .md file in it."
+                )
             self.accept()
         self._accepted = identity
 
@@ -40,5 +43,5 @@ class Drive:
         try:
             status = os.stat(f"{self._root}/.")
         except OSError:
-            raise Unreadable(Message("files.folder_missing", root=self._root)) from None
+            raise Unreadable(f"The memory folder {self._root} is missing. Reconnect its drive, or create it.") from None
         return os.fsencode(f"{status.st_dev} {status.st_ino}\n{self._root}")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memfabric.errors import Message, Unreadable
+from memfabric.errors import Unreadable
 from memfabric.markdown import names
 from memfabric.results.limits import MAX_ARCHIVE_BYTES
 from memfabric.store import disk
@@ -83,25 +83,27 @@ class Folder:
         folder, filename = os.path.split(place)
         try:
             if path != names.RULES and self._has_link(path):
-                raise Unreadable(Message("files.in_linked_folder", path=path))
+                raise Unreadable(f"{path} cannot be read: its folder is a symbolic link. Make it a real folder.")
             status = os.lstat(place)
             if not stat.S_ISREG(status.st_mode):
-                raise Unreadable(Message("files.link_or_folder", path=path))
+                raise Unreadable(f"{path} cannot be read: it is a link or a folder. Put the file itself in its place.")
             if status.st_size > MAX_ARCHIVE_BYTES:
-                raise Unreadable(Message("store.too_large_to_read", path=path))
+                raise Unreadable(
+                    f"{path} cannot be read: it is over the limit of 16 MB. Split it, or move it out of the folder."
+                )
             with open(place, "rb", buffering=0) as file:
                 text = file.read().decode()
         except FileNotFoundError:
             self.drive.require()
             if os.path.exists(f"{folder}/.{filename}{names.EVICTED}"):
-                raise Unreadable(Message("files.offloaded", path=path)) from None
+                raise Unreadable(f"{path} cannot be read: iCloud has offloaded it. Download it again.") from None
             return None
         except OSError as error:
-            raise Unreadable(Message("files.unreadable", path=path, cause=error.strerror or error)) from None
+            raise Unreadable(f"{path} cannot be read: {error.strerror or error}. Check the file and retry.") from None
         except UnicodeDecodeError:
-            raise Unreadable(Message("files.not_utf8", path=path)) from None
+            raise Unreadable(f"{path} cannot be read: it is not UTF-8 text. Save it as UTF-8.") from None
         if "\0" in text:
-            raise Unreadable(Message("files.nul", path=path))
+            raise Unreadable(f"{path} cannot be read: it is not UTF-8 text (it has NUL bytes). Save it as UTF-8.")
         return StoredFile(path, text, status.st_mtime, stamp_of(status))
 
     def is_new_or_gone(self, directory: str, entry: str) -> bool:
@@ -151,9 +153,13 @@ class Folder:
 
     def _why_ignored(self, path: str, ignored: Ignored) -> str:
         if names.can_be_shown(path):
-            why = Message("spaces.linked_folder") if os.path.isdir(f"{self.root}/{path}") else ""
+            why = (
+                ("it is a symbolic link, which may lead outside the memory and is not followed")
+                if os.path.isdir(f"{self.root}/{path}")
+                else ""
+            )
         else:
-            why = Message("files.unprintable_name")
+            why = "its name has characters that cannot be shown"
         return "" if why and ignored.hides(f"{path}/") else why
 
     def _has_link(self, path: str) -> bool:
@@ -187,7 +193,7 @@ class Folder:
         except OSError as error:
             if path:  # Its files stay as they were last seen: they cannot be read, but are not deleted.
                 return known.entries if (known := self._directories.get(path)) else set()
-            raise Unreadable(Message("files.unlistable", cause=error.strerror)) from None
+            raise Unreadable(f"The memory folder cannot be listed: {error.strerror}. Check it.") from None
         if not path:
             self.drive.require()
         return found

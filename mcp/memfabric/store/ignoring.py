@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from memfabric.errors import Message, Unreadable
+from memfabric.errors import Unreadable
 from memfabric.markdown import names
 from memfabric.markdown.identity import version_of
 from memfabric.store import disk
@@ -54,7 +54,10 @@ class Ignored:
         try:
             spec = GitIgnoreSpec.from_lines(_caseless(self.patterns).splitlines())
         except (ValueError, re.error) as error:
-            raise Unreadable(Message("spaces.ignore_file", cause=error)) from None
+            raise Unreadable(
+                f".memfabricignore cannot be used ({error}), so nothing is shown. Save it as UTF-8, in gitignore "
+                "syntax."
+            ) from None
         return lru_cache(maxsize=50_000)(lambda path: spec.match_file(_caseless(path)))
 
 
@@ -94,7 +97,10 @@ class Ignoring:
         except (FileNotFoundError, NotADirectoryError):
             return ""
         except (OSError, UnicodeError) as error:
-            raise Unreadable(Message("spaces.ignore_file", cause=getattr(error, "strerror", "not UTF-8"))) from None
+            raise Unreadable(
+                f".memfabricignore cannot be used ({getattr(error, 'strerror', 'not UTF-8')}), so nothing is shown. "
+                "Save it as UTF-8, in gitignore syntax."
+            ) from None
 
     def _held_back(self) -> frozenset[str]:
         with suppress(OSError, ValueError, TypeError):

@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memfabric.errors import Message, StorageError
+from memfabric.errors import StorageError
 from memfabric.store import disk
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Lock:
                 if stuck:
                     raise Busy(self._who_has_it())
             except OSError as error:
-                raise StorageError(Message("store.cannot_lock", cause=error.strerror)) from error
+                raise StorageError(f"The data folder cannot be locked: {error.strerror}. Check it.") from error
             yield
 
     @cached_property
@@ -73,14 +73,20 @@ class Lock:
         with suppress(OSError), open(os.open(self._holder, os.O_WRONLY | os.O_CREAT, 0o600), "wb", 0) as file:
             file.write(holder.encode(errors="replace").ljust(_HOLDER_BYTES)[:_HOLDER_BYTES])
 
-    def _who_has_it(self) -> Message:
+    def _who_has_it(self) -> str:
         with ExitStack() as probe:
             if _lock_file(probe, _file_lock(self._file), deadline=0):
-                return Message("store.busy_elsewhere", folder=self._memory_dir)
+                return (
+                    f"A MemFabric process with another data dir has been writing to {self._memory_dir} for too long. "
+                    "Try again shortly. If it is suspended or stuck, resume or end it."
+                )
         holder = ""
         with suppress(OSError):
             holder = self._holder.read_text("utf-8", "replace").strip()
-        return Message("store.busy", holder=holder or "unknown")
+        return (
+            f"MemFabric process {holder or 'unknown'} has been writing for too long. Try again shortly. If it is "
+            "suspended or stuck, resume or end it."
+        )
 
 
 def _left(deadline: float) -> float:

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from memfabric.errors import MemFabricError, Message, Stale, StorageError, Unreadable
+from memfabric.errors import MemFabricError, Stale, StorageError, Unreadable
 from memfabric.markdown.document import Document
 from memfabric.results.changes import Edit
 from memfabric.store import disk, editors
@@ -30,7 +30,9 @@ class Placing:
             for edit in edits:
                 place = self._folder.place(edit.path)
                 if not editors.wait_for_save(place):
-                    raise Stale(Message("store.being_saved", name=edit.name))
+                    raise Stale(
+                        f"Another program has {edit.name} open for writing. Try again once it has saved or closed it."
+                    )
                 if edit.after is not None:
                     self.make_directory(place.parent)
                     staged[edit.path] = disk.stage(place, edit.after.encode(), mode=mode)
@@ -98,7 +100,7 @@ class Placing:
                     os.link(place, self._old_file(edit))
                 os.replace(staged, place)
         except FileExistsError:
-            raise Stale(Message("store.edited_outside", name=edit.name)) from None
+            raise Stale(f"{edit.name} was edited outside just now. Read it and try again.") from None
 
     def _rescue(self, edit: Edit) -> None:
         """Carry over what an editor wrote to the old file at the last moment, and let that file go."""
@@ -142,5 +144,8 @@ def as_refusal(error: Exception) -> MemFabricError:
     if isinstance(error, MemFabricError):
         return error
     if isinstance(error, OSError) and disk.is_held_open(error):
-        return StorageError(Message("store.held_open", name=os.path.basename(error.filename2 or error.filename)))
-    return StorageError(Message("store.disk_refused", cause=reason(error)))
+        return StorageError(
+            f"Another program has {os.path.basename(error.filename2 or error.filename)} open, or it is read-only. "
+            "Close it and try again."
+        )
+    return StorageError(f"The disk refused the write: {reason(error)}. Check its free space and permissions.")

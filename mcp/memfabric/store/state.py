@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from memfabric.errors import Message, StorageError
+from memfabric.errors import StorageError
 from memfabric.store import disk
 from memfabric.store.lock import Lock
 
@@ -45,7 +45,7 @@ class State:
     def _load(self) -> dict[str, Any]:
         values = self._parse()
         if values is None:
-            message = Message("store.state_damaged")
+            message = "system/status.json was damaged and has been started anew. No memory is affected."
             return {"notices": {message: time.time()}}
         return values
 

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from sqlite3 import Connection
 
-from memfabric.errors import MemFabricError, Message, StorageError, Unfinished, Unreadable
+from memfabric.errors import MemFabricError, StorageError, Unfinished, Unreadable
 from memfabric.markdown import names
 from memfabric.results.changes import Edit, Origin
 from memfabric.store import disk
@@ -53,7 +53,7 @@ class Store:
                 self.folder.drive.accept()
             self.folder.ignoring.begin(is_upgrade=not is_new or (system / "status.json").exists())
         except OSError as error:
-            raise StorageError(Message("store.not_a_folder", filename=error.filename, cause=error.strerror)) from error
+            raise StorageError(f"{error.filename} cannot be used as a folder: {error.strerror}.") from error
 
     @contextmanager
     def change(self, origin: Origin, files: Readable) -> Iterator[Draft]:
@@ -120,7 +120,10 @@ class Store:
             self._placing.take_back(done)
             self.history.write(partial(ledger.retract, number=number))
         except (OSError, MemFabricError):
-            raise Unfinished(Message("store.unfinished", number=number, cause=reason(cause))) from cause
+            raise Unfinished(
+                f"The disk failed partway through change {number} ({reason(cause)}). The change is recorded and will "
+                "be completed once the disk works again, so do not repeat it."
+            ) from cause
 
     def _recover(self) -> None:
         self.history.check_complete()
@@ -132,7 +135,11 @@ class Store:
                 raise as_refusal(error) from error
             if not is_whole:
                 # Without names, which a purge would otherwise have to find here.
-                self.state.notify(Message("store.half_done", number=number))
+                self.state.notify(
+                    f"Change {number} was interrupted, and one of its files could not be read afterwards. The others "
+                    "have kept their old text beside the new, so some may be there twice. `memfabric log --change "
+                    f"{number}` shows what was intended."
+                )
             self.history.write(partial(ledger.finish, number=number))
             self.notice(edit.path for edit in edits)
 

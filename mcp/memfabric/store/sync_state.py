@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from memfabric.errors import Message, Stale, StorageError
+from memfabric.errors import Stale, StorageError
 from memfabric.markdown import names
 from memfabric.results.sync import Position, PurgeMark, Ticket, Waiting
 from memfabric.store.database import Database, is_damage
@@ -214,8 +214,13 @@ class SyncState:
         except (sqlite3.Error, OSError) as error:
             if is_damage(error):
                 self._database.discard()
-                raise StorageError(Message("sync.state_damaged")) from error
-            raise StorageError(Message("sync.state_failed", error=error)) from error
+                raise StorageError(
+                    "system/sync.sqlite was damaged, and has been started anew. Try again: the next round deletes "
+                    "nothing."
+                ) from error
+            raise StorageError(
+                f"Sync cannot keep its records on this disk: {error}. Check its free space and permissions."
+            ) from error
 
 
 def _put_rows(db: sqlite3.Connection, rows: Iterable[Agreed], *, staged: bool, purges: int) -> None:
@@ -242,4 +247,4 @@ def _purges(db: sqlite3.Connection) -> int:
 
 def _check_no_purge_since(db: sqlite3.Connection, purges: int) -> None:
     if _purges(db) != purges:
-        raise Stale(Message("sync.purged_meanwhile"))
+        raise Stale("A purge was made during the round.")

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 import httpx2
 
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 from memfabric.results.sync import LARGEST_MESSAGE, ROUTE, WAIT_SECONDS
 from memfabric.settings import addresses
 from memfabric.sync.link import Link
@@ -24,7 +24,7 @@ def checked(url: str, token: str | None) -> Link:
     server = addresses.require_server(url.strip(), called=repr(url[:100]))
     addresses.require_secure(server)
     if token and not (token.isascii() and token.isprintable()):
-        raise Invalid(Message("access.unsendable_token"))
+        raise Invalid("MEMFABRIC_TOKEN has characters that no token has. Copy it again.")
     return Link(server, token and token.strip())
 
 
@@ -61,23 +61,34 @@ def _post(client: httpx2.Client, url: str, action: str, request: bytes) -> tuple
             for chunk in reply.iter_raw():
                 body += chunk
                 if len(body) > LARGEST_MESSAGE or time.monotonic() > deadline:
-                    raise SyncFailed(Message("sync.reply_too_long"))
+                    raise SyncFailed(
+                        "The hub's reply was too large or too slow, and was dropped. Check the address and the "
+                        "connection."
+                    )
             return reply, bytes(body)
     except httpx2.HTTPError as error:
         cause = _printable(str(error).rstrip(".")) or type(error).__name__
-        raise SyncFailed(Message("sync.unreachable", url=url, cause=cause)) from error
+        raise SyncFailed(f"The hub at {url} cannot be reached ({cause}). Changes wait here until it can.") from error
 
 
-def _refusal(url: str, status: int, body: bytes) -> Message:
+def _refusal(url: str, status: int, body: bytes) -> str:
     if 300 <= status < 400:
-        return Message("sync.redirected", url=url)
+        return f"{url} redirects elsewhere, and a token is never sent on. Join the hub at its own address."
     with suppress(ValueError, RecursionError):
         match json.loads(body):
             case {"error": {"message": str(said)}} | {"error_description": str(said)}:
                 if status in (401, 404):
-                    return Message("sync.token_refused" if status == 401 else "sync.hub_too_old", url=url)
-                return Message("sync.hub_refused", said=_printable(said))
-    return Message("sync.not_a_hub", url=url, status=status)
+                    return (
+                        f"The hub at {url} refuses the token: it is missing, wrong or revoked. Put one that it accepts "
+                        f"in MEMFABRIC_TOKEN, and run `memfabric sync {url}`."
+                        if status == 401
+                        else f"The hub at {url} is too old to sync. Upgrade MemFabric there."
+                    )
+                return f"The hub says: {_printable(said)}"
+    return (
+        f"{url} answered with status {status}, and not as MemFabric does. Check the address, and that the hub is "
+        "running."
+    )
 
 
 def _printable(text: str) -> str:

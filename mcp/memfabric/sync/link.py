@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from memfabric.errors import Message, StorageError
+from memfabric.errors import StorageError
 from memfabric.store import disk
 
 _NOTE_BYTES = 4000
@@ -41,7 +41,7 @@ class LinkFiles:
             return None
         except (OSError, ValueError):
             pass
-        raise StorageError(Message("sync.link_damaged"))
+        raise StorageError("system/sync.json cannot be read. Join the hub again with `memfabric sync URL`.")
 
     def save(self, link: Link) -> None:
         try:
@@ -49,7 +49,9 @@ class LinkFiles:
                 self._link.chmod(0o600)
             disk.write(self._link, json.dumps(asdict(link), indent=2).encode(), mode=0o600)
         except OSError as error:
-            raise StorageError(Message("sync.state_failed", error=error.strerror)) from error
+            raise StorageError(
+                f"Sync cannot keep its records on this disk: {error.strerror}. Check its free space and permissions."
+            ) from error
 
     def remove(self) -> None:
         self._link.unlink(missing_ok=True)

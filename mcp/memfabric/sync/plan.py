@@ -5,7 +5,6 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from memfabric.errors import Message
 from memfabric.results.sync import Changes, FileState, Move, Waiting
 from memfabric.store.sync_state import Agreed, SyncState, key_of
 from memfabric.sync.protocol import Hub, SyncFailed
@@ -33,7 +32,10 @@ class Survey:
         while todo:
             files = self.side.read(todo[:MOST_FILES])
             if not files or [file.path for file in files] != todo[: len(files)]:
-                raise SyncFailed(Message("sync.bad_reply"))
+                raise SyncFailed(
+                    "The hub's reply is not one that this release understands. Check the address, and upgrade the "
+                    "older side."
+                )
             found |= {file.path: replace(file, sha=sha_of(file.text)) for file in files}
             del todo[: len(files)]
         return found

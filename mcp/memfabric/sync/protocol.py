@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from memfabric.errors import Invalid, MemFabricError, Message, NotFound
+from memfabric.errors import Invalid, MemFabricError, NotFound
 from memfabric.operations.view.view import View
 from memfabric.results.sync import Changes, FileState, Past, PastWanted, Position, PurgeMark, Ticket, Write, Written
 from memfabric.sync.side import Side
@@ -56,7 +56,7 @@ def _format(body: Any) -> TypeAdapter[Any]:
 def answer(view: View, action: str, request: bytes, *, is_owner: bool) -> tuple[bytes, bool]:
     """The hub's reply, and whether it is worth sending yet: `wait` is asked again until there is news."""
     if action not in _ACTIONS:
-        raise NotFound(Message("sync.unknown_action"))
+        raise NotFound("This hub does not know that step of sync. Upgrade it.")
     takes, gives = _ACTIONS[action]
     try:
         asked = _format(takes).validate_json(request, strict=True)
@@ -65,7 +65,7 @@ def answer(view: View, action: str, request: bytes, *, is_owner: bool) -> tuple[
         side = Side(view, is_hub=True, is_owner=is_owner)
         body = view.sync.has_news(asked.body) if action == "wait" else getattr(side, action)(asked.body)
     except (ValidationError, OverflowError):
-        raise Invalid(Message("sync.bad_request")) from None
+        raise Invalid("This is not a request of `memfabric sync`. Upgrade the older of the two sides.") from None
     return _format(gives).dump_json(_Envelope(view.sync.position(), body), exclude_defaults=True), body is not False
 
 
@@ -113,11 +113,16 @@ class Hub:
         try:
             answered = _format(gives).validate_json(reply, strict=True)
         except ValidationError:
-            raise SyncFailed(Message("sync.bad_reply")) from None
+            raise SyncFailed(
+                "The hub's reply is not one that this release understands. Check the address, and upgrade the older "
+                "side."
+            ) from None
         self.seen = answered.position
         return answered.body
 
 
 def _check_number(number: int | None) -> None:
     if number is not None and not 0 <= number < _LARGEST_NUMBER:
-        raise SyncFailed(Message("sync.bad_reply"))
+        raise SyncFailed(
+            "The hub's reply is not one that this release understands. Check the address, and upgrade the older side."
+        )

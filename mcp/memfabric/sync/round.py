@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from memfabric.errors import Conflict, Message, Stale
+from memfabric.errors import Conflict, Stale
 from memfabric.operations.view.view import View
 from memfabric.results.search import Progress
 from memfabric.results.sync import PurgeMark, SyncRound, Ticket, Waiting, Where, Write
@@ -123,7 +123,14 @@ class Round:
         count = max(here, there)
         if count > _FREE_DELETIONS and count * 2 > (total := self._state.count_files()):
             raise Conflict(
-                Message("sync.deletes_here" if here > there else "sync.deletes_on_hub", count=count, total=total)
+                f"Sync has stopped, as it would delete {count} of {total} files here, which are gone from the hub. If "
+                "that is meant, run `memfabric sync --allow-deletions`. To put them back there, run `memfabric sync "
+                "--stop` and join again."
+                if here > there
+                else f"Sync has stopped, as it would delete {count} of {total} files on the hub, which are "
+                "gone from here. "
+                "If that is meant, run `memfabric sync --allow-deletions`. To get them back, run `memfabric sync "
+                "--stop` and join again."
             )
 
     def _chunks(self, units: list[Unit], hub: Survey, local: Survey) -> Iterator[tuple[list[Unit], str, str]]:
@@ -192,7 +199,10 @@ class Round:
                 else:
                     others.append(outcome)
             if len(others) == len(outcomes):
-                raise SyncFailed(Message("sync.bad_reply"))
+                raise SyncFailed(
+                    "The hub's reply is not one that this release understands. Check the address, and upgrade the "
+                    "older side."
+                )
             outcomes = others
         for put in (put for outcome in outcomes for put in outcome.changed(side)):
             (self._deleted if put.text is None else self._changed)[side].add(put.path)

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from memfabric.errors import Conflict, Invalid, MemFabricError, Message, StorageError
+from memfabric.errors import Conflict, Invalid, MemFabricError, StorageError
 from memfabric.operations.view.view import View
 from memfabric.results.search import Progress
 from memfabric.results.sync import HubPurge, SyncRound, SyncStatus, Waiting
@@ -104,7 +104,11 @@ class Sync:
             note = Note(note.last_round, str(error))
         shown = tuple(each for path, each in sorted(waiting.items()) if self._view.access.sees(path))
         # A cause may name or count files of any folder.
-        failure = Message("sync.ask_the_owner") if note.failure and self._view.access.is_confined else note.failure
+        failure = (
+            ("The owner's `memfabric status` says why.")
+            if note.failure and self._view.access.is_confined
+            else note.failure
+        )
         return SyncStatus(url, self._time(note.last_round), shown, failure)
 
     def cut_off_since(self) -> datetime | None:
@@ -165,7 +169,7 @@ class Sync:
     def _link(self) -> Link:
         if link := self._files.load():
             return link
-        raise Invalid(Message("sync.not_joined"))
+        raise Invalid("This memory has no hub. Join one with `memfabric sync URL`, with its token in MEMFABRIC_TOKEN.")
 
     def _round(self, link: Link, options: Options) -> SyncRound:
         from memfabric.sync.round import Round
@@ -194,9 +198,13 @@ class Sync:
         try:
             lock.acquire(_PATIENCE_SECONDS)
         except TimeoutError:
-            raise Conflict(Message("sync.busy")) from None
+            raise Conflict(
+                "Another process is in the middle of a long round. Try again when it has finished."
+            ) from None
         except OSError as error:
-            raise StorageError(Message("sync.state_failed", error=error.strerror)) from error
+            raise StorageError(
+                f"Sync cannot keep its records on this disk: {error.strerror}. Check its free space and permissions."
+            ) from error
         try:
             yield
         finally:

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from memfabric.errors import Invalid, Message, ReadOnly, Stale, TooLarge, Unreadable
+from memfabric.errors import Invalid, ReadOnly, Stale, TooLarge, Unreadable
 from memfabric.markdown import names
 from memfabric.markdown.document import Document
 from memfabric.operations.purge import erase_past
@@ -103,7 +103,7 @@ class Side:
 
     def write(self, write: Write) -> Written:
         if not _BATCH.fullmatch(write.ticket.batch):
-            raise Invalid(Message("sync.bad_request"))
+            raise Invalid("This is not a request of `memfabric sync`. Upgrade the older of the two sides.")
         if (number := self.receipt(write.ticket)) is not None:  # The request has come twice.
             return Written(number, {})
         if self._view.read_only or len(write.puts) > _MOST_PUTS:
@@ -129,7 +129,7 @@ class Side:
     def erase(self, marks: list[PurgeMark]) -> None:
         """Follow a purge that was made on the other side: the marked files lose their past."""
         if self._is_hub and not self._is_owner:
-            raise ReadOnly(Message("sync.owner_only"))
+            raise ReadOnly("Only the owner's secret can erase the hub's history.")
         with self._view.sync.held_still(), self._view.sync.state() as state:
             known = state.marks()
             keys = {mark.key for mark in marks if mark.nonce not in known.get(mark.key, ())}

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from filelock import FileLock
 
-from memfabric.errors import MemFabricError, Message
+from memfabric.errors import MemFabricError
 from memfabric.operations.view.view import View
 from memfabric.results.sync import WAIT_SECONDS, Position, SyncRound
 from memfabric.sync.link import Link, LinkFiles, Note
@@ -62,7 +62,9 @@ class Watcher:
     def _note(self, error: Exception) -> None:
         if not isinstance(error, MemFabricError):
             log.exception("Sync has a fault.")
-            error = SyncFailed(Message("sync.fault", kind=type(error).__name__))
+            error = SyncFailed(
+                f"Sync has a fault ({type(error).__name__}), and will try again. The server's log says where."
+            )
         if self.files.exists():
             self.files.set_note(Note(self.files.note().last_round, str(error)))
         self.report(error)

@@ -6,7 +6,7 @@ from typing import Any, Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 
 
 class Arguments(BaseModel):
@@ -42,7 +42,7 @@ class Arguments(BaseModel):
         except ValidationError as error:
             faults = [_fault(each["type"], each["loc"], each["msg"]) for each in error.errors()[:5]]
             names = ", ".join(cls.model_fields)
-            takes = Message("tools.takes", names=names) if names else Message("tools.takes_nothing")
+            takes = (f"The arguments are {names}.") if names else ("It takes no arguments.")
             raise Invalid(f"{' '.join(faults)} {takes}") from None
 
     @classmethod
@@ -62,10 +62,10 @@ def _decoded(value: Any) -> Any:
 def _fault(kind: str, place: tuple[int | str, ...], message: str) -> str:
     name = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in place).lstrip(".")
     if kind == "extra_forbidden":
-        return Message("tools.unknown_argument", name=name)
+        return f"There is no argument {name}."
     if kind == "missing":
-        return Message("tools.missing_argument", name=name)
-    return Message("tools.bad_argument", name=name, cause=message)
+        return f"{name} is missing."
+    return f"{name}: {message}."
 
 
 def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:

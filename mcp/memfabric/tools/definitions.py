@@ -5,7 +5,6 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
-from memfabric.errors import Message
 from memfabric.replies.phrasing import prompt
 from memfabric.tools.calls import CALLS
 
@@ -16,9 +15,9 @@ def server_info() -> dict[str, str]:
 
 def prompts() -> dict[str, str]:
     return {
-        "tidy": Message("tools.prompt_tidy"),
-        "onboard": Message("tools.prompt_onboard"),
-        "digest": Message("tools.prompt_digest"),
+        "tidy": ("Tidy your memory, losing nothing."),
+        "onboard": ("Set up a new memory."),
+        "digest": ("Turn imported chats into lasting memories."),
     }
 
 

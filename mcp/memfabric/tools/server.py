@@ -23,7 +23,7 @@ from mcp.types import (
 )
 from pydantic import PrivateAttr
 
-from memfabric.errors import MemFabricError, Message, Unfinished
+from memfabric.errors import MemFabricError, Unfinished
 from memfabric.memory import Memory
 from memfabric.replies.phrasing import capped, prompt
 from memfabric.results.spaces import Spaces
@@ -59,11 +59,11 @@ class _MemoryTool(Tool):
         except Unfinished as error:
             message = str(error)
         except MemFabricError as error:
-            message = Message("tools.refused", error=error)
+            message = f"Nothing changed. {error}"
         except Exception as error:
             place = "".join(traceback.format_tb(error.__traceback__))
             log.error("%s failed with %s\n%s", self.name, type(error).__name__, place)
-            message = Message("tools.fault")
+            message = "The server failed unexpectedly. get_status shows whether a change was made. Tell the user."
         return ToolResult(capped(message), is_error=True)
 
     def _reply(self, memory: Memory, arguments: dict[str, Any]) -> str:
@@ -112,7 +112,7 @@ class _KnownToolsOnly(Middleware):
         call_next: CallNext[CallToolRequestParams, ToolResult],
     ) -> ToolResult:
         if context.message.name not in CALLS:
-            raise MCPError(INVALID_PARAMS, Message("tools.unknown_tool", tools=", ".join(CALLS)))
+            raise MCPError(INVALID_PARAMS, f"Unknown tool. The tools are {', '.join(CALLS)}.")
         return await call_next(context)
 
 

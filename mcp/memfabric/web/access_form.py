@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 from memfabric.memory import Memory
 from memfabric.replies.pages import places
 from memfabric.results.spaces import Level, Spaces
@@ -32,10 +32,10 @@ def chosen(form: Mapping[str, str], memory: Memory) -> tuple[Spaces, bool]:
         return Spaces(), form.get("access") != "full"
     levels = {name.removeprefix(_FOLDER): level for name, level in form.items() if name.startswith(_FOLDER) and level}
     if not levels:
-        raise Invalid(Message("access.no_folder_chosen"))
+        raise Invalid("Choose what it may do in at least one folder.")
     read_only, home = set(levels.values()) == {"read"}, form.get("home", "")
     if home and not read_only and levels.get(home, "read") == "read":
-        raise Invalid(Message("access.home_is_read_only", home=home))
+        raise Invalid(f"It cannot save new topics in {home} unless it may add to it. Allow that, or choose another.")
     wanted = [f"{folder}:{levels[folder]}" for folder in sorted(levels, key=lambda folder: folder != home)]
     memory.as_client("console", spaces=wanted)  # Refuses a folder that is not there.
     return Spaces.parse(wanted), read_only

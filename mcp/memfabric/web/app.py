@@ -16,7 +16,7 @@ from starlette.staticfiles import StaticFiles
 
 from memfabric.auth.exposure import fit_to_serve
 from memfabric.auth.grants import Grants
-from memfabric.errors import MemFabricError, Message, NewerFormat, NotFound, StorageError
+from memfabric.errors import MemFabricError, NewerFormat, NotFound, StorageError
 from memfabric.memory import Memory
 from memfabric.settings import Settings
 from memfabric.tools import build_server
@@ -98,14 +98,14 @@ async def _refused(request: Request, error: Exception) -> Response:
 
 
 async def _failed(request: Request, error: Exception) -> Response:
-    return pages.refuse(request, MemFabricError(Message("http.fault")))
+    return pages.refuse(request, MemFabricError("MemFabric has a fault. The server's log says where."))
 
 
 async def _unrouted(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
     if error.status_code == 404:
-        return pages.refuse(request, NotFound(Message("http.no_route")))
-    response = pages.refuse(request, WrongMethod(Message("http.wrong_method", method=request.method)))
+        return pages.refuse(request, NotFound("There is nothing at this address. Check it."))
+    response = pages.refuse(request, WrongMethod(f"This address does not take {request.method}."))
     response.headers.update(error.headers or {})
     return response
 

@@ -8,7 +8,7 @@ from typing import IO
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
-from memfabric.errors import Message, StorageError
+from memfabric.errors import StorageError
 from memfabric.memory import Memory
 
 _CHUNK = 1 << 20
@@ -24,7 +24,7 @@ class Zip:
         try:
             self.left_out = memory.export(self.file)
         except OSError as error:
-            raise StorageError(Message("backup.zip_not_made", cause=error.strerror)) from error
+            raise StorageError(f"The zip could not be made ({error.strerror}). Check the disk.") from error
 
     def sent(self, request: Request) -> Response:
         if request.method == "GET" and not self.left_out:

@@ -13,7 +13,6 @@ from memfabric.auth import tokens
 from memfabric.auth.grants import Grants
 from memfabric.auth.limits import RateLimit, SecretCheck
 from memfabric.auth.trusted_devices import MOST_TRUSTED_DEVICES
-from memfabric.errors import Message
 from memfabric.memory import Memory
 from memfabric.results.spaces import Spaces
 from memfabric.settings import Settings, addresses
@@ -58,7 +57,7 @@ class Gate:
         """The caller behind a request's bearer token, counted against its rate limit."""
         origin = request.headers.get("origin")
         if origin and not (origin in addresses.VENDOR_ORIGINS or self.is_own_origin(request, origin)):
-            raise Forbidden(Message("access.foreign_origin"))
+            raise Forbidden("Pages of other sites may not call this server. Use an MCP client.")
         caller = await self._identify(request)
         self.rate_limit.count(caller.id)
         return caller
@@ -82,7 +81,7 @@ class Gate:
         hosts = (f"{scheme}://{request.headers.get('host')}" for scheme in ("http", "https"))
         is_foreign = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
         if is_foreign or origin not in (None, self.url(request), *hosts):
-            raise Forbidden(Message("access.foreign_page"))
+            raise Forbidden("Another site's page sent this, so it is refused. Nothing changed.")
 
     def url(self, request: Request) -> str:
         """This server's address. Of a request, only its choice among this machine's names is believed."""
@@ -114,11 +113,13 @@ class Gate:
             if not (is_sent and await run_in_threadpool(self.grants.ever_connected)):
                 return LOCAL
         elif not token:
-            raise Unauthorized(Message("access.no_token"), challenge=self._challenge(request))
+            raise Unauthorized(
+                "Sign in, or send a token in the header `Authorization: Bearer`.", challenge=self._challenge(request)
+            )
         elif await self._is_owners_program(request, token):
             return OWNER
         raise Unauthorized(
-            Message("access.wrong_token"),
+            "The token is wrong, expired or revoked. Sign in again, or use another.",
             challenge=f'{self._challenge(request)}, error="invalid_token"',
         )
 

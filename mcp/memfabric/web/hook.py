@@ -8,7 +8,7 @@ from starlette.routing import Route
 
 from memfabric.clients.hooks.answers import answer
 from memfabric.clients.hooks.calls import ROUTE, Call, Strict
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 from memfabric.memory import Memory
 from memfabric.web.gate import Gate
 
@@ -21,7 +21,7 @@ def route(memory: Memory, gate: Gate) -> Route:
         try:
             sent = calls.validate_json(await request.body())
         except ValidationError:
-            raise Invalid(Message("hooks.bad_call")) from None
+            raise Invalid("This is not a call of `memfabric hook`. Upgrade the older of the two sides.") from None
         call = sent.call if isinstance(sent, Strict) else sent
         context = await run_in_threadpool(lambda: answer(caller.view_of(memory), caller.name, call))
         return JSONResponse({"context": context})

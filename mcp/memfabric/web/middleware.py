@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from starlette.middleware.body_limit import MAX_BODY_SIZE_SCOPE_KEY
 from starlette.requests import ClientDisconnect, Request
-from starlette.types import ASGIApp, Receive, Scope, Send
-from starlette.types import Message as AsgiMessage
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from memfabric.errors import MemFabricError, Message, TooLarge
+from memfabric.errors import MemFabricError, TooLarge
 from memfabric.settings import addresses
 from memfabric.web.pages import refuse
 from memfabric.web.refusals import Forbidden, Misdirected
@@ -35,7 +34,7 @@ class SecurityHeaders:
     https: bool
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_headers(message: AsgiMessage) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = list(message.get("headers", ()))
                 present = {name for name, _ in headers}
@@ -64,11 +63,20 @@ class LoopbackOnly:
 def _why_not_local(request: Request) -> MemFabricError | None:
     headers = request.headers
     if not addresses.is_local(f"http://{headers.get('host', '')}"):
-        return Misdirected(Message("http.another_host"))
+        return Misdirected(
+            "The request is for another host. Without MEMFABRIC_TOKEN this server answers only programs on its own "
+            "machine, at localhost."
+        )
     if "origin" in headers and not addresses.is_local(headers["origin"]):
-        return Forbidden(Message("http.another_origin"))
+        return Forbidden(
+            "The request comes from another site's page. Without MEMFABRIC_TOKEN this server answers only programs on "
+            "its own machine, at localhost."
+        )
     if any(name in headers for name in _PROXY_HEADERS):
-        return Forbidden(Message("http.through_a_proxy"))
+        return Forbidden(
+            "The request came through a proxy. Without MEMFABRIC_TOKEN this server answers only programs on its own "
+            "machine, at localhost."
+        )
     return None
 
 
@@ -81,13 +89,13 @@ class NameTheBodyLimit:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         replaced = False
 
-        async def send_explained(message: AsgiMessage) -> None:
+        async def send_explained(message: Message) -> None:
             nonlocal replaced
             limit = scope.get(MAX_BODY_SIZE_SCOPE_KEY)
             if limit and message.get("status") == 413 and _is_plain_text(message):
                 replaced = True
                 size = f"{limit >> 20} MiB" if limit >> 20 else f"{limit >> 10} KiB"
-                refusal = TooLarge(Message("http.body_too_large", size=size))
+                refusal = TooLarge(f"The request is over the limit of {size}. Nothing changed. Send less at once.")
                 await refuse(Request(scope), refusal)(scope, receive, send)
             elif not replaced:
                 await send(message)
@@ -96,5 +104,5 @@ class NameTheBodyLimit:
             await self.app(scope, receive, send_explained)
 
 
-def _is_plain_text(start: AsgiMessage) -> bool:
+def _is_plain_text(start: Message) -> bool:
     return bool(dict(start["headers"]).get(b"content-type", b"").startswith(b"text/plain"))

@@ -14,7 +14,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from memfabric.auth import tokens
-from memfabric.errors import MemFabricError, Message
+from memfabric.errors import MemFabricError
 from memfabric.web.cookies import Cookie
 from memfabric.web.gate import Gate
 from memfabric.web.refusals import Forbidden, as_json, headers_of, is_for_api, status_of
@@ -38,7 +38,7 @@ def refuse(request: Request, error: MemFabricError) -> Response:
     if is_for_api(request) or not request.headers.get("accept", "").startswith("text/html"):
         return as_json(request, error)
     status, headers = status_of(error), headers_of(error)
-    title = Message("http.title_not_found" if status == 404 else "http.title_refused")
+    title = "Not found" if status == 404 else "That did not work"
     return render("refusal.html", status=status, headers=headers, title=title, why=error, way_home=True)
 
 
@@ -80,7 +80,9 @@ class FormSeals:
             made, data = json.loads(base64.urlsafe_b64decode(body))
             if time.time() - made < _FORM_LIFETIME:
                 return data
-        raise Forbidden(Message("http.form_expired"))
+        raise Forbidden(
+            "This form has expired, or was not opened in this browser. Check that cookies are allowed, and start again."
+        )
 
     async def _sign(self, body: str, browser: str) -> str:
         key = await run_in_threadpool(self._gate.grants.signing_key)

@@ -8,7 +8,7 @@ from dataclasses import replace
 import uvicorn
 
 from memfabric.auth.exposure import fit_to_serve
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 from memfabric.settings import Settings
 from memfabric.web.logs import log_discreetly
 from memfabric.web.stalls import ImpatientProtocol
@@ -51,7 +51,7 @@ def _listen(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
     except (OSError, OverflowError, ValueError) as error:
-        raise Invalid(Message("serving.cannot_listen", host=host, port=port, error=error)) from None
+        raise Invalid(f"Cannot listen on {host}, port {port}: {error}. Choose another --port or --host.") from None
     # asyncio sets this only on sockets of its own making. Without it, each reply waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memfabric.cli.shared import open_memory
 from memfabric.clients import backup
-from memfabric.errors import Conflict, Message, StorageError
+from memfabric.errors import Conflict, StorageError
 from memfabric.settings import Settings, typed_path
 
 
@@ -23,7 +23,7 @@ def command(file: Path = Path(), /, *, url: str | None = None) -> None:
     try:
         target = _target(typed_path(file))
     except OSError as error:
-        raise StorageError(Message("backup.unwritable", file=file, cause=error.strerror)) from error
+        raise StorageError(f"{file} cannot be written ({error.strerror}). Choose another place.") from error
     if url is not None:
         count = backup.save(backup.fetch(url, Settings.from_env().token), target)
     else:
@@ -32,7 +32,11 @@ def command(file: Path = Path(), /, *, url: str | None = None) -> None:
             count = backup.save(archive.getvalue(), target)
             with suppress(StorageError, OSError):  # A full disk is when a backup matters most.
                 memory.note_download()
-    print(Message("backup.saved_one" if count == 1 else "backup.saved", count=count, file=target))
+    print(
+        f"Saved {count} memory file and the rules to {target}"
+        if count == 1
+        else f"Saved {count} memory files and the rules to {target}"
+    )
 
 
 def _target(file: Path) -> Path:
@@ -41,7 +45,7 @@ def _target(file: Path) -> Path:
     if file.is_dir():
         return file / f"memfabric-{date.today()}.zip"
     if file.exists() and not _is_replaceable(file):
-        raise Conflict(Message("backup.target_is_no_zip", file=file))
+        raise Conflict(f"{file} exists and is not a zip, so it is left alone. Give a name that ends in .zip.")
     return file
 
 

@@ -10,7 +10,7 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json
 from memfabric.clients.download import fetch
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 from memfabric.replies.importing import report_lines
 from memfabric.settings import typed_path
 
@@ -40,7 +40,7 @@ def command(
         Count what would be imported, and change nothing.
     """
     if not source.strip():  # As a path, it would be the working folder.
-        raise Invalid(Message("commands.nothing_to_import"))
+        raise Invalid("Name the file, folder or URL to import.")
     columns = *Progress.get_default_columns()[:2], MofNCompleteColumn()
     bar = Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
     with open_memory() as memory, tempfile.TemporaryDirectory() as folder, bar:

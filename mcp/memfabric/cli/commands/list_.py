@@ -1,5 +1,4 @@
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
-from memfabric.errors import Message
 from memfabric.replies.listing import file_line
 
 
@@ -18,6 +17,6 @@ def command(*, archive: bool = False, as_json: AsJson = False) -> None:
     elif files:
         show("\n".join(file_line(file, overview.now.tzinfo) for file in files))
     else:
-        warn(Message("commands.archive_empty" if archive else "commands.no_topics"))
+        warn("The archive is empty." if archive else "No topics yet. Try: memfabric remember NAME TEXT")
     for problem in overview.problems:
         warn(problem)

@@ -3,7 +3,6 @@ from difflib import unified_diff
 from typing import Any
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
-from memfabric.errors import Message
 from memfabric.replies.history import event_line
 from memfabric.replies.phrasing import change_line, some
 from memfabric.results.changes import Change, Edit
@@ -55,9 +54,9 @@ def command(
             if lines:
                 show("\n".join(lines))
             elif client and client not in (clients := list(memory.clients())):
-                warn(Message("commands.no_changes_by", client=client, clients=some(clients, 20) or "none"))
+                warn(f"No changes by {client!r}. History has these clients: {some(clients, 20) or 'none'}.")
             else:
-                warn(Message("commands.no_such_changes" if any(wanted.values()) else "commands.no_changes"))
+                warn("No such changes." if any(wanted.values()) else "No changes yet.")
 
 
 def _show_change(change: Change, edits: list[Edit], zone: tzinfo | None, as_json: bool) -> None:

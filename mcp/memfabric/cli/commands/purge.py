@@ -1,7 +1,7 @@
 import sys
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 from memfabric.memory import Memory
 from memfabric.replies import purge as say
 from memfabric.replies import sync
@@ -38,9 +38,9 @@ def command(
         Do not ask first.
     """
     if [name, text, change].count(None) != 2:
-        raise Invalid(Message("commands.purge_what"))
+        raise Invalid("Give either a file's name, --text PHRASE or --change NUMBER.")
     if entries and text is None:
-        raise Invalid(Message("commands.entries_need_text"))
+        raise Invalid("--entries goes with --text PHRASE.")
     what: say.What = "entries" if entries else "phrase" if text is not None else "change" if name is None else "file"
     with open_memory() as memory:
         if dry_run or not yes:
@@ -66,7 +66,7 @@ def _report(result: Purged, what: say.What, as_json: bool) -> None:
     show_json(result) if as_json else show(say.purged(result, what))
     sys.stdout.flush()
     for note in (*result.spared, *result.unread):
-        warn(Message("commands.not_erased", note=note))
+        warn(f"Not erased: {note}")
 
 
 def _preview(memory: Memory, name: str | None, text: str | None, change: int | None, entries: bool) -> PurgePreview:
@@ -86,5 +86,5 @@ def _confirm(preview: PurgePreview, whole: PurgePreview, what: say.What) -> say.
     if can_widen and answer in ("e", "entries"):
         return "entries"
     if answer not in ("y", "yes"):
-        raise Invalid(Message("commands.purge_declined"))
+        raise Invalid("Nothing was erased. Answer y, or pass --yes.")
     return what

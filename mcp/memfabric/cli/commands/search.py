@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 from memfabric.replies.phrasing import counted
 from memfabric.replies.search import cautions
 from memfabric.replies.search.lines import by_file, entry_lines
@@ -46,7 +46,7 @@ def command(
     """
     text = " ".join(query).strip()
     if not (text or since or until):
-        raise Invalid(Message("commands.nothing_to_search"))
+        raise Invalid("Give some words to look for, or a period with --since or --until.")
     with open_memory() as memory, _progress_bar() as progress:
         matches = memory.search(
             text,
@@ -65,9 +65,9 @@ def command(
         hits = by_file(matches.hits) if text and not timeline else matches.hits
         show("\n".join(entry_lines(hits, matches, overview.now.date())))
         if matches.total > limit:
-            warn(Message("commands.more_matches", shown=limit, total=counted(matches.total, "entry")))
+            warn(f"{limit} of {counted(matches.total, 'entry')}. --limit shows more.")
     else:
-        warn(Message("commands.no_match"))
+        warn("No entry matched.")
     for note in (*(() if as_json else cautions(matches, folder)), *overview.problems):
         warn(note)
 

@@ -5,7 +5,7 @@ from memfabric.clients.hooks import bookmarks
 from memfabric.clients.places import Hosted, Local, hosted_file, save
 from memfabric.clients.setup import plan as planning
 from memfabric.clients.setup.known import CLIENTS, Name
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 from memfabric.memory import Memory
 from memfabric.replies.sync import round_lines
 from memfabric.results.spaces import Spaces
@@ -45,13 +45,13 @@ def command(
         Take MemFabric out of the client. No memory is deleted.
     """
     if remove and (url is not None or sync or local or capture or space):
-        raise Invalid(Message("setup.remove_goes_alone"))
+        raise Invalid("--remove takes out all that setup added. Leave out the other options.")
     planned = partial(planning.add, CLIENTS[client], url=url, sync=sync, local=local, capture=capture)
     plan = planning.remove(CLIENTS[client]) if remove else planned(spaces=space or ())
     if plan.hook and isinstance(place := plan.hook.place, Local):
         # Whatever is refused here leaves the client's files as they were.
         if plan.hub and dry_run:
-            show(Message("setup.would_sync", place=place, hub=plan.hub))
+            show(f"Would sync {place} with {plan.hub}, both ways")
         elif plan.hub or (plan.hook.spaces and (place.exists() or not dry_run)):
             with place.open("cli") as memory:
                 granted = _join(memory, plan.hub) if plan.hub else ()
@@ -67,7 +67,7 @@ def command(
     for warning in plan.warnings:
         warn(warning)
     if dry_run:
-        show(Message("setup.dry_run"))
+        show("This was a dry run: nothing was written.")
 
 
 def _join(memory: Memory, hub: Hosted) -> tuple[str, ...]:
@@ -81,33 +81,41 @@ def _join(memory: Memory, hub: Hosted) -> tuple[str, ...]:
 
 def _progress(done: int, total: int) -> None:
     if total > 200:
-        warn(Message("commands.syncing", done=done, total=total))
+        warn(f"Syncing: {done:,} of {total:,} files")
 
 
 def _describe(plan: planning.Plan) -> None:
     if plan.save:
-        show(Message("setup.would_save_with_token" if plan.save.token else "setup.would_save", file=hosted_file()))
+        show(
+            f"Would save the address and token in {hosted_file()}"
+            if plan.save.token
+            else f"Would save the address in {hosted_file()}"
+        )
     for file in plan.files:
-        show(Message("setup.would_change" if file.changed else "setup.would_not_change", file=file.path))
+        show(f"Would change {file.path}" if file.changed else f"Would not change {file.path}")
     for part in plan.parts:
         show(f"  {part}")
     if plan.forget:
-        show(Message("setup.would_forget", file=hosted_file()))
+        show(f"Would delete the saved address and token, {hosted_file()}")
 
 
 def _carry_out(plan: planning.Plan) -> None:
     if plan.save:
         save(plan.save)
-        show(Message("setup.saved_with_token" if plan.save.token else "setup.saved", file=hosted_file()))
+        show(
+            f"Saved the address and token in {hosted_file()}"
+            if plan.save.token
+            else f"Saved the address in {hosted_file()}"
+        )
     for file in plan.files:
         if not file.changed:
-            show(Message("setup.unchanged", file=file.path))
+            show(f"Nothing to change in {file.path}")
         elif backup := file.write():
-            show(Message("setup.changed", file=file.path, backup=backup.name))
+            show(f"Changed {file.path}, and kept the old file as {backup.name}")
         else:
-            show(Message("setup.created", file=file.path))
+            show(f"Created {file.path}")
     if plan.uncaptured:
         bookmarks.forget_unfinished(plan.uncaptured.name)
     if plan.forget:
         hosted_file().unlink()
-        show(Message("setup.forgot", file=hosted_file()))
+        show(f"Deleted the saved address and token, {hosted_file()}")

@@ -7,7 +7,7 @@ from cyclopts import App
 from memfabric.auth.grants import Grants
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
 from memfabric.clients import places
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 from memfabric.replies import folders
 from memfabric.results.spaces import Spaces
 from memfabric.settings import Settings
@@ -27,7 +27,7 @@ def create(name: str, /) -> None:
     """
     with open_memory() as memory:
         folder = memory.create_folder(name)
-    show(Message("commands.folder_ready", folder=folder, quoted=shlex.quote(folder)))
+    show(f"The folder {folder} is ready. Give it to an agent with --space {shlex.quote(folder)}, or with space bind.")
 
 
 @command.command(name="list")
@@ -62,12 +62,12 @@ def bind(directory: Path, space: str, /, *more: str) -> None:
     """
     spaces = Spaces.parse([space, *more])
     if hosted := places.saved():
-        warn(Message("commands.bound_unchecked", hosted=hosted))
+        warn(f"The folders are not checked in {hosted}. This confines hooks; tools need a token with --space.")
     else:
         with open_memory() as memory:
             memory.as_client("cli", spaces=[space, *more])  # Refuses a folder that is not there.
     place = Bindings(Settings.from_env().data_dir).bind(directory, spaces)
-    show(Message("commands.bound", directory=place, granted=folders.granted(spaces)))
+    show(f"An agent that starts in {place} from now on: {folders.granted(spaces)}")
 
 
 @command.command
@@ -79,7 +79,7 @@ def unbind(directory: Path, /) -> None:
     directory
         As `memfabric space list` shows it.
     """
-    show(Message("commands.unbound", directory=Bindings(Settings.from_env().data_dir).unbind(directory)))
+    show(f"{Bindings(Settings.from_env().data_dir).unbind(directory)} is no longer bound.")
 
 
 @command.command
@@ -94,7 +94,7 @@ def include(*names: str, all: bool = False) -> None:
         Let in every one.
     """
     if bool(names) == all:
-        raise Invalid(Message("commands.names_or_all"))
+        raise Invalid("Give either the folders' names or --all.")
     with open_memory() as memory:
         included = memory.include_folders(*(names or memory.held_back_folders()))
-    show(Message("commands.included" if included else "commands.none_included", folders=", ".join(included)))
+    show(f"Every connection that has `all` now sees {', '.join(included)}." if included else "None was ignored.")

@@ -3,7 +3,7 @@ import threading
 from functools import partial
 
 from memfabric.cli.shared import AsJson, show, show_json, warn
-from memfabric.errors import Invalid, MemFabricError, Message
+from memfabric.errors import Invalid, MemFabricError
 from memfabric.memory import Memory
 from memfabric.replies.sync import round_lines
 from memfabric.results.sync import SyncRound
@@ -41,14 +41,14 @@ def command(
         Also sync the files that wait for you because of a purge.
     """
     if stop and (url or watch or dry_run or allow_deletions or release):
-        raise Invalid(Message("commands.stop_goes_alone"))
+        raise Invalid("--stop goes alone.")
     if watch and dry_run:
-        raise Invalid(Message("commands.watch_or_dry_run"))
+        raise Invalid("Give --watch or --dry-run, not both.")
     settings = Settings.from_env()
     with Memory.from_settings(settings, client="cli") as memory:
         if stop:
             had_hub = memory.sync.stop()
-            said = Message("commands.parted" if had_hub else "commands.no_hub")
+            said = "Parted from the hub. The files stay on both sides." if had_hub else "This memory has no hub."
             return show_json({"stopped": had_hub}) if as_json else show(said)
         make_round = memory.sync.run if url is None else partial(memory.sync.join, url, settings.token)
         report = _Reporter(as_json)
@@ -84,4 +84,4 @@ class _Reporter:
 def _progress(done: int, total: int) -> None:
     if total > 200:
         end = "\r" if sys.stderr.isatty() and done < total else "\n"
-        print(Message("commands.syncing", done=done, total=total), end=end, file=sys.stderr)
+        print(f"Syncing: {done:,} of {total:,} files", end=end, file=sys.stderr)

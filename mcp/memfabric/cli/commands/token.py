@@ -7,7 +7,7 @@ from cyclopts import App
 from memfabric.auth.grants import Grants
 from memfabric.auth.records import Connection
 from memfabric.cli.shared import AsJson, say_if_clients_look_elsewhere, show, show_json, warn
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 from memfabric.memory import Memory
 from memfabric.replies.folders import granted
 from memfabric.results.spaces import Spaces
@@ -35,7 +35,10 @@ def create(name: str, /, *, read_only: bool = False, space: list[str] | None = N
         if space:
             warn(granted(spaces, read_only=read_only))
         if grants.last_served_with_another_secret():
-            warn(Message("commands.token_under_another_secret"))
+            warn(
+                "MEMFABRIC_TOKEN here is not the secret that the server last started with, and the new token works "
+                "only once it is. For a token that works now, unset it and make another."
+            )
 
 
 @command.command(name="list")
@@ -49,7 +52,7 @@ def list_(*, json: AsJson = False) -> None:
         print(_ROW.format("ID", "KIND", "ACCESS", "CREATED", "LAST USED", "NAME"))
         show("\n".join(map(_row, connections)))
     else:
-        print(Message("commands.no_tokens"))
+        print("No tokens, and no client has signed in. Make a token with: memfabric token create NAME")
 
 
 @command.command
@@ -64,7 +67,7 @@ def revoke(name: str, /) -> None:
     with _grants() as grants:
         connection = grants.named(name)
         grants.revoke(connection.id)
-    print(Message("commands.revoked", name=connection.name))
+    print(f"Revoked {connection.name}.")
 
 
 @command.command(name="set")
@@ -81,7 +84,7 @@ def set_(name: str, /, *, read_only: bool = False, space: list[str] | None = Non
         A folder that it may see, or all. Repeat it for more.
     """
     if not space:  # To leave it out must not widen a grant.
-        raise Invalid(Message("commands.set_needs_spaces"))
+        raise Invalid("Give its folders with --space, or --space all.")
     with _grants() as grants:
         connection = grants.set_access(grants.named(name).id, read_only=read_only, spaces=_checked(space))
     show(f"{connection.name}: {granted(connection.grant, read_only=read_only)}")

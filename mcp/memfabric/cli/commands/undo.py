@@ -3,7 +3,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 from memfabric.replies import history, importing
 
 
@@ -27,7 +27,7 @@ def command(
         return _undo_change(change, as_json)
     if import_id is not None and change is None:
         return _undo_import(import_id, as_json)
-    raise Invalid(Message("commands.change_or_import"))
+    raise Invalid("Give either a change's number from `memfabric log`, or --import with an import's ID.")
 
 
 def _undo_change(change: int, as_json: bool) -> int:

@@ -22,7 +22,7 @@ from memfabric.clients.setup import entries
 from memfabric.clients.setup.config_file import ConfigFile
 from memfabric.clients.setup.configuration import Configuration
 from memfabric.clients.setup.known import CLIENTS, Client
-from memfabric.errors import MemFabricError, Message
+from memfabric.errors import MemFabricError
 from memfabric.replies.sync import status_lines
 from memfabric.settings import Settings, addresses
 
@@ -57,13 +57,13 @@ def check_clients() -> Iterator[Check]:
             if config.has_plugin() and place:
                 yield Check("plugin", "warning", *plugin.installed_twice(has_own_hooks=bool(config.hooks())))
             elif config.has_plugin():
-                user = Message("doctor.user_plugin", client=client.title)
+                user = f"{client.title}'s plugin"
                 users.setdefault(Local.from_env(os.environ), []).append(user)
         except MemFabricError as error:
             yield Check(client.name, "warning", str(error))
     try:
         if saved := places.saved():
-            users.setdefault(saved, []).append(Message("doctor.user_saved"))
+            users.setdefault(saved, []).append("saved by setup")
         astray = mismatch.find(Settings.from_env(), even_if_named=True)
     except MemFabricError as error:
         saved = astray = None
@@ -81,7 +81,7 @@ def _replicas(in_use: Iterable[Place]) -> Iterator[Check]:
             with suppress(MemFabricError), place.open("doctor") as memory:  # Another check has said why not.
                 status = memory.sync.status()
                 if status and status.failure:
-                    yield Check("sync", "failed", " ".join(status_lines(status)), Message("doctor.sync_again"))
+                    yield Check("sync", "failed", " ".join(status_lines(status)), "Try again with: memfabric sync")
                 elif status:
                     is_stuck = memory.sync.cut_off_since() or any(each.reason != "unsent" for each in status.waiting)
                     yield Check("sync", "warning" if is_stuck else "ok", " ".join(status_lines(status)))
@@ -90,11 +90,11 @@ def _replicas(in_use: Iterable[Place]) -> Iterator[Check]:
 def _one_memory(users: Mapping[Place, Sequence[str]]) -> Check:
     listed = " and ".join(f"{place} ({', '.join(titles)})" for place, titles in users.items())
     if not users:
-        return Check("clients", "ok", Message("doctor.no_clients"))
+        return Check("clients", "ok", "None on this machine has MemFabric yet. See: memfabric setup --help")
     if len(set(map(places.origin, users))) == 1:
-        return Check("clients", "ok", Message("doctor.one_memory", places=listed))
-    remedy = Message("doctor.set_up_alike")
-    return Check("clients", "warning", Message("doctor.several_memories", places=listed), remedy)
+        return Check("clients", "ok", f"They use one memory: {listed}.")
+    remedy = "For one memory, run `memfabric setup CLIENT` again for each, with the same options and variables."
+    return Check("clients", "warning", f"These are not joined: {listed}.", remedy)
 
 
 def _server(client: Client, file: ConfigFile, place: Place, start: Callable[..., str]) -> Check:
@@ -103,13 +103,13 @@ def _server(client: Client, file: ConfigFile, place: Place, start: Callable[...,
         if "command" in entry:
             detail = start(tuple(entries.command_of(entry)), frozenset(entries.variables(file, client).items()))
         elif client.beside_url is None:
-            raise _Failed(Message("doctor.url_not_taken", file=file.path, client=client.title))
+            raise _Failed(f"{file.path} has a URL, which {client.title} does not take from there.")
         else:
             detail = _health(place)
     except _Failed as failure:
-        remedy = Message("doctor.run_setup", client=client.name)
+        remedy = f"Run: memfabric setup {client.name}"
         if isinstance(place, Hosted) and addresses.server_of(place.url):
-            remedy = Message("doctor.check_server", url=place.url)
+            remedy = f"Check the server with: memfabric doctor {place.url}"
         return Check(client.name, "failed", str(failure), remedy)
     return Check(client.name, "ok", detail)
 
@@ -117,7 +117,7 @@ def _server(client: Client, file: ConfigFile, place: Place, start: Callable[...,
 def _start(command: tuple[str, ...], variables: frozenset[tuple[str, str]]) -> str:
     started = time.monotonic()
     tools = _tools_of(command, dict(variables))
-    return Message("doctor.command_ok", tools=tools, seconds=time.monotonic() - started)
+    return f"Its command starts, and offers {tools} tools ({time.monotonic() - started:.1f} s)."
 
 
 def _tools_of(command: Sequence[str], variables: Mapping[str, str]) -> int:
@@ -133,7 +133,7 @@ def _tools_of(command: Sequence[str], variables: Mapping[str, str]) -> int:
             )
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", error)
-            raise _Failed(Message("doctor.command_not_started", program=command[0], cause=cause)) from None
+            raise _Failed(f"{command[0]} cannot be started ({cause}).") from None
         names: list[object] = []
         # In a thread, as no system offers a read from a pipe that gives up.
         talk = threading.Thread(target=lambda: names.extend(_list_tools(server)), daemon=True)
@@ -145,11 +145,11 @@ def _tools_of(command: Sequence[str], variables: Mapping[str, str]) -> int:
         server.kill()
         server.wait()
         if timed_out:
-            raise _Failed(Message("doctor.command_silent", program=command[0], seconds=PATIENCE_SECONDS))
+            raise _Failed(f"{command[0]} gave no answer in {PATIENCE_SECONDS} s.")
         if "remember" not in names:
             log.seek(0)
             said = last_line(log.read())
-            raise _Failed(Message("doctor.command_not_memfabric", program=command[0], said=said).strip())
+            raise _Failed((f"{command[0]} does not answer as MemFabric does. {said}").strip())
     return len(names)
 
 
@@ -169,13 +169,13 @@ def _health(place: Place) -> str:
     import httpx2  # Slow to import, and a local memory needs none.
 
     if isinstance(place, Local) or not addresses.server_of(place.url):
-        raise _Failed(Message("doctor.bad_url"))
+        raise _Failed("Its URL is not a server's address, such as https://memory.example.com/mcp.")
     try:
         response = httpx2.get(f"{place.url}/health", timeout=10)
     except httpx2.HTTPError as error:
-        raise _Failed(Message("doctor.no_answer", url=place.url, error=error)) from None
+        raise _Failed(f"No answer from {place.url} ({error}).") from None
     if response.status_code != 200:
-        raise _Failed(Message("doctor.unhealthy", url=place.url, status=response.status_code))
+        raise _Failed(f"{place.url}/health answered {response.status_code}.")
     if not responses.is_health(response.content):
-        raise _Failed(Message("doctor.not_memfabric", url=place.url))
-    return Message("doctor.server_ok", url=place.url, seconds=response.elapsed.total_seconds())
+        raise _Failed(f"What answers at {place.url} is not a MemFabric server.")
+    return f"{place.url} is up ({response.elapsed.total_seconds():.1f} s)."

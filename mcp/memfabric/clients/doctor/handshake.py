@@ -15,7 +15,6 @@ from authlib.integrations.httpx_client import OAuth2Client
 from memfabric.auth import tokens
 from memfabric.clients.doctor import responses
 from memfabric.clients.doctor.checks import Check
-from memfabric.errors import Message
 from memfabric.settings import addresses
 
 # Never visited: the code is read from the redirect itself.
@@ -25,7 +24,11 @@ _DEADLINE_SECONDS = 10  # Claude's, for each request of the handshake.
 
 class _Failed(Exception):
     def __init__(self, detail: str, remedy: str = "") -> None:
-        self.detail, self.remedy = detail, remedy or Message("handshake.check_proxy")
+        self.detail, self.remedy = (
+            detail,
+            remedy
+            or ("Check that this is a MemFabric server, and that any proxy passes on every path and header unchanged."),
+        )
 
 
 def check_server(url: str, secret: str | None) -> Iterator[Check]:
@@ -75,17 +78,29 @@ class _Rehearsal:
             except _Failed as failure:
                 yield Check(name, "failed", failure.detail, failure.remedy)
             except httpx2.HTTPError as error:
-                remedy = Message("handshake.get_certificate" if "certificate" in str(error) else "handshake.check_log")
-                yield Check(name, "failed", Message("doctor.no_answer", url=self.server, error=error), remedy)
+                remedy = (
+                    "Give it a valid certificate for this name."
+                    if "certificate" in str(error)
+                    else "Check the address, and look in the server's log for a refusal to start."
+                )
+                yield Check(name, "failed", f"No answer from {self.server} ({error}).", remedy)
             except (AuthlibBaseError, LookupError, TypeError, ValueError) as error:
-                remedy = Message("handshake.check_proxy")
-                yield Check(name, "failed", Message("handshake.bad_reply", error=error), remedy)
+                remedy = (
+                    "Check that this is a MemFabric server, and that any proxy passes on every path and header "
+                    "unchanged."
+                )
+                yield Check(name, "failed", f"The reply is not what a client expects: {error!r}.", remedy)
             else:
                 yield Check(name, "ok", f"{detail} ({(time.monotonic() - started) * 1000:.0f} ms)")
                 continue
             return
         if addresses.is_local(self.server) or urlsplit(self.server).port:
-            yield Check("reach", "warning", Message("handshake.out_of_reach"), Message("handshake.own_machines_only"))
+            yield Check(
+                "reach",
+                "warning",
+                "Claude.ai and ChatGPT call from the internet, to https on port 443.",
+                "This address suits clients on your own machines only.",
+            )
 
     def clean_up(self) -> None:
         if self.oauth.token:
@@ -94,38 +109,48 @@ class _Rehearsal:
 
     def address(self) -> str:
         if not addresses.is_secure(self.server):
-            raise _Failed(Message("handshake.plain_http"), Message("handshake.use_https"))
-        return Message("handshake.address_ok", url=self.resource)
+            raise _Failed("Clients do not sign in over plain http.", "Use the server's https:// address.")
+        return f"The connector URL is {self.resource}"
 
     def health(self) -> str:
-        response = _expect(200, self.http.get(f"{self.server}/health"), Message("handshake.check_log"))
+        response = _expect(
+            200,
+            self.http.get(f"{self.server}/health"),
+            "Check the address, and look in the server's log for a refusal to start.",
+        )
         if not responses.is_health(response.content):
-            raise _Failed(Message("doctor.not_memfabric", url=self.server), Message("handshake.check_dns"))
-        return Message("handshake.health_ok")
+            raise _Failed(
+                f"What answers at {self.server} is not a MemFabric server.",
+                "Check the address, where its DNS record points, and where any proxy sends it.",
+            )
+        return "The server is up"
 
     def challenge(self) -> str:
         response = self._list_tools(token=None)
         if response.status_code == 200:
             if not responses.is_tool_list(response.content):
-                raise _Failed(Message("doctor.not_memfabric", url=self.resource), Message("handshake.check_dns"))
-            raise _Failed(Message("handshake.no_sign_in"), Message("handshake.set_secret_there"))
+                raise _Failed(
+                    f"What answers at {self.resource} is not a MemFabric server.",
+                    "Check the address, where its DNS record points, and where any proxy sends it.",
+                )
+            raise _Failed("The server asks for no sign-in.", "Set MEMFABRIC_TOKEN on the server, and restart it.")
         header = _expect(401, response).headers.get("www-authenticate", "")
         if not (found := re.search(r'resource_metadata="([^"]+)"', header)):
-            raise _Failed(Message("handshake.no_challenge"))
+            raise _Failed("The 401 has no WWW-Authenticate header that says where to sign in.")
         self.metadata_url = self._on_this_server(found[1])
-        return Message("handshake.challenge_ok")
+        return "A call without a token is told to sign in"
 
     def discovery(self) -> str:
         about = _expect(200, self.http.get(self.metadata_url)).json()
         issuer = self._on_this_server(about["authorization_servers"][0])
         self.endpoints = _expect(200, self.http.get(f"{issuer}/.well-known/oauth-authorization-server")).json()
         if about["resource"] != self.resource or self.endpoints["issuer"] != issuer:
-            raise _Failed(Message("handshake.other_resource"))
+            raise _Failed("The metadata names another resource or issuer than the one asked for.")
         if "S256" not in self.endpoints["code_challenge_methods_supported"]:
-            raise _Failed(Message("handshake.no_pkce"))
+            raise _Failed("The metadata does not offer PKCE with S256.")
         for name in ("authorization", "token", "registration", "revocation"):
             self._on_this_server(self.endpoints[f"{name}_endpoint"])
-        return Message("handshake.discovery_ok")
+        return "Both metadata documents agree with this address"
 
     def registration(self) -> str:
         client = {
@@ -135,30 +160,33 @@ class _Rehearsal:
         }
         response = self.http.post(self.endpoints["registration_endpoint"], json=client)
         self.oauth.client_id = _expect(201, response).json()["client_id"]
-        return Message("handshake.registration_ok")
+        return "A new client can register"
 
     def consent(self) -> str:
         url, state = self.oauth.create_authorization_url(
             self.endpoints["authorization_endpoint"], code_verifier=self.verifier, resource=self.resource
         )
         if not (seal := re.search(r'name="seal" value="([^"]+)"', _expect(200, self.http.get(url)).text)):
-            raise _Failed(Message("handshake.no_consent_form"))
-        remedy = Message("handshake.set_secret_here")
+            raise _Failed("The page is not MemFabric's consent form.")
+        remedy = "Set MEMFABRIC_TOKEN here to the server's own secret, and run this again."
         if not self.secret:
-            raise _Failed(Message("handshake.no_secret"), remedy)
+            raise _Failed("The page asks for the owner's secret, which is not set here.", remedy)
         if tokens.is_minted(self.secret):
-            raise _Failed(Message("handshake.client_token"), remedy)
+            raise _Failed("MEMFABRIC_TOKEN here is a client's token, which cannot sign in.", remedy)
         form = {"seal": seal[1], "token": self.secret, "access": "read-only", "decision": "allow"}
         response = self.http.post(f"{self.server}/consent", data=form, headers={"Origin": self.server})
         if response.status_code == 429:
-            raise _Failed(Message("handshake.slowed"), Message("handshake.check_secret"))
+            raise _Failed(
+                "Wrong tokens have come from this address, so the server is slowing sign-ins.",
+                "Check MEMFABRIC_TOKEN and run this again. Behind a proxy of your own, set FORWARDED_ALLOW_IPS.",
+            )
         if response.status_code == 403 and 'name="seal"' in response.text:
-            raise _Failed(Message("handshake.secret_refused"), remedy)
+            raise _Failed("The server did not accept MEMFABRIC_TOKEN.", remedy)
         answer = dict(parse_qsl(urlsplit(_expect(303, response).headers["location"]).query))
         if (answer.get("state"), answer.get("iss")) != (state, self.endpoints["issuer"]):
-            raise _Failed(Message("handshake.bad_redirect"))
+            raise _Failed("The redirect back to the client has the wrong state or iss.")
         self.code = answer["code"]
-        return Message("handshake.consent_ok")
+        return "The owner's secret is accepted"
 
     def token(self) -> str:
         self.oauth.fetch_token(
@@ -167,25 +195,25 @@ class _Rehearsal:
             code_verifier=self.verifier,
             resource=self.resource,
         )
-        return Message("handshake.token_ok")
+        return "The code is exchanged for tokens"
 
     def tools(self) -> str:
         response = self._list_tools(self.oauth.token["access_token"])
         if response.status_code == 401:
-            raise _Failed(Message("handshake.token_refused"), Message("handshake.pass_authorization"))
-        return Message("handshake.tools_ok", count=len(_expect(200, response).json()["result"]["tools"]))
+            raise _Failed("A new token is refused.", "Have the proxy pass on the Authorization header.")
+        return f"The token lists {len(_expect(200, response).json()['result']['tools'])} tools"
 
     def refresh(self) -> str:
         self.oauth.refresh_token(self.endpoints["token_endpoint"], resource=self.resource)
         self.tools()
-        return Message("handshake.refresh_ok")
+        return "A refreshed token works"
 
     def revocation(self) -> str:
         access = self.oauth.token["access_token"]
         _expect(200, self.oauth.revoke_token(self.endpoints["revocation_endpoint"]))
         self.oauth.token = None
         _expect(401, self._list_tools(access))
-        return Message("handshake.revocation_ok")
+        return "A revoked token is refused"
 
     def _list_tools(self, token: str | None) -> httpx2.Response:
         headers = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": "2025-11-25"}
@@ -197,8 +225,8 @@ class _Rehearsal:
         """Nothing is sent, least of all the secret, to a host that the user did not name."""
         if (origin := addresses.origin_of(url)) != self.server:
             raise _Failed(
-                Message("handshake.other_name", origin=origin, server=self.server),
-                Message("handshake.set_server_url", server=self.server),
+                f"The server calls itself {origin}, not {self.server}.",
+                f"Use that address, or set MEMFABRIC_SERVER_URL={self.server} on the server and restart it.",
             )
         return url
 
@@ -208,7 +236,7 @@ def _expect(status: int, response: httpx2.Response, remedy: str = "") -> httpx2.
         return response
     path = response.request.url.path
     if response.is_redirect:
-        remedy = Message("handshake.follow_redirect")
+        remedy = "Clients drop their token on a redirect. Use the address that it leads to."
     with suppress(LookupError, TypeError, ValueError):
-        remedy = Message("handshake.server_says", said=response.json()["error_description"])
-    raise _Failed(Message("handshake.bad_status", path=path, status=response.status_code, expected=status), remedy)
+        remedy = f"The server says: {response.json()['error_description']!r:.300}"
+    raise _Failed(f"{path} answered {response.status_code}, not {status}.", remedy)

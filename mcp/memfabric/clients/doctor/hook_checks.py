@@ -9,21 +9,20 @@ from memfabric.clients.doctor.checks import Check
 from memfabric.clients.doctor.processes import PATIENCE_SECONDS, environment, last_line
 from memfabric.clients.hooks.agents import AGENTS
 from memfabric.clients.setup.configuration import Configuration
-from memfabric.errors import Message
 
 
 def check_hooks(config: Configuration, *, has_server: bool) -> Iterator[Check]:
     client, installed = config.client, config.hooks()
-    remedy = Message("doctor.install_hooks", client=client.name)
+    remedy = f"To install anew: memfabric setup {client.name}"
     if has_server and not installed and not config.has_plugin():
-        yield Check("setup", "warning", Message("doctor.no_hooks", client=client.title), remedy)
+        yield Check("setup", "warning", f"{client.title} has no hooks, so its model must think of asking.", remedy)
     for command in dict.fromkeys(tuple(command) for _, command in installed):
         events = ", ".join(event for event, words in installed if tuple(words) == command)
         if fault := _fault(client.name, command):
-            detail = Message("doctor.hook_failed", client=client.title, events=events, fault=fault)
+            detail = f"{client.title}'s {events}: {fault}"
             yield Check("hooks", "failed", detail, remedy)
         else:
-            yield Check("hooks", "ok", Message("doctor.hook_ok", client=client.title, events=events))
+            yield Check("hooks", "ok", f"{client.title}'s {events}: the command answers.")
     if installed:
         yield from _obstacles(config)
 
@@ -42,9 +41,9 @@ def _fault(client: str, command: tuple[str, ...]) -> str:
             timeout=PATIENCE_SECONDS,
         )
     except (OSError, ValueError, subprocess.TimeoutExpired) as error:
-        return Message("doctor.hook_not_started", program=command[0], cause=getattr(error, "strerror", error))
+        return f"{command[0]} cannot be run ({getattr(error, 'strerror', error)})."
     answered = all(json.dumps(key).encode() in done.stdout for key in agent.output(event, ""))
-    return "" if answered else last_line(done.stderr) or Message("doctor.hook_silent")
+    return "" if answered else last_line(done.stderr) or ("It gave no answer that the client would read.")
 
 
 def _obstacles(config: Configuration) -> Iterator[Check]:
@@ -56,10 +55,10 @@ def _obstacles(config: Configuration) -> Iterator[Check]:
         ("features.hooks", servers.path): client.name == "codex" and servers.table("features").get("hooks") is False,
     }
     for key, file in (switch for switch, is_off in switches.items() if is_off):
-        remedy = Message("doctor.turn_hooks_on", key=key, file=file)
-        yield Check("hooks", "warning", Message("doctor.hooks_off", client=client.title), remedy)
+        remedy = f"Change {key} in {file}"
+        yield Check("hooks", "warning", f"{client.title}'s are turned off.", remedy)
     # Codex records trust under a hook's file and place in it. Whether its hash is current, only Codex can tell.
     if client.name == "codex" and not any(
         key.startswith(f"{settings.path}:") for key in servers.table("hooks", "state")
     ):
-        yield Check("hooks", "warning", Message("doctor.hooks_untrusted"), client.approval())
+        yield Check("hooks", "warning", "Codex has no record that you trust its hooks.", client.approval())

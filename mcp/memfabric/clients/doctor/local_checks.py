@@ -9,7 +9,7 @@ from memfabric.auth import tokens
 from memfabric.auth.exposure import fit_to_serve
 from memfabric.auth.grants import Grants
 from memfabric.clients.doctor.checks import Check
-from memfabric.errors import MemFabricError, Message
+from memfabric.errors import MemFabricError
 from memfabric.memory import Memory
 from memfabric.replies.folders import granted
 from memfabric.results.spaces import Spaces
@@ -26,16 +26,27 @@ def check_local(settings: Settings) -> Iterator[Check]:
         except MemFabricError as error:
             yield Check(name, "failed", str(error))
         except OSError as error:
-            yield Check(name, "failed", str(error), Message("doctor.check_path"))
+            yield Check(name, "failed", str(error), "Check that path's permissions, and the disk's free space.")
 
 
 def _settings(settings: Settings) -> Iterator[Check]:
     is_deployed = settings.server_url or settings.on_railway
     if tokens.is_minted(settings.token or "") and not is_deployed:
-        yield Check("settings", "ok", Message("doctor.client_token"), Message("doctor.unset_token"))
+        yield Check(
+            "settings",
+            "ok",
+            "MEMFABRIC_TOKEN is a client's token, which suits clients and backups.",
+            "For `memfabric serve`, unset it or set it to the owner's secret.",
+        )
         return
     url = fit_to_serve(settings).url
-    yield Check("settings", "ok", Message("doctor.serves_tokens" if settings.token else "doctor.serves_here", url=url))
+    yield Check(
+        "settings",
+        "ok",
+        f"`memfabric serve` offers {url}/mcp to those with a token."
+        if settings.token
+        else f"`memfabric serve` offers {url}/mcp to this machine only.",
+    )
 
 
 def _data_dir(settings: Settings) -> Iterator[Check]:
@@ -44,18 +55,18 @@ def _data_dir(settings: Settings) -> Iterator[Check]:
     try:
         tempfile.TemporaryFile(dir=existing).close()
     except OSError as error:
-        detail = Message("doctor.data_dir_unwritable", folder=existing, cause=error.strerror)
-        yield Check("data dir", "failed", detail, Message("doctor.choose_data_dir"))
+        detail = f"{existing} cannot be written to ({error.strerror})."
+        yield Check("data dir", "failed", detail, "Set MEMFABRIC_DATA_DIR to a folder that you can write to.")
         return
     free = shutil.disk_usage(existing).free >> 20
     if existing != folder:
-        remedy = Message("doctor.point_to_data_dir")
-        yield Check("data dir", "warning", Message("doctor.data_dir_missing", folder=folder), remedy)
+        remedy = "It is made at first use. If you already have a memory, set MEMFABRIC_DATA_DIR to it."
+        yield Check("data dir", "warning", f"{folder} does not exist yet.", remedy)
     elif free < _FEW_MEBIBYTES:
-        remedy = Message("doctor.make_room")
-        yield Check("data dir", "warning", Message("doctor.little_room", folder=folder, free=free), remedy)
+        remedy = "Make room on the disk."
+        yield Check("data dir", "warning", f"{folder} has only {free} MiB free.", remedy)
     else:
-        yield Check("data dir", "ok", Message("doctor.data_dir_ok", folder=folder, free=free))
+        yield Check("data dir", "ok", f"{folder} can be written to, with {free:,} MiB free.")
 
 
 def _memory(settings: Settings) -> Iterator[Check]:
@@ -64,7 +75,7 @@ def _memory(settings: Settings) -> Iterator[Check]:
             problems = memory.status().problems
         yield from (Check("memory", "warning", problem) for problem in problems)
         if not problems:
-            yield Check("memory", "ok", Message("doctor.memory_ok"))
+            yield Check("memory", "ok", "Its files and history can be read.")
 
 
 def _connections(settings: Settings) -> Iterator[Check]:
@@ -73,7 +84,7 @@ def _connections(settings: Settings) -> Iterator[Check]:
     with closing(Grants(settings)) as grants:
         if grants.database.path.exists():
             grants.database.check()
-            yield Check("connections", "ok", Message("doctor.connections", count=len(grants.connections())))
+            yield Check("connections", "ok", f"{len(grants.connections())} in `memfabric token list`.")
             if any(each.grant != Spaces() for each in grants.connections()):
                 for each in grants.connections():
                     yield Check("spaces", "ok", f"{each.name}: {granted(each.grant, read_only=each.read_only)}")

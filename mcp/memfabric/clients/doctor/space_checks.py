@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from memfabric.clients.doctor.checks import Check
 from memfabric.clients.places import Local, Place
 from memfabric.clients.setup.configuration import Configuration
-from memfabric.errors import MemFabricError, Message
+from memfabric.errors import MemFabricError
 from memfabric.replies.folders import granted
 from memfabric.results.spaces import Spaces
 from memfabric.settings import Settings
@@ -17,7 +17,11 @@ def check_spaces(config: Configuration, place: Place) -> Iterator[Check]:
     spaces = Spaces.parse(given or None)
     if not isinstance(place, Local):
         if given:
-            yield Check("spaces", "ok", Message("doctor.hosted_spaces", client=title, granted=granted(spaces)))
+            yield Check(
+                "spaces",
+                "ok",
+                f"{title}'s hooks: {granted(spaces)} Its tools have what the server's Connections page shows.",
+            )
     elif given or _has_folders(place):
         yield Check("spaces", "ok", f"{title}: {granted(spaces)}")
 
@@ -32,10 +36,10 @@ def check_bindings(in_use: Iterable[Place]) -> Iterator[Check]:
             continue
         for directory, spaces in bound.items():
             if directory.is_dir():
-                yield Check("spaces", "ok", Message("doctor.bound", directory=directory, granted=granted(spaces)))
+                yield Check("spaces", "ok", f"An agent in {directory}, at most: {granted(spaces)}")
             else:
-                remedy = Message("doctor.bind_again")
-                yield Check("spaces", "warning", Message("doctor.bound_but_missing", directory=directory), remedy)
+                remedy = "If it has moved, bind it again: until then an agent there is not confined."
+                yield Check("spaces", "warning", f"{directory} is bound, but is not there.", remedy)
 
 
 def _has_folders(place: Local) -> bool:

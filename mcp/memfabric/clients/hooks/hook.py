@@ -10,7 +10,7 @@ from memfabric.clients import places
 from memfabric.clients.hooks.agents import AGENTS
 from memfabric.clients.hooks.calls import Call
 from memfabric.clients.places import Hosted, Local, Place
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 from memfabric.settings import Settings
 from memfabric.settings.bindings import Bindings
 
@@ -30,7 +30,7 @@ class Hook(NamedTuple):
             if word == "--capture":
                 capturing = True
             elif option not in (*places.VARIABLES, "--client", "--space") or not (value := value or next(words, "")):
-                raise Invalid(Message("hooks.bad_option", word=word))
+                raise Invalid(f"{word!r} is not an option, or lacks its value. See: memfabric hook --help")
             elif option == "--client":
                 client = value
             elif option == "--space":
@@ -38,7 +38,7 @@ class Hook(NamedTuple):
             else:
                 variables[places.VARIABLES[option]] = value
         if client not in AGENTS:
-            raise Invalid(Message("hooks.unknown_client", clients=", ".join(AGENTS)))
+            raise Invalid(f"--client is one of {', '.join(AGENTS)}.")
         if "MEMFABRIC_DATA_DIR" in variables:  # As setup wrote it, and the same as the server's.
             place: Place = Local.from_env(variables)
         else:

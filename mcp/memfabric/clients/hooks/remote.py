@@ -7,7 +7,7 @@ from http.client import HTTPException
 
 from memfabric.clients.hooks.calls import ROUTE, Call, for_sending
 from memfabric.clients.places import Hosted
-from memfabric.errors import Invalid, MemFabricError, Message
+from memfabric.errors import Invalid, MemFabricError
 from memfabric.settings import addresses
 
 _PATIENCE_SECONDS = 2
@@ -20,7 +20,7 @@ class NoAnswer(MemFabricError):
 
 def ask(hosted: Hosted, call: Call) -> str:
     if not addresses.is_secure(hosted.url):
-        raise Invalid(Message("hooks.not_https"))
+        raise Invalid("The saved address is not https. Run `memfabric setup CLIENT` again, with --url.")
     headers = {"Content-Type": "application/json", "User-Agent": "memfabric-hook"}
     if hosted.token:
         headers["Authorization"] = f"Bearer {hosted.token}"
@@ -32,11 +32,13 @@ def ask(hosted: Hosted, call: Call) -> str:
                 raise NoAnswer(_refusal(hosted, response.status))
             context = json.loads(response.read(_LONGEST_REPLY))["context"]
     except OSError as error:
-        raise NoAnswer(Message("hooks.no_answer", url=hosted.url, error=error)) from error
+        raise NoAnswer(
+            f"No answer from {hosted.url} ({error}). Check it with: memfabric doctor {hosted.url}"
+        ) from error
     except (HTTPException, LookupError, TypeError, ValueError):
         context = None
     if not isinstance(context, str):
-        raise NoAnswer(Message("hooks.not_memfabric", url=hosted.url))
+        raise NoAnswer(f"{hosted.url} did not answer as MemFabric does. Check it with: memfabric doctor {hosted.url}")
     return context
 
 
@@ -53,9 +55,17 @@ def _opener(hosted: Hosted) -> urllib.request.OpenerDirector:
 def _refusal(hosted: Hosted, status: int) -> str:
     match status:
         case 400:
-            return Message("hooks.call_refused", url=hosted.url)
+            return (
+                f"{hosted.url} answered 400. It may be too old for spaces and for this client's conversations, or not "
+                "have a folder that was named."
+            )
         case 401:
-            return Message("hooks.token_refused", url=hosted.url)
+            return (
+                f"{hosted.url} answered 401. Set MEMFABRIC_TOKEN to a token that it accepts, and run setup again with "
+                "--url."
+            )
         case 403:
-            return Message("hooks.forbidden", url=hosted.url)
-    return Message("hooks.bad_status", url=hosted.url, status=status)
+            return (
+                f"{hosted.url} answered 403. Check that the token is not read-only, as archiving conversations writes."
+            )
+    return f"{hosted.url} answered {status}. Check it with: memfabric doctor {hosted.url}"

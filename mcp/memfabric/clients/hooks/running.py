@@ -15,7 +15,7 @@ from memfabric.clients.hooks.agents.agent import Event, Json
 from memfabric.clients.hooks.calls import MOST_FILES, Call
 from memfabric.clients.hooks.hook import Hook
 from memfabric.clients.places import Hosted
-from memfabric.errors import Invalid, MemFabricError, Message
+from memfabric.errors import Invalid, MemFabricError
 from memfabric.settings import projects
 
 _DEADLINE_SECONDS = 3
@@ -79,13 +79,13 @@ def archive(hook: Hook, event: Event) -> None:
 def _read_payload() -> Json:
     data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(_MOST_MEBIBYTES * 2**20 + 1)
     if len(data) > _MOST_MEBIBYTES * 2**20:
-        raise Invalid(Message("hooks.event_too_large", most=_MOST_MEBIBYTES))
+        raise Invalid(f"The event is over {_MOST_MEBIBYTES} MiB, and is passed over.")
     try:
         payload = json.loads(data)
     except ValueError:
         payload = None
     if not isinstance(payload, dict):
-        raise Invalid(Message("hooks.no_event"))
+        raise Invalid("It needs an event as JSON on standard input. Install it with: memfabric setup CLIENT")
     return payload
 
 
@@ -126,7 +126,6 @@ def _complain(complaint: str) -> None:
 
 
 def _give_up() -> NoReturn:
-    # Not a `Message`, which is read from the disk: that may be what is stuck.
     _complain(f"No answer within {_DEADLINE_SECONDS} s. Check with: memfabric doctor")
     _end()
 

@@ -5,7 +5,7 @@ from datetime import datetime, time
 
 from memfabric.clients.hooks.agents import AGENTS
 from memfabric.clients.hooks.calls import Call
-from memfabric.errors import Invalid, Message, NotFound, Unreadable
+from memfabric.errors import Invalid, NotFound, Unreadable
 from memfabric.memory import Memory
 from memfabric.replies.hooks import Stopped
 from memfabric.results.files import File, FileInfo
@@ -20,7 +20,7 @@ def archive(memory: Memory, call: Call) -> None:
     from memfabric.results.sources import Passage  # Slow to import, and most hooks store nothing.
 
     if call.client not in AGENTS:
-        raise Invalid(Message("hooks.client_too_new"))
+        raise Invalid("This server does not know that client. Upgrade it.")
     turns = [Passage(turn.text, turn.speaker, _moment(turn.at)) for turn in call.turns]
     todos = "\n".join(f"- [ ] {' '.join(each.split())}" for each in call.todos or ()) or "None."
     last_active = _moment(call.last_active)

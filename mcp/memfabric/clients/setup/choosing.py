@@ -11,21 +11,21 @@ from memfabric.clients.setup import entries
 from memfabric.clients.setup.config_file import ConfigFile
 from memfabric.clients.setup.configuration import Configuration
 from memfabric.clients.setup.known import CLIENTS, Client
-from memfabric.errors import Invalid, MemFabricError, Message, Unreadable
+from memfabric.errors import Invalid, MemFabricError, Unreadable
 from memfabric.results.spaces import Spaces
 from memfabric.settings import addresses, time_zone
 
 
 def choose(client: Client, *, url: str | None, local: bool) -> Place:
     if url is not None and local:
-        raise Invalid(Message("setup.url_or_local"))
+        raise Invalid("Give either --url or --local.")
     if url is not None:
         return hub(url)
     if not local and (saved := places.saved()):
         return saved
     own = entries.place_of(ConfigFile(client.file()), client)
     if isinstance(own, Hosted) and not local:
-        raise Invalid(Message("setup.already_hosted", client=client.title, place=own))
+        raise Invalid(f"{client.title} uses {own}. Pass its address as --url to keep it, or pass --local.")
     return _local([own, *(place for _, place in others(client))])
 
 
@@ -34,7 +34,7 @@ def hub(url: str | None) -> Hosted:
         return _hosted(addresses.require_server(url.strip(), called="--url"))
     if saved := places.saved():
         return _hosted(saved.url)
-    raise Invalid(Message("setup.sync_needs_url"))
+    raise Invalid("--sync needs the hosted memory's address. Pass it as --url.")
 
 
 def spaces(config: Configuration, asked: Sequence[str]) -> tuple[str, ...]:

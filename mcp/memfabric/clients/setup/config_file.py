@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from memfabric.clients.setup import json_text
-from memfabric.errors import Invalid, Message, Stale, StorageError, Unreadable
+from memfabric.errors import Invalid, Stale, StorageError, Unreadable
 from memfabric.settings.files import write_private
 
 _BOM = "\ufeff"
@@ -22,7 +22,7 @@ class ConfigFile:
         try:
             text = (self._original or b"").decode()
         except UnicodeDecodeError:
-            raise Unreadable(Message("setup.not_utf8", file=path)) from None
+            raise Unreadable(f"{path} is not UTF-8. Save it as UTF-8, and run this again.") from None
         self._bom, self._text = _BOM * text.startswith(_BOM), text.removeprefix(_BOM)
         if not self._is_toml and not self._text.strip():
             self._text = "{}\n"
@@ -62,7 +62,7 @@ class ConfigFile:
     def write(self) -> Path | None:
         """Returns the backup, if there was a file."""
         if self._read() != self._original:
-            raise Stale(Message("setup.changed_meanwhile", file=self.path))
+            raise Stale(f"{self.path} was changed just now. Close the client, and run this again.")
         target = self.path.resolve()  # A link into someone's dotfiles stays a link.
         backup = None
         try:
@@ -73,14 +73,20 @@ class ConfigFile:
                 write_private(backup, self._original)  # It may hold other servers' keys.
             write_private(target, (self._bom + self._text).encode())
         except OSError as error:
-            raise StorageError(Message("setup.unwritable", file=self.path, cause=error.strerror)) from error
+            raise StorageError(
+                f"{self.path} cannot be written ({error.strerror}). Check its folder's permissions."
+            ) from error
         return backup
 
-    def _not_a_table(self, keys: Sequence[str]) -> Message:
+    def _not_a_table(self, keys: Sequence[str]) -> str:
         if not keys:  # The whole of a TOML file is always a table.
-            return Message("setup.whole_not_an_object", file=self.path)
+            return f"In {self.path}, the whole is not an object. Correct it, and run this again."
         key = ".".join(keys)
-        return Message("setup.not_a_table" if self._is_toml else "setup.not_an_object", file=self.path, key=key)
+        return (
+            f"In {self.path}, {key} is not a table. Correct it, and run this again."
+            if self._is_toml
+            else f"In {self.path}, {key} is not an object. Correct it, and run this again."
+        )
 
     def _put_toml(self, keys: Sequence[str], value: object) -> None:
         from memfabric.clients.setup import toml_text  # Slow to import, and most commands only read.
@@ -92,7 +98,9 @@ class ConfigFile:
                 if {section: {}} | tomllib.loads(text) == self._data | {section: servers}:
                     self._become(text)
                     return
-        raise Invalid(Message("setup.not_named_tables", file=self.path, key=section))
+        raise Invalid(
+            f"In {self.path}, {section} is not written as [{section}.NAME] tables. Correct it, and run this again."
+        )
 
     def _become(self, text: str) -> None:
         self._text, self._data = text, self._parse(text)
@@ -102,7 +110,7 @@ class ConfigFile:
             return tomllib.loads(text) if self._is_toml else json_text.parse(text)
         except (ValueError, RecursionError) as error:
             kind = "TOML" if self._is_toml else "JSON"
-            raise Invalid(Message("setup.bad_syntax", file=self.path, kind=kind, error=error)) from None
+            raise Invalid(f"{self.path} is not valid {kind}: {error}. Correct it, and run this again.") from None
 
     def _read(self) -> bytes | None:
         try:
@@ -110,4 +118,4 @@ class ConfigFile:
         except FileNotFoundError:
             return None
         except OSError as error:
-            raise Unreadable(Message("setup.unreadable", file=self.path, cause=error.strerror)) from error
+            raise Unreadable(f"{self.path} cannot be read ({error.strerror}). Check it.") from error

@@ -7,7 +7,6 @@ from typing import Any
 from memfabric.clients.places import SPACES, VARIABLES, Hosted, Local, Place
 from memfabric.clients.setup.config_file import ConfigFile
 from memfabric.clients.setup.known import Client
-from memfabric.errors import Message
 from memfabric.settings import addresses
 
 SERVER = "memfabric"
@@ -26,7 +25,7 @@ def place_of(file: ConfigFile, client: Client) -> Place | None:
     """The memory that the client's server uses, whoever wrote the entry."""
     entry = server(file, client)
     if isinstance(url := entry.get("url") or entry.get("httpUrl"), str):
-        return Hosted(addresses.server_of(url) or Message("places.foreign_address"))
+        return Hosted(addresses.server_of(url) or ("an address that is not a MemFabric server's"))
     if "command" not in entry:
         return None
     # A bridge, such as mcp-remote, has the address among its arguments.

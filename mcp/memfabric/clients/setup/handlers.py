@@ -12,7 +12,7 @@ from memfabric.clients.hooks.hook import Hook
 from memfabric.clients.setup.config_file import ConfigFile
 from memfabric.clients.setup.entries import command_of
 from memfabric.clients.setup.known import Hooks
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 
 _PLAIN = r"[\w:/.-][\w:/.~-]*"
 
@@ -80,7 +80,7 @@ def _quoted(word: str) -> str:
         return f'"{word}"'
     if not re.search("['‘’‚]", word):
         return f"'{word}'"  # Not for cmd, which is only Codex's last resort.
-    raise Invalid(Message("setup.unquotable", word=word))
+    raise Invalid(f"Windows' shells would not agree on what {word} means. Use a folder with a plainer name.")
 
 
 def _put(file: ConfigFile, event: str, group: dict[str, Any] | None) -> None:
@@ -106,7 +106,8 @@ def _groups(file: ConfigFile, event: str) -> list[Any]:
         return groups
     # Others may be settings, such as the `enabled` that older Gemini CLIs keep here.
     if groups and any(event in agent.events for agent in AGENTS.values()):
-        raise Invalid(Message("setup.not_a_list", file=file.path, key=f"hooks.{event}"))
+        key = f"hooks.{event}"
+        raise Invalid(f"In {file.path}, {key} is not a list. Correct it, and run this again.")
     return []
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from memfabric.errors import Message
 from memfabric.settings import typed_path
 
 Name = Literal["claude-desktop", "claude-code", "cursor", "codex", "gemini"]
@@ -70,7 +69,7 @@ CLIENTS = {
             title="Claude Desktop",
             file=desktop_file,
             beside_url=None,
-            sign_in=lambda url: Message("setup.sign_in_claude_desktop", url=url),
+            sign_in=lambda url: f"In Claude's settings, under Connectors, add a custom connector with the URL {url}",
         ),
         Client(
             name="claude-code",
@@ -79,16 +78,20 @@ CLIENTS = {
             # It then waits for the server, and shows the model every tool.
             beside_command={"type": "stdio", "alwaysLoad": True},
             beside_url={"type": "http"},
-            sign_in=lambda url: Message("setup.sign_in_claude_code"),
-            approval=lambda: Message("setup.approve_claude_code"),
+            sign_in=lambda url: "Sign in with: claude mcp login memfabric",
+            approval=lambda: (
+                "Claude Code asks before it uses a tool. To allow all, add mcp__memfabric in /permissions."
+            ),
             hooks=Hooks(file=claude_settings_file, beside_command=_HOOK),
         ),
         Client(
             name="cursor",
             title="Cursor",
             file=lambda: Path.home() / ".cursor/mcp.json",
-            sign_in=lambda url: Message("setup.sign_in_cursor"),
-            approval=lambda: Message("setup.approve_cursor"),
+            sign_in=lambda url: "Sign in when Cursor asks.",
+            approval=lambda: (
+                "Cursor asks before it uses a tool, and may need the server switched on in its MCP settings."
+            ),
             hooks=Hooks(
                 file=lambda: Path.home() / ".cursor/hooks.json",
                 beside_command={"timeout": _HOOK["timeout"]},
@@ -105,8 +108,10 @@ CLIENTS = {
                 "startup_timeout_sec": 30,  # A first start, which compiles the libraries, can pass the usual 10.
                 "omit_tools_from": ["deferred"],  # Or the model sees no tool until it searches for one.
             },
-            sign_in=lambda url: Message("setup.sign_in_codex"),
-            approval=lambda: Message("setup.approve_codex"),
+            sign_in=lambda url: "Sign in with: codex mcp login memfabric",
+            approval=lambda: (
+                "Codex runs no hook until you trust it in /hooks. Do that now, and whenever setup changes one."
+            ),
             hooks=Hooks(
                 file=lambda: _folder("CODEX_HOME", ".codex") / "hooks.json",
                 beside_command=_HOOK,
@@ -119,8 +124,8 @@ CLIENTS = {
             title="Gemini CLI",
             file=_gemini_file,
             beside_url={"type": "http"},
-            sign_in=lambda url: Message("setup.sign_in_gemini"),
-            approval=lambda: Message("setup.approve_gemini"),
+            sign_in=lambda url: "Sign in, within Gemini CLI, with: /mcp auth memfabric",
+            approval=lambda: "Gemini CLI turns servers off in a folder until you trust it, which /permissions does.",
             # It counts milliseconds.
             hooks=Hooks(file=_gemini_file, beside_command=_HOOK | {"name": "memfabric", "timeout": 10_000}),
         ),

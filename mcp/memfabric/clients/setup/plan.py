@@ -16,7 +16,7 @@ from memfabric.clients.setup import choosing, entries, handlers
 from memfabric.clients.setup.config_file import ConfigFile
 from memfabric.clients.setup.configuration import Configuration
 from memfabric.clients.setup.known import Client
-from memfabric.errors import Invalid, MemFabricError, Message, NotFound
+from memfabric.errors import Invalid, MemFabricError, NotFound
 from memfabric.replies import folders
 from memfabric.results.spaces import Spaces
 from memfabric.settings import addresses
@@ -41,9 +41,9 @@ class Plan:
 
 def add(client: Client, *, url: str | None, local: bool, sync: bool, capture: bool, spaces: Sequence[str]) -> Plan:
     if capture and not client.hooks:
-        raise Invalid(Message("setup.capture_needs_hooks", client=client.title))
+        raise Invalid(f"--capture needs hooks, which {client.title} does not have. Leave it out.")
     if sync and local:
-        raise Invalid(Message("setup.sync_or_local"))
+        raise Invalid("Give either --sync or --local.")
     hub = choosing.hub(url) if sync else None
     place = choosing.choose(client, url=None if sync else url, local=local or sync)
     config = Configuration(client)
@@ -54,16 +54,22 @@ def add(client: Client, *, url: str | None, local: bool, sync: bool, capture: bo
     entries.put_server(config.servers, client, place, hook.spaces, program())
     if entry := entries.server(config.servers, client):
         plan.parts.append(f"{entries.SERVER}: {entry.get('url') or shlex.join(entries.command_of(entry))}")
-    plan.notes.append(Message("setup.uses_replica" if hub else "setup.uses", client=client.title, place=place, hub=hub))
+    plan.notes.append(
+        f"{client.title} will use {place}, a replica of {hub}." if hub else f"{client.title} will use {place}."
+    )
     if hook.spaces:
         _confine(plan, client, hook)
     if client.hooks:
         handlers.put(config.settings, client.hooks, hook, program())
         plan.parts += [f"{event} hook: {shlex.join(words)}" for event, words in config.hooks()]
-        plan.notes.append(Message("setup.capturing" if capture else "setup.not_capturing"))
+        plan.notes.append(
+            "Conversations are archived, with credentials masked. Your rules do not filter them."
+            if capture
+            else "Conversations are not archived. To archive them, and let any agent resume one, pass --capture."
+        )
         plan.notes.append(client.approval())
     if plan.changed:
-        plan.notes.append(Message("setup.restart", client=client.title))
+        plan.notes.append(f"Restart {client.title}, and check with: memfabric doctor")
     if isinstance(place, Hosted):
         plan.save = place if url is not None else None
         plan.notes.append(client.sign_in(f"{place.url}/mcp"))
@@ -77,17 +83,17 @@ def add(client: Client, *, url: str | None, local: bool, sync: bool, capture: bo
 def _confine(plan: Plan, client: Client, hook: Hook) -> None:
     granted = folders.granted(Spaces.parse(hook.spaces))
     if isinstance(hook.place, Local):
-        plan.notes.append(Message("setup.confined", granted=granted))
+        plan.notes.append(f"{granted} That guards against accidents, not against an agent with a shell.")
     elif client.hooks:
-        plan.notes.append(Message("setup.hooks_confined", granted=granted))
-        plan.warnings.append(Message("setup.tools_not_confined"))
+        plan.notes.append(f"Its hooks: {granted}")
+        plan.warnings.append("Its tools get their folders when you sign in. Choose the same on the consent page.")
     else:
-        raise Invalid(Message("setup.spaces_need_consent", client=client.title))
+        raise Invalid(f"{client.title} gets a hosted memory's folders on the consent page. Pass --space all.")
 
 
 def remove(client: Client) -> Plan:
     config = Configuration(client)
-    plan = Plan(config.files(), notes=[Message("setup.memory_kept")], uncaptured=client)
+    plan = Plan(config.files(), notes=[("No memory is deleted.")], uncaptured=client)
     # Claude Desktop's connector is in no file.
     was_hosted = client.beside_url is None or isinstance(entries.place_of(config.servers, client), Hosted)
     config.servers.remove((client.section, entries.SERVER))
@@ -104,26 +110,30 @@ def _two_memories(client: Client, before: Place | None, origin: Place, place: Pl
     def is_another(other: Place) -> bool:
         return other != place and places.origin(other) != origin
 
-    apart = Message("setup.apart_but_can_sync" if isinstance(place, Hosted) else "setup.apart")
+    apart = (
+        "Nothing is copied from there, and the two are not joined. To make them one, add --sync."
+        if isinstance(place, Hosted)
+        else "Nothing is copied from there, and the two are not joined."
+    )
     if before and is_another(before):
-        yield Message("setup.used_another", client=client.title, place=before, apart=apart)
+        yield (f"Until now {client.title} used {before}. {apart}")
     elif isinstance(place, Hosted) and (local := _local_with_topics()) and is_another(local):
-        yield Message("setup.also_local", apart=apart)
+        yield (f"This machine also has a local memory. {apart}")
     for other, theirs in choosing.others(client):
         if is_another(theirs):
             option = " --local" * (isinstance(theirs, Hosted) and not isinstance(place, Hosted))
-            yield Message("setup.other_client_apart", client=other.title, place=theirs, arguments=other.name + option)
+            yield (f"{other.title} still uses {theirs}. For one memory, run: memfabric setup {other.name + option}")
 
 
 def _warnings(client: Client, place: Place, program: Path) -> Iterator[str]:
     if not isinstance(place, Hosted):
         if "archive-v0" in program.parts:
-            yield Message("setup.in_uv_cache", program=program)
+            yield (f"{program} is in uv's cache, which may be cleared. Use `uv tool install`, and run this again.")
     elif addresses.is_local(place.url):
         if client.beside_url is None:
-            yield Message("setup.connector_cannot_reach")
+            yield ("Connectors are called from the internet, so Claude cannot reach an address on this machine.")
     elif client.hooks and not place.token:
-        yield Message("setup.hooks_lack_token")
+        yield ("The hooks have no token, and will stay silent. Set MEMFABRIC_TOKEN, and run this again with --url.")
 
 
 def _local_with_topics() -> Local | None:
@@ -140,4 +150,4 @@ def program() -> Path:
     for folder in folders:
         if found := shutil.which(os.path.join(folder, "memfabric.exe" if sys.platform == "win32" else "memfabric")):
             return Path(os.path.abspath(found))
-    raise NotFound(Message("setup.not_installed"))
+    raise NotFound("The memfabric command is not installed beside this Python. Install the package first.")

@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from pathspec import GitIgnoreSpec
 
-from memfabric.errors import Invalid, Message, TooLarge, Unreadable
+from memfabric.errors import Invalid, TooLarge, Unreadable
 from memfabric.importing.formats.bundle import IGNORE_FILE, Member
 from memfabric.markdown import names
 from memfabric.markdown.names import path_of
@@ -43,15 +43,15 @@ def read(members: Sequence[Member], root: str, source: str) -> Iterator[Item]:
             if inner == names.RULES:
                 rules = _note(member, names.RULES)
             elif path and is_ignored(path):
-                yield Skip(member.path, Message("import_formats.ignored_in_backup"))
+                yield Skip(member.path, "That memory ignored it. Import it alone to have it.")
             elif path:
                 (folder_rules if names.is_rules(path) else notes).append(_note(member, path))
             elif inner == "LEFT-OUT.txt":
                 for line in member.text().splitlines()[1:]:
                     what, _, cause = line.rpartition(": ")
-                    yield Skip(what, Message("import_formats.left_out_of_backup", cause=cause))
+                    yield Skip(what, f"It was left out when the backup was made: {cause}.")
             elif inner.endswith(".md") or not inner.startswith(("system/", "cache/", f"memory/{IGNORE_FILE}")):
-                yield Skip(member.path, Message("import_formats.not_part_of_backup"))
+                yield Skip(member.path, "It is not a topic, an archive file or the rules.")
         except (Unreadable, TooLarge) as error:
             yield Skip(member.path, str(error))
     yield Notebook(notes, is_backup=True, rules=rules, folder_rules=folder_rules, source=source)
@@ -67,7 +67,10 @@ def _ignored(members: Mapping[str, Member]) -> Callable[[str], bool]:
             lines += ["/*/*", "!/archive/*.md"]
         spec = GitIgnoreSpec.from_lines(unicodedata.normalize("NFC", line).lower() for line in lines)
     except (ValueError, TypeError, re.error):
-        raise Invalid(Message("import_formats.ignoring_damaged")) from None
+        raise Invalid(
+            "That data dir's .memfabricignore or system/held-back.json cannot be used, so it is unknown what it keeps "
+            "private. Mend the file, and import again."
+        ) from None
     return lambda path: spec.match_file(unicodedata.normalize("NFC", path).lower())
 
 

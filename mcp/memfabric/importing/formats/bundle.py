@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from memfabric.errors import Invalid, Message, TooLarge, Unreadable
+from memfabric.errors import Invalid, TooLarge, Unreadable
 from memfabric.markdown.names import FOLDER_RULES
 
 IGNORE_FILE = ".memfabricignore"
@@ -30,7 +30,7 @@ class Damaged(Invalid):
     """Unlike a file that is merely of no use, this stops the whole import."""
 
     def __init__(self, what: str, cause: str) -> None:
-        super().__init__(Message("import_formats.damaged", what=what, cause=cause))
+        super().__init__(f"{what} is damaged: {cause}. Download or copy it again.")
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,9 @@ class Member:
             with self.opener() as file:
                 yield file
         except _ZIP_DAMAGE as error:
-            raise Damaged(self.path, Message("import_formats.does_not_unpack")) from error
+            raise Damaged(self.path, "it does not unpack") from error
         except OSError as error:
-            raise Unreadable(Message("import_formats.unreadable", path=self.path, cause=error.strerror)) from error
+            raise Unreadable(f"{self.path} cannot be read: {error.strerror}.") from error
 
     def start(self) -> bytes:
         with self.open() as file:
@@ -66,7 +66,7 @@ class Member:
         with self.open() as file:
             data = file.read(MAX_WHOLE_FILE_BYTES + 1) if self.size <= MAX_WHOLE_FILE_BYTES else None
         if data is None or len(data) > MAX_WHOLE_FILE_BYTES:
-            raise TooLarge(Message("import_formats.file_too_large", path=self.path))
+            raise TooLarge(f"{self.path} is past the limit of 100 MB for a file of its kind. Split it.")
         return data
 
     def text(self) -> str:
@@ -75,7 +75,7 @@ class Member:
                 return data.decode("utf-8-sig")
         except UnicodeDecodeError:
             pass
-        raise Unreadable(Message("import_formats.not_utf8", path=self.path))
+        raise Unreadable(f"{self.path} is not UTF-8 text. Save it as UTF-8, and import again.")
 
 
 def of_file(file: Path, name: str) -> Member:
@@ -105,11 +105,11 @@ def of_folder(folder: Path) -> list[Member]:
             if stat.S_ISREG(mode):
                 members.append(of_file(entry, path))
             elif not stat.S_ISDIR(mode):
-                members.append(_refusing(path, Message("import_formats.link_or_device")))
+                members.append(_refusing(path, "it is a link or a device, and is not followed"))
             elif os.access(entry, os.R_OK | os.X_OK):
                 todo.append(entry)
             else:
-                members.append(_refusing(path, Message("import_formats.permission_denied")))
+                members.append(_refusing(path, "permission to open this folder is denied"))
         _check_count(len(members), folder.name)
     return sorted(members, key=lambda member: member.path)
 
@@ -121,17 +121,17 @@ def open_zip(file: IO[bytes], name: str, *, limit: int = MAX_UNPACKED_BYTES) -> 
         archive = zipfile.ZipFile(file, metadata_encoding="utf-8")
     except UnicodeDecodeError:
         # Windows uses the code page of its language, and the zip does not say which.
-        raise Invalid(Message("import_formats.names_not_utf8", name=name)) from None
+        raise Invalid(f"{name} has file names that are not UTF-8. Unzip it, and import the folder.") from None
     except (*_ZIP_DAMAGE, ValueError, OSError) as error:
-        raise Damaged(name, Message("import_formats.incomplete_zip")) from error
+        raise Damaged(name, "the zip is incomplete") from error
     _check_count(len(archive.infolist()), name)
     check_unpacked(sum(info.file_size for info in archive.infolist()), name, limit)
     for info in archive.infolist():
         if leads_outside(info.filename):
-            raise Invalid(Message("import_formats.path_leads_outside", name=name, filename=info.filename[:200]))
+            raise Invalid(f"{name} holds the path {info.filename[:200]!r}, which leads outside it. It is refused.")
         # Only for deflate does zipfile limit what one read unpacks.
         if info.flag_bits & 1 or info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise Invalid(Message("import_formats.locked_zip", name=name))
+            raise Invalid(f"{name} has a password or an unusual compression. Unzip it, and import the folder.")
     return archive
 
 
@@ -144,7 +144,7 @@ def of_zip(archive: zipfile.ZipFile) -> list[Member]:
         if not path or path.endswith("/") or _is_hidden(path):
             continue
         if stat.S_ISLNK(info.external_attr >> 16):
-            members.append(_refusing(path, Message("import_formats.link")))
+            members.append(_refusing(path, "it is a link, and is not followed"))
         else:
             modified = time.mktime((*info.date_time, 0, 0, -1))
             members.append(Member(path, info.file_size, modified, partial(archive.open, info)))
@@ -158,13 +158,14 @@ def leads_outside(path: str) -> bool:
 def check_unpacked(size: int, name: str, limit: int = MAX_UNPACKED_BYTES) -> None:
     if size > limit:
         raise TooLarge(
-            Message("import_formats.unpacks_too_large", name=name, size=size // 1024**2, limit=limit // 1024**2)
+            f"{name} unpacks to {size // 1024**2:,} MB, past the limit of {limit // 1024**2:,} MB. Take out what "
+            "you need, and import that."
         )
 
 
 def _check_count(count: int, name: str) -> None:
     if count > MAX_FILES:
-        raise TooLarge(Message("import_formats.too_many_files", name=name, limit=MAX_FILES))
+        raise TooLarge(f"{name} holds more than {MAX_FILES:,} files. Import a part of it at a time.")
 
 
 def _is_hidden(path: str) -> bool:

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from memfabric.errors import Message
 from memfabric.importing.formats.records import Record, identity, items, mapping, moment, text
 from memfabric.markdown.passages import fenced
 from memfabric.results.sources import Item, Passage, Skip, Transcript
@@ -35,7 +34,7 @@ def read(records: Iterable[Record]) -> Iterator[Item]:
         turns = [turn for turn in _turns(chat) if turn.text.strip()]
         own_id = chat.get("conversation_id") or chat.get("id")
         if chat.get("is_do_not_remember") is True or not turns:
-            reason = Message("import_formats.kept_out_of_memory" if turns else "import_formats.no_text")
+            reason = "It was kept out of ChatGPT's memory." if turns else "It has no text."
             yield Skip(f"the chat “{title or text(own_id) or 'Untitled'}”", reason)
             continue
         source = identity("chatgpt", own_id, chat.get("create_time") or title, turns[0].text)

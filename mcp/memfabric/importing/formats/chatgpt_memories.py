@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from memfabric.errors import Message
 from memfabric.importing.formats.records import Record, moment, stable_id, text
 from memfabric.markdown.dates import find_date
 from memfabric.markdown.edits import plain_newlines
@@ -34,7 +33,7 @@ def read(records: Iterable[Record]) -> Iterator[Item]:
         if (content := text(record.get("content"))).strip():
             passages.append(Passage(content, when=when, id=stable_id(record)))
         else:
-            yield Skip(f"the memory {text(record.get('id'))}", Message("import_formats.no_text"))
+            yield Skip(f"the memory {text(record.get('id'))}", "It has no text.")
     yield _topic("", passages)
 
 
@@ -74,7 +73,7 @@ def read_list(content: str) -> Iterator[Item]:
         elif raw not in facts_in_bold and (heading := _heading(raw)):
             section, takes_more = heading, False
         elif is_outside and line == raw.strip() and not _DATED.match(line):
-            yield Skip(line, Message("import_formats.remark"))
+            yield Skip(line, "It is a remark outside the code block that holds the list.")
         elif takes_more and raw[0].isspace() and line == raw.strip() and not _DATED.match(line):
             last = sections[section].pop()
             sections[section].append(Passage(f"{last.text}\n{line}", when=last.when))

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from memfabric.errors import Message
 from memfabric.importing.formats.records import Record, identity, items, mapping, moment, text
 from memfabric.markdown.passages import fenced
 from memfabric.results.sources import Item, Passage, Skip, Transcript
@@ -32,7 +31,7 @@ def read(records: Iterable[Record]) -> Iterator[Item]:
         title = text(chat.get("name")).strip()
         turns = [turn for turn in _turns(chat) if turn.text.strip()]
         if not turns:
-            yield Skip(f"the chat “{title or text(chat.get('uuid')) or 'Untitled'}”", Message("import_formats.no_text"))
+            yield Skip(f"the chat “{title or text(chat.get('uuid')) or 'Untitled'}”", "It has no text.")
             continue
         source = identity("claude", chat.get("uuid"), chat.get("created_at") or title, turns[0].text)
         yield Transcript(source, title or "Untitled chat", f"Claude chat: {title or turns[0].text}", turns)

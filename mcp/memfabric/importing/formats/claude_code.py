@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from memfabric.errors import Message
 from memfabric.importing.formats import markdown_folder
 from memfabric.importing.formats.bundle import Member
 from memfabric.markdown.names import kebab
@@ -37,7 +36,7 @@ def read(members: Sequence[Member], folder: Path | None) -> Iterator[Item]:
     for member in members:
         by_slug[slug_of(member, folder)].append(member)
     for other in by_slug.pop("", ()):
-        yield Skip(other.path, Message("import_formats.not_claude_code"))
+        yield Skip(other.path, "It is no part of Claude Code's memory. Import it alone to have it.")
     for slug, notes in by_slug.items():
         # A zip may have been uploaded, and then says nothing about this machine's folders.
         project = _find(slug) if folder else None

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from memfabric.errors import Message
 from memfabric.importing.formats import documents, markdown_folder
 from memfabric.importing.formats.bundle import Member, leads_outside
 from memfabric.importing.formats.records import Record, identity, items, mapping, moment, text
@@ -45,7 +44,7 @@ def _is_project(record: Record) -> bool:
 def _project(project: Record) -> Iterator[Item]:
     name = text(project.get("name")) or text(project.get("uuid"))[:8]
     if project.get("is_starter_project") is True:
-        yield Skip(f"the project {name}", Message("import_formats.sample_project"))
+        yield Skip(f"the project {name}", "It is Claude's own sample.")
         return
     when = moment(project.get("updated_at"), project.get("created_at"))
     labels = {"description": "Description", "prompt_template": "The project's instructions"}
@@ -57,7 +56,7 @@ def _project(project: Record) -> Iterator[Item]:
         if (content := text(document.get("content"))).strip():
             yield documents.transcript(re.sub(r"\.\w{1,5}$", "", filename), content, f"the Claude project {name}")
         else:
-            yield Skip(f"{filename} of the project {name}", Message("import_formats.no_text"))
+            yield Skip(f"{filename} of the project {name}", "It has no text.")
 
 
 def _about_project(uuid: str, name: str, passages: list[Passage]) -> Facts:
@@ -99,7 +98,7 @@ def _files(files: Iterable[Record]) -> Iterator[Item]:
         path, data = text(file.get("path")).lstrip("/"), text(file.get("content")).encode(errors="replace")
         modified = when.timestamp() if (when := moment(file.get("updated_at"))) else None
         if leads_outside(path):
-            yield Skip(path, Message("import_formats.outside_export"))
+            yield Skip(path, "Its path leads outside the export.")
         else:
             members.append(Member(path or "note", len(data), modified, partial(io.BytesIO, data)))
     yield from markdown_folder.read(members, FORMAT)

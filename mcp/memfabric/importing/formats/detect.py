@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
-from memfabric.errors import Invalid, Message, NotFound, TooLarge, Unreadable
+from memfabric.errors import Invalid, NotFound, TooLarge, Unreadable
 from memfabric.importing.formats import (
     backup,
     bundle,
@@ -56,7 +56,9 @@ def recognize(given: Path | IO[bytes], name: str | None, stack: ExitStack, *, as
         member = bundle.of_file(given, name or given.name)
     else:
         raise NotFound(
-            Message("import_formats.not_a_list" if given.is_dir() else "import_formats.missing", given=given)
+            f"{given} is a folder, and a list is one text file."
+            if given.is_dir()
+            else f"There is no file or folder at {given}."
         )
     if as_list and not is_json(member):
         return Source(chatgpt_memories.FORMAT, partial(chatgpt_memories.read_list, _text_of(member)))
@@ -81,13 +83,16 @@ def _of_one(member: Member, place: str) -> Source:
         return _of_text(member, place)
     if kind := documents.KINDS.get(member.suffix):
         return _document(member, kind)
-    known = Message("import_formats.known_formats")
-    raise Invalid(Message("import_formats.unknown_format", path=member.path, known=known))
+    known = (
+        "MemFabric imports its own backups, markdown notes, exports of ChatGPT, Claude, mem0, OpenMemory and "
+        "server-memory, lists of memories, and PDF, DOCX, HTML and text files."
+    )
+    raise Invalid(f"{member.path} is of an unknown format. {known}")
 
 
 def _text_of(member: Member) -> str:
     if not re.search(r"\w", text := member.text()):
-        raise Invalid(Message("import_formats.empty_source", path=member.path))
+        raise Invalid(f"{member.path} has no text.")
     return text
 
 
@@ -138,7 +143,7 @@ def _of_many(members: Sequence[Member], name: str, place: str, stack: ExitStack,
             elif is_json(member):
                 by_format[exports.format_of(member)].append(member)
             else:
-                skipped.append(Skip(member.path, Message("import_formats.unknown_kind")))
+                skipped.append(Skip(member.path, "Files of this kind are not imported."))
         except (Invalid, Unreadable) as error:
             if isinstance(error, Damaged | TooLarge) and _HEART_OF_AN_EXPORT.search(member.path):
                 raise
@@ -146,7 +151,7 @@ def _of_many(members: Sequence[Member], name: str, place: str, stack: ExitStack,
     sources = [Source(each.FORMAT, partial(exports.read, each, files)) for each, files in by_format.items()]
     # Beside an export's chats are files that were attached to them, and chat.html, which has them all again.
     if by_format.keys() & exports.CHATS:
-        reason = Message("import_formats.companion")
+        reason = "It only accompanies the export. Import it alone to have it."
         skipped += [Skip(each.path, reason) for each in (*notes, *papers)]
         notes = papers = []
     converted = [(paper.path, item) for paper in papers for item in _converted(paper)]
@@ -157,8 +162,11 @@ def _of_many(members: Sequence[Member], name: str, place: str, stack: ExitStack,
         sources.append(Source("documents", lambda: (item for _, item in converted)))
     if not sources:
         first = f" {skipped[0].what}: {skipped[0].reason}" if skipped else ""
-        known = Message("import_formats.known_formats")
-        raise Invalid(Message("import_formats.nothing_known", name=name, first=first, known=known))
+        known = (
+            "MemFabric imports its own backups, markdown notes, exports of ChatGPT, Claude, mem0, OpenMemory and "
+            "server-memory, lists of memories, and PDF, DOCX, HTML and text files."
+        )
+        raise Invalid(f"{name} holds nothing of a known format.{first} {known}")
     return Source(", ".join(source.format for source in sources), partial(_read_all, sources, skipped))
 
 

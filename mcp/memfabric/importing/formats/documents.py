@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from memfabric.errors import Invalid, MemFabricError, Message
+from memfabric.errors import Invalid, MemFabricError
 from memfabric.importing.formats import bundle
 from memfabric.importing.formats.bundle import Member
 from memfabric.importing.formats.records import identity
@@ -33,14 +33,16 @@ def read(member: Member, kind: str) -> list[Item]:
     try:
         text, title, pages_without_text = _CONVERTERS[kind](member)
     except ImportError:
-        raise Invalid(Message("import_formats.needs_extra", kind=kind)) from None
+        raise Invalid(
+            f"Reading {kind} needs MemFabric's `documents` extra. In its folder, run: pip install '.[documents]'"
+        ) from None
     except MemFabricError:
         raise
     except Exception as error:  # Given a broken file, the converters raise errors of every kind.
-        raise Invalid(Message("import_formats.damaged_document", path=member.path, kind=kind)) from error
+        raise Invalid(f"{member.path} is damaged, or is no {kind} file. Save or download it again.") from error
     if not text.strip():
-        raise Invalid(Message("import_formats.scanned_source", path=member.path))
-    reason = Message("import_formats.scanned")
+        raise Invalid(f"{member.path} has no text. If it is a scan, run it through text recognition first.")
+    reason = "It has no text. If it is a scan, run it through text recognition first."
     skipped = [Skip(f"{member.path}, page {page}", reason) for page in pages_without_text]
     return [transcript(title or member.stem, text, member.path), *skipped]
 
@@ -66,7 +68,7 @@ def _from_pdf(member: Member) -> _Converted:
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # It warns of every flaw that it works around.
     pdf = pypdf.PdfReader(io.BytesIO(member.read()))
     if pdf.is_encrypted and not pdf.decrypt(""):
-        raise Invalid(Message("import_formats.locked_document", path=member.path))
+        raise Invalid(f"{member.path} has a password. Save a copy without one, and import that.")
     # The title in a PDF's properties is too often that of a template.
     pages = [page.extract_text() for page in pdf.pages]
     return _Converted("\n\n".join(pages), "", [n for n, text in enumerate(pages, 1) if not text.strip()])

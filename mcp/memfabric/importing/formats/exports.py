@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Protocol
 
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 from memfabric.importing.formats import (
     chatgpt_chats,
     chatgpt_memories,
@@ -45,13 +45,13 @@ _RECORDS_TRIED = 20
 
 def format_of(member: Member) -> Format:
     sample = (record for record in islice(records(member), _RECORDS_TRIED) if not isinstance(record, Skip))
-    cause = Message("import_formats.no_records")
+    cause = "holds no records"
     for record in sample:
         if found := next((each for each in _FORMATS if each.recognizes(record)), None):
             return found
-        cause = Message("import_formats.unknown_json")
+        cause = "is JSON of an unknown format"
         if ".zip" in str(record):
-            cause = Message("import_formats.only_a_manifest")
+            cause = "only lists the zips of an export. Download those into a folder, and import that"
     raise Invalid(f"{member.path} {cause}.")
 
 
@@ -66,7 +66,7 @@ def read(format: Format, members: Sequence[Member]) -> Iterator[Item]:
                 elif format.recognizes(record):
                     yield record
                 else:
-                    skipped.append(Skip(f"{member.path}, item {position}", Message("import_formats.odd_record")))
+                    skipped.append(Skip(f"{member.path}, item {position}", "It is not shaped like the others."))
 
     yield from format.read(fitting())
     yield from skipped

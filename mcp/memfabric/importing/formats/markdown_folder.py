@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from urllib.parse import unquote
 
-from memfabric.errors import Message, TooLarge, Unreadable
+from memfabric.errors import TooLarge, Unreadable
 from memfabric.importing.apply import outline_name
 from memfabric.importing.destination import numbered, usable_name
 from memfabric.importing.formats import documents
@@ -31,7 +31,7 @@ def read(
     # Of two notes with one file name, that nearer the top keeps it, as in Obsidian.
     for member in sorted(members, key=lambda member: (member.path.count("/"), member.path)):
         if _LOGSEQ_BACKUP.search(member.path):
-            yield Skip(member.path, Message("import_formats.logseq_backup"))
+            yield Skip(member.path, "It is one of Logseq's own backups.")
             continue
         try:
             text = member.text()
@@ -41,7 +41,7 @@ def read(
         written = posixpath.join(posixpath.dirname(member.path), member.stem)
         place = _NOTION_ID.sub("", written)
         if not text.strip():
-            yield Skip(member.path, Message("import_formats.empty"))
+            yield Skip(member.path, "It is empty.")
         elif member.size > MAX_TOPIC_BYTES:
             papers[member.path] = documents.transcript(posixpath.basename(place), text, member.path)
             yield papers[member.path]

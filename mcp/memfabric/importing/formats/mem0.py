@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from memfabric.errors import Message
 from memfabric.importing.formats.records import Record, moment, stable_id, text
 from memfabric.results.sources import Facts, Item, Passage, Skip
 
@@ -23,7 +22,7 @@ def read(records: Iterable[Record]) -> Iterator[Item]:
     for given in records:
         record = {re.sub("[A-Z]", r"_\g<0>", key).lower(): value for key, value in given.items()}
         if not (fact := text(record["memory"])).strip():
-            yield Skip(f"the memory {text(record.get('id'))}", Message("import_formats.no_text"))
+            yield Skip(f"the memory {text(record.get('id'))}", "It has no text.")
             continue
         owner = str(record.get("user_id") or record.get("agent_id") or "")
         when = moment(record.get("created_at"), record.get("updated_at"))
@@ -36,5 +35,5 @@ def read(records: Iterable[Record]) -> Iterator[Item]:
         others = ["mem0-memories"] if owner in misfiled else []
         yield Facts(f"mem0-{owner or 'memories'}", description, passages, other_names=others)
     if sum(map(len, owners.values())) == _DEFAULT_LIMIT:
-        rest = Message("import_formats.remaining_memories", count=_DEFAULT_LIMIT)
-        yield Skip(rest, Message("import_formats.mem0_default_limit"))
+        rest = f"any memories after the first {_DEFAULT_LIMIT}"
+        yield Skip(rest, "mem0's get_all() stops there unless it is given a higher limit.")

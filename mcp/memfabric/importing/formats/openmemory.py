@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from memfabric.errors import Message
 from memfabric.importing.formats.records import Record, moment, stable_id, text
 from memfabric.results.sources import Facts, Item, Passage, Skip
 
@@ -17,10 +16,10 @@ def read(records: Iterable[Record]) -> Iterator[Item]:
     passages = []
     for record in {str(each.get("id") or each["content"]): each for each in records}.values():
         if record.get("state") == "deleted":
-            yield Skip(f"the memory {text(record.get('id'))}", Message("import_formats.deleted_in_openmemory"))
+            yield Skip(f"the memory {text(record.get('id'))}", "It was deleted in OpenMemory.")
         elif (content := text(record["content"])).strip():
             when = moment(record.get("created_at"), record.get("updated_at"))
             passages.append(Passage(content, when=when, id=stable_id(record)))
         else:
-            yield Skip(f"the memory {text(record.get('id'))}", Message("import_formats.no_text"))
+            yield Skip(f"the memory {text(record.get('id'))}", "It has no text.")
     yield Facts("openmemory-memories", "What OpenMemory remembered", passages)

@@ -12,7 +12,7 @@ from typing import IO, Any
 
 import ijson
 
-from memfabric.errors import Invalid, Message, TooLarge, Unreadable
+from memfabric.errors import Invalid, TooLarge, Unreadable
 from memfabric.importing.formats.bundle import MAX_WHOLE_FILE_BYTES, Damaged, Member
 from memfabric.results.sources import Skip
 
@@ -34,19 +34,15 @@ def is_json(member: Member) -> bool:
 def records(member: Member) -> Iterator[Record | Skip]:
     start = member.start().removeprefix(codecs.BOM_UTF8)
     if b"\0" in start:
-        raise Unreadable(Message("import_formats.not_utf8", path=member.path))
+        raise Unreadable(f"{member.path} is not UTF-8 text. Save it as UTF-8, and import again.")
     values = _streamed(member) if start.lstrip().startswith(b"[") else _whole_or_by_line(member)
     for position, value in enumerate(values, 1):
         if isinstance(value, dict):
             yield from _unwrapped(value)
             if "results" in value and text(value.get("next")):
-                yield Skip(Message("import_formats.later_pages", path=member.path), Message("import_formats.one_page"))
+                yield Skip(f"the pages after {member.path}", "It is one page of several. Import the others too.")
         else:
-            yield (
-                value
-                if isinstance(value, Skip)
-                else Skip(f"{member.path}, item {position}", Message("import_formats.no_record"))
-            )
+            yield (value if isinstance(value, Skip) else Skip(f"{member.path}, item {position}", "It is no record."))
 
 
 def text(value: object) -> str:
@@ -101,7 +97,7 @@ def _whole_or_by_line(member: Member) -> Iterator[object]:
         yield json.loads(content)
         return
     except (ValueError, RecursionError) as error:
-        cause = Message("import_formats.broken_json_at", line=getattr(error, "lineno", 1))
+        cause = f"its JSON breaks off or is malformed at line {getattr(error, 'lineno', 1)}"
     # Not splitlines(), which would also cut at characters that JSON allows inside a string.
     lines = [(number, line) for number, line in enumerate(re.split(r"\r\n?|\n", content), 1) if line.strip()]
     if not any(line.startswith("{") and line.rstrip().endswith("}") for _, line in lines) or len(lines) < 2:
@@ -110,7 +106,7 @@ def _whole_or_by_line(member: Member) -> Iterator[object]:
         try:
             yield from _values(line)
         except (ValueError, RecursionError):
-            yield Skip(f"{member.path}, line {number}", Message("import_formats.invalid_json"))
+            yield Skip(f"{member.path}, line {number}", "It is not valid JSON.")
 
 
 def _values(line: str) -> Iterator[object]:
@@ -135,12 +131,12 @@ def _streamed(member: Member) -> Iterator[object]:
                 if event in ("start_map", "start_array"):
                     depth += 1
                     if depth > _MAX_DEPTH:
-                        raise Invalid(Message("import_formats.too_deep", path=member.path))
+                        raise Invalid(f"{member.path} is nested too deeply to be an export.")
                 elif depth == 1:
                     yield builder.value
                     builder, feed.unused = ijson.ObjectBuilder(), 0
         except (ijson.JSONError, ValueError, ArithmeticError) as error:
-            raise Damaged(member.path, Message("import_formats.broken_json")) from error
+            raise Damaged(member.path, "its JSON breaks off, is malformed or is not UTF-8") from error
 
 
 class _Feed:
@@ -165,5 +161,5 @@ class _Feed:
     def _take(self, size: int) -> bytes:
         self.unused += size
         if self.unused > MAX_WHOLE_FILE_BYTES:
-            raise TooLarge(Message("import_formats.record_too_large", name=self._name))
+            raise TooLarge(f"One record in {self._name} is past the limit of 100 MB. Take it out of the file.")
         return self._file.read(size)

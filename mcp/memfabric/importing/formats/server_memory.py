@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from memfabric.errors import Message
 from memfabric.importing.destination import numbered, usable_name
 from memfabric.importing.formats.records import Record, text
 from memfabric.results.sources import Facts, Item, Passage, Skip
@@ -31,8 +30,8 @@ def read(records: Iterable[Record]) -> Iterator[Item]:
             facts[entity] += [str(each) for each in observations if each is not None and str(each).strip()]
         else:
             yield Skip(
-                Message("import_formats.record_of_type", kind=text(record.get("type")) or "unknown"),
-                Message("import_formats.nameless_record"),
+                f"a record of type {text(record.get('type')) or 'unknown'}",
+                "A name is missing from it.",
             )
     topics = _topic_names([*kinds, *(start for start, _, _ in relations)])
     for start, relation, end in relations:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date
 from itertools import islice
 
-from memfabric.errors import MemFabricError, Message
+from memfabric.errors import MemFabricError
 from memfabric.markdown import names
 from memfabric.operations.advice.scope import Scope
 from memfabric.operations.view.view import View
@@ -35,13 +35,13 @@ def _reasons(scope: Scope, today: date) -> Iterator[str]:
 
     view, untidy = scope.view, scope.untidy
     if covered(untidy.sync_copies(_MOST_LOOKED_AT)):
-        yield Message("advice.due_conflict_copy")
+        yield ("a sync left a conflict copy")
     if any(view.access.may(file.path) for file in untidy.with_conflicts(_MOST_LOOKED_AT)):
-        yield Message("advice.due_conflict")
+        yield ("entries are in conflict")
     if covered(untidy.with_expired_entries(today, _MOST_LOOKED_AT)):
-        yield Message("advice.due_expired")
+        yield ("entries have expired")
     large = covered(untidy.larger_than(COMFORTABLE_BYTES, _MOST_LOOKED_AT), 3)
     if large[2:] or any(file.size > _FAR_TOO_LARGE for file in large):
-        yield Message("advice.due_large")
+        yield ("files have grown large")
     if covered(untidy.named([names.join(view.spaces.home, word) for word in VAGUE_WORDS])):
-        yield Message("advice.due_vague")
+        yield ("a name is vague")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 from memfabric.markdown import header, names
 from memfabric.markdown.document import Entry
 from memfabric.operations.advice.due import VAGUE_WORDS
@@ -36,10 +36,12 @@ def expired(scope: Scope, topics: Sequence[FileInfo]) -> Iterator[TidyStep]:
         for file in view.files.read_these([info.path]):
             over = [entry for entry in file.document.entries if entry.expired(today)]
             quotes = dict.fromkeys(filter(None, (_quote(file, entry, today) for entry in over[:_MOST_MOVED])))
-            reason = Message("advice.expired", name=info.name)
+            reason = f"{info.name} has expired entries: move them to the archive, where they stay searchable"
             if len(over) == info.entries and info.path in unpinned:
                 # The move is left for where the whole file cannot go.
-                yield from _archiving("expired", view, info, Message("advice.all_expired", name=info.name))
+                yield from _archiving(
+                    "expired", view, info, f"every entry of {info.name} has expired: archive it (it stays searchable)"
+                )
             if quotes:
                 target = _in_archive(view, info)
                 yield _moving("expired", info.name, reason, target, list(quotes))
@@ -62,21 +64,21 @@ def overlaps(view: View, topics: Sequence[FileInfo]) -> Iterator[TidyStep]:
         if is_sure and not _headers_clash(view, keeper, other):
             yield merging("merge", files, reason, keeper.name)
         else:
-            target = Message("advice.merge_target", name=keeper.name)
+            target = f"<{keeper.name}, if both are about the same subject>"
             yield replace(merging("merge", files, reason, target), needs_judgement=True)
 
 
 def large(topics: Sequence[FileInfo]) -> Iterator[TidyStep]:
     found = (file for file in topics if file.size > COMFORTABLE_BYTES and file.entries > 1)
     for file in sorted(found, key=lambda file: (-file.size, file.name)):
-        reason = Message("advice.large", name=file.name, kilobytes=file.size / 1024)
-        target, entries = _beside(file, "<subject-subtopic>"), [Message("advice.entries_to_move")]
+        reason = f"{file.name} has {file.size / 1024:.1f} KB: read it, and split off the entries on one subtopic"
+        target, entries = _beside(file, "<subject-subtopic>"), [("<a few words of each entry>")]
         yield replace(_moving("split", file.name, reason, target, entries), needs_judgement=True)
 
 
 def vague(topics: Sequence[FileInfo]) -> Iterator[TidyStep]:
     for file in (file for file in topics if _is_vague(names.stem(file.name))):
-        reason = Message("advice.vague", name=file.name)
+        reason = f"{file.name} is a vague name: read it, and rename it or move its entries to the files they belong in"
         step = renaming("vague-name", (file.name,), reason, _beside(file, "<subject-topic>"))
         yield replace(step, needs_judgement=True)
 
@@ -95,7 +97,10 @@ def untouched(view: View, topics: Sequence[FileInfo]) -> Iterator[TidyStep]:
             and not file.pinned
             and not _DAY.fullmatch(names.stem(file.name))
         ):
-            reason = Message("advice.untouched", name=file.name, day=file.updated.date())
+            reason = (
+                f"{file.name} is untouched since {file.updated.date()}: if its subject is over, archive it (it stays "
+                "searchable)"
+            )
             yield from _archiving("archive", view, file, reason)
 
 

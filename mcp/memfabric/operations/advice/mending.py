@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
-from memfabric.errors import MemFabricError, Message
+from memfabric.errors import MemFabricError
 from memfabric.markdown import edits, links, names
 from memfabric.markdown.document import Document
 from memfabric.markdown.identity import wording
@@ -31,7 +31,7 @@ def conflict_copies(scope: Scope) -> Iterator[TidyStep]:
     view = scope.view
     for copy in (file for file in scope.untidy.sync_copies() if scope.covers(file.path)):
         name = view.spaces.shown(names.original_of_sync_copy(copy.path))
-        reason = Message("advice.conflict_copy", name=copy.name, new_name=name)
+        reason = f"{copy.name} is a sync conflict copy of {name}"
         with suppress(MemFabricError):
             if not (original := original_of(view, copy.path)):
                 yield renaming("conflict-copy", (copy.name, name), reason, name)
@@ -39,7 +39,12 @@ def conflict_copies(scope: Scope) -> Iterator[TidyStep]:
                 heir = view.files.name_of(original.heir)
                 yield merging("conflict-copy", (heir, copy.name), reason, heir)
             else:
-                yield merging("conflict-copy", (copy.name,), reason + Message("advice.original_deleted"), name)
+                yield merging(
+                    "conflict-copy",
+                    (copy.name,),
+                    reason + (", which was deleted: keep only what is new in the copy"),
+                    name,
+                )
 
 
 def conflicts(scope: Scope) -> Iterator[TidyStep]:
@@ -52,10 +57,19 @@ def conflicts(scope: Scope) -> Iterator[TidyStep]:
         for entry in islice((each for each in file.document.entries if each.conflict), 1):
             one, rival = excerpt(entry.content, _LONGEST_QUOTE), edits.rival(file.document, entry)
             if rival:
-                reason = Message("advice.rivals", name=name, one=one, other=excerpt(rival.content, _LONGEST_QUOTE))
+                reason = (
+                    f"{name} has two wordings in conflict, “{one}” and “{excerpt(rival.content, _LONGEST_QUOTE)}”: the "
+                    "user must say which holds"
+                )
             else:
-                reason = Message("advice.disputed", name=name, one=one)
-            blanks = {"old_text": Message("advice.wording"), "content": Message("advice.verdict")}
+                reason = (
+                    f"{name} has “{one}” in conflict, as one copy changed it and another may have dropped it: the user "
+                    "must say whether it holds"
+                )
+            blanks = {
+                "old_text": ("<the wording to settle>"),
+                "content": ("<empty to forget it, or the same again to keep it>"),
+            }
             yield TidyStep("conflict", (name,), reason, "update_memory", {"filename": name, **blanks}, True)
 
 
@@ -69,15 +83,16 @@ def undated_imports(view: View, topics: Sequence[FileInfo]) -> Iterator[TidyStep
             dated = (each for each in similar_entries(view, name, old.content, None) if each.entry.date)
             if (new := next(dated, None)) and wording(new.entry) != wording(old):
                 then, now = (excerpt(entry.content, _LONGEST_QUOTE) for entry in (old, new.entry))
-                reason = Message(
-                    "advice.undated_import", name=name, old=then, other=new.name, new=now, day=new.entry.date
+                reason = (
+                    f"{name} has “{then}”, imported without a date, and {new.name} has “{now}” of {new.entry.date}: if "
+                    "the first no longer holds, mark it superseded, and otherwise move it to the topic it belongs in"
                 )
                 is_short = len(new.entry.content) <= _LONGEST_RETYPED
                 arguments = {
                     "filename": new.name,
-                    "content": new.entry.content if is_short else Message("advice.dated_entry"),
+                    "content": new.entry.content if is_short else ("<all of the dated entry>"),
                     "entry_date": str(new.entry.date),
-                    "replaces": Message("advice.outdated_quote"),
+                    "replaces": ("<the undated entry, if it no longer holds>"),
                 }
                 yield TidyStep("reconcile", (name, new.name), reason, "remember", arguments, True)
 
@@ -99,17 +114,20 @@ def _mending_link(view: View, name: str, document: Document, link: Link) -> Tidy
     in_own_folder = target if "/" in target else names.join(names.folder_of(name), target)
     close = view.files.close_names(view.spaces.shown(in_own_folder))
     meant = [each for each in close if each != name and same_words(names.stem(target), names.stem(each))]
-    reason: str = Message("advice.broken_link", name=name, target=target)
+    reason: str = f"{name} links to {target}, which does not exist"
     is_unsure = len(meant) != 1 and view.files.hides_anything
     if len(meant) == 1:
         mended = link.pointing_to_file(view.files.path_for(meant[0]).removeprefix("./"))
-        reason += Message("advice.link_meant", meant=meant[0])
+        reason += f" (probably {meant[0]} is meant)"
     elif is_unsure:
-        mended, reason = link.as_text, reason + Message("advice.link_maybe_ignored")
+        mended, reason = (
+            link.as_text,
+            reason + (", unless among the ignored files: if the user has no such note, turn the link into plain text"),
+        )
     else:
-        mended, reason = link.as_text, reason + Message("advice.link_to_text")
+        mended, reason = link.as_text, reason + (": turn the link into plain text")
     before, after = _unique_margins(document.text, *link.match.span())
-    old_text = Message("advice.the_link") if is_unsure else before + link.match[0] + after
+    old_text = ("<the link, as the file has it>") if is_unsure else before + link.match[0] + after
     arguments = {"filename": name, "old_text": old_text, "content": mended if is_unsure else before + mended + after}
     return TidyStep("broken-link", (name, target), reason, "update_memory", arguments, is_unsure)
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import combinations
 from typing import NamedTuple
 
-from memfabric.errors import Message, Unreadable
+from memfabric.errors import Unreadable
 from memfabric.markdown import names
 from memfabric.operations.advice.closeness import Statement
 from memfabric.operations.advice.subjects import Subjects, described_apart
@@ -64,7 +64,7 @@ def _named_alike(files: Sequence[FileInfo]) -> Iterator[Overlap]:
         # Order mostly matters (`london-paris`), but `career-sarah` is `sarah-career`.
         if len(meaning) == 2 and meaning[1] in _SYNONYMS and meaning[0] not in _SYNONYMS:
             others += by_meaning.get((folder, *reversed(meaning)), ())
-        yield from (Overlap(*_larger_first(first, other), Message("advice.same_names")) for other in others)
+        yield from (Overlap(*_larger_first(first, other), "have names that mean the same") for other in others)
 
 
 def _strays(files: Sequence[FileInfo]) -> Iterator[Overlap]:
@@ -78,7 +78,7 @@ def _strays(files: Sequence[FileInfo]) -> Iterator[Overlap]:
     for broad, ((stray, last), *siblings) in narrower.items():
         is_small = broad.size + stray.size <= COMFORTABLE_BYTES
         if is_small and not siblings and last.isalpha() and not described_apart(broad.description, stray.description):
-            yield Overlap(broad, stray, Message("advice.stray"), is_sure=False)
+            yield Overlap(broad, stray, "are small, and may be on one topic by their names", is_sure=False)
 
 
 def _saying_the_same(view: View, files: Sequence[FileInfo]) -> Iterator[Overlap]:
@@ -92,7 +92,7 @@ def _saying_the_same(view: View, files: Sequence[FileInfo]) -> Iterator[Overlap]
         shared = len(its & theirs)
         alike = shared >= 5 and shared >= 0.75 * min(len(its), len(theirs)) and shared >= 0.3 * len(its | theirs)
         if alike and names.folder_of(one.name) == names.folder_of(other.name) and not _of_a_series(one, other):
-            yield Overlap(*_larger_first(one, other), Message("advice.same_text"), is_sure=False)
+            yield Overlap(*_larger_first(one, other), "say much the same", is_sure=False)
 
 
 def _of_a_series(one: FileInfo, other: FileInfo) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from memfabric.errors import Message, NotFound
+from memfabric.errors import NotFound
 from memfabric.markdown import identity, names
 from memfabric.markdown.parts import all_items
 from memfabric.operations.purge import leftovers
@@ -82,7 +82,7 @@ def _meant(view: View, name: str) -> tuple[str | None, list[str]]:
     existing = set(view.files.paths(archive=True)) | set(view.files.rules_paths())
     paths = sorted({path for path in known if path not in existing} | ({living} if living else set()))
     if not paths and not any(_has_name(file, name) for file in view.history.set_aside()):
-        raise NotFound(Message("purge.no_such_file", name=name))
+        raise NotFound(f"Neither the memory nor its history has a file named {name!r}. Check the name.")
     return living, paths
 
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from memfabric.errors import Message
 from memfabric.markdown import identity, names
 from memfabric.markdown.dates import find_date
 from memfabric.operations.purge.cutting import Cutter
@@ -54,10 +53,24 @@ def of_phrases(view: View, cutter: Cutter) -> list[str]:
     )
     found = list(_holders(view, lambda text: cleaned(cutter, text) != text))
     return [
-        *(Message("purge.telling_name", name=name) for name in sorted(telling)),
+        *((f"the name {name} has these words: purge it too") for name in sorted(telling)),
         *found,
-        *[Message("purge.inside_words", names=_some(longer))] * bool(longer),
-        *[Message("purge.in_structure", names=_some(matching))] * bool(matching),
+        *[
+            (
+                f"longer words or numbers that contain the phrase, in {_some(longer)} or their history: "
+                "purge any of those "
+                "by itself"
+            )
+        ]
+        * bool(longer),
+        *[
+            (
+                f"dates, marks and header keys that contain the phrase, in {_some(matching)} or their "
+                "history: those are "
+                "never cut"
+            )
+        ]
+        * bool(matching),
     ]
 
 
@@ -69,10 +82,17 @@ def _holders(view: View, holds: Callable[[str], bool]) -> Iterator[str]:
     own = set(own_paths(view))
     files = {file.path for file in view.files.read_these(own) if holds(file.text)}
     histories = view.erasing.look(lambda past: past.holders(holds)) - files
-    yield from (Message("purge.copy", name=names.label(path)) for path in sorted(files))
-    yield from (Message("purge.copy_in_history", name=names.label(path)) for path in sorted(histories))
-    yield from (Message("purge.stray", path=path) for path, text in view.erasing.strays(own) if holds(text))
-    yield from (Message("purge.version_control", system=system) for system in view.erasing.version_control())
+    yield from ((f"{names.label(path)} has a copy of some of its text") for path in sorted(files))
+    yield from ((f"the history of {names.label(path)} has a copy of some of its text") for path in sorted(histories))
+    yield from (
+        (f"{path!r} is no memory file, but has some of the text: delete it yourself")
+        for path, text in view.erasing.strays(own)
+        if holds(text)
+    )
+    yield from (
+        (f"the memory is in a {system} repository, which may still hold the text in its own history")
+        for system in view.erasing.version_control()
+    )
 
 
 def _some(paths: Iterable[str]) -> str:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from itertools import zip_longest
 
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 from memfabric.results.purge import is_too_short
 
 Span = tuple[int, int]
@@ -26,7 +26,7 @@ class Phrase:
 
     def __init__(self, text: str) -> None:
         if is_too_short(text):
-            raise Invalid(Message("purge.too_short"))
+            raise Invalid("The phrase is too short to erase everywhere. Give more of it.")
         self.text = text = text.strip()
         short = text if len(text) < _UNMISTAKABLE_CHARACTERS else ""
         before = f"(?<!{_LETTER})" if re.match(_LETTER, short[:1]) else r"(?<!\d)" if text[0].isdecimal() else ""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 
-from memfabric.errors import Message, NotFound, Unreadable
+from memfabric.errors import NotFound, Unreadable
 from memfabric.markdown import identity, names
 from memfabric.markdown.parts import Item, items, only_in
 from memfabric.markdown.passages import excerpt
@@ -49,7 +49,7 @@ def purge_passages(view: View, passages: Sequence[str]) -> Purged:
         texts = ((name, cleaned(whole, text)) for name, text in (_current_texts(view) if phrases else ()))
         in_use = [(name, line) for name, text in texts for line in phrases if line.spans(text)]
         unused = set(phrases) - {line for _, line in in_use}
-        notes = sorted(Message("purge.line_in_use", name=name, line=excerpt(line.text)) for name, line in in_use)
+        notes = sorted((f"{name} also has {excerpt(line.text)!r}, so history keeps it too") for name, line in in_use)
         return _purge_phrases(view, Cutter([*whole.phrases, *unused]), notes)
 
 
@@ -120,7 +120,9 @@ def _statements(item: Item) -> set[str]:
 def _plan_for_change(view: View, number: int) -> tuple[_Plan, set[str]]:
     plan, (removed, kept) = _Plan(), _taken_out(view, number)
     if not removed:
-        raise NotFound(Message("purge.nothing_forgotten", number=number))
+        raise NotFound(
+            f"Change {number} has no forgotten text that can be purged by itself. Give a phrase or a file instead."
+        )
     for path, item in removed:
         plan.wanted[path].add(trace(item))
     return plan, kept

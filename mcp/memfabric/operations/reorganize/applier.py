@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cache
 
-from memfabric.errors import Conflict, Invalid, MemFabricError, Message, NotFound, Stale
+from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound, Stale
 from memfabric.markdown import edits, identity, names
 from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.passages import excerpt
@@ -37,9 +37,7 @@ class Applier:
             return step(operation)
         except MemFabricError as error:
             if count > 1:
-                raise type(error)(
-                    Message("reorganize.in_operation", position=position, count=count, error=error)
-                ) from None
+                raise type(error)(f"Operation {position} of {count}: {error}") from None
             raise
 
     def _merge(self, operation: Operation) -> Outcome:
@@ -47,7 +45,7 @@ class Applier:
         target = self._target(operation.target_filename, sources)
         parts = sources if operation.content else self._with_copies_merged(sources, target)
         if len(sources) < 2 and parts == sources:
-            raise Invalid(Message("reorganize.merge_of_one"))
+            raise Invalid("A merge needs two or more source_files. To change one file's name, use rename.")
         parts = [StoredFile(file.path, self._carried(file.text, file.path, target)) for file in parts]
         if operation.content:
             text = join.with_headers_of(parts, self._from_model(target, operation.content, sources))
@@ -95,10 +93,10 @@ class Applier:
         for name, content in (operation.new_files or {}).items():
             path = self._target(name, [source])
             if path in parts:
-                raise Invalid(Message("reorganize.split_twins", name=names.fold(name)))
+                raise Invalid(f"Two of new_files have the name {names.fold(name)}. Give each its own.")
             parts[path] = self._from_model(path, content, [source])
         if list(parts) == [source.path]:
-            raise Invalid(Message("reorganize.split_of_one"))
+            raise Invalid("A split needs a new file. To rewrite a file, use update_memory.")
         linking = linking_to(self.view, self.draft, [source])
         self.draft.delete(source.path)
         results = [self.draft.write(path, text) for path, text in parts.items()]
@@ -116,7 +114,7 @@ class Applier:
         replaced = [file for file in sources if file.path == target]
         text = self._from_model(target, operation.content or "", replaced)
         if replaced and target not in map(self.draft.path_for, operation.versions or ()):
-            to_add = Message("reorganize.to_overwrite")
+            to_add = "Choose a new target_filename, or pass versions if you do mean to overwrite this source."
             guards.check_not_gutted(self.view.files.name_of(replaced[0].path), replaced[0], text, to_add=to_add)
         result = self.draft.write(target, text)
         lost = losses((file.text for file in replaced), [text])
@@ -125,9 +123,9 @@ class Applier:
     def _rename(self, operation: Operation) -> Outcome:
         source = self._open(operation.old_filename)
         if (path := self._path_for(operation.new_filename)) == source.path:
-            raise Invalid(Message("reorganize.same_name", name=self.view.files.name_of(source.path)))
+            raise Invalid(f"{self.view.files.name_of(source.path)} has that name already. Give a different one.")
         if self.draft.get(path):
-            raise Conflict(Message("store.exists", name=self.view.files.name_of(path)))
+            raise Conflict(f"{self.view.files.name_of(path)} already exists. Choose another name, or merge the two.")
         if names.stem(names.fold(path)) == names.stem(names.fold(source.path)) and not self.draft.original(path):
             # Into another folder, `Blade Runner.md` keeps its spelling, by which editors find it.
             path = names.note_path(posixpath.join(posixpath.dirname(path), posixpath.basename(source.path)))
@@ -147,7 +145,7 @@ class Applier:
         source = self._open(operation.source_file)
         path = self._path_for(operation.target_filename)
         if path == source.path:
-            raise Invalid(Message("reorganize.move_in_place"))
+            raise Invalid("A move needs a target_filename other than its source_file.")
         moved = self._entries_to_move(source, operation)
         in_order = sorted(moved, key=lambda entry: (entry.date or date.min, entry.start))
         target = self.draft.get(path) or StoredFile(path, f"# {names.title(path)}\n")
@@ -166,11 +164,11 @@ class Applier:
         name, entries, moved = self.view.files.name_of(source.path), source.document.entries, set()
         for position in operation.positions or ():
             if position not in range(len(entries)):
-                raise NotFound(Message("writing.no_such_entry", name=name, position=position))
+                raise NotFound(f"{name} has no entry {position}. Read it again.")
             moved.add(entries[position])
         for quote in operation.entries or ():
             if not (found := entries_quoted([source], quote)):
-                raise NotFound(Message("reorganize.nothing_to_move", name=name, quote=excerpt(quote)))
+                raise NotFound(f"No entry of {name} holds {excerpt(quote)!r}. Read it, and quote exactly.")
             moved |= {each.entry for each in the_one_meant(found, quote)}
         return moved
 
@@ -213,7 +211,10 @@ class Applier:
     def _target(self, name: str | None, sources: Sequence[StoredFile]) -> str:
         path = self._path_for(name)
         if (existing := self.draft.get(path)) and existing not in sources:
-            raise Conflict(Message("reorganize.target_exists", name=self.view.files.name_of(existing.path)))
+            raise Conflict(
+                f"{self.view.files.name_of(existing.path)} exists and is not a source of this operation, so it is not "
+                "overwritten. Choose another name, make it a source of a merge, or add to it with move."
+            )
         return path
 
     def _from_model(self, path: str, content: str, replaced: Sequence[StoredFile]) -> str:
@@ -229,5 +230,5 @@ class Applier:
             # As it was read, before any operation of this call.
             file = self.draft.original(self.draft.path_for(name))
             if not file:
-                raise Stale(Message("reorganize.gone", name=name))
+                raise Stale(f"{name} no longer exists. List the memory to see what became of it.")
             guards.check_version(self.view.files.name_of(file.path), file, version)

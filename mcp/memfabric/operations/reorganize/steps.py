@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 
-from memfabric.errors import Conflict, Invalid, Message, NotFound, TooLarge
+from memfabric.errors import Conflict, Invalid, NotFound, TooLarge
 from memfabric.markdown import names
 from memfabric.markdown.identity import version_of
 from memfabric.operations.operation import Operation
@@ -24,7 +24,7 @@ def reorganize(view: View, operations: Sequence[Operation]) -> Reorganized:
     with view.change("undo" if only_undo else "reorganize", request=request) as draft:
         earlier = view.history.changes(request=request, limit=1)
         done = next((change.number for change in earlier if not change.undone_by), None)
-        already = Message("reorganize.already_done", done=done)
+        already = f"These same operations were already carried out, as change {done}."
         # A second move might find another entry for its quote, so being able to apply is not enough.
         if done and _is_as_left_by(view, draft, done):
             raise Conflict(already)
@@ -56,9 +56,9 @@ def preview(view: View, operations: Sequence[Operation]) -> Preview:
 def _check(view: View, operations: Sequence[Operation]) -> None:
     view.require_write_access()
     if not operations:
-        raise Invalid(Message("reorganize.no_operations"))
+        raise Invalid("operations is empty. Give at least one.")
     if len(operations) > MAX_OPERATIONS:
-        raise TooLarge(Message("reorganize.too_many", limit=MAX_OPERATIONS))
+        raise TooLarge(f"A call may have {MAX_OPERATIONS} operations at most. Send them in several.")
 
 
 def _is_as_left_by(view: View, draft: Draft, number: int) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from memfabric.errors import Invalid, Message, ReadOnly
+from memfabric.errors import Invalid, ReadOnly
 from memfabric.markdown import names
 from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.identity import version_of
@@ -53,11 +53,18 @@ class Access:
             case given if given >= level:
                 return
             case Level.APPEND:
-                raise ReadOnly(Message("spaces.append_only", name=name))
+                raise ReadOnly(
+                    f"In the folder of {name} this connection may only add entries and files. It may not change, "
+                    "retire, move, pin or remove anything, or edit rules."
+                )
             case Level.READ:
-                raise ReadOnly(Message("spaces.read_only", name=name))
+                raise ReadOnly(f"{name} is in a folder that this connection may only read.")
         is_granted = self.spaces.level(names.folder_of(path)) and path != names.RULES
-        raise Invalid(Message("spaces.ignored_name" if is_granted else "spaces.not_visible", name=name))
+        raise Invalid(
+            f"{name} is hidden by .memfabricignore, so it cannot be written. Choose another name, or tell the user."
+            if is_granted
+            else f"{name} is outside this connection's spaces."
+        )
 
     def check(self, edit: Edit) -> None:
         """Refuse an edit that goes beyond what it may do."""

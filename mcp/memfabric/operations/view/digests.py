@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
-from memfabric.errors import Message, NotFound
+from memfabric.errors import NotFound
 from memfabric.operations.view.access import Access
 from memfabric.results.changes import Origin
 from memfabric.results.origins import Reading
@@ -39,7 +39,9 @@ class Digests:
             self._store.inspect()
             paths, done = self._store.history.read(partial(digests.offered, batch=batch))
             if not paths or not all(self._access.may(path, Level.APPEND) for path in paths):
-                raise NotFound(Message("importing.no_such_batch", batch=batch[:40]))
+                raise NotFound(
+                    f"No batch {batch[:40]!r} is waiting to be marked as done. Ask for the next batch again."
+                )
             origin = Origin(self._client, "digest", self._store.clock())
             write = partial(digests.finish, batch=batch, paths=paths, origin=origin)
             return done or self._store.history.write(write), len(paths), bool(done)

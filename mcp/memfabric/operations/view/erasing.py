@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import TypeVar
 
-from memfabric.errors import Message, StorageError
+from memfabric.errors import StorageError
 from memfabric.markdown import names
 from memfabric.results.changes import Origin
 from memfabric.results.limits import MAX_ARCHIVE_BYTES
@@ -60,7 +60,9 @@ class Erasing:
             place.unlink(missing_ok=True)
             disk.sync_folder(place.parent)
         except OSError as error:
-            raise StorageError(Message("store.disk_refused", cause=error.strerror)) from error
+            raise StorageError(
+                f"The disk refused the write: {error.strerror}. Check its free space and permissions."
+            ) from error
 
     def record(self) -> None:
         origin = Origin(self._client, "purge", self._store.clock())

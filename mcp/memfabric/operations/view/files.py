@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import IO, Literal
 
-from memfabric.errors import Invalid, MemFabricError, Message, NotFound, StorageError, Unreadable
+from memfabric.errors import Invalid, MemFabricError, NotFound, StorageError, Unreadable
 from memfabric.markdown import names
 from memfabric.markdown.similar_names import close_names
 from memfabric.operations.view.access import Access
@@ -59,10 +59,12 @@ class Files:
         if guess and len(namesakes) == 1 and (file := self.read(namesakes[0].path)):
             return file
         if guess and len(namesakes) > 1:
-            raise NotFound(Message("spaces.several", name=name, names=", ".join(each.name for each in namesakes)))
+            raise NotFound(
+                f"Several files have the name {name!r}: {', '.join(each.name for each in namesakes)}. Give one in full."
+            )
         if others := [each.name for each in namesakes[:3]] or self.close_names(name, loosely=True):
-            raise NotFound(Message("files.missing_but_close", name=name, others=" or ".join(others)))
-        raise NotFound(Message("files.missing", name=name))
+            raise NotFound(f"There is no file named {name!r}. Did you mean {' or '.join(others)}?")
+        raise NotFound(f"There is no file named {name!r}. The list of topics has the names.")
 
     def namesakes(self, name: str, *, wait: bool = False) -> list[FileInfo]:
         """The files of any folder whose names end as this one does."""
@@ -157,7 +159,7 @@ class Files:
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
         place = self._folder.place(path)
         if not stat.S_ISREG((status := place.lstat()).st_mode):
-            raise OSError(0, Message("files.not_regular"))
+            raise OSError(0, "it is a link or a folder")
         return place.open("rb"), status
 
     def exists(self, path: str) -> bool:

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from memfabric.errors import Invalid, MemFabricError, Message, NotFound, ReadOnly, StorageError
+from memfabric.errors import Invalid, MemFabricError, NotFound, ReadOnly, StorageError
 from memfabric.markdown import names
 from memfabric.operations.view.access import Access
 from memfabric.results.spaces import MAIN, Spaces, folder_named
@@ -56,7 +56,7 @@ class Folders:
         self._require_owner()
         folder = folder_named(spelling)
         if not folder or folder in ("main", "all") or names.is_archived(f"{folder}/"):
-            raise Invalid(Message("spaces.reserved_folder", folder=repr(folder)))
+            raise Invalid(f"A folder named {folder!r} could not be given to a connection alone. Choose another name.")
         if refusal := self._why_unusable(folder):
             raise refusal
         directory, above = "", ""
@@ -64,14 +64,16 @@ class Folders:
             above = names.join(above, part)
             directory = self.directory(above) or f"{directory}{names.new_part(part)}/"
         if self._store.folder.ignoring.current().hides(directory):
-            raise Invalid(Message("spaces.hidden_folder", folder=folder))
+            raise Invalid(
+                f"The folder {folder} is hidden by .memfabricignore, so it cannot be used. Take it out of that file."
+            )
         if not dry_run:
             try:
                 with self._store.lock.held():
                     self._store.make_directory(self._store.folder.place(directory))
                 os.listdir(self._store.folder.place(directory))  # A file may be in its place.
             except OSError as error:
-                raise StorageError(Message("spaces.cannot_create", folder=folder, cause=error.strerror)) from error
+                raise StorageError(f"The folder {folder} cannot be made: {error.strerror}.") from error
             self._index.refresh(force=True)
         return directory
 
@@ -79,7 +81,17 @@ class Folders:
         """An ignore file that names the home's every file leaves nowhere to write."""
         directory = self.directory(self._access.spaces.home)
         is_hidden = directory is not None and not self._access.sees(f"{directory}any-new-topic.md")
-        return [Message("spaces.home_hidden", folder=self._access.spaces.home or "main")] if is_hidden else []
+        return (
+            [
+                (
+                    f".memfabricignore hides this connection's home ({self._access.spaces.home or 'main'}), "
+                    "so nothing can "
+                    "be saved there. Tell the user to take that pattern out, or to give the connection another folder."
+                )
+            ]
+            if is_hidden
+            else []
+        )
 
     def held_back(self) -> list[str]:
         """The directories that stay ignored since an upgrade. Only a view of everything knows of them."""
@@ -103,7 +115,7 @@ class Folders:
 
     def _require_owner(self) -> None:
         if not self._access.is_owner:
-            raise ReadOnly(Message("spaces.owner_only"))
+            raise ReadOnly("Only the owner can do this, with no spaces set.")
 
     def _unknown(self, spelling: str) -> MemFabricError:
         if refusal := self._access.is_owner and self._why_unusable(names.fold_folder(spelling)):
@@ -111,8 +123,12 @@ class Folders:
         known = self._index.ask(lambda db: catalog_of(db, self._access.spaces).folders())
         listed = ", ".join(each.name or "main" for each in known[:_MOST_NAMED]) + ", …" * (len(known) > _MOST_NAMED)
         has_any = any(each.name for each in known)
-        others = Message("spaces.folders_are", folders=listed) if has_any else Message("spaces.no_folders")
-        return NotFound(Message("spaces.unknown_folder", folder=spelling[:200], others=others))
+        others = (
+            (f"The folders are {listed}.")
+            if has_any
+            else ("The owner makes one with `memfabric space create NAME`, or in the console.")
+        )
+        return NotFound(f"There is no folder {spelling[:200]!r}. {others}")
 
     def _why_unusable(self, folder: str) -> Invalid | None:
         """For a folder that is held back, a symbolic link, or hidden by the ignore file whether it exists or not."""
@@ -122,11 +138,16 @@ class Folders:
         self._index.refresh()
         for path, why in self._index.ignored.items():
             if f"{folder}/".startswith(f"{names.fold_folder(path)}/"):
-                return Invalid(Message("files.ignored", path=path, why=why))
+                return Invalid(f"{path} is ignored: {why}.")
         if self._store.folder.ignoring.current().hides(f"{folder}/"):
-            return Invalid(Message("spaces.hidden_folder", folder=folder))
+            return Invalid(
+                f"The folder {folder} is hidden by .memfabricignore, so it cannot be used. Take it out of that file."
+            )
         return None
 
 
 def held_back_message(directory: str) -> str:
-    return Message("spaces.held_back", folder=directory, quoted=shlex.quote(directory))
+    return (
+        f"{directory} is ignored, as it was before the upgrade. To let every connection that has `all` see it, the "
+        f"owner runs `memfabric space include {shlex.quote(directory)}`, or uses the console."
+    )

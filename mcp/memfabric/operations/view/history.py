@@ -8,7 +8,7 @@ from functools import cache
 from itertools import islice, takewhile
 from typing import TypeVar
 
-from memfabric.errors import Message, NotFound
+from memfabric.errors import NotFound
 from memfabric.markdown import names
 from memfabric.operations.view.access import Access
 from memfabric.operations.view.naming import Naming
@@ -50,8 +50,8 @@ class History:
         if 0 < number <= renames.LAST_CHANGE and (found := self.changes(Filter(numbers=[number]))):
             return found[0]
         if latest := self.changes(limit=1):
-            raise NotFound(Message("history.no_such_change", number=number, latest=latest[0].number))
-        raise NotFound(Message("history.no_changes", number=number))
+            raise NotFound(f"History has no change {number}. The latest is change {latest[0].number}.")
+        raise NotFound(f"History has no change {number}. It has none at all.")
 
     def is_all_in_sight(self, change: Change) -> bool:
         """Whether a change did nothing but what this view shows of it."""
@@ -129,7 +129,7 @@ class History:
         # A long way back takes a while, so it is gone once the database is free for other threads.
         if found := next(ledger.rewind(path, *self._ask(since_then), number), None):
             return found[1]
-        raise NotFound(Message("history.purged", number=number))
+        raise NotFound(f"Change {number} cannot be undone, as its text has been purged.")
 
     def lineage(self, path: str, look: Callable[[Iterator[tuple[int, Edit]]], T], *, until: int | None = None) -> T:
         """Let `look` go through a file's edits, the newest first."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from memfabric.errors import Conflict, Invalid, Message
+from memfabric.errors import Conflict, Invalid
 from memfabric.markdown import names
 from memfabric.operations.view.access import Access
 from memfabric.results.spaces import MAIN
@@ -30,7 +30,10 @@ class Naming:
             return names.note_path(found[0] + filename)
         if names.is_archived(f"{directory}/") and (found := self._folder.directories(names.folder_of(f"{directory}/"))):
             return found[0] + names.ARCHIVE + filename
-        raise Invalid(Message("spaces.home_missing", folder=self._access.spaces.home))
+        raise Invalid(
+            f"This connection's home, the folder {self._access.spaces.home}, is missing or is hidden by "
+            ".memfabricignore. Tell the user, who can restore it or give the connection another."
+        )
 
     def locate(self, spelling: str) -> tuple[str, str]:
         """The name of the directory that a spelling means, and the last part of the file's."""
@@ -68,5 +71,7 @@ class Naming:
             if len(exact) == 1:
                 return exact[0]
         if stem and len(paths) > 1:
-            raise Conflict(Message("files.twins", name=names.join(directory, stem), paths=", ".join(paths)))
+            raise Conflict(
+                f"Several files go by {names.join(directory, stem)}. Use the exact name of one: {', '.join(paths)}."
+            )
         return paths[0] if stem and paths else None

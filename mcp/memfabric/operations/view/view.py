@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from memfabric.errors import Invalid, MemFabricError, Message, ReadOnly
+from memfabric.errors import Invalid, MemFabricError, ReadOnly
 from memfabric.markdown import names
 from memfabric.markdown.identity import version_of
 from memfabric.operations.view.access import Access
@@ -94,7 +94,7 @@ class View:
 
         self.require_write_access()
         if not self.access.is_owner:
-            raise ReadOnly(Message("spaces.owner_only"))
+            raise ReadOnly("Only the owner can do this, with no spaces set.")
         return Erasing(self._store, self._index, self.client)
 
     @property
@@ -137,7 +137,7 @@ class View:
     def narrowed(self, client: str, *, read_only: bool, spaces: Spaces) -> Self:
         """Another client's view, which is never wider than this one."""
         if not (both := self.spaces.narrowed(spaces)).entries:
-            raise Invalid(Message("spaces.nothing_in_common", asked=spaces, given=self.spaces))
+            raise Invalid(f"None of the spaces {spaces} was given to this connection, which has {self.spaces}.")
         return replace(self, client=client, read_only=read_only or self.read_only, spaces=both)
 
     def refresh(self, *, force: bool = False) -> None:
@@ -168,7 +168,7 @@ class View:
 
     def require_write_access(self) -> None:
         if self.read_only:
-            raise ReadOnly(Message("files.read_only"))
+            raise ReadOnly("This connection is read-only. The user can connect it again with full access.")
 
     @contextmanager
     def change(self, action: str, *, batch: str | None = None, request: str | None = None) -> Iterator[Draft]:
@@ -189,7 +189,10 @@ class View:
         )
         found = {folder: rules for folder in folders if (rules := self._rules_of(folder))}
         if not (own := found.pop(self.spaces.home, None)):
-            raise Invalid(Message("spaces.home_missing", folder=self.spaces.home))
+            raise Invalid(
+                f"This connection's home, the folder {self.spaces.home}, is missing or is hidden by .memfabricignore. "
+                "Tell the user, who can restore it or give the connection another."
+            )
         return replace(own, others=tuple(found.values())) if found else own
 
     def _rules_of(self, folder: str) -> Rules | None:
@@ -225,7 +228,7 @@ class View:
             try:
                 return self.day(datetime.fromisoformat(value.strip()), argument)
             except ValueError:
-                raise Invalid(Message("files.not_a_date", argument=argument, value=value[:40])) from None
+                raise Invalid(f"{argument} is {value[:40]!r}. Write it as YYYY-MM-DD.") from None
         if isinstance(value, datetime):
             with suppress(OverflowError, ValueError):
                 value = value.astimezone(self.zone()) if value.tzinfo else value

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from memfabric.errors import Invalid, Message, NotFound, Unreadable
+from memfabric.errors import Invalid, NotFound, Unreadable
 from memfabric.markdown import edits
 from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.identity import normalize
@@ -29,7 +29,7 @@ def update(view: View, name: str, content: str, *, old_text: str | None, version
         try:
             file = view.files.open(name, draft)
         except NotFound as error:
-            raise NotFound(Message("writing.not_for_new_files", error=error)) from None
+            raise NotFound(f"{error} To start a new file, use remember.") from None
         name = view.files.name_of(file.path)
         guards.check_version(name, file, version)
         text = replaced(name, file, old_text, content) if old_text else _rewrite(name, file, content, version)
@@ -90,14 +90,18 @@ def as_saved(name: str, file: StoredFile, text: str, version: str, base: str | N
     opened = edits.rewrite(file.document, base, keep_header=False)
     merged = merge(opened, ours, file.text, keep=lambda conflict: chosen.get(conflict.number, "both"))
     if any(conflict.number not in chosen for conflict in merged.conflicts):
-        raise Clash(Message("writing.clash", name=name), merged.conflicts, file.version)
+        raise Clash(
+            f"{name} was changed meanwhile, in the same place. Choose which version to keep.",
+            merged.conflicts,
+            file.version,
+        )
     return merged.text
 
 
 def _rewrite(name: str, file: StoredFile, content: str, version: str | None) -> str:
     guards.check_content(content)
     if version is None:
-        to_add = Message("writing.to_add_a_fact")
+        to_add = "To add a fact, use remember. If you do mean to shorten the file, read it and pass its version."
         guards.check_not_gutted(name, file, content, to_add=to_add)
     guards.check_seen_whole(name, file)
     return edits.rewrite(file.document, content, keep_header=True)
@@ -108,14 +112,10 @@ def replaced(name: str, file: StoredFile, old_text: str, content: str) -> str:
     spans = edits.find_exactly(file.text, old_text)
     if not spans:
         near = entries_quoted([file], old_text) if old_text.strip() else []
-        hint = (
-            Message("writing.stored_as", text=excerpt(near[0].entry.content, 300))
-            if near
-            else Message("writing.read_again")
-        )
-        raise Invalid(Message("writing.old_text_missing", name=name, hint=hint))
+        hint = (f"It is stored as {excerpt(near[0].entry.content, 300)!r}.") if near else ("Read it again.")
+        raise Invalid(f"old_text does not occur in {name}. {hint} Copy the text exactly.")
     if len(spans) > 1:
-        raise Invalid(Message("writing.old_text_repeated", name=name))
+        raise Invalid(f"old_text occurs more than once in {name}. Give more of the text around it.")
     ((start, end),) = spans
     if content == old_text:  # That is how a wording in conflict is confirmed.
         quoted = (entry for entry in file.document.entries if entry.start < end and start < entry.end)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from memfabric.errors import Invalid, Message, TooLarge
+from memfabric.errors import Invalid, TooLarge
 from memfabric.markdown import edits
 from memfabric.markdown.document import Document
 from memfabric.markdown.identity import normalize
@@ -22,14 +22,19 @@ from memfabric.store.file import StoredFile
 
 def edit_rules(view: View, content: str, *, old_text: str | None, version: str | None) -> Updated:
     def edited(file: StoredFile) -> str:
-        guards.check_version(Message("writing.the_rules"), file, version)
+        guards.check_version("The rules file", file, version)
         if old_text:
             return _with_settings(replaced("the rules", file, old_text, content), file, whole=False)
         if not content.strip():
-            raise Invalid(Message("writing.empty_rules"))
+            raise Invalid("The new content is empty. Remove only the rules that should go.")
         if version is None:
-            guards.check_seen_whole(Message("writing.the_rules"), file)
-            guards.check_not_gutted("the rules", file, content, to_add=Message("writing.to_add_a_rule"))
+            guards.check_seen_whole("The rules file", file)
+            guards.check_not_gutted(
+                "the rules",
+                file,
+                content,
+                to_add="To add a rule, give a line of the rules as old_text, and it plus the new rule as content.",
+            )
         return _with_settings(edits.rewrite(file.document, content, keep_header=False), file, whole=True)
 
     check_text(content)
@@ -40,10 +45,8 @@ def save_rules(view: View, text: str, version: str, *, base: str | None = None, 
     """As `save`. A person who leaves out a setting means to."""
     check_text(text)
     if not text.strip():
-        raise Invalid(Message("writing.empty_rules"))
-    file, result = _change_rules(
-        view, lambda file: as_saved(Message("writing.the_rules"), file, text, version, base, keep)
-    )
+        raise Invalid("The new content is empty. Remove only the rules that should go.")
+    file, result = _change_rules(view, lambda file: as_saved("The rules file", file, text, version, base, keep))
     return replace(result, merged=version != file.version or bool(keep))
 
 
@@ -57,7 +60,7 @@ def add_rule(view: View, text: str) -> Updated:
 
     check_text(text)
     if not (rule := _unbulleted(" ".join(text.split()))):
-        raise Invalid(Message("writing.empty_rule"))
+        raise Invalid("The rule is empty.")
     return _change_rules(view, added)[1]
 
 
@@ -69,7 +72,7 @@ def _change_rules(view: View, edited: Callable[[StoredFile], str]) -> tuple[Stor
         file = draft.get(home.path) or StoredFile(home.path, home.text)
         text = edited(file)
         if len(text.encode()) > max(PAGE_BYTES, file.size):
-            raise TooLarge(Message("writing.rules_too_large"))
+            raise TooLarge("The rules may have 30 KB at most, as every AI reads them. Keep facts in memory files.")
         if (zone := rules.settings_in(text).get("timezone")) and zone != home.timezone:
             time_zone(zone)
         result = draft.write(home.path, text)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import date
 
-from memfabric.errors import Invalid, Message, NotFound
+from memfabric.errors import Invalid, NotFound
 from memfabric.markdown import edits
 from memfabric.markdown.document import Document, Entry
 from memfabric.operations import guards
@@ -21,7 +21,7 @@ def edit_entry(view: View, name: str, position: int, text: str, version: str, ma
         if forgets:
             return edits.remove(document, [entry])
         if not (text.strip() or entry.label):
-            raise Invalid(Message("writing.empty_entry"))
+            raise Invalid("The content is empty. Give the fact to remember, in a sentence or two.")
         if marks:
             document, entry = _marked(document, position, marks, view.today())
         return document.text if edits.trimmed(text) == entry.text else edits.set_text(document, entry, text)
@@ -54,7 +54,7 @@ def _change(
         name = view.files.name_of(file.path)
         guards.check_version(name, file, version)
         if not 0 <= position < len(file.document.entries):
-            raise NotFound(Message("writing.no_such_entry", name=name, position=position))
+            raise NotFound(f"{name} has no entry {position}. Read it again.")
         entry = file.document.entries[position]
         result = draft.write(file.path, edits.settle_edited(file.document, edited(file.document, entry)))
     return edit.outcome(view, draft.number, file, result, forgotten=entry.content if forgets else "")

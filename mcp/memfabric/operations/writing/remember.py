@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from memfabric.errors import Invalid, Message, TooLarge
+from memfabric.errors import Invalid, TooLarge
 from memfabric.markdown import edits, marks, names
 from memfabric.markdown.document import Document, Entry, outline
 from memfabric.markdown.identity import normalize, wording
@@ -49,7 +49,7 @@ def remember(
         file = existing or StoredFile(path, f"# {names.title(path)}\n")
         text = _entry_text(content, file, day)
         if not text and (replaces or expiry or superseded or not existing or (description, pinned) == (None, None)):
-            raise Invalid(Message("writing.empty_entry"))
+            raise Invalid("The content is empty. Give the fact to remember, in a sentence or two.")
         repeats = _repeats(file, text)
         same = [entry for entry in file.document.entries if echoes.is_echo(echo, entry)]
         text = same[0].content if same else text
@@ -141,7 +141,7 @@ def _namesakes(view: View, path: str) -> tuple[str, ...]:
 
 def _one_line(description: str | None) -> str | None:
     if description is not None and len(description) > MAX_DESCRIPTION_CHARACTERS:
-        raise TooLarge(Message("writing.description_too_long", limit=MAX_DESCRIPTION_CHARACTERS))
+        raise TooLarge(f"A description may have {MAX_DESCRIPTION_CHARACTERS} characters. Make it one line.")
     return description and " ".join("".join(c if c.isprintable() else " " for c in description).split())
 
 

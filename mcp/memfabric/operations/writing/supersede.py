@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import date
 
-from memfabric.errors import Invalid, Message, NotFound
+from memfabric.errors import Invalid, NotFound
 from memfabric.markdown import edits, items, names
 from memfabric.markdown.dates import day_in_name
 from memfabric.markdown.document import Entry
@@ -24,7 +24,9 @@ def others_quoted(view: View, quote: str, likely: set[str], path: str, itself: E
     # The index knows neither headings, nor parts of words, nor what an editor saved a moment ago.
     found = among(view.files.read_these(likely)) or among(view.files.read_each(archive=False))
     if not found:
-        raise NotFound(Message("writing.nothing_to_replace", quote=excerpt(quote)))
+        raise NotFound(
+            f"No other entry of any topic holds {excerpt(quote)!r}. Quote the old entry exactly, or leave replaces out."
+        )
     if not (allowed := [each for each in found if view.access.may(each.file.path)]):
         view.access.require(found[0].file.path)
     return [
@@ -46,7 +48,10 @@ def outdated(found: list[Quoted], quote: str, path: str, text: str, itself: Entr
     # A whole entry of another topic may be about someone else, however well it fits.
     holders = sorted({names.fold(each.file.path) for each in older if not each.entry.superseded})
     if meant and not own and len(holders) > 1:
-        raise Invalid(Message("writing.quote_in_several_files", names=" and ".join(holders[:5])))
+        raise Invalid(
+            f"That text is in {' and '.join(holders[:5])}. Quote the whole entry that you mean, not a part of it. "
+            "filename must then be its file."
+        )
     return own or meant
 
 
@@ -54,7 +59,11 @@ def retire(draft: Draft, meant: list[Quoted], day: date, today: date) -> None:
     for each in meant:
         told = each.entry.date or day_in_name(names.fold(each.file.path))
         if told and day < told <= today:  # A date still ahead is a mistake, and proves nothing.
-            raise Invalid(Message("writing.replaces_newer", text=excerpt(each.entry.content, 200), told=told, day=day))
+            raise Invalid(
+                f"{excerpt(each.entry.content, 200)!r} was told on {told}, and a fact from {day} cannot replace a "
+                "newer one. To keep the older fact as history, send this call again with superseded true and no "
+                "replaces."
+            )
     for file in dict.fromkeys(each.file for each in meant):
         draft.rely_on(file)
         its_items = [items.Item(each.entry, each.whole or each.entry) for each in meant if each.file == file]

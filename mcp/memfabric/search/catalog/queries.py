@@ -8,7 +8,6 @@ from functools import cached_property
 from sqlite3 import Connection
 from typing import Any, Self
 
-from memfabric.errors import Message
 from memfabric.markdown import names
 from memfabric.results.files import FileInfo, FolderInfo, Order, Totals
 from memfabric.results.spaces import Spaces
@@ -97,9 +96,20 @@ class Catalog:
         query = "SELECT path, last_told FROM files WHERE last_told > :day AND {visible} ORDER BY +path"
         ahead = self.rows(query, day=str(today + timedelta(1)))
         return [
-            problem or Message("files.shared_name" if name else "files.nameless", path=path, name=name)
+            problem
+            or (
+                f"{path} shares the name {name} with another file, so it goes by that exact file name. Rename it."
+                if name
+                else f"{path} has no letter or digit in its name, so it goes by that exact file name. Rename it."
+            )
             for path, name, problem in rows
-        ] + [Message("files.told_ahead", path=path, told=told) for path, told in ahead]
+        ] + [
+            (
+                f"{path} has an entry dated {told}, in the future, so it ranks as the newest. An entry's date is the "
+                "day it was told: correct it, or the clock."
+            )
+            for path, told in ahead
+        ]
 
     def folder_ids(self) -> frozenset[int] | None:
         """Those of the visible folders, or None if that is all."""

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from sqlite3 import Connection
 
-from memfabric.errors import Message
 from memfabric.markdown import names
 from memfabric.markdown.dates import day_in_name
 from memfabric.markdown.passages import user_turns
@@ -78,9 +77,15 @@ def put(db: Connection, file: StoredFile, *, problem: str = "") -> int:
     """Record a file as it is now. One that cannot be read comes with no text, and its `problem`."""
     document, readable = file.document, not problem
     if unclear := document.unclear_date:
-        problem = Message("files.unclear_date", path=file.path, unclear=unclear[:40])
+        problem = (
+            f"{file.path} has a heading that could be day-first or month-first ({unclear[:40]}), so that entry counts "
+            "as undated. Write the date as YYYY-MM-DD."
+        )
     if document.has_merge_markers:
-        problem = Message("files.merge_markers", path=file.path)
+        problem = (
+            f"{file.path} holds git's conflict markers (<<<<<<<), so both sides read as true. Keep what holds, and "
+            "remove them."
+        )
     expires = min((entry.expires for entry in document.entries if entry.expires), default=None)
     folder, name = _folder_id(db, names.folder_of(file.path)), names.fold(file.path)
     told = max((entry.date for entry in document.entries if entry.date), default=None) or day_in_name(name)

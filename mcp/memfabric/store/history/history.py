@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Self, TypeVar
 
-from memfabric.errors import Message, StorageError
+from memfabric.errors import StorageError
 from memfabric.store.database import Database, is_damage
 from memfabric.store.history import ledger
 from memfabric.store.history.schema import MIGRATIONS
@@ -58,7 +58,10 @@ class History:
         """Report changes that were given a number but are no longer there."""
         issued, recorded = self._last_issued(), self.read(ledger.last_number)
         if recorded < issued:
-            self._state.notify(Message("history.gap", first=recorded + 1, issued=issued))
+            self._state.notify(
+                f"History was damaged or replaced: changes {recorded + 1} to {issued} are gone from it and cannot be "
+                "undone. The memory files are not affected."
+            )
             self.write(lambda db: None)
 
     def set_aside(self) -> list[Path]:
@@ -110,4 +113,4 @@ class History:
 
 
 def _failure(error: Exception) -> StorageError:
-    return StorageError(Message("history.unusable", error=error))
+    return StorageError(f"The history cannot be used: {error}. Check the disk's free space and permissions.")

@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from memfabric.auth.records import Connection
-from memfabric.errors import Conflict, Invalid, MemFabricError, Message, NotFound
+from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound
 from memfabric.replies import cuts, folders
 from memfabric.replies.pages.urls import url
 from memfabric.results.spaces import Spaces
@@ -77,4 +77,4 @@ def _connection(visit: Visit) -> Connection:
     for each in visit.gate.grants.connections():
         if each.id == visit.number("number"):
             return each
-    raise NotFound(Message("console.no_connection"))
+    raise NotFound("There is no such connection. It may have been revoked.")

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from starlette.responses import Response
 
-from memfabric.errors import Conflict, Invalid, MemFabricError, Message, NotFound
+from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound
 from memfabric.replies.pages import places
 from memfabric.replies.pages.urls import file_url, folder_url
 from memfabric.web.console import timeline
@@ -21,7 +21,7 @@ def make_topic(visit: Visit) -> Response:
     try:
         with suppress(NotFound):
             taken = visit.memory.read(name, links=False, exact=True).name
-            raise Conflict(Message("console.topic_exists", name=taken))
+            raise Conflict(f"There is already a topic named {taken}. Add to it, or choose another name.")
         result = visit.memory.remember(name, visit.text("text"), description=visit.text("description").strip() or None)
     except (Conflict, Invalid) as refusal:
         return topic(visit, refusal)

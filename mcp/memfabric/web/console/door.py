@@ -11,7 +11,7 @@ from starlette.routing import Route
 
 from memfabric.auth import sessions, tokens
 from memfabric.auth.limits import TooMany
-from memfabric.errors import MemFabricError, Message
+from memfabric.errors import MemFabricError
 from memfabric.memory import Memory
 from memfabric.replies.pages.urls import url
 from memfabric.web.console.answers import Answers
@@ -103,7 +103,7 @@ class Door:
 
     async def _admit_write(self, visit: Visit, form_token: str) -> None:
         if not await self._may_enter(visit.request):
-            raise Forbidden(Message("console.signed_out"))
+            raise Forbidden("You have been signed out, so nothing changed. Sign in again.")
         _check_form(visit, form_token)
 
     async def _arrive(self, request: Request) -> tuple[str, Visit]:
@@ -136,7 +136,7 @@ class Door:
         try:
             _check_form(visit, visit.form.get("form_token", ""))
             if not await self._gate.is_owner(request, visit.form.get("token", "").strip()):
-                raise Forbidden(Message("access.wrong_secret"))
+                raise Forbidden("That is not this server's token. Copy it from where you set it.")
         except (Forbidden, TooMany) as refusal:
             return self._greet(request, visit.show("sign-in", refusal=refusal, next=onward), cookie)
         response = go(onward)
@@ -166,4 +166,7 @@ def _show(page: Page, visit: Visit) -> Response:
 
 def _check_form(visit: Visit, form_token: str) -> None:
     if not tokens.same(form_token, visit.form_token):
-        raise Forbidden(Message("console.form_out_of_date", url=visit.gate.url(visit.request)))
+        raise Forbidden(
+            f"This form is out of date, so nothing changed. Load the page again, at {visit.gate.url(visit.request)} "
+            "and with cookies allowed."
+        )

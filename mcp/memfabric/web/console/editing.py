@@ -8,7 +8,7 @@ from functools import partial
 from starlette.responses import Response
 
 from memfabric.auth.tokens import digest
-from memfabric.errors import Invalid, MemFabricError, Message, Stale, TooLarge
+from memfabric.errors import Invalid, MemFabricError, Stale, TooLarge
 from memfabric.replies.pages import places
 from memfabric.replies.pages.urls import file_url, folder_url
 from memfabric.results.limits import MAX_TOPIC_BYTES
@@ -65,7 +65,7 @@ class Editor:
 def file(visit: Visit) -> Response:
     file = visit.file()
     if file.size > MAX_TOPIC_BYTES:
-        raise TooLarge(Message("console.too_long_to_edit", name=file.name))
+        raise TooLarge(f"{file.name} is over 1 MB, too long to edit as a whole here. Edit its entries instead.")
     return _editor(visit, file.name).open(file.text, file.version)
 
 
@@ -79,7 +79,7 @@ def delete(visit: Visit) -> Response:
     try:
         change = visit.memory.delete(name, version=visit.text("version"))
     except Stale:
-        raise Stale(Message("console.changed_before_delete", name=name)) from None
+        raise Stale(f"{name} has changed since you opened it, so it is not deleted. Look at it again.") from None
     return done(folder_url(places.folder_of(name), archive=places.is_archived(name)), change)
 
 

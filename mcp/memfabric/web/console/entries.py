@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from memfabric.errors import Invalid, MemFabricError, Message, NotFound, Stale
+from memfabric.errors import Invalid, MemFabricError, NotFound, Stale
 from memfabric.replies.pages import previews
 from memfabric.replies.pages.urls import file_url
 from memfabric.results.files import Entry, File
@@ -62,7 +62,7 @@ def position_of(file: File, key: str, shown_at: int) -> int:
     """Where an entry is now. Of twins, it is the one nearest to where it was shown."""
     alike = [position for position, entry in enumerate(file.entries) if file.key_of(entry) == key]
     if not alike:
-        raise Stale(Message("console.entry_changed"))
+        raise Stale("This entry was changed or removed after you opened it. Nothing was overwritten.")
     return min(alike, key=lambda position: abs(position - shown_at))
 
 
@@ -72,7 +72,7 @@ def _change(visit: Visit, file: File, position: int, marks: Marks) -> Updated:
     if visit.text("forget"):
         return visit.memory.edit_entry(file.name, position, "", file.version)
     if file.entries[position].text and not visit.text("text").strip():
-        raise Invalid(Message("console.entry_empty"))
+        raise Invalid("The entry is empty. To remove it, choose Forget.")
     return visit.memory.edit_entry(file.name, position, visit.text("text"), file.version, marks=marks)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from starlette.responses import Response
 
-from memfabric.errors import Conflict, Invalid, MemFabricError, Message, NotFound, Stale
+from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound, Stale
 from memfabric.replies.pages import places, previews
 from memfabric.replies.pages.urls import file_url
 from memfabric.replies.phrasing import counted
@@ -48,7 +48,10 @@ class Job:
         try:
             result = visit.memory.reorganize([first | {"versions": _versions(visit)}, *rest])
         except Stale:
-            return self.preview(visit, Stale(Message("console.changed_since_preview")))
+            return self.preview(
+                visit,
+                Stale("A file has changed since the preview, so nothing was done. This is what would happen now."),
+            )
         return done(then or file_url(result.outcomes[-1].targets[0]), result.change)
 
 
@@ -98,32 +101,32 @@ def _job(visit: Visit, file: File) -> Job:
         case "rename":
             new_name = places.name_in(visit.text("folder"), visit.text("to"), archived=archived)
             if visit.text("to").strip() == leaf:
-                return renaming(Message("console.move"), Message("console.ask_move", what=name, to=new_name), new_name)
-            return renaming(Message("console.rename"), Message("console.ask_rename", name=name, to=new_name), new_name)
+                return renaming("Move", f"Move {name} to {new_name}?", new_name)
+            return renaming("Rename", f"Rename {name} to {new_name}?", new_name)
         case "archive":
             new_name = places.name_in(folder, leaf, archived=True)
-            return renaming(Message("console.archive"), Message("console.ask_archive", name=name), new_name)
+            return renaming("Archive", f"Archive {name}?", new_name)
         case "unarchive":
             new_name = places.name_in(folder, leaf)
-            return renaming(Message("console.unarchive"), Message("console.ask_unarchive", name=leaf), new_name)
+            return renaming("Take it out", f"Take {leaf} out of the archive?", new_name)
         case "merge":
             target = visit.memory.read(visit.text("into"), links=False).name
             if target == name:
-                raise Invalid(Message("console.merge_into_itself"))
+                raise Invalid("That is this file. Name another to merge it into.")
             merge = {"type": "merge", "source_files": [target, name], "target_filename": target}
-            return Job(Message("console.merge"), Message("console.ask_merge", name=name, into=target), [merge], back)
+            return Job("Merge", f"Merge {name} into {target}?", [merge], back)
         case "move":
             target, positions = places.name_in(visit.text("folder"), visit.text("to")), _ticked(visit, file)
             move = {"type": "move", "source_file": name, "target_filename": target, "positions": positions}
-            question = Message("console.ask_move", what=counted(len(positions), "entry"), to=target)
-            return Job(Message("console.move"), question, [move | {"versions": {name: file.version}}], back)
-    raise Invalid(Message("console.no_action_chosen"))
+            question = f"Move {counted(len(positions), 'entry')} to {target}?"
+            return Job("Move", question, [move | {"versions": {name: file.version}}], back)
+    raise Invalid("Choose what to do with this file.")
 
 
 def _ticked(visit: Visit, file: File) -> list[int]:
     ticks = [each.partition("-") for each in visit.texts("entry")]
     if not ticks:
-        raise Invalid(Message("console.no_entries_ticked"))
+        raise Invalid("Tick the entries to move.")
     return sorted({position_of(file, key, int(at[:9]) if at.isdecimal() else 0) for at, _, key in ticks})
 
 
@@ -137,4 +140,4 @@ def _neighbours(visit: Visit, file: File) -> list[str]:
 def _versions(visit: Visit) -> dict[str, str]:
     with suppress(ValueError, AttributeError):
         return {name: str(version) for name, version in json.loads(visit.text("versions")).items()}
-    raise Stale(Message("console.no_versions"))
+    raise Stale("The form has no versions.")

@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from memfabric.errors import Conflict, Invalid, Message, NotFound
+from memfabric.errors import Conflict, Invalid, NotFound
 from memfabric.replies.purge import What
 from memfabric.replies.sync import purge_line
 from memfabric.results.purge import Purged
@@ -29,7 +29,7 @@ def purge(visit: Visit) -> Response:
     name, phrase = visit.form.get("name", "").strip(), visit.form.get("phrase", "").strip()
     try:
         if bool(name) == bool(phrase):
-            raise Invalid(Message("console.phrase_or_file"))
+            raise Invalid("Give either a phrase or a file's name.")
         if not visit.form.get("confirmed"):
             preview = memory.preview_purge(name) if name else memory.preview_purge_text(phrase)
             more = preview.beyond(memory.preview_purge_text(phrase, entries=True)) if phrase else ()

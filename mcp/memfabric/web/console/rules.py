@@ -4,7 +4,7 @@ import re
 
 from starlette.responses import Response
 
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 from memfabric.memory import Memory
 from memfabric.replies.pages import markdown
 from memfabric.replies.pages.urls import url
@@ -42,7 +42,7 @@ def save(visit: Visit) -> Response:
 def _memory(visit: Visit) -> Memory:
     folder = visit.text("folder")
     if folder in ("main", "all"):
-        raise Invalid(Message("console.folder_has_no_rules", folder=folder))
+        raise Invalid(f"A folder called {folder} cannot be given alone, so it has no rules. Rename it on disk.")
     return visit.memory.as_client("console", spaces=[folder]) if folder else visit.memory
 
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from starlette.responses import Response
 
 from memfabric.auth.tokens import digest
-from memfabric.errors import Message
 from memfabric.replies import sync
 from memfabric.replies.pages import diffs, previews
 from memfabric.replies.pages.urls import file_url, folder_url, url
@@ -44,7 +43,7 @@ def tidy(visit: Visit) -> Response:
         return go(url("/status", gone="yes"))
     arguments = step.arguments
     operations = arguments.get("operations", ())
-    job = Job(Message("console.tidy"), Message("console.ask_tidy"), operations, "/status", step.reason)
+    job = Job("Do this step", "Tidy this?", operations, "/status", step.reason)
     if job.operations:
         return job.carry_out(visit, then="/status") if visit.form else job.preview(visit)
     name, old, new = arguments["filename"], arguments["old_text"], arguments["content"]

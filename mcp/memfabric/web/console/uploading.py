@@ -16,7 +16,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response, StreamingResponse
 
-from memfabric.errors import Invalid, MemFabricError, Message, StorageError
+from memfabric.errors import Invalid, MemFabricError, StorageError
 from memfabric.results.limits import MAX_UPLOAD_BYTES
 from memfabric.settings.files import check_free_space, check_upload_size
 from memfabric.web import refusals
@@ -43,13 +43,13 @@ def room(visit: Visit) -> Response:
 async def receive(visit: Visit) -> Response:
     """Answers with lines of JSON: the progress, and then the report or the refusal as HTML."""
     if "content-length" not in visit.request.headers:
-        raise Invalid(Message("console.upload_without_length"))
+        raise Invalid("Send the upload with a Content-Length, so that the free space can be checked first.")
     try:
         upload = await _spool(visit, int(visit.request.headers["content-length"]))
     except ClientDisconnect:
-        raise Invalid(Message("console.upload_cut_off")) from None
+        raise Invalid("The upload was cut off, and nothing was imported. Try again.") from None
     except OSError as error:
-        raise StorageError(Message("console.upload_not_stored", cause=error.strerror)) from error
+        raise StorageError(f"The upload could not be stored ({error.strerror}). Check the disk.") from error
     progress = {"done": 0, "total": 0}
     # A task of its own, so that a closed tab does not leave half an import.
     job = asyncio.ensure_future(run_in_threadpool(_import, visit, upload, progress))

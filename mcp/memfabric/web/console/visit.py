@@ -11,7 +11,7 @@ from urllib.parse import quote, urlencode
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from memfabric.errors import Invalid, MemFabricError, Message
+from memfabric.errors import Invalid, MemFabricError
 from memfabric.memory import Memory
 from memfabric.replies import phrasing
 from memfabric.replies.pages import places, visibility, wording
@@ -44,7 +44,7 @@ class Visit:
     def number(self, name: str, default: int = 0) -> int:
         text = self.text(name)
         if text and not re.fullmatch(r"[0-9]{1,15}", text):
-            raise Invalid(Message("console.not_a_number", name=name))
+            raise Invalid(f"In this address, {name} must be a whole number. Check it.")
         return int(text) if text else default
 
     def texts(self, name: str) -> list[str]:
@@ -55,7 +55,7 @@ class Visit:
         try:
             return date.fromisoformat(self.text(name).strip()) if self.text(name).strip() else None
         except ValueError:
-            raise Invalid(Message("console.not_a_date", text=self.text(name)[:40])) from None
+            raise Invalid(f"{self.text(name)[:40]} is not a date. Write it as 2027-03-31.") from None
 
     def file(self, *, links: bool = False) -> File:
         """The file that the address names or, if it was renamed or merged since, the one that it became."""

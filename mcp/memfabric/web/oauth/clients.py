@@ -11,7 +11,7 @@ from starlette.requests import Request
 
 from memfabric.auth.limits import RateLimit, TooMany
 from memfabric.auth.records import Client, is_reserved, plain_name
-from memfabric.errors import Invalid, Message
+from memfabric.errors import Invalid
 from memfabric.settings import addresses
 from memfabric.web.gate import LOCAL, Gate
 
@@ -30,7 +30,7 @@ def describe_client(
 ) -> Client:
     """Unsafe redirects are left out, not fatal: some clients list every one that they have ever used."""
     safe = [uri for uri in map(str, redirect_uris) if addresses.is_safe_redirect(uri)]
-    name = plain_name(name or "") or Message("oauth.unnamed_client")
+    name = plain_name(name or "") or ("Unnamed client")
     if is_reserved(name) or name.casefold() in _LOCAL_NAMES:
         name += " (app)"
     return Client(client_id, name, safe[:_MOST_REDIRECTS], secret_digest)
@@ -53,7 +53,7 @@ class Directory:
         if not (host := publisher(client_id)):
             if known:
                 return known
-            raise Invalid(Message("oauth.unknown_app"))
+            raise Invalid("This server does not know the app. Remove the connector there, and add it again.")
         try:
             self._fetches.count(self._gate.address(request))
             async with asyncio.timeout(_FETCH_SECONDS):
@@ -64,7 +64,9 @@ class Directory:
             if isinstance(error, TooMany):
                 raise
             # The cause goes unsaid, since it could map a private network.
-            raise Invalid(Message("oauth.no_client_document", host=host)) from None
+            raise Invalid(
+                f"The app's description could not be fetched from {host}, or is not valid. Try again later."
+            ) from None
         return describe_client(client_id, document.client_name or host, document.redirect_uris)
 
     @cached_property

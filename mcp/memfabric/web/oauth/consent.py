@@ -16,7 +16,7 @@ from starlette.routing import Route
 
 from memfabric.auth.limits import TooMany
 from memfabric.auth.records import Challenge, Client
-from memfabric.errors import Invalid, MemFabricError, Message, NotFound
+from memfabric.errors import Invalid, MemFabricError, NotFound
 from memfabric.memory import Memory
 from memfabric.settings import addresses
 from memfabric.web import access_form, pages
@@ -83,17 +83,17 @@ class Consent:
         error, description = fault
         # Anyone can register, so an unasked redirect to just anywhere would serve as a phisher's link.
         if not addresses.is_known_redirect(challenge.redirect_uri):
-            raise Invalid(Message("oauth.faulty_request", error=error, description=description))
+            raise Invalid(f"The app's request is faulty ({error}). {description}")
         return application.answer(error=error, error_description=description)
 
     async def decide(self, request: Request) -> Response:
         form = {name: str(value) for name, value in (await request.form(max_files=0)).items()}
         application = Application.from_dict(await self._seals.open(request, form.get("seal", "")))
         if form.get("decision") == "deny":
-            return application.answer(error="access_denied", error_description=Message("oauth.denied"))
+            return application.answer(error="access_denied", error_description="The owner denied access.")
         try:
             if not (application.by_owner or await self._gate.is_owner(request, form.get("token", "").strip())):
-                raise Forbidden(Message("access.wrong_secret"))
+                raise Forbidden("That is not this server's token. Copy it from where you set it.")
             if form.get("access") == "folders" and not application.by_owner:
                 return await self._show(request, replace(application, by_owner=True), form)
             spaces, read_only = await run_in_threadpool(access_form.chosen, form, self._memory)
@@ -155,20 +155,20 @@ def _redirect(client: Client, asked: Mapping[str, str]) -> str:
     uri = asked.get("redirect_uri", only)
     if any(addresses.redirect_matches(uri, registered) for registered in client.redirect_uris):
         return uri
-    raise Invalid(Message("oauth.unregistered_redirect"))
+    raise Invalid("The app asked to return to an address that it has not registered. Add the connector again.")
 
 
 def _fault(asked: Mapping[str, str], server: str) -> tuple[str, str] | None:
     """Scopes are not checked: the owner chooses the access, and clients ask for all sorts."""
     if asked.get("response_type") != "code":
-        return "unsupported_response_type", Message("oauth.wrong_response_type")
+        return "unsupported_response_type", ("Use response_type=code.")
     is_sha256 = re.fullmatch(r"[A-Za-z0-9_-]{43}", asked.get("code_challenge", ""))
     if asked.get("code_challenge_method") != "S256" or not is_sha256:
-        return "invalid_request", Message("oauth.no_pkce")
+        return "invalid_request", ("Send a PKCE code_challenge, with code_challenge_method=S256.")
     if len(asked.get("state", "")) > _LONGEST_STATE:
-        return "invalid_request", Message("oauth.state_too_long", most=_LONGEST_STATE)
+        return "invalid_request", (f"Send a state of at most {_LONGEST_STATE} characters.")
     if addresses.server_of(asked.get("resource", server)) != server:
-        return "invalid_target", Message("oauth.wrong_resource", server=server)
+        return "invalid_target", (f"This server gives access only to {server}/mcp.")
     return None
 
 
@@ -178,8 +178,6 @@ def _with_error_page(endpoint: Endpoint) -> Endpoint:
             return await endpoint(request)
         except MemFabricError as error:
             status, headers = status_of(error), headers_of(error)
-            return pages.render(
-                "refusal.html", status=status, headers=headers, title=Message("oauth.title_refused"), why=error
-            )
+            return pages.render("refusal.html", status=status, headers=headers, title="Not connected", why=error)
 
     return answer

@@ -29,7 +29,6 @@ from memfabric.auth import tokens
 from memfabric.auth.grants import LIFETIMES, Grants
 from memfabric.auth.records import Connection
 from memfabric.auth.tokens import Kind
-from memfabric.errors import Message
 from memfabric.settings import addresses
 from memfabric.web.gate import Gate
 from memfabric.web.oauth.clients import describe_client
@@ -68,7 +67,7 @@ class Registrar:
         secret_digest = info.client_secret and tokens.digest(info.client_secret)
         client = describe_client(info.client_id, info.client_name, info.redirect_uris or [], secret_digest)
         if not client.redirect_uris:
-            raise RegistrationError("invalid_redirect_uri", Message("oauth.no_safe_redirect"))
+            raise RegistrationError("invalid_redirect_uri", "Give a redirect URI that is https, or on localhost.")
         await run_in_threadpool(self.grants.register, client)
         # The handler replies with `info`, which has to say what was really registered.
         info.redirect_uris = [uri for uri in info.redirect_uris or [] if str(uri) in client.redirect_uris]
@@ -86,12 +85,12 @@ class Provider:
         """Unlike the SDK's, this compares hashes, and takes a secret from the header or the form alike."""
         client_id, secret = _basic_credentials(request)
         if not (client_id := client_id or self.form.get("client_id", "")):
-            raise AuthenticationError(Message("oauth.no_client_id"))
+            raise AuthenticationError("There is no client_id. Send the request as a form, not as JSON.")
         if not (client := await run_in_threadpool(self.grants.client, client_id)):
-            raise AuthenticationError(Message("oauth.unknown_client"))
+            raise AuthenticationError("This server does not know the client. Register again.")
         given = tokens.digest(secret or self.form.get("client_secret", ""))
         if client.secret_digest and not tokens.same(given, client.secret_digest):
-            raise AuthenticationError(Message("oauth.wrong_client_secret"))
+            raise AuthenticationError("The client secret is wrong or missing.")
         return OAuthClientInformationFull(client_id=client.id, grant_types=GRANT_TYPES)
 
     async def load_authorization_code(self, client: object, code: str) -> AuthorizationCode | None:
@@ -140,9 +139,9 @@ class Provider:
     async def _redeem(self, token: str, granted_at: str | None) -> OAuthToken:
         # A client that connected before the server got a new domain goes on using the old one.
         if addresses.server_of(self.form.get("resource") or self.server) not in (self.server, granted_at):
-            raise TokenError("invalid_target", Message("oauth.wrong_resource", server=self.server))
+            raise TokenError("invalid_target", f"This server gives access only to {self.server}/mcp.")
         if not (pair := await run_in_threadpool(self.grants.redeem, token)):
-            raise TokenError("invalid_grant", Message("oauth.token_reused"))
+            raise TokenError("invalid_grant", "This was used before, so its connection has ended. Sign in again.")
         return OAuthToken(
             access_token=pair.access,
             refresh_token=pair.refresh,
@@ -156,6 +155,6 @@ def _basic_credentials(request: Request) -> tuple[str, str]:
     try:
         decoded = base64.b64decode(encoded).decode() if scheme.lower() == "basic" else ""
     except ValueError:
-        raise AuthenticationError(Message("oauth.bad_basic_header")) from None
+        raise AuthenticationError("The Basic authorization header is not valid base64.") from None
     client_id, _, secret = decoded.partition(":")
     return unquote(client_id), unquote(secret)

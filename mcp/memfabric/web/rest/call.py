@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from memfabric.auth.grants import Grants
-from memfabric.errors import Message, NotFound
+from memfabric.errors import NotFound
 from memfabric.memory import Memory
 from memfabric.web.gate import LOCAL, OWNER, Caller
 
@@ -88,7 +88,7 @@ class Context:
     def number(self) -> int:
         number = self.request.path_params["number"]
         if not (number.isdecimal() and len(number) < 19):
-            raise NotFound(Message("rest.not_a_number"))
+            raise NotFound("This address takes a number. GET the list that it is under to find it.")
         return int(number)
 
     @property

@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from memfabric.errors import Invalid, Message, ReadOnly
+from memfabric.errors import Invalid, ReadOnly
 from memfabric.memory import Memory
 from memfabric.results.merging import Clash
 from memfabric.web.gate import LOCAL, Gate
@@ -28,7 +28,7 @@ def routes(gate: Gate, memory: Memory) -> list[Route]:
             caller = await gate.admit(request)
             if call.method != "GET":
                 if caller.read_only:
-                    raise ReadOnly(Message("rest.read_only"))
+                    raise ReadOnly("This token is read-only. Ask the owner for one with full access.")
                 if caller is LOCAL:  # No token shows that a program sent this, and not a page.
                     gate.require_own_page(request)
             asked = await _asked(request, call)
@@ -46,9 +46,9 @@ def routes(gate: Gate, memory: Memory) -> list[Route]:
 
 def _answer(call: Call, context: Context, asked: Asked) -> Response:
     if call.owner_only and not context.is_owner:
-        raise Forbidden(Message("rest.owner_only"))
+        raise Forbidden("Only the owner's secret may do this. Ask the owner, who can also use the console.")
     if call.needs_version and "if-match" not in context.request.headers:
-        raise NeedsVersion(Message("rest.needs_version"))
+        raise NeedsVersion("GET the file first, and send its ETag as If-Match, so that no edit is overwritten.")
     try:
         result = call.answer(context, asked)
     except Clash as clash:
@@ -61,7 +61,7 @@ async def _asked(request: Request, call: Call) -> Asked:
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     # A page's form cannot send this type.
     if call.method != "GET" and (call.has_body or media_type) and media_type != "application/json":
-        raise NotJson(Message("rest.not_json"))
+        raise NotJson("Send JSON, with the header `Content-Type: application/json`.")
     try:
         if call.has_body:
             Asked.model_validate(dict(request.query_params))
@@ -69,10 +69,10 @@ async def _asked(request: Request, call: Call) -> Asked:
         return call.takes.model_validate({name: value for name, value in request.query_params.items() if value})
     except ValidationError as error:
         faults = (_fault(each["loc"], each["msg"]) for each in error.errors()[:5])
-        raise Invalid(Message("rest.bad_request", faults=" ".join(faults), api=API)) from None
+        raise Invalid(f"{' '.join(faults)} See {API}/openapi.json.") from None
 
 
 def _fault(place: tuple[int | str, ...], cause: str) -> str:
     if not place:
-        return Message("rest.bad_body", cause=cause)
-    return Message("rest.bad_field", name=str(place[0])[:40], cause=cause)
+        return f"The body: {cause}."
+    return f"{str(place[0])[:40]}: {cause}."

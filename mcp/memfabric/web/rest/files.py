@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from pydantic import Field
 
-from memfabric.errors import Message, NotFound, Stale
+from memfabric.errors import NotFound, Stale
 from memfabric.results import files
 from memfabric.results.writing import Marks
 from memfabric.web.refusals import API
@@ -137,7 +137,7 @@ def delete_memory(context: Context, asked: Asked) -> object:
 def edit_entry(context: Context, asked: EntryEdit) -> object:
     file = _matching(context)
     if asked.position >= len(file.entries):
-        raise NotFound(Message("rest.no_entry_at", name=file.name, position=asked.position))
+        raise NotFound(f"{file.name} has no entry at position {asked.position}. GET it again.")
     if asked.content is not None and not asked.content.strip():
         return context.memory.edit_entry(file.name, asked.position, "", file.version)
     entry = file.entries[asked.position]
@@ -154,7 +154,7 @@ def _matching(context: Context) -> files.File:
     """The file, if If-Match allows."""
     file = context.memory.read(context.name, links=False, exact=True)
     if {"*", file.version}.isdisjoint(context.etags):
-        raise Stale(Message("rest.stale", name=file.name))
+        raise Stale(f"{file.name} has changed since that ETag. GET it again, and redo the edit on that.")
     return file
 
 
