@@ -2,7 +2,6 @@ import io
 
 import pytest
 
-from memfabric.importers import import_file
 from tests.importing.samples import as_bytes, write
 
 
@@ -11,7 +10,7 @@ def upload(memory):
     """Import from an open file, as the console does."""
 
     def upload(name, content, to=memory, **options):
-        return import_file(to, io.BytesIO(as_bytes(content)), name=name, **options)
+        return to.import_file(io.BytesIO(as_bytes(content)), name=name, **options)
 
     return upload
 
@@ -19,4 +18,4 @@ def upload(memory):
 @pytest.fixture
 def folder(memory, tmp_path):
     """Write files into one folder, and import it."""
-    return lambda files, **options: import_file(memory, write(tmp_path / "source", files), **options)
+    return lambda files, **options: memory.import_file(write(tmp_path / "source", files), **options)

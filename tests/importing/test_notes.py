@@ -3,7 +3,6 @@ import re
 
 import pytest
 
-from memfabric.importers import import_file
 from tests.importing.samples import contents, names, texts, write, zipped
 
 
@@ -123,10 +122,10 @@ def test_claude_codes_memory_is_named_after_its_repository(memory, tmp_path, giv
     slug = re.sub(r"[^A-Za-z0-9]", "-", str(repository))
     write(tmp_path / "projects" / slug / "memory", CLAUDE_CODE)
     source = tmp_path / "projects" / given.replace("SLUG", slug)
-    import_file(memory, source)
+    memory.import_file(source)
     assert names(memory) == ["my-blog-feedback-testing", "my-blog-memory", "my-blog-style"]
     assert texts(memory, "my-blog-memory") == ["- [[my-blog-feedback-testing|Testing]]"]
-    assert import_file(memory, source).id is None
+    assert memory.import_file(source).id is None
 
 
 def test_projects_from_another_machine_are_named_by_their_paths_and_link_within_themselves(memory, upload):

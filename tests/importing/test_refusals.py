@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 from memfabric import MemFabricError, ReadOnly, StorageError, TooLarge
-from memfabric.importers import MAX_UPLOAD_BYTES
 from memfabric.importing.formats import records
+from memfabric.results.limits import MAX_UPLOAD_BYTES
 from memfabric.settings.files import check_upload_size
 from tests.importing.samples import chatgpt_chat, docx, pdf, zipped
 

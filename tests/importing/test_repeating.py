@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from memfabric.importers import import_file
 from tests.importing.samples import chatgpt_chat, contents, names, texts, write, zipped
 
 VAULT = {
@@ -43,7 +42,7 @@ def test_another_vault_with_the_same_file_names_overwrites_nothing(memory, folde
     folder(VAULT)
     before = contents(memory)
     other = {"Overview.md": "# Overview\n\nRate: 90\n\nContact: Rui\n", "Todo.md": "- [ ] Call\n- [ ] Quote\n"}
-    import_file(memory, write(tmp_path / "oakline", other))
+    memory.import_file(write(tmp_path / "oakline", other))
     assert before.items() < contents(memory).items() and len(names(memory)) == 4
     assert folder(CHANGED).updated == ("overview", "todo")
 

@@ -4,7 +4,6 @@ import os
 import pytest
 
 from memfabric import Invalid, Memory
-from memfabric.importers import import_file
 from tests.importing.samples import contents, names, texts, write, zipped
 
 FILES = {
@@ -36,7 +35,7 @@ def download(memory):
 @pytest.mark.parametrize("as_zip", [True, False])
 def test_an_empty_memory_is_restored_byte_for_byte_with_its_times(memory, files, old, upload, as_zip):
     def restore():
-        return upload("backup.zip", download(old)) if as_zip else import_file(memory, old.data_dir)
+        return upload("backup.zip", download(old)) if as_zip else memory.import_file(old.data_dir)
 
     report = restore()
     assert contents(memory) == contents(old)

@@ -7,9 +7,10 @@ from tests.released.surface import surface
 HERE = Path(__file__).parent
 
 
-def test_all_that_was_released_is_still_there():
+def test_the_documented_names_are_still_there():
     released = set((HERE / "surface.txt").read_text().splitlines())
-    assert sorted(released - surface()) == []
+    commands = {fact.split()[1] for fact in released if fact.startswith("command ")}
+    assert sorted(released - surface(commands)) == []
 
 
 def test_the_launcher_of_the_original_memfabric_starts_the_server():

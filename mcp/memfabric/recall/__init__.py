@@ -1,1 +1,0 @@
-"""The released import paths of two types that `Memory`'s methods take."""

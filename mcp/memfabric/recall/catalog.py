@@ -1,3 +1,0 @@
-from memfabric.results.files import Order
-
-__all__ = ["Order"]

@@ -1,3 +1,0 @@
-from memfabric.results.search import Progress
-
-__all__ = ["Progress"]
