@@ -19,7 +19,7 @@ from benchmarks.datasets import Conversation, write_archive
 from memfabric import Memory
 from memfabric.markdown.document import Document
 from memfabric.markdown.names import RULES
-from memfabric.results.rules import default_rules
+from memfabric.store.rules import default_rules
 from memfabric.tools import build_server
 
 

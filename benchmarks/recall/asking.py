@@ -16,12 +16,12 @@ from fastmcp import Client
 from benchmarks.datasets import Conversation, Question, write_archive
 from benchmarks.recall.evidence import Evidence
 from memfabric import Memory
-from memfabric.replies.phrasing import within
-from memfabric.replies.search import MAX_CHARACTERS
-from memfabric.replies.search.lines import ENTRY_CHARACTERS
 from memfabric.search import search
 from memfabric.search.ranking.weights import WEIGHTS
 from memfabric.tools import build_server
+from memfabric.topics.replies.phrasing import within
+from memfabric.topics.replies.search import MAX_CHARACTERS
+from memfabric.topics.replies.search.lines import ENTRY_CHARACTERS
 
 MEMFABRIC, BM25 = "MemFabric", "plain BM25"
 # The weights that each signal goes by.

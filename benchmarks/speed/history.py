@@ -17,7 +17,7 @@ import cyclopts
 
 from benchmarks.tables import table
 from memfabric import Conflict, Memory
-from memfabric.results.changes import Origin
+from memfabric.store.changes import Origin
 from memfabric.store.history import delta, ledger
 from memfabric.store.store import Store
 

@@ -13,8 +13,8 @@ from benchmarks.speed.corpus import Corpus
 from benchmarks.speed.servers import Client, HttpServer
 from memfabric import Memory
 from memfabric.auth.grants import Grants
-from memfabric.results.spaces import Spaces
 from memfabric.settings import Settings
+from memfabric.store.spaces import Spaces
 
 Call = tuple[str, dict[str, object]]  # A tool and its arguments.
 Calls = dict[str, Callable[[], Call]]

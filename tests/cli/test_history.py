@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from memfabric.results.sources import Passage
+from memfabric.importing.sources import Passage
 
 
 @pytest.fixture(autouse=True)

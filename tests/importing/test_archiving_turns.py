@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memfabric import Invalid, ReadOnly
+from memfabric.importing.sources import Passage
 from memfabric.markdown.document import Document
 from memfabric.markdown.passages import as_entries
-from memfabric.results.sources import Passage
 from tests.importing.samples import texts
 
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from memfabric import Memory, NotFound, ReadOnly
-from memfabric.results.sources import Passage
+from memfabric.importing.sources import Passage
 from tests.assistant import change_in
 from tests.importing.samples import JANUARY_5, chatgpt_chat, contents
 

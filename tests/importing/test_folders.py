@@ -5,8 +5,8 @@ import io
 import pytest
 
 from memfabric import Conflict, Invalid, MemFabricError, Memory
+from memfabric.importing.sources import Passage
 from memfabric.markdown import links
-from memfabric.results.sources import Passage
 from tests.importing.samples import chatgpt_chat, contents, names, texts, write, zipped
 
 CLIENTS = {

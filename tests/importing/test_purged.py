@@ -5,7 +5,7 @@ import io
 import pytest
 
 from memfabric import Memory
-from memfabric.results.sources import Passage
+from memfabric.importing.sources import Passage
 from tests.importing.samples import chatgpt_chat, claude_chat, contents, entries, names, zipped
 from tests.web.console.traces import traces_of
 

@@ -7,8 +7,8 @@ import pytest
 
 from memfabric import MemFabricError, ReadOnly, StorageError, TooLarge
 from memfabric.importing.formats import records
-from memfabric.results.limits import MAX_UPLOAD_BYTES
 from memfabric.settings.files import check_upload_size
+from memfabric.store.limits import MAX_UPLOAD_BYTES
 from tests.importing.samples import chatgpt_chat, docx, pdf, zipped
 
 CHATS = json.dumps([chatgpt_chat(f"c{number}", "Lisbon", f"Hi {number}") for number in range(60)])

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memfabric import Invalid, MemFabricError, Memory, NotFound, ReadOnly
-from memfabric.replies.folders import granted
-from memfabric.results.spaces import Level, Spaces
+from memfabric.store.spaces import Level, Spaces
+from memfabric.topics.replies.folders import granted
 from tests.spaces.consultant import put, reply, snapshot
 
 NORTHWIND = ["clients/northwind", "shared:read"]

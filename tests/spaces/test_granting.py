@@ -9,9 +9,9 @@ from starlette.testclient import TestClient
 from memfabric import Memory
 from memfabric.auth.grants import Grants
 from memfabric.cli import app
-from memfabric.results.spaces import Spaces
 from memfabric.settings import Settings
 from memfabric.settings.bindings import Bindings
+from memfabric.store.spaces import Spaces
 from memfabric.web.app import build_app
 from tests.connector import Connector, answer_in, call, fill_in, rpc
 from tests.released.data import unpack

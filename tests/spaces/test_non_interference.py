@@ -14,10 +14,10 @@ from starlette.testclient import TestClient
 
 from memfabric import Memory
 from memfabric.auth.grants import Grants
+from memfabric.importing.sources import Passage
 from memfabric.markdown.names import folder_of
-from memfabric.results.sources import Passage
-from memfabric.results.spaces import Level, Spaces
 from memfabric.settings import Settings
+from memfabric.store.spaces import Level, Spaces
 from memfabric.web.app import build_app
 from tests.connector import call
 from tests.serving import SECRET

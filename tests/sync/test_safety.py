@@ -8,7 +8,7 @@ import stat
 import pytest
 
 from memfabric.errors import Conflict, Invalid, MemFabricError
-from memfabric.replies import sync as wording
+from memfabric.sync import replies as wording
 from memfabric.sync.protocol import SyncFailed
 from memfabric.sync.side import sha_of
 from tests.sync.network import offline

@@ -1,7 +1,7 @@
 import pytest
 
 from memfabric import Invalid, Memory
-from memfabric.operations.view.files import Files
+from memfabric.view.files import Files
 from tests.assistant import change_in
 
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from memfabric.results.spaces import Spaces
+from memfabric.store.spaces import Spaces
 from tests.serving import SECRET
 
 ANY = {"If-Match": "*"}

@@ -25,8 +25,8 @@ from memfabric.auth.sessions import Sessions
 from memfabric.auth.tokens import Kind, check_secret, digest, fingerprint, is_minted, mint
 from memfabric.auth.trusted_devices import TrustedDevices
 from memfabric.errors import Conflict, Invalid, NotFound, StorageError
-from memfabric.results.spaces import Spaces
 from memfabric.settings import Settings
+from memfabric.store.spaces import Spaces
 
 _DAY = 24 * 3600
 LIFETIMES = {Kind.CODE: 300, Kind.ACCESS: 3600, Kind.REFRESH: 365 * _DAY}

@@ -4,7 +4,7 @@ import unicodedata
 from dataclasses import dataclass
 from datetime import datetime
 
-from memfabric.results.spaces import Spaces
+from memfabric.store.spaces import Spaces
 
 LONGEST_NAME = 60
 

@@ -11,14 +11,14 @@ from memfabric.errors import Conflict
 from memfabric.importing.batch import Batch
 from memfabric.importing.destination import numbered, usable_name
 from memfabric.importing.duplicates import Block, gist, not_among, not_purged, occurrences
+from memfabric.importing.origin_records import Imported, Record
+from memfabric.importing.purged_lines import MASK, masked, masked_like
+from memfabric.importing.sources import Facts, Passage, Skip, Transcript
 from memfabric.markdown import edits, header, names
 from memfabric.markdown.document import Document
 from memfabric.markdown.passages import as_entries, one_line
-from memfabric.markdown.purged_lines import MASK, masked, masked_like
-from memfabric.results.limits import MAX_ARCHIVE_BYTES, MAX_DESCRIPTION_CHARACTERS, MAX_TOPIC_BYTES
-from memfabric.results.origins import Imported, Record
-from memfabric.results.sources import Facts, Passage, Skip, Transcript
 from memfabric.store.draft import Draft
+from memfabric.store.limits import MAX_ARCHIVE_BYTES, MAX_DESCRIPTION_CHARACTERS, MAX_TOPIC_BYTES
 
 
 class Past:

@@ -12,16 +12,16 @@ from typing import IO, NamedTuple
 
 from memfabric.errors import Conflict, Invalid, ReadOnly, Unreadable
 from memfabric.importing.destination import Destination
+from memfabric.importing.origin_records import Record, source_in
+from memfabric.importing.sources import Skip
 from memfabric.markdown import names
 from memfabric.markdown.document import Document
 from memfabric.markdown.passages import user_turns
-from memfabric.operations.view.files import Files
-from memfabric.operations.view.view import View
-from memfabric.results.changes import Edit
-from memfabric.results.origins import Record, source_in
-from memfabric.results.sources import Skip
+from memfabric.store.changes import Edit
 from memfabric.store.draft import Draft
 from memfabric.store.file import StoredFile
+from memfabric.view.files import Files
+from memfabric.view.view import View
 
 _STEPS_PER_CHANGE = 20
 _BYTES_PER_CHANGE = 512 * 1024

@@ -6,8 +6,8 @@ from itertools import count
 
 from memfabric.errors import Invalid
 from memfabric.markdown import names
-from memfabric.operations.view.view import View
-from memfabric.results.spaces import Level
+from memfabric.store.spaces import Level
+from memfabric.view.view import View
 
 _PORTABLE = re.compile(r'[^\\/:*?"<>|#\[\].~ ][^\\/:*?"<>|#\[\]]*(?<![. ])')  # On every disk, and within a link.
 

@@ -6,9 +6,9 @@ from datetime import date
 from itertools import chain
 from typing import NamedTuple
 
+from memfabric.importing.purged_lines import shape
 from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.identity import wording
-from memfabric.markdown.purged_lines import shape
 
 Occurrence = tuple[int, date | None]  # An entry's gist and its date.
 

@@ -7,14 +7,14 @@ from functools import partial
 
 from memfabric.errors import Conflict, MemFabricError, Unreadable
 from memfabric.importing.batch import Batch, Step
+from memfabric.importing.origin_records import Record, source_in
 from memfabric.importing.pairing import Incoming, Pairing, decoded
+from memfabric.importing.purged_lines import MASK, masked_like, without_masks
 from memfabric.importing.relinking import Relinker
+from memfabric.importing.sources import Note, Notebook, Skip
 from memfabric.markdown import edits, identity, merge, names
 from memfabric.markdown.document import Document
 from memfabric.markdown.passages import excerpt
-from memfabric.markdown.purged_lines import MASK, masked_like, without_masks
-from memfabric.results.origins import Record, source_in
-from memfabric.results.sources import Note, Notebook, Skip
 from memfabric.store.draft import Draft
 
 
@@ -130,7 +130,7 @@ def _update(batch: Batch, draft: Draft, note: Incoming, base: str, theirs: str) 
             return "theirs"
         if other not in (old, mine):
             said = (f"has “{excerpt(conflict.theirs, 300)}”") if other else ""
-            source = said or ("lacks that passage")
+            source = said or "lacks that passage"
             tally.notices.append(f"{name} keeps what was edited here. The source now {source}.")
         return "ours"
 

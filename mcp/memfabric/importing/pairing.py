@@ -14,11 +14,11 @@ from operator import itemgetter
 
 from memfabric.errors import MemFabricError, Unreadable
 from memfabric.importing.batch import Batch
+from memfabric.importing.origin_records import EARLIER_RELEASE, Imported, blurred
+from memfabric.importing.purged_lines import shape, without_masks
+from memfabric.importing.sources import UPLOAD, Note
 from memfabric.markdown import identity, links, names
 from memfabric.markdown.document import Document
-from memfabric.markdown.purged_lines import shape, without_masks
-from memfabric.results.origins import EARLIER_RELEASE, Imported, blurred
-from memfabric.results.sources import UPLOAD, Note
 
 _MOVED = 0.75  # The share of lines that a note must have kept, to be known without its source or its path.
 

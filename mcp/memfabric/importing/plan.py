@@ -5,17 +5,16 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from memfabric.errors import MemFabricError, Unfinished
-from memfabric.importing import apply, notes, restore
+from memfabric.importing import apply, digest, notes, restore
 from memfabric.importing.batch import Batch, Step
 from memfabric.importing.destination import Destination
+from memfabric.importing.results import ImportReport
+from memfabric.importing.sources import Facts, Item, Notebook, Skip, Transcript
 from memfabric.markdown import names
 from memfabric.markdown.passages import one_line
-from memfabric.operations import digest
-from memfabric.operations.view.view import View
-from memfabric.results.importing import ImportReport
-from memfabric.results.search import Progress
-from memfabric.results.sources import Facts, Item, Notebook, Skip, Transcript
+from memfabric.search.results import Progress
 from memfabric.settings.files import check_free_space
+from memfabric.view.view import View
 
 _COPIES_ON_DISK = 6  # The files, history's copy, and the index, which can take over three.
 

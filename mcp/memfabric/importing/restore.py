@@ -11,13 +11,13 @@ from memfabric.errors import Conflict, Unreadable
 from memfabric.importing import notes
 from memfabric.importing.batch import Batch, Step
 from memfabric.importing.destination import numbered
+from memfabric.importing.origin_records import Record
 from memfabric.importing.pairing import decoded
+from memfabric.importing.sources import Note, Notebook
 from memfabric.markdown import names
 from memfabric.markdown.document import Document
-from memfabric.results.origins import Record
-from memfabric.results.rules import default_rules
-from memfabric.results.sources import Note, Notebook
 from memfabric.store.draft import Draft
+from memfabric.store.rules import default_rules
 
 # In the state: by import, the digests of the files that it restored past history.
 UNRECORDED = "imported_without_history"

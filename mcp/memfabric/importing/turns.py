@@ -6,11 +6,11 @@ from memfabric.importing import apply
 from memfabric.importing.batch import Batch
 from memfabric.importing.destination import Destination
 from memfabric.importing.duplicates import Block, gist
+from memfabric.importing.results import Archived
+from memfabric.importing.sources import Passage
 from memfabric.markdown import names
 from memfabric.markdown.document import Entry
-from memfabric.operations.view.view import View
-from memfabric.results.importing import Archived
-from memfabric.results.sources import Passage
+from memfabric.view.view import View
 
 
 def archive_turns(

@@ -6,15 +6,15 @@ from memfabric.errors import Conflict, NotFound, ReadOnly, Unreadable
 from memfabric.importing import restore
 from memfabric.importing.batch import give_way
 from memfabric.importing.duplicates import occurrences
+from memfabric.importing.origin_records import source_in
+from memfabric.importing.results import ImportUndone
+from memfabric.importing.sources import Skip
 from memfabric.markdown import names
 from memfabric.markdown.document import Document
-from memfabric.operations import undo
-from memfabric.operations.view.view import View
-from memfabric.results.changes import Change, Edit, undo_batch
-from memfabric.results.importing import ImportUndone
-from memfabric.results.origins import source_in
-from memfabric.results.sources import Skip
+from memfabric.store.changes import Change, Edit, undo_batch
 from memfabric.store.draft import Draft
+from memfabric.topics import undo
+from memfabric.view.view import View
 
 
 def undo_import(view: View, batch: str) -> ImportUndone:

@@ -21,16 +21,16 @@ from memfabric.memory.history import HistoryAndPurge
 from memfabric.memory.moving import ImportAndExport
 from memfabric.memory.reading import Reading
 from memfabric.memory.writing import Writing
-from memfabric.operations.view.view import View
-from memfabric.results.spaces import Spaces
 from memfabric.settings import Settings, time_zone, typed_path
+from memfabric.store.spaces import Spaces
 from memfabric.sync.link import LinkFiles
+from memfabric.view.view import View
 
 if TYPE_CHECKING:
-    from memfabric.results.files import Overview
-    from memfabric.results.news import ClientNews
-    from memfabric.results.status import Seen, Status
     from memfabric.sync.service import Sync
+    from memfabric.topics.results.files import Overview
+    from memfabric.topics.results.news import ClientNews
+    from memfabric.topics.results.status import Seen, Status
 
 Given = Spaces | str | Iterable[str] | None  # Spaces. None is all that there is.
 
@@ -117,7 +117,7 @@ class Memory(Reading, Writing, HistoryAndPurge, ImportAndExport):
 
     def news(self, *, after: int = 0, limit: int = 8) -> list[ClientNews]:
         """What each client has learned or changed after a change, entry by entry. `limit` counts each one's changes."""
-        from memfabric.operations import news
+        from memfabric.topics import news
 
         return news.news(self._view, after=after, limit=limit)
 

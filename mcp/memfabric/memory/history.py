@@ -5,13 +5,13 @@ from __future__ import annotations
 from datetime import date, datetime
 from typing import TYPE_CHECKING
 
-from memfabric.operations.view.view import View
-from memfabric.results.changes import Change, Deleted, Edit, Event, Filter
+from memfabric.store.changes import Change, Deleted, Edit, Event, Filter
+from memfabric.view.view import View
 
 if TYPE_CHECKING:
-    from memfabric.results.changes import Undone
-    from memfabric.results.purge import Purged, PurgePreview
-    from memfabric.results.status import DayOfActivity
+    from memfabric.purge.results import Purged, PurgePreview
+    from memfabric.store.changes import Undone
+    from memfabric.topics.results.status import DayOfActivity
 
 
 class HistoryAndPurge:
@@ -34,7 +34,7 @@ class HistoryAndPurge:
         `before` and `after` are numbers, and `since` is a day or a timestamp. A file's past goes on through its
         renames. `text` is words in a path, or in what a change added or removed.
         """
-        from memfabric.operations import history
+        from memfabric.topics import history
 
         start = history.start_of(self._view, since)
         wanted = Filter(before=before, after=after, batch=batch, client=client, since=start, text=text)
@@ -53,7 +53,7 @@ class HistoryAndPurge:
         text: str | None = None,
     ) -> list[Event]:
         """As `changes`, with a batch or a captured conversation as one, unless `text` is looked for."""
-        from memfabric.operations import history
+        from memfabric.topics import history
 
         start = history.start_of(self._view, since)
         wanted = Filter(before=before, after=after, batch=batch, client=client, since=start, text=text)
@@ -65,13 +65,13 @@ class HistoryAndPurge:
 
     def deleted(self, *, limit: int | None = 100, offset: int = 0) -> list[Deleted]:
         """The files that are gone, other than by a rename or a merge. The latest comes first."""
-        from memfabric.operations import history
+        from memfabric.topics import history
 
         return history.deleted(self._view, limit=limit, offset=offset)
 
     def successor(self, name: str) -> str | None:
         """Today's name of a file that was renamed or merged away."""
-        from memfabric.operations import history
+        from memfabric.topics import history
 
         return history.successor(self._view, name)
 
@@ -83,68 +83,68 @@ class HistoryAndPurge:
         return self._view.history.edits(number)
 
     def undo(self, number: int) -> Undone:
-        from memfabric.operations import undo
+        from memfabric.topics import undo
 
         return undo.undo(self._view, number)
 
     def restore(self, name: str) -> Undone:
         """Bring back one deleted file, whatever else its change did."""
-        from memfabric.operations import undo
+        from memfabric.topics import undo
 
         return undo.restore(self._view, name)
 
     def activity(self, *, days: int = 90) -> list[DayOfActivity]:
-        from memfabric.operations import status
+        from memfabric.topics import status
 
         return status.activity(self._view, days)
 
     def purge(self, name: str) -> Purged:
         """Erase a file and its history for good. Text copied to other files is spared."""
-        from memfabric.operations.purge import files
+        from memfabric.purge import files
 
         return files.purge(self._view, name)
 
     def purge_text(self, phrase: str, *, entries: bool = False) -> Purged:
         """Erase a phrase for good, whatever its case and spacing, or with `entries` each entry that has it."""
-        from memfabric.operations.purge import text
+        from memfabric.purge import text
 
         return text.purge_phrase(self._view, phrase, whole=entries)
 
     def purge_change(self, number: int) -> Purged:
         """Erase from history what a change forgot or reworded, with every earlier wording. No file changes."""
-        from memfabric.operations.purge import text
+        from memfabric.purge import text
 
         return text.purge_change(self._view, number)
 
     def purge_passages(self, *passages: str) -> Purged:
         """Erase each as a phrase, and from history each of their lines that no file has now."""
-        from memfabric.operations.purge import text
+        from memfabric.purge import text
 
         return text.purge_passages(self._view, passages)
 
     def preview_purge(self, name: str) -> PurgePreview:
-        from memfabric.operations.purge import files
+        from memfabric.purge import files
 
         return files.preview(self._view, name)
 
     def preview_purge_text(self, phrase: str, *, entries: bool = False) -> PurgePreview:
-        from memfabric.operations.purge import text
+        from memfabric.purge import text
 
         return text.preview_phrase(self._view, phrase, whole=entries)
 
     def preview_purge_change(self, number: int) -> PurgePreview:
-        from memfabric.operations.purge import text
+        from memfabric.purge import text
 
         return text.preview_change(self._view, number)
 
     def forgotten(self, number: int) -> list[str]:
         """The entries that a change took out of its files, or the wordings that it replaced."""
-        from memfabric.operations.purge import text
+        from memfabric.purge import text
 
         return text.forgotten(self._view, number)
 
     def occurrences(self, *phrases: str) -> dict[str, int]:
         """What a purge would cut: how often the phrases are in each file, and in the rules."""
-        from memfabric.operations.purge import text
+        from memfabric.purge import text
 
         return text.occurrences(self._view, phrases)

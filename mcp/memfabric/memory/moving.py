@@ -7,13 +7,13 @@ from contextlib import ExitStack
 from os import PathLike
 from typing import IO, TYPE_CHECKING
 
-from memfabric.operations.view.view import View
-from memfabric.results.search import Progress
+from memfabric.search.results import Progress
 from memfabric.settings import typed_path
+from memfabric.view.view import View
 
 if TYPE_CHECKING:
-    from memfabric.results.importing import Archived, DigestBatch, Digested, ImportReport, ImportUndone
-    from memfabric.results.sources import Item, Passage
+    from memfabric.importing.results import Archived, DigestBatch, Digested, ImportReport, ImportUndone
+    from memfabric.importing.sources import Item, Passage
 
 
 class ImportAndExport:
@@ -83,25 +83,25 @@ class ImportAndExport:
 
     def count_undigested(self) -> int:
         """How many archived chats have turns of the user's that no digest has read."""
-        from memfabric.operations import digest
+        from memfabric.importing import digest
 
         return digest.count_due(self._view)
 
     def next_to_digest(self) -> DigestBatch:
         """The user's unread turns from the newest of those chats. They stay unread until `mark_digested`."""
-        from memfabric.operations import digest
+        from memfabric.importing import digest
 
         return digest.next_batch(self._view)
 
     def mark_digested(self, batch: str) -> Digested:
         """Record, as a change that can be undone, that what lasts of a batch has been saved."""
-        from memfabric.operations import digest
+        from memfabric.importing import digest
 
         return digest.mark_done(self._view, batch)
 
     def export(self, target: IO[bytes]) -> list[str]:
         """Write a zip of the files and the rules. Returns why each file that is not in it was left out."""
-        from memfabric.operations import export
+        from memfabric.importing import export
 
         return export.export(self._view, target)
 

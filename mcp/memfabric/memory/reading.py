@@ -5,16 +5,16 @@ from __future__ import annotations
 import builtins
 from typing import TYPE_CHECKING
 
-from memfabric.operations import read
-from memfabric.operations.view.view import View
-from memfabric.results.files import Day, FileInfo, FolderInfo, Order
-from memfabric.results.search import Dates, Hit, Match, Progress, ProjectScope
+from memfabric.search.results import Dates, Hit, Match, Progress, ProjectScope
+from memfabric.topics import read
+from memfabric.topics.results.files import Day, FileInfo, FolderInfo, Order
+from memfabric.view.view import View
 
 if TYPE_CHECKING:
-    from memfabric.results.files import File, Overview
-    from memfabric.results.rules import Rules
-    from memfabric.results.search import Matches
-    from memfabric.results.status import Status
+    from memfabric.search.results import Matches
+    from memfabric.store.rules import Rules
+    from memfabric.topics.results.files import File, Overview
+    from memfabric.topics.results.status import Status
 
 
 class Reading:
@@ -80,7 +80,7 @@ class Reading:
         `dates` says what those two go by: the day that an entry was told, the days that it is about, or both.
         A `timeline` is oldest first, without assistants' turns. With a query it has the best matches of each time.
         """
-        from memfabric.operations import search
+        from memfabric.topics import search
 
         return search.search(
             self._view,
@@ -98,8 +98,8 @@ class Reading:
 
     def recall(self, scope: ProjectScope, *, prompt: str = "", file: str = "") -> builtins.list[Match]:
         """The few current entries that are worth giving unasked: for a prompt, or for a file that was edited."""
-        from memfabric.operations import search
         from memfabric.search import relevance
+        from memfabric.topics import search
 
         def current(query: str, limit: int) -> builtins.list[Hit]:
             # Not the archive: old chats are full of the very requests that are being made again.
@@ -118,7 +118,7 @@ class Reading:
         return self._view.rules()
 
     def status(self) -> Status:
-        from memfabric.operations import status
+        from memfabric.topics import status
 
         return status.status(self._view)
 

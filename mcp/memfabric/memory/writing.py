@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from memfabric.operations.view.view import View
-from memfabric.results.files import Day
+from memfabric.topics.results.files import Day
+from memfabric.view.view import View
 
 if TYPE_CHECKING:
-    from memfabric.operations.operation import Operation
-    from memfabric.results.merging import Keep
-    from memfabric.results.reorganizing import Preview, Reorganized
-    from memfabric.results.writing import Marks, Remembered, Updated
+    from memfabric.topics.operation import Operation
+    from memfabric.topics.results.merging import Keep
+    from memfabric.topics.results.reorganizing import Preview, Reorganized
+    from memfabric.topics.results.writing import Marks, Remembered, Updated
 
 
 class Writing:
@@ -34,7 +34,7 @@ class Writing:
 
         `superseded` stores an old fact as outdated already.
         """
-        from memfabric.operations.writing import remember
+        from memfabric.topics.writing import remember
 
         return remember.remember(
             self._view,
@@ -50,7 +50,7 @@ class Writing:
 
     def update(self, name: str, content: str, *, old_text: str | None = None, version: str | None = None) -> Updated:
         """Replace `old_text`, or the whole file, with the guards that a model's text needs."""
-        from memfabric.operations.writing import edit
+        from memfabric.topics.writing import edit
 
         return edit.update(self._view, name, content, old_text=old_text, version=version)
 
@@ -62,43 +62,43 @@ class Writing:
         Given `base`, the text that it showed, what others have changed since is merged in. Where both changed the same
         lines that raises `Clash`, which says how to answer with `keep`.
         """
-        from memfabric.operations.writing import edit
+        from memfabric.topics.writing import edit
 
         return edit.save(self._view, name, text, version, base=base, keep=keep)
 
     def edit_entry(self, name: str, position: int, text: str, version: str, *, marks: Marks | None = None) -> Updated:
         """Change the text of `read(name).entries[position]`, and its date and marks. Empty text alone forgets it."""
-        from memfabric.operations.writing import entries
+        from memfabric.topics.writing import entries
 
         return entries.edit_entry(self._view, name, position, text, version, marks)
 
     def settle(self, name: str, position: int, version: str) -> Updated:
         """Keep this wording of an entry that is marked as in conflict, and forget the other."""
-        from memfabric.operations.writing import entries
+        from memfabric.topics.writing import entries
 
         return entries.settle(self._view, name, position, version)
 
     def delete(self, name: str, *, version: str | None = None) -> int:
         """Delete a file, whose text history keeps. Returns the change's number."""
-        from memfabric.operations.writing import edit
+        from memfabric.topics.writing import edit
 
         return edit.delete(self._view, name, version)
 
     def reorganize(self, operations: Iterable[Operation | Mapping[str, Any]]) -> Reorganized:
-        from memfabric.operations.operation import Operation
-        from memfabric.operations.reorganize import steps
+        from memfabric.topics.operation import Operation
+        from memfabric.topics.reorganize import steps
 
         return steps.reorganize(self._view, [Operation.of(each) for each in operations])
 
     def preview(self, operations: Iterable[Operation | Mapping[str, Any]]) -> Preview:
         """What `reorganize` would do, or its refusal. Nothing is written."""
-        from memfabric.operations.operation import Operation
-        from memfabric.operations.reorganize import steps
+        from memfabric.topics.operation import Operation
+        from memfabric.topics.reorganize import steps
 
         return steps.preview(self._view, [Operation.of(each) for each in operations])
 
     def edit_rules(self, content: str, *, old_text: str | None = None, version: str | None = None) -> Updated:
-        from memfabric.operations.writing import edit_rules
+        from memfabric.topics.writing import edit_rules
 
         return edit_rules.edit_rules(self._view, content, old_text=old_text, version=version)
 
@@ -106,12 +106,12 @@ class Writing:
         self, text: str, version: str, *, base: str | None = None, keep: Mapping[int, Keep] | None = None
     ) -> Updated:
         """As `save`, for the rules. Unlike `edit_rules`, it does not put back a setting that is left out."""
-        from memfabric.operations.writing import edit_rules
+        from memfabric.topics.writing import edit_rules
 
         return edit_rules.save_rules(self._view, text, version, base=base, keep=keep)
 
     def add_rule(self, text: str) -> Updated:
         """Add a line at the end of the rules, unless they have it."""
-        from memfabric.operations.writing import edit_rules
+        from memfabric.topics.writing import edit_rules
 
         return edit_rules.add_rule(self._view, text)

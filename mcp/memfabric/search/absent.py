@@ -2,11 +2,11 @@
 
 import re
 
-from memfabric.results.search import Absent
 from memfabric.search import excerpts, words
 from memfabric.search.fulltext import Corpus
 from memfabric.search.query import Query
 from memfabric.search.ranking.candidates import Found, Spread
+from memfabric.search.results import Absent
 
 _GUESSES_NAMED = 3
 

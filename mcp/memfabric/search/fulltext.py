@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from memfabric.markdown.dates import Period
 from memfabric.markdown.document import Entry
-from memfabric.results.search import Hit
 from memfabric.search import speakers
 from memfabric.search.days import table as days
+from memfabric.search.results import Hit
 
 # An entry's id is its folder's id, its file's, a bit for the archive, and its place in the file. So ids alone
 # show who may see an entry, which entries are neighbours, and which share a passage of 64.

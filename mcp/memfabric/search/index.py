@@ -13,10 +13,10 @@ from typing import NamedTuple, TypeVar
 
 from memfabric.errors import MemFabricError, StorageError, Unreadable
 from memfabric.markdown import names
-from memfabric.results.search import Progress
 from memfabric.search import indexing
 from memfabric.search.cache import Cache, Restarted, persist
 from memfabric.search.catalog import tables
+from memfabric.search.results import Progress
 from memfabric.store.file import StoredFile
 from memfabric.store.folder import Scan
 from memfabric.store.history import ledger

@@ -3,11 +3,11 @@
 from datetime import date
 
 from memfabric.markdown.dates import Period
-from memfabric.results.search import Hit
 from memfabric.search import words
 from memfabric.search.fulltext import ARCHIVED, Corpus
 from memfabric.search.query import idf
 from memfabric.search.ranking.candidates import best
+from memfabric.search.results import Hit
 
 _MOST_CHARACTERS = 2000
 _MOST_TERMS = 24

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
 
-from memfabric.results.search import Role
 from memfabric.search import forms, spellings, words
 from memfabric.search.days import periods
 from memfabric.search.days.periods import Mention
 from memfabric.search.forms import Form
 from memfabric.search.fulltext import Corpus
 from memfabric.search.ranking.weights import Weights
+from memfabric.search.results import Role
 
 # A long text is searched by the rarest words of its start, as they are written.
 _MOST_CHARACTERS = 20_000

@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from memfabric.results.search import Hit, Match, ProjectScope
 from memfabric.search import words
 from memfabric.search.excerpts import around_match
+from memfabric.search.results import Hit, Match, ProjectScope
 
 Find = Callable[[str, int], list[Hit]]  # So many current entries for a query.
 

@@ -4,7 +4,6 @@ from datetime import date
 from functools import partial
 
 from memfabric.markdown.dates import Period
-from memfabric.results.search import Dates, Matches, oldest_first
 from memfabric.search import absent
 from memfabric.search.fulltext import ARCHIVED, BY_ASSISTANT, FILE_BITS, Corpus
 from memfabric.search.query import Query, read
@@ -12,6 +11,7 @@ from memfabric.search.ranking import breadth, candidates, scoring
 from memfabric.search.ranking.candidates import Found, Scope
 from memfabric.search.ranking.timeline import over_time, stretches
 from memfabric.search.ranking.weights import WEIGHTS
+from memfabric.search.results import Dates, Matches, oldest_first
 
 BEST_FILES = 10
 _CLOSE_LOOKS = 200  # Entries beyond these keep the order of the first pass.

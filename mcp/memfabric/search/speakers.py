@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from memfabric.markdown.document import Entry
-from memfabric.results.search import Role
+from memfabric.search.results import Role
 
 _USER = "user|human|me|you"
 _ASSISTANT = "assistant|ai|bot|model|chatgpt|gpt|claude|gemini|copilot|codex|grok|deepseek|perplexity"

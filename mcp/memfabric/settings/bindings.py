@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memfabric.errors import Invalid, NotFound, Unreadable
-from memfabric.results.spaces import Spaces
 from memfabric.settings import typed_path
 from memfabric.settings.files import write_private
+from memfabric.store.spaces import Spaces
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from memfabric.errors import StorageError, TooLarge
-from memfabric.results.limits import MAX_UPLOAD_BYTES
 from memfabric.store import disk
+from memfabric.store.limits import MAX_UPLOAD_BYTES
 
 _SPARE_BYTES = 32 * 1024**2
 

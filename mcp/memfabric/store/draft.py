@@ -5,9 +5,9 @@ from typing import Protocol
 
 from memfabric.errors import Conflict, Invalid, TooLarge
 from memfabric.markdown import names
-from memfabric.results.changes import Edit
-from memfabric.results.limits import MAX_ARCHIVE_BYTES, MAX_TOPIC_BYTES
+from memfabric.store.changes import Edit
 from memfabric.store.file import StoredFile
+from memfabric.store.limits import MAX_ARCHIVE_BYTES, MAX_TOPIC_BYTES
 
 
 class Readable(Protocol):

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from memfabric.errors import Unreadable
 from memfabric.markdown import names
-from memfabric.results.limits import MAX_ARCHIVE_BYTES
 from memfabric.store import disk
 from memfabric.store.directory import Directory
 from memfabric.store.drive import Drive
 from memfabric.store.file import StoredFile, stamp_of
 from memfabric.store.ignoring import Ignored, Ignoring
+from memfabric.store.limits import MAX_ARCHIVE_BYTES
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from memfabric.errors import MemFabricError, Stale, StorageError, Unreadable
 from memfabric.markdown.document import Document
-from memfabric.results.changes import Edit
 from memfabric.store import disk, editors
+from memfabric.store.changes import Edit
 from memfabric.store.folder import Folder
 
 

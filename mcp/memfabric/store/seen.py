@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from memfabric.markdown.identity import version_of
 
 if TYPE_CHECKING:
-    from memfabric.results.status import Seen
+    from memfabric.topics.results.status import Seen
 
 _PRECISION_SECONDS = 60
 _MOST = 50
@@ -33,7 +33,7 @@ def note(system_dir: Path, client: str, via: str, spaces: str, now: float) -> No
 
 def everyone(system_dir: Path) -> "list[Seen]":
     """The latest first."""
-    from memfabric.results.status import Seen  # A hook, which only notes itself, has no time for it.
+    from memfabric.topics.results.status import Seen  # A hook, which only notes itself, has no time for it.
 
     found = []
     for file in system_dir.glob("seen/*"):

@@ -15,8 +15,8 @@ from sqlite3 import Connection
 
 from memfabric.errors import MemFabricError, StorageError, Unfinished, Unreadable
 from memfabric.markdown import names
-from memfabric.results.changes import Edit, Origin
 from memfabric.store import disk
+from memfabric.store.changes import Edit, Origin
 from memfabric.store.draft import Draft, Readable
 from memfabric.store.drive import Drive
 from memfabric.store.folder import Folder

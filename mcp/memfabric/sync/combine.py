@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from memfabric.markdown.document import Document, outline
 from memfabric.markdown.merge import Conflict, Keep, merge
-from memfabric.operations.reorganize.join import merged_text
 from memfabric.store.file import StoredFile
 from memfabric.sync.plan import Unit, connected
+from memfabric.topics.reorganize.join import merged_text
 
 Texts = Mapping[str, str | None]  # By path. None where there is no such file.
 

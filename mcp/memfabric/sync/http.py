@@ -8,10 +8,10 @@ from contextlib import contextmanager, suppress
 import httpx2
 
 from memfabric.errors import Invalid
-from memfabric.results.sync import LARGEST_MESSAGE, ROUTE, WAIT_SECONDS
 from memfabric.settings import addresses
 from memfabric.sync.link import Link
 from memfabric.sync.protocol import SyncFailed, Transport
+from memfabric.sync.results import LARGEST_MESSAGE, ROUTE, WAIT_SECONDS
 
 _TIMEOUT = httpx2.Timeout(90, connect=10)  # A write may have to wait for the hub's lock.
 _WAIT_TIMEOUT = httpx2.Timeout(WAIT_SECONDS + 10, connect=10)

@@ -5,10 +5,10 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from memfabric.results.sync import Changes, FileState, Move, Waiting
-from memfabric.store.sync_state import Agreed, SyncState, key_of
 from memfabric.sync.protocol import Hub, SyncFailed
+from memfabric.sync.results import Changes, FileState, Move, Waiting
 from memfabric.sync.side import MOST_FILES, Side, sha_of
+from memfabric.sync.state import Agreed, SyncState, key_of
 
 T = TypeVar("T", bound=Hashable)
 

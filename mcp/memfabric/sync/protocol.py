@@ -12,9 +12,9 @@ from typing import Any, Generic, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from memfabric.errors import Invalid, MemFabricError, NotFound
-from memfabric.operations.view.view import View
-from memfabric.results.sync import Changes, FileState, Past, PastWanted, Position, PurgeMark, Ticket, Write, Written
+from memfabric.sync.results import Changes, FileState, Past, PastWanted, Position, PurgeMark, Ticket, Write, Written
 from memfabric.sync.side import Side
+from memfabric.view.view import View
 
 T = TypeVar("T")
 Transport = Callable[[str, bytes], bytes]  # From an action and a request to the reply.

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from memfabric.markdown import names
 from memfabric.markdown.merge import Keep
-from memfabric.results.rules import default_rules
-from memfabric.results.sync import FileState, PastWanted, Put, Waiting, Where
-from memfabric.store.sync_state import Agreed, SyncState, key_of
+from memfabric.store.rules import default_rules
 from memfabric.sync.combine import Combined, Texts, combine
 from memfabric.sync.plan import Survey, Unit
+from memfabric.sync.results import FileState, PastWanted, Put, Waiting, Where
 from memfabric.sync.side import sha_of
+from memfabric.sync.state import Agreed, SyncState, key_of
 
 
 @dataclass

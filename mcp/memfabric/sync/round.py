@@ -9,14 +9,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from memfabric.errors import Conflict, Stale
-from memfabric.operations.view.view import View
-from memfabric.results.search import Progress
-from memfabric.results.sync import PurgeMark, SyncRound, Ticket, Waiting, Where, Write
-from memfabric.store.sync_state import SyncState, key_of
+from memfabric.search.results import Progress
 from memfabric.sync.plan import Survey, Unit, deletions, plan
 from memfabric.sync.protocol import Hub, HubReplaced, SyncFailed, Transport
 from memfabric.sync.reconcile import Outcome, Reconciler
+from memfabric.sync.results import PurgeMark, SyncRound, Ticket, Waiting, Where, Write
 from memfabric.sync.side import Side, local_changes
+from memfabric.sync.state import SyncState, key_of
+from memfabric.view.view import View
 
 _MOST_PASSES = 5
 _FREE_DELETIONS = 10

@@ -9,10 +9,10 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from memfabric.errors import Conflict, Invalid, MemFabricError, StorageError
-from memfabric.operations.view.view import View
-from memfabric.results.search import Progress
-from memfabric.results.sync import HubPurge, SyncRound, SyncStatus, Waiting
+from memfabric.search.results import Progress
 from memfabric.sync.link import Link, LinkFiles, Note
+from memfabric.sync.results import HubPurge, SyncRound, SyncStatus, Waiting
+from memfabric.view.view import View
 
 if TYPE_CHECKING:
     from memfabric.sync.protocol import Transport
@@ -120,9 +120,9 @@ class Sync:
         """After a purge on a replica, bring it to the hub. Its history is erased only with the owner's secret."""
         if not (link := self._files.load()):
             return None
-        from memfabric.store.sync_state import key_of
         from memfabric.sync.protocol import Hub, HubReplaced
         from memfabric.sync.round import send_purges
+        from memfabric.sync.state import key_of
 
         try:
             waiting = {key_of(each.path) for each in self.run().waiting}

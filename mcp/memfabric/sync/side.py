@@ -11,14 +11,13 @@ from dataclasses import replace
 from memfabric.errors import Invalid, ReadOnly, Stale, TooLarge, Unreadable
 from memfabric.markdown import names
 from memfabric.markdown.document import Document
-from memfabric.operations.purge import erase_past
-from memfabric.operations.view.access import only_adds
-from memfabric.operations.view.view import View
-from memfabric.results.changes import Edit
-from memfabric.results.limits import MAX_ARCHIVE_BYTES
-from memfabric.results.rules import default_rules
-from memfabric.results.spaces import Level, Spaces
-from memfabric.results.sync import (
+from memfabric.purge.files import erase_past
+from memfabric.store.changes import Edit
+from memfabric.store.draft import Draft
+from memfabric.store.limits import MAX_ARCHIVE_BYTES
+from memfabric.store.rules import default_rules
+from memfabric.store.spaces import Level, Spaces
+from memfabric.sync.results import (
     Changes,
     FileState,
     Past,
@@ -31,8 +30,9 @@ from memfabric.results.sync import (
     Write,
     Written,
 )
-from memfabric.store.draft import Draft
-from memfabric.store.sync_state import SyncState, key_of
+from memfabric.sync.state import SyncState, key_of
+from memfabric.view.access import only_adds
+from memfabric.view.view import View
 
 MOST_FILES = 500  # In one read.
 

@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 from filelock import FileLock
 
 from memfabric.errors import MemFabricError
-from memfabric.operations.view.view import View
-from memfabric.results.sync import WAIT_SECONDS, Position, SyncRound
 from memfabric.sync.link import Link, LinkFiles, Note
 from memfabric.sync.protocol import Hub, HubReplaced, SyncFailed, Transport
+from memfabric.sync.results import WAIT_SECONDS, Position, SyncRound
 from memfabric.sync.round import Options
+from memfabric.view.view import View
 
 _TICK_SECONDS = 0.5
 _LONGEST_PAUSE = 20  # Between attempts that fail.

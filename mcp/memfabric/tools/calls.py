@@ -4,11 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from memfabric.importing import digest_replies as digest
 from memfabric.memory import Memory
-from memfabric.replies import digest, listing, reading, reorganizing, search, status, writing
-from memfabric.replies.phrasing import prompt
-from memfabric.replies.rules import rules_text
 from memfabric.tools.arguments import Arguments
+from memfabric.topics.replies import listing, reading, reorganizing, search, status, writing
+from memfabric.topics.replies.phrasing import prompt
+from memfabric.topics.replies.rules import rules_text
 
 Page = Annotated[int, Field(ge=1, le=1_000_000)]
 

@@ -5,8 +5,8 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
-from memfabric.replies.phrasing import prompt
 from memfabric.tools.calls import CALLS
+from memfabric.topics.replies.phrasing import prompt
 
 
 def server_info() -> dict[str, str]:

@@ -15,8 +15,8 @@ from itertools import chain
 from typing import Any, BinaryIO
 
 from memfabric.memory import Memory
-from memfabric.replies.phrasing import prompt
 from memfabric.tools import definitions
+from memfabric.topics.replies.phrasing import prompt
 
 _VERSION = "2026-07-28"
 _META = "io.modelcontextprotocol/"

@@ -25,10 +25,10 @@ from pydantic import PrivateAttr
 
 from memfabric.errors import MemFabricError, Unfinished
 from memfabric.memory import Memory
-from memfabric.replies.phrasing import capped, prompt
-from memfabric.results.spaces import Spaces
+from memfabric.store.spaces import Spaces
 from memfabric.tools import definitions
 from memfabric.tools.calls import CALLS
+from memfabric.topics.replies.phrasing import capped, prompt
 
 log = logging.getLogger(__name__)
 

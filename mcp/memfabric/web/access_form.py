@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from memfabric.errors import Invalid
 from memfabric.memory import Memory
-from memfabric.replies.pages import places
-from memfabric.results.spaces import Level, Spaces
+from memfabric.store.spaces import Level, Spaces
+from memfabric.web.console.rendering import places
 
 _FOLDER = "folder:"
 _MOST_OFFERED = 300  # A form may have 1,000 fields.

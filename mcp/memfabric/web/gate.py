@@ -14,8 +14,8 @@ from memfabric.auth.grants import Grants
 from memfabric.auth.limits import RateLimit, SecretCheck
 from memfabric.auth.trusted_devices import MOST_TRUSTED_DEVICES
 from memfabric.memory import Memory
-from memfabric.results.spaces import Spaces
 from memfabric.settings import Settings, addresses
+from memfabric.store.spaces import Spaces
 from memfabric.web.cookies import Cookie
 from memfabric.web.refusals import Forbidden, Unauthorized
 

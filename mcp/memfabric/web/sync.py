@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from memfabric.memory import Memory
-from memfabric.results.sync import LARGEST_MESSAGE, ROUTE, WAIT_SECONDS
+from memfabric.sync.results import LARGEST_MESSAGE, ROUTE, WAIT_SECONDS
 from memfabric.web.gate import LOCAL, OWNER, Gate
 
 _LOOK_SECONDS = 0.5

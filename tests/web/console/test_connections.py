@@ -1,6 +1,6 @@
 import pytest
 
-from memfabric.replies.listing import listing
+from memfabric.topics.replies.listing import listing
 from tests.connector import Connector, rpc
 from tests.web.console.owner import Owner
 

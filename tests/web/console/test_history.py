@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memfabric.replies.pages import diffs
-from memfabric.results.sources import Facts, Passage
+from memfabric.importing.sources import Facts, Passage
+from memfabric.web.console.rendering import diffs
 
 
 def test_the_timeline_says_who_did_what_and_reaches_every_change(owner, memory):

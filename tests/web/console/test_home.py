@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from memfabric.results.sources import Passage
+from memfabric.importing.sources import Passage
 
 
 @pytest.fixture

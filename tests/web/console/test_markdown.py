@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memfabric.markdown import names
-from memfabric.replies.pages import markdown
+from memfabric.web.console.rendering import markdown
 
 
 def rendered(text):

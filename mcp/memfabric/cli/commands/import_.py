@@ -11,7 +11,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from memfabric.cli.shared import AsJson, open_memory, show, show_json
 from memfabric.clients.download import fetch
 from memfabric.errors import Invalid
-from memfabric.replies.importing import report_lines
+from memfabric.importing.replies import report_lines
 from memfabric.settings import typed_path
 
 

@@ -3,9 +3,9 @@ from difflib import unified_diff
 from typing import Any
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
-from memfabric.replies.history import event_line
-from memfabric.replies.phrasing import change_line, some
-from memfabric.results.changes import Change, Edit
+from memfabric.store.changes import Change, Edit
+from memfabric.topics.replies.history import event_line
+from memfabric.topics.replies.phrasing import change_line, some
 
 
 def command(

@@ -3,10 +3,10 @@ import sys
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
 from memfabric.errors import Invalid
 from memfabric.memory import Memory
-from memfabric.replies import purge as say
-from memfabric.replies import sync
-from memfabric.results.purge import Purged, PurgePreview
+from memfabric.purge import replies as say
+from memfabric.purge.results import Purged, PurgePreview
 from memfabric.settings import Settings
+from memfabric.sync import replies as sync
 
 
 def command(

@@ -4,8 +4,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json
-from memfabric.replies import writing
-from memfabric.results.limits import MAX_ENTRY_BYTES
+from memfabric.store.limits import MAX_ENTRY_BYTES
+from memfabric.topics.replies import writing
 
 
 def command(

@@ -7,10 +7,10 @@ from cyclopts import Parameter, validators
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
 from memfabric.errors import Invalid
-from memfabric.replies.phrasing import counted
-from memfabric.replies.search import cautions
-from memfabric.replies.search.lines import by_file, entry_lines
-from memfabric.results.search import Dates, Progress
+from memfabric.search.results import Dates, Progress
+from memfabric.topics.replies.phrasing import counted
+from memfabric.topics.replies.search import cautions
+from memfabric.topics.replies.search.lines import by_file, entry_lines
 
 _FILES_WORTH_A_BAR = 200
 

@@ -7,8 +7,8 @@ from memfabric.clients.setup import plan as planning
 from memfabric.clients.setup.known import CLIENTS, Name
 from memfabric.errors import Invalid
 from memfabric.memory import Memory
-from memfabric.replies.sync import round_lines
-from memfabric.results.spaces import Spaces
+from memfabric.store.spaces import Spaces
+from memfabric.sync.replies import round_lines
 
 
 def command(

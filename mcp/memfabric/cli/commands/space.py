@@ -8,10 +8,10 @@ from memfabric.auth.grants import Grants
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
 from memfabric.clients import places
 from memfabric.errors import Invalid
-from memfabric.replies import folders
-from memfabric.results.spaces import Spaces
 from memfabric.settings import Settings
 from memfabric.settings.bindings import Bindings
+from memfabric.store.spaces import Spaces
+from memfabric.topics.replies import folders
 
 command = App(help="Make folders, and bind directories to them for the agents that work there.")
 

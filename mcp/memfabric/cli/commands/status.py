@@ -1,5 +1,5 @@
 from memfabric.cli.shared import AsJson, open_memory, show, show_json
-from memfabric.replies.status import status as status_text
+from memfabric.topics.replies.status import status as status_text
 
 
 def command(*, as_json: AsJson = False) -> None:

@@ -5,9 +5,9 @@ from functools import partial
 from memfabric.cli.shared import AsJson, show, show_json, warn
 from memfabric.errors import Invalid, MemFabricError
 from memfabric.memory import Memory
-from memfabric.replies.sync import round_lines
-from memfabric.results.sync import SyncRound
 from memfabric.settings import Settings
+from memfabric.sync.replies import round_lines
+from memfabric.sync.results import SyncRound
 
 
 def command(

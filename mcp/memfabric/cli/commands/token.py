@@ -9,9 +9,9 @@ from memfabric.auth.records import Connection
 from memfabric.cli.shared import AsJson, say_if_clients_look_elsewhere, show, show_json, warn
 from memfabric.errors import Invalid
 from memfabric.memory import Memory
-from memfabric.replies.folders import granted
-from memfabric.results.spaces import Spaces
 from memfabric.settings import Settings
+from memfabric.store.spaces import Spaces
+from memfabric.topics.replies.folders import granted
 
 command = App(help="Make, list and revoke the ways into this memory. Run it where the server runs.")
 

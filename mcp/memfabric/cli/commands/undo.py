@@ -4,7 +4,8 @@ from cyclopts import Parameter
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json
 from memfabric.errors import Invalid
-from memfabric.replies import history, importing
+from memfabric.importing import replies as importing
+from memfabric.topics.replies import history
 
 
 def command(

@@ -23,8 +23,8 @@ from memfabric.clients.setup.config_file import ConfigFile
 from memfabric.clients.setup.configuration import Configuration
 from memfabric.clients.setup.known import CLIENTS, Client
 from memfabric.errors import MemFabricError
-from memfabric.replies.sync import status_lines
 from memfabric.settings import Settings, addresses
+from memfabric.sync.replies import status_lines
 
 _HELLO = {
     "protocolVersion": "2025-11-25",

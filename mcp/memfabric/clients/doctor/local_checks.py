@@ -11,9 +11,9 @@ from memfabric.auth.grants import Grants
 from memfabric.clients.doctor.checks import Check
 from memfabric.errors import MemFabricError
 from memfabric.memory import Memory
-from memfabric.replies.folders import granted
-from memfabric.results.spaces import Spaces
 from memfabric.settings import Settings
+from memfabric.store.spaces import Spaces
+from memfabric.topics.replies.folders import granted
 
 _FEW_MEBIBYTES = 50
 

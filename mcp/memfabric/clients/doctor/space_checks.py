@@ -6,10 +6,10 @@ from memfabric.clients.doctor.checks import Check
 from memfabric.clients.places import Local, Place
 from memfabric.clients.setup.configuration import Configuration
 from memfabric.errors import MemFabricError
-from memfabric.replies.folders import granted
-from memfabric.results.spaces import Spaces
 from memfabric.settings import Settings
 from memfabric.settings.bindings import Bindings
+from memfabric.store.spaces import Spaces
+from memfabric.topics.replies.folders import granted
 
 
 def check_spaces(config: Configuration, place: Place) -> Iterator[Check]:

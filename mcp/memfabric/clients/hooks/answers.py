@@ -1,12 +1,12 @@
 """What each hook says or stores. The local hook and a server's route both end here."""
 
+from memfabric.clients.hooks import replies as hooks
 from memfabric.clients.hooks import sessions
 from memfabric.clients.hooks.calls import MOST_FILES, Call
 from memfabric.memory import Memory
-from memfabric.replies import hooks
-from memfabric.results.search import ProjectScope
-from memfabric.results.spaces import Spaces
+from memfabric.search.results import ProjectScope
 from memfabric.settings.projects import project_name
+from memfabric.store.spaces import Spaces
 
 
 def answer(memory: Memory, client: str, call: Call) -> str:

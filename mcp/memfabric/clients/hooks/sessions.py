@@ -5,11 +5,11 @@ from datetime import datetime, time
 
 from memfabric.clients.hooks.agents import AGENTS
 from memfabric.clients.hooks.calls import Call
+from memfabric.clients.hooks.replies import Stopped
 from memfabric.errors import Invalid, NotFound, Unreadable
 from memfabric.memory import Memory
-from memfabric.replies.hooks import Stopped
-from memfabric.results.files import File, FileInfo
 from memfabric.settings.projects import project_name
+from memfabric.topics.results.files import File, FileInfo
 
 # The labels of entries that are not turns. The last of each holds.
 _BRANCH, _TODOS, _LAST_ACTIVE = "Branch", "Open to-dos", "Last active"
@@ -17,7 +17,7 @@ _MOST_READ = 3
 
 
 def archive(memory: Memory, call: Call) -> None:
-    from memfabric.results.sources import Passage  # Slow to import, and most hooks store nothing.
+    from memfabric.importing.sources import Passage  # Slow to import, and most hooks store nothing.
 
     if call.client not in AGENTS:
         raise Invalid("This server does not know that client. Upgrade it.")

@@ -12,8 +12,8 @@ from memfabric.clients.setup.config_file import ConfigFile
 from memfabric.clients.setup.configuration import Configuration
 from memfabric.clients.setup.known import CLIENTS, Client
 from memfabric.errors import Invalid, MemFabricError, Unreadable
-from memfabric.results.spaces import Spaces
 from memfabric.settings import addresses, time_zone
+from memfabric.store.spaces import Spaces
 
 
 def choose(client: Client, *, url: str | None, local: bool) -> Place:

@@ -17,9 +17,9 @@ from memfabric.clients.setup.config_file import ConfigFile
 from memfabric.clients.setup.configuration import Configuration
 from memfabric.clients.setup.known import Client
 from memfabric.errors import Invalid, MemFabricError, NotFound
-from memfabric.replies import folders
-from memfabric.results.spaces import Spaces
 from memfabric.settings import addresses
+from memfabric.store.spaces import Spaces
+from memfabric.topics.replies import folders
 
 
 @dataclass

@@ -10,9 +10,9 @@ from pathspec import GitIgnoreSpec
 
 from memfabric.errors import Invalid, TooLarge, Unreadable
 from memfabric.importing.formats.bundle import IGNORE_FILE, Member
+from memfabric.importing.sources import Item, Note, Notebook, Skip
 from memfabric.markdown import names
 from memfabric.markdown.names import path_of
-from memfabric.results.sources import Item, Note, Notebook, Skip
 
 FORMAT = "MemFabric backup"
 

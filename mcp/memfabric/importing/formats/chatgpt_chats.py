@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from memfabric.importing.formats.records import Record, identity, items, mapping, moment, text
+from memfabric.importing.sources import Item, Passage, Skip, Transcript
 from memfabric.markdown.passages import fenced
-from memfabric.results.sources import Item, Passage, Skip, Transcript
 
 FORMAT = "ChatGPT conversations"
 

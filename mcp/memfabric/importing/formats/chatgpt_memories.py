@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from memfabric.importing.formats.records import Record, moment, stable_id, text
+from memfabric.importing.sources import Facts, Item, Passage, Skip
 from memfabric.markdown.dates import find_date
 from memfabric.markdown.edits import plain_newlines
-from memfabric.results.sources import Facts, Item, Passage, Skip
 
 FORMAT = "ChatGPT memories"
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from memfabric.importing.formats import markdown_folder
 from memfabric.importing.formats.bundle import Member
+from memfabric.importing.sources import Item, Skip
 from memfabric.markdown.names import kebab
-from memfabric.results.sources import Item, Skip
 from memfabric.settings.projects import project_at
 
 FORMAT = "Claude Code memory"

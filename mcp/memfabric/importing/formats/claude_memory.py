@@ -9,9 +9,9 @@ from functools import partial
 from memfabric.importing.formats import documents, markdown_folder
 from memfabric.importing.formats.bundle import Member, leads_outside
 from memfabric.importing.formats.records import Record, identity, items, mapping, moment, text
+from memfabric.importing.sources import Facts, Item, Passage, Skip
 from memfabric.markdown.edits import plain_newlines
 from memfabric.markdown.passages import LABEL_CHARACTERS
-from memfabric.results.sources import Facts, Item, Passage, Skip
 
 FORMAT = "Claude memory"
 

@@ -25,9 +25,9 @@ from memfabric.importing.formats import (
 )
 from memfabric.importing.formats.bundle import Damaged, Member
 from memfabric.importing.formats.records import is_json
+from memfabric.importing.sources import UPLOAD, Item, Skip, Transcript
 from memfabric.markdown.document import Document
 from memfabric.markdown.names import kebab
-from memfabric.results.sources import UPLOAD, Item, Skip, Transcript
 from memfabric.settings.files import check_free_space
 
 _TEXT_SUFFIXES = ("", ".txt", ".text", ".rst", ".log", *markdown_folder.SUFFIXES)

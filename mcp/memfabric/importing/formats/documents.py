@@ -11,9 +11,9 @@ from memfabric.errors import Invalid, MemFabricError
 from memfabric.importing.formats import bundle
 from memfabric.importing.formats.bundle import Member
 from memfabric.importing.formats.records import identity
+from memfabric.importing.sources import Item, Passage, Skip, Transcript
 from memfabric.markdown.document import Document
 from memfabric.markdown.passages import one_line, pieces
-from memfabric.results.sources import Item, Passage, Skip, Transcript
 
 KINDS = {".pdf": "PDF", ".docx": "DOCX", ".html": "HTML", ".htm": "HTML", ".xhtml": "HTML", ".txt": "text"}
 

@@ -16,7 +16,7 @@ from memfabric.importing.formats import (
 )
 from memfabric.importing.formats.bundle import Member
 from memfabric.importing.formats.records import Record, records
-from memfabric.results.sources import Item, Skip
+from memfabric.importing.sources import Item, Skip
 
 
 class Format(Protocol):

@@ -11,9 +11,9 @@ from memfabric.importing.apply import outline_name
 from memfabric.importing.destination import numbered, usable_name
 from memfabric.importing.formats import documents
 from memfabric.importing.formats.bundle import Member
+from memfabric.importing.sources import Item, Note, Notebook, Skip, Transcript
 from memfabric.markdown import names
-from memfabric.results.limits import MAX_TOPIC_BYTES
-from memfabric.results.sources import Item, Note, Notebook, Skip, Transcript
+from memfabric.store.limits import MAX_TOPIC_BYTES
 
 FORMAT = "markdown notes"
 SUFFIXES = (".md", ".markdown")

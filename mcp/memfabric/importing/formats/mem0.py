@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from memfabric.importing.formats.records import Record, moment, stable_id, text
-from memfabric.results.sources import Facts, Item, Passage, Skip
+from memfabric.importing.sources import Facts, Item, Passage, Skip
 
 FORMAT = "mem0 memories"
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from memfabric.importing.formats.records import Record, moment, stable_id, text
-from memfabric.results.sources import Facts, Item, Passage, Skip
+from memfabric.importing.sources import Facts, Item, Passage, Skip
 
 FORMAT = "OpenMemory backup"
 

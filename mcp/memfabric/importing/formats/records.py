@@ -14,7 +14,7 @@ import ijson
 
 from memfabric.errors import Invalid, TooLarge, Unreadable
 from memfabric.importing.formats.bundle import MAX_WHOLE_FILE_BYTES, Damaged, Member
-from memfabric.results.sources import Skip
+from memfabric.importing.sources import Skip
 
 Record = dict[str, Any]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from memfabric.importing.destination import numbered, usable_name
 from memfabric.importing.formats.records import Record, text
-from memfabric.results.sources import Facts, Item, Passage, Skip
+from memfabric.importing.sources import Facts, Item, Passage, Skip
 
 FORMAT = "server-memory graph"
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from memfabric.results.files import FolderInfo
-from memfabric.results.spaces import Spaces
+from memfabric.store.spaces import Spaces
+from memfabric.topics.results.files import FolderInfo
 
 # The ids of the folders in the JSON list `:spaces`, and of those below them. "0" is the character after "/".
 FOLDERS_IN = """SELECT folders.id FROM json_each(:spaces) CROSS JOIN folders

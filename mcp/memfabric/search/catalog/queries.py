@@ -9,9 +9,9 @@ from sqlite3 import Connection
 from typing import Any, Self
 
 from memfabric.markdown import names
-from memfabric.results.files import FileInfo, FolderInfo, Order, Totals
-from memfabric.results.spaces import Spaces
 from memfabric.search.catalog.folders import FOLDERS_IN, FolderRow, folder_lines
+from memfabric.store.spaces import Spaces
+from memfabric.topics.results.files import FileInfo, FolderInfo, Order, Totals
 
 _ORDERS = {
     "name": "shown",

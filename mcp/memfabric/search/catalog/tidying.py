@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from memfabric.results.files import FileInfo
 from memfabric.search.catalog.queries import Catalog
+from memfabric.topics.results.files import FileInfo
 
 
 def has_subfolders(catalog: Catalog) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from memfabric.markdown.dates import MONTHS, Period, find_date
-from memfabric.results.limits import COMING_UP_DAYS
+from memfabric.store.limits import COMING_UP_DAYS
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 

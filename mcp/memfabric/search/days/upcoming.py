@@ -6,12 +6,12 @@ from datetime import date
 
 from memfabric.markdown.dates import Period, day_in_name
 from memfabric.markdown.document import Document
-from memfabric.results.search import Upcoming
 from memfabric.search import outside_entries
 from memfabric.search.catalog.queries import Catalog
 from memfabric.search.days import table as days
 from memfabric.search.days import tense
 from memfabric.search.days.about import entry_about, may_have_days
+from memfabric.search.results import Upcoming
 
 SCHEMA = f"""
 CREATE TABLE upcoming (

@@ -6,10 +6,10 @@ from datetime import date
 from typing import NamedTuple
 
 from memfabric.markdown.dates import Period
-from memfabric.results.search import Dates
 from memfabric.search.fulltext import ARCHIVED, BY_ASSISTANT, PASSAGE_BITS, Corpus
 from memfabric.search.query import Query, Term, idf
 from memfabric.search.ranking.weights import K1, Weights, saturated
+from memfabric.search.results import Dates
 
 # Once this many ids are read and enough entries found, commoner words only rank those, as if stop words.
 _IDS_TO_READ = 3000

@@ -3,8 +3,8 @@
 import math
 import re
 
-from memfabric.results.search import Role
 from memfabric.search import words
+from memfabric.search.results import Role
 
 _WORDS_OF_A_FACT = 60  # Up to here a longer turn of a chat tells more. Beyond, it holds more words by chance.
 _NAME_INSIDE_A_SENTENCE = re.compile(r'[a-z] ["A-Z][a-zA-Z]')

@@ -7,7 +7,7 @@ from sqlite3 import Connection
 
 from memfabric.markdown.header import read_header
 from memfabric.markdown.identity import version_of
-from memfabric.results.changes import OUTSIDE, Edit, Origin
+from memfabric.store.changes import OUTSIDE, Edit, Origin
 from memfabric.store.file import StoredFile
 from memfabric.store.history import delta, renames
 

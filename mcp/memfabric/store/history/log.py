@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from memfabric.markdown import names
 from memfabric.markdown.identity import normalize
-from memfabric.results.changes import Change, Event, Filter, Touch, undo_batch
+from memfabric.store.changes import Change, Event, Filter, Touch, undo_batch
 from memfabric.store.history import delta, ledger, renames
 
 _FILES_NAMED = 5  # In an event.

@@ -2,9 +2,11 @@
 
 from sqlite3 import Connection
 
+from memfabric.importing import digest_table as digests
+from memfabric.importing import origins
 from memfabric.markdown.identity import guess_successor, version_of
-from memfabric.results.changes import undo_batch
-from memfabric.store.history import digests, ledger, origins, renames
+from memfabric.store.changes import undo_batch
+from memfabric.store.history import ledger, renames
 
 _VERSION_2 = """
     ALTER TABLE started ADD COLUMN adopted INTEGER NOT NULL DEFAULT 0; -- Files first seen with no change recorded.

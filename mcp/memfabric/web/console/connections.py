@@ -4,10 +4,11 @@ from starlette.responses import Response
 
 from memfabric.auth.records import Connection
 from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound
-from memfabric.replies import cuts, folders
-from memfabric.replies.pages.urls import url
-from memfabric.results.spaces import Spaces
+from memfabric.store.spaces import Spaces
+from memfabric.topics.replies import folders
 from memfabric.web import access_form
+from memfabric.web.console import cuts
+from memfabric.web.console.rendering.urls import url
 from memfabric.web.console.visit import Visit, go
 
 

@@ -5,9 +5,9 @@ from contextlib import suppress
 from starlette.responses import Response
 
 from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound
-from memfabric.replies.pages import places
-from memfabric.replies.pages.urls import file_url, folder_url
 from memfabric.web.console import timeline
+from memfabric.web.console.rendering import places
+from memfabric.web.console.rendering.urls import file_url, folder_url
 from memfabric.web.console.visit import Visit, done, go
 
 

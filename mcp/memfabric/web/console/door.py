@@ -13,8 +13,8 @@ from memfabric.auth import sessions, tokens
 from memfabric.auth.limits import TooMany
 from memfabric.errors import MemFabricError
 from memfabric.memory import Memory
-from memfabric.replies.pages.urls import url
 from memfabric.web.console.answers import Answers
+from memfabric.web.console.rendering.urls import url
 from memfabric.web.console.visit import Visit, go
 from memfabric.web.cookies import Cookie
 from memfabric.web.gate import Gate

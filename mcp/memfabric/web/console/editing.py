@@ -9,12 +9,12 @@ from starlette.responses import Response
 
 from memfabric.auth.tokens import digest
 from memfabric.errors import Invalid, MemFabricError, Stale, TooLarge
-from memfabric.replies.pages import places
-from memfabric.replies.pages.urls import file_url, folder_url
-from memfabric.results.limits import MAX_TOPIC_BYTES
-from memfabric.results.merging import Clash
-from memfabric.results.writing import Updated
+from memfabric.store.limits import MAX_TOPIC_BYTES
+from memfabric.topics.results.merging import Clash
+from memfabric.topics.results.writing import Updated
 from memfabric.web.console.entries import copies
+from memfabric.web.console.rendering import places
+from memfabric.web.console.rendering.urls import file_url, folder_url
 from memfabric.web.console.visit import Visit, done
 
 _CHOICE = re.compile(r"keep-([0-9]{1,9})")

@@ -5,13 +5,13 @@ from collections import defaultdict
 
 from starlette.responses import Response
 
-from memfabric.replies.pages import places
-from memfabric.replies.pages.matches import highlighted
-from memfabric.replies.pages.urls import url
-from memfabric.replies.search import cautions
-from memfabric.results.files import Order
+from memfabric.topics.replies.search import cautions
+from memfabric.topics.results.files import Order
 from memfabric.web.console import timeline
 from memfabric.web.console.paging import Pager
+from memfabric.web.console.rendering import places
+from memfabric.web.console.rendering.matches import highlighted
+from memfabric.web.console.rendering.urls import url
 from memfabric.web.console.visit import Visit
 
 _FILES_A_PAGE = 100

@@ -9,12 +9,12 @@ from typing import Any
 from starlette.responses import Response
 
 from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound, Stale
-from memfabric.replies.pages import places, previews
-from memfabric.replies.pages.urls import file_url
-from memfabric.replies.phrasing import counted
-from memfabric.results.files import File
+from memfabric.topics.replies.phrasing import counted
+from memfabric.topics.results.files import File
 from memfabric.web.console.entries import position_of
 from memfabric.web.console.paging import Pager, into_pages
+from memfabric.web.console.rendering import places, previews
+from memfabric.web.console.rendering.urls import file_url
 from memfabric.web.console.visit import Visit, done, go
 
 _ENTRIES_A_PAGE = 100

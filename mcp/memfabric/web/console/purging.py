@@ -3,9 +3,9 @@
 from starlette.responses import Response
 
 from memfabric.errors import Conflict, Invalid, NotFound
-from memfabric.replies.purge import What
-from memfabric.replies.sync import purge_line
-from memfabric.results.purge import Purged
+from memfabric.purge.replies import What
+from memfabric.purge.results import Purged
+from memfabric.sync.replies import purge_line
 from memfabric.web.console.visit import Visit
 
 

@@ -6,10 +6,10 @@ from starlette.responses import Response
 
 from memfabric.errors import Invalid
 from memfabric.memory import Memory
-from memfabric.replies.pages import markdown
-from memfabric.replies.pages.urls import url
 from memfabric.web.console import timeline
 from memfabric.web.console.editing import Editor
+from memfabric.web.console.rendering import markdown
+from memfabric.web.console.rendering.urls import url
 from memfabric.web.console.visit import Visit, done
 
 

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from starlette.responses import Response
 
 from memfabric.auth.tokens import digest
-from memfabric.replies import sync
-from memfabric.replies.pages import diffs, previews
-from memfabric.replies.pages.urls import file_url, folder_url, url
-from memfabric.results.reorganizing import TidyStep
+from memfabric.sync import replies as sync
+from memfabric.topics.results.reorganizing import TidyStep
 from memfabric.web.console import connecting, timeline
 from memfabric.web.console.organizing import Job
+from memfabric.web.console.rendering import diffs, previews
+from memfabric.web.console.rendering.urls import file_url, folder_url, url
 from memfabric.web.console.visit import Visit, done, go
 from memfabric.web.download import Zip
 

@@ -9,11 +9,11 @@ from itertools import groupby
 from starlette.responses import Response
 
 from memfabric.errors import NotFound
-from memfabric.replies.pages import diffs, previews, wording
-from memfabric.replies.pages.urls import file_url, url
-from memfabric.results.changes import Change, Event
-from memfabric.results.files import is_archived
+from memfabric.store.changes import Change, Event
+from memfabric.topics.results.files import is_archived
 from memfabric.web.console.paging import Pager, into_pages
+from memfabric.web.console.rendering import diffs, previews, wording
+from memfabric.web.console.rendering.urls import file_url, url
 from memfabric.web.console.visit import Visit, done, go
 
 _EVENTS_A_PAGE = 25

@@ -17,8 +17,8 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response, StreamingResponse
 
 from memfabric.errors import Invalid, MemFabricError, StorageError
-from memfabric.results.limits import MAX_UPLOAD_BYTES
 from memfabric.settings.files import check_free_space, check_upload_size
+from memfabric.store.limits import MAX_UPLOAD_BYTES
 from memfabric.web import refusals
 from memfabric.web.console.visit import Visit
 

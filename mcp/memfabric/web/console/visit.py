@@ -13,11 +13,11 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from memfabric.errors import Invalid, MemFabricError
 from memfabric.memory import Memory
-from memfabric.replies import phrasing
-from memfabric.replies.pages import places, visibility, wording
-from memfabric.replies.pages.urls import event_url, file_url, folder_url, url
-from memfabric.results.files import File
+from memfabric.topics.replies import phrasing
+from memfabric.topics.results.files import File
 from memfabric.web import pages
+from memfabric.web.console.rendering import places, visibility, wording
+from memfabric.web.console.rendering.urls import event_url, file_url, folder_url, url
 from memfabric.web.gate import Gate
 from memfabric.web.refusals import headers_of, status_of
 

@@ -4,7 +4,7 @@ import datetime
 
 from pydantic import Field
 
-from memfabric.results.spaces import Spaces
+from memfabric.store.spaces import Spaces
 from memfabric.web.rest.call import Answer, Asked, Call, Context
 
 

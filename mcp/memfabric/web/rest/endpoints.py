@@ -10,7 +10,7 @@ from starlette.routing import Route
 
 from memfabric.errors import Invalid, ReadOnly
 from memfabric.memory import Memory
-from memfabric.results.merging import Clash
+from memfabric.topics.results.merging import Clash
 from memfabric.web.gate import LOCAL, Gate
 from memfabric.web.refusals import API, Forbidden, NeedsVersion, NotJson, status_of
 from memfabric.web.rest import CALLS, openapi

@@ -7,8 +7,8 @@ from urllib.parse import quote
 from pydantic import Field
 
 from memfabric.errors import NotFound, Stale
-from memfabric.results import files
-from memfabric.results.writing import Marks
+from memfabric.topics.results import files
+from memfabric.topics.results.writing import Marks
 from memfabric.web.refusals import API
 from memfabric.web.rest.call import Answer, Asked, Call, Context, Entry, Paging, Written, reply
 

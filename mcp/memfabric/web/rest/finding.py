@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from memfabric.replies import cuts
-from memfabric.replies.search import cautions
+from memfabric.topics.replies.search import cautions
+from memfabric.web.console import cuts
 from memfabric.web.rest.call import Answer, Asked, Call, Context, Entry, Paging
 
 

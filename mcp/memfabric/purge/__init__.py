@@ -1,0 +1,1 @@
+"""Erasing for good. Only the owner does this: no tool can."""

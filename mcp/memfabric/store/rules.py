@@ -1,0 +1,75 @@
+"""Reading the user's standing rules, and the two settings that live among them."""
+
+import re
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+
+from memfabric.markdown import names
+from memfabric.markdown.header import BOM
+from memfabric.store.limits import RULES_CHARACTERS, fitting
+
+SETTING = re.compile(
+    r"^[ \t\ufeff]*(?:[-*] )?(?P<key>is_onboarded|time ?zone)[ \t]*:[ \t]*(?P<value>[^\r\n]*)", re.I | re.M
+)
+_MERE_HEADING = re.compile(r"#+ [A-Za-z]+$")  # A longer one may be a rule in itself.
+
+
+@dataclass(frozen=True)
+class Rules:
+    text: str
+    version: str
+    path: str = names.RULES
+    others: tuple["Rules", ...] = ()  # Those that a connection follows beside its home's, and does not edit.
+    newest_first: tuple[str, ...] = ()  # Its lines, where a listing must choose among them.
+
+    @property
+    def folder(self) -> str:
+        return "" if self.path == names.RULES else names.folder_of(self.path)
+
+    @property
+    def onboarded(self) -> bool:
+        """Onboarding edits the owner's rules, so it is never due where the home is a folder."""
+        return bool(self.folder) or settings_in(self.text).get("is_onboarded", "").lower() in ("true", "yes")
+
+    @property
+    def timezone(self) -> str | None:
+        return settings_in(self.text).get("timezone") or None
+
+    @property
+    def added_lines(self) -> list[str]:
+        """What the user wrote, as against what every memory starts with."""
+        return [line for rules in (*self.others, self) for line in rules.own_lines]
+
+    @property
+    def own_lines(self) -> list[str]:
+        """Those of this file alone."""
+        standard = set(default_rules(self.folder).splitlines())
+        lines = (line.strip() for line in self.text.removeprefix(BOM).splitlines())
+        return [line for line in lines if not (line in standard or _MERE_HEADING.match(line) or SETTING.match(line))]
+
+    @property
+    def listed_lines(self) -> list[str]:
+        """Those of its own lines that a listing has room for."""
+        lines = self.own_lines
+        places = {line: place for place, line in enumerate(lines)}
+        newest = (places[line] for line in self.newest_first if line in places)
+        return [lines[place] for place in fitting([len(line) + 1 for line in lines], RULES_CHARACTERS, newest)]
+
+    @property
+    def cut_lines(self) -> list[str]:
+        listed = set(self.listed_lines)
+        return [line for line in self.own_lines if line not in listed]
+
+
+@cache
+def default_rules(folder: str = "") -> str:
+    """Memories keep their own copy, so a line that is reworded here shows up there as one the user added."""
+    template = Path(__file__).with_name("folder_rules.md" if folder else "default_rules.md")
+    return template.read_text(encoding="utf-8").replace("{folder}", folder)
+
+
+@lru_cache(maxsize=4)
+def settings_in(text: str) -> dict[str, str]:
+    """By key. The last line wins, as one added at the end is the newest."""
+    return {line["key"].lower().replace(" ", ""): line["value"].strip("\"'` \t") for line in SETTING.finditer(text)}

@@ -1,0 +1,90 @@
+"""Sync, in words."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from memfabric.sync.results import HubPurge, SyncRound, SyncStatus, Waiting
+from memfabric.topics.replies.phrasing import counted, some
+
+_SHOWN = 5
+_RELEASE = "`memfabric sync --release`"
+_REASONS = {
+    "unsent": "changed here since the last round",
+    "hidden": "ignored {where}",
+    "hidden hub": "outside the token's spaces, or ignored on the hub",
+    "read_only": "the token may only read there, so the change stays here",
+    "append_only": "the token may only add there, so the change stays here",
+    "bad_name": "not a name that a memory file can have {where}",
+    "clash": "the disk {where} cannot tell the name from another that it has. Rename one of them",
+    "unreadable": "cannot be read {where}",
+    "too_large": "past the size limit {where}",
+    "stale": "was being changed {where}, and is left for the next round",
+    "purged_on_hub": (
+        "text was purged from it on the hub, and this copy has entries that the hub lacks. Purge what must not "
+        f"return, then run {_RELEASE}"
+    ),
+    "purged_here": f"the hub's copy may hold text that was purged. Purge it on the hub too, then run {_RELEASE}",
+}
+
+
+def round_lines(result: SyncRound) -> list[str]:
+    lines = []
+    if result.hub_replaced:
+        lines.append("The hub's history was replaced or rolled back, so this round deletes nothing.")
+    moves = (
+        (result.received, "Received {}", "Would receive {}"),
+        (result.sent, "Sent {}", "Would send {}"),
+        (result.deleted_here, "Removed {} here", "Would remove {} here"),
+        (result.deleted_on_hub, "Removed {} on the hub", "Would remove {} on the hub"),
+    )
+    for paths, did, would in moves:
+        if paths:
+            lines.append(f"{(would if result.dry_run else did).format(counted(len(paths), 'file'))}: {_named(paths)}.")
+    if result.conflicts:
+        lines.append(
+            f"Both sides changed the same entry in {_named(result.conflicts)}. Each wording is kept, marked "
+            "(conflict): forget or replace the wrong one."
+        )
+    lines += waiting_lines(result.waiting)
+    if result.dry_run:
+        return [*(lines or ["Nothing would move."]), "This was a dry run: nothing was changed."]
+    return [*lines, f"{'The rest is in' if result.waiting else 'In'} step with {result.url}."]
+
+
+def status_lines(status: SyncStatus) -> list[str]:
+    last = f"Last round: {status.last_round:%Y-%m-%d %H:%M}." if status.last_round else "No round has finished yet."
+    lines = [f"Syncs with {status.url or 'a hub'}. {last}{'' if status.waiting else ' Nothing is waiting.'}"]
+    return lines + [f"Sync fails: {status.failure}"] * bool(status.failure) + waiting_lines(status.waiting)
+
+
+def waiting_lines(waiting: Iterable[Waiting]) -> list[str]:
+    by_reason = defaultdict(list)
+    for each in waiting:
+        reason = _REASONS.get(f"{each.reason} {each.side}", _REASONS[each.reason])
+        by_reason[reason.format(where="on the hub" if each.side == "hub" else "here")].append(each.path)
+    return [f"Waiting, {counted(len(paths), 'file')} ({_named(paths)}): {why}." for why, paths in by_reason.items()]
+
+
+def cut_off_line(since: datetime) -> str:
+    """For a model, in the listing."""
+    return f"This copy of the memory last synced on {since:%Y-%m-%d}, so it may lack what was saved elsewhere since."
+
+
+def purge_line(purge: HubPurge) -> str:
+    if purge.outcome == "erased":
+        return (
+            f"The hub at {purge.url} has erased it from the files that held it here, with their past. A purge on the "
+            "hub also searches the files and history that never came here."
+        )
+    if purge.outcome == "in_history":
+        return (
+            f"The hub at {purge.url} still has it in its history, and so may other replicas. Purge it on the hub too: "
+            "only the owner's secret can erase it there."
+        )
+    return f"The hub at {purge.url} still has it. Purge it there too. {purge.failure or ''}".rstrip()
+
+
+def _named(paths: Sequence[str]) -> str:
+    """A hub chooses these, so they are shown short and on one line."""
+    return some([path[:80] if path.isprintable() else ascii(path[:80]) for path in paths], _SHOWN)

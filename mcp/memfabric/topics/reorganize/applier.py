@@ -1,0 +1,234 @@
+"""What each kind of operation does to a draft."""
+
+import posixpath
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from functools import cache
+
+from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound, Stale
+from memfabric.markdown import edits, identity, names
+from memfabric.markdown.document import Document, Entry
+from memfabric.markdown.passages import excerpt
+from memfabric.store.draft import Draft
+from memfabric.store.file import StoredFile
+from memfabric.topics import guards, undo
+from memfabric.topics.linking import carried, keeping_links, linking_to
+from memfabric.topics.losses import losses
+from memfabric.topics.operation import Operation
+from memfabric.topics.quotes import entries_quoted, the_one_meant
+from memfabric.topics.reorganize import copies, join
+from memfabric.topics.results.reorganizing import Outcome
+from memfabric.topics.results.writing import Losses
+from memfabric.view.view import View
+
+
+@dataclass(frozen=True)
+class Applier:
+    view: View
+    draft: Draft
+
+    def apply(self, operation: Operation, position: int = 1, count: int = 1) -> Outcome:
+        try:
+            operation.check()
+            self._check_versions(operation.versions or {})
+            step: Callable[[Operation], Outcome] = getattr(self, f"_{operation.type}")
+            return step(operation)
+        except MemFabricError as error:
+            if count > 1:
+                raise type(error)(f"Operation {position} of {count}: {error}") from None
+            raise
+
+    def _merge(self, operation: Operation) -> Outcome:
+        sources = self._sources(operation)
+        target = self._target(operation.target_filename, sources)
+        parts = sources if operation.content else self._with_copies_merged(sources, target)
+        if len(sources) < 2 and parts == sources:
+            raise Invalid("A merge needs two or more source_files. To change one file's name, use rename.")
+        parts = [StoredFile(file.path, self._carried(file.text, file.path, target)) for file in parts]
+        if operation.content:
+            text = join.with_headers_of(parts, self._from_model(target, operation.content, sources))
+        else:
+            text = parts[0].text if len(parts) == 1 else join.merged_text(parts, target)
+        entries = Document(text).entries
+        gone = [file for file in sources if file.path != target]
+        with keeping_links(self.view, self.draft, gone, target) as relinked:
+            for file in gone:
+                self.draft.delete(file.path, into=target)
+            if entries or len(sources) > 1:  # The copy of a deleted file may have nothing new.
+                self.draft.write(target, text)
+        kept = 0 if operation.content else len(entries)
+        originals = [file for file in sources if file.path in {part.path for part in parts}]
+        copied = {identity.key(entry) for file in sources if file not in originals for entry in file.document.entries}
+        return Outcome(
+            "merge",
+            self._names(sources),
+            (self.view.files.name_of(target),),
+            entries=kept,
+            repeats=kept and sum(len(file.document.entries) for file in parts) - kept,
+            blurred=join.blurred_subjects(parts, cache(self.view.catalog.is_subject)) if kept else (),
+            lost=losses((self._carried(file.text, file.path, target) for file in originals), [text]),
+            relinked=self._names(relinked.changed),
+            broken_links_in=self._names(relinked.broken_in),
+            outdated=len(copied - {identity.key(entry) for file in parts for entry in file.document.entries}),
+            conflicts=sum(entry.conflict for entry in entries),
+        )
+
+    def _with_copies_merged(self, sources: Sequence[StoredFile], target: str) -> list[StoredFile]:
+        """The sources, with each conflict copy merged into its original if that is among them or was deleted."""
+        files = {file.path: file for file in sources}
+        for copy in sources:
+            original = copies.original_of(self.view, copy.path)
+            if original and (original.heir in files or not original.heir) and copy.path != target:
+                path = original.heir or target
+                text = self._carried(files.pop(copy.path).text, copy.path, path)
+                current = files[path].text if path in files else ""
+                files[path] = StoredFile(path, copies.merged_with_copy(self.view, original.path, current, text))
+        return list(files.values())
+
+    def _split(self, operation: Operation) -> Outcome:
+        source = self._open(operation.source_file)
+        parts: dict[str, str] = {}
+        for name, content in (operation.new_files or {}).items():
+            path = self._target(name, [source])
+            if path in parts:
+                raise Invalid(f"Two of new_files have the name {names.fold(name)}. Give each its own.")
+            parts[path] = self._from_model(path, content, [source])
+        if list(parts) == [source.path]:
+            raise Invalid("A split needs a new file. To rewrite a file, use update_memory.")
+        linking = linking_to(self.view, self.draft, [source])
+        self.draft.delete(source.path)
+        results = [self.draft.write(path, text) for path, text in parts.items()]
+        return Outcome(
+            "split",
+            self._names([source]),
+            self._names(results),
+            lost=losses([source.text], parts.values()),
+            broken_links_in=() if source.path in parts else self._names(linking),
+        )
+
+    def _synthesize(self, operation: Operation) -> Outcome:
+        sources = self._sources(operation)
+        target = self._target(operation.target_filename, sources)
+        replaced = [file for file in sources if file.path == target]
+        text = self._from_model(target, operation.content or "", replaced)
+        if replaced and target not in map(self.draft.path_for, operation.versions or ()):
+            to_add = "Choose a new target_filename, or pass versions if you do mean to overwrite this source."
+            guards.check_not_gutted(self.view.files.name_of(replaced[0].path), replaced[0], text, to_add=to_add)
+        result = self.draft.write(target, text)
+        lost = losses((file.text for file in replaced), [text])
+        return Outcome("synthesize", self._names(sources), self._names([result]), lost=lost)
+
+    def _rename(self, operation: Operation) -> Outcome:
+        source = self._open(operation.old_filename)
+        if (path := self._path_for(operation.new_filename)) == source.path:
+            raise Invalid(f"{self.view.files.name_of(source.path)} has that name already. Give a different one.")
+        if self.draft.get(path):
+            raise Conflict(f"{self.view.files.name_of(path)} already exists. Choose another name, or merge the two.")
+        if names.stem(names.fold(path)) == names.stem(names.fold(source.path)) and not self.draft.original(path):
+            # Into another folder, `Blade Runner.md` keeps its spelling, by which editors find it.
+            path = names.note_path(posixpath.join(posixpath.dirname(path), posixpath.basename(source.path)))
+        text = self._carried(source.text, source.path, path)
+        with keeping_links(self.view, self.draft, [source], path) as relinked:
+            result = self.draft.write(path, text)
+            self.draft.delete(source.path, into=path)
+        return Outcome(
+            "rename",
+            self._names([source]),
+            self._names([result]),
+            relinked=self._names(relinked.changed),
+            broken_links_in=self._names(relinked.broken_in),
+        )
+
+    def _move(self, operation: Operation) -> Outcome:
+        source = self._open(operation.source_file)
+        path = self._path_for(operation.target_filename)
+        if path == source.path:
+            raise Invalid("A move needs a target_filename other than its source_file.")
+        moved = self._entries_to_move(source, operation)
+        in_order = sorted(moved, key=lambda entry: (entry.date or date.min, entry.start))
+        target = self.draft.get(path) or StoredFile(path, f"# {names.title(path)}\n")
+        blocks = [self._carried(edits.portable(source.document, entry), source.path, path) for entry in in_order]
+        result = self.draft.write(path, edits.append(target.document, blocks))
+        left = self.draft.write(source.path, edits.remove(source.document, moved))
+        return Outcome(
+            "move",
+            self._names([source]),
+            self._names([result]),
+            len(moved),
+            left_empty=not left.document.entries,
+        )
+
+    def _entries_to_move(self, source: StoredFile, operation: Operation) -> set[Entry]:
+        name, entries, moved = self.view.files.name_of(source.path), source.document.entries, set()
+        for position in operation.positions or ():
+            if position not in range(len(entries)):
+                raise NotFound(f"{name} has no entry {position}. Read it again.")
+            moved.add(entries[position])
+        for quote in operation.entries or ():
+            if not (found := entries_quoted([source], quote)):
+                raise NotFound(f"No entry of {name} holds {excerpt(quote)!r}. Read it, and quote exactly.")
+            moved |= {each.entry for each in the_one_meant(found, quote)}
+        return moved
+
+    def _delete(self, operation: Operation) -> Outcome:
+        file = self._open(operation.filename)
+        linking = linking_to(self.view, self.draft, [file])
+        self.draft.delete(file.path)
+        lost = Losses(entries=len(file.document.entries))
+        return Outcome("delete", self._names([file]), lost=lost, broken_links_in=self._names(linking))
+
+    def _undo(self, operation: Operation) -> Outcome:
+        files, kept_in = undo.take_back(self.view, self.draft, operation.change or 0)
+        touched = self.view.history.change(operation.change or 0).files
+        removed = tuple(touch.name for touch in touched if not self.draft.get(touch.path))
+        return Outcome("undo", files, kept_in, undone=operation.change, removed=removed)
+
+    def _open(self, name: str | None) -> StoredFile:
+        with suppress(Invalid):
+            if file := self.draft.get(self._path_for(name)):
+                return file
+        return self.view.files.open(name or "", self.draft)
+
+    def _path_for(self, name: str | None) -> str:
+        """An earlier operation may have put a file of this name under another spelling."""
+        path = self.draft.path_for(name or "")
+        new = (file.path for file in self.draft.written if not self.draft.original(file.path))
+        return (
+            path if self.draft.get(path) else next((each for each in new if names.fold(each) == names.fold(path)), path)
+        )
+
+    def _carried(self, text: str, source: str, destination: str) -> str:
+        return carried(self.view, self.draft, text, source, destination)
+
+    def _sources(self, operation: Operation) -> list[StoredFile]:
+        return list(dict.fromkeys(self._open(name) for name in operation.source_files or ()))
+
+    def _names(self, files: Sequence[StoredFile]) -> tuple[str, ...]:
+        return tuple(self.view.files.name_of(file.path) for file in files)
+
+    def _target(self, name: str | None, sources: Sequence[StoredFile]) -> str:
+        path = self._path_for(name)
+        if (existing := self.draft.get(path)) and existing not in sources:
+            raise Conflict(
+                f"{self.view.files.name_of(existing.path)} exists and is not a source of this operation, so it is not "
+                "overwritten. Choose another name, make it a source of a merge, or add to it with move."
+            )
+        return path
+
+    def _from_model(self, path: str, content: str, replaced: Sequence[StoredFile]) -> str:
+        """The text for `path`, from content that stands in for the replaced files."""
+        guards.check_content(content)
+        for file in replaced:
+            guards.check_seen_whole(self.view.files.name_of(file.path), file)
+        existing = self.draft.get(path)
+        return edits.rewrite(existing.document if existing else Document(""), content, keep_header=True)
+
+    def _check_versions(self, versions: Mapping[str, str]) -> None:
+        for name, version in versions.items():
+            # As it was read, before any operation of this call.
+            file = self.draft.original(self.draft.path_for(name))
+            if not file:
+                raise Stale(f"{name} no longer exists. List the memory to see what became of it.")
+            guards.check_version(self.view.files.name_of(file.path), file, version)

@@ -1,0 +1,99 @@
+"""Folders and spaces in words: for a model in its listing, and for the owner who gives them."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from memfabric.store.spaces import ALL, Level, Spaces
+from memfabric.topics.replies.phrasing import counted, within
+from memfabric.topics.results.files import FolderInfo
+
+HEADING = "Folders, as name (topics): the newest. Pass folder to list one; a query searches them all."
+
+_FIRST_PAGE_FOLDERS = 30
+_NEWEST_CHARACTERS = 110
+_LIMITS = {Level.READ: "read-only", Level.APPEND: "add only"}
+_VERBS = {
+    Level.WRITE: "see and change",
+    Level.APPEND: "see and add to, but not change,",
+    Level.READ: "see, but not change,",
+}
+
+
+def name(folder: str) -> str:
+    return f"{folder}/" if folder else "main"
+
+
+def first_and_later(folders: Sequence[FolderInfo]) -> tuple[list[FolderInfo], list[FolderInfo]]:
+    """Those that were changed last get a line on the first page. Both lists are by name."""
+    latest = sorted(folders, key=lambda each: -each.updated.timestamp() if each.updated else 0)[:_FIRST_PAGE_FOLDERS]
+    first = {each.name for each in latest}
+    return [each for each in folders if each.name in first], [each for each in folders if each.name not in first]
+
+
+def line(folder: FolderInfo) -> str:
+    facts = [f"{folder.topics:,}" if folder.topics or folder.archived else "empty"]
+    facts += [f"{folder.archived:,} archived"] * bool(folder.archived) + [_LIMITS.get(folder.level, "")]
+    newest = within((f"{each}," for each in folder.newest), _NEWEST_CHARACTERS) or [
+        f"{each}," for each in folder.newest[:1]
+    ]
+    return f"{name(folder.name)} ({', '.join(filter(None, facts))}): {' '.join(newest)[:-1]}".removesuffix(": ")
+
+
+def own_spaces(spaces: Spaces) -> list[str]:
+    """What a model must know of its own spaces. With all of the memory, that is nothing."""
+    lines = [f"Your home is {name(spaces.home)}: a name with no folder means a file there."] * bool(spaces.home)
+    for level, limit in _LIMITS.items():
+        if limited := [_for_a_model(each.folder) for each in spaces.entries if each.level == level]:
+            lines.append(f"{limit.capitalize()} for you: {', '.join(limited)}.")
+    return [" ".join(lines)] if lines else []
+
+
+def granted(spaces: Spaces, *, read_only: bool = False) -> str:
+    """What a connection can do, in a sentence or two, for the owner."""
+    levels = {each.folder: min(each.level, Level.READ) if read_only else each.level for each in spaces.entries}
+    sentences = []
+    for level, verb in _VERBS.items():
+        # An entry that only repeats what `all` allows says nothing.
+        folders = [
+            folder for folder in levels if levels[folder] == level and (folder == ALL or levels.get(ALL) != level)
+        ]
+        if folders:
+            others = any(each != level for each in levels.values())
+            sentences.append(f"Can {verb} {_listed([_for_the_owner(folder, others) for folder in folders])}.")
+    return " ".join([*sentences, *["Sees nothing else."] * spaces.is_confined])
+
+
+def owners_overview(
+    folders: Sequence[FolderInfo],
+    held_back: Sequence[str],
+    bound: Mapping[Path, Spaces],
+    connections: Sequence[tuple[str, str]],
+) -> str:
+    """`connections` has each one's name, and what it was granted."""
+    parts = {
+        "Folders:": [f"{each.name or 'main'} ({summary(each)})" for each in folders],
+        "Ignored since the upgrade, until you run `memfabric space include NAME`:": held_back,
+        "Bound directories:": [f"{place}: {granted(spaces)}" for place, spaces in bound.items()],
+        "Connections:": [f"{who}: {what}" for who, what in connections],
+    }
+    lines = [line for title, items in parts.items() if items for line in (title, *(f"  {item}" for item in items))]
+    hint = ["Make a folder with: memfabric space create NAME"] * (not any(each.name for each in folders))
+    return "\n".join([*lines, *hint])
+
+
+def summary(folder: FolderInfo) -> str:
+    return counted(folder.topics, "topic") + (f", {folder.archived:,} archived" if folder.archived else "")
+
+
+def _for_a_model(folder: str) -> str:
+    return "folders not named here" if folder == ALL else name(folder)
+
+
+def _for_the_owner(folder: str, among_others: bool) -> str:
+    if folder == ALL:
+        return "everything else" if among_others else "everything"
+    return f"the folder {folder}" if folder else "the files outside any folder (main)"
+
+
+def _listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

@@ -1,0 +1,108 @@
+"""Files, as they are listed and read."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Literal
+
+from memfabric.markdown import identity
+from memfabric.markdown.document import Document, Entry, Heading
+from memfabric.markdown.header import Header
+from memfabric.markdown.names import RULES, is_archived
+from memfabric.search.results import Upcoming
+from memfabric.store.changes import Change
+from memfabric.store.rules import Rules
+from memfabric.store.spaces import Level, Spaces
+
+__all__ = [
+    "RULES",
+    "Day",
+    "Entry",
+    "File",
+    "FileInfo",
+    "FolderInfo",
+    "Header",
+    "Order",
+    "Overview",
+    "Totals",
+    "is_archived",
+]
+
+Order = Literal["name", "recent", "oldest", "largest"]
+
+
+@dataclass(frozen=True, slots=True)
+class FileInfo:
+    """A file's line in the listing."""
+
+    name: str
+    path: str
+    entries: int
+    size: int
+    updated: datetime
+    pinned: bool
+    description: str
+    first_line: str
+    told: date | None = None  # The day of its newest dated entry, or else that in its name.
+
+
+@dataclass(frozen=True, slots=True)
+class FolderInfo:
+    """A folder's line in the listing."""
+
+    name: str  # Empty for the top.
+    topics: int
+    archived: int
+    updated: datetime | None
+    newest: tuple[str, ...]  # The names of the topics that were changed last.
+    level: Level
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    text: str
+    version: str
+    size: int
+    updated: datetime
+    header: Header
+    entries: tuple[Entry, ...]
+    backlinks: tuple[str, ...] = ()
+    broken_links: tuple[str, ...] = ()
+
+    @property
+    def title(self) -> Heading | None:
+        return Document(self.text).title
+
+    def key_of(self, entry: Entry) -> str:
+        """Names an entry as it is written, so that it is found again after others are added."""
+        return identity.version_of(self.text[entry.start : entry.end].rstrip())
+
+
+@dataclass(frozen=True)
+class Overview:
+    now: datetime  # In the user's time zone.
+    topics: int
+    archived: int
+    recent: tuple[FileInfo, ...]  # Pinned topics, then the most recently changed.
+    pinned: tuple[File, ...]
+    rules: Rules | None  # None if they cannot be read, which is among the problems.
+    rule_and_pin_changes: tuple[Change, ...]  # Of the last week.
+    problems: tuple[str, ...]
+    tidying_due: str  # Why, in a few words, or empty.
+    spaces: Spaces
+    coming_up: tuple[Upcoming, ...] = ()  # The next 14 days, the soonest first.
+    cut_off_since: datetime | None = None  # For a replica whose last round was more than a day ago.
+    # For the listing of one folder:
+    folder: str | None = None
+    topics_here: int = 0  # Without those of the folders below.
+    folders: tuple[FolderInfo, ...] = ()  # The other branches.
+
+
+Day = date | str | None  # A date, or an ISO date or timestamp.
+
+
+@dataclass(frozen=True)
+class Totals:
+    files: int
+    entries: int
+    size: int

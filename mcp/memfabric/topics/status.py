@@ -1,0 +1,128 @@
+"""The memory's size, health and recent activity."""
+
+import re
+from collections import defaultdict
+from datetime import UTC, date, datetime, timedelta
+from functools import partial
+
+from memfabric.errors import MemFabricError
+from memfabric.importing import digest
+from memfabric.search.catalog.queries import Catalog
+from memfabric.settings import time_zone
+from memfabric.store.changes import Filter
+from memfabric.topics.advice import tidy
+from memfabric.topics.results.files import FileInfo, Totals
+from memfabric.topics.results.status import DayOfActivity, Status
+from memfabric.view.folders import held_back_message
+from memfabric.view.view import View
+
+_SYNCED_FOLDER = re.compile(
+    r"(?:dropbox|onedrive|google ?drive|my drive|icloud ?drive|mobile documents|cloudstorage|nextcloud|owncloud)\b",
+    re.I,
+)
+_SYNC_MARKERS = (".stfolder", ".dropbox.cache")
+
+
+def status(view: View) -> Status:
+    view.prepare()
+
+    def survey(catalog: Catalog) -> tuple[Totals, Totals, list[FileInfo], list[FileInfo], list[str]]:
+        topics, archive = (catalog.totals(archive=each) for each in (False, True))
+        largest, oldest = (
+            catalog.files(order="largest", limit=3),
+            catalog.files(order="oldest", limit=3),
+        )
+        return topics, archive, largest, oldest, catalog.problems(view.today())
+
+    topics, archive, largest, oldest, problems = view.survey(survey, force=True)
+    recent, events, new_files, last_reorganize, undigested = [], [], 0, None, 0
+    try:
+        recent, events = view.history.changes(limit=5), view.history.events(Filter(), limit=5)
+        new_files, last_reorganize = _since_reorganize(view)
+        undigested = digest.count_due(view)
+    except MemFabricError as error:
+        problems.insert(0, str(error))
+    downloaded = None if view.access.is_confined else view.state.get("last_download", float)
+    return Status(
+        now=view.now(),
+        topics=topics,
+        archive=archive,
+        files_since_reorganize=new_files,
+        last_reorganize=last_reorganize,
+        last_download=datetime.fromtimestamp(downloaded, UTC) if downloaded else None,
+        largest=tuple(largest),
+        oldest=tuple(oldest),
+        recent_changes=tuple(recent),
+        problems=(*_system_problems(view), *_folder_problems(view), *problems),
+        recent_events=tuple(events),
+        tidy_plan=tuple(tidy.plan(view)),
+        chats_to_digest=undigested,
+        is_confined=view.access.is_confined,
+    )
+
+
+def activity(view: View, days: int) -> list[DayOfActivity]:
+    """The last days, oldest first."""
+    today, zone = view.today(), view.zone()
+    size = sum(view.survey(partial(Catalog.totals, archive=each)).size for each in (False, True))
+    since = view.clock() - (days + 1) * 86400
+    growth = defaultdict(list)
+    for at, grown in view.history.activity(since=since):
+        growth[datetime.fromtimestamp(at, zone).date()].append(grown)
+    result = []
+    for day in (today - timedelta(back) for back in range(days)):
+        result.append(DayOfActivity(day, len(growth[day]), max(size, 0)))
+        size -= sum(growth[day])
+    return result[::-1]
+
+
+def _since_reorganize(view: View) -> tuple[int, date | None]:
+    last, created = view.history.last_reorganize()
+    if last:
+        return created, last.at.astimezone(view.zone()).date()
+    if view.access.is_confined:
+        return created, None
+    # A data dir of the original MemFabric counts these in status.json.
+    try:
+        day = date.fromisoformat(view.state.get("last_reorganize_date", str) or "")
+    except ValueError:
+        day = None
+    return created + (view.state.get("files_since_last_reorganize", int) or 0), day
+
+
+def _system_problems(view: View) -> list[str]:
+    if view.access.is_confined:
+        return []
+    problems = list(view.state.notices())
+    if aside := view.history.set_aside():
+        problems.append(
+            f"A damaged history was set aside as system/{aside[0].name}, and a new one begun. The memory files are not "
+            "affected. Delete it when you no longer want it."
+        )
+    if any(view.data_dir.glob("system/grants.damaged-*.sqlite")):
+        problems.append("The grants database was damaged, so clients must connect again. See `memfabric doctor`.")
+    try:
+        if name := view.rules().timezone:
+            time_zone(name)
+    except MemFabricError as error:
+        problems.append(f"In the rules: {error}")
+    folders = [view.data_dir.resolve(), *view.data_dir.resolve().parents]
+    if any(_SYNCED_FOLDER.match(each.name) or any((each / m).exists() for m in _SYNC_MARKERS) for each in folders):
+        problems.append(
+            "The data dir seems to be in a synced folder, which damages its databases. Move MEMFABRIC_DATA_DIR out of "
+            "it, and sync only MEMFABRIC_MEMORY_DIR."
+        )
+    return problems
+
+
+def _folder_problems(view: View) -> list[str]:
+    missing = [folder for folder in view.spaces.folders if view.folders.directory(folder) is None]
+    return [
+        *(
+            (f"This connection was given the folder {folder}, which is missing or is hidden by .memfabricignore.")
+            for folder in missing
+        ),
+        *view.folders.home_problems(),
+        *map(held_back_message, view.folders.held_back()),
+        *((f"{path} is ignored: {why}.") for path, why in sorted(view.files.ignored.items())),
+    ]

@@ -1,0 +1,155 @@
+"""Taking changes back, by a three-way merge with what has been changed since."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import takewhile
+
+from memfabric.errors import Conflict, NotFound
+from memfabric.markdown import edits, names
+from memfabric.markdown.document import UNDATED, Document
+from memfabric.markdown.merge import merge
+from memfabric.markdown.parts import Item, only_in, parts
+from memfabric.store.changes import Change, Edit, Filter, Undone
+from memfabric.store.draft import Draft
+from memfabric.topics import history
+from memfabric.view.view import View
+
+
+def changes(view: View, *, limit: int | None, before: int | None, name: str | None, batch: str | None) -> list[Change]:
+    return history.changes(view, Filter(before=before, batch=batch), limit=limit, name=name)
+
+
+def undo(view: View, number: int) -> Undone:
+    with view.change("undo") as draft:
+        files, kept_in = take_back(view, draft, number)
+    return Undone(draft.number, number, files, kept_in)
+
+
+def restore(view: View, name: str) -> Undone:
+    """Bring back one deleted file, whatever else its change did."""
+    view.refresh()
+    with view.change("undo") as draft:
+        paths = view.history.paths_named(name)
+        if not (found := next((each for each in view.history.deleted() if each.path in paths), None)):
+            raise NotFound(f"History has no deleted file named {name!r}. It may have been renamed, merged or purged.")
+        number = found.change.number
+        edit = view.history.edit(number, found.path)
+        _check_name_is_free(view, draft, number, edit)
+        if take_back_edit(draft, edit) is None:
+            raise _overtaken(view, draft, number, edit)
+        if len(found.change.files) == 1 and view.history.is_all_in_sight(found.change):
+            draft.undoes.append(number)
+    return Undone(draft.number, number, (found.name,), ())
+
+
+def take_back(view: View, draft: Draft, number: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Put an undo into a draft. Returns the files' names, and those of them that keep later changes."""
+    change = view.history.change(number)
+    if not view.history.is_all_in_sight(change):
+        raise Conflict(
+            f"Change {number} cannot be undone from this connection, which sees only a part of the memory. Ask the "
+            "owner."
+        )
+    if change.undone_by or number in draft.undoes:
+        raise Conflict(f"Change {number} was already undone, by change {change.undone_by or 'this one'}.")
+    if change.is_erased:
+        raise Conflict(f"Change {number} cannot be undone, as its text has been purged.")
+    files = {}
+    for touch in change.files:
+        view.access.require(touch.path)
+        edit = view.history.edit(number, touch.path)
+        _check_name_is_free(view, draft, number, edit)
+        if not any(each.kind == "deleted" for each in change.files):
+            edit = _under_its_name_now(view, draft, number, edit)
+        if (kept := take_back_edit(draft, edit)) is None:
+            raise _overtaken(view, draft, number, edit)
+        files[edit.name] = kept
+    draft.undoes.append(number)
+    for touch in change.files:
+        if touch.into and not draft.get(touch.into):  # It goes back to its old name.
+            draft.delete(touch.into, into=touch.path)
+    return tuple(files), tuple(name for name, kept in files.items() if kept)
+
+
+def take_back_edit(draft: Draft, edit: Edit) -> bool | None:
+    """Put one file back. Says whether it keeps later changes, or None if those are in the way."""
+    now = file.text if (file := draft.get(edit.path)) else None
+    if edit.before == edit.after:  # It only named the file, or a purge has emptied it.
+        return False
+    if now == edit.after or (edit.after is None and now == edit.before):
+        draft.restore(edit.path, edit.before)
+        return False
+    # What has been moved since would stay where it went, so a merge without conflicts is not enough.
+    if now is None or edit.after is None or _gone_since(edit, now):
+        return None
+    start = f"# {names.title(edit.path)}\n" if edit.before is None else edit.before
+    merged = merge(edit.after, _with_own_heading(edit, now), start)
+    if merged.conflicts:
+        return None
+    kept = merged.text.strip() != start.strip()
+    draft.restore(edit.path, merged.text if kept else edit.before)
+    return kept
+
+
+def _gone_since(edit: Edit, now: str) -> list[Item]:
+    """What an edit wrote that the file no longer has as it was written."""
+    if now.startswith(edit.after or ""):
+        return []
+    written = only_in(edit.after or "", edit.before or "", marks=True)
+    gone = set(only_in(edit.after or "", now, marks=True))
+    return [item for item in written if item in gone and item.kind != "title"]
+
+
+def _with_own_heading(edit: Edit, now: str) -> str:
+    """Lines that were added by hand under the entry that goes would otherwise fall under an older one's date."""
+    after = edit.after or ""
+    if not now.startswith(after) or not after.endswith(("\n", "\r")) or now[len(after) :].lstrip()[:1] in "#`~":
+        return now
+    document = Document(after)
+    if not any(entry.has_heading for entry in document.entries[-1:]) or parts(after)[-1] in (edit.before or ""):
+        return now
+    return edits.append(document, [f"## {UNDATED}\n{now[len(after) :].lstrip()}"])
+
+
+def _under_its_name_now(view: View, draft: Draft, number: int, edit: Edit) -> Edit:
+    """An edit to a file that has been renamed or merged since is taken back where its text went."""
+    path = next(reversed(view.history.later_paths(edit.path, number)), edit.path)
+    return replace(edit, path=path) if draft.get(path) and not _is_as_left(draft, edit) else edit
+
+
+def _is_as_left(draft: Draft, edit: Edit) -> bool:
+    return bool((file := draft.get(edit.path)) and file.text == edit.after)
+
+
+def _check_name_is_free(view: View, draft: Draft, number: int, edit: Edit) -> None:
+    """A deleted `Plan.md` does not come back beside a `plan.md` that was made since."""
+    if edit.after is not None or names.is_rules(edit.path):
+        return
+    other = view.files.find(view.spaces.shown(edit.name))
+    if not other or other == edit.path or names.fold(other) != edit.name or not draft.get(other):
+        return
+    for change in view.history.changes(Filter(after=number), paths=[other]):
+        if any(each.path == other and each.kind == "created" for each in change.files):
+            raise Conflict(f"Change {number} cannot be undone, as {edit.name} was made anew by change {change.number}.")
+
+
+def _overtaken(view: View, draft: Draft, number: int, edit: Edit) -> Conflict:
+    """Names the latest change that took out a line which this one wrote, or else the latest that took out any."""
+    view.history.notice([edit.path])
+    file = draft.get(edit.path)
+    written = {line for item in _gone_since(edit, file.text if file else "") for line in item.body.splitlines()}
+
+    def obstacle(removals: Iterator[tuple[int, str]]) -> int | None:
+        found: dict[str, int] = {}
+        for later, removed in takewhile(lambda each: each[0] > number, removals):
+            if not written.isdisjoint(removed.splitlines()):
+                return later
+            found.setdefault("removal" if removed else "addition", later)
+        return found.get("removal") or found.get("addition")
+
+    later = None if file != draft.original(edit.path) else view.history.removals(edit.path, obstacle)
+    cause = f"change {later}" if later else ("an earlier operation of this call")
+    return Conflict(
+        f"Change {number} cannot be undone, as {edit.name} was then altered by {cause}. Undo the later changes first, "
+        "newest to oldest, or edit the file instead."
+    )

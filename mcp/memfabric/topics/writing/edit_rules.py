@@ -1,0 +1,92 @@
+"""Changing the rules, for a model or a person."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from memfabric.errors import Invalid, TooLarge
+from memfabric.markdown import edits
+from memfabric.markdown.document import Document
+from memfabric.markdown.identity import normalize
+from memfabric.markdown.items import BULLET
+from memfabric.settings import time_zone
+from memfabric.store import rules
+from memfabric.store.draft import check_text
+from memfabric.store.file import StoredFile
+from memfabric.store.limits import PAGE_BYTES
+from memfabric.topics import guards
+from memfabric.topics.results.writing import Listed, Updated
+from memfabric.topics.rules import as_listed
+from memfabric.topics.writing.edit import Choices, as_saved, as_updated, replaced
+from memfabric.view.view import View
+
+
+def edit_rules(view: View, content: str, *, old_text: str | None, version: str | None) -> Updated:
+    def edited(file: StoredFile) -> str:
+        guards.check_version("The rules file", file, version)
+        if old_text:
+            return _with_settings(replaced("the rules", file, old_text, content), file, whole=False)
+        if not content.strip():
+            raise Invalid("The new content is empty. Remove only the rules that should go.")
+        if version is None:
+            guards.check_seen_whole("The rules file", file)
+            guards.check_not_gutted(
+                "the rules",
+                file,
+                content,
+                to_add="To add a rule, give a line of the rules as old_text, and it plus the new rule as content.",
+            )
+        return _with_settings(edits.rewrite(file.document, content, keep_header=False), file, whole=True)
+
+    check_text(content)
+    return _change_rules(view, edited)[1]
+
+
+def save_rules(view: View, text: str, version: str, *, base: str | None = None, keep: Choices = None) -> Updated:
+    """As `save`. A person who leaves out a setting means to."""
+    check_text(text)
+    if not text.strip():
+        raise Invalid("The new content is empty. Remove only the rules that should go.")
+    file, result = _change_rules(view, lambda file: as_saved("The rules file", file, text, version, base, keep))
+    return replace(result, merged=version != file.version or bool(keep))
+
+
+def add_rule(view: View, text: str) -> Updated:
+    def added(file: StoredFile) -> str:
+        lines = file.text.rstrip().splitlines()
+        if normalize(rule) in (normalize(_unbulleted(line)) for line in lines):
+            return file.text
+        gap = "\n" if lines and BULLET.match(lines[-1]) else "\n\n" * bool(lines)
+        return file.text.rstrip() + edits.in_style_of(file.document, f"{gap}- {rule}\n")
+
+    check_text(text)
+    if not (rule := _unbulleted(" ".join(text.split()))):
+        raise Invalid("The rule is empty.")
+    return _change_rules(view, added)[1]
+
+
+def _change_rules(view: View, edited: Callable[[StoredFile], str]) -> tuple[StoredFile, Updated]:
+    """Returns the home's rules as they were, and the result."""
+    with view.change("rules") as draft:
+        home = view.rules()
+        view.access.require(home.path)
+        file = draft.get(home.path) or StoredFile(home.path, home.text)
+        text = edited(file)
+        if len(text.encode()) > max(PAGE_BYTES, file.size):
+            raise TooLarge("The rules may have 30 KB at most, as every AI reads them. Keep facts in memory files.")
+        if (zone := rules.settings_in(text).get("timezone")) and zone != home.timezone:
+            time_zone(zone)
+        result = draft.write(home.path, text)
+    return file, as_updated(home.path, draft.number, result, Listed(cut_rules=tuple(as_listed(view).cut_lines)))
+
+
+def _unbulleted(line: str) -> str:
+    bullet = BULLET.match(line)
+    return line[bullet.end() :] if bullet else line
+
+
+def _with_settings(text: str, old: StoredFile, *, whole: bool) -> str:
+    """The new rules, with the settings that a model's rewrite left out."""
+    before, after = rules.settings_in(old.text), rules.settings_in(text)
+    left_out = [key for key in before if key not in after and (whole or key == "is_onboarded")]
+    lines = "".join(f"{key}: {before[key]}\n" for key in left_out)
+    return edits.append(Document(text), [lines]) if lines else text

@@ -1,0 +1,89 @@
+"""What a view may see and change, path by path."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from memfabric.errors import Invalid, ReadOnly
+from memfabric.markdown import names
+from memfabric.markdown.document import Document, Entry
+from memfabric.markdown.identity import version_of
+from memfabric.store.changes import Edit
+from memfabric.store.ignoring import Ignored
+from memfabric.store.spaces import Level, Spaces
+
+
+@dataclass(frozen=True)
+class Access:
+    spaces: Spaces
+    read_only: bool
+    _ignored: Callable[[], Ignored]
+
+    @property
+    def is_confined(self) -> bool:
+        return self.spaces.is_confined
+
+    @property
+    def is_owner(self) -> bool:
+        """Whether it may change everything."""
+        return not (self.read_only or self.is_confined) and all(
+            each.level == Level.WRITE for each in self.spaces.entries
+        )
+
+    @property
+    def signature(self) -> str:
+        """Changes whenever what it may see or change does."""
+        return version_of(f"{self.spaces} {self.read_only} {self._ignored().signature}")
+
+    def level(self, path: str) -> Level:
+        """For any path, whether or not a file is there. A directory's ends in a slash."""
+        if self._ignored().hides(path):
+            return Level.NONE
+        level = self.spaces.level("" if path == names.RULES else names.folder_of(path))
+        return min(level, Level.READ) if self.read_only else level
+
+    def sees(self, path: str) -> bool:
+        return self.level(path) >= Level.READ
+
+    def may(self, path: str, level: Level = Level.WRITE) -> bool:
+        return self.level(path) >= level
+
+    def require(self, path: str, level: Level = Level.WRITE) -> None:
+        name = self.spaces.shown(names.label(path))
+        match self.level(path):
+            case given if given >= level:
+                return
+            case Level.APPEND:
+                raise ReadOnly(
+                    f"In the folder of {name} this connection may only add entries and files. It may not change, "
+                    "retire, move, pin or remove anything, or edit rules."
+                )
+            case Level.READ:
+                raise ReadOnly(f"{name} is in a folder that this connection may only read.")
+        is_granted = self.spaces.level(names.folder_of(path)) and path != names.RULES
+        raise Invalid(
+            f"{name} is hidden by .memfabricignore, so it cannot be written. Choose another name, or tell the user."
+            if is_granted
+            else f"{name} is outside this connection's spaces."
+        )
+
+    def check(self, edit: Edit) -> None:
+        """Refuse an edit that goes beyond what it may do."""
+        if not self.may(edit.path):
+            self.require(edit.path, Level.APPEND if only_adds(edit) else Level.WRITE)
+
+
+def only_adds(edit: Edit) -> bool:
+    """Whether an edit leaves every entry and the header as they are, and pins nothing."""
+    if names.is_rules(edit.path) or edit.after is None or not edit.after.startswith(edit.before or ""):
+        return False
+    before, after = Document(edit.before or ""), Document(edit.after)
+    if edit.before is None:
+        return not after.header.pinned
+
+    def said(document: Document) -> list[Entry]:
+        # An append first closes a code fence that was left open.
+        entries = document.entries[: len(before.entries)]
+        fence = before.outline.open_fence
+        return [replace(entry, end=0, text=entry.text.removesuffix(fence).rstrip(), section="") for entry in entries]
+
+    return before.header == after.header and said(before) == said(after)

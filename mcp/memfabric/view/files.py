@@ -1,0 +1,182 @@
+"""The files, as a view shows them. What it may not see is not there."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from typing import IO, Literal
+
+from memfabric.errors import Invalid, MemFabricError, NotFound, StorageError, Unreadable
+from memfabric.markdown import names
+from memfabric.markdown.similar_names import close_names
+from memfabric.search.catalog.queries import catalog_of
+from memfabric.search.index import PATIENCE_SECONDS, Index
+from memfabric.store import disk
+from memfabric.store.draft import Draft
+from memfabric.store.file import StoredFile
+from memfabric.store.spaces import Level
+from memfabric.store.store import Store
+from memfabric.topics.results.files import FileInfo
+from memfabric.view.access import Access
+from memfabric.view.naming import Naming
+
+_MOST_NAMESAKES = 8
+
+
+class Files:
+    def __init__(self, store: Store, index: Index, access: Access) -> None:
+        self._store, self._index, self._access, self._folder = store, index, access, store.folder
+        self._naming = Naming(store.folder, access)
+        self.root = self._folder.root
+
+    def find(self, name: str) -> str | None:
+        """The path that a name reaches, however it is spelled. A bare name means the home."""
+        return self._naming.find(name)
+
+    def path_for(self, name: str) -> str:
+        """Where the file of this name is, or would be put."""
+        return self._naming.find(name) or self._naming.new_path(name)
+
+    def likely_name(self, name: str) -> str:
+        """The whole name that a spelling means, for a hint. Unlike `find`, it lists no folder for a bare name."""
+        return names.join(*self._naming.locate(name))
+
+    def name_of(self, path: str) -> str:
+        """What to call a file: its name, or its path if it has no name to itself."""
+        return path if names.is_rules(path) else self._access.spaces.shown(self._folder.name_of(path))
+
+    def open(self, name: str, draft: Draft | None = None, *, guess: bool = False) -> StoredFile:
+        """An existing file, on disk or in a draft. To `guess` takes a name's last parts, if only one file has them."""
+        path = self.find(name)
+        if draft and not path:
+            with suppress(Invalid):
+                path = self._naming.new_path(name)
+        if file := path and (draft.get(path) if draft else self.read(path)):
+            return file
+        namesakes = self.namesakes(name, wait=guess)
+        if guess and len(namesakes) == 1 and (file := self.read(namesakes[0].path)):
+            return file
+        if guess and len(namesakes) > 1:
+            raise NotFound(
+                f"Several files have the name {name!r}: {', '.join(each.name for each in namesakes)}. Give one in full."
+            )
+        if others := [each.name for each in namesakes[:3]] or self.close_names(name, loosely=True):
+            raise NotFound(f"There is no file named {name!r}. Did you mean {' or '.join(others)}?")
+        raise NotFound(f"There is no file named {name!r}. The list of topics has the names.")
+
+    def namesakes(self, name: str, *, wait: bool = False) -> list[FileInfo]:
+        """The files of any folder whose names end as this one does."""
+        with suppress(MemFabricError):
+            return self._index.ask(
+                lambda db: catalog_of(db, self._access.spaces).ending_in(names.fold(name), _MOST_NAMESAKES),
+                prepare=partial(self._index.refresh, patience=-1 if wait else PATIENCE_SECONDS),
+            )
+        return []
+
+    def close_names(self, name: str, *, loosely: bool = False) -> list[str]:
+        """The names that may be meant by one, among those of its folder and that folder's archive."""
+        directory, stem = self._naming.locate(name)
+        folder = names.folder_of(f"{directory}/")
+        if not self._access.spaces.level(folder):
+            return []
+        known = [
+            *self._folder.names_in(folder),
+            *(names.ARCHIVE + each for each in self._folder.names_in(names.join(folder, "archive"))),
+        ]
+        found = close_names(names.ARCHIVE * (directory != folder) + stem, known, loosely=loosely)
+        return [self._access.spaces.shown(names.join(folder, each)) for each in found]
+
+    def read(self, path: str) -> StoredFile | None:
+        return self._folder.read(path) if self._access.sees(path) else None
+
+    def read_these(self, paths: Iterable[str]) -> Iterator[StoredFile]:
+        """Those that can be read, by path."""
+        for path in sorted(paths):
+            with suppress(Unreadable):
+                if file := self.read(path):
+                    yield file
+
+    def read_each(self, *, archive: bool) -> Iterator[StoredFile]:
+        return self.read_these(self.paths(archive=archive))
+
+    def paths(self, *, archive: bool, topics: bool = True) -> list[str]:
+        wanted = (notes for path, notes, _ in self._walk() if (archive if names.is_archived(path) else topics))
+        return [path for notes in wanted for path in notes]
+
+    def known_names(self) -> list[str]:
+        return [names.fold(path) for path in self.paths(archive=True)]
+
+    def rules_paths(self) -> list[str]:
+        """Those of the owner's rules and of folders' rules, as far as they exist and are in sight."""
+        own = [path + names.FOLDER_RULES for path, _, others in self._walk() if path and names.FOLDER_RULES in others]
+        return [names.RULES] * self.exists(names.RULES) + sorted(own)
+
+    def attachments(self) -> set[str]:
+        """The paths of the files that are no notes."""
+        paths = (path + entry for path, _, others in self._walk() for entry in others if not entry.startswith("."))
+        return set(filter(self._access.sees, paths))
+
+    @property
+    def ignored(self) -> dict[str, str]:
+        """What the last scan passed over against expectation, and why."""
+        return {path: why for path, why in self._index.ignored.items() if self._access.sees(f"{path}/")}
+
+    @property
+    def hides_anything(self) -> bool:
+        """Whether a link may lead to a note that is out of sight."""
+        ignored = self._folder.ignoring.current()
+        return self._access.is_confined or bool(ignored.patterns or ignored.held_back)
+
+    @property
+    def editor(self) -> Literal["logseq", "obsidian", ""]:
+        """Whose vault this is. A rename must write links that this editor follows, whoever asks for it."""
+        if os.path.exists(f"{self.root}/logseq/config.edn"):
+            return "logseq"
+        return "obsidian" if os.path.isdir(f"{self.root}/.obsidian") else ""
+
+    def settle(self) -> None:
+        self._store.settle()
+
+    @contextmanager
+    def held_still(self) -> Iterator[None]:
+        """Keep writers out, if the disk still allows a lock."""
+        self.settle()
+        with ExitStack() as stack:
+            with suppress(StorageError):
+                stack.enter_context(self._store.lock.held(for_reader=True))
+            yield
+
+    def raw(self, path: str, limit: int = -1) -> tuple[bytes, os.stat_result]:
+        """A file's bytes, which need not be text. Raises `OSError`."""
+        file, status = self.open_raw(path)
+        with file:
+            return file.read(limit), status
+
+    def open_raw(self, path: str) -> tuple[IO[bytes], os.stat_result]:
+        if not self._access.sees(path):
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
+        place = self._folder.place(path)
+        if not stat.S_ISREG((status := place.lstat()).st_mode):
+            raise OSError(0, "it is a link or a folder")
+        return place.open("rb"), status
+
+    def exists(self, path: str) -> bool:
+        return self._access.sees(path) and os.path.lexists(self._folder.place(path))
+
+    def put_raw(self, path: str, data: bytes) -> None:
+        """Write a file that is not text, and so has no history."""
+        self._access.require(path)
+        self._store.make_directory(self._folder.place(path).parent)
+        disk.write(self._folder.place(path), data)
+
+    def set_modified(self, times: Mapping[str, float]) -> None:
+        for path, modified in times.items():
+            self._access.require(path, Level.APPEND)
+            with suppress(OSError, OverflowError):
+                os.utime(self._folder.place(path), (modified, modified))
+        self._index.update(times)
+
+    def _walk(self) -> Iterator[tuple[str, list[str], list[str]]]:
+        return (each for each in self._folder.walk() if self._access.spaces.level(names.folder_of(each[0])))

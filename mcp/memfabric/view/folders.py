@@ -1,0 +1,153 @@
+"""The folders, as a view shows them. Only the owner makes one."""
+
+import os
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from memfabric.errors import Invalid, MemFabricError, NotFound, ReadOnly, StorageError
+from memfabric.markdown import names
+from memfabric.search.catalog.queries import catalog_of
+from memfabric.search.index import Index
+from memfabric.store.spaces import MAIN, Spaces, folder_named
+from memfabric.store.store import Store
+from memfabric.view.access import Access
+
+_MOST_NAMED = 20
+
+
+@dataclass(frozen=True)
+class Folders:
+    _store: Store
+    _index: Index
+    _access: Access
+    _known: dict[str, str]  # Directories by folder, shared by the views of one memory.
+
+    def directory(self, folder: str) -> str | None:
+        """The path of a visible folder, ending in a slash."""
+        visible = self._access.spaces.level(names.folder_of(f"{folder}/"))
+        return next(iter(self._store.folder.directories(folder)), None) if visible else None
+
+    def has_rules(self, folder: str) -> bool:
+        """Every listing asks this of each folder that was given, so its directory is looked up only if it has moved."""
+        root = self._store.folder.root
+        if not ((directory := self._known.get(folder)) and os.path.isdir(f"{root}/{directory}")):
+            directory = self._known[folder] = self.directory(folder) or ""
+        return bool(directory) and os.access(f"{root}/{directory}{names.FOLDER_RULES}", os.F_OK)
+
+    def named(self, spelling: str) -> str:
+        """The folder that a caller means: by its whole name, or within the home. It may be an `archive`."""
+        folder, home = folder_named(spelling.strip().lstrip("/")), self._access.spaces.home
+        whole = [] if names.is_archived(f"{folder.partition('/')[0]}/") and spelling.strip()[:1] != "/" else [folder]
+        for meant in *whole, names.join(home, folder), *[MAIN] * (folder == "main"):
+            is_archive = names.stem(meant) == "archive"
+            if self.directory(meant.rpartition("/")[0] if is_archive else meant) is not None:
+                return meant
+        raise self._unknown(spelling)
+
+    def require(self, spaces: Spaces) -> None:
+        """Refuse a grant of a folder that is not there."""
+        for folder in spaces.folders:
+            if self.directory(folder) is None:
+                raise self._unknown(folder)
+
+    def create(self, spelling: str, *, dry_run: bool = False) -> str:
+        """Make a folder, with those above it, unless it is there. Returns its directory's path."""
+        self._require_owner()
+        folder = folder_named(spelling)
+        if not folder or folder in ("main", "all") or names.is_archived(f"{folder}/"):
+            raise Invalid(f"A folder named {folder!r} could not be given to a connection alone. Choose another name.")
+        if refusal := self._why_unusable(folder):
+            raise refusal
+        directory, above = "", ""
+        for part in folder.split("/"):
+            above = names.join(above, part)
+            directory = self.directory(above) or f"{directory}{names.new_part(part)}/"
+        if self._store.folder.ignoring.current().hides(directory):
+            raise Invalid(
+                f"The folder {folder} is hidden by .memfabricignore, so it cannot be used. Take it out of that file."
+            )
+        if not dry_run:
+            try:
+                with self._store.lock.held():
+                    self._store.make_directory(self._store.folder.place(directory))
+                os.listdir(self._store.folder.place(directory))  # A file may be in its place.
+            except OSError as error:
+                raise StorageError(f"The folder {folder} cannot be made: {error.strerror}.") from error
+            self._index.refresh(force=True)
+        return directory
+
+    def home_problems(self) -> list[str]:
+        """An ignore file that names the home's every file leaves nowhere to write."""
+        directory = self.directory(self._access.spaces.home)
+        is_hidden = directory is not None and not self._access.sees(f"{directory}any-new-topic.md")
+        return (
+            [
+                (
+                    f".memfabricignore hides this connection's home ({self._access.spaces.home or 'main'}), "
+                    "so nothing can "
+                    "be saved there. Tell the user to take that pattern out, or to give the connection another folder."
+                )
+            ]
+            if is_hidden
+            else []
+        )
+
+    def held_back(self) -> list[str]:
+        """The directories that stay ignored since an upgrade. Only a view of everything knows of them."""
+        root, ignored = self._store.folder.root, self._store.folder.ignoring.current()
+        unless_held = replace(ignored, held_back=frozenset())
+        held = () if self._access.is_confined else ignored.held_back
+        return sorted(each for each in held if (root / each).is_dir() and not unless_held.hides(f"{each}/"))
+
+    def include(self, spellings: Iterable[str]) -> list[str]:
+        """Let in directories that were held back, and return those of them that were."""
+        self._require_owner()
+        wanted = {folder_named(spelling): spelling for spelling in spellings}
+        with self._store.lock.held():
+            held = [each for each in self.held_back() if names.fold_folder(each) in wanted]
+            for folder in sorted(wanted.keys() - set(map(names.fold_folder, held))):
+                if self.directory(folder) is None:
+                    raise self._unknown(wanted[folder])
+            self._store.folder.ignoring.include(held)
+        self._index.refresh(force=True)
+        return held
+
+    def _require_owner(self) -> None:
+        if not self._access.is_owner:
+            raise ReadOnly("Only the owner can do this, with no spaces set.")
+
+    def _unknown(self, spelling: str) -> MemFabricError:
+        if refusal := self._access.is_owner and self._why_unusable(names.fold_folder(spelling)):
+            return refusal
+        known = self._index.ask(lambda db: catalog_of(db, self._access.spaces).folders())
+        listed = ", ".join(each.name or "main" for each in known[:_MOST_NAMED]) + ", …" * (len(known) > _MOST_NAMED)
+        has_any = any(each.name for each in known)
+        others = (
+            (f"The folders are {listed}.")
+            if has_any
+            else ("The owner makes one with `memfabric space create NAME`, or in the console.")
+        )
+        return NotFound(f"There is no folder {spelling[:200]!r}. {others}")
+
+    def _why_unusable(self, folder: str) -> Invalid | None:
+        """For a folder that is held back, a symbolic link, or hidden by the ignore file whether it exists or not."""
+        for held in self.held_back():
+            if f"{folder}/".startswith(f"{names.fold_folder(held)}/"):
+                return Invalid(held_back_message(held))
+        self._index.refresh()
+        for path, why in self._index.ignored.items():
+            if f"{folder}/".startswith(f"{names.fold_folder(path)}/"):
+                return Invalid(f"{path} is ignored: {why}.")
+        if self._store.folder.ignoring.current().hides(f"{folder}/"):
+            return Invalid(
+                f"The folder {folder} is hidden by .memfabricignore, so it cannot be used. Take it out of that file."
+            )
+        return None
+
+
+def held_back_message(directory: str) -> str:
+    return (
+        f"{directory} is ignored, as it was before the upgrade. To let every connection that has `all` see it, the "
+        f"owner runs `memfabric space include {shlex.quote(directory)}`, or uses the console."
+    )

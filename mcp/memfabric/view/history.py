@@ -1,0 +1,163 @@
+"""History, as a view shows it. A change to files that are out of sight is not there."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from datetime import datetime
+from functools import cache
+from itertools import islice, takewhile
+from typing import TypeVar
+
+from memfabric.errors import NotFound
+from memfabric.markdown import names
+from memfabric.store.changes import Change, Deleted, Edit, Event, Filter
+from memfabric.store.history import delta, ledger, renames
+from memfabric.store.history.log import Log
+from memfabric.store.spaces import MAIN
+from memfabric.store.store import Store
+from memfabric.view.access import Access
+from memfabric.view.naming import Naming
+
+T = TypeVar("T")
+
+_LATEST_IMPORTS = 5
+
+
+class History:
+    def __init__(self, store: Store, access: Access) -> None:
+        self._store, self._access = store, access
+        self.notice, self.set_aside = store.notice, store.history.set_aside
+
+    # Changes
+
+    def changes(
+        self,
+        wanted: Filter | None = None,
+        *,
+        limit: int | None = None,
+        paths: Iterable[str] | None = None,
+        batch: str | None = None,
+        request: str | None = None,
+    ) -> list[Change]:
+        """The newest changes that meet every condition given. `paths` go on through their earlier names."""
+        wanted = wanted or Filter(batch=batch, request=request)
+        return self._ask(lambda log: log.changes(_to_files(log, wanted, paths), limit), is_long=bool(wanted.text))
+
+    def events(self, wanted: Filter, *, limit: int | None = None, paths: Iterable[str] | None = None) -> list[Event]:
+        return self._ask(lambda log: log.events(_to_files(log, wanted, paths), limit), is_long=bool(wanted.text))
+
+    def change(self, number: int) -> Change:
+        if 0 < number <= renames.LAST_CHANGE and (found := self.changes(Filter(numbers=[number]))):
+            return found[0]
+        if latest := self.changes(limit=1):
+            raise NotFound(f"History has no change {number}. The latest is change {latest[0].number}.")
+        raise NotFound(f"History has no change {number}. It has none at all.")
+
+    def is_all_in_sight(self, change: Change) -> bool:
+        """Whether a change did nothing but what this view shows of it."""
+        return self._ask(lambda log: log.shows_all_of(change.number))
+
+    def changes_to_rules_and_pins(self, since: float, limit: int) -> list[Change]:
+        return self._ask(lambda log: log.changes(Filter(since=since, numbers=log.rules_and_pins(since)), limit))
+
+    def last_reorganize(self) -> tuple[Change | None, int]:
+        """The change, and how many of today's topics were created since."""
+        last = next(iter(self.changes(Filter(action="reorganize"), limit=1)), None)
+        created = self._ask(lambda log: log.living_paths(after=last.number if last else 0, kind="created"))
+        return last, len(_topics(created))
+
+    def activity(self, since: float) -> list[tuple[float, int]]:
+        return self._ask(lambda log: log.activity(since))
+
+    def clients(self) -> dict[str, datetime]:
+        return self._ask(Log.clients)
+
+    def latest_imports(self) -> list[str]:
+        return self._ask(lambda log: list(islice(log.batches("import"), _LATEST_IMPORTS)))
+
+    # Files
+
+    def paths(self) -> list[str]:
+        """Every path that history knows, deleted files included."""
+        return self._ask(lambda log: list(filter(log.sees, ledger.paths(log.db))))
+
+    def paths_named(self, name: str, *, among: Sequence[str] = ()) -> list[str]:
+        """The paths that have had a name, though their folder be gone. An exact path stands for that file alone."""
+        directory, stem = Naming(self._store.folder, self._access).locate(name)
+        likely = [*self._store.folder.named(directory, stem), *[name] * names.is_rules(name)]
+        known = among or self._ask(lambda log: sorted(filter(log.sees, {*likely, *ledger.deleted_paths(log.db)})))
+        if name in known and (names.is_rules(name) or name != f"{names.fold(name)}.md"):
+            return [name]
+        notes = [path for path in known if stem and not names.is_rules(path)]
+        for wanted in names.join(directory, stem), *[names.fold(name)] * ("/" in name):
+            if found := [path for path in notes if names.fold(path) == wanted]:
+                return found
+        return []
+
+    def later_paths(self, path: str, since: int) -> list[str]:
+        """What a file was renamed to or merged into after a change, in turn, for as long as it stayed in sight."""
+        return self._ask(lambda log: list(takewhile(log.sees, renames.later_paths(log.db, path, since))))
+
+    def deleted(self, *, limit: int | None = None, offset: int = 0) -> list[Deleted]:
+        def page(log: Log) -> list[Deleted]:
+            found = list(log.deletions())[max(0, offset) :][:limit]
+            changes = {each.number: each for each in log.changes(Filter(numbers=[number for _, number in found]))}
+            return [Deleted(path, changes[number]) for path, number in found]
+
+        return self._ask(page)
+
+    def imported_paths(self) -> list[str]:
+        """Today's topics that an import wrote to, the latest first."""
+        return _topics(self._ask(lambda log: log.living_paths(action="import")))
+
+    def has_written(self, folder: str, actions: Sequence[str], except_client: str) -> bool:
+        """Whether a change of these kinds has touched a note right in a folder, "" or "Daily/" as it is on disk."""
+        return self._ask(lambda log: not all(map(names.is_rules, log.written_in(folder, actions, except_client))))
+
+    # Texts
+
+    def edits(self, number: int) -> list[Edit]:
+        return [self.edit(number, touch.path) for touch in self.change(number).files]
+
+    def edit(self, number: int, path: str) -> Edit:
+        """For a path that the change has touched."""
+
+        def since_then(log: Log) -> tuple[str | None, list[ledger.Row]]:
+            rows = ledger.deltas(log.db, path) if log.sees(path) else ()
+            return ledger.copy_of(log.db, path), list(takewhile(lambda row: row[0] >= number, rows))
+
+        # A long way back takes a while, so it is gone once the database is free for other threads.
+        if found := next(ledger.rewind(path, *self._ask(since_then), number), None):
+            return found[1]
+        raise NotFound(f"Change {number} cannot be undone, as its text has been purged.")
+
+    def lineage(self, path: str, look: Callable[[Iterator[tuple[int, Edit]]], T], *, until: int | None = None) -> T:
+        """Let `look` go through a file's edits, the newest first."""
+        return self._ask(lambda log: look(ledger.lineage(log.db, path, until=until) if log.sees(path) else iter(())))
+
+    def removals(self, path: str, look: Callable[[Iterator[tuple[int, str]]], T]) -> T:
+        """Let `look` go through the lines that each of a file's edits took out, the newest first. It is quick."""
+
+        def removed(log: Log) -> Iterator[tuple[int, str]]:
+            deltas = ledger.deltas(log.db, path) if log.sees(path) else ()
+            return ((number, delta.inserted(back)) for number, _, back in deltas)
+
+        return self._ask(lambda log: look(removed(log)))
+
+    def _ask(self, question: Callable[[Log], T], *, is_long: bool = False) -> T:
+        # One look at the ignore file serves all the paths of a query.
+        sees = cache(replace(self._access, _ignored=cache(self._store.folder.ignoring.current)).sees)
+        spaces = self._access.spaces
+        tops = () if spaces.level(MAIN) else {folder.partition("/")[0] for folder in spaces.folders}
+        with self._store.history.apart() if is_long else nullcontext(self._store.history) as history:
+            return history.read(lambda db: question(Log(db, sees, spaces.is_confined, tops)))
+
+
+def _to_files(log: Log, wanted: Filter, paths: Iterable[str] | None) -> Filter:
+    if paths is None:
+        return wanted
+    return replace(wanted, numbers=log.numbers_in(renames.past_of(log.db, filter(log.sees, paths), log.sees)))
+
+
+def _topics(paths: Iterable[str]) -> list[str]:
+    return [path for path in paths if not (names.is_rules(path) or names.is_archived(path))]

@@ -1,0 +1,236 @@
+"""The one way from an operation to files, index and history. It carries who is asking."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from datetime import UTC, date, datetime, tzinfo
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from memfabric.errors import Invalid, MemFabricError, ReadOnly
+from memfabric.markdown import names
+from memfabric.markdown.identity import version_of
+from memfabric.search import watcher
+from memfabric.search.catalog.links import Links
+from memfabric.search.catalog.queries import Catalog, catalog_of
+from memfabric.search.index import PATIENCE_SECONDS, Index
+from memfabric.settings import time_zone
+from memfabric.store import disk, seen
+from memfabric.store.changes import Origin
+from memfabric.store.draft import Draft
+from memfabric.store.rules import Rules, default_rules
+from memfabric.store.spaces import MAIN, Spaces
+from memfabric.store.state import State
+from memfabric.store.store import Store
+from memfabric.view.access import Access
+from memfabric.view.files import Files
+from memfabric.view.folders import Folders
+from memfabric.view.history import History
+
+if TYPE_CHECKING:
+    from memfabric.importing.digests_view import Digests
+    from memfabric.importing.origins_view import Origins
+    from memfabric.purge.erasing import Erasing
+    from memfabric.sync.source import Sync
+    from memfabric.topics.results.status import Seen
+    from memfabric.view.text import Text
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class View:
+    _store: Store
+    _index: Index
+    client: str
+    read_only: bool = False
+    timezone: tzinfo | None = None
+    spaces: Spaces = field(default_factory=Spaces)
+    _directories: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def open(
+        cls, data_dir: Path, memory_dir: Path | None, *, clock: Callable[[], float], hurried: bool, **who: Any
+    ) -> Self:
+        store = Store(data_dir, memory_dir, clock=clock)
+        view = cls(store, Index(store, hurried=hurried), **who)
+        if not (data_dir / "system" / "status.json").exists():
+            view.prepare()
+        return view
+
+    @cached_property
+    def access(self) -> Access:
+        return Access(self.spaces, self.read_only, self._store.folder.ignoring.current)
+
+    @cached_property
+    def files(self) -> Files:
+        return Files(self._store, self._index, self.access)
+
+    @cached_property
+    def folders(self) -> Folders:
+        return Folders(self._store, self._index, self.access, self._directories)
+
+    @cached_property
+    def history(self) -> History:
+        return History(self._store, self.access)
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        """As it stands. `survey` brings it up to date."""
+        return Catalog(
+            lambda query, values: self._index.peek(lambda db: db.execute(query, values).fetchall()), self.spaces
+        )
+
+    @property
+    def text(self) -> "Text":
+        from memfabric.view.text import Text  # A listing has no time to load the search.
+
+        return Text(self._index, self.spaces)
+
+    @property
+    def erasing(self) -> "Erasing":
+        from memfabric.purge.erasing import Erasing
+
+        self.require_write_access()
+        if not self.access.is_owner:
+            raise ReadOnly("Only the owner can do this, with no spaces set.")
+        return Erasing(self._store, self._index, self.client)
+
+    @property
+    def origins(self) -> "Origins":
+        from memfabric.importing.origins_view import Origins
+
+        return Origins(self._store, self.access)
+
+    @property
+    def digests(self) -> "Digests":
+        from memfabric.importing.digests_view import Digests
+
+        return Digests(self._store, self.access, self.client)
+
+    @property
+    def sync(self) -> "Sync":
+        from memfabric.sync.source import Sync
+
+        return Sync(self._store, self)
+
+    @property
+    def state(self) -> State:
+        return self._store.state
+
+    @property
+    def data_dir(self) -> Path:
+        return self._store.data_dir
+
+    def survey(self, question: Callable[[Catalog], T], *, force: bool = False, wait: bool = True) -> T:
+        """Ask the catalog, brought up to date as `refresh` does, as it is at one moment."""
+        return self._index.ask(
+            lambda db: question(catalog_of(db, self.spaces)),
+            prepare=partial(self._index.refresh, force=force, patience=-1 if wait else PATIENCE_SECONDS),
+        )
+
+    def links(self, draft: Draft | None = None) -> Links:
+        """As the catalog stands, with the files that a draft has by now."""
+        return Links(self.catalog, draft.drafted if draft else None)
+
+    def narrowed(self, client: str, *, read_only: bool, spaces: Spaces) -> Self:
+        """Another client's view, which is never wider than this one."""
+        if not (both := self.spaces.narrowed(spaces)).entries:
+            raise Invalid(f"None of the spaces {spaces} was given to this connection, which has {self.spaces}.")
+        return replace(self, client=client, read_only=read_only or self.read_only, spaces=both)
+
+    def refresh(self, *, force: bool = False) -> None:
+        """Take note of outside edits, unless that was done a moment ago."""
+        self._index.refresh(force=force)
+
+    def note_seen(self, via: str) -> None:
+        seen.note(self.data_dir / "system", self.client, via, str(self.spaces), self.clock())
+
+    def seen(self) -> "list[Seen]":
+        """Others' spaces name folders, so a confined view sees nobody."""
+        return [] if self.access.is_confined else seen.everyone(self.data_dir / "system")
+
+    def prepare(self) -> None:
+        """Give a new memory its rules, and finish or report whatever was left behind. Reads do not need it."""
+        with suppress(MemFabricError, OSError), self._store.lock.held(for_reader=True):
+            if not (place := self._store.folder.place(names.RULES)).exists():
+                disk.write(place, default_rules().encode())
+            self._store.inspect()
+
+    def watching(self) -> AbstractContextManager[None]:
+        self.prepare()
+        return watcher.watching(self._store, self._index)
+
+    def close(self) -> None:
+        self._index.close()
+        self._store.history.close()
+
+    def require_write_access(self) -> None:
+        if self.read_only:
+            raise ReadOnly("This connection is read-only. The user can connect it again with full access.")
+
+    @contextmanager
+    def change(self, action: str, *, batch: str | None = None, request: str | None = None) -> Iterator[Draft]:
+        """One change. Its number is on the draft once the block has ended."""
+        self.require_write_access()
+        with self._store.change(Origin(self.client, action, self.clock(), batch, request), self.files) as draft:
+            yield draft
+            for edit in draft.edits():
+                self.access.check(edit)
+        with suppress(MemFabricError):  # The change stands, and the next scan will find it.
+            self._index.update(edit.path for edit in draft.edits())
+
+    def rules(self) -> Rules:
+        """The home's rules, with the others that this view follows: the owner's or the default, and its folders'."""
+        folders = (
+            MAIN,
+            *(each for each in self.spaces.folders if each == self.spaces.home or self.folders.has_rules(each)),
+        )
+        found = {folder: rules for folder in folders if (rules := self._rules_of(folder))}
+        if not (own := found.pop(self.spaces.home, None)):
+            raise Invalid(
+                f"This connection's home, the folder {self.spaces.home}, is missing or is hidden by .memfabricignore. "
+                "Tell the user, who can restore it or give the connection another."
+            )
+        return replace(own, others=tuple(found.values())) if found else own
+
+    def _rules_of(self, folder: str) -> Rules | None:
+        if (directory := self.folders.directory(folder) if folder else "") is None:
+            return None
+        path = directory + names.FOLDER_RULES if folder else names.RULES
+        text = file.text if (file := self.files.read(path)) else default_rules(folder)
+        return Rules(text, version_of(text), path)
+
+    def _owners_timezone(self) -> str | None:
+        """It holds for every space."""
+        file = self._store.folder.read(names.RULES)
+        return Rules(file.text, "").timezone if file else None
+
+    def clock(self) -> float:
+        return self._store.clock()
+
+    def zone(self) -> tzinfo | None:
+        """The user's time zone. None is the machine's."""
+        with suppress(MemFabricError):  # Status reports rules that cannot be used.
+            return self.timezone or (time_zone(name) if (name := self._owners_timezone()) else None)
+        return None
+
+    def now(self) -> datetime:
+        return datetime.fromtimestamp(self.clock(), UTC).astimezone(self.zone())
+
+    def today(self) -> date:
+        return self.now().date()
+
+    def day(self, value: date | str | None, argument: str) -> date | None:
+        """The user's date for an ISO date or timestamp."""
+        if isinstance(value, str):
+            try:
+                return self.day(datetime.fromisoformat(value.strip()), argument)
+            except ValueError:
+                raise Invalid(f"{argument} is {value[:40]!r}. Write it as YYYY-MM-DD.") from None
+        if isinstance(value, datetime):
+            with suppress(OverflowError, ValueError):
+                value = value.astimezone(self.zone()) if value.tzinfo else value
+            return value.date()
+        return value

@@ -1,0 +1,44 @@
+"""The listing that a connection is given, and what that leaves out, for the owner."""
+
+from dataclasses import dataclass
+
+from memfabric.memory import Memory
+from memfabric.topics.replies.listing import listing
+from memfabric.topics.replies.phrasing import capped, counted
+
+
+@dataclass(frozen=True)
+class Cut:
+    what: str
+    lines: tuple[str, ...] = ()  # The very words that are missing, where an owner expects them to be seen.
+
+
+@dataclass(frozen=True)
+class FirstPage:
+    text: str
+    cut: tuple[Cut, ...]
+
+
+def first_page(memory: Memory) -> FirstPage:
+    """The cuts are found by looking for each thing in the text itself, so they cannot disagree with it."""
+    text, overview = capped(listing(memory)), memory.overview(folder="")
+    shown, today = " ".join(text.split()), overview.now.date()
+
+    def missing(lines: list[str]) -> tuple[str, ...]:
+        return tuple(line for line in lines if " ".join(line.split()) not in shown)
+
+    cut = []
+    if rules := missing(overview.rules.added_lines if overview.rules else []):
+        cut.append(Cut(f"{counted(len(rules), 'line')} of your rules, which it gets only by asking for them", rules))
+    for file in overview.pinned:
+        if facts := missing([entry.content for entry in file.entries if entry.holds(today)]):
+            cut.append(Cut(f"{counted(len(facts), 'entry')} of the pinned {file.name}, in whole or in part", facts))
+    listed = {line.partition(" (")[0] for line in text.splitlines()}
+    here = memory.list(below=False)
+    if later := sum(file.name.partition(" (")[0] not in listed for file in here):
+        cut.append(Cut(f"{counted(later, 'older topic')}, which it finds on later pages or by searching"))
+    if elsewhere := overview.topics - len(here):
+        cut.append(Cut(f"{counted(elsewhere, 'topic')} in other folders, of which it is shown a summary"))
+    if overview.archived:
+        cut.append(Cut(f"{counted(overview.archived, 'archived file')}, which it finds by searching"))
+    return FirstPage(text, tuple(cut))

@@ -1,0 +1,131 @@
+"""Memory text as HTML. Models write it after reading the web, so it can run, load and hide nothing.
+
+Lists, tables, headings and code blocks are laid out. Within a line every character stays, markup included: no parser
+can tell the stars of emphasis from those in a password.
+"""
+
+import html
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from markupsafe import Markup
+
+from memfabric.markdown import links
+from memfabric.topics.results.files import File
+from memfabric.web.console.rendering.urls import file_url
+from memfabric.web.console.rendering.visibility import leaves_out
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.rules_core import StateCore
+    from markdown_it.token import Token
+
+# For a link: the name of the note that it is to, and whether that exists. None if it is to anything else.
+Resolver = Callable[[links.Link], tuple[str, bool] | None]
+
+_DEEPEST = 20
+_SIGN = Markup('<span class="sign">{}</span>')
+_LINK = Markup('<a href="{}">{}</a>')
+_BROKEN_LINK = Markup('<a class="broken" href="{}" title="No file has this name">{}</a>')
+_INLINE = re.compile(
+    r"(?P<code>`[^`\n]+`)"
+    r'|(?P<url>https?://[^\s<>"`]+)'
+    r"|(?<![\w*])(?P<strong>\*\*[^\s*][^*\n]{0,500}\*\*)(?![\w*])"
+    r"|(?<![\w*])(?P<em>\*[^\s*][^*\n]{0,500}\*)(?![\w*])"
+    r"|\["
+)
+_SIGN_LENGTHS = {"code": 1, "em": 1, "strong": 2}
+
+
+def render(text: str, resolve: Resolver = lambda link: None) -> Markup:
+    page = _parser().render(text, {"resolve": resolve})
+    # Markdown drops a row's extra cells, what is nested too deeply, and the backslash before a bar in a cell.
+    shown = html.unescape(re.sub(r"<[^>]*>", "", page))
+    if leaves_out(text, shown) or text.count("\\") > shown.count("\\"):
+        return Markup("<pre>{}</pre>").format(text)
+    return Markup(page)
+
+
+def line(text: str, resolve: Resolver = lambda link: None) -> Markup:
+    """The text, character for character, with its links made to work and its markup styled."""
+    return Markup().join(_pieces(text, resolve))
+
+
+def resolver(file: File, targets: Mapping[str, str]) -> Resolver:
+    """`targets` is what `Memory.link_targets` gives. A link to an attachment is neither there nor broken."""
+
+    def resolve(link: links.Link) -> tuple[str, bool] | None:
+        if link.file in targets:
+            return targets[link.file], True
+        return (link.name, False) if link.name in file.broken_links else None
+
+    return resolve
+
+
+def _pieces(text: str, resolve: Resolver) -> Iterator[str]:
+    position = 0
+    while found := _INLINE.search(text, position):
+        yield text[position : found.start()]
+        if found.lastgroup == "url":
+            written = _address(text, found)
+            yield _LINK.format(written, written)
+        elif tag := found.lastgroup:
+            written, length = found[0], _SIGN_LENGTHS[tag]
+            sign, inner = _SIGN.format(written[:length]), written[length:-length]
+            yield Markup("{0}<{1}>{2}</{1}>{0}").format(sign, tag, inner if tag == "code" else line(inner, resolve))
+        elif (link := links.link_at(text, found.start(), len(text))) and (note := resolve(link)):
+            written, (name, exists) = link.match[0], note
+            yield _note_link(written, _LINK if exists else _BROKEN_LINK, name)
+        else:
+            yield (written := found[0])
+        position = found.start() + len(written)
+    yield text[position:]
+
+
+def _note_link(written: str, form: Markup, name: str) -> Markup:
+    if written.startswith("[["):
+        return _SIGN.format("[[") + form.format(file_url(name), written[2:-2]) + _SIGN.format("]]")
+    return form.format(file_url(name), written)
+
+
+def _address(text: str, found: re.Match[str]) -> str:
+    """A web address, without the punctuation and the closing bracket of the sentence around it."""
+    address, before = found[0].rstrip(".,:;!?'*"), text[max(0, found.start() - 500) : found.start()]
+    for opening, closing in "()", "[]":
+        if before.count(opening) > before.count(closing) and address.count(closing) > address.count(opening):
+            address = address.rpartition(closing)[0].rstrip(".,:;!?'*")
+    return address
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt  # Many servers never show a page.
+
+    parser = MarkdownIt("zero", {"maxNesting": _DEEPEST}).enable(["list", "table", "heading", "fence"])
+    parser.core.ruler.at("inline", _inline)
+    parser.add_render_rule("fence", _fence_with_info)
+    parser.add_render_rule("list_item_open", _item_with_marker)
+    return parser
+
+
+def _inline(state: "StateCore") -> None:
+    from markdown_it.token import Token
+
+    for block in state.tokens:
+        block.attrs.pop("style", None)  # A column's alignment, which the CSP would refuse.
+        if block.type == "inline":
+            shown = Markup('<span class="stored">{}</span>').format(line(block.content, state.env["resolve"]))
+            block.children = [Token("html_inline", "", 0, content=str(shown))]
+
+
+def _item_with_marker(renderer: object, tokens: Sequence["Token"], index: int, *rest: Any) -> str:
+    """The marker is text, since `+ 44 20` and `- 5 °C` are no lists."""
+    return f"<li>{_SIGN.format(f'{tokens[index].info}{tokens[index].markup} ')}"
+
+
+def _fence_with_info(renderer: object, tokens: Sequence["Token"], index: int, *rest: Any) -> str:
+    fence = tokens[index]
+    info = Markup('<span class="muted">{}</span>\n').format(fence.info.strip()) if fence.info.strip() else ""
+    return str(Markup("<pre>{}<code>{}</code></pre>\n").format(info, fence.content))

@@ -1,0 +1,31 @@
+"""The console's addresses."""
+
+from urllib.parse import quote, urlencode
+
+from memfabric.markdown import names
+from memfabric.store.changes import Event
+
+
+def url(path: str, /, **query: object) -> str:
+    given = urlencode({name: value for name, value in query.items() if value}, doseq=True)
+    return f"{path}?{given}" if given else path
+
+
+def file_url(name: str, view: str = "memory", /, **query: object) -> str:
+    if names.is_rules(name):
+        return url("/rules", folder="" if name == names.RULES else names.folder_of(name), **query)
+    return url(f"/{view}/{quote(name.removeprefix('./'))}", **query)
+
+
+def folder_url(folder: str, *, archive: bool = False, **query: object) -> str:
+    return url("/archive" if archive else "/topics", folder=folder, **query)
+
+
+def event_url(event: Event) -> str:
+    """The change, or the list of all that an event stands for."""
+    if event.changes == 1 and event.kind != "import":
+        return f"/history/{event.latest.number}"
+    if event.latest.batch:
+        return url("/history", **{"import": event.latest.batch})
+    name = event.files[0] if event.kind == "capture" and event.files else None
+    return url("/history", each="yes", before=event.latest.number + 1, name=name)

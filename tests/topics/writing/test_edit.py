@@ -1,0 +1,96 @@
+from datetime import date
+
+import pytest
+
+from memfabric import Stale
+from memfabric.topics.results.merging import Clash
+from memfabric.topics.results.writing import Marks
+
+RIVALS = "## 2026-03-01 (conflict)\nTakes 50 mcg.\n\n## 2026-03-01 (conflict)\nTakes 75 mcg.\n"
+
+
+def marks(memory, name):
+    return [(entry.text, entry.conflict) for entry in memory.read(name).entries]
+
+
+def test_an_entrys_text_date_and_marks_are_set_in_one_change(memory, files):
+    (files / "visits.md").write_bytes(b"## 1 March 2026: Sarah (expires 2026-03-05)\r\n\r\nStays a week.\r\n")
+    told = date(2026, 3, 1)
+    for text, wanted, written in [
+        ("Stays a week.", Marks(told, None, True), "## 1 March 2026: Sarah (superseded 2026-03-02)\n\nStays a week.\n"),
+        ("Stays on.", Marks(None, date(2026, 4, 1)), "## Sarah (expires 2026-04-01)\nStays on.\n"),
+    ]:
+        change = memory.edit_entry("visits", 0, text, memory.read("visits").version, marks=wanted).change
+        assert [edit.after for edit in memory.edits(change)] == [written.replace("\n", "\r\n")]
+
+
+def test_a_paragraph_can_be_dated_and_reworded_at_once(memory, files):
+    (files / "home.md").write_text("One.\n\nTwo.\n")
+    memory.edit_entry("home", 0, "First.", memory.read("home").version, marks=Marks(date(2026, 1, 1), None, True))
+    assert (files / "home.md").read_text().lstrip() == "Two.\n\n## 2026-01-01 (superseded 2026-03-02)\nFirst.\n"
+
+
+def test_a_save_is_merged_with_what_was_added_meanwhile(memory):
+    memory.remember("pets", "Mia is a cat.")
+    opened = memory.read("pets")
+    memory.remember("pets", "Rex is a dog.")
+    typed = opened.text.replace("a cat", "an old cat")
+    with pytest.raises(Stale):
+        memory.save("pets", typed, opened.version)
+    assert memory.save("pets", typed, opened.version, base=opened.text).merged
+    assert [entry.text for entry in memory.read("pets").entries] == ["Mia is an old cat.", "Rex is a dog."]
+
+
+def test_a_clash_is_settled_only_against_the_version_that_was_shown(memory):
+    memory.remember("pets", "Mia is 3.")
+    opened = memory.read("pets")
+    typed, version, keep = opened.text.replace("3.", "4."), opened.version, None
+    for old, new in ("is 3", "is 5"), ("is 5", "is 6"):
+        memory.update("pets", new, old_text=old)
+        with pytest.raises(Clash) as clash:
+            memory.save("pets", typed, version, base=opened.text, keep=keep)
+        (conflict,) = clash.value.conflicts
+        assert new in conflict.theirs
+        version, keep = clash.value.version, {conflict.number: "ours"}
+    memory.save("pets", typed, version, base=opened.text, keep=keep)
+    assert memory.read("pets").text == typed
+
+
+def test_a_person_can_remove_the_time_zone_and_a_rule_is_added_once(memory):
+    memory.edit_rules("is_onboarded: true\ntimezone: Europe/Oslo", old_text="is_onboarded: false")
+    opened = memory.rules()
+    assert [bool(memory.add_rule(rule).change) for rule in ("Be brief.", "- be  brief.", "No emoji.")] == [1, 0, 1]
+    memory.save_rules(opened.text.replace("timezone: Europe/Oslo\n", ""), opened.version, base=opened.text)
+    assert memory.rules().timezone is None
+    assert memory.rules().text.endswith("own rules\n\n- Be brief.\n- No emoji.\n")
+
+
+@pytest.mark.parametrize(
+    "settle",
+    [
+        lambda memory: memory.settle("dose", 1, memory.read("dose").version),
+        lambda memory: memory.update("dose", "", old_text="Takes 50 mcg."),
+        lambda memory: memory.edit_entry("dose", 0, "", memory.read("dose").version),
+    ],
+)
+def test_dropping_one_wording_settles_a_conflict(memory, files, settle):
+    (files / "dose.md").write_text(RIVALS)
+    settle(memory)
+    assert marks(memory, "dose") == [("Takes 75 mcg.", False)]
+
+
+def test_replacing_one_wording_settles_both_and_confirming_one_settles_that(memory, files):
+    (files / "dose.md").write_text(RIVALS)
+    memory.remember("dose", "Takes 100 mcg.", replaces="75 mcg")
+    assert not any(conflict for _, conflict in marks(memory, "dose"))
+    (files / "dose.md").write_text(RIVALS)
+    assert memory.remember("dose", "Takes 75 mcg.", entry_date="2026-03-01").settled
+    assert marks(memory, "dose") == [("Takes 50 mcg.", True), ("Takes 75 mcg.", False)]
+    memory.update("dose", "Takes 50", old_text="Takes 50")
+    assert marks(memory, "dose") == [("Takes 50 mcg.", False), ("Takes 75 mcg.", False)]
+
+
+def test_an_entry_that_is_only_a_heading_can_be_marked(memory, files):
+    (files / "todo.md").write_text("## Call Dr Okafor\n")
+    memory.edit_entry("todo", 0, "", memory.read("todo").version, marks=Marks(None, None, True))
+    assert (files / "todo.md").read_text() == "## Call Dr Okafor (superseded 2026-03-02)\n"
