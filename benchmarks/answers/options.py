@@ -126,7 +126,7 @@ class Options:
     def settings(self) -> dict[str, Any]:
         """All that decides an answer or its grade. Results made under different settings must not mix."""
         product = Path(memfabric.__file__).parent
-        shipped = [*(product / "replies" / "prompts").iterdir(), product / "results" / "default_rules.md"]
+        shipped = [*product.glob("**/prompts/*"), product / "store" / "default_rules.md"]
         return {
             "data": _digest(sorted(self.data.rglob("*.json")) or [self.data], named=False),
             "mode": self.mode,

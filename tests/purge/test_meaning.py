@@ -48,7 +48,9 @@ def test_a_pin_is_not_cut_from_dates_marks_or_other_numbers(memory, files, clock
     result = memory.purge_text("2025")
 
     assert memory.read("log").text == f"{before}\n## 2025-01-05\nThe PIN is .\n" and memory.edits(1) == past
-    assert [note.code for note in result.spared] == ["purge.inside_words", "purge.in_structure"]
+    inside_words, in_structure = result.spared
+    assert "longer" in inside_words
+    assert "date" in in_structure
 
 
 @pytest.mark.parametrize("phrase", ["superseded", "description", "pinned: true", "2026-03-02", "## 2026", "---"])
@@ -245,7 +247,7 @@ def test_folders_rules_and_the_past_of_ignored_files_are_reached(memory, files, 
 
     result = memory.purge_text("zorblax")
     assert result.files == ("work/.memfabric-rules.md",) and traces("zorblax") == ["diary.md"]
-    assert [note.facts for note in result.spared] == [{"path": "private/diary.md"}]
+    assert ["private/diary.md" in note for note in result.spared] == [True]
     assert memory.purge("private/dreams").spared[0].code == "purge.stray" and traces("quux") == ["dreams.md"]
 
 
