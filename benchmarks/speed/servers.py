@@ -16,7 +16,7 @@ from typing import Any
 MEMFABRIC = str(Path(sys.executable).with_name("memfabric"))
 NOOP = (sys.executable, str(Path(__file__).with_name("noop.py")))
 _PROTOCOL = "2025-06-18"
-_PATIENCE_SECONDS = 300
+_TIMEOUT_SECONDS = 300
 
 
 class Client:
@@ -36,7 +36,7 @@ class Client:
 class HttpClient(Client):
     def __init__(self, port: int, token: str | None) -> None:
         self._credentials = {"Authorization": f"Bearer {token}"} if token else {}
-        self._connection = HTTPConnection("127.0.0.1", port, timeout=_PATIENCE_SECONDS)
+        self._connection = HTTPConnection("127.0.0.1", port, timeout=_TIMEOUT_SECONDS)
 
     def close(self) -> None:
         self._connection.close()

@@ -19,8 +19,8 @@ ID, OTHER_ID = "1a2b" * 8, "3c4d" * 8
 
 
 def leads_to(memory, name):
-    file = memory._view.files.open(name)
-    found = (memory._view.links().resolve(file.path, link.file) for link in links.find(file.document))
+    file = memory.view.files.open(name)
+    found = (memory.view.links().resolve(file.path, link.file) for link in links.find(file.document))
     return [each and each.path for each in found]
 
 

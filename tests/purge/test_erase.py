@@ -86,7 +86,7 @@ def test_what_could_not_be_erased_is_reported(memory, files):
 
 
 def test_a_purge_fails_rather_than_leave_text_in_a_log_that_is_being_read(memory, monkeypatch):
-    monkeypatch.setattr("memfabric.store.database._PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr("memfabric.store.database._TIMEOUT_SECONDS", 0.1)
     memory.remember("secret", "Zorblax.")
     memory.close()
     with closing(sqlite3.connect(memory.data_dir / "system/history.sqlite", isolation_level=None)) as reader:

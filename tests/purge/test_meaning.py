@@ -248,7 +248,7 @@ def test_folders_rules_and_the_past_of_ignored_files_are_reached(memory, files, 
     result = memory.purge_text("zorblax")
     assert result.files == ("work/.memfabric-rules.md",) and traces("zorblax") == ["diary.md"]
     assert ["private/diary.md" in note for note in result.spared] == [True]
-    assert memory.purge("private/dreams").spared[0].code == "purge.stray" and traces("quux") == ["dreams.md"]
+    assert "dreams.md" in memory.purge("private/dreams").spared[0] and traces("quux") == ["dreams.md"]
 
 
 @pytest.mark.parametrize("spaces", ["work", "main", "all:append", "all,work:read"])

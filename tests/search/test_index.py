@@ -137,9 +137,9 @@ def test_a_build_reports_its_progress(memory, write):
 
 
 @pytest.fixture
-def hurried(memory):
+def nonblocking(memory):
     """Searches as a hook does, and gives the names of the files found."""
-    index = Index(Store(memory.data_dir, None), hurried=True)
+    index = Index(Store(memory.data_dir, None), nonblocking=True)
 
     def prepare():
         index.refresh()
@@ -149,22 +149,22 @@ def hurried(memory):
     index.close()
 
 
-def test_a_hurried_search_takes_in_small_changes_and_leaves_large_ones(write, hurried, memory):
+def test_a_nonblocking_search_takes_in_small_changes_and_leaves_large_ones(write, nonblocking, memory):
     write("archive/long", *["Tea " * 100] * 400)
     write("drinks", "Prefers tea.")
-    assert hurried("tea") == ("drinks",)
+    assert nonblocking("tea") == ("drinks",)
     memory.search("tea")
-    assert hurried("tea") == ("drinks", "archive/long")
+    assert nonblocking("tea") == ("drinks", "archive/long")
 
 
-def test_a_hurried_search_does_not_wait_for_a_writer(write, hurried, memory):
+def test_a_nonblocking_search_does_not_wait_for_a_writer(write, nonblocking, memory):
     write("drinks", "Prefers tea.")
     memory.search("tea")
     write("more", "More tea.")
     with closing(sqlite3.connect(index_file(memory))) as writer:
         writer.execute("BEGIN IMMEDIATE")
-        assert hurried("tea") == ("drinks",)
-    assert len(hurried("tea")) == 2
+        assert nonblocking("tea") == ("drinks",)
+    assert len(nonblocking("tea")) == 2
 
 
 def test_neighbours_are_topic_entries_with_the_rarest_words(memory, write):

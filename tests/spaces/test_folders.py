@@ -108,8 +108,8 @@ def test_a_hook_follows_the_ignore_file_at_once_however_large_the_memory(memory,
     put(files, {f"Diary/{number}.md": "Private." for number in range(510)})
     assert len(memory.list()) == 510
     (files / ".memfabricignore").write_text("Diary")
-    with Memory(memory.data_dir, hurried=True) as hurried:
-        assert hurried.list() == []
+    with Memory(memory.data_dir, nonblocking=True) as nonblocking:
+        assert nonblocking.list() == []
 
 
 def test_an_ignore_file_that_cannot_be_read_shows_nothing(consultant, files):

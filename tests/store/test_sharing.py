@@ -47,10 +47,10 @@ def test_a_stuck_writer_holds_up_no_read_and_is_named_to_a_write(memory, files, 
     memory.remember("pets", "Mia is a cat.")
     with stuck_in_a_write(memory.data_dir, files) as pid:
         (files / "home.md").write_text("Lives in Leeds.")
-        monkeypatch.setattr(lock, "PATIENCE_SECONDS", None)  # A read that waited as a writer does would fail.
+        monkeypatch.setattr(lock, "TIMEOUT_SECONDS", None)  # A read that waited as a writer does would fail.
         assert [file.name for file in memory.list()] == ["home", "pets"]
         assert memory.search("Leeds").total == 1 and memory.read("pets") and memory.overview() and memory.changes()
-        monkeypatch.setattr(lock, "PATIENCE_SECONDS", 0.2)
+        monkeypatch.setattr(lock, "TIMEOUT_SECONDS", 0.2)
         with ThreadPoolExecutor(3) as pool:
             for write in [pool.submit(memory.remember, "pets", f"Pet {number}.") for number in range(3)]:
                 assert f"process {pid} " in str(write.exception())

@@ -43,10 +43,10 @@ class Allowance:
             del self._full_at[next(iter(self._full_at))]
         return max(round(backlog - (self.burst - 1) * self.interval, 3), 0)
 
-    def demand(self, key: str, refusal: str, *, patience: float = 0) -> float:
-        """Take the next turn, unless it is more than `patience` seconds away."""
+    def demand(self, key: str, refusal: str, *, timeout: float = 0) -> float:
+        """Take the next turn, unless it is more than `timeout` seconds away."""
         wait = self.take(key)
-        if wait > patience:
+        if wait > timeout:
             self.give_back(key)
             raise TooMany(refusal, wait)
         return wait
@@ -87,7 +87,7 @@ class SecretCheck:
             self._wrong.demand(attempt, "That token is wrong, and has been sent too often.")
             return False
         wait = self._guesses.demand(
-            address, "Too many wrong tokens have come from your address.", patience=_LONGEST_QUEUE_SECONDS
+            address, "Too many wrong tokens have come from your address.", timeout=_LONGEST_QUEUE_SECONDS
         )
         if wait:
             await asyncio.sleep(wait)

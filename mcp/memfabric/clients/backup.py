@@ -11,7 +11,7 @@ from memfabric.settings import addresses
 from memfabric.settings.files import write_private
 
 _LEFT_OUT = "LEFT-OUT.txt"
-_PATIENCE_SECONDS = 120
+_TIMEOUT_SECONDS = 120
 
 
 class DownloadFailed(MemFabricError):
@@ -27,7 +27,7 @@ def fetch(url: str, token: str | None) -> bytes:
     tokens.check_sendable(token)
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     try:
-        response = httpx2.get(f"{server}/download", headers=headers, timeout=_PATIENCE_SECONDS)
+        response = httpx2.get(f"{server}/download", headers=headers, timeout=_TIMEOUT_SECONDS)
     except httpx2.HTTPError as error:
         raise DownloadFailed(
             f"The download from {server} failed ({error}). Check it with: memfabric doctor {server}"

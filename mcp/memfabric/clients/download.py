@@ -10,13 +10,13 @@ import httpx2
 from memfabric.errors import Invalid, NotFound
 from memfabric.settings.files import check_free_space, check_upload_size
 
-_PATIENCE_SECONDS = 30
+_TIMEOUT_SECONDS = 30
 
 
 def fetch(url: str, target: Path) -> str:
     """Save the reply's body in `target`, and return a file name for it."""
     try:
-        with httpx2.stream("GET", url, follow_redirects=True, timeout=_PATIENCE_SECONDS) as reply:
+        with httpx2.stream("GET", url, follow_redirects=True, timeout=_TIMEOUT_SECONDS) as reply:
             if not reply.is_success:
                 status = f"{reply.status_code} {reply.reason_phrase}"
                 raise NotFound(

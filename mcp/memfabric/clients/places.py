@@ -45,10 +45,12 @@ class Local:
         """To open one that does not would make it."""
         return (self.data_dir / "system").is_dir()
 
-    def open(self, client: str, *, hurried: bool = False) -> "Memory":
+    def open(self, client: str, *, nonblocking: bool = False) -> "Memory":
         from memfabric.memory import Memory  # A hook that asks a hosted memory has no time for it.
 
-        return Memory(self.data_dir, memory_dir=self.memory_dir, timezone=self.timezone, client=client, hurried=hurried)
+        return Memory(
+            self.data_dir, memory_dir=self.memory_dir, timezone=self.timezone, client=client, nonblocking=nonblocking
+        )
 
     def __str__(self) -> str:
         return f"the local memory in {self.memory_dir or self.data_dir}"
@@ -69,7 +71,7 @@ Place = Local | Hosted
 def origin(place: Place) -> Place:
     """The memory that a place is or, as a replica, holds a copy of."""
     if isinstance(place, Local) and place.exists():
-        with suppress(MemFabricError), place.open("cli", hurried=True) as memory:
+        with suppress(MemFabricError), place.open("cli", nonblocking=True) as memory:
             return Hosted(url) if (url := memory.sync.url) else place
     return place
 

@@ -15,7 +15,7 @@ _EARLIEST, _LATEST = (1980, 1, 1, 0, 0, 0), (2107, 12, 31, 23, 59, 59)  # That a
 def export(view: View, target: IO[bytes]) -> list[str]:
     """Write every file byte for byte. Returns the reason for each that had to be left out."""
     left_out = []
-    with view.files.held_still(), zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
+    with view.files.locked(), zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
         for path in *sorted(view.files.paths(archive=True)), *view.files.rules_paths():
             try:
                 file, status = view.files.open_raw(path)

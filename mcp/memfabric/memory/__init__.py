@@ -40,7 +40,7 @@ class Memory(Reading, Writing, HistoryAndPurge, ImportAndExport):
 
     With no `data_dir`, the folders, the time zone and the spaces come from the environment, as they do for the command.
     `client` is the name that history records. Every refusal or failure is a `MemFabricError`.
-    A `hurried` memory never waits for its index, so listing and search may miss what is not indexed yet.
+    A `nonblocking` memory never waits for its index, so listing and search may miss what is not indexed yet.
     """
 
     def __init__(
@@ -51,7 +51,7 @@ class Memory(Reading, Writing, HistoryAndPurge, ImportAndExport):
         timezone: str | None = None,
         client: str = "library",
         clock: Callable[[], float] = time.time,
-        hurried: bool = False,
+        nonblocking: bool = False,
     ) -> None:
         spaces = None
         if data_dir is None:
@@ -60,8 +60,8 @@ class Memory(Reading, Writing, HistoryAndPurge, ImportAndExport):
             memory_dir, timezone = memory_dir or settings.memory_dir, timezone or settings.timezone
         zone = time_zone(timezone) if timezone else None
         folders = _absolute(data_dir), _absolute(memory_dir) if memory_dir else None
-        self._view = View.open(*folders, client=_label(client), timezone=zone, clock=clock, hurried=hurried)
-        self._view = self.as_client(client, spaces=spaces)._view
+        self.view = View.open(*folders, client=_label(client), timezone=zone, clock=clock, nonblocking=nonblocking)
+        self.view = self.as_client(client, spaces=spaces).view
 
     @classmethod
     def from_settings(cls, settings: Settings, *, client: str = "library") -> Self:
@@ -76,42 +76,42 @@ class Memory(Reading, Writing, HistoryAndPurge, ImportAndExport):
         """
         other, wanted = copy.copy(self), Spaces.parse(spaces)
         if not isinstance(spaces, Spaces):
-            self._view.folders.require(wanted)
-        other._view = self._view.narrowed(_label(name), read_only=read_only, spaces=wanted)
+            self.view.folders.require(wanted)
+        other.view = self.view.narrowed(_label(name), read_only=read_only, spaces=wanted)
         return other
 
     @property
     def spaces(self) -> Spaces:
-        return self._view.spaces
+        return self.view.spaces
 
     @property
     def read_only(self) -> bool:
-        return self._view.read_only
+        return self.view.read_only
 
     @property
     def data_dir(self) -> Path:
-        return self._view.data_dir
+        return self.view.data_dir
 
     @property
     def memory_dir(self) -> Path:
-        return self._view.files.root
+        return self.view.files.root
 
     def now(self) -> datetime:
         """The time where the user is."""
-        return self._view.now()
+        return self.view.now()
 
     # Folders
 
     def create_folder(self, name: str) -> str:
         """Make a folder, unless it is there, and return its name. No tool can."""
-        return fold_folder(self._view.folders.create(name))
+        return fold_folder(self.view.folders.create(name))
 
     def held_back_folders(self) -> list[str]:
         """The subfolders that a release without folders ignored, and that stay so until they are included."""
-        return self._view.folders.held_back()
+        return self.view.folders.held_back()
 
     def include_folders(self, *names: str) -> list[str]:
-        return self._view.folders.include(names)
+        return self.view.folders.include(names)
 
     # Clients
 
@@ -119,15 +119,15 @@ class Memory(Reading, Writing, HistoryAndPurge, ImportAndExport):
         """What each client has learned or changed after a change, entry by entry. `limit` counts each one's changes."""
         from memfabric.topics import news
 
-        return news.news(self._view, after=after, limit=limit)
+        return news.news(self.view, after=after, limit=limit)
 
     def note_seen(self, via: str) -> None:
         """Record that this client, which has no grant, is calling: by stdio, hook or http."""
-        self._view.note_seen(via)
+        self.view.note_seen(via)
 
     def seen(self) -> list[Seen]:
         """The clients that were noted, the latest first."""
-        return self._view.seen()
+        return self.view.seen()
 
     # Sync
 
@@ -136,7 +136,7 @@ class Memory(Reading, Writing, HistoryAndPurge, ImportAndExport):
         """Syncing with a hub: `join`, `run`, `status` and `stop`."""
         from memfabric.sync.service import Sync
 
-        return Sync(self._view)
+        return Sync(self.view)
 
     def status(self) -> Status:
         return replace(super().status(), sync=self.sync.status())
@@ -150,11 +150,11 @@ class Memory(Reading, Writing, HistoryAndPurge, ImportAndExport):
     @contextmanager
     def watching(self, *, sync: bool = True) -> Iterator[None]:
         """While a server runs: follow outside edits, build the index, and sync if this is a replica."""
-        with self._view.watching(), self.sync.in_background() if sync else nullcontext():
+        with self.view.watching(), self.sync.in_background() if sync else nullcontext():
             yield
 
     def close(self) -> None:
-        self._view.close()
+        self.view.close()
 
     def __enter__(self) -> Self:
         return self

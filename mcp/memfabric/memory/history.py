@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class HistoryAndPurge:
-    _view: View
+    view: View
 
     def changes(
         self,
@@ -36,9 +36,9 @@ class HistoryAndPurge:
         """
         from memfabric.topics import history
 
-        start = history.start_of(self._view, since)
+        start = history.start_of(self.view, since)
         wanted = Filter(before=before, after=after, batch=batch, client=client, since=start, text=text)
-        return history.changes(self._view, wanted, limit=limit, name=name)
+        return history.changes(self.view, wanted, limit=limit, name=name)
 
     def events(
         self,
@@ -55,96 +55,96 @@ class HistoryAndPurge:
         """As `changes`, with a batch or a captured conversation as one, unless `text` is looked for."""
         from memfabric.topics import history
 
-        start = history.start_of(self._view, since)
+        start = history.start_of(self.view, since)
         wanted = Filter(before=before, after=after, batch=batch, client=client, since=start, text=text)
-        return history.events(self._view, wanted, limit=limit, name=name)
+        return history.events(self.view, wanted, limit=limit, name=name)
 
     def clients(self) -> dict[str, datetime]:
         """Who has changed anything, and when last. The latest comes first."""
-        return self._view.history.clients()
+        return self.view.history.clients()
 
     def deleted(self, *, limit: int | None = 100, offset: int = 0) -> list[Deleted]:
         """The files that are gone, other than by a rename or a merge. The latest comes first."""
         from memfabric.topics import history
 
-        return history.deleted(self._view, limit=limit, offset=offset)
+        return history.deleted(self.view, limit=limit, offset=offset)
 
     def successor(self, name: str) -> str | None:
         """Today's name of a file that was renamed or merged away."""
         from memfabric.topics import history
 
-        return history.successor(self._view, name)
+        return history.successor(self.view, name)
 
     def change(self, number: int) -> Change:
-        return self._view.history.change(number)
+        return self.view.history.change(number)
 
     def edits(self, number: int) -> list[Edit]:
         """The text of each file before and after a change."""
-        return self._view.history.edits(number)
+        return self.view.history.edits(number)
 
     def undo(self, number: int) -> Undone:
         from memfabric.topics import undo
 
-        return undo.undo(self._view, number)
+        return undo.undo(self.view, number)
 
     def restore(self, name: str) -> Undone:
         """Bring back one deleted file, whatever else its change did."""
         from memfabric.topics import undo
 
-        return undo.restore(self._view, name)
+        return undo.restore(self.view, name)
 
     def activity(self, *, days: int = 90) -> list[DayOfActivity]:
         from memfabric.topics import status
 
-        return status.activity(self._view, days)
+        return status.activity(self.view, days)
 
     def purge(self, name: str) -> Purged:
         """Erase a file and its history for good. Text copied to other files is spared."""
         from memfabric.purge import files
 
-        return files.purge(self._view, name)
+        return files.purge(self.view, name)
 
     def purge_text(self, phrase: str, *, entries: bool = False) -> Purged:
         """Erase a phrase for good, whatever its case and spacing, or with `entries` each entry that has it."""
         from memfabric.purge import text
 
-        return text.purge_phrase(self._view, phrase, whole=entries)
+        return text.purge_phrase(self.view, phrase, whole=entries)
 
     def purge_change(self, number: int) -> Purged:
         """Erase from history what a change forgot or reworded, with every earlier wording. No file changes."""
         from memfabric.purge import text
 
-        return text.purge_change(self._view, number)
+        return text.purge_change(self.view, number)
 
     def purge_passages(self, *passages: str) -> Purged:
         """Erase each as a phrase, and from history each of their lines that no file has now."""
         from memfabric.purge import text
 
-        return text.purge_passages(self._view, passages)
+        return text.purge_passages(self.view, passages)
 
     def preview_purge(self, name: str) -> PurgePreview:
         from memfabric.purge import files
 
-        return files.preview(self._view, name)
+        return files.preview(self.view, name)
 
     def preview_purge_text(self, phrase: str, *, entries: bool = False) -> PurgePreview:
         from memfabric.purge import text
 
-        return text.preview_phrase(self._view, phrase, whole=entries)
+        return text.preview_phrase(self.view, phrase, whole=entries)
 
     def preview_purge_change(self, number: int) -> PurgePreview:
         from memfabric.purge import text
 
-        return text.preview_change(self._view, number)
+        return text.preview_change(self.view, number)
 
     def forgotten(self, number: int) -> list[str]:
         """The entries that a change took out of its files, or the wordings that it replaced."""
         from memfabric.purge import text
 
-        return text.forgotten(self._view, number)
+        return text.forgotten(self.view, number)
 
     def occurrences(self, *phrases: str) -> dict[str, int]:
         """What a purge would cut: how often the phrases are in each file, and in the rules."""
         from memfabric.purge import text
 
-        return text.occurrences(self._view, phrases)
+        return text.occurrences(self.view, phrases)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class ImportAndExport:
-    _view: View
+    view: View
 
     def archive_turns(
         self,
@@ -36,7 +36,7 @@ class ImportAndExport:
         from memfabric.importing import turns as archiving
 
         return archiving.archive_turns(
-            self._view, name, turns, description=description, latest=latest, notes=notes or {}
+            self.view, name, turns, description=description, latest=latest, notes=notes or {}
         )
 
     def import_file(
@@ -74,38 +74,38 @@ class ImportAndExport:
         """Import what is parsed already. `read` is called twice: to check, then to write."""
         from memfabric.importing import plan
 
-        return plan.take_in(self._view, format, read, into=into, dry_run=dry_run, progress=progress)
+        return plan.take_in(self.view, format, read, into=into, dry_run=dry_run, progress=progress)
 
     def undo_import(self, id: str) -> ImportUndone:
         from memfabric.importing import undo
 
-        return undo.undo_import(self._view, id)
+        return undo.undo_import(self.view, id)
 
     def count_undigested(self) -> int:
         """How many archived chats have turns of the user's that no digest has read."""
         from memfabric.importing import digest
 
-        return digest.count_due(self._view)
+        return digest.count_due(self.view)
 
     def next_to_digest(self) -> DigestBatch:
         """The user's unread turns from the newest of those chats. They stay unread until `mark_digested`."""
         from memfabric.importing import digest
 
-        return digest.next_batch(self._view)
+        return digest.next_batch(self.view)
 
     def mark_digested(self, batch: str) -> Digested:
         """Record, as a change that can be undone, that what lasts of a batch has been saved."""
         from memfabric.importing import digest
 
-        return digest.mark_done(self._view, batch)
+        return digest.mark_done(self.view, batch)
 
     def export(self, target: IO[bytes]) -> list[str]:
         """Write a zip of the files and the rules. Returns why each file that is not in it was left out."""
         from memfabric.importing import export
 
-        return export.export(self._view, target)
+        return export.export(self.view, target)
 
     def note_download(self) -> None:
         """Record that a backup has just been taken, for the status to show its age."""
-        if not self._view.access.is_confined:  # A part is no backup.
-            self._view.state.set(last_download=float(self._view.clock()))
+        if not self.view.access.is_confined:  # A part is no backup.
+            self.view.state.set(last_download=float(self.view.clock()))

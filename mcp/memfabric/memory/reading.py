@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class Reading:
-    _view: View
+    view: View
 
     def list(
         self,
@@ -36,7 +36,7 @@ class Reading:
         Without `below`, only those directly in the folder, which by default is the home.
         """
         return read.listing(
-            self._view,
+            self.view,
             archive=archive,
             prefix=prefix,
             folder=folder,
@@ -51,15 +51,15 @@ class Reading:
 
         With a `folder`, or "" for the home, those are its own, and the other folders are summed up.
         """
-        return read.overview(self._view, recent, folder)
+        return read.overview(self.view, recent, folder)
 
     def read(self, name: str, *, links: bool = True, exact: bool = False) -> File:
         """A name's last part is enough if only one file has it, unless `exact`, which is how writes take names."""
-        return read.read(self._view, name, links=links, exact=exact)
+        return read.read(self.view, name, links=links, exact=exact)
 
     def link_targets(self, name: str) -> dict[str, str]:
         """For each link of a file, by its target as written, the name of the file that it leads to."""
-        return read.link_targets(self._view, name)
+        return read.link_targets(self.view, name)
 
     def search(
         self,
@@ -83,7 +83,7 @@ class Reading:
         from memfabric.topics import search
 
         return search.search(
-            self._view,
+            self.view,
             query,
             since=since,
             until=until,
@@ -103,8 +103,8 @@ class Reading:
 
         def current(query: str, limit: int) -> builtins.list[Hit]:
             # Not the archive: old chats are full of the very requests that are being made again.
-            hits = search.search(self._view, query, limit=limit, archive=False, successors=False).hits
-            today = self._view.today()
+            hits = search.search(self.view, query, limit=limit, archive=False, successors=False).hits
+            today = self.view.today()
             return [hit for hit in hits if hit.entry.holds(today) and not scope.is_foreign(hit.name)]
 
         return (
@@ -114,14 +114,14 @@ class Reading:
         )
 
     def rules(self) -> Rules:
-        self._view.files.settle()
-        return self._view.rules()
+        self.view.files.recover()
+        return self.view.rules()
 
     def status(self) -> Status:
         from memfabric.topics import status
 
-        return status.status(self._view)
+        return status.status(self.view)
 
     def folders(self) -> builtins.list[FolderInfo]:
         """Each with its own files' counts. The top one's name is empty."""
-        return self._view.survey(lambda catalog: catalog.folders())
+        return self.view.survey(lambda catalog: catalog.folders())

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Writing:
-    _view: View
+    view: View
 
     def remember(
         self,
@@ -37,7 +37,7 @@ class Writing:
         from memfabric.topics.writing import remember
 
         return remember.remember(
-            self._view,
+            self.view,
             name,
             content,
             entry_date=entry_date,
@@ -52,7 +52,7 @@ class Writing:
         """Replace `old_text`, or the whole file, with the guards that a model's text needs."""
         from memfabric.topics.writing import edit
 
-        return edit.update(self._view, name, content, old_text=old_text, version=version)
+        return edit.update(self.view, name, content, old_text=old_text, version=version)
 
     def save(
         self, name: str, text: str, version: str, *, base: str | None = None, keep: Mapping[int, Keep] | None = None
@@ -64,43 +64,43 @@ class Writing:
         """
         from memfabric.topics.writing import edit
 
-        return edit.save(self._view, name, text, version, base=base, keep=keep)
+        return edit.save(self.view, name, text, version, base=base, keep=keep)
 
     def edit_entry(self, name: str, position: int, text: str, version: str, *, marks: Marks | None = None) -> Updated:
         """Change the text of `read(name).entries[position]`, and its date and marks. Empty text alone forgets it."""
         from memfabric.topics.writing import entries
 
-        return entries.edit_entry(self._view, name, position, text, version, marks)
+        return entries.edit_entry(self.view, name, position, text, version, marks)
 
     def settle(self, name: str, position: int, version: str) -> Updated:
         """Keep this wording of an entry that is marked as in conflict, and forget the other."""
         from memfabric.topics.writing import entries
 
-        return entries.settle(self._view, name, position, version)
+        return entries.settle(self.view, name, position, version)
 
     def delete(self, name: str, *, version: str | None = None) -> int:
         """Delete a file, whose text history keeps. Returns the change's number."""
         from memfabric.topics.writing import edit
 
-        return edit.delete(self._view, name, version)
+        return edit.delete(self.view, name, version)
 
     def reorganize(self, operations: Iterable[Operation | Mapping[str, Any]]) -> Reorganized:
         from memfabric.topics.operation import Operation
         from memfabric.topics.reorganize import steps
 
-        return steps.reorganize(self._view, [Operation.of(each) for each in operations])
+        return steps.reorganize(self.view, [Operation.of(each) for each in operations])
 
     def preview(self, operations: Iterable[Operation | Mapping[str, Any]]) -> Preview:
         """What `reorganize` would do, or its refusal. Nothing is written."""
         from memfabric.topics.operation import Operation
         from memfabric.topics.reorganize import steps
 
-        return steps.preview(self._view, [Operation.of(each) for each in operations])
+        return steps.preview(self.view, [Operation.of(each) for each in operations])
 
     def edit_rules(self, content: str, *, old_text: str | None = None, version: str | None = None) -> Updated:
         from memfabric.topics.writing import edit_rules
 
-        return edit_rules.edit_rules(self._view, content, old_text=old_text, version=version)
+        return edit_rules.edit_rules(self.view, content, old_text=old_text, version=version)
 
     def save_rules(
         self, text: str, version: str, *, base: str | None = None, keep: Mapping[int, Keep] | None = None
@@ -108,10 +108,10 @@ class Writing:
         """As `save`, for the rules. Unlike `edit_rules`, it does not put back a setting that is left out."""
         from memfabric.topics.writing import edit_rules
 
-        return edit_rules.save_rules(self._view, text, version, base=base, keep=keep)
+        return edit_rules.save_rules(self.view, text, version, base=base, keep=keep)
 
     def add_rule(self, text: str) -> Updated:
         """Add a line at the end of the rules, unless they have it."""
         from memfabric.topics.writing import edit_rules
 
-        return edit_rules.add_rule(self._view, text)
+        return edit_rules.add_rule(self.view, text)

@@ -42,7 +42,7 @@ class Erasing:
             yield
 
     def look(self, question: Callable[[Past], T]) -> T:
-        with self._store.history.apart() as history:
+        with self._store.history.new_connection() as history:
             return history.read(lambda db: question(Past(db)))
 
     def rewrite(self, paths: Collection[str], clean: Callable[[str], str] | None, work: Callable[[Past], T]) -> T:
@@ -52,7 +52,7 @@ class Erasing:
             with origins.purging(db, paths, clean):
                 return work(Past(db))
 
-        with self._store.history.apart() as history:
+        with self._store.history.new_connection() as history:
             return history.write(update)
 
     def delete(self, path: str) -> None:
@@ -72,7 +72,7 @@ class Erasing:
     def scrub(self) -> None:
         folder = self._store.folder
         self._store.sweep([*folder.scan().leftovers, *folder.place(names.RULES).parent.glob(".*.tmp")])
-        with self._store.history.apart() as history:
+        with self._store.history.new_connection() as history:
             history.scrub()
         self._index.erase()
 

@@ -22,7 +22,7 @@ FORMAT = 2
 _SCHEMA = f"CREATE TABLE epoch AS SELECT random() AS id; {tables.SCHEMA}; {fulltext.SCHEMA}"
 _CHECK_UP_TO_PAGES = 2000  # 8 MB. Damage to a larger index is noticed where it is read.
 _STUCK_SECONDS = 0.5  # Longer than any turn of writing takes.
-_HURRIED_SECONDS = 0.02
+_NONBLOCKING_SECONDS = 0.02
 _APART_SECONDS = 10
 
 log = logging.getLogger(__name__)
@@ -40,12 +40,12 @@ def persist(work: Callable[[], T]) -> T:
 
 
 class Cache:
-    """While another process keeps the file locked, a copy in memory stands in for it. A `hurried` write fails."""
+    """While another process keeps the file locked, a copy in memory stands in for it. A `nonblocking` write fails."""
 
-    def __init__(self, folder: Path, *, hurried: bool = False) -> None:
+    def __init__(self, folder: Path, *, nonblocking: bool = False) -> None:
         self._file = folder / f"index-{FORMAT}-{words.STEMMER_VERSION}.sqlite"
-        self._hurried = hurried
-        self._database = self._shared = Database(self._file, [_SCHEMA], patience=_STUCK_SECONDS)
+        self._nonblocking = nonblocking
+        self._database = self._shared = Database(self._file, [_SCHEMA], timeout=_STUCK_SECONDS)
         self._rejoin_at = math.inf
         self._rejoins = 0
 
@@ -63,7 +63,7 @@ class Cache:
     def rejoin(self) -> None:
         """Go back from the copy to the file, if that is free again."""
         if time.monotonic() > self._rejoin_at:
-            with suppress(sqlite3.Error, StorageError), self._shared.write(durable=False, patience=0):
+            with suppress(sqlite3.Error, StorageError), self._shared.write(durable=False, timeout=0):
                 self._database, self._rejoin_at = self._shared, math.inf
                 self._rejoins += 1
 
@@ -77,7 +77,7 @@ class Cache:
         self._database, self._rejoin_at = self._shared, math.inf
         try:
             try:
-                with self._database.write(patience=_APART_SECONDS) as db:
+                with self._database.write(timeout=_APART_SECONDS) as db:
                     _start_over(db)
                 self._database.scrub()
             except (sqlite3.Error, NewerFormat) as error:
@@ -95,15 +95,15 @@ class Cache:
         self._shared.close()
 
     def _attempt(self, work: Callable[[sqlite3.Connection], T], *, write: bool = False) -> T:
-        database, patience = self._database, _HURRIED_SECONDS if self._hurried else None
+        database, timeout = self._database, _NONBLOCKING_SECONDS if self._nonblocking else None
         try:
-            with database.write(durable=False, patience=patience) if write else database.read() as db:
+            with database.write(durable=False, timeout=timeout) if write else database.read() as db:
                 return work(db)
         except (sqlite3.Error, OSError, NewerFormat) as error:
             if _is_disk_failure(error) and database.path:
                 log.warning("The index cannot be written (%s), so it is kept in memory from now on.", error)
                 self._database = Database(None, [_SCHEMA])
-            elif _is_busy(error) and database.path and not self._hurried:
+            elif _is_busy(error) and database.path and not self._nonblocking:
                 self._work_on_a_copy()
             elif _is_disk_failure(error) or _is_busy(error):
                 raise StorageError(f"The index failed: {error}. Try again, or delete the cache folder.") from error

@@ -25,7 +25,7 @@ from memfabric.store.store import Store
 T = TypeVar("T")
 
 # How long a read or a write waits for the first scan before it answers without the index's help.
-PATIENCE_SECONDS = 0.25
+TIMEOUT_SECONDS = 0.25
 
 _ALWAYS_SCAN_UP_TO = 500  # Files.
 _SCAN_HOLDS_SECONDS = 1.5
@@ -33,7 +33,7 @@ _FILES_PER_TURN = 100
 _BYTES_PER_TURN = 500_000
 _LEAST_BYTES = 1000  # What a file costs to index, however small it is.
 _FEW_FILES, _SMALL_BYTES = 4, 30_000
-_HURRIED_BYTES = 100_000
+_NONBLOCKING_BYTES = 100_000
 
 
 class _Due(NamedTuple):
@@ -45,14 +45,14 @@ class _Due(NamedTuple):
 
 
 class Index:
-    """A `hurried` index, for a hook, catches up only as far as it can at once, and answers from what it has."""
+    """A `nonblocking` index, for a hook, catches up only as far as it can at once, and answers from what it has."""
 
-    def __init__(self, store: Store, *, hurried: bool = False) -> None:
-        self._hurried = hurried
+    def __init__(self, store: Store, *, nonblocking: bool = False) -> None:
+        self._nonblocking = nonblocking
         self.watched = False  # Whether a watcher reports outside edits, which makes scans needless.
         self.ignored: dict[str, str] = {}
         self._store = store
-        self._cache = Cache(store.data_dir / "cache", hurried=hurried)
+        self._cache = Cache(store.data_dir / "cache", nonblocking=nonblocking)
         self._scanning = threading.Lock()
         self._building = threading.Lock()
         self._scanned_epoch: int | None = None
@@ -81,16 +81,16 @@ class Index:
         """Query the index as it stands."""
         return self._cache.read(question)
 
-    def refresh(self, *, force: bool = False, patience: float = -1) -> None:
-        """Bring the catalog up to date if it may not be, waiting up to `patience` for another thread's scan."""
+    def refresh(self, *, force: bool = False, timeout: float = -1) -> None:
+        """Bring the catalog up to date if it may not be, waiting up to `timeout` for another thread's scan."""
         self._cache.rejoin()
         if self._drop_ignored():
             force = True
-        if self._hurried:
-            self._glance()
+        if self._nonblocking:
+            self._partial_scan()
             return
-        self._store.settle()
-        if not (force or self._scan_is_due()) or not self._scanning.acquire(timeout=patience):
+        self._store.recover()
+        if not (force or self._scan_is_due()) or not self._scanning.acquire(timeout=timeout):
             return
         try:
             scan = persist(self._scan) if force or self._scan_is_due() else None
@@ -119,7 +119,7 @@ class Index:
         # Callers wait for one build and do not repeat it. A write, which wants only topics, does not wait.
         with self._building if archive else nullcontext():
             todo = self.peek(lambda db: list(map(_Due._make, db.execute(query, (archive,)))))
-            if self._hurried:
+            if self._nonblocking:
                 with suppress(StorageError):
                     self._index_text(_affordable(todo, lambda due: due.size))
                 return
@@ -166,7 +166,7 @@ class Index:
         self._cache.write(partial(tables.set_ignoring, signature=ignored.signature))
         return True
 
-    def _glance(self) -> None:
+    def _partial_scan(self) -> None:
         folder = self._store.folder
         with suppress(MemFabricError, OSError):
             if any(islice(_unhidden(folder.root), _ALWAYS_SCAN_UP_TO, None)):
@@ -264,9 +264,9 @@ def _turns(todo: Sequence[_Due]) -> Iterator[list[_Due]]:
 
 
 def _affordable(files: Sequence[T], size: Callable[[T], int]) -> list[T]:
-    """The first few that a hurried index has time for, passing over large ones."""
+    """The first few that a nonblocking index has time for, passing over large ones."""
     chosen: list[T] = []
-    left = _HURRIED_BYTES
+    left = _NONBLOCKING_BYTES
     for file in files[:_ALWAYS_SCAN_UP_TO]:
         if len(chosen) < _FILES_PER_TURN and size(file) <= left:
             chosen.append(file)

@@ -13,7 +13,7 @@ from pathlib import Path
 from memfabric.errors import NewerFormat, StorageError
 from memfabric.store import disk
 
-_PATIENCE_SECONDS = 10
+_TIMEOUT_SECONDS = 10
 _READER_SECONDS = 2  # Only a process that is stuck in opening or closing the file keeps a reader out for long.
 
 
@@ -29,10 +29,10 @@ class Database:
         path: Path | None,
         migrations: Sequence[str | Callable[[sqlite3.Connection], None]],
         *,
-        patience: float = _PATIENCE_SECONDS,
+        timeout: float = _TIMEOUT_SECONDS,
     ) -> None:
         self.path = path
-        self._patience = patience  # How long a write waits for another process's.
+        self._timeout = timeout  # How long a write waits for another process's.
         self._migrations = migrations
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
@@ -50,13 +50,13 @@ class Database:
                 yield db
 
     @contextmanager
-    def write(self, *, durable: bool = True, patience: float | None = None) -> Iterator[sqlite3.Connection]:
+    def write(self, *, durable: bool = True, timeout: float | None = None) -> Iterator[sqlite3.Connection]:
         """A transaction. Unless `durable`, a power cut may drop it, whole."""
         with self._lock:
             db = self._connect()
             db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             with (
-                self._waiting(db, self._patience if patience is None else patience),
+                self._waiting(db, self._timeout if timeout is None else timeout),
                 _transaction(db, "BEGIN IMMEDIATE"),
             ):
                 yield db
@@ -65,7 +65,7 @@ class Database:
         """Leave no trace of deleted rows, in free pages or in the write-ahead log."""
         with self._lock:
             db = self._connect()
-            with self._waiting(db, _PATIENCE_SECONDS):
+            with self._waiting(db, _TIMEOUT_SECONDS):
                 db.execute("VACUUM")
                 if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                     raise StorageError(f"Another program is reading {self.path}. Close it and try again.")
@@ -105,7 +105,7 @@ class Database:
         try:
             yield
         finally:
-            db.execute(f"PRAGMA busy_timeout = {min(self._patience, _READER_SECONDS) * 1000:.0f}")
+            db.execute(f"PRAGMA busy_timeout = {min(self._timeout, _READER_SECONDS) * 1000:.0f}")
 
     def _identify(self) -> tuple[int, int] | None:
         try:
@@ -120,7 +120,7 @@ class Database:
         self.close()
         if self.path:
             disk.make_own_folder(self.path.parent)
-        timeout = min(self._patience, _READER_SECONDS)
+        timeout = min(self._timeout, _READER_SECONDS)
         db = sqlite3.connect(self.path or ":memory:", timeout=timeout, isolation_level=None, check_same_thread=False)
         self._identity = self._identify()
         try:
@@ -133,12 +133,12 @@ class Database:
 
     def _prepare(self, db: sqlite3.Connection) -> None:
         outdated = self._version(db) < len(self._migrations)
-        _use_write_ahead_log(db, self._patience)
+        _use_write_ahead_log(db, self._timeout)
         db.execute("PRAGMA foreign_keys = ON")
         db.execute("PRAGMA fullfsync = ON")
         db.execute("PRAGMA journal_size_limit = 8000000")
         if outdated:
-            with self._waiting(db, self._patience), _transaction(db, "BEGIN IMMEDIATE"):
+            with self._waiting(db, self._timeout), _transaction(db, "BEGIN IMMEDIATE"):
                 for step in self._migrations[self._version(db) :]:
                     if callable(step):
                         step(db)
@@ -179,9 +179,9 @@ def _transaction(db: sqlite3.Connection, begin: str) -> Iterator[sqlite3.Connect
             db.execute("ROLLBACK")
 
 
-def _use_write_ahead_log(db: sqlite3.Connection, patience: float) -> None:
+def _use_write_ahead_log(db: sqlite3.Connection, timeout: float) -> None:
     # SQLite does not wait its turn for this one, and processes often start together.
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + timeout
     while True:
         try:
             db.execute("PRAGMA journal_mode = WAL")

@@ -17,7 +17,7 @@ from memfabric.store import disk
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-PATIENCE_SECONDS = 20.0  # Well before a client gives up, so that no write is saved after it was reported as failed.
+TIMEOUT_SECONDS = 20.0  # Well before a client gives up, so that no write is saved after it was reported as failed.
 _READER_SECONDS = 0.4
 _POLL_SECONDS = 0.002
 _HOLDER_BYTES = 80
@@ -43,11 +43,11 @@ class Lock:
     @contextmanager
     def held(self, *, for_reader: bool = False) -> Iterator[None]:
         """A reader can do without it, so it waits only a moment, and not again for a holder that outlasted that."""
-        patience = PATIENCE_SECONDS if not for_reader else 0 if self._seems_stuck else _READER_SECONDS
+        timeout = TIMEOUT_SECONDS if not for_reader else 0 if self._seems_stuck else _READER_SECONDS
         with ExitStack() as stack:
             try:
                 disk.make_own_folder(self._file.parent)
-                self._seems_stuck = stuck = not self._take(stack, time.monotonic() + patience)
+                self._seems_stuck = stuck = not self._take(stack, time.monotonic() + timeout)
                 if stuck:
                     raise Busy(self._who_has_it())
             except OSError as error:

@@ -60,24 +60,24 @@ class Store:
         """Hold the lock while a draft is made, then store it. An exception leaves everything as it was."""
         with self.lock.held():
             self.folder.drive.require()
-            self._recover()
+            self._finish_pending()
             draft = Draft(files)
             yield draft
             if (edits := draft.edits()) or draft.undoes:
                 draft.number = self._commit(origin, draft, edits)
 
-    def settle(self) -> None:
+    def recover(self) -> None:
         """Before a read, complete any change that a killed process left. Reads go on if that fails."""
         with suppress(MemFabricError):
             if self.history.read(ledger.pending):
                 with self.lock.held(for_reader=True):
-                    self._recover()
+                    self._finish_pending()
 
     def inspect(self) -> None:
         """Look for damage under `system/`, so that it can be reported."""
         with self.lock.held():
             self.state.mend()
-            self._recover()
+            self._finish_pending()
 
     def notice(self, paths: Iterable[str]) -> None:
         """Record what was done to these files outside."""
@@ -85,7 +85,7 @@ class Store:
         todo = sorted(paths, key=lambda path: (not os.path.lexists(self.folder.place(path)), path))
         for start in range(0, len(todo), _FILES_PER_TURN):
             with self.lock.held(for_reader=True):
-                self._recover()
+                self._finish_pending()
                 files = {}
                 for path in todo[start : start + _FILES_PER_TURN]:
                     with suppress(Unreadable):
@@ -95,7 +95,7 @@ class Store:
     def sweep(self, leftovers: Sequence[Path]) -> None:
         """Delete temporary files. Whoever made them has finished with them once the lock is ours."""
         with self.lock.held(for_reader=True):
-            self._recover()  # One may hold an editor's save.
+            self._finish_pending()  # One may hold an editor's save.
             disk.discard(leftovers)
 
     def _commit(self, origin: Origin, draft: Draft, edits: list[Edit]) -> int:
@@ -125,7 +125,7 @@ class Store:
                 "be completed once the disk works again, so do not repeat it."
             ) from cause
 
-    def _recover(self) -> None:
+    def _finish_pending(self) -> None:
         self.history.check_complete()
         while number := self.history.read(ledger.pending):
             edits = self.history.read(partial(ledger.edits_of, number=number))

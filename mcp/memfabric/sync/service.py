@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from memfabric.sync.round import Options
 
 _CUT_OFF_SECONDS = 86400
-_PATIENCE_SECONDS = 120
+_TIMEOUT_SECONDS = 120
 
 
 def _over_http(link: Link) -> AbstractContextManager[Transport]:
@@ -196,7 +196,7 @@ class Sync:
 
         lock = FileLock(self._view.data_dir / "system" / "sync.lock")
         try:
-            lock.acquire(_PATIENCE_SECONDS)
+            lock.acquire(_TIMEOUT_SECONDS)
         except TimeoutError:
             raise Conflict(
                 "Another process is in the middle of a long round. Try again when it has finished."

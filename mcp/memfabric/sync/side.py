@@ -74,7 +74,7 @@ class Side:
     def read(self, paths: list[str]) -> list[FileState]:
         """These files as they are on disk, or as many of the first as make one reply."""
         found, size, has_twin = [], 0, self._view.sync.twin_finder()
-        with self._view.sync.held_still(), self._view.sync.state() as state:
+        with self._view.sync.locked(), self._view.sync.state() as state:
             marks = state.marks()
             for path in paths[:MOST_FILES]:
                 file = self._read(path, has_twin)
@@ -130,7 +130,7 @@ class Side:
         """Follow a purge that was made on the other side: the marked files lose their past."""
         if self._is_hub and not self._is_owner:
             raise ReadOnly("Only the owner's secret can erase the hub's history.")
-        with self._view.sync.held_still(), self._view.sync.state() as state:
+        with self._view.sync.locked(), self._view.sync.state() as state:
             known = state.marks()
             keys = {mark.key for mark in marks if mark.nonce not in known.get(mark.key, ())}
             erase_past(self._view, {path for path in self._view.history.paths() if key_of(path) in keys})

@@ -40,10 +40,10 @@ class Sync:
             state.note_purge(paths, holds)
 
     @contextmanager
-    def held_still(self) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
         """Keep writers out, so that no purge is seen half made."""
         with self._store.lock.held():
-            self._store.settle()
+            self._store.recover()
             yield
 
     def position(self) -> Position:
@@ -69,7 +69,7 @@ class Sync:
             return self._store.history.read(partial(self._changes, since=since, state=state))
 
     def receipt(self, ticket: Ticket) -> int | None:
-        with self.held_still():
+        with self.locked():
             return self._store.history.read(partial(feed.next_in_batch, batch=ticket.batch, after=ticket.after))
 
     def twin_finder(self) -> Callable[[str], bool]:

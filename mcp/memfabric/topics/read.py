@@ -24,7 +24,7 @@ _WEEK = 7 * 86400
 
 
 def read(view: View, name: str, *, links: bool = True, exact: bool = False) -> File:
-    view.files.settle()
+    view.files.recover()
     file = view.files.open(name, guess=not exact)
     backlinks: tuple[str, ...] = ()
     broken: tuple[str, ...] = ()

@@ -12,7 +12,7 @@ from memfabric.errors import Invalid, MemFabricError, NotFound, StorageError, Un
 from memfabric.markdown import names
 from memfabric.markdown.similar_names import close_names
 from memfabric.search.catalog.queries import catalog_of
-from memfabric.search.index import PATIENCE_SECONDS, Index
+from memfabric.search.index import TIMEOUT_SECONDS, Index
 from memfabric.store import disk
 from memfabric.store.draft import Draft
 from memfabric.store.file import StoredFile
@@ -71,7 +71,7 @@ class Files:
         with suppress(MemFabricError):
             return self._index.ask(
                 lambda db: catalog_of(db, self._access.spaces).ending_in(names.fold(name), _MOST_NAMESAKES),
-                prepare=partial(self._index.refresh, patience=-1 if wait else PATIENCE_SECONDS),
+                prepare=partial(self._index.refresh, timeout=-1 if wait else TIMEOUT_SECONDS),
             )
         return []
 
@@ -136,13 +136,13 @@ class Files:
             return "logseq"
         return "obsidian" if os.path.isdir(f"{self.root}/.obsidian") else ""
 
-    def settle(self) -> None:
-        self._store.settle()
+    def recover(self) -> None:
+        self._store.recover()
 
     @contextmanager
-    def held_still(self) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
         """Keep writers out, if the disk still allows a lock."""
-        self.settle()
+        self.recover()
         with ExitStack() as stack:
             with suppress(StorageError):
                 stack.enter_context(self._store.lock.held(for_reader=True))

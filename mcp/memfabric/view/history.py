@@ -149,7 +149,7 @@ class History:
         sees = cache(replace(self._access, _ignored=cache(self._store.folder.ignoring.current)).sees)
         spaces = self._access.spaces
         tops = () if spaces.level(MAIN) else {folder.partition("/")[0] for folder in spaces.folders}
-        with self._store.history.apart() if is_long else nullcontext(self._store.history) as history:
+        with self._store.history.new_connection() if is_long else nullcontext(self._store.history) as history:
             return history.read(lambda db: question(Log(db, sees, spaces.is_confined, tops)))
 
 

@@ -13,7 +13,7 @@ from memfabric.markdown import names
 from memfabric.search import neighbours
 from memfabric.search.catalog.queries import catalog_of
 from memfabric.search.fulltext import Corpus
-from memfabric.search.index import PATIENCE_SECONDS, Index
+from memfabric.search.index import TIMEOUT_SECONDS, Index
 from memfabric.search.results import Hit, Matches, Progress
 from memfabric.search.search import search
 from memfabric.store.spaces import Spaces
@@ -44,7 +44,7 @@ class Text:
         """Entries of topics that share the text's rarest words, as far as they are indexed."""
 
         def prepare() -> None:
-            self._index.refresh(patience=PATIENCE_SECONDS)
+            self._index.refresh(timeout=TIMEOUT_SECONDS)
             if 0 < self._index.backlog(archive=False) <= _MOST_BACKLOG_BYTES:
                 self._index.make_searchable(archive=False)
 

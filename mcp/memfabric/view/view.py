@@ -14,7 +14,7 @@ from memfabric.markdown.identity import version_of
 from memfabric.search import watcher
 from memfabric.search.catalog.links import Links
 from memfabric.search.catalog.queries import Catalog, catalog_of
-from memfabric.search.index import PATIENCE_SECONDS, Index
+from memfabric.search.index import TIMEOUT_SECONDS, Index
 from memfabric.settings import time_zone
 from memfabric.store import disk, seen
 from memfabric.store.changes import Origin
@@ -41,8 +41,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class View:
-    _store: Store
-    _index: Index
+    store: Store
+    index: Index
     client: str
     read_only: bool = False
     timezone: tzinfo | None = None
@@ -51,42 +51,42 @@ class View:
 
     @classmethod
     def open(
-        cls, data_dir: Path, memory_dir: Path | None, *, clock: Callable[[], float], hurried: bool, **who: Any
+        cls, data_dir: Path, memory_dir: Path | None, *, clock: Callable[[], float], nonblocking: bool, **who: Any
     ) -> Self:
         store = Store(data_dir, memory_dir, clock=clock)
-        view = cls(store, Index(store, hurried=hurried), **who)
+        view = cls(store, Index(store, nonblocking=nonblocking), **who)
         if not (data_dir / "system" / "status.json").exists():
             view.prepare()
         return view
 
     @cached_property
     def access(self) -> Access:
-        return Access(self.spaces, self.read_only, self._store.folder.ignoring.current)
+        return Access(self.spaces, self.read_only, self.store.folder.ignoring.current)
 
     @cached_property
     def files(self) -> Files:
-        return Files(self._store, self._index, self.access)
+        return Files(self.store, self.index, self.access)
 
     @cached_property
     def folders(self) -> Folders:
-        return Folders(self._store, self._index, self.access, self._directories)
+        return Folders(self.store, self.index, self.access, self._directories)
 
     @cached_property
     def history(self) -> History:
-        return History(self._store, self.access)
+        return History(self.store, self.access)
 
     @cached_property
     def catalog(self) -> Catalog:
         """As it stands. `survey` brings it up to date."""
         return Catalog(
-            lambda query, values: self._index.peek(lambda db: db.execute(query, values).fetchall()), self.spaces
+            lambda query, values: self.index.peek(lambda db: db.execute(query, values).fetchall()), self.spaces
         )
 
     @property
     def text(self) -> "Text":
         from memfabric.view.text import Text  # A listing has no time to load the search.
 
-        return Text(self._index, self.spaces)
+        return Text(self.index, self.spaces)
 
     @property
     def erasing(self) -> "Erasing":
@@ -95,39 +95,39 @@ class View:
         self.require_write_access()
         if not self.access.is_owner:
             raise ReadOnly("Only the owner can do this, with no spaces set.")
-        return Erasing(self._store, self._index, self.client)
+        return Erasing(self.store, self.index, self.client)
 
     @property
     def origins(self) -> "Origins":
         from memfabric.importing.origins_view import Origins
 
-        return Origins(self._store, self.access)
+        return Origins(self.store, self.access)
 
     @property
     def digests(self) -> "Digests":
         from memfabric.importing.digests_view import Digests
 
-        return Digests(self._store, self.access, self.client)
+        return Digests(self.store, self.access, self.client)
 
     @property
     def sync(self) -> "Sync":
         from memfabric.sync.source import Sync
 
-        return Sync(self._store, self)
+        return Sync(self.store, self)
 
     @property
     def state(self) -> State:
-        return self._store.state
+        return self.store.state
 
     @property
     def data_dir(self) -> Path:
-        return self._store.data_dir
+        return self.store.data_dir
 
     def survey(self, question: Callable[[Catalog], T], *, force: bool = False, wait: bool = True) -> T:
         """Ask the catalog, brought up to date as `refresh` does, as it is at one moment."""
-        return self._index.ask(
+        return self.index.ask(
             lambda db: question(catalog_of(db, self.spaces)),
-            prepare=partial(self._index.refresh, force=force, patience=-1 if wait else PATIENCE_SECONDS),
+            prepare=partial(self.index.refresh, force=force, timeout=-1 if wait else TIMEOUT_SECONDS),
         )
 
     def links(self, draft: Draft | None = None) -> Links:
@@ -142,7 +142,7 @@ class View:
 
     def refresh(self, *, force: bool = False) -> None:
         """Take note of outside edits, unless that was done a moment ago."""
-        self._index.refresh(force=force)
+        self.index.refresh(force=force)
 
     def note_seen(self, via: str) -> None:
         seen.note(self.data_dir / "system", self.client, via, str(self.spaces), self.clock())
@@ -153,18 +153,18 @@ class View:
 
     def prepare(self) -> None:
         """Give a new memory its rules, and finish or report whatever was left behind. Reads do not need it."""
-        with suppress(MemFabricError, OSError), self._store.lock.held(for_reader=True):
-            if not (place := self._store.folder.place(names.RULES)).exists():
+        with suppress(MemFabricError, OSError), self.store.lock.held(for_reader=True):
+            if not (place := self.store.folder.place(names.RULES)).exists():
                 disk.write(place, default_rules().encode())
-            self._store.inspect()
+            self.store.inspect()
 
     def watching(self) -> AbstractContextManager[None]:
         self.prepare()
-        return watcher.watching(self._store, self._index)
+        return watcher.watching(self.store, self.index)
 
     def close(self) -> None:
-        self._index.close()
-        self._store.history.close()
+        self.index.close()
+        self.store.history.close()
 
     def require_write_access(self) -> None:
         if self.read_only:
@@ -174,12 +174,12 @@ class View:
     def change(self, action: str, *, batch: str | None = None, request: str | None = None) -> Iterator[Draft]:
         """One change. Its number is on the draft once the block has ended."""
         self.require_write_access()
-        with self._store.change(Origin(self.client, action, self.clock(), batch, request), self.files) as draft:
+        with self.store.change(Origin(self.client, action, self.clock(), batch, request), self.files) as draft:
             yield draft
             for edit in draft.edits():
                 self.access.check(edit)
         with suppress(MemFabricError):  # The change stands, and the next scan will find it.
-            self._index.update(edit.path for edit in draft.edits())
+            self.index.update(edit.path for edit in draft.edits())
 
     def rules(self) -> Rules:
         """The home's rules, with the others that this view follows: the owner's or the default, and its folders'."""
@@ -204,11 +204,11 @@ class View:
 
     def _owners_timezone(self) -> str | None:
         """It holds for every space."""
-        file = self._store.folder.read(names.RULES)
+        file = self.store.folder.read(names.RULES)
         return Rules(file.text, "").timezone if file else None
 
     def clock(self) -> float:
-        return self._store.clock()
+        return self.store.clock()
 
     def zone(self) -> tzinfo | None:
         """The user's time zone. None is the machine's."""

@@ -60,7 +60,7 @@ def test_the_plugin_s_hooks_are_said_to_stand_aside_only_for_setup_s(memory, mon
 
 
 def test_a_command_that_hangs_is_ended(monkeypatch):
-    monkeypatch.setattr(client_checks, "PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr(client_checks, "TIMEOUT_SECONDS", 0.2)
     cursor_has({"command": sys.executable, "args": ["-c", "import time; time.sleep(600)"]})
 
     assert "no answer" in checks()["cursor"].detail

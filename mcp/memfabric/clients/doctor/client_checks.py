@@ -15,7 +15,7 @@ from memfabric.clients import mismatch, places, plugin
 from memfabric.clients.doctor import responses
 from memfabric.clients.doctor.checks import Check
 from memfabric.clients.doctor.hook_checks import check_hooks
-from memfabric.clients.doctor.processes import PATIENCE_SECONDS, environment, last_line
+from memfabric.clients.doctor.processes import TIMEOUT_SECONDS, environment, last_line
 from memfabric.clients.doctor.space_checks import check_bindings, check_spaces
 from memfabric.clients.places import Hosted, Local, Place
 from memfabric.clients.setup import entries
@@ -138,14 +138,14 @@ def _tools_of(command: Sequence[str], variables: Mapping[str, str]) -> int:
         # In a thread, as no system offers a read from a pipe that gives up.
         talk = threading.Thread(target=lambda: names.extend(_list_tools(server)), daemon=True)
         talk.start()
-        talk.join(PATIENCE_SECONDS)
+        talk.join(TIMEOUT_SECONDS)
         timed_out = talk.is_alive()
         with suppress(subprocess.TimeoutExpired):
             server.wait(0 if timed_out else 5)
         server.kill()
         server.wait()
         if timed_out:
-            raise _Failed(f"{command[0]} gave no answer in {PATIENCE_SECONDS} s.")
+            raise _Failed(f"{command[0]} gave no answer in {TIMEOUT_SECONDS} s.")
         if "remember" not in names:
             log.seek(0)
             said = last_line(log.read())

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memfabric.clients.doctor.checks import Check
-from memfabric.clients.doctor.processes import PATIENCE_SECONDS, environment, last_line
+from memfabric.clients.doctor.processes import TIMEOUT_SECONDS, environment, last_line
 from memfabric.clients.hooks.agents import AGENTS
 from memfabric.clients.setup.configuration import Configuration
 
@@ -38,7 +38,7 @@ def _fault(client: str, command: tuple[str, ...]) -> str:
             input=json.dumps(event).encode(),
             capture_output=True,
             env=environment({}),
-            timeout=PATIENCE_SECONDS,
+            timeout=TIMEOUT_SECONDS,
         )
     except (OSError, ValueError, subprocess.TimeoutExpired) as error:
         return f"{command[0]} cannot be run ({getattr(error, 'strerror', error)})."

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 
-PATIENCE_SECONDS = 30
+TIMEOUT_SECONDS = 30
 
 
 def environment(variables: Mapping[str, str]) -> dict[str, str]:

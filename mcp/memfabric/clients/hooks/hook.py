@@ -68,7 +68,7 @@ class Hook(NamedTuple):
             return remote.ask(self.place, call)
         from memfabric.clients.hooks.answers import answer
 
-        with self.place.open(self.client, hurried=True) as memory:
+        with self.place.open(self.client, nonblocking=True) as memory:
             if call.event == "SessionStart" and call.chat:  # Doctor's has no session.
                 memory.as_client(self.client, spaces=self.spaces or None).note_seen("hook")
             return answer(memory, self.client, call)

@@ -10,7 +10,7 @@ from memfabric.clients.places import Hosted
 from memfabric.errors import Invalid, MemFabricError
 from memfabric.settings import addresses
 
-_PATIENCE_SECONDS = 2
+_TIMEOUT_SECONDS = 2
 _LONGEST_REPLY = 100_000
 
 
@@ -27,7 +27,7 @@ def ask(hosted: Hosted, call: Call) -> str:
     body = json.dumps(dataclasses.asdict(for_sending(call)), ensure_ascii=False).encode(errors="replace")
     request = urllib.request.Request(hosted.url + ROUTE, body, headers)
     try:
-        with _opener(hosted).open(request, timeout=_PATIENCE_SECONDS) as response:
+        with _opener(hosted).open(request, timeout=_TIMEOUT_SECONDS) as response:
             if response.status != 200:
                 raise NoAnswer(_refusal(hosted, response.status))
             context = json.loads(response.read(_LONGEST_REPLY))["context"]

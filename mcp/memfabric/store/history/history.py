@@ -47,7 +47,7 @@ class History:
         return result
 
     @contextmanager
-    def apart(self) -> Iterator[Self]:
+    def new_connection(self) -> Iterator[Self]:
         """On a connection of its own, so that long work holds up no other thread's reads."""
         other = copy.copy(self)
         other._database = Database(self._database.path, MIGRATIONS)

@@ -41,7 +41,7 @@ def reorganize(view: View, operations: Sequence[Operation]) -> Reorganized:
 
 def preview(view: View, operations: Sequence[Operation]) -> Preview:
     _check(view, operations)
-    view.files.settle()
+    view.files.recover()
     view.refresh(force=True)
     draft = Draft(view.files)
     steps = Applier(view, draft)
