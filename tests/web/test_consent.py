@@ -7,7 +7,7 @@ import pytest
 from memfabric.auth.grants import MOST_UNAPPROVED
 from memfabric.auth.limits import SecretCheck
 from memfabric.auth.records import Client
-from memfabric.web import gate
+from memfabric.web import authentication as gate
 from tests.connector import CALLBACK, Connector, answer_in, fill_in, rpc
 from tests.serving import SECRET
 

@@ -8,7 +8,7 @@ import pytest
 from memfabric.auth import sessions
 from memfabric.auth.limits import SecretCheck
 from memfabric.auth.trusted_devices import MOST_TRUSTED_DEVICES
-from memfabric.web import gate
+from memfabric.web import authentication as gate
 from tests.connector import Connector, fill_in, rpc
 from tests.serving import SECRET
 

@@ -21,13 +21,13 @@ from memfabric.memory import Memory
 from memfabric.settings import Settings
 from memfabric.tools import build_server
 from memfabric.web import console, hook, pages, sync
-from memfabric.web.console.door import Door
+from memfabric.web.authentication import Gate
+from memfabric.web.console.router import Door
 from memfabric.web.download import Zip
-from memfabric.web.gate import Gate
+from memfabric.web.errors import WrongMethod
 from memfabric.web.mcp_endpoint import McpEndpoint
 from memfabric.web.middleware import LoopbackOnly, NameTheBodyLimit, SecurityHeaders
 from memfabric.web.oauth import consent, discovery, endpoints
-from memfabric.web.refusals import WrongMethod
 from memfabric.web.rest import endpoints as rest
 
 # A route can set another with its own `max_body_size`.

@@ -6,7 +6,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 if TYPE_CHECKING:
-    from memfabric.web.gate import Gate
+    from memfabric.web.authentication import Gate
 
 
 class Cookie:

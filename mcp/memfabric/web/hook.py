@@ -10,7 +10,7 @@ from memfabric.clients.hooks.answers import answer
 from memfabric.clients.hooks.calls import ROUTE, Call, Strict
 from memfabric.errors import Invalid
 from memfabric.memory import Memory
-from memfabric.web.gate import Gate
+from memfabric.web.authentication import Gate
 
 
 def route(memory: Memory, gate: Gate) -> Route:

@@ -6,7 +6,7 @@ from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
-from memfabric.web.gate import LOCAL, SCOPE, Gate
+from memfabric.web.authentication import LOCAL, SCOPE, Gate
 
 
 class McpEndpoint:

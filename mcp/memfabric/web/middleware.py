@@ -9,8 +9,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memfabric.errors import MemFabricError, TooLarge
 from memfabric.settings import addresses
+from memfabric.web.errors import Forbidden, Misdirected
 from memfabric.web.pages import refuse
-from memfabric.web.refusals import Forbidden, Misdirected
 
 _SECURITY_HEADERS = {
     # No form-action: browsers apply it to the redirect back to the client, and on from there.

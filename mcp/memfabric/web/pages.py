@@ -15,9 +15,9 @@ from starlette.responses import HTMLResponse, Response
 
 from memfabric.auth import tokens
 from memfabric.errors import MemFabricError
+from memfabric.web.authentication import Gate
 from memfabric.web.cookies import Cookie
-from memfabric.web.gate import Gate
-from memfabric.web.refusals import Forbidden, as_json, headers_of, is_for_api, status_of
+from memfabric.web.errors import Forbidden, as_json, headers_of, is_for_api, status_of
 
 if TYPE_CHECKING:
     from jinja2 import Environment

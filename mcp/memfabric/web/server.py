@@ -11,7 +11,7 @@ from memfabric.auth.exposure import fit_to_serve
 from memfabric.errors import Invalid
 from memfabric.settings import Settings
 from memfabric.web.logs import log_discreetly
-from memfabric.web.stalls import ImpatientProtocol
+from memfabric.web.timeouts import ImpatientProtocol
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from starlette.routing import Route
 
 from memfabric.memory import Memory
 from memfabric.sync.results import LARGEST_MESSAGE, ROUTE, WAIT_SECONDS
-from memfabric.web.gate import LOCAL, OWNER, Gate
+from memfabric.web.authentication import LOCAL, OWNER, Gate
 
 _LOOK_SECONDS = 0.5
 

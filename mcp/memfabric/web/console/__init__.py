@@ -18,7 +18,7 @@ from memfabric.web.console import (
     timeline,
     uploading,
 )
-from memfabric.web.console.door import Door, Endpoint
+from memfabric.web.console.router import Door, Endpoint
 
 
 def routes(door: Door, download: Endpoint) -> list[Route]:

@@ -12,7 +12,7 @@ from starlette.responses import Response
 from memfabric.clients.places import Local
 from memfabric.clients.setup.plan import program
 from memfabric.errors import NotFound
-from memfabric.web.console.visit import Visit
+from memfabric.web.console.page_request import Visit
 
 
 def steps(visit: Visit, *, is_empty: bool = False) -> Response:

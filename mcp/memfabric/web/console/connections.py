@@ -8,8 +8,8 @@ from memfabric.store.spaces import Spaces
 from memfabric.topics.replies import folders
 from memfabric.web import access_form
 from memfabric.web.console import cuts
+from memfabric.web.console.page_request import Visit, go
 from memfabric.web.console.rendering.urls import url
-from memfabric.web.console.visit import Visit, go
 
 
 def connections(visit: Visit, refusal: MemFabricError | None = None) -> Response:

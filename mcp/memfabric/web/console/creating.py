@@ -6,9 +6,9 @@ from starlette.responses import Response
 
 from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound
 from memfabric.web.console import timeline
+from memfabric.web.console.page_request import Visit, done, go
 from memfabric.web.console.rendering import places
 from memfabric.web.console.rendering.urls import file_url, folder_url
-from memfabric.web.console.visit import Visit, done, go
 
 
 def topic(visit: Visit, refusal: MemFabricError | None = None) -> Response:

@@ -13,9 +13,9 @@ from memfabric.store.limits import MAX_TOPIC_BYTES
 from memfabric.topics.results.merging import Clash
 from memfabric.topics.results.writing import Updated
 from memfabric.web.console.entries import copies
+from memfabric.web.console.page_request import Visit, done
 from memfabric.web.console.rendering import places
 from memfabric.web.console.rendering.urls import file_url, folder_url
-from memfabric.web.console.visit import Visit, done
 
 _CHOICE = re.compile(r"keep-([0-9]{1,9})")
 

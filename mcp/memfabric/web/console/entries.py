@@ -6,9 +6,9 @@ from memfabric.errors import Invalid, MemFabricError, NotFound, Stale
 from memfabric.topics.results.files import Entry, File
 from memfabric.topics.results.writing import Marks, Updated
 from memfabric.web.console import creating
+from memfabric.web.console.page_request import Visit, done, go
 from memfabric.web.console.rendering import previews
 from memfabric.web.console.rendering.urls import file_url
-from memfabric.web.console.visit import Visit, done, go
 
 _MOST_COPIES_NAMED = 10
 

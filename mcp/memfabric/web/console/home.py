@@ -8,7 +8,7 @@ from functools import partial
 from starlette.responses import Response
 
 from memfabric.web.console import connecting, listing, timeline
-from memfabric.web.console.visit import Visit, go
+from memfabric.web.console.page_request import Visit, go
 from memfabric.web.cookies import Cookie
 
 _RECENT_TOPICS = 5

@@ -8,11 +8,11 @@ from starlette.responses import Response
 from memfabric.topics.replies.search import cautions
 from memfabric.topics.results.files import Order
 from memfabric.web.console import timeline
+from memfabric.web.console.page_request import Visit
 from memfabric.web.console.paging import Pager
 from memfabric.web.console.rendering import places
 from memfabric.web.console.rendering.matches import highlighted
 from memfabric.web.console.rendering.urls import url
-from memfabric.web.console.visit import Visit
 
 _FILES_A_PAGE = 100
 _FOLDERS_A_PAGE = 60

@@ -12,10 +12,10 @@ from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound, Stale
 from memfabric.topics.replies.phrasing import counted
 from memfabric.topics.results.files import File
 from memfabric.web.console.entries import position_of
+from memfabric.web.console.page_request import Visit, done, go
 from memfabric.web.console.paging import Pager, into_pages
 from memfabric.web.console.rendering import places, previews
 from memfabric.web.console.rendering.urls import file_url
-from memfabric.web.console.visit import Visit, done, go
 
 _ENTRIES_A_PAGE = 100
 _MOST_SUGGESTED = 300

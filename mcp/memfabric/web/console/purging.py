@@ -6,7 +6,7 @@ from memfabric.errors import Conflict, Invalid, NotFound
 from memfabric.purge.replies import What
 from memfabric.purge.results import Purged
 from memfabric.sync.replies import purge_line
-from memfabric.web.console.visit import Visit
+from memfabric.web.console.page_request import Visit
 
 
 def choose(visit: Visit) -> Response:

@@ -12,11 +12,11 @@ from memfabric.store.limits import MAX_ENTRY_BYTES
 from memfabric.topics.results.files import Entry, File
 from memfabric.topics.results.pins import fit_pins
 from memfabric.web.console import creating, timeline
+from memfabric.web.console.page_request import Visit
 from memfabric.web.console.paging import Pager, into_pages
 from memfabric.web.console.rendering import markdown
 from memfabric.web.console.rendering.urls import file_url
 from memfabric.web.console.rendering.visibility import leaves_out
-from memfabric.web.console.visit import Visit
 
 _ENTRIES_A_PAGE = 100
 _LONGEST_TITLE = 300

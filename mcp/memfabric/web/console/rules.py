@@ -8,9 +8,9 @@ from memfabric.errors import Invalid
 from memfabric.memory import Memory
 from memfabric.web.console import timeline
 from memfabric.web.console.editing import Editor
+from memfabric.web.console.page_request import Visit, done
 from memfabric.web.console.rendering import markdown
 from memfabric.web.console.rendering.urls import url
-from memfabric.web.console.visit import Visit, done
 
 
 def rules(visit: Visit) -> Response:

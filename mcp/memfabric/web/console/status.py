@@ -10,9 +10,9 @@ from memfabric.sync import replies as sync
 from memfabric.topics.results.reorganizing import TidyStep
 from memfabric.web.console import connecting, timeline
 from memfabric.web.console.organizing import Job
+from memfabric.web.console.page_request import Visit, done, go
 from memfabric.web.console.rendering import diffs, previews
 from memfabric.web.console.rendering.urls import file_url, folder_url, url
-from memfabric.web.console.visit import Visit, done, go
 from memfabric.web.download import Zip
 
 _DAYS = 90

@@ -11,10 +11,10 @@ from starlette.responses import Response
 from memfabric.errors import NotFound
 from memfabric.store.changes import Change, Event
 from memfabric.topics.results.files import is_archived
+from memfabric.web.console.page_request import Visit, done, go
 from memfabric.web.console.paging import Pager, into_pages
 from memfabric.web.console.rendering import diffs, previews, wording
 from memfabric.web.console.rendering.urls import file_url, url
-from memfabric.web.console.visit import Visit, done, go
 
 _EVENTS_A_PAGE = 25
 _DELETED_A_PAGE = 50

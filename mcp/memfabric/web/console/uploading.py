@@ -19,8 +19,8 @@ from starlette.responses import Response, StreamingResponse
 from memfabric.errors import Invalid, MemFabricError, StorageError
 from memfabric.settings.files import check_free_space, check_upload_size
 from memfabric.store.limits import MAX_UPLOAD_BYTES
-from memfabric.web import refusals
-from memfabric.web.console.visit import Visit
+from memfabric.web import errors as refusals
+from memfabric.web.console.page_request import Visit
 
 LARGEST_REQUEST = MAX_UPLOAD_BYTES
 

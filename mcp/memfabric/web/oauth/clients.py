@@ -13,7 +13,7 @@ from memfabric.auth.limits import RateLimit, TooMany
 from memfabric.auth.records import Client, is_reserved, plain_name
 from memfabric.errors import Invalid
 from memfabric.settings import addresses
-from memfabric.web.gate import LOCAL, Gate
+from memfabric.web.authentication import LOCAL, Gate
 
 if TYPE_CHECKING:
     from fastmcp.server.auth.cimd import CIMDFetcher

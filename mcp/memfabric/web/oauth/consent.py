@@ -20,10 +20,10 @@ from memfabric.errors import Invalid, MemFabricError, NotFound
 from memfabric.memory import Memory
 from memfabric.settings import addresses
 from memfabric.web import access_form, pages
-from memfabric.web.gate import Gate
+from memfabric.web.authentication import Gate
+from memfabric.web.errors import Forbidden, headers_of, status_of
 from memfabric.web.oauth.clients import Directory, publisher
 from memfabric.web.oauth.discovery import LARGEST_FORM
-from memfabric.web.refusals import Forbidden, headers_of, status_of
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from memfabric.web.gate import SCOPE, Gate
+from memfabric.web.authentication import SCOPE, Gate
 
 SCOPES = [SCOPE, "offline_access"]
 GRANT_TYPES = ["authorization_code", "refresh_token"]

@@ -30,7 +30,7 @@ from memfabric.auth.grants import LIFETIMES, Grants
 from memfabric.auth.records import Connection
 from memfabric.auth.tokens import Kind
 from memfabric.settings import addresses
-from memfabric.web.gate import Gate
+from memfabric.web.authentication import Gate
 from memfabric.web.oauth.clients import describe_client
 from memfabric.web.oauth.discovery import GRANT_TYPES, SCOPES, open_route
 

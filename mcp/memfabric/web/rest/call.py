@@ -12,7 +12,7 @@ from starlette.responses import Response
 from memfabric.auth.grants import Grants
 from memfabric.errors import NotFound
 from memfabric.memory import Memory
-from memfabric.web.gate import LOCAL, OWNER, Caller
+from memfabric.web.authentication import LOCAL, OWNER, Caller
 
 
 class Asked(BaseModel):

@@ -11,8 +11,8 @@ from starlette.routing import Route
 from memfabric.errors import Invalid, ReadOnly
 from memfabric.memory import Memory
 from memfabric.topics.results.merging import Clash
-from memfabric.web.gate import LOCAL, Gate
-from memfabric.web.refusals import API, Forbidden, NeedsVersion, NotJson, status_of
+from memfabric.web.authentication import LOCAL, Gate
+from memfabric.web.errors import API, Forbidden, NeedsVersion, NotJson, status_of
 from memfabric.web.rest import CALLS, openapi
 from memfabric.web.rest.call import Asked, Call, Cause, Context, reply
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from memfabric.errors import NotFound, Stale
 from memfabric.topics.results import files
 from memfabric.topics.results.writing import Marks
-from memfabric.web.refusals import API
+from memfabric.web.errors import API
 from memfabric.web.rest.call import Answer, Asked, Call, Context, Entry, Paging, Written, reply
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
-from memfabric.web.refusals import API
+from memfabric.web.errors import API
 from memfabric.web.rest import CALLS
 from memfabric.web.rest.call import Call, Refusal
 

@@ -17,7 +17,7 @@ from memfabric.memory import Memory
 from memfabric.settings import Settings, addresses
 from memfabric.store.spaces import Spaces
 from memfabric.web.cookies import Cookie
-from memfabric.web.refusals import Forbidden, Unauthorized
+from memfabric.web.errors import Forbidden, Unauthorized
 
 SCOPE = "memory"
 

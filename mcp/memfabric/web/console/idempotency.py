@@ -13,7 +13,7 @@ from typing import TypeVar
 from starlette.responses import Response
 
 from memfabric.auth.tokens import digest
-from memfabric.web.console.visit import Visit, go
+from memfabric.web.console.page_request import Visit, go
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ import pytest
 import uvicorn
 
 from memfabric.settings import Settings
-from memfabric.web import stalls
+from memfabric.web import timeouts as stalls
 from memfabric.web.app import build_app
 
 UPLOAD = (

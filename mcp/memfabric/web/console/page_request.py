@@ -16,10 +16,10 @@ from memfabric.memory import Memory
 from memfabric.topics.replies import phrasing
 from memfabric.topics.results.files import File
 from memfabric.web import pages
+from memfabric.web.authentication import Gate
 from memfabric.web.console.rendering import places, visibility, wording
 from memfabric.web.console.rendering.urls import event_url, file_url, folder_url, url
-from memfabric.web.gate import Gate
-from memfabric.web.refusals import headers_of, status_of
+from memfabric.web.errors import headers_of, status_of
 
 _OWN_ADDRESS = re.compile(r"/(?!/)[!-\[\]-~]*")  # Browsers read a backslash as a slash, and skip tabs.
 _POLICY = (

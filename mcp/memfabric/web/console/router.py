@@ -13,13 +13,13 @@ from memfabric.auth import sessions, tokens
 from memfabric.auth.limits import TooMany
 from memfabric.errors import MemFabricError
 from memfabric.memory import Memory
-from memfabric.web.console.answers import Answers
+from memfabric.web.authentication import Gate
+from memfabric.web.console.idempotency import Answers
+from memfabric.web.console.page_request import Visit, go
 from memfabric.web.console.rendering.urls import url
-from memfabric.web.console.visit import Visit, go
 from memfabric.web.cookies import Cookie
-from memfabric.web.gate import Gate
+from memfabric.web.errors import Forbidden
 from memfabric.web.oauth.discovery import LARGEST_FORM
-from memfabric.web.refusals import Forbidden
 
 Page = Callable[[Visit], Response]
 Endpoint = Callable[[Request], Awaitable[Response]]
