@@ -7,7 +7,7 @@ import pytest
 from memfabric.auth.grants import MOST_UNAPPROVED
 from memfabric.auth.limits import SecretCheck
 from memfabric.auth.records import Client
-from memfabric.web import authentication as gate
+from memfabric.web import authentication
 from tests.connector import CALLBACK, Connector, answer_in, fill_in, rpc
 from tests.serving import SECRET
 
@@ -62,8 +62,8 @@ def test_a_clients_token_cannot_approve_another_client(http, connector):
 
 def test_a_form_works_only_unaltered_in_its_own_browser_for_an_hour(http, connector, monkeypatch):
     page = connector.authorize()
-    seal = re.search(r'name="seal" value="([^"]+)"', page.text)[1]
-    for altered in ("", "é.é", f"X{seal[1:]}"):
+    signed_state = re.search(r'name="seal" value="([^"]+)"', page.text)[1]
+    for altered in ("", "é.é", f"X{signed_state[1:]}"):
         assert fill_in(http, page, seal=altered).status_code == 403
     assert fill_in(http, page, headers={"Origin": "https://other.example"}).status_code == 403
     assert fill_in(http, page, headers={"Cookie": ""}).status_code == 403
@@ -82,7 +82,7 @@ def test_two_tabs_and_a_second_process_can_each_finish(start, http, connector):
 
 
 def test_guesses_are_slowed_and_the_owner_still_gets_in(start, monkeypatch):
-    monkeypatch.setattr(gate, "SecretCheck", partial(SecretCheck, free_guesses=2, interval=2))
+    monkeypatch.setattr(authentication, "SecretCheck", partial(SecretCheck, free_guesses=2, interval=2))
     http = start()
     page = Connector(http).authorize()
     assert [fill_in(http, page, token=guess).status_code for guess in "ab"] == [403, 403]
@@ -93,7 +93,7 @@ def test_guesses_are_slowed_and_the_owner_still_gets_in(start, monkeypatch):
 
 @pytest.mark.parametrize(("on_railway", "status"), [(True, 401), (False, 429)])
 def test_only_railways_edge_is_believed_about_a_guessers_address(start, monkeypatch, tmp_path, on_railway, status):
-    monkeypatch.setattr(gate, "SecretCheck", partial(SecretCheck, free_guesses=1, interval=60))
+    monkeypatch.setattr(authentication, "SecretCheck", partial(SecretCheck, free_guesses=1, interval=60))
     http = start(on_railway=on_railway, railway_volume=tmp_path)
     addresses = ["2001:db8::1", "2001:db8::2", "192.0.2.1"]
     statuses = [rpc(http, token=each, headers={"X-Real-IP": each}).status_code for each in addresses]

@@ -8,14 +8,14 @@ import pytest
 from memfabric.auth import sessions
 from memfabric.auth.limits import SecretCheck
 from memfabric.auth.trusted_devices import MOST_TRUSTED_DEVICES
-from memfabric.web import authentication as gate
+from memfabric.web import authentication
 from tests.connector import Connector, fill_in, rpc
 from tests.serving import SECRET
 
 
 @pytest.fixture(autouse=True)
 def floods_last(monkeypatch):
-    monkeypatch.setattr(gate, "SecretCheck", partial(SecretCheck, free_guesses=2, interval=600))
+    monkeypatch.setattr(authentication, "SecretCheck", partial(SecretCheck, free_guesses=2, interval=600))
 
 
 def flood(http, *, forms=True):

@@ -21,8 +21,8 @@ from memfabric.memory import Memory
 from memfabric.settings import Settings
 from memfabric.tools import build_server
 from memfabric.web import console, hook, pages, sync
-from memfabric.web.authentication import Gate
-from memfabric.web.console.router import Door
+from memfabric.web.authentication import Authenticator
+from memfabric.web.console.router import ConsoleRouter
 from memfabric.web.download import Zip
 from memfabric.web.errors import WrongMethod
 from memfabric.web.mcp_endpoint import McpEndpoint
@@ -42,28 +42,32 @@ def build_app(settings: Settings, *, grants: Grants | None = None) -> Starlette:
     if settings.token:
         _prepare(grants)
     memory = Memory.from_settings(settings)
-    gate = Gate(settings, grants)
-    tools = McpEndpoint(build_server(memory), gate)
+    authenticator = Authenticator(settings, grants)
+    tools = McpEndpoint(build_server(memory), authenticator)
 
     async def health(request: Request) -> Response:
         return JSONResponse({"status": "ok"})
 
     async def download(request: Request) -> Response:
-        caller = await gate.admit(request)
+        caller = await authenticator.authenticate(request)
         return await run_in_threadpool(lambda: Zip(caller.view_of(memory)).sent(request))
 
     routes: list[BaseRoute] = [
         Route("/mcp", tools),
         Route("/mcp/", tools),
         Route("/health", health),
-        hook.route(memory, gate),
+        hook.route(memory, authenticator),
         Mount("/static", StaticFiles(packages=[("memfabric.web", "static")])),
-        *sync.routes(memory, gate),
-        *rest.routes(gate, memory),
-        *console.routes(Door(gate, memory), download),
+        *sync.routes(memory, authenticator),
+        *rest.routes(authenticator, memory),
+        *console.routes(ConsoleRouter(authenticator, memory), download),
     ]
     if settings.token:
-        routes += [*discovery.routes(gate), *consent.routes(gate, memory), *endpoints.routes(gate)]
+        routes += [
+            *discovery.routes(authenticator),
+            *consent.routes(authenticator, memory),
+            *endpoints.routes(authenticator),
+        ]
 
     middleware = [
         Middleware(SecurityHeaders, https=settings.url.startswith("https:")),

@@ -16,7 +16,6 @@ from memfabric.auth.trusted_devices import MOST_TRUSTED_DEVICES
 from memfabric.memory import Memory
 from memfabric.settings import Settings, addresses
 from memfabric.store.spaces import Spaces
-from memfabric.web.cookies import Cookie
 from memfabric.web.errors import Forbidden, Unauthorized
 
 SCOPE = "memory"
@@ -31,10 +30,14 @@ class Caller:
     read_only: bool = False
     spaces: Spaces = field(default_factory=Spaces)
 
+    @property
+    def is_owner(self) -> bool:
+        return self in (OWNER, LOCAL)
+
     def view_of(self, memory: Memory) -> Memory:
         """The memory as this caller may use it."""
         view = memory.as_client(self.name, read_only=self.read_only, spaces=self.spaces)
-        if self in (OWNER, LOCAL):  # The others are listed by their grants.
+        if self.is_owner:  # The others are listed by their grants.
             view.note_seen("http")
         return view
 
@@ -44,16 +47,30 @@ OWNER = Caller("owner", "owner")
 LOCAL = Caller("local", "local")
 
 
-class Gate:
+class Cookie:
+    """A cookie that is out of reach of scripts and, over https, of plain http and of neighbouring subdomains."""
+
+    def __init__(self, name: str, settings: Settings) -> None:
+        self._secure = settings.url.startswith("https:")
+        self._name = f"__Host-{name}" if self._secure else name
+
+    def get(self, request: Request) -> str | None:
+        return request.cookies.get(self._name)
+
+    def set(self, response: Response, value: str, *, max_age: int | None = None) -> None:
+        response.set_cookie(self._name, value, max_age, secure=self._secure, httponly=True, samesite="lax")
+
+
+class Authenticator:
     def __init__(self, settings: Settings, grants: Grants) -> None:
         self.settings = settings
         self.grants = grants
         self.rate_limit = RateLimit(settings.rate_limit)
         self._secret = SecretCheck(settings.token) if settings.token else None
-        self._browser = Cookie("memfabric-regular", self)
+        self._browser = Cookie("memfabric-regular", settings)
         self._programs: deque[str] = deque(maxlen=MOST_TRUSTED_DEVICES)  # Spares their calls the database.
 
-    async def admit(self, request: Request) -> Caller:
+    async def authenticate(self, request: Request) -> Caller:
         """The caller behind a request's bearer token, counted against its rate limit."""
         origin = request.headers.get("origin")
         if origin and not (origin in addresses.VENDOR_ORIGINS or self.is_own_origin(request, origin)):
@@ -132,12 +149,12 @@ class Gate:
             await run_in_threadpool(self.grants.trusted_devices.add, device)
         return is_right
 
-    async def _is_secret(self, request: Request, guess: str, door: str, device: str) -> bool:
+    async def _is_secret(self, request: Request, guess: str, channel: str, device: str) -> bool:
         """All forms share one allowance of guesses, and all bearer tokens another, so programs hold up no person."""
         if not self._secret:
             return False
         is_trusted = device in self._programs or await run_in_threadpool(self.grants.trusted_devices.has, device)
-        return await self._secret.is_right(guess, address=f"{door} {self.address(request)}", is_trusted=is_trusted)
+        return await self._secret.is_right(guess, address=f"{channel} {self.address(request)}", is_trusted=is_trusted)
 
     def _challenge(self, request: Request) -> str:
         if not self._secret:

@@ -10,14 +10,14 @@ from memfabric.clients.hooks.answers import answer
 from memfabric.clients.hooks.calls import ROUTE, Call, Strict
 from memfabric.errors import Invalid
 from memfabric.memory import Memory
-from memfabric.web.authentication import Gate
+from memfabric.web.authentication import Authenticator
 
 
-def route(memory: Memory, gate: Gate) -> Route:
+def route(memory: Memory, authenticator: Authenticator) -> Route:
     calls: TypeAdapter[Call | Strict] = TypeAdapter(Call | Strict)
 
     async def hook(request: Request) -> Response:
-        caller = await gate.admit(request)
+        caller = await authenticator.authenticate(request)
         try:
             sent = calls.validate_json(await request.body())
         except ValidationError:

@@ -15,8 +15,7 @@ from starlette.responses import HTMLResponse, Response
 
 from memfabric.auth import tokens
 from memfabric.errors import MemFabricError
-from memfabric.web.authentication import Gate
-from memfabric.web.cookies import Cookie
+from memfabric.web.authentication import Authenticator, Cookie
 from memfabric.web.errors import Forbidden, as_json, headers_of, is_for_api, status_of
 
 if TYPE_CHECKING:
@@ -55,27 +54,27 @@ def _templates() -> "Environment":
     )
 
 
-class FormSeals:
-    """A seal is a hidden field that carries a form's data, signed for one browser and one hour."""
+class SignedForms:
+    """A signed_state is a hidden field that carries a form's data, signed for one browser and one hour."""
 
-    def __init__(self, gate: Gate) -> None:
-        self._gate = gate
-        self._browser = Cookie("memfabric-form", gate)
+    def __init__(self, authenticator: Authenticator) -> None:
+        self._authenticator = authenticator
+        self._browser = Cookie("memfabric-form", authenticator.settings)
 
     async def render(self, request: Request, template: str, data: object, **values: Any) -> Response:
-        """A page whose template is given `seal`."""
+        """A page whose template is given `signed_state`."""
         browser = self._browser.get(request) or secrets.token_urlsafe(32)
         body = base64.urlsafe_b64encode(json.dumps([time.time(), data]).encode()).decode()
-        response = render(template, seal=f"{body}.{await self._sign(body, browser)}", **values)
+        response = render(template, signed_state=f"{body}.{await self._sign(body, browser)}", **values)
         self._browser.set(response, browser)
         return response
 
-    async def open(self, request: Request, seal: str) -> Any:
+    async def open(self, request: Request, signed_state: str) -> Any:
         """The data that a form was sealed with."""
         origin = request.headers.get("origin", "null")  # Some apps' sign-in windows send null.
         browser = self._browser.get(request)
-        body, _, signature = seal.partition(".")
-        is_ours = origin == "null" or self._gate.is_own_origin(request, origin)
+        body, _, signature = signed_state.partition(".")
+        is_ours = origin == "null" or self._authenticator.is_own_origin(request, origin)
         if is_ours and browser and tokens.same(signature, await self._sign(body, browser)):
             made, data = json.loads(base64.urlsafe_b64decode(body))
             if time.time() - made < _FORM_LIFETIME:
@@ -85,5 +84,5 @@ class FormSeals:
         )
 
     async def _sign(self, body: str, browser: str) -> str:
-        key = await run_in_threadpool(self._gate.grants.signing_key)
+        key = await run_in_threadpool(self._authenticator.grants.signing_key)
         return hmac.new(key, json.dumps([body, browser]).encode(), "sha256").hexdigest()

@@ -11,7 +11,7 @@ from memfabric.auth.exposure import fit_to_serve
 from memfabric.errors import Invalid
 from memfabric.settings import Settings
 from memfabric.web.logs import log_discreetly
-from memfabric.web.timeouts import ImpatientProtocol
+from memfabric.web.timeouts import ReadTimeoutProtocol
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ def serve(settings: Settings) -> None:
         config = uvicorn.Config(
             app,
             lifespan="on",
-            http=ImpatientProtocol,
+            http=ReadTimeoutProtocol,
             ws="none",
             log_config=None,
             access_log=False,  # Paths and queries hold the user's words.

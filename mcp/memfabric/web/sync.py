@@ -10,14 +10,14 @@ from starlette.routing import Route
 
 from memfabric.memory import Memory
 from memfabric.sync.results import LARGEST_MESSAGE, ROUTE, WAIT_SECONDS
-from memfabric.web.authentication import LOCAL, OWNER, Gate
+from memfabric.web.authentication import LOCAL, OWNER, Authenticator
 
 _LOOK_SECONDS = 0.5
 
 
-def routes(memory: Memory, gate: Gate) -> list[Route]:
+def routes(memory: Memory, authenticator: Authenticator) -> list[Route]:
     async def sync(request: Request) -> Response:
-        caller = await gate.admit(request)
+        caller = await authenticator.authenticate(request)
         hub = caller.view_of(memory).sync
         action, body = request.path_params.get("action", "write"), await request.body()
         until = time.monotonic() + WAIT_SECONDS

@@ -10,7 +10,7 @@ _LEAST_BYTES = 1024  # In that time, or a trickle would do as well.
 _TIMED_OUT = b"HTTP/1.1 408 Request Timeout\r\ncontent-length: 0\r\nconnection: close\r\n\r\n"
 
 
-class ImpatientProtocol(H11Protocol):
+class ReadTimeoutProtocol(H11Protocol):
     """Uvicorn's own times only the pause between two requests."""
 
     _timer: asyncio.TimerHandle | None = None

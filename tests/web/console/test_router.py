@@ -9,7 +9,7 @@ from tests.web.console.owner import Owner
 def addresses(http, method):
     """Every address of the console, so that a new page cannot be left out of these tests."""
     routes = (route for route in http.app.routes if isinstance(route, Route) and method in (route.methods or ()))
-    found = [route.path_format for route in routes if route.endpoint.__module__.endswith("console.door")]
+    found = [route.path_format for route in routes if route.endpoint.__module__.endswith("console.router")]
     assert len(found) > 10
     return [path.format(name="pets", number=1, answer="a") for path in found if path not in ("/sign-in", "/download")]
 

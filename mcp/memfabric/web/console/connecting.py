@@ -12,20 +12,20 @@ from starlette.responses import Response
 from memfabric.clients.places import Local
 from memfabric.clients.setup.plan import program
 from memfabric.errors import NotFound
-from memfabric.web.console.page_request import Visit
+from memfabric.web.console.page_request import PageRequest
 
 
-def steps(visit: Visit, *, is_empty: bool = False) -> Response:
-    settings, connections = visit.gate.settings, visit.gate.grants.connections()
+def steps(request: PageRequest, *, is_empty: bool = False) -> Response:
+    settings, connections = request.authenticator.settings, request.authenticator.grants.connections()
     arrivals = [(each.last_used or each.created, each.name) for each in connections if each.client_id or each.last_used]
-    arrivals += [(each.at, each.client) for each in visit.memory.seen()]
-    here = Local(visit.memory.data_dir, visit.memory.memory_dir, settings.timezone)
-    return visit.show(
+    arrivals += [(each.at, each.client) for each in request.memory.seen()]
+    here = Local(request.memory.data_dir, request.memory.memory_dir, settings.timezone)
+    return request.show(
         "connect",
-        server=visit.gate.url(visit.request),
+        server=request.authenticator.url(request.http),
         is_empty=is_empty,
         connected=list(dict.fromkeys(name for _, name in sorted(arrivals, reverse=True))),
-        learned=visit.memory.list(order="recent", limit=1),
+        learned=request.memory.list(order="recent", limit=1),
         command_here=partial(command, variables=here.variables),
     )
 

@@ -8,74 +8,74 @@ from memfabric.store.spaces import Spaces
 from memfabric.topics.replies import folders
 from memfabric.web import access_form
 from memfabric.web.console import cuts
-from memfabric.web.console.page_request import Visit, go
+from memfabric.web.console.page_request import PageRequest, redirect
 from memfabric.web.console.rendering.urls import url
 
 
-def connections(visit: Visit, refusal: MemFabricError | None = None) -> Response:
-    grants = visit.gate.grants
-    return visit.show(
+def connections(request: PageRequest, refusal: MemFabricError | None = None) -> Response:
+    grants = request.authenticator.grants
+    return request.show(
         "connections",
         refusal=refusal,
         connections=grants.connections(),
-        local=visit.memory.seen(),
+        local=request.memory.seen(),
         problems=grants.database.problems(),
         granted=folders.granted,
         spaces_of=Spaces.parse,
-        folders=access_form.offered(visit.memory),
+        folders=access_form.offered(request.memory),
     )
 
 
-def make_token(visit: Visit) -> Response:
-    name = visit.text("name").strip()
+def make_token(request: PageRequest) -> Response:
+    name = request.text("name").strip()
     try:
-        spaces, read_only = access_form.chosen(visit.form, visit.memory)
-        token = visit.gate.grants.create_token(name, read_only=read_only, spaces=spaces)
+        spaces, read_only = access_form.chosen(request.form, request.memory)
+        token = request.authenticator.grants.create_token(name, read_only=read_only, spaces=spaces)
     except (Invalid, Conflict, NotFound) as refusal:
-        return connections(visit, refusal)
-    return visit.show("token", name=name, token=token, granted=folders.granted(spaces, read_only=read_only))
+        return connections(request, refusal)
+    return request.show("token", name=name, token=token, granted=folders.granted(spaces, read_only=read_only))
 
 
-def revoke(visit: Visit) -> Response:
-    ended = visit.gate.grants.revoke(visit.number("number"))
-    return go(url("/connections", revoked=visit.number("number"), called=ended and ended.name))
+def revoke(request: PageRequest) -> Response:
+    ended = request.authenticator.grants.revoke(request.number("number"))
+    return redirect(url("/connections", revoked=request.number("number"), called=ended and ended.name))
 
 
-def access(visit: Visit, refusal: MemFabricError | None = None) -> Response:
-    connection = _connection(visit)
-    return visit.show(
+def access(request: PageRequest, refusal: MemFabricError | None = None) -> Response:
+    connection = _connection(request)
+    return request.show(
         "connection",
         refusal=refusal,
         connection=connection,
         granted=folders.granted(connection.grant, read_only=connection.read_only),
-        folders=access_form.offered(visit.memory, connection.grant),
-        given=visit.form or access_form.fields(connection.grant, read_only=connection.read_only),
+        folders=access_form.offered(request.memory, connection.grant),
+        given=request.form or access_form.fields(connection.grant, read_only=connection.read_only),
     )
 
 
-def change_access(visit: Visit) -> Response:
-    connection = _connection(visit)
+def change_access(request: PageRequest) -> Response:
+    connection = _connection(request)
     try:
-        spaces, read_only = access_form.chosen(visit.form, visit.memory)
+        spaces, read_only = access_form.chosen(request.form, request.memory)
     except (Invalid, NotFound) as refusal:
-        return access(visit, refusal)
-    visit.gate.grants.set_access(connection.id, read_only=read_only, spaces=spaces)
-    return go(url("/connections", changed=connection.id))
+        return access(request, refusal)
+    request.authenticator.grants.set_access(connection.id, read_only=read_only, spaces=spaces)
+    return redirect(url("/connections", changed=connection.id))
 
 
-def sees(visit: Visit) -> Response:
+def sees(request: PageRequest) -> Response:
     """The listing of a connection, or of a client on this computer with the spaces that it last had."""
-    if visit.text("number"):
-        connection = _connection(visit)
+    if request.text("number"):
+        connection = _connection(request)
         name, spaces, read_only = connection.name, connection.grant, connection.read_only
     else:
-        name, spaces, read_only = visit.text("client"), Spaces.parse(visit.texts("space") or None), False
-    page = cuts.first_page(visit.memory.as_client(name, spaces=spaces, read_only=read_only))
-    return visit.show("sees", name=name, granted=folders.granted(spaces, read_only=read_only), page=page)
+        name, spaces, read_only = request.text("client"), Spaces.parse(request.texts("space") or None), False
+    page = cuts.first_page(request.memory.as_client(name, spaces=spaces, read_only=read_only))
+    return request.show("sees", name=name, granted=folders.granted(spaces, read_only=read_only), page=page)
 
 
-def _connection(visit: Visit) -> Connection:
-    for each in visit.gate.grants.connections():
-        if each.id == visit.number("number"):
+def _connection(request: PageRequest) -> Connection:
+    for each in request.authenticator.grants.connections():
+        if each.id == request.number("number"):
             return each
     raise NotFound("There is no such connection. It may have been revoked.")

@@ -6,52 +6,56 @@ from starlette.responses import Response
 
 from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound
 from memfabric.web.console import timeline
-from memfabric.web.console.page_request import Visit, done, go
+from memfabric.web.console.page_request import PageRequest, done, redirect
 from memfabric.web.console.rendering import places
 from memfabric.web.console.rendering.urls import file_url, folder_url
 
 
-def topic(visit: Visit, refusal: MemFabricError | None = None) -> Response:
-    title, folder = visit.text("title"), visit.text("folder")
-    return visit.show("new", refusal=refusal, title=title, folder=folder, folders=visit.folders())
+def topic(request: PageRequest, refusal: MemFabricError | None = None) -> Response:
+    title, folder = request.text("title"), request.text("folder")
+    return request.show("new", refusal=refusal, title=title, folder=folder, folders=request.folders())
 
 
-def make_topic(visit: Visit) -> Response:
-    name = places.name_in(visit.text("folder"), visit.text("title"))
+def make_topic(request: PageRequest) -> Response:
+    name = places.name_in(request.text("folder"), request.text("title"))
     try:
         with suppress(NotFound):
-            taken = visit.memory.read(name, links=False, exact=True).name
+            taken = request.memory.read(name, links=False, exact=True).name
             raise Conflict(f"There is already a topic named {taken}. Add to it, or choose another name.")
-        result = visit.memory.remember(name, visit.text("text"), description=visit.text("description").strip() or None)
+        result = request.memory.remember(
+            name, request.text("text"), description=request.text("description").strip() or None
+        )
     except (Conflict, Invalid) as refusal:
-        return topic(visit, refusal)
+        return topic(request, refusal)
     return done(file_url(result.name), result.change)
 
 
-def no_file(visit: Visit, error: MemFabricError) -> Response:
+def no_file(request: PageRequest, error: MemFabricError) -> Response:
     """The page of a file that is missing, which offers to start it, or of one that cannot be read."""
-    name, folders = visit.text("name"), visit.folders()
+    name, folders = request.text("name"), request.folders()
     folder = places.folder_of(name) if places.folder_of(name) in folders else ""
-    return visit.show(
+    return request.show(
         "no-file",
         refusal=error,
         name=name,
-        last=next(iter(visit.memory.changes(name=name, limit=1)), None),
+        last=next(iter(request.memory.changes(name=name, limit=1)), None),
         is_missing=isinstance(error, NotFound),
-        done=timeline.just_done(visit),
+        done=timeline.just_done(request),
         title=name.removeprefix(f"{folder}/"),
         folder=folder,
         folders=folders,
     )
 
 
-def folder(visit: Visit, refusal: MemFabricError | None = None) -> Response:
-    return visit.show("new-folder", refusal=refusal, folder=visit.text("folder"), folders=visit.folders())
+def folder(request: PageRequest, refusal: MemFabricError | None = None) -> Response:
+    return request.show("new-folder", refusal=refusal, folder=request.text("folder"), folders=request.folders())
 
 
-def make_folder(visit: Visit) -> Response:
+def make_folder(request: PageRequest) -> Response:
     try:
-        name = visit.memory.create_folder(f"{visit.text('folder')}/{visit.text('title').strip()}".removeprefix("/"))
+        name = request.memory.create_folder(
+            f"{request.text('folder')}/{request.text('title').strip()}".removeprefix("/")
+        )
     except (Conflict, Invalid) as refusal:
-        return folder(visit, refusal)
-    return go(folder_url(name))
+        return folder(request, refusal)
+    return redirect(folder_url(name))

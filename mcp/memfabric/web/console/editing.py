@@ -13,7 +13,7 @@ from memfabric.store.limits import MAX_TOPIC_BYTES
 from memfabric.topics.results.merging import Clash
 from memfabric.topics.results.writing import Updated
 from memfabric.web.console.entries import copies
-from memfabric.web.console.page_request import Visit, done
+from memfabric.web.console.page_request import PageRequest, done
 from memfabric.web.console.rendering import places
 from memfabric.web.console.rendering.urls import file_url, folder_url
 
@@ -22,7 +22,7 @@ _CHOICE = re.compile(r"keep-([0-9]{1,9})")
 
 @dataclass(frozen=True)
 class Editor:
-    visit: Visit
+    request: PageRequest
     name: str  # Empty for rules.
     action: str
     back: str
@@ -32,11 +32,11 @@ class Editor:
         return self._show(text, text, version)
 
     def save(self, store: Callable[..., Updated]) -> Response:
-        visit = self.visit
-        text, base, version = visit.text("text"), visit.text("base"), visit.text("version")
+        request = self.request
+        text, base, version = request.text("text"), request.text("base"), request.text("version")
         # The choices are about two texts. If either has changed again, they are asked for again.
-        mine, _, theirs = visit.text("asked_about").partition(" ")
-        choices = visit.form if mine == digest(text) else {}
+        mine, _, theirs = request.text("asked_about").partition(" ")
+        choices = request.form if mine == digest(text) else {}
         keep = {int(found[1]): side for field, side in choices.items() if (found := _CHOICE.fullmatch(field))}
         try:
             result = store(text, theirs if keep else version, base=base, keep=keep or None)
@@ -46,8 +46,8 @@ class Editor:
 
     def _show(self, text: str, base: str, version: str, refusal: MemFabricError | None = None) -> Response:
         conflicts = refusal.conflicts if isinstance(refusal, Clash) else ()
-        others = self.visit.memory.changes(limit=1, name=self.name) if conflicts and self.name else ()
-        return self.visit.show(
+        others = self.request.memory.changes(limit=1, name=self.name) if conflicts and self.name else ()
+        return self.request.show(
             "editor",
             refusal=refusal,
             name=self.name,
@@ -62,26 +62,26 @@ class Editor:
         )
 
 
-def file(visit: Visit) -> Response:
-    file = visit.file()
+def file(request: PageRequest) -> Response:
+    file = request.file()
     if file.size > MAX_TOPIC_BYTES:
         raise TooLarge(f"{file.name} is over 1 MB, too long to edit as a whole here. Edit its entries instead.")
-    return _editor(visit, file.name).open(file.text, file.version)
+    return _editor(request, file.name).open(file.text, file.version)
 
 
-def save_file(visit: Visit) -> Response:
-    name = visit.file().name
-    return _editor(visit, name).save(partial(visit.memory.save, name))
+def save_file(request: PageRequest) -> Response:
+    name = request.file().name
+    return _editor(request, name).save(partial(request.memory.save, name))
 
 
-def delete(visit: Visit) -> Response:
-    name = visit.text("name")
+def delete(request: PageRequest) -> Response:
+    name = request.text("name")
     try:
-        change = visit.memory.delete(name, version=visit.text("version"))
+        change = request.memory.delete(name, version=request.text("version"))
     except Stale:
         raise Stale(f"{name} has changed since you opened it, so it is not deleted. Look at it again.") from None
     return done(folder_url(places.folder_of(name), archive=places.is_archived(name)), change)
 
 
-def _editor(visit: Visit, name: str) -> Editor:
-    return Editor(visit, name, file_url(name, "edit"), file_url(name))
+def _editor(request: PageRequest, name: str) -> Editor:
+    return Editor(request, name, file_url(name, "edit"), file_url(name))

@@ -6,50 +6,52 @@ from memfabric.errors import Invalid, MemFabricError, NotFound, Stale
 from memfabric.topics.results.files import Entry, File
 from memfabric.topics.results.writing import Marks, Updated
 from memfabric.web.console import creating
-from memfabric.web.console.page_request import Visit, done, go
+from memfabric.web.console.page_request import PageRequest, done, redirect
 from memfabric.web.console.rendering import previews
 from memfabric.web.console.rendering.urls import file_url
 
 _MOST_COPIES_NAMED = 10
 
 
-def add_or_describe(visit: Visit) -> Response:
+def add_or_describe(request: PageRequest) -> Response:
     """Add an entry, or set what the header says: the pin or the description."""
     try:
-        name = visit.file().name
+        name = request.file().name
     except NotFound as error:
-        return creating.no_file(visit, error)
-    if pin := visit.text("pinned"):
-        return done(file_url(name), visit.memory.remember(name, "", pinned=pin == "yes").change)
-    if "description" in visit.form:
-        return done(file_url(name), visit.memory.remember(name, "", description=visit.text("description")).change)
-    result = visit.memory.remember(name, visit.text("text"), entry_date=visit.day("date"), expires=visit.day("expires"))
+        return creating.no_file(request, error)
+    if pin := request.text("pinned"):
+        return done(file_url(name), request.memory.remember(name, "", pinned=pin == "yes").change)
+    if "description" in request.form:
+        return done(file_url(name), request.memory.remember(name, "", description=request.text("description")).change)
+    result = request.memory.remember(
+        name, request.text("text"), entry_date=request.day("date"), expires=request.day("expires")
+    )
     return done(file_url(name, at=result.size), result.change or "known")
 
 
-def entry(visit: Visit) -> Response:
-    file = visit.file()
+def entry(request: PageRequest) -> Response:
+    file = request.file()
     try:
-        position = position_of(file, visit.text("key"), visit.number("position"))
+        position = position_of(file, request.text("key"), request.number("position"))
     except Stale:  # As on going back after saving it.
-        return go(file_url(file.name, gone="yes"))
+        return redirect(file_url(file.name, gone="yes"))
     entry = file.entries[position]
-    return _form(visit, file, entry, entry.text, Marks(entry.date, entry.expires, entry.superseded))
+    return _form(request, file, entry, entry.text, Marks(entry.date, entry.expires, entry.superseded))
 
 
-def save(visit: Visit) -> Response:
-    file, entry = visit.file(), None
-    marks = Marks(visit.day("date"), visit.day("expires"), bool(visit.text("superseded")))
+def save(request: PageRequest) -> Response:
+    file, entry = request.file(), None
+    marks = Marks(request.day("date"), request.day("expires"), bool(request.text("superseded")))
     try:
-        position = position_of(file, visit.text("key"), visit.number("position"))
+        position = position_of(file, request.text("key"), request.number("position"))
         entry = file.entries[position]
-        result = _change(visit, file, position, marks)
+        result = _change(request, file, position, marks)
     except (Invalid, Stale) as refusal:
-        if "text" not in visit.form:
+        if "text" not in request.form:
             raise
-        return _form(visit, file, entry, visit.text("text"), marks, refusal)
+        return _form(request, file, entry, request.text("text"), marks, refusal)
     here = f"{file_url(file.name, at=entry.start)}#at-{entry.start}"
-    return done(visit.back(here), result.change, **copies(result))
+    return done(request.back(here), result.change, **copies(result))
 
 
 def copies(result: Updated) -> dict[str, list[str]]:
@@ -66,30 +68,35 @@ def position_of(file: File, key: str, shown_at: int) -> int:
     return min(alike, key=lambda position: abs(position - shown_at))
 
 
-def _change(visit: Visit, file: File, position: int, marks: Marks) -> Updated:
-    if visit.text("settle"):
-        return visit.memory.settle(file.name, position, file.version)
-    if visit.text("forget"):
-        return visit.memory.edit_entry(file.name, position, "", file.version)
-    if file.entries[position].text and not visit.text("text").strip():
+def _change(request: PageRequest, file: File, position: int, marks: Marks) -> Updated:
+    if request.text("settle"):
+        return request.memory.settle(file.name, position, file.version)
+    if request.text("forget"):
+        return request.memory.edit_entry(file.name, position, "", file.version)
+    if file.entries[position].text and not request.text("text").strip():
         raise Invalid("The entry is empty. To remove it, choose Forget.")
-    return visit.memory.edit_entry(file.name, position, visit.text("text"), file.version, marks=marks)
+    return request.memory.edit_entry(file.name, position, request.text("text"), file.version, marks=marks)
 
 
 def _form(
-    visit: Visit, file: File, entry: Entry | None, text: str, marks: Marks, refusal: MemFabricError | None = None
+    request: PageRequest,
+    file: File,
+    entry: Entry | None,
+    text: str,
+    marks: Marks,
+    refusal: MemFabricError | None = None,
 ) -> Response:
     """With no `entry`, as it has changed meanwhile, this shows that change and offers to add the text."""
-    latest = None if entry else next(iter(visit.memory.changes(limit=1, name=file.name)), None)
-    return visit.show(
+    latest = None if entry else next(iter(request.memory.changes(limit=1, name=file.name)), None)
+    return request.show(
         "entry",
         refusal=refusal,
         name=file.name,
         entry=entry,
-        key=visit.text("key"),
-        position=visit.number("position"),
+        key=request.text("key"),
+        position=request.number("position"),
         text=text,
         marks=marks,
         latest=latest,
-        lines=previews.gist(visit.memory.edits(latest.number), most=12).lines if latest else (),
+        lines=previews.changed_lines(request.memory.edits(latest.number), most=12).lines if latest else (),
     )

@@ -13,7 +13,7 @@ from typing import TypeVar
 from starlette.responses import Response
 
 from memfabric.auth.tokens import digest
-from memfabric.web.console.page_request import Visit, go
+from memfabric.web.console.page_request import PageRequest, redirect
 
 T = TypeVar("T")
 
@@ -21,29 +21,29 @@ _LIFETIME = 15 * 60
 _MOST_FORMS, _MOST_PAGES = 1000, 20
 
 
-class Answers:
+class IdempotencyCache:
     """Kept in RAM only, since a page may show a new token or a phrase to purge."""
 
     def __init__(self) -> None:
         self._forms: dict[str, asyncio.Future[Response]] = {}
         self._pages: dict[str, Response] = {}
 
-    async def once(self, visit: Visit, act: Callable[[], Awaitable[Response]]) -> Response:
+    async def once(self, request: PageRequest, act: Callable[[], Awaitable[Response]]) -> Response:
         # The id is new on each page. With the values, it tells a repeat from another use of the same form.
-        form = {**visit.form, "form_id": visit.form.get("form_id") or secrets.token_urlsafe()}
-        key = digest(json.dumps([visit.form_token, str(visit.request.url), form]))
+        form = {**request.form, "form_id": request.form.get("form_id") or secrets.token_urlsafe()}
+        key = digest(json.dumps([request.form_token, str(request.http.url), form]))
         if key not in self._forms:
-            _keep(self._forms, key, asyncio.ensure_future(self._answer(key, visit, act)), _MOST_FORMS)
+            _keep(self._forms, key, asyncio.ensure_future(self._answer(key, request, act)), _MOST_FORMS)
         return await asyncio.shield(self._forms[key])
 
-    def page(self, visit: Visit) -> Response | None:
+    def page(self, request: PageRequest) -> Response | None:
         """The page that an answer led this browser to."""
-        return self._pages.get(visit.form_token + visit.text("answer"))
+        return self._pages.get(request.form_token + request.text("answer"))
 
     def forget_pages(self) -> None:
         self._pages.clear()
 
-    async def _answer(self, key: str, visit: Visit, act: Callable[[], Awaitable[Response]]) -> Response:
+    async def _answer(self, key: str, request: PageRequest, act: Callable[[], Awaitable[Response]]) -> Response:
         try:
             response = await act()
         except Exception:
@@ -54,8 +54,8 @@ class Answers:
         if "location" in response.headers:
             return response
         answer = secrets.token_urlsafe(9)
-        _keep(self._pages, visit.form_token + answer, response, _MOST_PAGES)
-        return go(f"/answer/{answer}")
+        _keep(self._pages, request.form_token + answer, response, _MOST_PAGES)
+        return redirect(f"/answer/{answer}")
 
 
 def _keep(kept: dict[str, T], key: str, value: T, most: int) -> None:

@@ -8,7 +8,7 @@ from starlette.responses import Response
 from memfabric.topics.replies.search import cautions
 from memfabric.topics.results.files import Order
 from memfabric.web.console import timeline
-from memfabric.web.console.page_request import Visit
+from memfabric.web.console.page_request import PageRequest
 from memfabric.web.console.paging import Pager
 from memfabric.web.console.rendering import places
 from memfabric.web.console.rendering.matches import highlighted
@@ -20,21 +20,21 @@ _HITS_A_PAGE = 30
 _ORDERS: dict[Order, str] = {"recent": "Recent", "name": "Name", "largest": "Size"}
 
 
-def topics(visit: Visit) -> Response:
-    return _list(visit, "/topics", archive=False)
+def topics(request: PageRequest) -> Response:
+    return _list(request, "/topics", archive=False)
 
 
-def archive(visit: Visit) -> Response:
-    return _list(visit, "/archive", archive=True)
+def archive(request: PageRequest) -> Response:
+    return _list(request, "/archive", archive=True)
 
 
-def results(visit: Visit, path: str) -> Response:
-    query, folder, page = visit.text("q").strip(), visit.text("folder"), max(1, visit.number("page"))
-    found = visit.memory.search(query, folder=folder or None, limit=_HITS_A_PAGE, offset=(page - 1) * _HITS_A_PAGE)
+def results(request: PageRequest, path: str) -> Response:
+    query, folder, page = request.text("q").strip(), request.text("folder"), max(1, request.number("page"))
+    found = request.memory.search(query, folder=folder or None, limit=_HITS_A_PAGE, offset=(page - 1) * _HITS_A_PAGE)
     by_file = defaultdict(list)
     for hit in found.hits:
         by_file[hit.name].append((hit.entry, highlighted(hit.entry, found.terms)))
-    return visit.show(
+    return request.show(
         "results",
         path=path,
         archive=path == "/archive",
@@ -49,16 +49,18 @@ def results(visit: Visit, path: str) -> Response:
     )
 
 
-def _list(visit: Visit, path: str, *, archive: bool) -> Response:
-    if visit.text("q").strip():
-        return results(visit, path)
-    memory, known = visit.memory, visit.memory.folders()
-    overview = memory.overview(folder=visit.text("folder"))
+def _list(request: PageRequest, path: str, *, archive: bool) -> Response:
+    if request.text("q").strip():
+        return results(request, path)
+    memory, known = request.memory, request.memory.folders()
+    overview = memory.overview(folder=request.text("folder"))
     folder = places.folder_of(f"{overview.folder}/")
     count = sum(each.archived if archive else each.topics for each in known if each.name == folder)
-    order = next((each for each in _ORDERS if each == visit.text("order")), next(iter(_ORDERS)))
+    order = next((each for each in _ORDERS if each == request.text("order")), next(iter(_ORDERS)))
     pager = Pager.at(
-        visit.number("page"), math.ceil(count / _FILES_A_PAGE), lambda n: url(path, folder=folder, order=order, page=n)
+        request.number("page"),
+        math.ceil(count / _FILES_A_PAGE),
+        lambda n: url(path, folder=folder, order=order, page=n),
     )
     offset = (pager.number - 1) * _FILES_A_PAGE
     files = memory.list(
@@ -69,16 +71,18 @@ def _list(visit: Visit, path: str, *, archive: bool) -> Response:
         each for each in places.tree(known) if places.folder_of(each.name) == folder and (each.archived or not archive)
     ]
     folder_pager = Pager.at(
-        visit.number("folders"), math.ceil(len(inside) / _FOLDERS_A_PAGE), lambda n: url(path, folder=folder, folders=n)
+        request.number("folders"),
+        math.ceil(len(inside) / _FOLDERS_A_PAGE),
+        lambda n: url(path, folder=folder, folders=n),
     )
-    return visit.show(
+    return request.show(
         "files",
         path=path,
         archive=archive,
         folder=folder,
         count=count,
         overview=overview,
-        done=timeline.just_done(visit),
+        done=timeline.just_done(request),
         folders=inside[(folder_pager.number - 1) * _FOLDERS_A_PAGE :][:_FOLDERS_A_PAGE] if pager.number == 1 else [],
         folder_pager=folder_pager,
         files=[*(pinned if pager.number == 1 else ()), *(file for file in files if file not in pinned)],

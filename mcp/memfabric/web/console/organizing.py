@@ -12,7 +12,7 @@ from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound, Stale
 from memfabric.topics.replies.phrasing import counted
 from memfabric.topics.results.files import File
 from memfabric.web.console.entries import position_of
-from memfabric.web.console.page_request import Visit, done, go
+from memfabric.web.console.page_request import PageRequest, done, redirect
 from memfabric.web.console.paging import Pager, into_pages
 from memfabric.web.console.rendering import places, previews
 from memfabric.web.console.rendering.urls import file_url
@@ -30,10 +30,10 @@ class Job:
     back: str
     reason: str = ""
 
-    def preview(self, visit: Visit, refusal: MemFabricError | None = None) -> Response:
-        preview = visit.memory.preview(self.operations)
+    def preview(self, request: PageRequest, refusal: MemFabricError | None = None) -> Response:
+        preview = request.memory.preview(self.operations)
         files, more_files = previews.of_files(preview.edits, most=_MOST_FILES_SHOWN)
-        return visit.show(
+        return request.show(
             "preview",
             refusal=refusal,
             **vars(self),
@@ -43,64 +43,64 @@ class Job:
             more_files=more_files,
         )
 
-    def carry_out(self, visit: Visit, *, then: str = "") -> Response:
+    def carry_out(self, request: PageRequest, *, then: str = "") -> Response:
         first, *rest = self.operations
         try:
-            result = visit.memory.reorganize([first | {"versions": _versions(visit)}, *rest])
+            result = request.memory.reorganize([first | {"versions": _versions(request)}, *rest])
         except Stale:
             return self.preview(
-                visit,
+                request,
                 Stale("A file has changed since the preview, so nothing was done. This is what would happen now."),
             )
         return done(then or file_url(result.outcomes[-1].targets[0]), result.change)
 
 
-def choices(visit: Visit, refusal: MemFabricError | None = None) -> Response:
-    file = visit.file()
-    names = [name for name in _neighbours(visit, file) if name != file.name]
-    return visit.show("organize", refusal=refusal, file=file, folders=visit.folders(), names=names)
+def choices(request: PageRequest, refusal: MemFabricError | None = None) -> Response:
+    file = request.file()
+    names = [name for name in _neighbours(request, file) if name != file.name]
+    return request.show("organize", refusal=refusal, file=file, folders=request.folders(), names=names)
 
 
-def entries(visit: Visit, refusal: MemFabricError | None = None) -> Response:
-    file, at = visit.file(), visit.number("at")
+def entries(request: PageRequest, refusal: MemFabricError | None = None) -> Response:
+    file, at = request.file(), request.number("at")
     pages = into_pages(enumerate(file.entries), lambda each: 0, most=_ENTRIES_A_PAGE)
-    number = visit.number("page") or sum(bool(page) and page[0][1].start <= at for page in pages)
+    number = request.number("page") or sum(bool(page) and page[0][1].start <= at for page in pages)
     pager = Pager.at(number, len(pages), lambda n: file_url(file.name, "move", page=n))
-    return visit.show(
+    return request.show(
         "move",
         refusal=refusal,
         file=file,
         entries=pages[pager.number - 1],
         pager=pager,
-        folders=visit.folders(),
-        names=[places.leaf(name) for name in _neighbours(visit, file) if name != file.name],
+        folders=request.folders(),
+        names=[places.leaf(name) for name in _neighbours(request, file) if name != file.name],
     )
 
 
-def preview_or_do(visit: Visit) -> Response:
-    if successor := visit.memory.successor(visit.text("name")):  # As on going back after a rename.
-        return go(file_url(successor, gone="yes"))
-    file = visit.file()
+def preview_or_do(request: PageRequest) -> Response:
+    if successor := request.memory.successor(request.text("name")):  # As on going back after a rename.
+        return redirect(file_url(successor, gone="yes"))
+    file = request.file()
     try:
-        job = _job(visit, file)
-        return job.carry_out(visit) if visit.form else job.preview(visit)
+        job = _job(request, file)
+        return job.carry_out(request) if request.form else job.preview(request)
     except Stale:
-        return go(file_url(file.name, gone="yes"))
+        return redirect(file_url(file.name, gone="yes"))
     except (Conflict, Invalid, NotFound) as refusal:
-        return (entries if visit.text("do") == "move" else choices)(visit, refusal)
+        return (entries if request.text("do") == "move" else choices)(request, refusal)
 
 
-def _job(visit: Visit, file: File) -> Job:
+def _job(request: PageRequest, file: File) -> Job:
     name, back = file.name, file_url(file.name)
     folder, leaf, archived = places.folder_of(name), places.leaf(name), places.is_archived(name)
 
     def renaming(verb: str, question: str, new_name: str) -> Job:
         return Job(verb, question, [{"type": "rename", "old_filename": name, "new_filename": new_name}], back)
 
-    match visit.text("do"):
+    match request.text("do"):
         case "rename":
-            new_name = places.name_in(visit.text("folder"), visit.text("to"), archived=archived)
-            if visit.text("to").strip() == leaf:
+            new_name = places.name_in(request.text("folder"), request.text("to"), archived=archived)
+            if request.text("to").strip() == leaf:
                 return renaming("Move", f"Move {name} to {new_name}?", new_name)
             return renaming("Rename", f"Rename {name} to {new_name}?", new_name)
         case "archive":
@@ -110,34 +110,34 @@ def _job(visit: Visit, file: File) -> Job:
             new_name = places.name_in(folder, leaf)
             return renaming("Take it out", f"Take {leaf} out of the archive?", new_name)
         case "merge":
-            target = visit.memory.read(visit.text("into"), links=False).name
+            target = request.memory.read(request.text("into"), links=False).name
             if target == name:
                 raise Invalid("That is this file. Name another to merge it into.")
             merge = {"type": "merge", "source_files": [target, name], "target_filename": target}
             return Job("Merge", f"Merge {name} into {target}?", [merge], back)
         case "move":
-            target, positions = places.name_in(visit.text("folder"), visit.text("to")), _ticked(visit, file)
+            target, positions = places.name_in(request.text("folder"), request.text("to")), _ticked(request, file)
             move = {"type": "move", "source_file": name, "target_filename": target, "positions": positions}
             question = f"Move {counted(len(positions), 'entry')} to {target}?"
             return Job("Move", question, [move | {"versions": {name: file.version}}], back)
     raise Invalid("Choose what to do with this file.")
 
 
-def _ticked(visit: Visit, file: File) -> list[int]:
-    ticks = [each.partition("-") for each in visit.texts("entry")]
+def _ticked(request: PageRequest, file: File) -> list[int]:
+    ticks = [each.partition("-") for each in request.texts("entry")]
     if not ticks:
         raise Invalid("Tick the entries to move.")
     return sorted({position_of(file, key, int(at[:9]) if at.isdecimal() else 0) for at, _, key in ticks})
 
 
-def _neighbours(visit: Visit, file: File) -> list[str]:
-    found = visit.memory.list(
+def _neighbours(request: PageRequest, file: File) -> list[str]:
+    found = request.memory.list(
         folder=places.folder_of(file.name) or None, below=False, order="recent", limit=_MOST_SUGGESTED
     )
     return [each.name for each in found]
 
 
-def _versions(visit: Visit) -> dict[str, str]:
+def _versions(request: PageRequest) -> dict[str, str]:
     with suppress(ValueError, AttributeError):
-        return {name: str(version) for name, version in json.loads(visit.text("versions")).items()}
+        return {name: str(version) for name, version in json.loads(request.text("versions")).items()}
     raise Stale("The form has no versions.")

@@ -16,7 +16,7 @@ from memfabric.memory import Memory
 from memfabric.topics.replies import phrasing
 from memfabric.topics.results.files import File
 from memfabric.web import pages
-from memfabric.web.authentication import Gate
+from memfabric.web.authentication import Authenticator
 from memfabric.web.console.rendering import places, visibility, wording
 from memfabric.web.console.rendering.urls import event_url, file_url, folder_url, url
 from memfabric.web.errors import headers_of, status_of
@@ -29,16 +29,16 @@ _POLICY = (
 
 
 @dataclass(frozen=True)
-class Visit:
-    request: Request
-    gate: Gate
+class PageRequest:
+    http: Request
+    authenticator: Authenticator
     memory: Memory
     form_token: str
     form: Mapping[str, str] = field(default_factory=dict)
 
     def text(self, name: str) -> str:
         """A value from the path, the form or the query."""
-        given = {**self.request.query_params, **self.form, **self.request.path_params}
+        given = {**self.http.query_params, **self.form, **self.http.path_params}
         return str(given.get(name, ""))
 
     def number(self, name: str, default: int = 0) -> int:
@@ -49,7 +49,7 @@ class Visit:
 
     def texts(self, name: str) -> list[str]:
         """The values of the ticked boxes that share a name."""
-        return self.form[name].splitlines() if name in self.form else self.request.query_params.getlist(name)
+        return self.form[name].splitlines() if name in self.form else self.http.query_params.getlist(name)
 
     def day(self, name: str) -> date | None:
         try:
@@ -70,8 +70,8 @@ class Visit:
         return self.text(field) if _OWN_ADDRESS.fullmatch(self.text(field)) else otherwise
 
     def address_without(self, *names: str) -> str:
-        query = [pair for pair in self.request.query_params.multi_items() if pair[0] not in names]
-        return quote(self.request.scope["path"]) + (f"?{urlencode(query)}" if query else "")
+        query = [pair for pair in self.http.query_params.multi_items() if pair[0] not in names]
+        return quote(self.http.scope["path"]) + (f"?{urlencode(query)}" if query else "")
 
     def show(self, template: str, *, refusal: MemFabricError | None = None, **values: Any) -> Response:
         headers = {"Content-Security-Policy": _POLICY, **(headers_of(refusal) if refusal else {})}
@@ -81,7 +81,7 @@ class Visit:
     def fill(self, template: str, **values: Any) -> str:
         page = pages.fill(
             f"console/{template}.html",
-            visit=self,
+            request=self,
             form_id=secrets.token_urlsafe(9),
             now=self.memory.now(),
             url=url,
@@ -97,7 +97,7 @@ class Visit:
         return visibility.reveal(page)
 
 
-def go(address: str) -> Response:
+def redirect(address: str) -> Response:
     return RedirectResponse(address, 303)
 
 
@@ -105,4 +105,4 @@ def done(address: str, change: int | str | None, **query: object) -> Response:
     """Lead to a page that confirms a change, or says that nothing had to change."""
     path, mark, fragment = address.partition("#")
     added = url("", done=change or "nothing", **query)
-    return go(path + (f"&{added[1:]}" if "?" in path else added) + mark + fragment)
+    return redirect(path + (f"&{added[1:]}" if "?" in path else added) + mark + fragment)

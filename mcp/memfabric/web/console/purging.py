@@ -6,40 +6,40 @@ from memfabric.errors import Conflict, Invalid, NotFound
 from memfabric.purge.replies import What
 from memfabric.purge.results import Purged
 from memfabric.sync.replies import purge_line
-from memfabric.web.console.page_request import Visit
+from memfabric.web.console.page_request import PageRequest
 
 
-def choose(visit: Visit) -> Response:
-    return visit.show("purge", phrase="", name=visit.text("name"))
+def choose(request: PageRequest) -> Response:
+    return request.show("purge", phrase="", name=request.text("name"))
 
 
-def purge_change(visit: Visit) -> Response:
+def purge_change(request: PageRequest) -> Response:
     """What a change forgot or reworded, after one confirmation."""
-    number = visit.number("number")
+    number = request.number("number")
     try:
-        if visit.form.get("confirmed"):
-            return _done(visit, visit.memory.purge_change(number), "change")
-        return visit.show("purge-change", number=number, preview=visit.memory.preview_purge_change(number))
+        if request.form.get("confirmed"):
+            return _done(request, request.memory.purge_change(number), "change")
+        return request.show("purge-change", number=number, preview=request.memory.preview_purge_change(number))
     except NotFound as refusal:
-        return visit.show("purge", refusal=refusal, phrase="", name="")
+        return request.show("purge", refusal=refusal, phrase="", name="")
 
 
-def purge(visit: Visit) -> Response:
-    memory, whole = visit.memory, visit.form.get("reach") == "entries"
-    name, phrase = visit.form.get("name", "").strip(), visit.form.get("phrase", "").strip()
+def purge(request: PageRequest) -> Response:
+    memory, whole = request.memory, request.form.get("reach") == "entries"
+    name, phrase = request.form.get("name", "").strip(), request.form.get("phrase", "").strip()
     try:
         if bool(name) == bool(phrase):
             raise Invalid("Give either a phrase or a file's name.")
-        if not visit.form.get("confirmed"):
+        if not request.form.get("confirmed"):
             preview = memory.preview_purge(name) if name else memory.preview_purge_text(phrase)
             more = preview.beyond(memory.preview_purge_text(phrase, entries=True)) if phrase else ()
-            return visit.show("purge-confirm", phrase=phrase, name=name, preview=preview, more=more)
+            return request.show("purge-confirm", phrase=phrase, name=name, preview=preview, more=more)
         result = memory.purge(name) if name else memory.purge_text(phrase, entries=whole)
     except (Conflict, Invalid, NotFound) as refusal:
-        return visit.show("purge", refusal=refusal, phrase=phrase, name=name)
-    return _done(visit, result, "file" if name else "entries" if whole else "phrase")
+        return request.show("purge", refusal=refusal, phrase=phrase, name=name)
+    return _done(request, result, "file" if name else "entries" if whole else "phrase")
 
 
-def _done(visit: Visit, result: Purged, what: What) -> Response:
-    at_hub = visit.memory.sync.send_purge(None)
-    return visit.show("purged", result=result, what=what, at_hub=at_hub and purge_line(at_hub))
+def _done(request: PageRequest, result: Purged, what: What) -> Response:
+    at_hub = request.memory.sync.send_purge(None)
+    return request.show("purged", result=result, what=what, at_hub=at_hub and purge_line(at_hub))

@@ -12,7 +12,7 @@ from memfabric.store.limits import MAX_ENTRY_BYTES
 from memfabric.topics.results.files import Entry, File
 from memfabric.topics.results.pins import fit_pins
 from memfabric.web.console import creating, timeline
-from memfabric.web.console.page_request import Visit
+from memfabric.web.console.page_request import PageRequest
 from memfabric.web.console.paging import Pager, into_pages
 from memfabric.web.console.rendering import markdown
 from memfabric.web.console.rendering.urls import file_url
@@ -34,20 +34,20 @@ class Block:
     position: int | None = None  # The entry's, if this is all of it.
 
 
-def file(visit: Visit) -> Response:
+def file(request: PageRequest) -> Response:
     try:
-        file = visit.file(links=True)
+        file = request.file(links=True)
     except (NotFound, Unreadable) as error:
-        return creating.no_file(visit, error)
+        return creating.no_file(request, error)
     title = file.title
     if title and len(title.text) > _LONGEST_TITLE:
         title = None
     blocks = _blocks(file, title.end if title else file.header.end)
     pages = into_pages(blocks, lambda block: len(block.text), most=_ENTRIES_A_PAGE)
-    at = visit.number("at")
-    number = visit.number("page") or sum(bool(page) and page[0].start <= at for page in pages)
+    at = request.number("at")
+    number = request.number("page") or sum(bool(page) and page[0].start <= at for page in pages)
     pager = Pager.at(number, len(pages), lambda n: file_url(file.name, page=n))
-    return visit.show(
+    return request.show(
         "file",
         file=file,
         title=title.text if title and title.text else file.name,
@@ -55,15 +55,15 @@ def file(visit: Visit) -> Response:
         heading_of=partial(_heading_of, file),
         blocks=pages[pager.number - 1],
         pager=pager,
-        done=timeline.just_done(visit),
-        render=partial(markdown.render, resolve=markdown.resolver(file, visit.memory.link_targets(file.name))),
+        done=timeline.just_done(request),
+        render=partial(markdown.render, resolve=markdown.resolver(file, request.memory.link_targets(file.name))),
         key_of=file.key_of,
-        cut_pins=_cut_pins(visit) if file.header.pinned else (),
+        cut_pins=_cut_pins(request) if file.header.pinned else (),
     )
 
 
-def _cut_pins(visit: Visit) -> list[str]:
-    overview = visit.memory.overview()
+def _cut_pins(request: PageRequest) -> list[str]:
+    overview = request.memory.overview()
     pins = fit_pins({file.name: file.entries for file in overview.pinned}, overview.now.date())
     return [pin.name for pin in pins if pin.is_cut]
 

@@ -13,69 +13,71 @@ from memfabric.auth import sessions, tokens
 from memfabric.auth.limits import TooMany
 from memfabric.errors import MemFabricError
 from memfabric.memory import Memory
-from memfabric.web.authentication import Gate
-from memfabric.web.console.idempotency import Answers
-from memfabric.web.console.page_request import Visit, go
+from memfabric.web.authentication import Authenticator, Cookie
+from memfabric.web.console.idempotency import IdempotencyCache
+from memfabric.web.console.page_request import PageRequest, redirect
 from memfabric.web.console.rendering.urls import url
-from memfabric.web.cookies import Cookie
 from memfabric.web.errors import Forbidden
 from memfabric.web.oauth.discovery import LARGEST_FORM
 
-Page = Callable[[Visit], Response]
+Page = Callable[[PageRequest], Response]
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 _LARGEST_FIELD = 4 << 20
 
 
-class Door:
+class ConsoleRouter:
     """Each browser holds one random cookie, from which its forms' token is made. Signing in replaces it."""
 
-    def __init__(self, gate: Gate, memory: Memory) -> None:
-        self._gate = gate
+    def __init__(self, authenticator: Authenticator, memory: Memory) -> None:
+        self._authenticator = authenticator
         self._memory = memory.as_client("console")
-        self._cookie = Cookie("memfabric-console", gate)
-        self._answers = Answers()
+        self._cookie = Cookie("memfabric-console", authenticator.settings)
+        self._idempotency = IdempotencyCache()
 
     def routes(self) -> list[Route]:
         signing = [
             Route("/sign-in", self._sign_in, methods=["GET", "POST"], max_body_size=LARGEST_FORM),
             Route("/sign-out", self._sign_out, methods=["POST"], max_body_size=LARGEST_FORM),
         ]
-        return [self.page("/answer/{answer}", get=self._answer), *(signing if self._gate.settings.token else [])]
+        return [
+            self.page("/answer/{answer}", get=self._answer),
+            *(signing if self._authenticator.settings.token else []),
+        ]
 
     def page(self, path: str, *, get: Page | None = None, post: Page | None = None, erases: bool = False) -> Route:
         """After a form that `erases`, no earlier answer can be shown again."""
 
-        async def act(visit: Visit) -> Response:
+        async def act(request: PageRequest) -> Response:
             assert post
-            response = await run_in_threadpool(_show, post, visit)
+            response = await run_in_threadpool(_show, post, request)
             if erases:
-                self._answers.forget_pages()
+                self._idempotency.forget_pages()
             return response
 
-        async def endpoint(request: Request) -> Response:
-            cookie, visit = await self._arrive(request)
-            if request.method != "POST":
+        async def endpoint(http: Request) -> Response:
+            cookie, request = await self._arrive(http)
+            if http.method != "POST":
                 assert get
-                if not await self._may_enter(request):
-                    return go(url("/sign-in", next=visit.address_without().removesuffix("/")))
-                return self._greet(request, await run_in_threadpool(_show, get, visit), cookie)
+                if not await self._may_enter(http):
+                    return redirect(url("/sign-in", next=request.address_without().removesuffix("/")))
+                return self._greet(http, await run_in_threadpool(_show, get, request), cookie)
             try:
-                await self._admit_write(visit, visit.form.get("form_token", ""))
+                await self._admit_write(request, request.form.get("form_token", ""))
             except MemFabricError as error:
-                return self._greet(request, visit.show("refusal", refusal=error), cookie)
-            return await self._answers.once(visit, lambda: act(visit))
+                return self._greet(http, request.show("refusal", refusal=error), cookie)
+            return await self._idempotency.once(request, lambda: act(request))
 
         return Route(path, endpoint, methods=["GET"] * bool(get) + ["POST"] * bool(post))
 
-    def route(self, path: str, answer: Callable[[Visit], Awaitable[Response]], *, max_body_size: int) -> Route:
+    def route(self, path: str, answer: Callable[[PageRequest], Awaitable[Response]], *, max_body_size: int) -> Route:
         """A write from the console's script, whose body is left for `answer` to read."""
 
-        async def endpoint(request: Request) -> Response:
-            self._gate.require_own_page(request)
-            visit = self._visit(request, self._cookie.get(request) or secrets.token_urlsafe())
-            await self._admit_write(visit, request.headers.get("x-form-token", ""))
-            return await answer(visit)
+        async def endpoint(http: Request) -> Response:
+            self._authenticator.require_own_page(http)
+            request = self._page_request(http, self._cookie.get(http) or secrets.token_urlsafe())
+            await self._admit_write(request, http.headers.get("x-form-token", ""))
+            return await answer(request)
 
         return Route(path, endpoint, methods=["POST"], max_body_size=max_body_size)
 
@@ -83,90 +85,90 @@ class Door:
         """An address that programs call too. They send a token, or do not ask for a page."""
         for_browsers = self.page(path, get=page).endpoint
 
-        async def endpoint(request: Request) -> Response:
-            wants_page = request.headers.get("accept", "").startswith("text/html")
-            if "authorization" in request.headers or not (wants_page or await self._has_session(request)):
-                return await for_programs(request)
-            if not await self._may_enter(request):
-                return go(url("/sign-in", next=after_sign_in))
-            response: Response = await for_browsers(request)
+        async def endpoint(http: Request) -> Response:
+            wants_page = http.headers.get("accept", "").startswith("text/html")
+            if "authorization" in http.headers or not (wants_page or await self._has_session(http)):
+                return await for_programs(http)
+            if not await self._may_enter(http):
+                return redirect(url("/sign-in", next=after_sign_in))
+            response: Response = await for_browsers(http)
             return response
 
         return Route(path, endpoint)
 
-    async def _has_session(self, request: Request) -> bool:
-        cookie = self._gate.settings.token and self._cookie.get(request)
-        return bool(cookie and await run_in_threadpool(self._gate.grants.sessions.is_open, cookie))
+    async def _has_session(self, http: Request) -> bool:
+        cookie = self._authenticator.settings.token and self._cookie.get(http)
+        return bool(cookie and await run_in_threadpool(self._authenticator.grants.sessions.is_open, cookie))
 
-    async def _may_enter(self, request: Request) -> bool:
-        return not self._gate.settings.token or await self._has_session(request)
+    async def _may_enter(self, http: Request) -> bool:
+        return not self._authenticator.settings.token or await self._has_session(http)
 
-    async def _admit_write(self, visit: Visit, form_token: str) -> None:
-        if not await self._may_enter(visit.request):
+    async def _admit_write(self, request: PageRequest, form_token: str) -> None:
+        if not await self._may_enter(request.http):
             raise Forbidden("You have been signed out, so nothing changed. Sign in again.")
-        _check_form(visit, form_token)
+        _check_form(request, form_token)
 
-    async def _arrive(self, request: Request) -> tuple[str, Visit]:
-        cookie = self._cookie.get(request) or secrets.token_urlsafe(32)
-        visit = self._visit(request, cookie)
-        if request.method != "POST":
-            return cookie, visit
-        self._gate.require_own_page(request)
-        form = await request.form(max_files=0, max_part_size=_LARGEST_FIELD)
+    async def _arrive(self, http: Request) -> tuple[str, PageRequest]:
+        cookie = self._cookie.get(http) or secrets.token_urlsafe(32)
+        request = self._page_request(http, cookie)
+        if http.method != "POST":
+            return cookie, request
+        self._authenticator.require_own_page(http)
+        form = await http.form(max_files=0, max_part_size=_LARGEST_FIELD)
         # Browsers send every line end as CRLF.
         # Ticked boxes share a name, and become the lines of one value.
         values = {name: "\n".join(map(str, form.getlist(name))).replace("\r\n", "\n") for name in form}
-        return cookie, replace(visit, form=values)
+        return cookie, replace(request, form=values)
 
-    def _visit(self, request: Request, cookie: str) -> Visit:
-        return Visit(request, self._gate, self._memory, tokens.digest(f"form:{cookie}"))
+    def _page_request(self, http: Request, cookie: str) -> PageRequest:
+        return PageRequest(http, self._authenticator, self._memory, tokens.digest(f"form:{cookie}"))
 
-    def _greet(self, request: Request, response: Response, cookie: str) -> Response:
-        if not self._cookie.get(request):
+    def _greet(self, http: Request, response: Response, cookie: str) -> Response:
+        if not self._cookie.get(http):
             self._cookie.set(response, cookie, max_age=sessions.LIFETIME)
         return response
 
-    async def _sign_in(self, request: Request) -> Response:
-        cookie, visit = await self._arrive(request)
-        onward = visit.back("/", field="next")
-        if await self._has_session(request):  # Also the second click of a double one.
-            return go(onward)
-        if request.method != "POST":
-            return self._greet(request, visit.show("sign-in", next=onward), cookie)
+    async def _sign_in(self, http: Request) -> Response:
+        cookie, request = await self._arrive(http)
+        onward = request.back("/", field="next")
+        if await self._has_session(http):  # Also the second click of a double one.
+            return redirect(onward)
+        if http.method != "POST":
+            return self._greet(http, request.show("sign-in", next=onward), cookie)
         try:
-            _check_form(visit, visit.form.get("form_token", ""))
-            if not await self._gate.is_owner(request, visit.form.get("token", "").strip()):
+            _check_form(request, request.form.get("form_token", ""))
+            if not await self._authenticator.is_owner(http, request.form.get("token", "").strip()):
                 raise Forbidden("That is not this server's token. Copy it from where you set it.")
         except (Forbidden, TooMany) as refusal:
-            return self._greet(request, visit.show("sign-in", refusal=refusal, next=onward), cookie)
-        response = go(onward)
-        session = await run_in_threadpool(self._gate.grants.sessions.begin)
+            return self._greet(http, request.show("sign-in", refusal=refusal, next=onward), cookie)
+        response = redirect(onward)
+        session = await run_in_threadpool(self._authenticator.grants.sessions.begin)
         self._cookie.set(response, session, max_age=sessions.LIFETIME)
-        await self._gate.welcome(response)
+        await self._authenticator.welcome(response)
         return response
 
-    async def _sign_out(self, request: Request) -> Response:
+    async def _sign_out(self, http: Request) -> Response:
         """It needs no session, so signing out twice, or after the session has ended, is no fault."""
-        cookie, visit = await self._arrive(request)
-        _check_form(visit, visit.form.get("form_token", ""))
-        await run_in_threadpool(self._gate.grants.sessions.end, cookie)
-        self._answers.forget_pages()
-        return go("/sign-in")
+        cookie, request = await self._arrive(http)
+        _check_form(request, request.form.get("form_token", ""))
+        await run_in_threadpool(self._authenticator.grants.sessions.end, cookie)
+        self._idempotency.forget_pages()
+        return redirect("/sign-in")
 
-    def _answer(self, visit: Visit) -> Response:
-        return self._answers.page(visit) or visit.show("answer-gone")
+    def _answer(self, request: PageRequest) -> Response:
+        return self._idempotency.page(request) or request.show("answer-gone")
 
 
-def _show(page: Page, visit: Visit) -> Response:
+def _show(page: Page, request: PageRequest) -> Response:
     try:
-        return page(visit)
+        return page(request)
     except MemFabricError as error:
-        return visit.show("refusal", refusal=error)
+        return request.show("refusal", refusal=error)
 
 
-def _check_form(visit: Visit, form_token: str) -> None:
-    if not tokens.same(form_token, visit.form_token):
+def _check_form(request: PageRequest, form_token: str) -> None:
+    if not tokens.same(form_token, request.form_token):
+        server = request.authenticator.url(request.http)
         raise Forbidden(
-            f"This form is out of date, so nothing changed. Load the page again, at {visit.gate.url(visit.request)} "
-            "and with cookies allowed."
+            f"This form is out of date, so nothing changed. Load the page again, at {server} and with cookies allowed."
         )

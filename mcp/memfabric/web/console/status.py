@@ -10,7 +10,7 @@ from memfabric.sync import replies as sync
 from memfabric.topics.results.reorganizing import TidyStep
 from memfabric.web.console import connecting, timeline
 from memfabric.web.console.organizing import Job
-from memfabric.web.console.page_request import Visit, done, go
+from memfabric.web.console.page_request import PageRequest, done, redirect
 from memfabric.web.console.rendering import diffs, previews
 from memfabric.web.console.rendering.urls import file_url, folder_url, url
 from memfabric.web.download import Zip
@@ -18,55 +18,55 @@ from memfabric.web.download import Zip
 _DAYS = 90
 
 
-def status(visit: Visit) -> Response:
-    status = visit.memory.status()
-    return visit.show(
+def status(request: PageRequest) -> Response:
+    status = request.memory.status()
+    return request.show(
         "status",
         status=status,
-        days=visit.memory.activity(days=_DAYS),
-        done=timeline.just_done(visit),
+        days=request.memory.activity(days=_DAYS),
+        done=timeline.just_done(request),
         step_url=_step_url,
-        ignored=visit.memory.held_back_folders(),
+        ignored=request.memory.held_back_folders(),
         sync_lines=sync.status_lines(status.sync) if status.sync else (),
     )
 
 
-def let_in(visit: Visit) -> Response:
-    visit.memory.include_folders(visit.text("folder"))
-    return go(folder_url(visit.text("folder")))
+def let_in(request: PageRequest) -> Response:
+    request.memory.include_folders(request.text("folder"))
+    return redirect(folder_url(request.text("folder")))
 
 
-def tidy(visit: Visit) -> Response:
+def tidy(request: PageRequest) -> Response:
     """Preview a step of the plan or, for a form, carry it out."""
-    step = next((each for each in visit.memory.status().tidy_plan if _id(each) == visit.text("step")), None)
+    step = next((each for each in request.memory.status().tidy_plan if _id(each) == request.text("step")), None)
     if not step or step.needs_judgement:
-        return go(url("/status", gone="yes"))
+        return redirect(url("/status", gone="yes"))
     arguments = step.arguments
     operations = arguments.get("operations", ())
     job = Job("Do this step", "Tidy this?", operations, "/status", step.reason)
     if job.operations:
-        return job.carry_out(visit, then="/status") if visit.form else job.preview(visit)
+        return job.carry_out(request, then="/status") if request.form else job.preview(request)
     name, old, new = arguments["filename"], arguments["old_text"], arguments["content"]
-    if visit.form:
-        return done("/status", visit.memory.update(name, new, old_text=old).change)
+    if request.form:
+        return done("/status", request.memory.update(name, new, old_text=old).change)
     files = [previews.Preview(diffs.lines(old, new), name=name)]
-    return visit.show("preview", **vars(job), versions="", warnings=(), files=files, more_files=0)
+    return request.show("preview", **vars(job), versions="", warnings=(), files=files, more_files=0)
 
 
-def backup(visit: Visit, left_out: Sequence[str] = ()) -> Response:
-    server = visit.gate.url(visit.request)
+def backup(request: PageRequest, left_out: Sequence[str] = ()) -> Response:
+    server = request.authenticator.url(request.http)
     words = ("export", "backup.zip", "--url", server)
     command = " ".join(("memfabric", *words)) if server.startswith("https:") else connecting.command(*words)
-    return visit.show("backup", status=visit.memory.status(), command=command, left_out=left_out)
+    return request.show("backup", status=request.memory.status(), command=command, left_out=left_out)
 
 
-def download(visit: Visit) -> Response:
+def download(request: PageRequest) -> Response:
     """A browser shows nothing beside a download, so what the zip lacks is said first."""
-    made = Zip(visit.memory)
-    if made.left_out and not visit.text("anyway"):
+    made = Zip(request.memory)
+    if made.left_out and not request.text("anyway"):
         made.file.close()
-        return backup(visit, made.left_out)
-    return made.sent(visit.request)
+        return backup(request, made.left_out)
+    return made.sent(request.http)
 
 
 def _step_url(step: TidyStep) -> str:

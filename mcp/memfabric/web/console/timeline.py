@@ -11,7 +11,7 @@ from starlette.responses import Response
 from memfabric.errors import NotFound
 from memfabric.store.changes import Change, Event
 from memfabric.topics.results.files import is_archived
-from memfabric.web.console.page_request import Visit, done, go
+from memfabric.web.console.page_request import PageRequest, done, redirect
 from memfabric.web.console.paging import Pager, into_pages
 from memfabric.web.console.rendering import diffs, previews, wording
 from memfabric.web.console.rendering.urls import file_url, url
@@ -22,37 +22,37 @@ _LINES_A_PAGE = 500
 _PREVIEW_LINES = 6
 
 
-def changes(visit: Visit) -> Response:
-    memory, name, batch = visit.memory, visit.text("name") or None, visit.text("import") or None
-    limit, before = _EVENTS_A_PAGE + 1, visit.number("before") or None
-    if batch or visit.text("each"):
+def changes(request: PageRequest) -> Response:
+    memory, name, batch = request.memory, request.text("name") or None, request.text("import") or None
+    limit, before = _EVENTS_A_PAGE + 1, request.number("before") or None
+    if batch or request.text("each"):
         events = [_alone(each) for each in memory.changes(limit=limit, before=before, name=name, batch=batch)]
     else:
-        client, text = visit.text("client") or None, visit.text("q").strip() or None
+        client, text = request.text("client") or None, request.text("q").strip() or None
         events = memory.events(
-            limit=limit, before=before, name=name, client=client, since=visit.day("since"), text=text
+            limit=limit, before=before, name=name, client=client, since=request.day("since"), text=text
         )
     zone = memory.now().tzinfo
     days: dict[date, list[Event]] = defaultdict(list)
     for event in events[:_EVENTS_A_PAGE]:
         days[event.latest.at.astimezone(zone).date()].append(event)
-    same = {each: visit.text(each) for each in ("name", "import", "each", "q", "client", "since")}
-    return visit.show(
+    same = {each: request.text(each) for each in ("name", "import", "each", "q", "client", "since")}
+    return request.show(
         "history",
         days=days,
         name=name,
         batch=batch,
         kind=next((Event.kind_of(event.latest) for event in events), ""),
         clients=sorted(memory.clients(), key=str.casefold),
-        preview=partial(preview, visit),
+        preview=partial(preview, request),
         older=events[_EVENTS_A_PAGE:] and url("/history", before=events[-2].latest.number, **same),
-        done=just_done(visit),
+        done=just_done(request),
     )
 
 
-def change(visit: Visit) -> Response:
-    change = visit.memory.change(visit.number("number"))
-    edits = visit.memory.edits(change.number)
+def change(request: PageRequest) -> Response:
+    change = request.memory.change(request.number("number"))
+    edits = request.memory.edits(change.number)
     touches = {touch.path: touch for touch in change.files}
     # An empty file has no line to show, and must still be named.
     lines = [
@@ -61,57 +61,57 @@ def change(visit: Visit) -> Response:
         for line in diffs.lines(edit.before, edit.after) or [diffs.Line("gap")]
     ]
     pages = into_pages(lines, lambda each: len(each[1].text), most=_LINES_A_PAGE)
-    pager = Pager.at(visit.number("page"), len(pages), lambda n: url(f"/history/{change.number}", page=n))
+    pager = Pager.at(request.number("page"), len(pages), lambda n: url(f"/history/{change.number}", page=n))
     files = [
         (touch, [line for _, line in run]) for touch, run in groupby(pages[pager.number - 1], lambda each: each[0])
     ]
     # The text of a file that was renamed or merged lives on.
     is_moved = change.action == "reorganize" and any(edit.after for edit in edits)
     deleted = [wording.file_of(touch) for touch, _ in files if touch.kind == "deleted" and not is_moved]
-    removed = visit.memory.forgotten(change.number)
-    return visit.show("change", change=change, files=files, pager=pager, forgotten=removed, deleted=deleted)
+    removed = request.memory.forgotten(change.number)
+    return request.show("change", change=change, files=files, pager=pager, forgotten=removed, deleted=deleted)
 
 
-def undo(visit: Visit) -> Response:
-    change = visit.memory.change(visit.number("number"))
+def undo(request: PageRequest) -> Response:
+    change = request.memory.change(request.number("number"))
     # One that is undone already, as from a page that was left open, has what was asked for.
-    return done(visit.back("/history"), change.undone_by or visit.memory.undo(change.number).change)
+    return done(request.back("/history"), change.undone_by or request.memory.undo(change.number).change)
 
 
-def undo_import(visit: Visit) -> Response:
-    result = visit.memory.undo_import(visit.text("import"))
-    if visit.text("back") and not result.left:
-        return go(visit.back("/history"))
-    return visit.show("import-undone", result=result)
+def undo_import(request: PageRequest) -> Response:
+    result = request.memory.undo_import(request.text("import"))
+    if request.text("back") and not result.left:
+        return redirect(request.back("/history"))
+    return request.show("import-undone", result=result)
 
 
-def deleted(visit: Visit) -> Response:
-    offset = visit.number("offset")
-    files = visit.memory.deleted(limit=_DELETED_A_PAGE + 1, offset=offset)
+def deleted(request: PageRequest) -> Response:
+    offset = request.number("offset")
+    files = request.memory.deleted(limit=_DELETED_A_PAGE + 1, offset=offset)
     older = files[_DELETED_A_PAGE:] and url("/deleted", offset=offset + _DELETED_A_PAGE)
-    return visit.show("deleted", files=files[:_DELETED_A_PAGE], older=older)
+    return request.show("deleted", files=files[:_DELETED_A_PAGE], older=older)
 
 
-def restore(visit: Visit) -> Response:
-    result = visit.memory.restore(visit.text("name"))
+def restore(request: PageRequest) -> Response:
+    result = request.memory.restore(request.text("name"))
     return done(file_url(result.files[0]), result.change)
 
 
-def just_done(visit: Visit) -> Change | None:
+def just_done(request: PageRequest) -> Change | None:
     """The change that the last form made, for the next page to confirm."""
     with suppress(NotFound):
-        return visit.memory.change(visit.number("done")) if visit.text("done").isdecimal() else None
+        return request.memory.change(request.number("done")) if request.text("done").isdecimal() else None
     return None
 
 
-def preview(visit: Visit, event: Event) -> previews.Preview:
+def preview(request: PageRequest, event: Event) -> previews.Preview:
     change = event.latest
     # Archive files and imports can be many megabytes, which only a change's own page has time for.
     in_archive = any(is_archived(touch.path) for touch in change.files)
     is_move = any(touch.into for touch in change.files)
     if event.changes > 1 or change.batch or in_archive or is_move or len(change.files) > 2:
         return previews.Preview()
-    return previews.gist(visit.memory.edits(change.number), most=_PREVIEW_LINES)
+    return previews.changed_lines(request.memory.edits(change.number), most=_PREVIEW_LINES)
 
 
 def _alone(change: Change) -> Event:

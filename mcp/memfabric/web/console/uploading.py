@@ -19,40 +19,40 @@ from starlette.responses import Response, StreamingResponse
 from memfabric.errors import Invalid, MemFabricError, StorageError
 from memfabric.settings.files import check_free_space, check_upload_size
 from memfabric.store.limits import MAX_UPLOAD_BYTES
-from memfabric.web import errors as refusals
-from memfabric.web.console.page_request import Visit
+from memfabric.web import errors
+from memfabric.web.console.page_request import PageRequest
 
 LARGEST_REQUEST = MAX_UPLOAD_BYTES
 
 _NEWS_SECONDS = 0.25
 
 
-def page(visit: Visit) -> Response:
-    return visit.show("import", folders=[folder.name for folder in visit.memory.folders() if folder.name])
+def page(request: PageRequest) -> Response:
+    return request.show("import", folders=[folder.name for folder in request.memory.folders() if folder.name])
 
 
-def room(visit: Visit) -> Response:
+def room(request: PageRequest) -> Response:
     """Asked before an upload, because a browser reads no refusal until it has sent everything."""
     try:
-        _check_room(visit, visit.number("size"))
+        _check_room(request, request.number("size"))
     except MemFabricError as refusal:
-        return refusals.as_json(visit.request, refusal)
+        return errors.as_json(request.http, refusal)
     return Response(status_code=204)
 
 
-async def receive(visit: Visit) -> Response:
+async def receive(request: PageRequest) -> Response:
     """Answers with lines of JSON: the progress, and then the report or the refusal as HTML."""
-    if "content-length" not in visit.request.headers:
+    if "content-length" not in request.http.headers:
         raise Invalid("Send the upload with a Content-Length, so that the free space can be checked first.")
     try:
-        upload = await _spool(visit, int(visit.request.headers["content-length"]))
+        upload = await _spool(request, int(request.http.headers["content-length"]))
     except ClientDisconnect:
         raise Invalid("The upload was cut off, and nothing was imported. Try again.") from None
     except OSError as error:
         raise StorageError(f"The upload could not be stored ({error.strerror}). Check the disk.") from error
     progress = {"done": 0, "total": 0}
     # A task of its own, so that a closed tab does not leave half an import.
-    job = asyncio.ensure_future(run_in_threadpool(_import, visit, upload, progress))
+    job = asyncio.ensure_future(run_in_threadpool(_import, request, upload, progress))
 
     async def news() -> AsyncIterator[str]:
         while not (await asyncio.wait([job], timeout=_NEWS_SECONDS))[0]:
@@ -62,38 +62,38 @@ async def receive(visit: Visit) -> Response:
     return StreamingResponse(news(), media_type="application/x-ndjson", headers={"X-Accel-Buffering": "no"})
 
 
-def _check_room(visit: Visit, size: int) -> None:
+def _check_room(request: PageRequest, size: int) -> None:
     check_upload_size(size)
-    check_free_space(visit.memory.data_dir, size)
+    check_free_space(request.memory.data_dir, size)
 
 
-async def _spool(visit: Visit, size: int) -> IO[bytes]:
-    _check_room(visit, size)
+async def _spool(request: PageRequest, size: int) -> IO[bytes]:
+    _check_room(request, size)
     with ExitStack() as unfinished:
         # Not in the system's temporary folder, which is often RAM.
-        upload = unfinished.enter_context(tempfile.TemporaryFile(dir=visit.memory.data_dir))
-        async for chunk in visit.request.stream():
+        upload = unfinished.enter_context(tempfile.TemporaryFile(dir=request.memory.data_dir))
+        async for chunk in request.http.stream():
             await run_in_threadpool(upload.write, chunk)
         upload.flush()
         unfinished.pop_all()
     return upload
 
 
-def _import(visit: Visit, upload: IO[bytes], progress: dict[str, int]) -> str:
-    name = unquote(visit.request.headers.get("x-file-name", ""))[:255] or "upload"
+def _import(request: PageRequest, upload: IO[bytes], progress: dict[str, int]) -> str:
+    name = unquote(request.http.headers.get("x-file-name", ""))[:255] or "upload"
     try:
         with upload:
-            report = visit.memory.import_file(
+            report = request.memory.import_file(
                 upload,
                 name=name,
-                into=visit.text("into"),
-                as_list=bool(visit.text("list")),
-                dry_run=bool(visit.text("dry_run")),
+                into=request.text("into"),
+                as_list=bool(request.text("list")),
+                dry_run=bool(request.text("dry_run")),
                 progress=lambda done, total: progress.update(done=done, total=total),
             )
     except MemFabricError as refusal:
-        return visit.fill("import-report", refusal=refusal)
+        return request.fill("import-report", refusal=refusal)
     skipped = defaultdict(list)
     for skip in report.skipped:
         skipped[skip.reason].append(skip.what)
-    return visit.fill("import-report", refusal=None, report=report, skipped=skipped)
+    return request.fill("import-report", refusal=None, report=report, skipped=skipped)

@@ -13,7 +13,7 @@ from memfabric.auth.limits import RateLimit, TooMany
 from memfabric.auth.records import Client, is_reserved, plain_name
 from memfabric.errors import Invalid
 from memfabric.settings import addresses
-from memfabric.web.authentication import LOCAL, Gate
+from memfabric.web.authentication import LOCAL, Authenticator
 
 if TYPE_CHECKING:
     from fastmcp.server.auth.cimd import CIMDFetcher
@@ -44,18 +44,18 @@ def publisher(client_id: str) -> str | None:
 
 
 class Directory:
-    def __init__(self, gate: Gate) -> None:
-        self._gate = gate
+    def __init__(self, authenticator: Authenticator) -> None:
+        self._authenticator = authenticator
         self._fetches = RateLimit(_FETCHES_A_MINUTE)
 
     async def find(self, request: Request, client_id: str) -> Client:
-        known = await run_in_threadpool(self._gate.grants.client, client_id)
+        known = await run_in_threadpool(self._authenticator.grants.client, client_id)
         if not (host := publisher(client_id)):
             if known:
                 return known
             raise Invalid("This server does not know the app. Remove the connector there, and add it again.")
         try:
-            self._fetches.count(self._gate.address(request))
+            self._fetches.count(self._authenticator.address(request))
             async with asyncio.timeout(_FETCH_SECONDS):
                 document = await self._fetcher.fetch(client_id)
         except Exception as error:

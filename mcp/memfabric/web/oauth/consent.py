@@ -20,7 +20,7 @@ from memfabric.errors import Invalid, MemFabricError, NotFound
 from memfabric.memory import Memory
 from memfabric.settings import addresses
 from memfabric.web import access_form, pages
-from memfabric.web.authentication import Gate
+from memfabric.web.authentication import Authenticator
 from memfabric.web.errors import Forbidden, headers_of, status_of
 from memfabric.web.oauth.clients import Directory, publisher
 from memfabric.web.oauth.discovery import LARGEST_FORM
@@ -57,8 +57,8 @@ class Application:
         return RedirectResponse(url, 303)
 
 
-def routes(gate: Gate, memory: Memory) -> list[Route]:
-    consent = Consent(gate, memory)
+def routes(authenticator: Authenticator, memory: Memory) -> list[Route]:
+    consent = Consent(authenticator, memory)
     return [
         Route("/authorize", _with_error_page(consent.ask), methods=["GET", "POST"], max_body_size=LARGEST_FORM),
         Route("/consent", _with_error_page(consent.decide), methods=["POST"], max_body_size=LARGEST_FORM),
@@ -66,18 +66,18 @@ def routes(gate: Gate, memory: Memory) -> list[Route]:
 
 
 class Consent:
-    def __init__(self, gate: Gate, memory: Memory) -> None:
-        self._gate = gate
+    def __init__(self, authenticator: Authenticator, memory: Memory) -> None:
+        self._authenticator = authenticator
         self._memory = memory
-        self._directory = Directory(gate)
-        self._seals = pages.FormSeals(gate)
+        self._directory = Directory(authenticator)
+        self._signed_forms = pages.SignedForms(authenticator)
 
     async def ask(self, request: Request) -> Response:
         sent = await request.form(max_files=0) if request.method == "POST" else request.query_params
         asked = {name: str(value) for name, value in sent.items() if value}
         client = await self._directory.find(request, asked.get("client_id", ""))
         challenge = Challenge(asked.get("code_challenge", ""), _redirect(client, asked), "redirect_uri" in asked)
-        application = Application(client, challenge, asked.get("state"), self._gate.url(request))
+        application = Application(client, challenge, asked.get("state"), self._authenticator.url(request))
         if not (fault := _fault(asked, application.issuer)):
             return await self._show(request, application, {})
         error, description = fault
@@ -88,11 +88,11 @@ class Consent:
 
     async def decide(self, request: Request) -> Response:
         form = {name: str(value) for name, value in (await request.form(max_files=0)).items()}
-        application = Application.from_dict(await self._seals.open(request, form.get("seal", "")))
+        application = Application.from_dict(await self._signed_forms.open(request, form.get("seal", "")))
         if form.get("decision") == "deny":
             return application.answer(error="access_denied", error_description="The owner denied access.")
         try:
-            if not (application.by_owner or await self._gate.is_owner(request, form.get("token", "").strip())):
+            if not (application.by_owner or await self._authenticator.is_owner(request, form.get("token", "").strip())):
                 raise Forbidden("That is not this server's token. Copy it from where you set it.")
             if form.get("access") == "folders" and not application.by_owner:
                 return await self._show(request, replace(application, by_owner=True), form)
@@ -100,7 +100,7 @@ class Consent:
         except (Forbidden, Invalid, NotFound, TooMany) as refusal:
             return await self._show(request, application, form, refusal)
         code = await run_in_threadpool(
-            self._gate.grants.approve,
+            self._authenticator.grants.approve,
             application.client,
             application.challenge,
             server=application.issuer,
@@ -110,7 +110,7 @@ class Consent:
         )
         log.info("The owner allowed a new connection.")
         response = application.answer(code=code)
-        await self._gate.welcome(response)
+        await self._authenticator.welcome(response)
         return response
 
     async def _show(
@@ -122,7 +122,7 @@ class Consent:
     ) -> Response:
         redirect = application.challenge.redirect_uri
         folders, may_replace = await run_in_threadpool(self._choices)
-        return await self._seals.render(
+        return await self._signed_forms.render(
             request,
             "consent.html",
             asdict(application),
@@ -144,7 +144,7 @@ class Consent:
 
     def _choices(self) -> tuple[list[str], bool]:
         """The folders, and whether any app is connected. Which ones are is not for a stranger to learn."""
-        has_apps = any(each.client_id for each in self._gate.grants.connections())
+        has_apps = any(each.client_id for each in self._authenticator.grants.connections())
         with suppress(MemFabricError):
             return access_form.offered(self._memory), has_apps
         return [], has_apps

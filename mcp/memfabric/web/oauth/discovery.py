@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from memfabric.web.authentication import SCOPE, Gate
+from memfabric.web.authentication import SCOPE, Authenticator
 
 SCOPES = [SCOPE, "offline_access"]
 GRANT_TYPES = ["authorization_code", "refresh_token"]
@@ -26,9 +26,9 @@ def open_route(path: str, endpoint: Callable[[Request], Awaitable[Response]], me
     return Route(path, endpoint, methods=[method, "OPTIONS"], middleware=[cors], max_body_size=LARGEST_FORM)
 
 
-def routes(gate: Gate) -> list[Route]:
+def routes(authenticator: Authenticator) -> list[Route]:
     async def resource(request: Request) -> Response:
-        url = gate.url(request)
+        url = authenticator.url(request)
         return JSONResponse(
             {
                 "resource": url + (request.scope["path"].removeprefix(_RESOURCE) or "/mcp"),
@@ -40,7 +40,7 @@ def routes(gate: Gate) -> list[Route]:
         )
 
     async def server(request: Request) -> Response:
-        url = gate.url(request)
+        url = authenticator.url(request)
         return JSONResponse(
             {
                 "issuer": url,

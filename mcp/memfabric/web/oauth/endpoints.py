@@ -30,19 +30,21 @@ from memfabric.auth.grants import LIFETIMES, Grants
 from memfabric.auth.records import Connection
 from memfabric.auth.tokens import Kind
 from memfabric.settings import addresses
-from memfabric.web.authentication import Gate
+from memfabric.web.authentication import Authenticator
 from memfabric.web.oauth.clients import describe_client
 from memfabric.web.oauth.discovery import GRANT_TYPES, SCOPES, open_route
 
 
-def routes(gate: Gate) -> list[Route]:
+def routes(authenticator: Authenticator) -> list[Route]:
     # The SDK's types want a whole provider, though each handler calls only its own part.
     async def provider(request: Request) -> Any:
         form = await request.form(max_files=0)
-        return Provider(gate.grants, gate.url(request), {name: str(value) for name, value in form.items()})
+        return Provider(
+            authenticator.grants, authenticator.url(request), {name: str(value) for name, value in form.items()}
+        )
 
     async def register(request: Request) -> Response:
-        registrar: Any = Registrar(gate.grants)
+        registrar: Any = Registrar(authenticator.grants)
         options = ClientRegistrationOptions(enabled=True, default_scopes=SCOPES)
         return await RegistrationHandler(registrar, options).handle(request)
 

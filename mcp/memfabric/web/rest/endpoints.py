@@ -1,4 +1,4 @@
-"""What every call to the API goes through: the gate, and the reading of what was asked."""
+"""What every call to the API goes through: the authenticator, and the reading of what was asked."""
 
 from collections import defaultdict
 
@@ -11,13 +11,13 @@ from starlette.routing import Route
 from memfabric.errors import Invalid, ReadOnly
 from memfabric.memory import Memory
 from memfabric.topics.results.merging import Clash
-from memfabric.web.authentication import LOCAL, Gate
+from memfabric.web.authentication import LOCAL, Authenticator
 from memfabric.web.errors import API, Forbidden, NeedsVersion, NotJson, status_of
 from memfabric.web.rest import CALLS, openapi
 from memfabric.web.rest.call import Asked, Call, Cause, Context, reply
 
 
-def routes(gate: Gate, memory: Memory) -> list[Route]:
+def routes(authenticator: Authenticator, memory: Memory) -> list[Route]:
     by_path: dict[str, dict[str, Call]] = defaultdict(dict)
     for call in CALLS:
         by_path[call.path][call.method] = call
@@ -25,21 +25,21 @@ def routes(gate: Gate, memory: Memory) -> list[Route]:
     def route(path: str, calls: dict[str, Call]) -> Route:
         async def endpoint(request: Request) -> Response:
             call = calls["GET" if request.method == "HEAD" else request.method]
-            caller = await gate.admit(request)
+            caller = await authenticator.authenticate(request)
             if call.method != "GET":
                 if caller.read_only:
                     raise ReadOnly("This token is read-only. Ask the owner for one with full access.")
                 if caller is LOCAL:  # No token shows that a program sent this, and not a page.
-                    gate.require_own_page(request)
+                    authenticator.require_own_page(request)
             asked = await _asked(request, call)
             return await run_in_threadpool(
-                lambda: _answer(call, Context(caller.view_of(memory), request, caller, gate.grants), asked)
+                lambda: _answer(call, Context(caller.view_of(memory), request, caller, authenticator.grants), asked)
             )
 
         return Route(API + path, endpoint, methods=list(calls))
 
     async def describe(request: Request) -> Response:
-        return JSONResponse({**openapi.description(), "servers": [{"url": gate.url(request)}]})
+        return JSONResponse({**openapi.description(), "servers": [{"url": authenticator.url(request)}]})
 
     return [*(route(*each) for each in by_path.items()), Route(f"{API}/openapi.json", describe)]
 

@@ -19,7 +19,7 @@ class Preview:
     note: str = ""
 
 
-def gist(edits: Sequence[Edit], *, most: int) -> Preview:
+def changed_lines(edits: Sequence[Edit], *, most: int) -> Preview:
     """Only the lines that say something, and were added or removed."""
     lines = [
         line
