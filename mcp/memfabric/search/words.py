@@ -7,10 +7,20 @@ from collections.abc import Iterable
 from functools import cache
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
-from Stemmer import Stemmer, version
+import snowballstemmer
 
-STEMMER_VERSION: str = version()  # Another may stem a few words differently.
+# The index is named after the stemmer's version, as another may stem a few words differently.
+try:
+    import Stemmer  # snowballstemmer uses this compiled twin where it is installed.
+
+    STEMMER_VERSION: str = Stemmer.version()
+except ImportError:
+    from importlib.metadata import version
+
+    STEMMER_VERSION = f"python-{version('snowballstemmer')}"
+
 _WORDS_REMEMBERED = 50_000
 _LONGEST_WORD = 64  # Longer runs are keys and encoded data, which their start tells apart.
 
@@ -138,8 +148,10 @@ def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
 
 
 @cache
-def _stemmer(language: str) -> Stemmer:
-    return Stemmer(language, 0)
+def _stemmer(language: str) -> Any:
+    stemmer = snowballstemmer.stemmer(language)
+    stemmer.maxCacheSize = 0  # `_Tokens` is the cache.
+    return stemmer
 
 
 @cache
