@@ -75,8 +75,25 @@ def test_cursor_gets_each_thing_once_though_it_runs_claude_code_s_hooks_too(sess
     (listing,), (recalled,) = send("sessionStart"), send("postToolUse", **edit)
     assert "This project is shop" in listing and "cookie" in recalled
     assert send("postToolUse", **edit) == []
-    assert send("beforeSubmitPrompt", prompt="Refunds?") == send("afterAgentResponse", text="Fine.") == []
+    (answer,) = send("beforeSubmitPrompt", prompt="Refunds?")
+    assert "no approval" in answer and send("afterAgentResponse", text="Fine.") == []
     assert archived() == [("User", "Refunds?"), ("Assistant", "Fine.")] and memory.changes()[0].client == "cursor"
+
+
+def test_cursor_is_told_to_go_on_with_a_prompt_that_got_context(session, memory):
+    event = {"hook_event_name": "beforeSubmitPrompt", "workspace_roots": [str(session.folder)], "prompt": "Refunds?"}
+
+    output = subprocess.check_output([MEMFABRIC, "hook", "--client", "cursor"], input=json.dumps(event).encode())
+
+    assert json.loads(output).keys() == {"continue", "additional_context"} and json.loads(output)["continue"] is True
+
+
+def test_claude_code_s_hooks_stand_aside_when_devin_runs_them(new_session, archived, monkeypatch):
+    devin = new_session()
+    monkeypatch.setenv("DEVIN_PROJECT_DIR", str(devin.folder))
+
+    assert devin.start() == devin.prompt("Refunds?") == devin.edit("cart.py") == devin.stop("Fine.") == ""
+    assert archived() == []
 
 
 def test_the_plugin_s_hooks_stand_aside_for_setup_s(session):

@@ -14,7 +14,7 @@ EVENTS = {
     "claude-code": (["SessionStart", "UserPromptSubmit", "PostToolUse"], ["Stop", "SessionEnd"]),
     "codex": (["SessionStart", "UserPromptSubmit", "PostToolUse"], ["Stop", "SessionEnd"]),
     "gemini": (["SessionStart", "BeforeAgent", "AfterTool"], ["AfterAgent", "SessionEnd"]),
-    "cursor": (["sessionStart", "postToolUse"], ["beforeSubmitPrompt", "afterAgentResponse"]),
+    "cursor": (["sessionStart", "beforeSubmitPrompt", "postToolUse"], ["afterAgentResponse"]),
 }
 
 

@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from memfabric.clients.hooks import bookmarks, seen, transcript
-from memfabric.clients.hooks.agents import AGENTS
-from memfabric.clients.hooks.agents.agent import Event, Turn
+from memfabric.clients.hooks.agents import AGENTS, Event
 from memfabric.clients.hooks.bookmarks import Bookmark, Unfinished
 from memfabric.clients.hooks.calls import Call, Said
 from memfabric.clients.hooks.hook import Hook
-from memfabric.clients.hooks.masking import mask
+from memfabric.masking import mask
 from memfabric.settings.projects import Project
+from memfabric.transcripts import Turn
 
 _ABANDONED_SECONDS = 86400
 _MOST_AHEAD = 8

@@ -10,8 +10,7 @@ from dataclasses import replace
 from typing import NoReturn
 
 from memfabric.clients.hooks import bookmarks, seen, transcript
-from memfabric.clients.hooks.agents import AGENTS
-from memfabric.clients.hooks.agents.agent import Event, Json
+from memfabric.clients.hooks.agents import AGENTS, Event, Json
 from memfabric.clients.hooks.calls import MOST_FILES, Call
 from memfabric.clients.hooks.hook import Hook
 from memfabric.clients.places import Hosted
@@ -48,7 +47,7 @@ def respond(hook: Hook, event: Event) -> str:
         return ""
     project = projects.project_at(event.folder)
     # The agent's server keeps the binding of the folder that it was started in, wherever the agent goes.
-    binding = hook.binding_at(os.environ.get(AGENTS[hook.client].first_folder_variable, ""))
+    binding = hook.binding_at(os.environ.get(AGENTS[hook.client].start_folder_variable, ""))
     binding = binding or hook.binding_at(str(event.folder))
     call = Call("SessionStart", project.name, projects.other_repositories(project), binding=binding)
     if event.kind == "start":
@@ -62,7 +61,7 @@ def respond(hook: Hook, event: Event) -> str:
     if event.files:
         first, *others = map(project.path_of, event.files[:MOST_FILES])
         return _news(hook, event, replace(call, event="PostToolUse", file=first, other_files=tuple(others)))
-    if event.kind == "prompt" and event.text and AGENTS[hook.client].recalls_on_prompt:
+    if event.kind == "prompt" and event.text:
         return _news(hook, event, replace(call, event="UserPromptSubmit", prompt=_gist(hook, event.text)))
     return ""
 
@@ -92,7 +91,7 @@ def _read_payload() -> Json:
 def _gist(hook: Hook, text: str) -> str:
     """Around a long paste, the request is at the start or at the end."""
     if isinstance(hook.place, Hosted):
-        from memfabric.clients.hooks.masking import mask
+        from memfabric.masking import mask
 
         text = mask(transcript.shortened(text))
     half = _PROMPT_CHARACTERS // 2

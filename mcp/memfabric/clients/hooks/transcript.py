@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from memfabric.clients.hooks.agents.agent import Agent, Json, Todos, Turn
+from memfabric.clients.hooks.agents import Agent, Json
+from memfabric.transcripts import Todos, Turn
 
 # One event reads this much, and leaves the rest to the next. Together they stay within a request's limit.
 _MOST_BYTES = 16 << 20

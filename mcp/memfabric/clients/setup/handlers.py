@@ -27,8 +27,7 @@ def installed(file: ConfigFile) -> Iterator[tuple[str, list[str]]]:
 def wanted(hook: Hook) -> list[str]:
     """The events that the hook has something to do on."""
     agent = AGENTS[hook.client]
-    recalling = ("start", "edit", "prompt") if agent.recalls_on_prompt else ("start", "edit")
-    return [event for event, kind in agent.events.items() if hook.capturing or kind in recalling]
+    return [event for event, kind in agent.events.items() if hook.capturing or kind in ("start", "prompt", "edit")]
 
 
 def put(file: ConfigFile, form: Hooks, hook: Hook, program: Path) -> None:

@@ -1,6 +1,6 @@
 import pytest
 
-from memfabric.clients.hooks.masking import MASK, mask
+from memfabric.masking import MASK, known_key, mask, without_private
 
 # Put together here, so that no scanner takes this file for a leak.
 BODY = "a1B2c3D4" * 5
@@ -91,3 +91,32 @@ def test_a_secret_is_known_by_what_stands_before_it(text, secret):
 )
 def test_talk_of_secrets_stays(text):
     assert mask(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("Fix it <private>for my ex</private>today", "Fix it today"),
+        ("<PRIVATE>one\ntwo</Private>", ""),
+        ("a <private>b <private>c</private> d</private> e <private>f</private>", "a  e"),
+        ("Hello <private>never closed\nand more", "Hello"),
+        ("A stray </private> and a private field stay", "A stray </private> and a private field stay"),
+    ],
+)
+def test_what_is_marked_private_is_left_out(text, kept):
+    assert without_private(text) == kept
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("Use sk-proj-" + "aB3dE5gH7j" * 5, "an API key or token"),
+        ("ghp_" + "a1B2" * 9, "an API key or token"),
+        ("-----BEGIN OPENSSH PRIVATE KEY-----\n" + "b3BlbnNzaC1r" * 5, "a private key"),
+        ("See sk-hynix-earnings-for-2026 and npm_config_registry_for_the_team", ""),
+        ("The file must start with -----BEGIN RSA PRIVATE KEY----- or it is refused.", ""),
+        ("The wifi password is hunter2-hunter2", ""),
+    ],
+)
+def test_only_keys_of_a_known_shape_are_named(text, kind):
+    assert known_key(text) == kind
