@@ -12,7 +12,7 @@ from memfabric.cli.app import build_app as build_command
 from memfabric.settings import Settings
 from memfabric.tools.calls import CALLS
 from memfabric.web.app import build_app
-from memfabric.web.rest import openapi
+from memfabric.web.rest import RestEndpoint
 
 
 def surface(commands):
@@ -65,8 +65,9 @@ def _commands(names):
 def _http(folder):
     for route in build_app(Settings(data_dir=Path(folder), token="a-secret-of-some-length")).routes:
         yield from (f"route {method} {route.path}" for method in getattr(route, "methods", None) or ["*"])
-    description = openapi.description()
+        if isinstance(getattr(route, "endpoint", None), RestEndpoint):
+            description = route.endpoint.api.openapi()
     for path, operations in description["paths"].items():
         for method, operation in operations.items():
             yield f"rest {method} {path} {operation['operationId']}"
-            yield from (f"rest {method} {path} takes {each['name']}" for each in operation["parameters"])
+            yield from (f"rest {method} {path} takes {each['name']}" for each in operation.get("parameters", []))

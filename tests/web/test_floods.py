@@ -7,7 +7,7 @@ import pytest
 
 from memfabric.auth import sessions
 from memfabric.auth.limits import SecretCheck
-from memfabric.auth.trusted_devices import MOST_TRUSTED_DEVICES
+from memfabric.auth.sessions import MOST_TRUSTED_DEVICES
 from memfabric.web import authentication
 from tests.connector import Connector, fill_in, rpc
 from tests.serving import SECRET

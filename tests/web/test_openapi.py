@@ -2,7 +2,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from memfabric.web.rest import CALLS
+import httpx2
+
 from tests.serving import SECRET, serving
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
@@ -21,6 +22,7 @@ def test_schemathesis_finds_no_500_and_no_reply_that_differs_from_the_descriptio
             f"Authorization: Bearer {SECRET}",
         ]
         result = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", timeout=600)
+        paths = httpx2.get(command[2], trust_env=False).json()["paths"]
     assert result.returncode == 0, result.stdout + result.stderr
-    assert f"Tested: {len(CALLS)}" in result.stdout
+    assert f"Tested: {sum(map(len, paths.values()))}" in result.stdout
     assert any(change.client == "owner" for change in memory.changes())

@@ -143,3 +143,27 @@ def test_a_fault_of_our_own_is_json_too_and_quotes_nothing(local, monkeypatch):
     monkeypatch.setattr(Memory, "read", lambda memory, name: {}["a private word"])
     response = TestClient(local.app, base_url="http://localhost", raise_server_exceptions=False).get(PETS)
     assert refusal(response) == (500, "error") and "private" not in response.text
+
+
+def test_a_caller_is_authenticated_before_its_body_is_judged(http):
+    response = http.post(PETS, content=b"{", headers={"Content-Type": "application/json"})
+    assert refusal(response) == (401, "invalid_token")
+
+
+def test_a_parameter_is_refused_if_unknown_and_left_out_if_empty(api):
+    assert refusal(api.post(f"{PETS}?append=true", json=CAT)) == (400, "invalid")
+    assert refusal(api.get("/api/v1/status?all=true")) == (400, "invalid")
+    assert refusal(api.get("/api/v1/search?q=cat&order=name")) == (400, "invalid")
+    operations = [{"type": "delete", "filename": "pets", "force": True}]
+    assert refusal(api.post("/api/v1/reorganize", json={"operations": operations})) == (400, "invalid")
+    assert api.get("/api/v1/search?q=cat&since=&limit=").status_code == 200
+
+
+def test_a_body_may_start_with_a_byte_order_mark_and_head_gives_the_etag(api):
+    made = api.post(PETS, content=b'\xef\xbb\xbf{"content": "Miso."}', headers={"Content-Type": "application/json"})
+    assert made.status_code == 201 and api.head(PETS).headers["etag"] == made.headers["etag"]
+
+
+def test_a_body_of_unstated_length_is_held_to_the_limit(api):
+    chunks = (b" " * (1 << 20) for _ in range(5))
+    assert refusal(api.post(PETS, content=chunks, headers={"Content-Type": "application/json"})) == (413, "too_large")

@@ -21,9 +21,8 @@ from memfabric.auth.records import (
     is_reserved,
     plain_name,
 )
-from memfabric.auth.sessions import Sessions
+from memfabric.auth.sessions import Sessions, TrustedDevices
 from memfabric.auth.tokens import Kind, check_secret, digest, fingerprint, is_minted, mint
-from memfabric.auth.trusted_devices import TrustedDevices
 from memfabric.errors import Conflict, Invalid, NotFound, StorageError
 from memfabric.settings import Settings
 from memfabric.store.spaces import Spaces

@@ -6,7 +6,6 @@ from contextlib import ExitStack, asynccontextmanager
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
-from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import Request
@@ -16,7 +15,7 @@ from starlette.staticfiles import StaticFiles
 
 from memfabric.auth.exposure import fit_to_serve
 from memfabric.auth.grants import Grants
-from memfabric.errors import MemFabricError, NewerFormat, NotFound, StorageError
+from memfabric.errors import NewerFormat, StorageError
 from memfabric.memory import Memory
 from memfabric.settings import Settings
 from memfabric.tools import build_server
@@ -24,11 +23,11 @@ from memfabric.web import console, hook, pages, sync
 from memfabric.web.authentication import Authenticator
 from memfabric.web.console.router import ConsoleRouter
 from memfabric.web.download import Zip
-from memfabric.web.errors import WrongMethod
+from memfabric.web.errors import API
 from memfabric.web.mcp_endpoint import McpEndpoint
 from memfabric.web.middleware import LoopbackOnly, NameTheBodyLimit, SecurityHeaders
 from memfabric.web.oauth import consent, discovery, endpoints
-from memfabric.web.rest import endpoints as rest
+from memfabric.web.rest import RestEndpoint
 
 # A route can set another with its own `max_body_size`.
 LARGEST_REQUEST = 4 << 20
@@ -59,7 +58,7 @@ def build_app(settings: Settings, *, grants: Grants | None = None) -> Starlette:
         hook.route(memory, authenticator),
         Mount("/static", StaticFiles(packages=[("memfabric.web", "static")])),
         *sync.routes(memory, authenticator),
-        *rest.routes(authenticator, memory),
+        Route(API + "/{path:path}", RestEndpoint(authenticator, memory)),
         *console.routes(ConsoleRouter(authenticator, memory), download),
     ]
     if settings.token:
@@ -88,30 +87,12 @@ def build_app(settings: Settings, *, grants: Grants | None = None) -> Starlette:
     app = Starlette(
         routes=routes,
         middleware=middleware,
-        exception_handlers={MemFabricError: _refused, 404: _unrouted, 405: _unrouted, 500: _failed},
+        exception_handlers=pages.EXCEPTION_HANDLERS,
         lifespan=lifespan,
     )
     # Behind a proxy, such a redirect would point to http and turn a POST into a GET.
     app.router.redirect_slashes = False
     return app
-
-
-async def _refused(request: Request, error: Exception) -> Response:
-    assert isinstance(error, MemFabricError)
-    return pages.refuse(request, error)
-
-
-async def _failed(request: Request, error: Exception) -> Response:
-    return pages.refuse(request, MemFabricError("MemFabric has a fault. The server's log says where."))
-
-
-async def _unrouted(request: Request, error: Exception) -> Response:
-    assert isinstance(error, HTTPException)
-    if error.status_code == 404:
-        return pages.refuse(request, NotFound("There is nothing at this address. Check it."))
-    response = pages.refuse(request, WrongMethod(f"This address does not take {request.method}."))
-    response.headers.update(error.headers or {})
-    return response
 
 
 def _prepare(grants: Grants) -> None:

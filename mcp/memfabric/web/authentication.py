@@ -12,7 +12,7 @@ from starlette.responses import Response
 from memfabric.auth import tokens
 from memfabric.auth.grants import Grants
 from memfabric.auth.limits import RateLimit, SecretCheck
-from memfabric.auth.trusted_devices import MOST_TRUSTED_DEVICES
+from memfabric.auth.sessions import MOST_TRUSTED_DEVICES
 from memfabric.memory import Memory
 from memfabric.settings import Settings, addresses
 from memfabric.store.spaces import Spaces

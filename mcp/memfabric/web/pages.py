@@ -1,22 +1,21 @@
-"""Pages: templates, cookies, and forms that only our own pages can post."""
+"""Rendering a template, showing an error to a browser or a program, and signing a form's hidden state."""
 
-import base64
-import hmac
-import json
+import hashlib
 import secrets
-import time
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from itsdangerous import BadData, URLSafeTimedSerializer
 from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from memfabric.auth import tokens
-from memfabric.errors import MemFabricError
+from memfabric.errors import MemFabricError, NotFound
 from memfabric.web.authentication import Authenticator, Cookie
-from memfabric.web.errors import Forbidden, as_json, headers_of, is_for_api, status_of
+from memfabric.web.errors import Forbidden, WrongMethod, as_json, headers_of, is_for_api, status_of
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -33,12 +32,33 @@ def fill(template: str, **values: object) -> str:
 
 
 def refuse(request: Request, error: MemFabricError) -> Response:
-    """A page for a browser, and JSON for a program."""
+    """Answer with a page for a browser, and with JSON for a program."""
     if is_for_api(request) or not request.headers.get("accept", "").startswith("text/html"):
         return as_json(request, error)
     status, headers = status_of(error), headers_of(error)
     title = "Not found" if status == 404 else "That did not work"
     return render("refusal.html", status=status, headers=headers, title=title, why=error, way_home=True)
+
+
+async def _refused(request: Request, error: Exception) -> Response:
+    assert isinstance(error, MemFabricError)
+    return refuse(request, error)
+
+
+async def _failed(request: Request, error: Exception) -> Response:
+    return refuse(request, MemFabricError("MemFabric has a fault. The server's log says where."))
+
+
+async def _unrouted(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    if error.status_code == 404:
+        return refuse(request, NotFound("There is nothing at this address. Check it."))
+    response = refuse(request, WrongMethod(f"This address does not take {request.method}."))
+    response.headers.update(error.headers or {})
+    return response
+
+
+EXCEPTION_HANDLERS: dict[Any, Any] = {MemFabricError: _refused, 404: _unrouted, 405: _unrouted, 500: _failed}
 
 
 @cache
@@ -55,34 +75,30 @@ def _templates() -> "Environment":
 
 
 class SignedForms:
-    """A signed_state is a hidden field that carries a form's data, signed for one browser and one hour."""
+    """Carries a form's state in a hidden field, which is signed for one browser and one hour."""
 
     def __init__(self, authenticator: Authenticator) -> None:
         self._authenticator = authenticator
         self._browser = Cookie("memfabric-form", authenticator.settings)
 
-    async def render(self, request: Request, template: str, data: object, **values: Any) -> Response:
-        """A page whose template is given `signed_state`."""
+    async def render(self, request: Request, template: str, state: object, **values: Any) -> Response:
+        """Render a page, and give its template the field's value as `signed_state`."""
         browser = self._browser.get(request) or secrets.token_urlsafe(32)
-        body = base64.urlsafe_b64encode(json.dumps([time.time(), data]).encode()).decode()
-        response = render(template, signed_state=f"{body}.{await self._sign(body, browser)}", **values)
+        response = render(template, signed_state=(await self._serializer(browser)).dumps(state), **values)
         self._browser.set(response, browser)
         return response
 
-    async def open(self, request: Request, signed_state: str) -> Any:
-        """The data that a form was sealed with."""
+    async def verify(self, request: Request, signed_state: str) -> Any:
+        """Return the state that a form was given, or refuse the form."""
         origin = request.headers.get("origin", "null")  # Some apps' sign-in windows send null.
         browser = self._browser.get(request)
-        body, _, signature = signed_state.partition(".")
-        is_ours = origin == "null" or self._authenticator.is_own_origin(request, origin)
-        if is_ours and browser and tokens.same(signature, await self._sign(body, browser)):
-            made, data = json.loads(base64.urlsafe_b64decode(body))
-            if time.time() - made < _FORM_LIFETIME:
-                return data
+        if browser and (origin == "null" or self._authenticator.is_own_origin(request, origin)):
+            with suppress(BadData):
+                return (await self._serializer(browser)).loads(signed_state, max_age=_FORM_LIFETIME)
         raise Forbidden(
             "This form has expired, or was not opened in this browser. Check that cookies are allowed, and start again."
         )
 
-    async def _sign(self, body: str, browser: str) -> str:
+    async def _serializer(self, browser: str) -> URLSafeTimedSerializer:
         key = await run_in_threadpool(self._authenticator.grants.signing_key)
-        return hmac.new(key, json.dumps([body, browser]).encode(), "sha256").hexdigest()
+        return URLSafeTimedSerializer(key, salt=browser, signer_kwargs={"digest_method": hashlib.sha256})

@@ -88,7 +88,7 @@ class Consent:
 
     async def decide(self, request: Request) -> Response:
         form = {name: str(value) for name, value in (await request.form(max_files=0)).items()}
-        application = Application.from_dict(await self._signed_forms.open(request, form.get("seal", "")))
+        application = Application.from_dict(await self._signed_forms.verify(request, form.get("seal", "")))
         if form.get("decision") == "deny":
             return application.answer(error="access_denied", error_description="The owner denied access.")
         try:

@@ -2,18 +2,21 @@
 
 import datetime
 
+from fastapi import Request
 from pydantic import Field
 
-from memfabric.store.spaces import Spaces
-from memfabric.web.rest.call import Answer, Asked, Call, Context
+from memfabric.web.rest.models import RequestModel, ResponseModel
+from memfabric.web.rest.routing import OWNER_ONLY, CallersMemory, Number, new_router
+
+router = new_router()
 
 
-class Access(Asked):
+class Access(RequestModel):
     spaces: list[str] = Field(examples=[["northwind", "shared:read"]])
     read_only: bool = Field(strict=True)
 
 
-class Connection(Answer):
+class Connection(ResponseModel):
     id: int
     name: str
     read_only: bool
@@ -22,28 +25,26 @@ class Connection(Answer):
     last_used: datetime.datetime | None
 
 
-class LocalClient(Answer):
+class LocalClient(ResponseModel):
     client: str
     via: str
     spaces: list[str]
     at: datetime.datetime
 
 
-class Connections(Answer):
+class Connections(ResponseModel):
     connections: list[Connection]
     local: list[LocalClient] = Field(description="Clients with no token of their own, and when each was last seen.")
 
 
-def list_connections(context: Context, asked: Asked) -> object:
-    return {"connections": context.grants.connections(), "local": context.memory.seen()}
+@router.get("/connections", response_model=Connections, dependencies=OWNER_ONLY)
+def list_connections(memory: CallersMemory, request: Request) -> object:
+    """List the connections."""
+    return {"connections": request.app.state.authenticator.grants.connections(), "local": memory.seen()}
 
 
-def change_access(context: Context, asked: Access) -> object:
-    context.memory.as_client(context.caller.name, spaces=asked.spaces)  # Refuses a folder that is not there.
-    return context.grants.set_access(context.number, read_only=asked.read_only, spaces=Spaces.parse(asked.spaces))
-
-
-CALLS = (
-    Call("GET", "/connections", list_connections, "List the connections", Connections, owner_only=True),
-    Call("PUT", "/connections/{number}", change_access, "Change one's access", Connection, Access, owner_only=True),
-)
+@router.put("/connections/{number}", response_model=Connection, dependencies=OWNER_ONLY)
+def change_access(memory: CallersMemory, number: Number, body: Access, request: Request) -> object:
+    """Change a connection's access."""
+    spaces = memory.as_client("owner", spaces=body.spaces).spaces  # This refuses a folder that is not there.
+    return request.app.state.authenticator.grants.set_access(number, read_only=body.read_only, spaces=spaces)

@@ -1,16 +1,24 @@
 """Listing, reading and changing files and their entries."""
 
 import datetime
-from typing import Literal
+from typing import Annotated, Literal
 from urllib.parse import quote
 
+from fastapi import Query, Response
 from pydantic import Field
 
 from memfabric.errors import NotFound, Stale
+from memfabric.memory import Memory
 from memfabric.topics.results import files
 from memfabric.topics.results.writing import Marks
 from memfabric.web.errors import API
-from memfabric.web.rest.call import Answer, Asked, Call, Context, Entry, Paging, Written, reply
+from memfabric.web.rest.models import Entry, NewText, Paging, RequestModel, ResponseModel, Written
+from memfabric.web.rest.routing import CallersMemory, Etags, Name, RequiredEtags, new_router, with_etag
+
+router = new_router()
+
+_FILE = "/memories/{name:path}"
+_MARKS = ("date", "expires", "superseded")
 
 
 class Listing(Paging):
@@ -20,7 +28,7 @@ class Listing(Paging):
     below: bool = Field(True, description="With the folders below it.")
 
 
-class NewEntry(Asked):
+class NewEntry(RequestModel):
     content: str = Field(description="One fact.", examples=["Sarah loves Italian food."])
     entry_date: str | None = Field(None, description="The day it was told, in ISO form. By default, today.")
     description: str | None = Field(None, description="One line on what the file holds.")
@@ -30,20 +38,12 @@ class NewEntry(Asked):
     superseded: bool = Field(False, strict=True, description="Store an old fact as outdated already.")
 
 
-class NewText(Asked):
-    content: str = Field(description="The whole file, header included.")
-    base: str | None = Field(None, description="The text that was edited. With it, later changes are merged in.")
-    keep: dict[int, Literal["ours", "theirs", "both"]] | None = Field(
-        None, description="A choice for each conflict of a 412, by number. Send its `version` as If-Match."
-    )
-
-
-class Replacement(Asked):
+class Replacement(RequestModel):
     old_text: str = Field(min_length=1, description="A passage that occurs once.")
     content: str = Field(description="What takes its place. Empty forgets it.")
 
 
-class EntryEdit(Asked):
+class EntryEdit(RequestModel):
     position: int = Field(ge=0, description="In the file's `entries`, from 0.")
     content: str | None = Field(None, description="The text under its heading. Empty forgets the entry.")
     date: datetime.date | None = Field(None, description="Null makes it undated. Left out, it stays.")
@@ -51,11 +51,11 @@ class EntryEdit(Asked):
     superseded: bool = Field(False, strict=True, description="Left out, it stays.")
 
 
-class Kept(Asked):
+class Kept(RequestModel):
     position: int = Field(ge=0, description="Of the wording to keep, in the file's `entries`.")
 
 
-class FileLine(Answer):
+class FileLine(ResponseModel):
     name: str
     description: str
     first_line: str
@@ -65,13 +65,13 @@ class FileLine(Answer):
     pinned: bool
 
 
-class Files(Answer):
+class Files(ResponseModel):
     memories: list[FileLine]
     total: int
     problems: list[str] = Field(description="Such as files that cannot be read, and so are not listed.")
 
 
-class File(Answer):
+class File(ResponseModel):
     name: str
     content: str
     version: str
@@ -89,85 +89,88 @@ class Remembered(Written):
     date: datetime.date
 
 
-class Deleted(Answer):
+class Deleted(ResponseModel):
     name: str
     change: int
 
 
-def list_memories(context: Context, asked: Listing) -> object:
-    memory, overview = context.memory, context.memory.overview()
-    total = overview.archived if asked.archive else overview.topics
-    if asked.folder or not asked.below:
-        total = len(memory.list(archive=asked.archive, folder=asked.folder, below=asked.below))
-    return {"memories": memory.list(**dict(asked)), "total": total, "problems": overview.problems}
+@router.get("/memories", response_model=Files)
+def list_memories(memory: CallersMemory, query: Annotated[Listing, Query()]) -> object:
+    """List the topics or the archive."""
+    overview = memory.overview()
+    total = overview.archived if query.archive else overview.topics
+    if query.folder or not query.below:
+        total = len(memory.list(archive=query.archive, folder=query.folder, below=query.below))
+    return {"memories": memory.list(**dict(query)), "total": total, "problems": overview.problems}
 
 
-def read_memory(context: Context, asked: Asked) -> object:
-    file = context.memory.read(context.name)
+@router.get(_FILE, response_model=File)
+def read_memory(memory: CallersMemory, name: Name, response: Response) -> object:
+    """Read a file. Its version is also sent as the ETag."""
+    file = with_etag(response, memory.read(name))
     return vars(file) | {"content": file.text, "description": file.header.description, "pinned": file.header.pinned}
 
 
-def remember(context: Context, asked: NewEntry) -> object:
-    result = context.memory.remember(context.name, **dict(asked))
-    response = reply(Remembered, result)
+@router.post(_FILE, response_model=Remembered, responses={201: {"model": Remembered}})
+def remember(memory: CallersMemory, name: Name, body: NewEntry, response: Response) -> object:
+    """Append an entry, and create the file if needed."""
+    result = memory.remember(name, **dict(body))
     if result.added:
         response.status_code = 201
         response.headers["Location"] = f"{API}/memories/{quote(result.name)}"
-    return response
+    return with_etag(response, result)
 
 
-def replace_memory(context: Context, asked: NewText) -> object:
-    if asked.base is not None:
-        return context.memory.save(context.name, asked.content, context.etags[0], base=asked.base, keep=asked.keep)
-    file = _matching(context)
-    return context.memory.save(file.name, asked.content, file.version)
+@router.put(_FILE, response_model=Written)
+def replace_memory(
+    memory: CallersMemory, name: Name, body: NewText, etags: RequiredEtags, response: Response
+) -> object:
+    """Replace a file."""
+    if body.base is not None:
+        return with_etag(response, memory.save(name, body.content, etags[0], base=body.base, keep=body.keep))
+    file = _matching(memory, name, etags)
+    return with_etag(response, memory.save(file.name, body.content, file.version))
 
 
-def update_memory(context: Context, asked: Replacement) -> object:
-    file = _matching(context)
-    version = file.version if "*" not in context.etags else None
-    return context.memory.update(file.name, asked.content, old_text=asked.old_text, version=version)
+@router.patch(_FILE, response_model=Written)
+def update_memory(memory: CallersMemory, name: Name, body: Replacement, etags: Etags, response: Response) -> object:
+    """Replace a passage."""
+    file = _matching(memory, name, etags)
+    version = file.version if "*" not in etags else None
+    return with_etag(response, memory.update(file.name, body.content, old_text=body.old_text, version=version))
 
 
-def delete_memory(context: Context, asked: Asked) -> object:
-    file = _matching(context)
-    return {"name": file.name, "change": context.memory.delete(file.name, version=file.version)}
+@router.delete(_FILE, response_model=Deleted)
+def delete_memory(memory: CallersMemory, name: Name, etags: Etags) -> object:
+    """Delete a file. History keeps its text."""
+    file = _matching(memory, name, etags)
+    return {"name": file.name, "change": memory.delete(file.name, version=file.version)}
 
 
-def edit_entry(context: Context, asked: EntryEdit) -> object:
-    file = _matching(context)
-    if asked.position >= len(file.entries):
-        raise NotFound(f"{file.name} has no entry at position {asked.position}. GET it again.")
-    if asked.content is not None and not asked.content.strip():
-        return context.memory.edit_entry(file.name, asked.position, "", file.version)
-    entry = file.entries[asked.position]
-    marks = Marks(**{name: getattr(asked if name in asked.model_fields_set else entry, name) for name in _MARKS})
-    return context.memory.edit_entry(file.name, asked.position, asked.content or entry.text, file.version, marks=marks)
+@router.patch("/entries/{name:path}", response_model=Written)
+def edit_entry(memory: CallersMemory, name: Name, body: EntryEdit, etags: RequiredEtags, response: Response) -> object:
+    """Change or forget an entry."""
+    file = _matching(memory, name, etags)
+    if body.position >= len(file.entries):
+        raise NotFound(f"{file.name} has no entry at position {body.position}. GET it again.")
+    if body.content is not None and not body.content.strip():
+        return with_etag(response, memory.edit_entry(file.name, body.position, "", file.version))
+    entry = file.entries[body.position]
+    marks = Marks(**{mark: getattr(body if mark in body.model_fields_set else entry, mark) for mark in _MARKS})
+    result = memory.edit_entry(file.name, body.position, body.content or entry.text, file.version, marks=marks)
+    return with_etag(response, result)
 
 
-def settle_conflict(context: Context, asked: Kept) -> object:
-    file = _matching(context)
-    return context.memory.settle(file.name, asked.position, file.version)
+@router.post("/settle/{name:path}", response_model=Written)
+def settle_conflict(memory: CallersMemory, name: Name, body: Kept, etags: RequiredEtags, response: Response) -> object:
+    """Settle a sync conflict."""
+    file = _matching(memory, name, etags)
+    return with_etag(response, memory.settle(file.name, body.position, file.version))
 
 
-def _matching(context: Context) -> files.File:
-    """The file, if If-Match allows."""
-    file = context.memory.read(context.name, links=False, exact=True)
-    if {"*", file.version}.isdisjoint(context.etags):
+def _matching(memory: Memory, name: str, etags: list[str]) -> files.File:
+    """Read a file, and refuse to go on unless If-Match allows its version."""
+    file = memory.read(name, links=False, exact=True)
+    if {"*", file.version}.isdisjoint(etags):
         raise Stale(f"{file.name} has changed since that ETag. GET it again, and redo the edit on that.")
     return file
-
-
-_MARKS = ("date", "expires", "superseded")
-_FILE = "/memories/{name:path}"
-
-CALLS = (
-    Call("GET", "/memories", list_memories, "List the topics or the archive", Files, Listing),
-    Call("GET", _FILE, read_memory, "Read a file", File),
-    Call("POST", _FILE, remember, "Append an entry", Remembered, NewEntry, statuses=(200, 201)),
-    Call("PUT", _FILE, replace_memory, "Replace a file", Written, NewText, needs_version=True),
-    Call("PATCH", _FILE, update_memory, "Replace a passage", Written, Replacement),
-    Call("DELETE", _FILE, delete_memory, "Delete a file, which history keeps", Deleted),
-    Call("PATCH", "/entries/{name:path}", edit_entry, "Change an entry", Written, EntryEdit, needs_version=True),
-    Call("POST", "/settle/{name:path}", settle_conflict, "Settle a sync conflict", Written, Kept, needs_version=True),
-)

@@ -1,14 +1,18 @@
 """Who changed what, and taking it back."""
 
 import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
+from fastapi import Query
 from pydantic import Field
 
-from memfabric.web.rest.call import Answer, Asked, Call, Context, Edit, Entry, Paging
+from memfabric.web.rest.models import Edit, Entry, Paging, QueryModel, ResponseModel
+from memfabric.web.rest.routing import CallersMemory, Name, Number, new_router
+
+router = new_router()
 
 
-class Timeline(Asked):
+class Timeline(QueryModel):
     limit: int = Field(20, ge=1, le=1000)
     before: int | None = Field(None, ge=1, lt=2**63, description="Only changes with a lower number.")
     after: int | None = Field(None, ge=0, lt=2**63, description="Only changes with a higher number.")
@@ -18,17 +22,17 @@ class Timeline(Asked):
     q: str | None = Field(None, description="Words in what was added or removed, or in a file's name.")
 
 
-class Unseen(Asked):
+class Unseen(QueryModel):
     after: int = Field(0, ge=0, lt=2**63, description="The last change that was seen.")
     limit: int = Field(8, ge=1, le=100, description="Of each client's changes.")
 
 
-class Touch(Answer):
+class Touch(ResponseModel):
     name: str
     kind: Literal["created", "changed", "deleted"]
 
 
-class Change(Answer):
+class Change(ResponseModel):
     number: int
     at: datetime.datetime
     client: str
@@ -39,16 +43,16 @@ class Change(Answer):
     purged: bool
 
 
-class Changes(Answer):
+class Changes(ResponseModel):
     changes: list[Change]
 
 
-class Edits(Answer):
+class Edits(ResponseModel):
     change: Change
     edits: list[Edit]
 
 
-class Event(Answer):
+class Event(ResponseModel):
     kind: str = Field(description="`change`, or for many in one: `import`, `sync`, `capture` or `undos`.")
     latest: Change
     first: int
@@ -58,83 +62,86 @@ class Event(Answer):
     file_count: int
 
 
-class Events(Answer):
+class Events(ResponseModel):
     events: list[Event]
 
 
-class EntryChange(Answer):
+class EntryChange(ResponseModel):
     kind: Literal["learned", "corrected", "superseded", "forgot"]
     name: str
     entry: Entry
     was: Entry | None
 
 
-class NewsItem(Answer):
+class NewsItem(ResponseModel):
     event: Event
     entries: list[EntryChange]
     more_entries: int
 
 
-class ClientNews(Answer):
+class ClientNews(ResponseModel):
     client: str
     items: list[NewsItem]
     has_more: bool
 
 
-class News(Answer):
+class News(ResponseModel):
     clients: list[ClientNews]
 
 
-class Gone(Answer):
+class Gone(ResponseModel):
     name: str
     change: Change
 
 
-class DeletedFiles(Answer):
+class DeletedFiles(ResponseModel):
     deleted: list[Gone]
 
 
-class Undone(Answer):
+class Undone(ResponseModel):
     change: int | None
     undone: int
     files: list[str]
     kept_in: list[str] = Field(description="Files that were added to since, and keep those entries.")
 
 
-def list_changes(context: Context, asked: Timeline) -> object:
-    return {"changes": context.memory.changes(text=asked.q, **asked.model_dump(exclude={"q"}))}
+@router.get("/changes", response_model=Changes)
+def list_changes(memory: CallersMemory, query: Annotated[Timeline, Query()]) -> object:
+    """List changes, the newest first."""
+    return {"changes": memory.changes(text=query.q, **query.model_dump(exclude={"q"}))}
 
 
-def read_change(context: Context, asked: Asked) -> object:
-    return {"change": context.memory.change(context.number), "edits": context.memory.edits(context.number)}
+@router.get("/changes/{number}", response_model=Edits)
+def read_change(memory: CallersMemory, number: Number) -> object:
+    """Read the texts before and after a change."""
+    return {"change": memory.change(number), "edits": memory.edits(number)}
 
 
-def undo(context: Context, asked: Asked) -> object:
-    return context.memory.undo(context.number)
+@router.post("/changes/{number}/undo", response_model=Undone)
+def undo(memory: CallersMemory, number: Number) -> object:
+    """Take a change back."""
+    return memory.undo(number)
 
 
-def list_events(context: Context, asked: Timeline) -> object:
-    return {"events": context.memory.events(text=asked.q, **asked.model_dump(exclude={"q"}))}
+@router.get("/events", response_model=Events)
+def list_events(memory: CallersMemory, query: Annotated[Timeline, Query()]) -> object:
+    """List changes, with an import or a conversation as one."""
+    return {"events": memory.events(text=query.q, **query.model_dump(exclude={"q"}))}
 
 
-def read_news(context: Context, asked: Unseen) -> object:
-    return {"clients": context.memory.news(**dict(asked))}
+@router.get("/news", response_model=News)
+def read_news(memory: CallersMemory, query: Annotated[Unseen, Query()]) -> object:
+    """List what each client has learned, entry by entry."""
+    return {"clients": memory.news(**dict(query))}
 
 
-def list_deleted(context: Context, asked: Paging) -> object:
-    return {"deleted": context.memory.deleted(**dict(asked))}
+@router.get("/deleted", response_model=DeletedFiles)
+def list_deleted(memory: CallersMemory, query: Annotated[Paging, Query()]) -> object:
+    """List deleted files, the latest first."""
+    return {"deleted": memory.deleted(**dict(query))}
 
 
-def restore(context: Context, asked: Asked) -> object:
-    return context.memory.restore(context.name)
-
-
-CALLS = (
-    Call("GET", "/changes", list_changes, "List changes, the newest first", Changes, Timeline),
-    Call("GET", "/changes/{number}", read_change, "Read the texts before and after a change", Edits),
-    Call("POST", "/changes/{number}/undo", undo, "Take a change back", Undone),
-    Call("GET", "/events", list_events, "List changes, with an import or a conversation as one", Events, Timeline),
-    Call("GET", "/news", read_news, "List what each client has learned, entry by entry", News, Unseen),
-    Call("GET", "/deleted", list_deleted, "List deleted files, the latest first", DeletedFiles, Paging),
-    Call("POST", "/restore/{name:path}", restore, "Bring back a deleted file", Undone),
-)
+@router.post("/restore/{name:path}", response_model=Undone)
+def restore(memory: CallersMemory, name: Name) -> object:
+    """Bring back a deleted file."""
+    return memory.restore(name)

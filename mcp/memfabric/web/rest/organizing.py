@@ -1,57 +1,48 @@
 """Reorganizing, folders, rules, and the status with its tidy plan."""
 
 import datetime
-from typing import Any
+from typing import Annotated, Any
 
+from fastapi import Query, Request, Response
 from pydantic import Field
 
 from memfabric.memory import Memory
-from memfabric.web.rest.call import Answer, Asked, Call, Context, Edit, Written
-from memfabric.web.rest.files import NewText
+from memfabric.topics.operation import Operation
+from memfabric.web.rest.models import Edit, NewText, QueryModel, RequestModel, ResponseModel, Written
+from memfabric.web.rest.routing import OWNER_ONLY, CallersMemory, RequiredEtags, new_router, with_etag
+
+router = new_router()
+
+_FOLDER = "By default, the caller's home."
 
 
-class Operation(Asked):
-    type: str = Field(description="move, merge, rename, split, synthesize, delete or undo.", examples=["rename"])
-    source_file: str | None = None
-    source_files: list[str] | None = None
-    target_filename: str | None = None
-    entries: list[str] | None = Field(None, description="For move: a quote from each entry.")
-    positions: list[int] | None = Field(None, description="For move: their places instead. It needs `versions`.")
-    content: str | None = None
-    new_files: dict[str, str] | None = None
-    old_filename: str | None = None
-    new_filename: str | None = None
-    filename: str | None = None
-    change: int | None = None
-    versions: dict[str, str] | None = Field(None, description="By name. A file that has another is a 412.")
-
-
-class Operations(Asked):
+class Operations(RequestModel):
     operations: list[Operation]
 
 
-class Named(Asked):
+class Named(RequestModel):
     name: str = Field(examples=["northwind"])
 
 
-class InFolder(Asked):
-    folder: str | None = Field(None, description="By default, the caller's home.")
+class InFolder(QueryModel):
+    folder: str | None = Field(None, description=_FOLDER)
 
 
-class NewRule(InFolder):
+class NewRule(RequestModel):
+    folder: str | None = Field(None, description=_FOLDER)
     content: str = Field(examples=["Never save my weight."])
 
 
-class NewRules(NewText, InFolder):
-    pass
+class NewRules(NewText):
+    folder: str | None = Field(None, description=_FOLDER)
 
 
-class Losses(Answer):
+class Losses(ResponseModel):
     entries: int
     details: list[str]
 
 
-class Outcome(Answer):
+class Outcome(ResponseModel):
     type: str
     sources: list[str]
     targets: list[str]
@@ -61,46 +52,46 @@ class Outcome(Answer):
     broken_links_in: list[str]
 
 
-class Reorganized(Answer):
+class Reorganized(ResponseModel):
     change: int | None
     outcomes: list[Outcome]
 
 
-class Preview(Answer):
+class Preview(ResponseModel):
     outcomes: list[Outcome]
     edits: list[Edit]
     versions: dict[str, str] = Field(description="Put them in the first operation, to do only what was previewed.")
 
 
-class Folder(Answer):
+class Folder(ResponseModel):
     name: str = Field(description="Empty for the top.")
     topics: int
     archived: int
     updated: datetime.datetime | None
 
 
-class Folders(Answer):
+class Folders(ResponseModel):
     folders: list[Folder]
     held_back: list[str] = Field(description="Ignored since an upgrade. Only the owner is told.")
 
 
-class FolderName(Answer):
+class FolderName(ResponseModel):
     name: str
 
 
-class Rules(Answer):
+class Rules(ResponseModel):
     content: str
     version: str
     folder: str
 
 
-class Totals(Answer):
+class Totals(ResponseModel):
     files: int
     entries: int
     size: int
 
 
-class TidyStep(Answer):
+class TidyStep(ResponseModel):
     kind: str
     files: list[str]
     reason: str
@@ -109,19 +100,19 @@ class TidyStep(Answer):
     needs_judgement: bool = Field(description="Whether an argument is a <placeholder>.")
 
 
-class Waiting(Answer):
+class Waiting(ResponseModel):
     path: str
     reason: str
 
 
-class Sync(Answer):
+class Sync(ResponseModel):
     url: str
     last_round: datetime.datetime | None
     waiting: list[Waiting]
     failure: str | None
 
 
-class Status(Answer):
+class Status(ResponseModel):
     topics: Totals
     archive: Totals
     problems: list[str]
@@ -130,58 +121,64 @@ class Status(Answer):
     sync: Sync | None = Field(description="Null unless this memory is a replica.")
 
 
-def reorganize(context: Context, asked: Operations) -> object:
-    return context.memory.reorganize(asked.model_dump(exclude_none=True)["operations"])
+@router.post("/reorganize", response_model=Reorganized)
+def reorganize(memory: CallersMemory, body: Operations) -> object:
+    """Carry out all of the operations as one change, or none of them."""
+    return memory.reorganize(body.operations)
 
 
-def preview(context: Context, asked: Operations) -> object:
-    return context.memory.preview(asked.model_dump(exclude_none=True)["operations"])
+@router.post("/reorganize/preview", response_model=Preview)
+def preview(memory: CallersMemory, body: Operations) -> object:
+    """Show what reorganizing would do."""
+    return memory.preview(body.operations)
 
 
-def list_folders(context: Context, asked: Asked) -> object:
-    return {"folders": context.memory.folders(), "held_back": context.memory.held_back_folders() * context.is_owner}
+@router.get("/folders", response_model=Folders)
+def list_folders(memory: CallersMemory, request: Request) -> object:
+    """List the folders."""
+    held_back = memory.held_back_folders() if request.state.caller.is_owner else []
+    return {"folders": memory.folders(), "held_back": held_back}
 
 
-def create_folder(context: Context, asked: Named) -> object:
-    return {"name": context.memory.create_folder(asked.name)}
+@router.post("/folders")
+def create_folder(memory: CallersMemory, body: Named) -> FolderName:
+    """Make a folder."""
+    return FolderName(name=memory.create_folder(body.name))
 
 
-def include_folder(context: Context, asked: Named) -> object:
-    context.memory.include_folders(asked.name)
-    return asked
+@router.post("/folders/include", dependencies=OWNER_ONLY)
+def include_folder(memory: CallersMemory, body: Named) -> FolderName:
+    """Let in a folder that an upgrade held back."""
+    memory.include_folders(body.name)
+    return FolderName(name=body.name)
 
 
-def read_rules(context: Context, asked: InFolder) -> object:
-    rules = _within(context, asked).rules()
-    return {"content": rules.text, "version": rules.version, "folder": rules.folder}
+@router.get("/rules")
+def read_rules(memory: CallersMemory, query: Annotated[InFolder, Query()], response: Response) -> Rules:
+    """Read the rules."""
+    rules = with_etag(response, _within(memory, query.folder).rules())
+    return Rules(content=rules.text, version=rules.version, folder=rules.folder)
 
 
-def add_rule(context: Context, asked: NewRule) -> object:
-    return _within(context, asked).add_rule(asked.content)
+@router.post("/rules", response_model=Written)
+def add_rule(memory: CallersMemory, body: NewRule, response: Response) -> object:
+    """Add a rule."""
+    return with_etag(response, _within(memory, body.folder).add_rule(body.content))
 
 
-def replace_rules(context: Context, asked: NewRules) -> object:
-    memory = _within(context, asked)
-    version = memory.rules().version if "*" in context.etags and asked.base is None else context.etags[0]
-    return memory.save_rules(asked.content, version, base=asked.base, keep=asked.keep)
+@router.put("/rules", response_model=Written)
+def replace_rules(memory: CallersMemory, body: NewRules, etags: RequiredEtags, response: Response) -> object:
+    """Replace the rules."""
+    memory = _within(memory, body.folder)
+    version = memory.rules().version if "*" in etags and body.base is None else etags[0]
+    return with_etag(response, memory.save_rules(body.content, version, base=body.base, keep=body.keep))
 
 
-def read_status(context: Context, asked: Asked) -> object:
-    return context.memory.status()
+@router.get("/status", response_model=Status)
+def read_status(memory: CallersMemory) -> object:
+    """Read the totals, the problems, the tidy plan and the state of sync."""
+    return memory.status()
 
 
-def _within(context: Context, asked: InFolder) -> Memory:
-    return context.memory.as_client(context.caller.name, spaces=asked.folder or None)
-
-
-CALLS = (
-    Call("POST", "/reorganize", reorganize, "Rename, move, archive or merge, all or none", Reorganized, Operations),
-    Call("POST", "/reorganize/preview", preview, "Show what reorganizing would do", Preview, Operations),
-    Call("GET", "/folders", list_folders, "List the folders", Folders),
-    Call("POST", "/folders", create_folder, "Make a folder", FolderName, Named),
-    Call("POST", "/folders/include", include_folder, "Let in a held-back folder", FolderName, Named, owner_only=True),
-    Call("GET", "/rules", read_rules, "Read the rules", Rules, InFolder),
-    Call("POST", "/rules", add_rule, "Add a rule", Written, NewRule),
-    Call("PUT", "/rules", replace_rules, "Replace the rules", Written, NewRules, needs_version=True),
-    Call("GET", "/status", read_status, "Read the totals, problems, tidy plan and state of sync", Status),
-)
+def _within(memory: Memory, folder: str | None) -> Memory:
+    return memory.as_client(memory.view.client, spaces=folder or None)

@@ -1,13 +1,17 @@
 """Searching, what is coming up, and the listing that a model is given."""
 
 import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
+from fastapi import Query
 from pydantic import Field
 
 from memfabric.topics.replies.search import cautions
 from memfabric.web.console import cuts
-from memfabric.web.rest.call import Answer, Asked, Call, Context, Entry, Paging
+from memfabric.web.rest.models import Entry, Paging, QueryModel, ResponseModel
+from memfabric.web.rest.routing import CallersMemory, new_router
+
+router = new_router()
 
 
 class Search(Paging):
@@ -22,7 +26,7 @@ class Search(Paging):
     folder: str | None = Field(None, description="Only this folder, with those below it.")
 
 
-class Narrowing(Asked):
+class Narrowing(QueryModel):
     spaces: str | None = Field(None, description="As for a connection with only these.", examples=["main:read"])
 
 
@@ -31,52 +35,54 @@ class Result(Entry):
     speaker: str = Field(description="Of a turn in the archive.")
 
 
-class Results(Answer):
+class Results(ResponseModel):
     results: list[Result]
     total: int
     cautions: list[str] = Field(description="Such as a word that no entry has, and what was matched in its place.")
 
 
-class Upcoming(Answer):
+class Upcoming(ResponseModel):
     name: str
     text: str
     first: datetime.date
     last: datetime.date
 
 
-class ComingUp(Answer):
+class ComingUp(ResponseModel):
     upcoming: list[Upcoming]
 
 
-class Cut(Answer):
+class Cut(ResponseModel):
     what: str
     lines: list[str]
 
 
-class FirstPage(Answer):
+class FirstPage(ResponseModel):
     text: str
     cut: list[Cut]
 
 
-def search(context: Context, asked: Search) -> object:
-    found = context.memory.search(asked.q, **asked.model_dump(exclude={"q"}))
+@router.get("/search", response_model=Results)
+def search(memory: CallersMemory, query: Annotated[Search, Query()]) -> object:
+    """Find entries, the best first."""
+    found = memory.search(query.q, **query.model_dump(exclude={"q"}))
     results = [
         {"name": hit.name, "speaker": hit.speaker, **dict(Entry.model_validate(hit.entry))} for hit in found.hits
     ]
     return {"results": results, "total": found.total, "cautions": list(cautions(found))}
 
 
-def coming_up(context: Context, asked: Asked) -> object:
-    found = context.memory.overview().coming_up
-    return {"upcoming": [Upcoming(name=x.name, text=x.text, first=x.days.first, last=x.days.last) for x in found]}
+@router.get("/coming-up")
+def coming_up(memory: CallersMemory) -> ComingUp:
+    """List what entries say of the next 14 days."""
+    upcoming = [
+        Upcoming(name=each.name, text=each.text, first=each.days.first, last=each.days.last)
+        for each in memory.overview().coming_up
+    ]
+    return ComingUp(upcoming=upcoming)
 
 
-def read_listing(context: Context, asked: Narrowing) -> object:
-    return cuts.first_page(context.memory.as_client("preview", spaces=asked.spaces))
-
-
-CALLS = (
-    Call("GET", "/search", search, "Find entries, the best first", Results, Search),
-    Call("GET", "/coming-up", coming_up, "List what entries say of the next 14 days", ComingUp),
-    Call("GET", "/listing", read_listing, "Show a model's first listing, and what it leaves out", FirstPage, Narrowing),
-)
+@router.get("/listing", response_model=FirstPage)
+def read_listing(memory: CallersMemory, query: Annotated[Narrowing, Query()]) -> object:
+    """Show a model's first listing, and what it leaves out."""
+    return cuts.first_page(memory.as_client("preview", spaces=query.spaces))

@@ -31,27 +31,23 @@ class Line:
 
 
 def lines(before: str | None, after: str | None) -> list[Line]:
+    """Return the lines that differ, with a few of those around them."""
     old, new = _split(before), _split(after)
-    head, tail = _shared_ends(old, new)
-    shown = [Line("same", text) for text in old[max(0, head - _CONTEXT) : head]]
-    shown += _between(old[head : len(old) - tail], new[head : len(new) - tail])
-    shown += [Line("same", text) for text in old[len(old) - tail :][:_CONTEXT]]
-    return [] if old == new else shown
-
-
-def _between(old: list[str], new: list[str]) -> Iterator[Line]:
+    # Most changes are to a few lines of a long file, so its unchanged ends are not matched.
+    head, tail = (max(0, count - _CONTEXT) for count in _shared_ends(old, new))
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     if len(old) * len(new) > _MOST_PAIRS:
-        yield from _replaced(old, new)
-        return
-    for tag, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
-        if tag != "equal":
-            yield from _replaced(old[start:end], new[new_start:new_end])
-        elif end - start > 2 * _CONTEXT + 1:
-            yield from (Line("same", text) for text in old[start : start + _CONTEXT])
-            yield Line("gap")
-            yield from (Line("same", text) for text in old[end - _CONTEXT : end])
-        else:
-            yield from (Line("same", text) for text in old[start:end])
+        return list(_replaced(old, new))
+    shown: list[Line] = []
+    for group in SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT):
+        if shown:
+            shown.append(Line("gap"))
+        for tag, start, end, new_start, new_end in group:
+            if tag == "equal":
+                shown += (Line("same", text) for text in old[start:end])
+            else:
+                shown += _replaced(old[start:end], new[new_start:new_end])
+    return shown
 
 
 def _replaced(old: list[str], new: list[str]) -> Iterator[Line]:
