@@ -247,3 +247,20 @@ def test_a_server_that_is_given_one_folder_syncs_all_and_is_told_only_of_its_own
     assert [each.path for each in laptop.service.status().waiting] == ["work/plan.md"]
     laptop.sync()
     assert set(hub.files()) == {"pets.md", "private.md", "work/plan.md"}
+
+
+def test_a_second_hub_is_refused_before_anything_is_sent(laptop):
+    laptop.requests.clear()
+    with pytest.raises(Conflict, match=r"syncs with https://hub\.example, so nothing was sent to https://work"):
+        laptop.service.join("https://work.example/mcp", "token")
+    assert not laptop.requests and laptop.service.url == "https://hub.example"
+
+
+def test_a_first_join_says_what_it_would_send_and_can_be_declined(hub, replica_of):
+    new, asked = replica_of("new"), []
+    new.remember("diary", "Private.")
+    with pytest.raises(Invalid, match="Nothing was sent"):
+        new.sync(confirm=asked.append)
+    assert "1 " in asked[0] and "https://hub.example" in asked[0]
+    assert not new.service.url and "diary" not in str(new.requests)
+    replica_of("empty").sync(confirm=lambda statement: pytest.fail("There is nothing to ask."))

@@ -39,6 +39,18 @@ class Sync:
         link = self._files.load()
         return link.url if link else None
 
+    def check_hub(self, url: str) -> None:
+        """Refuse any hub but the one that this memory has already, if it has one."""
+        from memfabric.network import checked_address
+
+        other = checked_address(url, called=repr(url[:100]))
+        with suppress(StorageError):  # A damaged link is mended by joining again.
+            if self.url not in (None, other):
+                raise Conflict(
+                    f"This memory syncs with {self.url}, so nothing was sent to {other}. To keep a second memory, "
+                    "give it a MEMFABRIC_DATA_DIR of its own. If the hub has moved, run `memfabric sync --stop` first."
+                )
+
     def join(
         self,
         url: str,
@@ -48,16 +60,25 @@ class Sync:
         allow_deletions: bool = False,
         release: bool = False,
         progress: Progress | None = None,
+        confirm: Callable[[str], bool] | None = None,
     ) -> SyncRound:
         """Become a replica of the hub at `url`, and make a round. Nothing is saved unless the hub accepts the token."""
         from memfabric.sync import http
         from memfabric.sync.protocol import Hub
         from memfabric.sync.round import Options
+        from memfabric.sync.side import Side, local_changes
 
         self._view.require_write_access()
         link = http.checked(url, token)
+        self.check_hub(url)
         with self.connect(link) as transport:
-            Hub(transport, None).read([])
+            there = {(file.path, file.sha) for file in Hub(transport, None).changes(None).files}
+        if confirm and not dry_run and not self._files.exists():
+            with self._view.sync.state() as state:
+                here = local_changes(Side(self._view.sync.whole), state).files
+            count = sum((file.path, file.sha) not in there for file in here)
+            if count and not confirm(f"Joining sends {count} of this memory's files to {link.url}."):
+                raise Invalid("Nothing was sent, and the two are not joined.")
         if not dry_run:
             self._files.save(link)
         return self._round(link, Options(dry_run, allow_deletions, release, progress))

@@ -50,7 +50,9 @@ def command(
             had_hub = memory.sync.stop()
             said = "Parted from the hub. The files stay on both sides." if had_hub else "This memory has no hub."
             return show_json({"stopped": had_hub}) if as_json else show(said)
-        make_round = memory.sync.run if url is None else partial(memory.sync.join, url, settings.token)
+        make_round = (
+            memory.sync.run if url is None else partial(memory.sync.join, url, settings.token, confirm=confirm_sending)
+        )
         report = _Reporter(as_json)
         try:
             report(make_round(dry_run=dry_run, allow_deletions=allow_deletions, release=release, progress=_progress))
@@ -62,6 +64,15 @@ def command(
             with memory.watching(sync=False):
                 memory.sync.watch(threading.Event(), report)
     return None
+
+
+def confirm_sending(statement: str) -> bool:
+    """Say what a first round will send, and ask if there is a terminal to answer from."""
+    warn(statement)
+    if not sys.stdin.isatty():
+        return True
+    print("Go on? [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 class _Reporter:
