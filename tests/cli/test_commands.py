@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from memfabric.cli import commands
+from tests.texts import no_ids
 
 ROOT = Path(__file__).parents[2]
 
@@ -14,7 +15,7 @@ def test_remember_list_read_log_and_undo(cli):
     assert json.loads(cli("remember", "pets", "-", "--json", stdin="Rex is a dog.\n"))["change"] == 2
     assert cli("list").startswith("pets (2, ")
     assert [(file["name"], file["pinned"]) for file in json.loads(cli("list", "--json"))] == [("pets", True)]
-    assert "## 2026-01-01\n- Mia is a cat.\n" in cli("read", "pets")
+    assert "## 2026-01-01\n- Mia is a cat.\n" in no_ids(cli("read", "pets"))
     assert "cli: remember pets (created)" in cli("log")
     assert "+Rex is a dog." in cli("log", "--change", "2")
     assert "Undid change 2 in pets" in cli("undo", "2")

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from memfabric.markdown import items
 from memfabric.markdown.document import Document
 from memfabric.markdown.identity import normalize
+from tests.texts import no_ids
 
 
 def retired(text, quote):
@@ -57,7 +58,7 @@ def test_only_the_quoted_item_is_retired(heading, before, item, after, newline):
 @pytest.mark.parametrize("title", ["", " Friends"])
 def test_both_parts_keep_the_date_and_what_they_stand_under(title, label, one, other):
     heading = f"## 2026-03-02{title} (expires 2027-01-01)"
-    assert retired(f"{heading}\n{label}{one}{other}\n## Next\nMore.\n", "Lyon").text == (
+    assert no_ids(retired(f"{heading}\n{label}{one}{other}\n## Next\nMore.\n", "Lyon").text) == (
         f"{heading}\n{label}{other}\n{heading} (superseded 2026-09-01)\n{label}{one}\n## Next\nMore.\n"
     )
 

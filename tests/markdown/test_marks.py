@@ -2,10 +2,24 @@ from datetime import date
 
 import pytest
 
-from memfabric.markdown import edits
+from memfabric.markdown import edits, marks
+from memfabric.markdown.dates import Period
 from memfabric.markdown.document import Document
 
 DAY = date(2026, 9, 1)
+EVERY_MARK = marks.Marks(
+    kind="todo",
+    when=Period(DAY, date(2026, 9, 3)),
+    repeats="2 weeks",
+    source="m-p4h8zc3n7a",
+    expires=DAY,
+    superseded=True,
+    superseded_on=DAY,
+    successor="m-2d7fe4kq9x",
+    conflict=True,
+    rival="m-w9k2tb6r5e",
+    digested=True,
+)
 RIVALS = "".join(
     f"## 2026-03-01 (conflict)\n{text}\n\n"
     for text in ("Takes 50 mcg.", "Takes 75 mcg.", "Lives in Lyon.", "Lives in Oslo.")
@@ -16,22 +30,33 @@ RIVALS = "".join(
 @pytest.mark.parametrize("entry", ["## 2026-03-02\nFact.", "## Toby [from Tom]\nFact.", "Fact.\nMore."])
 def test_marks_combine_travel_with_the_entry_and_come_off_without_a_trace(entry, newline):
     plain = document = Document(f"Before.\n\n{entry}\n\n# Next\nAfter.".replace("\n", newline))
-    for kind, value in ("conflict", True), ("superseded", DAY), ("expires", DAY):
-        document = Document(edits.set_mark(document, document.entries[1:2], kind, value))
+    for name in marks.FIELDS:
+        document = Document(edits.set_marks(document, document.entries[1:2], stamp=False, **EVERY_MARK.mark(name)))
     marked = document.entries[1]
     assert [each.content for each in document.entries] == [each.content for each in plain.entries]
     reworded = Document(edits.set_text(document, marked, "New.")).entries[1]
     for each in marked, reworded, Document(edits.portable(document, marked)).entries[0]:
-        assert (each.conflict, each.superseded_on, each.expires) == (True, DAY, DAY)
-    for kind in "superseded", "conflict", "expires":
-        document = Document(edits.set_mark(document, document.entries[1:2], kind, None))
+        assert each.mark_fields() == EVERY_MARK.mark_fields()
+    for name in marks.FIELDS:
+        document = Document(edits.set_marks(document, document.entries[1:2], stamp=False, **{name: None}))
     assert document.text == plain.text
 
 
-@pytest.mark.parametrize("heading", ["Border (conflict of 1998)", "Conflict", "Gaza [Conflict]"])
-def test_a_heading_about_a_conflict_is_not_marked(heading):
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "Border (conflict of 1998)",
+        "Conflict",
+        "Gaza [Conflict]",
+        "Rent (conflict 1a)",
+        "Standup (weekly)",
+        "Cat (from Tom)",
+        "Lamp (on)",
+    ],
+)
+def test_other_words_in_brackets_are_no_mark(heading):
     (entry,) = Document(f"## {heading}\nFact.").entries
-    assert (entry.label, entry.conflict) == (heading, False)
+    assert (entry.label, entry.mark_fields()) == (heading, marks.Marks().mark_fields())
 
 
 @pytest.mark.parametrize(
@@ -46,8 +71,8 @@ def test_a_heading_about_a_conflict_is_not_marked(heading):
     ],
 )
 def test_a_new_date_keeps_the_label_and_the_marks(before, day, after):
-    document = Document(f"## {before}\nFact.\n")
-    assert edits.set_date(document, document.entries[0], day) == f"## {after}\nFact.\n"
+    document = Document(f"## {before} ^m-p4h8zc3n7a\nFact.\n")
+    assert edits.set_date(document, document.entries[0], day) == f"## {after} ^m-p4h8zc3n7a\nFact.\n"
 
 
 def test_a_paragraph_that_is_given_a_date_swallows_no_other():

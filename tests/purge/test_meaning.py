@@ -6,6 +6,7 @@ import pytest
 
 from memfabric import Conflict, NotFound, ReadOnly
 from memfabric.importing.sources import Passage, Transcript
+from tests.texts import no_ids
 
 
 def texts(memory, name):
@@ -47,7 +48,8 @@ def test_a_pin_is_not_cut_from_dates_marks_or_other_numbers(memory, files, clock
 
     result = memory.purge_text("2025")
 
-    assert memory.read("log").text == f"{before}\n## 2025-01-05\nThe PIN is .\n" and memory.edits(1) == past
+    assert no_ids(memory.read("log").text) == f"{no_ids(before)}\n## 2025-01-05\nThe PIN is .\n"
+    assert memory.edits(1) == past
     inside_words, in_structure = result.spared
     assert "longer" in inside_words
     assert "date" in in_structure
@@ -66,7 +68,7 @@ def test_structure_is_never_cut(memory, phrase, entries):
 def test_a_date_that_is_the_secret_goes_from_the_text(memory):
     memory.remember("me", "Born on 2026-03-02 in Leeds.")
     memory.purge_text("2026-03-02")
-    assert memory.read("me").text == "# Me\n\n## 2026-03-02\nBorn on  in Leeds.\n"
+    assert no_ids(memory.read("me").text) == "# Me\n\n## 2026-03-02\nBorn on  in Leeds.\n"
 
 
 @pytest.mark.parametrize("how", ["change", "entries", "its text"])
@@ -91,7 +93,7 @@ def test_every_wording_of_an_entry_goes_through_moves_renames_and_undos(memory, 
 
     assert not traces("zorblax", "quux", "wombat", "combination") and result.spared == ()
     assert [memory.read(name).text for name in ("sport", "keys")] == before
-    assert memory.edits(1)[0].after == "# Gym\n\n## 2026-03-02\nGoes on Mondays.\n"
+    assert no_ids(memory.edits(1)[0].after) == "# Gym\n\n## 2026-03-02\nGoes on Mondays.\n"
 
 
 def test_a_corrected_wording_leaves_history_and_nothing_else_changes(memory, traces):
@@ -170,7 +172,7 @@ def test_the_owner_sees_what_a_cut_would_leave_and_can_take_whole_entries(memory
     ]
     assert preview.files == ("health",) and traces("okafor")
     memory.purge_text("dr okafor", entries=True)
-    assert memory.read("health").text == "# Health\n\n## 2026-03-02\nSwims.\n" and not traces("okafor", "panic")
+    assert no_ids(memory.read("health").text) == "# Health\n\n## 2026-03-02\nSwims.\n" and not traces("okafor", "panic")
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])

@@ -15,6 +15,7 @@ from starlette.testclient import TestClient
 from memfabric import Memory
 from memfabric.auth.grants import Grants
 from memfabric.importing.sources import Passage
+from memfabric.markdown import ids
 from memfabric.markdown.names import folder_of
 from memfabric.settings import Settings
 from memfabric.store.spaces import Level, Spaces
@@ -186,18 +187,23 @@ def probes(dice):
 
 
 @pytest.mark.parametrize("seed", range(len(GRANTS)))
-def test_what_is_outside_its_spaces_does_not_exist_for_a_connection(tmp_path, seed):
+def test_what_is_outside_its_spaces_does_not_exist_for_a_connection(tmp_path, monkeypatch, seed):
     spaces, dice = Spaces.parse(GRANTS[seed]), random.Random(seed)
     visible = [folder for folder in FOLDERS if spaces.level(folder)]
+
+    def draw_ids_from(*its_seed):
+        """The same write gets the same random ids in both worlds."""
+        monkeypatch.setattr(ids, "urandom", random.Random(str(its_seed)).randbytes)
 
     def any_name():
         return some_name(dice, dice.choice([[""], visible, visible, FOLDERS + ONLY_IN_ONE]))
 
     with ExitStack() as stack:
         worlds = [World(tmp_path / str(number), spaces, 2 * seed + number, stack) for number in range(2)]
-        for _ in range(14):
+        for step in range(14):
             name, fact = some_name(dice, visible), some_fact(dice)
             for world in worlds:
+                draw_ids_from(step)
                 world.owner.remember(name, fact)
                 world.settle_times()
         for turn in range(3):
@@ -205,12 +211,14 @@ def test_what_is_outside_its_spaces_does_not_exist_for_a_connection(tmp_path, se
             for number, world in enumerate(worlds):
                 world.owner.archive_turns(chat, [Passage(fact, "User")])
                 world.settle_times()
+                draw_ids_from("hidden", turn, number)
                 world.differ(8 + 10 * number)
-            for _ in range(12):
+            for step in range(12):
                 state, place = dice.getstate(), dice.randrange(4)
                 replies = []
                 for world in worlds:
                     dice.setstate(state)
+                    draw_ids_from(turn, step)
                     tool, arguments = some_write(dice, any_name, world.a_change(place))
                     replies.append(world.tool(tool, **arguments))
                 assert replies[0] == replies[1]

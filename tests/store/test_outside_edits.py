@@ -6,6 +6,7 @@ import unicodedata
 import pytest
 
 from tests.assistant import version_in
+from tests.texts import no_ids
 
 
 def test_a_hand_made_file_is_reached_by_its_folded_name(ai, files):
@@ -131,7 +132,7 @@ def test_a_write_keeps_the_header_as_typed_and_the_files_mode(ai, files):
     (files / "home.md").write_text(f"{header}---\nText.\n")
     (files / "home.md").chmod(0o640)
     ai.remember(filename="home", content="More.", pinned=True)
-    assert (files / "home.md").read_text() == f"{header}pinned: true\n---\nText.\n\n## 2026-03-02\nMore.\n"
+    assert no_ids((files / "home.md").read_text()) == f"{header}pinned: true\n---\nText.\n\n## 2026-03-02\nMore.\n"
     assert stat.S_IMODE((files / "home.md").stat().st_mode) == 0o640
 
 

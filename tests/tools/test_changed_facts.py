@@ -4,6 +4,7 @@ import pytest
 
 from memfabric.errors import ReadOnly
 from tests.assistant import change_in
+from tests.texts import no_ids
 
 OUTDATED = "still in every listing"
 
@@ -45,7 +46,9 @@ def test_an_older_fact_never_retires_a_newer_one_but_can_be_kept_as_superseded(a
     assert "marked superseded" in reply
     assert current(memory, "thyroid") == ["Takes levothyroxine 75 mcg."]
     assert len(memory.read("thyroid").entries) == 3
-    assert memory.read("thyroid").text.count("(superseded)\n") == 2  # A day would say that they held until today.
+    assert (
+        no_ids(memory.read("thyroid").text).count("(superseded)\n") == 2
+    )  # A day would say that they held until today.
 
 
 def test_a_daily_note_is_as_new_as_its_name(ai, files):

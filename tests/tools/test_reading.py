@@ -18,7 +18,7 @@ def test_the_listing_has_a_line_a_topic(ai, files):
     listing = ai.list_memories()
     assert listing.startswith("Today is Monday 2026-03-02.")
     assert re.search(
-        r"\nfamily \(1, [\d-]{10}, 87 B\): Sarah and the others\npets \(1, .*\): Mia is a cat.\n1 arch",
+        r"\nfamily \(1, [\d-]{10}, 101 B\): Sarah and the others\npets \(1, .*\): Mia is a cat.\n1 arch",
         listing,
     )
 

@@ -3,12 +3,13 @@ import pytest
 from memfabric import Invalid, Memory
 from memfabric.view.files import Files
 from tests.assistant import change_in
+from tests.texts import no_ids
 
 
 def test_a_fact_becomes_a_dated_entry_in_a_new_file(ai, files):
     reply = ai.remember(filename="Family and Friends", content="Sister Sarah loves Italian food.")
-    assert reply == "Saved under 2026-03-02 in family-and-friends (new file, 1 entry, 69 B): change 1."
-    assert (files / "family-and-friends.md").read_text() == (
+    assert reply == "Saved under 2026-03-02 in family-and-friends (new file, 1 entry, 83 B): change 1."
+    assert no_ids((files / "family-and-friends.md").read_text()) == (
         "# Family And Friends\n\n## 2026-03-02\nSister Sarah loves Italian food.\n"
     )
 
@@ -16,7 +17,7 @@ def test_a_fact_becomes_a_dated_entry_in_a_new_file(ai, files):
 @pytest.mark.parametrize("opening", ["# Pets\n", "## 2026-03-02\n", "# pets\n\n## 2 March 2026\r\n"])
 def test_headings_that_the_file_has_already_are_not_doubled(ai, files, opening):
     ai.remember(filename="pets", content=f"{opening}Mia is a cat.")
-    assert (files / "pets.md").read_text() == "# Pets\n\n## 2026-03-02\nMia is a cat.\n"
+    assert no_ids((files / "pets.md").read_text()) == "# Pets\n\n## 2026-03-02\nMia is a cat.\n"
 
 
 def test_other_headings_are_demoted_and_an_open_fence_is_closed(ai, memory):
@@ -94,7 +95,7 @@ def test_on_another_day_it_is_stored_and_the_earlier_one_is_named(ai, memory):
 def test_a_repeat_can_still_set_the_expiry_and_the_header(ai, files):
     ai.remember(filename="visits", content="Sarah is here.", expires="2026-03-05")
     ai.remember(filename="visits", content="Sarah is here.", expires="2026-03-09", description="Who is staying")
-    assert (files / "visits.md").read_text() == (
+    assert no_ids((files / "visits.md").read_text()) == (
         "---\ndescription: Who is staying\n---\n# Visits\n\n## 2026-03-02 (expires 2026-03-09)\nSarah is here.\n"
     )
 
@@ -117,7 +118,7 @@ def test_a_changed_fact_outranks_the_old_one_which_stays(ai, files):
         "replaces": "works at ACME",
     }
     assert "career, 2026-03-01: Works at Acme." in ai.remember(**call)
-    assert "## 2026-03-01 (superseded 2026-09-01)\nWorks at Acme." in (files / "career.md").read_text()
+    assert "## 2026-03-01 (superseded 2026-09-01)\nWorks at Acme." in no_ids((files / "career.md").read_text())
     found = ai.list_memories(query="works")
     assert found.index("Works at Birch.") < found.index("superseded") < found.index("Works at Acme.")
     assert "Nothing changed" in ai.remember(**call)

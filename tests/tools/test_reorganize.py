@@ -3,6 +3,7 @@ import pytest
 from memfabric import Conflict
 from tests.assistant import change_in, version_in
 from tests.store.interruptions import snapshot
+from tests.texts import no_ids
 
 
 @pytest.fixture(autouse=True)
@@ -20,7 +21,7 @@ def do(ai, **operation):
 def test_a_merge_without_content_is_word_for_word_in_date_order_and_links_follow(ai, memory):
     reply = do(ai, type="merge", source_files=["cats", "dogs"], target_filename="pets")
     assert reply == "Done: change 5.\nMerged cats, dogs into pets, 3 entries word for word.\nLinks updated in home."
-    assert memory.read("pets").text == (
+    assert no_ids(memory.read("pets").text) == (
         "---\ndescription: The cats\npinned: true\n---\n# Pets\n\n## 2026-01-01\nMia is 3.\n\n"
         "## 2026-01-02 (expires 2030-01-01)\nRex came from Berlin.\n\n## 2026-01-03\nLuna is new.\n"
     )
@@ -71,10 +72,10 @@ def test_a_move_carries_entries_word_for_word(ai, memory):
     do(ai, type="move", source_file="cats", target_filename="luna", entries=["luna IS"])
     reply = do(ai, type="move", source_file="dogs", target_filename="luna", entries=["Rex"])
     assert "dogs has no entries left" in reply and "No description yet: luna." in reply
-    assert memory.read("luna").text == (
+    assert no_ids(memory.read("luna").text) == (
         "# Luna\n\n## 2026-01-03\nLuna is new.\n\n## 2026-01-02 (expires 2030-01-01)\nRex came from Berlin.\n"
     )
-    assert memory.read("cats").text.endswith("# Cats\n\n## 2026-01-01\nMia is 3.\n")
+    assert no_ids(memory.read("cats").text).endswith("# Cats\n\n## 2026-01-01\nMia is 3.\n")
 
 
 def test_an_archived_file_leaves_the_listing_but_is_found_and_linked(ai, memory):
@@ -161,7 +162,7 @@ def test_an_undo_restores_every_byte_and_can_be_undone(ai, files):
 
 def test_an_undo_keeps_entries_added_since(ai, memory):
     assert "stay in cats" in do(ai, type="undo", change=1)
-    assert memory.read("cats").text == "# Cats\n\n## 2026-01-03\nLuna is new.\n"
+    assert no_ids(memory.read("cats").text) == "# Cats\n\n## 2026-01-03\nLuna is new.\n"
 
 
 def test_a_line_added_by_hand_does_not_fall_under_an_older_date(memory, files):

@@ -2,6 +2,7 @@ import pytest
 
 from memfabric import Stale
 from tests.assistant import change_in, version_in
+from tests.texts import no_ids
 
 
 @pytest.fixture
@@ -62,7 +63,7 @@ def test_forgetting_removes_the_entry_and_says_where_the_text_remains(ai, files)
     ai.remember(filename="archive/chat", content="User: she takes sertraline, yes")
     reply = ai.update_memory(filename="health", old_text="Takes sertraline.", content="")
     assert "still occurs in archive/chat" in reply and "purge" in reply and "On pills" in reply
-    assert (files / "health.md").read_text().endswith("---\n# Health\n\n## 2026-03-03\nSwims.\n")
+    assert no_ids((files / "health.md").read_text()).endswith("---\n# Health\n\n## 2026-03-03\nSwims.\n")
     assert "sertraline" not in ai.get_status()
     ai.reorganize(operations=[{"type": "undo", "change": change_in(reply)}])
     assert "sertraline" in ai.read_memory(filename="health")
@@ -97,7 +98,10 @@ def test_an_editor_changes_or_forgets_one_entry_by_its_position(memory, files):
     with pytest.raises(Stale):
         memory.edit_entry("runs", 0, "", version)
     assert memory.edit_entry("runs", 0, "", edited.version).still_in == ("runs",)
-    assert (files / "runs.md").read_text() == "# Runs\n\n## 2026-01-02\nWalked.\n### Slowly\n\n## 2026-01-03\nRan.\n"
+    assert (
+        no_ids((files / "runs.md").read_text())
+        == "# Runs\n\n## 2026-01-02\nWalked.\n### Slowly\n\n## 2026-01-03\nRan.\n"
+    )
 
 
 def test_forgetting_the_last_entry_says_that_the_description_still_shows(ai, memory):

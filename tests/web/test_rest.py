@@ -3,6 +3,7 @@ from starlette.testclient import TestClient
 
 from memfabric import Memory
 from tests.serving import SECRET
+from tests.texts import no_ids
 
 PETS = "/api/v1/memories/pets"
 CAT = {"content": "The cat is Miso."}
@@ -26,7 +27,7 @@ def test_an_entry_is_appended_once_and_then_read_listed_and_found(api):
     assert (again.status_code, again.json()["change"]) == (200, None)
 
     file = api.get(first.headers["location"])
-    assert file.json()["content"] == "# Pets\n\n## 2026-03-02\nThe cat is Miso.\n"
+    assert no_ids(file.json()["content"]) == "# Pets\n\n## 2026-03-02\nThe cat is Miso.\n"
     assert file.headers["etag"] == first.headers["etag"] == f'"{file.json()["version"]}"'
     assert [each["name"] for each in api.get("/api/v1/memories").json()["memories"]] == ["pets"]
     (hit,) = api.get("/api/v1/search?q=cats&limit=5").json()["results"]

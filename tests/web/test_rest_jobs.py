@@ -6,6 +6,7 @@ import pytest
 
 from memfabric.store.spaces import Spaces
 from tests.serving import SECRET
+from tests.texts import no_ids
 
 ANY = {"If-Match": "*"}
 
@@ -27,7 +28,7 @@ def test_an_entrys_text_date_and_marks_change_one_by_one(api, memory):
     assert api.patch("entries/pets", json={"position": 0, "expires": "2030-01-01"}).status_code == 428
     for change in {"expires": "2030-01-01"}, {"content": "Mochi."}, {"date": "2025-01-01"}:
         api.patch("entries/pets", json={"position": 0, **change}, headers=ANY).raise_for_status()
-    assert memory.read("pets").text.endswith("## 2025-01-01 (expires 2030-01-01)\nMochi.\n")
+    assert no_ids(memory.read("pets").text).endswith("## 2025-01-01 (expires 2030-01-01)\nMochi.\n")
     api.patch("entries/pets", json={"position": 0, "expires": None, "superseded": True}, headers=ANY)
     (entry,) = api.get("memories/pets").json()["entries"]
     assert (entry["expires"], entry["superseded"]) == (None, True)

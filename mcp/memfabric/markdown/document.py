@@ -3,12 +3,13 @@
 import datetime
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from memfabric.markdown import marks
+from memfabric.markdown import ids, marks
 from memfabric.markdown.dates import find_date
 from memfabric.markdown.header import PROPERTY, Header, read_header
 
@@ -26,25 +27,23 @@ _MERGE_MARKERS = re.compile(r"^(?:<{7}|>{7}) \S", re.M)
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
-    """One fact: a `##` section, or a paragraph outside any."""
+class Entry(marks.Marks):
+    """One fact: a `##` section, or a paragraph outside any. It has the fields of `Marks` too."""
 
     text: str
     date: datetime.date | None = None
-    label: str = ""  # What the heading says, unless that is only the date and known marks.
-    superseded: bool = False
-    superseded_on: datetime.date | None = None
-    expires: datetime.date | None = None
+    label: str = ""  # What the heading says, unless that is only the date, known marks and the id.
     start: int = 0  # The entry's place in the file's text, from its heading to its last line's end.
     end: int = 0
     has_heading: bool = True
     section: str = ""  # For an undated note in a file of several `#` headings, the one that it stands under.
-    conflict: bool = False  # Two sides of a sync changed it, and nobody has said yet which wording holds.
+    id: str = ""  # The id in its heading, or else its handle. No two entries of one file have the same.
+    has_id: bool = False  # Whether the id is written in its heading.
 
     @property
     def content(self) -> str:
         """All that the entry says: its label and its text."""
-        return f"{self.label}\n{self.text}".strip() if self.label else self.text
+        return _content(self.label, self.text)
 
     def expired(self, today: datetime.date) -> bool:
         return self.expires is not None and self.expires < today
@@ -66,12 +65,27 @@ class Outline(NamedTuple):
     open_fence: str  # What would close a code block that runs to the end of the text.
 
 
-class Document:
-    """A file's text, parsed as far as it is asked about. Positions count characters of `text`."""
+class _Block(NamedTuple):
+    """An entry before it has been given its id."""
 
-    def __init__(self, text: str) -> None:
+    text: str
+    heading: marks.Reading
+    start: int
+    end: int
+    has_heading: bool
+    section: str
+
+
+class Document:
+    """A file's text, parsed as far as it is asked about. Positions count characters of `text`.
+
+    `copied` are ids that another file is known to hold. An entry here that has one is a copy, and goes by its handle.
+    """
+
+    def __init__(self, text: str, *, copied: Collection[str] = ()) -> None:
         self.text = text
-        # The same length, so positions hold.
+        self.copied = frozenset(copied)
+        # This has the same length as the text, so positions hold in both.
         self._lines = re.sub(r"\r(?!\n)", "\n", text) if "\r" in text else text
 
     @cached_property
@@ -106,18 +120,11 @@ class Document:
 
     @cached_property
     def entries(self) -> tuple[Entry, ...]:
-        headings = self.outline.headings
-        ends = [heading.start for heading in headings] + [len(self.text)]
-        entries = list(self._paragraphs(self.header.end, ends[0]))
-        section = ""
-        for heading, end in zip(headings, ends[1:], strict=True):
-            if heading.level == 1:
-                section = heading.text[:_LONGEST_SECTION] if self.has_sections else ""
-                entries += self._paragraphs(heading.end, end, section)
-            elif (entry := self._headed(heading, end)).text or entry.label:
-                # The tools append under a date or `undated`, whatever `#` heading happens to be the last.
-                entries.append(replace(entry, section=section) if section and entry.label and not entry.date else entry)
-        return tuple(entries)
+        return tuple(_identified(list(self._blocks()), self.copied))
+
+    @cached_property
+    def by_id(self) -> dict[str, Entry]:
+        return {entry.id: entry for entry in self.entries}
 
     @property
     def first_line(self) -> str:
@@ -147,12 +154,24 @@ class Document:
         facts = (entry for entry in self.entries if entry.date and not (entry.label or entry.superseded))
         return max(facts, key=lambda entry: entry.date or datetime.date.min, default=None)
 
-    def _headed(self, heading: Heading, end: int) -> Entry:
-        text = self._lines[heading.end : end].rstrip()
-        last = heading.end + len(text) if text else heading.start
-        return _entry(_tidy(text), marks.read(heading.text), heading.start, self._line_end(last))
+    def _blocks(self) -> Iterator[_Block]:
+        headings = self.outline.headings
+        ends = [heading.start for heading in headings] + [len(self.text)]
+        yield from self._paragraphs(self.header.end, ends[0])
+        section = ""
+        for heading, end in zip(headings, ends[1:], strict=True):
+            if heading.level == 1:
+                section = heading.text[:_LONGEST_SECTION] if self.has_sections else ""
+                yield from self._paragraphs(heading.end, end, section)
+                continue
+            reading, text = marks.read(heading.text), self._lines[heading.end : end].rstrip()
+            if text or reading.label:
+                last = heading.end + len(text) if text else heading.start
+                # The tools append under a date or `undated`, whatever `#` heading happens to be the last.
+                its_section = section if reading.label and not reading.date else ""
+                yield _Block(_tidy(text), reading, heading.start, self._line_end(last), True, its_section)
 
-    def _paragraphs(self, start: int, end: int, section: str = "") -> Iterator[Entry]:
+    def _paragraphs(self, start: int, end: int, section: str = "") -> Iterator[_Block]:
         text = self._lines[start:end]
         if not text.strip():
             return
@@ -165,11 +184,9 @@ class Document:
         for match in _PARAGRAPH.finditer("".join(solid) + self._lines[position:end]):
             words = _tidy(text[match.start() : match.end()].rstrip())
             if not _RULE.fullmatch(words):
-                mark = marks.LAST_LINES.search(words) if words.endswith(")") else None
-                facts = marks.read(mark[0] if mark else "")
-                words = words[: mark.start()] if mark else words
+                split = marks.start_of_last_lines(words)
                 span = start + match.start(), start + match.end()
-                yield _entry(words, facts, *span, has_heading=False, section=section)
+                yield _Block(words[:split], marks.read(words[split:]), *span, False, section)
 
     def _line_end(self, position: int) -> int:
         return self._lines.find("\n", position) + 1 or len(self._lines)
@@ -195,11 +212,23 @@ def outline(text: str, *, offset: int = 0) -> Outline:
     return Outline(headings, code, fence)
 
 
-def _entry(
-    text: str, facts: marks.Facts, start: int, end: int, *, has_heading: bool = True, section: str = ""
-) -> Entry:
-    date, label, superseded, superseded_on, expires, conflict = facts
-    return Entry(text, date, label, superseded, superseded_on, expires, start, end, has_heading, section, conflict)
+def _identified(blocks: list[_Block], copied: frozenset[str]) -> Iterator[Entry]:
+    """Give each entry its id. The first to have a written id keeps it, and the others get handles that are free."""
+    written = {block.heading.id for block in blocks}
+    taken = set(copied)
+    repeats: Counter[tuple[datetime.date | None, str]] = Counter()
+    for text, (day, label, fields, entry_id), start, end, has_heading, section in blocks:
+        has_id = entry_id is not None and entry_id not in taken
+        while not entry_id or entry_id in taken or (entry_id in written and not has_id):
+            said = day, _content(label, text)
+            entry_id = ids.handle(*said, repeats[said])
+            repeats[said] += 1
+        taken.add(entry_id)
+        yield Entry(text, day, label, start, end, has_heading, section, entry_id, has_id, **fields)
+
+
+def _content(label: str, text: str) -> str:
+    return f"{label}\n{text}".strip() if label else text
 
 
 def _tidy(text: str) -> str:

@@ -4,10 +4,13 @@ import datetime
 import re
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
-from memfabric.markdown import header, marks
+from memfabric.markdown import header, ids, marks
 from memfabric.markdown.document import UNDATED, Document, Entry, outline
+
+_HEADING_LINE = re.compile(r" {0,3}##[ \t]*(?P<words>[^\r\n]*)")
 
 
 def plain_newlines(text: str) -> str:
@@ -35,19 +38,21 @@ def as_entry_text(content: str) -> str:
     return f"{''.join(parts)}{content[position:]}\n{found.open_fence}".rstrip()
 
 
-def new_entry(
-    text: str, date: datetime.date | None, expires: datetime.date | None = None, *, superseded: bool = False
-) -> str:
-    heading = marks.with_mark(marks.with_mark(str(date or UNDATED), "expires", expires), "superseded", superseded)
-    return f"## {heading}\n{text}\n"
+def new_entry(text: str, date: datetime.date | None, *, entry_id: str | None = None, **fields: Any) -> str:
+    """Write an entry with these fields of `Marks`. It gets a random id unless one is given."""
+    heading = marks.with_marks(str(date or UNDATED), **fields)
+    return f"## {marks.with_id(heading, entry_id or ids.new_id())}\n{text}\n"
 
 
 def portable(document: Document, entry: Entry) -> str:
-    """An entry word for word, with a heading so that it stays one entry, of its section, wherever it is put."""
-    if entry.has_heading:
-        block = document.text[entry.start : entry.end]
-        return closed(f"## {entry.section}: {block.lstrip()[2:].lstrip()}" if entry.section else block)
-    return closed(f"## {entry.section or UNDATED} {_last_lines(document, entry)[1]}".rstrip() + f"\n{entry.text}")
+    """Return an entry word for word, with a heading so that it stays one entry, of its section, wherever it is put."""
+    if not entry.has_heading:
+        heading = f"{entry.section or UNDATED} {_last_lines(document, entry)[1]}".rstrip()
+        return closed(f"## {heading}\n{entry.text}")
+    start, end = _heading_span(document, entry)
+    heading = _stamped(document.text[start:end], entry)
+    opening = f"## {entry.section}: " if entry.section else document.text[entry.start : start]
+    return closed(opening + heading + document.text[end : entry.end])
 
 
 def closed(text: str) -> str:
@@ -79,16 +84,12 @@ def remove(document: Document, entries: Iterable[Entry]) -> str:
     return text
 
 
-def supersede(document: Document, entries: Iterable[Entry], date: datetime.date) -> str:
-    return set_mark(document, entries, "superseded", date)
-
-
 def mark_conflict(document: Document, entries: Iterable[Entry]) -> str:
-    return set_mark(document, entries, "conflict", True)
+    return set_marks(document, entries, stamp=False, conflict=True)
 
 
 def settle(document: Document, entries: Iterable[Entry]) -> str:
-    return set_mark(document, entries, "conflict", False)
+    return set_marks(document, entries, stamp=False, conflict=False)
 
 
 def settle_edited(before: Document, text: str) -> str:
@@ -119,43 +120,69 @@ def rival(document: Document, entry: Entry) -> Entry | None:
     return other if other and likest(other) == entry else None
 
 
-def set_mark(document: Document, entries: Iterable[Entry], kind: marks.Kind, value: datetime.date | bool | None) -> str:
-    """Give entries a mark, with a date or for True without. False or None takes it off."""
-    text = document.text
-    for entry in sorted(set(entries), key=lambda entry: -entry.start):
+def set_marks(document: Document, entries: Iterable[Entry], *, stamp: bool = True, **changes: Any) -> str:
+    """Set fields of `Marks` on entries. None or False takes a mark off.
+
+    A dated entry's handle is written as its id, unless `stamp` is false. With no changes, only that is done.
+    """
+    return set_each(document, dict.fromkeys(entries, changes), stamp=stamp)
+
+
+def set_each(document: Document, changes: Mapping[Entry, Mapping[str, Any]], *, stamp: bool = True) -> str:
+    """Do as `set_marks` does, with different changes for each entry."""
+    replacements = {}
+    for entry, fields in changes.items():
         if entry.has_heading:
-            start, end = entry.start, _heading_end(text, entry)
-            marked = marks.with_mark(text[start:end], kind, value)
-        else:  # A heading here would swallow the paragraphs that follow.
-            (start, written), end = _last_lines(document, entry), _text_end(document, entry)
-            line = marks.with_mark(written, kind, value).strip()
-            marked = line and document.newline + line
-        text = text[:start] + marked + text[end:]
-    return text
+            start, end = _heading_span(document, entry)
+            heading = marks.with_marks(document.text[start:end], **fields)
+            replacements[start, end] = _stamped(heading, entry) if stamp else heading
+        elif fields:  # A heading here would swallow the paragraphs that follow.
+            start, written = _last_lines(document, entry)
+            line = marks.with_marks(written, **fields)
+            replacements[start, _text_end(document, entry)] = document.newline + line if line else ""
+    return splice(document.text, replacements)
 
 
-def set_expiry(document: Document, entry: Entry, expires: datetime.date | None) -> str:
-    return set_mark(document, [entry], "expires", expires)
+def set_ids(document: Document, new_ids: Mapping[Entry, str | None]) -> str:
+    """Write these ids into the entries' headings, or for None take the written one off. A paragraph can have none."""
+    spans = {_heading_span(document, entry): new_id for entry, new_id in new_ids.items() if entry.has_heading}
+    text = document.text
+    return splice(
+        text, {(start, end): marks.with_id(text[start:end], new_id) for (start, end), new_id in spans.items()}
+    )
+
+
+def splice(text: str, replacements: Mapping[tuple[int, int], str]) -> str:
+    """Replace spans of a text, which must not overlap."""
+    parts, position = [], 0
+    for (start, end), new in sorted(replacements.items()):
+        parts += [text[position:start], new]
+        position = end
+    return "".join(parts) + text[position:]
 
 
 def set_date(document: Document, entry: Entry, date: datetime.date | None) -> str:
-    """A paragraph needs a heading for it, and so moves to the end, where that swallows nothing."""
+    """Change an entry's date. A paragraph needs a heading for it, and so moves to the end, where that swallows none."""
     if not entry.has_heading:
         moved = Document(portable(document, entry))
         return append(Document(remove(document, [entry])), [set_date(moved, moved.entries[0], date)])
-    end = _heading_end(document.text, entry)
-    heading = marks.with_date(document.text[entry.start : end].lstrip(" #"), date)
+    start, end = _heading_span(document, entry)
+    heading = marks.with_date(_stamped(document.text[start:end], entry), date)
     return f"{document.text[: entry.start]}## {heading}{document.text[end:]}"
 
 
-def set_text(document: Document, entry: Entry, text: str) -> str:
-    """Give an entry new text under the heading or the marks that it has."""
-    start, lines = entry.start, f"{as_entry_text(text)}\n"
-    if entry.has_heading:
-        start, lines = _heading_end(document.text, entry), f"\n{lines}"
-    elif written := _last_lines(document, entry)[1]:
-        lines += f"{written}\n"
-    return document.text[:start] + in_style_of(document, lines) + document.text[entry.end :]
+def set_text(document: Document, entry: Entry, text: str, *, stamp: bool = True) -> str:
+    """Give an entry new text under the heading or the marks that it has. A dated entry keeps its handle as its id."""
+    lines = f"{as_entry_text(text)}\n"
+    if not entry.has_heading:
+        if written := _last_lines(document, entry)[1]:
+            lines += f"{written}\n"
+        return splice(document.text, {(entry.start, entry.end): in_style_of(document, lines)})
+    replacements = {(_heading_end(document.text, entry), entry.end): in_style_of(document, f"\n{lines}")}
+    if stamp:
+        start, end = _heading_span(document, entry)
+        replacements[start, end] = _stamped(document.text[start:end], entry)
+    return splice(document.text, replacements)
 
 
 def body_of(document: Document, entry: Entry) -> tuple[int, int]:
@@ -221,10 +248,25 @@ def _text_end(document: Document, entry: Entry) -> int:
 
 
 def _last_lines(document: Document, entry: Entry) -> tuple[int, str]:
-    """Where a paragraph's marks start, with the line end before them, and the marks as one line."""
-    end = _text_end(document, entry)
-    found = marks.LAST_LINES.search(document.text, entry.start, end)
-    return (found.start(), " ".join(found[0].split())) if found else (end, "")
+    """Return where a paragraph's marks start, with the line end before them, and the marks as one line."""
+    paragraph = document.text[entry.start : _text_end(document, entry)]
+    start = marks.start_of_last_lines(paragraph)
+    return entry.start + start, " ".join(paragraph[start:].split())
+
+
+def _stamped(heading: str, entry: Entry) -> str:
+    """Write a dated entry's handle as its id. Other hand-written text gets none, and a copy loses the one it shows."""
+    if entry.has_id:
+        return heading
+    return marks.with_id(heading, entry.id if entry.date else None)
+
+
+def _heading_span(document: Document, entry: Entry) -> tuple[int, int]:
+    """Return the span of a heading's words, without the hashes before or after them."""
+    line = _HEADING_LINE.match(document.text, entry.start)
+    assert line
+    words = line["words"].rstrip().removesuffix(" ##").removesuffix(" #").rstrip()
+    return line.start("words"), line.start("words") + len(words)
 
 
 def _heading_end(text: str, entry: Entry) -> int:

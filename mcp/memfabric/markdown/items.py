@@ -7,9 +7,9 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from memfabric.markdown import edits
+from memfabric.markdown import edits, ids
 from memfabric.markdown.document import Document, Entry, outline
 from memfabric.markdown.identity import normalize
 
@@ -72,23 +72,32 @@ def starts(document: Document, entry: Entry) -> list[int]:
     return found
 
 
-def supersede(document: Document, items: Sequence[Item], date: datetime.date) -> str:
+def supersede(document: Document, items: Sequence[Item], date: datetime.date, successor: str | None = None) -> str:
     """Mark whole entries. An item leaves its entry for one of its own, which follows it and takes the mark."""
-    text = document.text
-    for whole in sorted({item.whole for item in items}, key=lambda entry: -entry.start):
-        alone = Document(text[whole.start : whole.end])
+    mark: dict[str, Any] = {"superseded": True, "superseded_on": date, "successor": successor}
+    replacements = {}
+    for whole in {item.whole for item in items}:
+        alone = Document(document.text[whole.start : whole.end])
         own = [item.entry for item in items if item.whole == whole]
-        marked = replace(whole, start=0, end=len(alone.text))
+        entry = replace(whole, start=0, end=len(alone.text))
         if whole in own:
-            written = edits.supersede(alone, [marked], date)
+            written = edits.set_marks(alone, [entry], **mark)
         else:
-            rest = alone.text
-            for item in sorted(own, key=lambda item: -item.start):
-                rest = rest[: item.start - whole.start] + rest[item.end - whole.start :]
-            retired = Document(edits.set_text(alone, marked, own[0].text))
-            written = edits.append(Document(rest), [edits.supersede(retired, retired.entries, date)])
-        text = text[: whole.start] + edits.in_style_of(document, written) + text[whole.end :]
-    return text
+            rest = edits.splice(alone.text, {(item.start - whole.start, item.end - whole.start): "" for item in own})
+            rest = edits.set_marks(Document(rest), [replace(entry, end=len(rest))])
+            retired = (_on_its_own(alone, entry, text, mark) for text in dict.fromkeys(item.text for item in own))
+            written = edits.append(Document(rest), retired)
+        replacements[whole.start, whole.end] = edits.in_style_of(document, written)
+    return edits.splice(document.text, replacements)
+
+
+def _on_its_own(document: Document, whole: Entry, text: str, mark: dict[str, Any]) -> str:
+    """Write an item as a marked entry under a copy of its entry's heading. It names that entry, if that has an id."""
+    copy = Document(edits.set_text(document, whole, text, stamp=False))
+    if whole.has_id or (whole.has_heading and whole.date):
+        copy = Document(edits.set_ids(copy, {copy.entries[0]: ids.new_id()}))
+        mark = mark | {"source": whole.id}
+    return edits.set_marks(copy, copy.entries, **mark)
 
 
 def _lines(document: Document, entry: Entry) -> list[_Line]:

@@ -14,7 +14,9 @@ from memfabric.markdown.parts import Item
 from memfabric.purge.phrase import Phrase, Span
 
 _HEADING_LINE = re.compile(r"\s*[^\r\n]*(?:\r\n?|\n)?")
-_IN_HEADING = re.compile(r"\A\s*#+ ?|\bundated\b|\((?:superseded|expire[sd]|conflict|continued)[^()]*\)|\s+\Z", re.I)
+_IN_HEADING = re.compile(
+    r"\A\s*#+ ?|\bundated\b|\((?:superseded|expire[sd]|conflict|continued)[^()]*\)|\^m-\w{10}|\s+\Z", re.I
+)
 _MARK_LINE = re.compile(r"\((?:(?:superseded|expires) [\d-]+|conflict)\)")
 _KEY = re.compile(r"\A\s*(?:pinned\s*:.*|[^:]*:)|\s+\Z")
 _MONTH_OF_YEAR = re.compile(rf"\b(?:(?:{'|'.join(MONTHS)})\.?,? \d{{4}}|(?:19|20)\d\d-(?:0[1-9]|1[0-2]))\b", re.I)

@@ -7,6 +7,7 @@ from datetime import date
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from memfabric.markdown import marks
 from memfabric.markdown.dates import Period
 from memfabric.markdown.document import Entry
 from memfabric.search import speakers
@@ -33,13 +34,15 @@ CREATE TABLE entries (
     speaker TEXT NOT NULL,
     day INTEGER,
     superseded INTEGER NOT NULL,
-    superseded_on INTEGER,
     expires INTEGER,
+    kind TEXT,
     start INTEGER NOT NULL,
     stop INTEGER NOT NULL,
     has_heading INTEGER NOT NULL,
     section TEXT NOT NULL,
-    conflict INTEGER NOT NULL,
+    marks TEXT NOT NULL,
+    entry_id TEXT NOT NULL,
+    has_id INTEGER NOT NULL,
     label TEXT NOT NULL,
     text TEXT NOT NULL
 );
@@ -60,7 +63,7 @@ CREATE VIRTUAL TABLE vocabulary USING fts5vocab (postings, row)
 """
 
 _FILE = f"(({{}} >> {FILE_BITS}) & {(1 << FOLDER_BITS - FILE_BITS) - 1})"
-_ENTRY = "day, superseded, superseded_on, expires, start, stop, has_heading, section, conflict, label, text"
+_ENTRY = "day, start, stop, has_heading, section, marks, entry_id, has_id, label, text"
 _WANTED = "json_each(?) AS wanted CROSS JOIN entries {} ON entries.id = wanted.value"
 _DAYS_OF_WANTED = _WANTED.format("INDEXED BY days_of_entries")
 _WITH_FILE = f"CROSS JOIN listed ON listed.id = {_FILE.format('entries.id')}"
@@ -78,6 +81,7 @@ class Profile(NamedTuple):
     day: int | None
     superseded: bool
     expires: int | None
+    kind: marks.Kind | None
     name: str
 
 
@@ -210,16 +214,16 @@ class Corpus:
 
 
 def entry_columns(entry: Entry) -> tuple[object, ...]:
-    day, on, expires = entry.date, entry.superseded_on, entry.expires
-    marks = entry.superseded, on and on.toordinal(), expires and expires.toordinal()
-    place = entry.start, entry.end, entry.has_heading, entry.section, entry.conflict
-    return day and day.toordinal(), *marks, *place, entry.label, entry.text
+    """Return the table's columns from `day` on. Ranking reads the first four, and `marks` is as a heading has them."""
+    ranked = entry.date and entry.date.toordinal(), entry.superseded, entry.expires and entry.expires.toordinal()
+    place = entry.start, entry.end, entry.has_heading, entry.section
+    return *ranked, entry.kind, *place, marks.written(entry), entry.id, entry.has_id, entry.label, entry.text
 
 
 def _entry(columns: Sequence[Any]) -> Entry:
-    day, superseded, on, expires, start, end, has_heading, section, conflict, label, text = columns
-    marks = bool(superseded), _day(on), _day(expires)
-    return Entry(text, _day(day), label, *marks, start, end, bool(has_heading), section, bool(conflict))
+    day, start, end, has_heading, section, written, entry_id, has_id, label, text = columns
+    place = start, end, bool(has_heading), section
+    return Entry(text, _day(day), label, *place, entry_id, bool(has_id), **marks.read(written).fields)
 
 
 def _day(ordinal: int | None) -> date | None:

@@ -122,7 +122,7 @@ def apply(db: sqlite3.Connection, updates: Sequence[Update]) -> None:
         rows += [(first | row[0], *row[1:]) for row in update.rows]
         about += [(first | row[0], *row[1:]) for row in update.about]
     rows.sort()  # FTS5 writes out what it has gathered whenever an id falls.
-    db.executemany(f"INSERT INTO entries VALUES (?{', ?' * 16})", rows)
+    db.executemany(f"INSERT INTO entries VALUES (?{', ?' * 18})", rows)
     db.executemany("INSERT INTO about VALUES (?, ?, ?, ?, ?)", about)
     # These stay when their entries go, as a search counts each before it uses it.
     tokens = set("".join([*(row[1] for row in rows), *{row[2] for row in rows}]).split())

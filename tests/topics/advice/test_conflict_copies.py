@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from benchmarks.vault.following import call, follow
@@ -27,13 +29,13 @@ def test_what_the_original_forgot_or_corrected_stays_so(memory, parted):
 
 
 def test_so_it_does_when_that_was_done_by_hand(memory, files, parted):
-    (files / "cats.md").write_text(parted.replace("is 3", "is 4").replace("\n## 2026-01-03\nLuna is new.\n", ""))
+    (files / "cats.md").write_text(re.sub(r"\n## .*\nLuna is new.\n", "", parted.replace("is 3", "is 4")))
     assert merged(memory, parted + NEW) == ["Mia is 4.", "The code is 4417.", "Tom feeds them."]
 
 
 def test_what_the_copy_forgot_or_corrected_stays_so(memory, parted):
     memory.remember("cats", "They sleep indoors.")
-    copy = parted.replace("is 3", "is 4").replace("\n## 2026-01-02\nThe code is 4417.\n", "")
+    copy = re.sub(r"\n## .*\nThe code is 4417.\n", "", parted.replace("is 3", "is 4"))
     assert merged(memory, copy) == ["Mia is 4.", "Luna is new.", "They sleep indoors."]
 
 

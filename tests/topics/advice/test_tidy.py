@@ -63,7 +63,7 @@ def test_a_step_that_needs_a_judgement_says_so_and_is_refused_as_printed(memory)
     changes, steps = memory.changes(), printed_plan(memory)
     reasons = " | ".join(step.reason for step in steps)
     assert re.fullmatch(
-        r"allotment and garden say much.* \| diary has 8.0 KB.* \| \S+ is a vague.* \| \S+ is.*", reasons
+        r"allotment and garden say much.* \| diary has 8.1 KB.* \| \S+ is a vague.* \| \S+ is.*", reasons
     )
     assert "files have grown large, a name is vague" in call(memory, "list_memories")
     for step in steps:

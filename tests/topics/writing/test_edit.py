@@ -5,6 +5,7 @@ import pytest
 from memfabric import Stale
 from memfabric.topics.results.merging import Clash
 from memfabric.topics.results.writing import Marks
+from tests.texts import no_ids
 
 RIVALS = "## 2026-03-01 (conflict)\nTakes 50 mcg.\n\n## 2026-03-01 (conflict)\nTakes 75 mcg.\n"
 
@@ -21,13 +22,13 @@ def test_an_entrys_text_date_and_marks_are_set_in_one_change(memory, files):
         ("Stays on.", Marks(None, date(2026, 4, 1)), "## Sarah (expires 2026-04-01)\nStays on.\n"),
     ]:
         change = memory.edit_entry("visits", 0, text, memory.read("visits").version, marks=wanted).change
-        assert [edit.after for edit in memory.edits(change)] == [written.replace("\n", "\r\n")]
+        assert [no_ids(edit.after) for edit in memory.edits(change)] == [written.replace("\n", "\r\n")]
 
 
 def test_a_paragraph_can_be_dated_and_reworded_at_once(memory, files):
     (files / "home.md").write_text("One.\n\nTwo.\n")
     memory.edit_entry("home", 0, "First.", memory.read("home").version, marks=Marks(date(2026, 1, 1), None, True))
-    assert (files / "home.md").read_text().lstrip() == "Two.\n\n## 2026-01-01 (superseded 2026-03-02)\nFirst.\n"
+    assert no_ids((files / "home.md").read_text()).lstrip() == "Two.\n\n## 2026-01-01 (superseded 2026-03-02)\nFirst.\n"
 
 
 def test_a_save_is_merged_with_what_was_added_meanwhile(memory):

@@ -1,5 +1,7 @@
 import pytest
 
+from tests.texts import no_ids
+
 
 @pytest.fixture(autouse=True)
 def pets(memory):
@@ -71,7 +73,7 @@ def test_an_entrys_date_and_marks_are_shown_and_changed(owner, memory):
     assert "not a date" in edit_first_entry(owner).press("Save", date="soon", text="Mine.").text
     assert owner.typed == "Mine."
     edit_first_entry(owner).press("Save", expires="", superseded="")
-    assert memory.read("pets").text.endswith("## 2025-05-06\nThe cat is Miso.\n")
+    assert no_ids(memory.read("pets").text).endswith("## 2025-05-06\nThe cat is Miso.\n")
 
 
 def test_an_entry_that_is_only_a_heading_is_marked_and_not_forgotten(owner, memory, files):

@@ -7,6 +7,7 @@ from datetime import date
 from memfabric.markdown import edits, header, names
 from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.identity import normalize
+from memfabric.markdown.shown_ids import without_ids
 from memfabric.markdown.similar_names import different_subjects
 from memfabric.store.file import StoredFile
 from memfabric.store.limits import MAX_DESCRIPTION_CHARACTERS
@@ -47,7 +48,7 @@ def _dated(sources: Sequence[StoredFile]) -> list[str]:
         seen: Counter[tuple[date, str]] = Counter()
         for entry in _movable(file.document):
             block = edits.portable(file.document, entry)
-            sameness = entry.date or date.min, normalize(block)
+            sameness = entry.date or date.min, normalize(without_ids(block))
             seen[sameness] += 1
             blocks.setdefault((*sameness, seen[sameness]), block)
     return [blocks[key] for key in sorted(blocks, key=lambda key: key[0])]

@@ -64,10 +64,10 @@ def _marked(document: Document, position: int, marks: Marks, today: date) -> tup
     """The document with the marks that differ set, and the entry in it."""
     was = document.entries[position]
     if marks.expires != was.expires:
-        document = Document(edits.set_expiry(document, was, marks.expires))
+        document = Document(edits.set_marks(document, [was], expires=marks.expires))
     if marks.superseded != was.superseded:
-        value = today if marks.superseded else None
-        document = Document(edits.set_mark(document, [document.entries[position]], "superseded", value))
+        entry = document.entries[position]
+        document = Document(edits.set_marks(document, [entry], superseded=marks.superseded, superseded_on=today))
     if marks.date != was.date:
         document = Document(edits.set_date(document, document.entries[position], marks.date))
         position = position if was.has_heading else -1

@@ -1,9 +1,10 @@
 """Adding an entry: once, under its date, retiring what it replaces."""
 
 from datetime import date
+from typing import Any
 
 from memfabric.errors import Invalid, TooLarge
-from memfabric.markdown import edits, marks, names
+from memfabric.markdown import edits, ids, names
 from memfabric.markdown.document import Document, Entry, outline
 from memfabric.markdown.identity import normalize, wording
 from memfabric.store.file import StoredFile
@@ -55,11 +56,11 @@ def remember(
         text = same[0].content if same else text
         same = same or [entry for entry in repeats if entry.date == day]
         known = next((entry for entry in same if not entry.superseded), None)
-        retired = []
+        retired, new_id = [], ids.new_id()
         if replaces:
             found = supersede.others_quoted(view, replaces, likely, path, known)
             retired = supersede.outdated(found, replaces, path, text, known, day)
-            supersede.retire(draft, retired, day, today)
+            supersede.retire(draft, retired, day, today, known.id if known else new_id)
         if same and not (known or retired):  # A call sent again must not bring back what was superseded since.
             known = same[0]
 
@@ -70,7 +71,7 @@ def remember(
             mark = superseded and (known.has_heading or today)
             document = _confirmed(document, known, expiry, mark, settles=settles)
         elif text:
-            entry = edits.new_entry(text, day, expiry, superseded=superseded)
+            entry = edits.new_entry(text, day, entry_id=new_id, expires=expiry, superseded=superseded)
             document = Document(edits.append(document, [entry]))
         result = draft.write(path, edits.set_header(document, description=description, pinned=pinned))
 
@@ -117,15 +118,13 @@ def _confirmed(
     document: Document, known: Entry, expiry: date | None, superseded: date | bool, *, settles: bool
 ) -> Document:
     """With the marks that a call gives to an entry that was there already."""
-    changes: dict[marks.Kind, date | bool | None] = {"conflict": None} if settles else {}
+    changes: dict[str, Any] = {"conflict": False} if settles else {}
     if expiry and expiry != known.expires:
         changes["expires"] = expiry
     if superseded and not known.superseded:
-        changes["superseded"] = superseded
-    for kind, value in changes.items():
-        same = [each for each in document.entries if (each.date, each.content) == (known.date, known.content)]
-        document = Document(edits.set_mark(document, [min(same, key=lambda each: each.superseded)], kind, value))
-    return document
+        changes |= {"superseded": True, "superseded_on": None if superseded is True else superseded}
+    entry = document.by_id.get(known.id)
+    return Document(edits.set_marks(document, [entry], **changes)) if entry and changes else document
 
 
 def _told_ahead(document: Document, today: date) -> Entry | None:

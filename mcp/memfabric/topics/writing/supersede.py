@@ -55,7 +55,7 @@ def outdated(found: list[Quoted], quote: str, path: str, text: str, itself: Entr
     return own or meant
 
 
-def retire(draft: Draft, meant: list[Quoted], day: date, today: date) -> None:
+def retire(draft: Draft, meant: list[Quoted], day: date, today: date, successor: str) -> None:
     for each in meant:
         told = each.entry.date or day_in_name(names.fold(each.file.path))
         if told and day < told <= today:  # A date still ahead is a mistake, and proves nothing.
@@ -67,4 +67,5 @@ def retire(draft: Draft, meant: list[Quoted], day: date, today: date) -> None:
     for file in dict.fromkeys(each.file for each in meant):
         draft.rely_on(file)
         its_items = [items.Item(each.entry, each.whole or each.entry) for each in meant if each.file == file]
-        draft.write(file.path, edits.settle_edited(file.document, items.supersede(file.document, its_items, day)))
+        text = items.supersede(file.document, its_items, day, successor)
+        draft.write(file.path, edits.settle_edited(file.document, text))

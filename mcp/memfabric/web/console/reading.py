@@ -8,6 +8,7 @@ from functools import partial
 from starlette.responses import Response
 
 from memfabric.errors import NotFound, Unreadable
+from memfabric.markdown.shown_ids import without_ids
 from memfabric.store.limits import MAX_ENTRY_BYTES
 from memfabric.topics.results.files import Entry, File
 from memfabric.topics.results.pins import fit_pins
@@ -78,7 +79,7 @@ def _unusual_header(file: File) -> str:
 def _heading_of(file: File, entry: Entry) -> str:
     """An entry's label, or all of its heading if that says more than the label, the date and the marks."""
     line = _LINE.match(file.text, entry.start) if entry.has_heading else None
-    written = line[0].strip("# ") if line else ""
+    written = without_ids(line[0]).strip("# ") if line else ""
     shown = "undated superseded expires conflict", entry.label, entry.date, entry.superseded_on, entry.expires
     return written if leaves_out(written, *filter(None, shown)) else entry.label
 

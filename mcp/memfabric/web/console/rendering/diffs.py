@@ -9,6 +9,7 @@ from typing import Literal
 
 from memfabric.markdown.edits import plain_newlines
 from memfabric.markdown.header import BOM
+from memfabric.markdown.shown_ids import without_ids
 
 Kind = Literal["same", "added", "removed", "gap"]
 
@@ -27,7 +28,8 @@ class Line:
     @property
     def says_something(self) -> bool:
         """As against a blank line, a rule, or a heading that only dates an entry."""
-        return not re.fullmatch(r"\s*|---|## (?:undated|[\d-]+)(?: \((?:superseded|expires) [\d-]+\))?", self.text)
+        line = without_ids(self.text)
+        return not re.fullmatch(r"\s*|---|## (?:undated|[\d-]+)(?: \((?:superseded|expires) [\d-]+\))?", line)
 
 
 def lines(before: str | None, after: str | None) -> list[Line]:

@@ -1,0 +1,149 @@
+"""Ids in the text that goes out to a model or an editor, and in the text that comes back.
+
+A reader sees a short start of each id, or none. What it sends back may have them as shown, cut, made up or left out.
+Only the stored text decides which entry has which id.
+"""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate
+
+from memfabric.markdown import edits, ids
+from memfabric.markdown.document import Document, Entry
+
+_START = rf"\^({ids.START_PATTERN})(?![\w-])"
+# An id, with the words that only lead up to it.
+_MENTION = re.compile(rf" ?\(from {_START}\)|(?:(?: by| with)? |^){_START}", re.M)
+_HEADING_OR_MARKS = re.compile(r"(?<![^\r\n\ufeff])(?: {0,3}##(?!#)[^\r\n]*|(?:\([^()\r\n]*\) ?)+(?![^\r\n]))")
+
+
+def without_ids(text: str) -> str:
+    """Return a file's text with no id in its headings and marks."""
+    return edits.splice(text, {mention.span(): "" for mention in _mentions(text)})
+
+
+def with_short_ids(document: Document, shorten: Callable[[str], str]) -> str:
+    """Return a file's text as a model is shown it: each entry's heading ends in a short id, written or not."""
+    text = edits.set_ids(document, {entry: entry.id for entry in document.entries if not entry.has_id})
+    spans = (mention.span(mention.lastindex or 0) for mention in _mentions(text))
+    return edits.splice(text, {(start, end): shorten(text[start:end]) for start, end in spans})
+
+
+def split_quote(quote: str) -> tuple[str, list[str]]:
+    """Return a quote without the ids that were copied with it, and those ids or their starts."""
+    return _MENTION.sub("", quote), [mention[1] or mention[2] for mention in _MENTION.finditer(quote)]
+
+
+def find_exactly(document: Document, quote: str) -> list[tuple[int, int]]:
+    """Find a quote in a file as if neither had ids. An id in the quote only chooses between equal places."""
+    hidden = [mention.span() for mention in _mentions(document.text)]
+    bare = edits.splice(document.text, dict.fromkeys(hidden, ""))
+    spans, named = edits.find_exactly(bare, quote), list[str]()
+    if not spans:
+        quote, named = split_quote(quote)
+        spans = edits.find_exactly(bare, quote) if quote else []
+    removed = list(accumulate(end - start for start, end in hidden))
+    places = [end - so_far for (_, end), so_far in zip(hidden, removed, strict=True)]
+
+    def stored(position: int) -> int:
+        """A position right beside an id stays before it."""
+        before = bisect_left(places, position)
+        return position + (removed[before - 1] if before else 0)
+
+    # A quote that starts right after an id starts after it in the stored text too.
+    spans = [(stored(start + 1) - 1, stored(end)) for start, end in spans]
+    meant = [entry for entry in document.entries if entry.id.startswith(named[-1])] if named else []
+    return [span for span in spans if any(each.start < span[1] and span[0] < each.end for each in meant)] or spans
+
+
+def keep_ids(before: Sequence[Document], texts: Sequence[str], *, give_new: bool = False) -> list[str]:
+    """Give the texts that replace some files the ids that their entries had, and no other.
+
+    An entry is known by its date and text, or else by the id that was left in its heading. With `give_new`, a new entry
+    under a bare date gets a random id.
+    """
+    old = {entry.id: entry for document in reversed(before) for entry in document.entries}
+    copied = frozenset[str]().union(*(document.copied for document in before))
+    documents = [Document(_with_whole_ids(text, before, old.values()), copied=copied) for text in texts]
+    origins = _origins(old, documents)
+    return [
+        _restored(document, its_origins, give_new) for document, its_origins in zip(documents, origins, strict=True)
+    ]
+
+
+def _mentions(text: str) -> Iterator[re.Match[str]]:
+    """Yield the ids, whole or not, in a text's `##` headings and its paragraphs' marks."""
+    if "^m-" not in text:
+        return
+    code = Document(text).outline.code if "```" in text or "~~~" in text else []
+    for line in _HEADING_OR_MARKS.finditer(text):
+        if not any(start <= line.start() < end for start, end in code):
+            yield from _MENTION.finditer(text, *line.span())
+
+
+def _with_whole_ids(text: str, before: Sequence[Document], old: Iterable[Entry]) -> str:
+    """Complete each id that the old entries have or name, and drop the others unless the old text had them."""
+    known: dict[str, set[str]] = defaultdict(set)
+    for entry in old:
+        for whole in filter(None, (entry.id, entry.successor, entry.rival, entry.source)):
+            known[whole[: ids.SHORTEST_START]].add(whole)
+    as_stored = {mention[0] for document in before for mention in _mentions(document.text)}
+    replacements = {}
+    for mention in _mentions(text):
+        start = mention[1] or mention[2]
+        matching = [whole for whole in known[start[: ids.SHORTEST_START]] if whole.startswith(start)]
+        if mention[0] not in as_stored:
+            replacements[mention.span()] = mention[0].replace(start, matching[0]) if len(matching) == 1 else ""
+    return edits.splice(text, replacements)
+
+
+def _origins(old: dict[str, Entry], documents: Sequence[Document]) -> list[dict[Entry, Entry]]:
+    """For each document, map its entries to the old ones that they are. No old entry is used twice."""
+    unused = dict(old)
+    by_words = defaultdict(list)
+    for entry in reversed(old.values()):
+        by_words[entry.date, entry.content].append(entry.id)
+
+    def by_id(entry: Entry) -> str | None:
+        return entry.id if entry.has_id else None
+
+    def by_id_and_words(entry: Entry) -> str | None:
+        return by_id(entry) if entry.id in by_words[entry.date, entry.content] else None
+
+    def by_words_alone(entry: Entry) -> str | None:
+        return next((each for each in reversed(by_words[entry.date, entry.content]) if each in unused), None)
+
+    origins: list[dict[Entry, Entry]] = [{} for _ in documents]
+    for find in by_id_and_words, by_words_alone, by_id:
+        for document, found in zip(documents, origins, strict=True):
+            for entry in document.entries:
+                if entry not in found and (old_id := find(entry)) in unused:
+                    found[entry] = unused.pop(old_id)
+    return origins
+
+
+def _restored(document: Document, origins: dict[Entry, Entry], give_new: bool) -> str:
+    """Write each entry's id, and the ids that its marks named."""
+    named = {entry: _names_left_out(entry, was) for entry, was in origins.items()}
+    marked = Document(edits.set_each(document, named, stamp=False), copied=document.copied)
+    new_ids: dict[Entry, str | None] = {}
+    for entry, now in zip(document.entries, marked.entries, strict=True):
+        if was := origins.get(entry):
+            is_changed = (was.date, was.content, was.mark_fields()) != (now.date, now.content, now.mark_fields())
+            wanted = was.id if was.has_id or (is_changed and was.date) else None
+        else:
+            wanted = ids.new_id() if give_new and entry.date and not entry.label else None
+        if wanted != (now.id if now.has_id else None) or not was:
+            new_ids[now] = wanted
+    return edits.set_ids(marked, new_ids)
+
+
+def _names_left_out(entry: Entry, was: Entry) -> dict[str, str]:
+    names = {
+        "source": entry.source or was.source,
+        "successor": entry.superseded and (entry.successor or was.successor),
+        "rival": entry.conflict and (entry.rival or was.rival),
+    }
+    return {field: other for field, other in names.items() if other}
