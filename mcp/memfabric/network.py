@@ -82,10 +82,8 @@ class Connection:
         for pause in RETRY_PAUSES if retry else ():
             if _is_waking(reply):
                 time.sleep(pause)
-            elif (
-                reply.status == 429 and reply.retry_after.isdecimal() and int(reply.retry_after) <= _LONGEST_RETRY_AFTER
-            ):
-                time.sleep(int(reply.retry_after))
+            elif reply.status == 429 and reply.retry_after is not None and reply.retry_after <= _LONGEST_RETRY_AFTER:
+                time.sleep(reply.retry_after)
             else:
                 break
             reply = self._send(method, path, body, timeout, limit)
