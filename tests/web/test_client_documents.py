@@ -61,3 +61,27 @@ def test_strangers_cannot_make_the_server_fetch_without_end_or_keep_out_an_appro
     approved.connect()
     assert 429 in (stranger.authorize().status_code for _ in range(500))
     assert approved.is_admitted(approved.connect())
+
+
+@pytest.mark.parametrize(
+    ("client_id", "callback"),
+    [
+        ("https://claude.ai/oauth/mcp-oauth-client-metadata", CALLBACK),
+        ("https://claude.ai/oauth/mcp-oauth-client-metadata", "https://claude.com/api/mcp/auth_callback"),
+        ("https://claude.ai/oauth/claude-code-client-metadata", "http://localhost:4711/callback"),
+        ("https://chatgpt.com/oauth/client.json", "https://chatgpt.com/connector_platform_oauth_redirect"),
+        ("https://chatgpt.com/oauth/codex/client.json", "http://127.0.0.1:4711/callback"),
+    ],
+)
+def test_a_vendor_that_refuses_the_fetch_signs_in_all_the_same_but_only_to_its_own_redirects(
+    http, documents, caplog, client_id, callback
+):
+    assert Connector(http, client_id=client_id, callback="https://app.example/cb").authorize().status_code == 400
+    connector = Connector(http, client_id=client_id, callback=callback)
+    assert connector.is_admitted(connector.connect())
+    assert "HTTP 404" in caplog.text
+
+
+def test_the_cause_of_a_failed_fetch_is_in_the_log_and_not_on_the_page(http, documents, caplog):
+    assert "404" not in Connector(http, client_id=URL).authorize().text
+    assert "app.example" in caplog.text and "HTTP 404" in caplog.text

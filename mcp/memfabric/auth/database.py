@@ -34,6 +34,14 @@ _MIGRATIONS = [
     "CREATE TABLE sessions (digest TEXT PRIMARY KEY, owner TEXT NOT NULL, expires REAL NOT NULL) WITHOUT ROWID",
     "CREATE TABLE regulars (digest TEXT PRIMARY KEY, owner TEXT NOT NULL)",
     "ALTER TABLE connections ADD COLUMN spaces TEXT NOT NULL DEFAULT 'all'",
+    # Earlier releases did not record when a grant was widened, so all of it counts from when the connection was made.
+    """
+    ALTER TABLE connections ADD COLUMN given TEXT NOT NULL DEFAULT '{}';
+    UPDATE connections SET given = printf('{"/": %f}', created);
+    ALTER TABLE connections ADD COLUMN replaces INTEGER;
+    ALTER TABLE connections ADD COLUMN consent TEXT;
+    CREATE TABLE consents (id TEXT PRIMARY KEY, expires REAL NOT NULL) WITHOUT ROWID
+    """,
 ]
 
 

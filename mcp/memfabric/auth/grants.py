@@ -25,7 +25,7 @@ from memfabric.auth.sessions import Sessions, TrustedDevices
 from memfabric.auth.tokens import Kind, check_secret, digest, fingerprint, is_minted, mint
 from memfabric.errors import Conflict, Invalid, NotFound, StorageError
 from memfabric.settings import Settings
-from memfabric.store.spaces import Spaces
+from memfabric.store.spaces import ALL, Spaces
 
 _DAY = 24 * 3600
 LIFETIMES = {Kind.CODE: 300, Kind.ACCESS: 3600, Kind.REFRESH: 365 * _DAY}
@@ -34,8 +34,9 @@ REFRESH_GRACE = 15 * 60
 MOST_UNAPPROVED = 200
 _SPENT_TOKENS_KEPT = 90 * _DAY
 _LAST_USE_PRECISION = 600
-_ALL = Spaces()
-_CONNECTION = "id, name, read_only, client_id, server, created, last_used, spaces"
+_CONSENT_LIFETIME = 3600
+_EVERYTHING = Spaces()
+_CONNECTION = "id, name, read_only, client_id, server, created, last_used, spaces, given"
 
 
 class Grants:
@@ -71,7 +72,7 @@ class Grants:
         return bool(self.database.run(lambda db: db.execute(query, [self._owner]).fetchone()))
 
     def signing_key(self) -> bytes:
-        """A random key for what a browser holds, which changes with the owner's secret."""
+        """Return the random key for what a browser holds, which changes with the owner's secret."""
         return self.database.run(self._signing_key, write=True)
 
     def connections(self) -> list[Connection]:
@@ -85,8 +86,8 @@ class Grants:
     def ever_connected(self) -> bool:
         return bool(self.database.run(lambda db: db.execute("SELECT 1 FROM sqlite_sequence WHERE seq > 0").fetchone()))
 
-    def create_token(self, name: str, *, read_only: bool = False, spaces: Spaces = _ALL) -> str:
-        """A bearer token that lasts until it is revoked. It cannot be shown again."""
+    def create_token(self, name: str, *, read_only: bool = False, spaces: Spaces = _EVERYTHING) -> str:
+        """Make a bearer token that lasts until it is revoked. It cannot be shown again."""
         if not name or name != plain_name(name) or name.isdecimal():
             raise Invalid(
                 f"A token's name is one line of up to {LONGEST_NAME} characters, and not just a number. Name it after "
@@ -120,15 +121,21 @@ class Grants:
         return self.database.run(lambda db: _end(db, connection_id), write=True)
 
     def set_access(self, connection_id: int, *, read_only: bool, spaces: Spaces) -> Connection:
-        """It holds from the connection's next call, with no new sign-in."""
-        update = f"UPDATE connections SET read_only = ?, spaces = ? WHERE id = ? RETURNING {_CONNECTION}"
-        values = [read_only, str(spaces), connection_id]
-        for row in self.database.run(lambda db: db.execute(update, values).fetchall(), write=True):
-            return _connection(*row)
-        raise NotFound(f"There is no connection {connection_id}. It may have been revoked.")
+        """Change a grant. It holds from the connection's next call, with no new sign-in."""
+
+        def work(db: Sql) -> Connection:
+            row = db.execute(f"SELECT {_CONNECTION} FROM connections WHERE id = ?", [connection_id]).fetchone()
+            if not row:
+                raise NotFound(f"There is no connection {connection_id}. It may have been revoked.")
+            given = json.dumps(_connection(*row).given_with(spaces, self._clock()))
+            update = f"UPDATE connections SET read_only = ?, spaces = ?, given = ? WHERE id = ? RETURNING {_CONNECTION}"
+            [changed] = db.execute(update, [read_only, str(spaces), given, connection_id])
+            return _connection(*changed)
+
+        return self.database.run(work, write=True)
 
     def admit(self, token: str) -> Connection | None:
-        """The connection that a bearer token belongs to, if it is still good."""
+        """Return the connection that a bearer token belongs to, if it is still good."""
         if not (found := self.find(token, Kind.ACCESS, Kind.NAMED)):
             return None
         connection, now = found.connection, self._clock()
@@ -166,6 +173,29 @@ class Grants:
 
         self.database.run(work, write=True)
 
+    def open_consent(self, consent: str) -> None:
+        """Record that the owner has given the secret for a consent form, whose second step does not ask again."""
+
+        def work(db: Sql) -> None:
+            now = self._clock()
+            db.execute("DELETE FROM consents WHERE expires < ?", [now])
+            db.execute("INSERT OR REPLACE INTO consents VALUES (?, ?)", [consent, now + _CONSENT_LIFETIME])
+
+        self.database.run(work, write=True)
+
+    def is_consent_open(self, consent: str) -> bool:
+        query = "SELECT 1 FROM consents WHERE id = ? AND expires > ?"
+        return bool(self.database.run(lambda db: db.execute(query, [consent, self._clock()]).fetchone()))
+
+    def deny(self, consent: str) -> None:
+        """Close a consent form, and void any code that it gave and that is not redeemed yet."""
+
+        def work(db: Sql) -> None:
+            db.execute("DELETE FROM consents WHERE id = ?", [consent])
+            db.execute("DELETE FROM connections WHERE consent = ?", [consent])
+
+        self.database.run(work, write=True)
+
     def approve(
         self,
         client: Client,
@@ -173,19 +203,19 @@ class Grants:
         *,
         server: str,
         read_only: bool,
-        spaces: Spaces = _ALL,
-        replace: bool = False,
+        spaces: Spaces = _EVERYTHING,
+        replaces: int | None = None,
+        consent: str | None = None,
     ) -> str:
         """Keep the client for good, and return the code that it can redeem.
 
-        To `replace` ends the connections that go by its name, as an app often registers anew each time.
+        The connection that it `replaces` ends only when that code is redeemed, so a failed sign-in costs nothing.
         """
 
         def work(db: Sql) -> str:
             _save(db, client, approved=True)
-            if replace:
-                db.execute("DELETE FROM connections WHERE name = ? AND client_id IS NOT NULL", [client.name])
             connection = self._connect(db, client.name, read_only, spaces, client.id, server)
+            db.execute("UPDATE connections SET replaces = ?, consent = ? WHERE id = ?", [replaces, consent, connection])
             return self._issue(db, Kind.CODE, connection, challenge)
 
         return self.database.run(work, write=True)
@@ -208,6 +238,8 @@ class Grants:
             elif kind == Kind.CODE or now - spent > REFRESH_GRACE:
                 _end(db, connection)
                 return None
+            if kind == Kind.CODE:
+                _finish_consent(db, connection)
             pair = TokenPair(self._issue(db, Kind.ACCESS, connection), self._issue(db, Kind.REFRESH, connection))
             db.execute("DELETE FROM tokens WHERE expires < ? OR spent < ?", [now, now - _SPENT_TOKENS_KEPT])
             db.execute("DELETE FROM connections WHERE id NOT IN (SELECT connection FROM tokens)")
@@ -224,11 +256,12 @@ class Grants:
         client_id: str | None = None,
         server: str | None = None,
     ) -> int:
+        now = self._clock()
         # A shell that lacks the secret makes its tokens for the server that started last.
         added = db.execute(
-            """INSERT INTO connections (name, read_only, spaces, client_id, server, created, owner)
-            VALUES (?, ?, ?, ?, ?, ?, coalesce(?, (SELECT fingerprint FROM owner)))""",
-            [name, read_only, str(spaces), client_id, server, self._clock(), self._owner],
+            """INSERT INTO connections (name, read_only, spaces, client_id, server, created, given, owner)
+            VALUES (?, ?, ?, ?, ?, ?, ?, coalesce(?, (SELECT fingerprint FROM owner)))""",
+            [name, read_only, str(spaces), client_id, server, now, json.dumps({ALL: now}), self._owner],
         )
         return cast(int, added.lastrowid)
 
@@ -261,12 +294,19 @@ def _end(db: Sql, connection: int) -> Connection | None:
     return _connection(*ended[0]) if ended else None
 
 
+def _finish_consent(db: Sql, connection: int) -> None:
+    """The client has its tokens, so the form is spent and the connection that this one replaces can end."""
+    db.execute("DELETE FROM consents WHERE id = (SELECT consent FROM connections WHERE id = ?)", [connection])
+    db.execute("DELETE FROM connections WHERE id = (SELECT replaces FROM connections WHERE id = ?)", [connection])
+    db.execute("UPDATE connections SET replaces = NULL, consent = NULL WHERE id = ?", [connection])
+
+
 def _note_use(db: Sql, connection: int, now: float) -> None:
     db.execute("UPDATE connections SET last_used = ? WHERE id = ?", [now, connection])
 
 
 def _connection(*row: Any) -> Connection:
-    number, name, read_only, client_id, server, created, used, spaces = row
+    number, name, read_only, client_id, server, created, used, spaces, given = row
     last_used = datetime.fromtimestamp(used, UTC) if used else None
     return Connection(
         number,
@@ -277,4 +317,5 @@ def _connection(*row: Any) -> Connection:
         datetime.fromtimestamp(created, UTC),
         last_used,
         tuple(spaces.split(",")),
+        json.loads(given),
     )

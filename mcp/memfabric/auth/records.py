@@ -1,10 +1,11 @@
 """What the grants database holds."""
 
 import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from memfabric.store.spaces import Spaces
+from memfabric.store.spaces import ALL, Spaces
 
 LONGEST_NAME = 60
 
@@ -39,7 +40,9 @@ class Connection:
     server: str | None
     created: datetime
     last_used: datetime | None
-    spaces: tuple[str, ...] = ("all",)
+    spaces: tuple[str, ...]
+    # When each folder was given, as a Unix time. The most specific key decides, and `ALL` is always one.
+    given: Mapping[str, float]
 
     @property
     def grant(self) -> Spaces:
@@ -47,8 +50,18 @@ class Connection:
 
     @property
     def author(self) -> str:
-        """What history calls it. A token of an earlier release may have a reserved name."""
+        """Return the name that history records. A token of an earlier release may have a reserved name."""
         return f"{self.name} (app)" if is_reserved(self.name) else self.name
+
+    def given_with(self, spaces: Spaces, now: float) -> dict[str, float]:
+        """Return `given` as it is once the grant becomes `spaces`. What it could see already keeps its time."""
+        folders = {*self.given, *(space.folder for space in (*self.grant.entries, *spaces.entries))}
+        return {folder: self._given_at(folder) if self.grant.level(folder) else now for folder in sorted(folders)}
+
+    def _given_at(self, folder: str) -> float:
+        while folder not in self.given:
+            folder = folder.rpartition("/")[0] or ALL
+        return self.given[folder]
 
 
 @dataclass(frozen=True)
@@ -64,11 +77,11 @@ class TokenPair:
 
 
 def is_reserved(name: str) -> bool:
-    """Whether history has this name for the owner's own changes."""
+    """Tell whether history uses this name for the owner's own changes."""
     return unicodedata.normalize("NFKC", name).casefold() in ("console", "owner", "outside")
 
 
 def plain_name(name: str) -> str:
-    """One short line, without the characters that move a cursor, hide text or turn it round."""
+    """Make a name one short line, without the characters that move a cursor, hide text or turn it round."""
     visible = "".join(character for character in name if character.isprintable() or character.isspace())
     return " ".join(visible.split())[:LONGEST_NAME].rstrip()

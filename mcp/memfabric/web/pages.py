@@ -20,6 +20,8 @@ from memfabric.web.errors import Forbidden, WrongMethod, as_json, headers_of, is
 if TYPE_CHECKING:
     from jinja2 import Environment
 
+MOST_FIELDS = 20_000  # A form can have one for each folder.
+
 _FORM_LIFETIME = 3600
 
 

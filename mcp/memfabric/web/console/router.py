@@ -19,6 +19,7 @@ from memfabric.web.console.page_request import PageRequest, redirect
 from memfabric.web.console.rendering.urls import url
 from memfabric.web.errors import Forbidden
 from memfabric.web.oauth.discovery import LARGEST_FORM
+from memfabric.web.pages import MOST_FIELDS
 
 Page = Callable[[PageRequest], Response]
 Endpoint = Callable[[Request], Awaitable[Response]]
@@ -114,7 +115,7 @@ class ConsoleRouter:
         if http.method != "POST":
             return cookie, request
         self._authenticator.require_own_page(http)
-        form = await http.form(max_files=0, max_part_size=_LARGEST_FIELD)
+        form = await http.form(max_files=0, max_fields=MOST_FIELDS, max_part_size=_LARGEST_FIELD)
         # Browsers send every line end as CRLF.
         # Ticked boxes share a name, and become the lines of one value.
         values = {name: "\n".join(map(str, form.getlist(name))).replace("\r\n", "\n") for name in form}

@@ -1,6 +1,7 @@
 """Finds the client that asks for consent: one that registered, or one whose id is its document's URL."""
 
 import asyncio
+import logging
 from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -21,8 +22,24 @@ if TYPE_CHECKING:
 _MOST_REDIRECTS = 10
 _FETCH_SECONDS = 5
 _FETCHES_A_MINUTE = 60
-# What history calls the doors on the server's machine. An app chooses its name, and must not pass for one of them.
+# History gives these names to programs on the server's machine. No app may pass for one of them.
 _LOCAL_NAMES = {LOCAL.name, "cli", "library"}
+_LOOPBACK = ["http://localhost/callback", "http://127.0.0.1/callback"]  # They match on any port.
+# A vendor's firewall may refuse our host, so these copies stand in when a fetch fails.
+_BUILT_IN = [
+    Client(
+        "https://claude.ai/oauth/mcp-oauth-client-metadata",
+        "Claude",
+        ["https://claude.ai/api/mcp/auth_callback", "https://claude.com/api/mcp/auth_callback"],
+    ),
+    Client("https://claude.ai/oauth/claude-code-client-metadata", "Claude Code", _LOOPBACK),
+    Client(
+        "https://chatgpt.com/oauth/client.json", "ChatGPT", ["https://chatgpt.com/connector_platform_oauth_redirect"]
+    ),
+    Client("https://chatgpt.com/oauth/codex/client.json", "Codex", _LOOPBACK),
+]
+
+log = logging.getLogger(__name__)
 
 
 def describe_client(
@@ -37,13 +54,13 @@ def describe_client(
 
 
 def publisher(client_id: str) -> str | None:
-    """The host that vouches for a client, by serving its Client ID Metadata Document."""
+    """Return the host that vouches for a client, by serving its Client ID Metadata Document."""
     if client_id.startswith("https://") and addresses.origin_of(client_id):
         return urlsplit(client_id).hostname
     return None
 
 
-class Directory:
+class ClientFinder:
     def __init__(self, authenticator: Authenticator) -> None:
         self._authenticator = authenticator
         self._fetches = RateLimit(_FETCHES_A_MINUTE)
@@ -59,13 +76,18 @@ class Directory:
             async with asyncio.timeout(_FETCH_SECONDS):
                 document = await self._fetcher.fetch(client_id)
         except Exception as error:
-            if known:  # The copy that the owner approved outlasts an outage, or strangers using up the fetches.
-                return known
+            if not isinstance(error, TooMany):
+                cause = f"{type(error).__name__}: {error}"
+                log.warning("Could not use the client metadata from %s: %.300r", host, cause)
+            # A copy outlasts an outage, a firewall, or strangers using up the fetches.
+            if copy := known or next((client for client in _BUILT_IN if client.id == client_id), None):
+                return copy
             if isinstance(error, TooMany):
                 raise
-            # The cause goes unsaid, since it could map a private network.
+            # Only the log has the cause, since a stranger could map a private network with it.
             raise Invalid(
-                f"The app's description could not be fetched from {host}, or is not valid. Try again later."
+                f"The app's description could not be fetched from {host}, or is not valid. Try again later. "
+                "The server's log has the cause."
             ) from None
         return describe_client(client_id, document.client_name or host, document.redirect_uris)
 

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import secrets
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
@@ -15,14 +16,15 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from memfabric.auth.limits import TooMany
-from memfabric.auth.records import Challenge, Client
+from memfabric.auth.records import Challenge, Client, Connection
 from memfabric.errors import Invalid, MemFabricError, NotFound
 from memfabric.memory import Memory
 from memfabric.settings import addresses
+from memfabric.topics.replies.folders import granted
 from memfabric.web import access_form, pages
 from memfabric.web.authentication import Authenticator
 from memfabric.web.errors import Forbidden, headers_of, status_of
-from memfabric.web.oauth.clients import Directory, publisher
+from memfabric.web.oauth.clients import ClientFinder, publisher
 from memfabric.web.oauth.discovery import LARGEST_FORM
 
 Endpoint = Callable[[Request], Awaitable[Response]]
@@ -32,23 +34,25 @@ _LONGEST_STATE = 4096
 
 
 @dataclass(frozen=True)
-class Application:
+class AuthorizationRequest:
     """A client's request for access. It travels in the form, so that strangers can fill no table here."""
 
     client: Client
     challenge: Challenge
     state: str | None
     issuer: str
-    by_owner: bool = False  # The secret has been given, so the folders' names may be shown.
+    id: str
+    by_owner: bool = False  # The secret has been given, so folders and connections may be named.
 
     @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> "Application":
+    def from_dict(cls, data: dict[str, Any]) -> "AuthorizationRequest":
         return cls(
             Client(**data["client"]),
             Challenge(**data["challenge"]),
             data["state"],
             data["issuer"],
-            data.get("by_owner", False),
+            data["id"],
+            data["by_owner"],
         )
 
     def answer(self, **parameters: str) -> Response:
@@ -61,90 +65,118 @@ def routes(authenticator: Authenticator, memory: Memory) -> list[Route]:
     consent = Consent(authenticator, memory)
     return [
         Route("/authorize", _with_error_page(consent.ask), methods=["GET", "POST"], max_body_size=LARGEST_FORM),
-        Route("/consent", _with_error_page(consent.decide), methods=["POST"], max_body_size=LARGEST_FORM),
+        # Its form has a field for each folder, so it takes as large a body as any other route.
+        Route("/consent", _with_error_page(consent.decide), methods=["POST"]),
     ]
 
 
 class Consent:
     def __init__(self, authenticator: Authenticator, memory: Memory) -> None:
         self._authenticator = authenticator
+        self._grants = authenticator.grants
         self._memory = memory
-        self._directory = Directory(authenticator)
+        self._clients = ClientFinder(authenticator)
         self._signed_forms = pages.SignedForms(authenticator)
 
     async def ask(self, request: Request) -> Response:
         sent = await request.form(max_files=0) if request.method == "POST" else request.query_params
         asked = {name: str(value) for name, value in sent.items() if value}
-        client = await self._directory.find(request, asked.get("client_id", ""))
+        client = await self._clients.find(request, asked.get("client_id", ""))
         challenge = Challenge(asked.get("code_challenge", ""), _redirect(client, asked), "redirect_uri" in asked)
-        application = Application(client, challenge, asked.get("state"), self._authenticator.url(request))
-        if not (fault := _fault(asked, application.issuer)):
-            return await self._show(request, application, {})
+        authorization = AuthorizationRequest(
+            client, challenge, asked.get("state"), self._authenticator.url(request), secrets.token_urlsafe()
+        )
+        if not (fault := _fault(asked, authorization.issuer)):
+            return await self._show(request, authorization, {})
         error, description = fault
         # Anyone can register, so an unasked redirect to just anywhere would serve as a phisher's link.
         if not addresses.is_known_redirect(challenge.redirect_uri):
             raise Invalid(f"The app's request is faulty ({error}). {description}")
-        return application.answer(error=error, error_description=description)
+        return authorization.answer(error=error, error_description=description)
 
     async def decide(self, request: Request) -> Response:
-        form = {name: str(value) for name, value in (await request.form(max_files=0)).items()}
-        application = Application.from_dict(await self._signed_forms.verify(request, form.get("seal", "")))
+        sent = await request.form(max_files=0, max_fields=pages.MOST_FIELDS)
+        form = {name: str(value) for name, value in sent.items()}
+        authorization = AuthorizationRequest.from_dict(await self._signed_forms.verify(request, form.get("seal", "")))
         if form.get("decision") == "deny":
-            return application.answer(error="access_denied", error_description="The owner denied access.")
+            await run_in_threadpool(self._grants.deny, authorization.id)
+            return authorization.answer(error="access_denied", error_description="The owner denied access.")
+        if authorization.by_owner and not await run_in_threadpool(self._grants.is_consent_open, authorization.id):
+            raise Forbidden("This request has been answered already. To connect the app, start again from there.")
         try:
-            if not (application.by_owner or await self._authenticator.is_owner(request, form.get("token", "").strip())):
+            if not (
+                authorization.by_owner or await self._authenticator.is_owner(request, form.get("token", "").strip())
+            ):
                 raise Forbidden("That is not this server's token. Copy it from where you set it.")
-            if form.get("access") == "folders" and not application.by_owner:
-                return await self._show(request, replace(application, by_owner=True), form)
+            replaced = await run_in_threadpool(self._to_replace, authorization.client, form.get("replace", ""))
+            if len(replaced) > 1 or (form.get("access") == "folders" and not authorization.by_owner):
+                await run_in_threadpool(self._grants.open_consent, authorization.id)
+                form["replace"] = str(replaced[0].id) if len(replaced) == 1 else form.get("replace", "")
+                return await self._show(request, replace(authorization, by_owner=True), form)
             spaces, read_only = await run_in_threadpool(access_form.chosen, form, self._memory)
         except (Forbidden, Invalid, NotFound, TooMany) as refusal:
-            return await self._show(request, application, form, refusal)
+            return await self._show(request, authorization, form, refusal)
         code = await run_in_threadpool(
-            self._authenticator.grants.approve,
-            application.client,
-            application.challenge,
-            server=application.issuer,
+            self._grants.approve,
+            authorization.client,
+            authorization.challenge,
+            server=authorization.issuer,
             read_only=read_only,
             spaces=spaces,
-            replace=bool(form.get("replace")),
+            replaces=replaced[0].id if replaced else None,
+            consent=authorization.id,
         )
         log.info("The owner allowed a new connection.")
-        response = application.answer(code=code)
+        response = authorization.answer(code=code)
         await self._authenticator.welcome(response)
         return response
 
     async def _show(
         self,
         request: Request,
-        application: Application,
+        authorization: AuthorizationRequest,
         given: Mapping[str, str],
         refusal: Exception | None = None,
     ) -> Response:
-        redirect = application.challenge.redirect_uri
+        redirect = authorization.challenge.redirect_uri
         folders, may_replace = await run_in_threadpool(self._choices)
+        earlier = await run_in_threadpool(self._earlier, authorization.client) if authorization.by_owner else []
         return await self._signed_forms.render(
             request,
             "consent.html",
-            asdict(application),
+            asdict(authorization),
             status=status_of(refusal) if refusal else 200,
             headers=headers_of(refusal) if refusal else None,
             refusal=refusal,
             given={name: value for name, value in given.items() if name != "token"},
-            by_owner=application.by_owner,
+            by_owner=authorization.by_owner,
             has_folders=bool(folders),
-            folders=folders if application.by_owner else [],
+            folders=folders if authorization.by_owner else [],
             may_replace=may_replace,
-            server=urlsplit(application.issuer).netloc,
-            client=application.client.name,
-            publisher=publisher(application.client.id),
+            earlier=earlier,
+            granted=granted,
+            server=urlsplit(authorization.issuer).netloc,
+            client=authorization.client.name,
+            publisher=publisher(authorization.client.id),
             destination=urlsplit(redirect).hostname,
             on_this_device=addresses.is_local(redirect) or not redirect.startswith("https:"),
             familiar=addresses.is_known_redirect(redirect),
         )
 
+    def _earlier(self, client: Client) -> list[Connection]:
+        """Return the connections that may be this client's own. An app often registers anew each time."""
+        apps = [each for each in self._grants.connections() if each.client_id]
+        return [each for each in apps if each.client_id == client.id] or [
+            each for each in apps if each.name == client.name
+        ]
+
+    def _to_replace(self, client: Client, choice: str) -> list[Connection]:
+        """Return the connections that the form's choice can mean. Of several, the owner is asked for one."""
+        return [each for each in self._earlier(client) if choice in ("yes", str(each.id))]
+
     def _choices(self) -> tuple[list[str], bool]:
-        """The folders, and whether any app is connected. Which ones are is not for a stranger to learn."""
-        has_apps = any(each.client_id for each in self._authenticator.grants.connections())
+        """Return the folders, and whether any app is connected. Which ones are is not for a stranger to learn."""
+        has_apps = any(each.client_id for each in self._grants.connections())
         with suppress(MemFabricError):
             return access_form.offered(self._memory), has_apps
         return [], has_apps
