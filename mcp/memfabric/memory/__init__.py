@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import copy
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from datetime import datetime
@@ -68,16 +68,17 @@ class Memory(Reading, Writing, HistoryAndPurge, ImportAndExport):
         memory = cls(settings.data_dir, memory_dir=settings.memory_dir, timezone=settings.timezone)
         return memory.as_client(client, spaces=settings.spaces)
 
-    def as_client(self, name: str, *, read_only: bool = False, spaces: Given = None) -> Self:
+    def as_client(self, name: str, *, read_only: bool = False, spaces: Given = None, since: Mapping[str, float] | None = None) -> Self:
         """The same memory, with changes recorded under another name, or refused, or within some folders.
 
         `spaces` is a list such as `["northwind", "shared:read"]`. It narrows what this memory has, and never widens it.
         An unknown folder is refused, unless the list is a `Spaces`: a grant outlives a folder that it names.
+        `since` says when each folder was given, as a Unix time. Its history before that is hidden.
         """
         other, wanted = copy.copy(self), Spaces.parse(spaces)
         if not isinstance(spaces, Spaces):
             self.view.folders.require(wanted)
-        other.view = self.view.narrowed(_label(name), read_only=read_only, spaces=wanted)
+        other.view = self.view.narrowed(_label(name), read_only=read_only, spaces=wanted, since=since)
         return other
 
     @property

@@ -9,6 +9,7 @@ from memfabric.markdown import names
 
 OUTSIDE = "outside"  # The client of an edit that was made without MemFabric.
 
+RECORDS_ONLY = "records"  # The action of a change that stores records and touches no file. No log shows it.
 EventKind = Literal["change", "import", "sync", "capture", "undos"]
 
 
@@ -83,6 +84,7 @@ class Deleted:
 
     path: str
     change: Change
+    name_taken: bool = False  # Another file has been made under its name since.
 
     @property
     def name(self) -> str:

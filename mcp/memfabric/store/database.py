@@ -13,6 +13,9 @@ from pathlib import Path
 from memfabric.errors import NewerFormat, StorageError
 from memfabric.store import disk
 
+Migration = str | Callable[[sqlite3.Connection], None]
+
+OLDEST_SQLITE = (3, 35, 0)  # It brought `RETURNING`.
 _TIMEOUT_SECONDS = 10
 _READER_SECONDS = 2  # Only a process that is stuck in opening or closing the file keeps a reader out for long.
 
@@ -27,7 +30,7 @@ class Database:
     def __init__(
         self,
         path: Path | None,
-        migrations: Sequence[str | Callable[[sqlite3.Connection], None]],
+        migrations: Sequence[Migration],
         *,
         timeout: float = _TIMEOUT_SECONDS,
     ) -> None:
@@ -139,12 +142,7 @@ class Database:
         db.execute("PRAGMA journal_size_limit = 8000000")
         if outdated:
             with self._waiting(db, self._timeout), _transaction(db, "BEGIN IMMEDIATE"):
-                for step in self._migrations[self._version(db) :]:
-                    if callable(step):
-                        step(db)
-                    else:
-                        for statement in step.split(";"):
-                            db.execute(statement)
+                migrate(db, self._migrations[self._version(db) :])
                 db.execute(f"PRAGMA user_version = {len(self._migrations)}")
 
     def _version(self, db: sqlite3.Connection) -> int:
@@ -155,6 +153,23 @@ class Database:
                 "Upgrade MemFabric to use it."
             )
         return version
+
+
+def migrate(db: sqlite3.Connection, steps: Sequence[Migration]) -> None:
+    for step in steps:
+        if callable(step):
+            step(db)
+        else:
+            for statement in step.split(";"):
+                db.execute(statement)
+
+
+def require_recent_sqlite() -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise StorageError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and MemFabric needs 3.35 or newer. Install MemFabric "
+            "with a newer Python, as `uv tool install --managed-python` does."
+        )
 
 
 def is_damage(error: BaseException) -> bool:

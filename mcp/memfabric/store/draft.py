@@ -1,12 +1,14 @@
 """A change in the making: the files as they will be, before anything is written."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from sqlite3 import Connection
 from typing import Protocol
 
 from memfabric.errors import Conflict, Invalid, TooLarge
 from memfabric.markdown import names
 from memfabric.store.changes import Edit
 from memfabric.store.file import StoredFile
+from memfabric.store.records import Record
 from memfabric.store.limits import MAX_ARCHIVE_BYTES, MAX_TOPIC_BYTES
 
 
@@ -23,6 +25,10 @@ class Draft:
         self._files = files
         self.successors: dict[str, str] = {}  # For each path that is renamed or merged, into which.
         self.undoes: list[int] = []
+        # Sync and a restore say which records to store. For any other change, history derives them from the edits.
+        self.records: list[Record] | None = None
+        # Each is called with the change's number, in the transaction that records it.
+        self.also: list[Callable[[Connection, int], None]] = []
         self.number: int | None = None  # Set once the change is on disk, unless it changed nothing.
         self._originals: dict[str, StoredFile | None] = {}
         self._results: dict[str, StoredFile | None] = {}

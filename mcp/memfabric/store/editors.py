@@ -15,14 +15,14 @@ SAVE_SECONDS = 2.0  # How long a save is waited for.
 def wait_for_save(place: Path) -> bool:
     """Whether the file is free to be replaced, after a short wait if need be."""
     deadline = time.monotonic() + SAVE_SECONDS
-    while _is_being_saved(place):
+    while is_being_saved(place):
         if time.monotonic() > deadline:
             return False
         time.sleep(0.02)
     return True
 
 
-def _is_being_saved(place: Path) -> bool:
+def is_being_saved(place: Path) -> bool:
     try:
         status = place.lstat()
     except OSError:

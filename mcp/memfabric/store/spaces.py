@@ -1,14 +1,16 @@
 """Spaces: the folders that a connection is given, and what it may do in each."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from memfabric.errors import Invalid
 from memfabric.markdown import names
+
+T = TypeVar("T")
 
 MAIN, ALL = "", "/"  # No folder's name can be either.
 
@@ -52,10 +54,7 @@ class Spaces:
 
     def level(self, folder: str) -> Level:
         """The most specific entry decides."""
-        levels = self._levels
-        while folder not in levels and "/" in folder.strip("/"):
-            folder = folder.rpartition("/")[0]
-        return levels.get(folder) or levels.get(ALL, Level.NONE)
+        return most_specific(self._levels, folder) or Level.NONE
 
     @cached_property
     def home(self) -> str:
@@ -116,6 +115,13 @@ def _both(one: Spaces, other: Spaces) -> Spaces:
     folders = dict.fromkeys(space.folder for space in (*other.entries, *one.entries))
     both = (Space(folder, min(one.level(folder), other.level(folder))) for folder in folders)
     return Spaces(tuple(space for space in both if space.level))
+
+
+def most_specific(by_folder: Mapping[str, T], folder: str) -> T | None:
+    """Return the value for a folder, or else for the nearest one above it, or else for `ALL`."""
+    while folder not in by_folder and "/" in folder.strip("/"):
+        folder = folder.rpartition("/")[0]
+    return by_folder.get(folder, by_folder.get(ALL))
 
 
 def folder_named(spelling: str) -> str:

@@ -9,14 +9,16 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from sqlite3 import Connection
 
 from memfabric.errors import MemFabricError, StorageError, Unfinished, Unreadable
 from memfabric.markdown import names
-from memfabric.store import disk
-from memfabric.store.changes import Edit, Origin
+from memfabric.store import disk, editors
+from memfabric.store.changes import RECORDS_ONLY, Edit, Origin
+from memfabric.store.database import require_recent_sqlite
 from memfabric.store.draft import Draft, Readable
 from memfabric.store.drive import Drive
 from memfabric.store.folder import Folder
@@ -33,6 +35,7 @@ class Store:
     def __init__(
         self, data_dir: Path, memory_dir: Path | None = None, *, clock: Callable[[], float] = time.time
     ) -> None:
+        require_recent_sqlite()
         self.data_dir = data_dir
         self.clock = clock
         system = data_dir / "system"
@@ -65,6 +68,8 @@ class Store:
             yield draft
             if (edits := draft.edits()) or draft.undoes:
                 draft.number = self._commit(origin, draft, edits)
+            elif draft.records:
+                draft.number = self._commit(replace(origin, action=RECORDS_ONLY), draft, edits)
 
     def recover(self) -> None:
         """Before a read, complete any change that a killed process left. Reads go on if that fails."""
@@ -89,7 +94,10 @@ class Store:
                 files = {}
                 for path in todo[start : start + _FILES_PER_TURN]:
                     with suppress(Unreadable):
-                        files[path] = self.folder.read(path)
+                        file = self.folder.read(path)
+                        # An editor empties or moves a file in order to save it, which forgets nothing.
+                        if (file and file.text) or not editors.is_being_saved(self.folder.place(path)):
+                            files[path] = file
                 self.history.write(partial(ledger.notice, files=files, at=self.clock()))
 
     def sweep(self, leftovers: Sequence[Path]) -> None:
@@ -101,7 +109,12 @@ class Store:
     def _commit(self, origin: Origin, draft: Draft, edits: list[Edit]) -> int:
         def record(db: Connection) -> int:
             ledger.notice(db, {edit.path: draft.original(edit.path) for edit in edits}, origin.at)
-            return ledger.record(db, origin, edits, undoes=draft.undoes, successors=draft.successors)
+            number = ledger.record(
+                db, origin, edits, undoes=draft.undoes, successors=draft.successors, records=draft.records
+            )
+            for write in draft.also:
+                write(db, number)
+            return number
 
         with self._placing.staged(edits) as staged:
             number = self.history.write(record)

@@ -1,6 +1,6 @@
 """What a view may see and change, path by path."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from memfabric.errors import Invalid, ReadOnly
@@ -9,7 +9,7 @@ from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.identity import version_of
 from memfabric.store.changes import Edit
 from memfabric.store.ignoring import Ignored
-from memfabric.store.spaces import Level, Spaces
+from memfabric.store.spaces import Level, Spaces, most_specific
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class Access:
     spaces: Spaces
     read_only: bool
     _ignored: Callable[[], Ignored]
+    _grants: Sequence[Mapping[str, float]] = ()  # For each grant that it acts under, when each folder was given.
 
     @property
     def is_confined(self) -> bool:
@@ -40,6 +41,11 @@ class Access:
             return Level.NONE
         level = self.spaces.level("" if path == names.RULES else names.folder_of(path))
         return min(level, Level.READ) if self.read_only else level
+
+    def given_at(self, path: str) -> float:
+        """Return the time from which it may see a file's history. A grant does not open a folder's past."""
+        folder = "" if path == names.RULES else names.folder_of(path)
+        return max((most_specific(times, folder) or 0 for times in self._grants), default=0)
 
     def sees(self, path: str) -> bool:
         return self.level(path) >= Level.READ

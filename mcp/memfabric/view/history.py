@@ -4,16 +4,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from itertools import islice, takewhile
+from sqlite3 import Connection
 from typing import TypeVar
 
 from memfabric.errors import NotFound
 from memfabric.markdown import names
 from memfabric.store.changes import Change, Deleted, Edit, Event, Filter
-from memfabric.store.history import delta, ledger, renames
+from memfabric.store.history import delta, entries, ledger, renames
 from memfabric.store.history.log import Log
-from memfabric.store.spaces import MAIN
+from memfabric.store.spaces import MAIN, Level
+from memfabric.store.records import Record, winners
 from memfabric.store.store import Store
 from memfabric.view.access import Access
 from memfabric.view.naming import Naming
@@ -79,13 +81,13 @@ class History:
 
     def paths(self) -> list[str]:
         """Every path that history knows, deleted files included."""
-        return self._ask(lambda log: list(filter(log.sees, ledger.paths(log.db))))
+        return self._ask(lambda log: sorted({*filter(log.sees, ledger.versions(log.db)), *log.deleted_paths()}))
 
     def paths_named(self, name: str, *, among: Sequence[str] = ()) -> list[str]:
         """The paths that have had a name, though their folder be gone. An exact path stands for that file alone."""
         directory, stem = Naming(self._store.folder, self._access).locate(name)
         likely = [*self._store.folder.named(directory, stem), *[name] * names.is_rules(name)]
-        known = among or self._ask(lambda log: sorted(filter(log.sees, {*likely, *ledger.deleted_paths(log.db)})))
+        known = among or self._ask(lambda log: sorted({*filter(log.sees, likely), *log.deleted_paths()}))
         if name in known and (names.is_rules(name) or name != f"{names.fold(name)}.md"):
             return [name]
         notes = [path for path in known if stem and not names.is_rules(path)]
@@ -96,13 +98,17 @@ class History:
 
     def later_paths(self, path: str, since: int) -> list[str]:
         """What a file was renamed to or merged into after a change, in turn, for as long as it stayed in sight."""
-        return self._ask(lambda log: list(takewhile(log.sees, renames.later_paths(log.db, path, since))))
+
+        def follow(log: Log) -> list[str]:
+            return list(takewhile(log.sees, renames.later_paths(log.db, path, max(since, log.first_change(path) - 1))))
+
+        return self._ask(follow)
 
     def deleted(self, *, limit: int | None = None, offset: int = 0) -> list[Deleted]:
         def page(log: Log) -> list[Deleted]:
             found = list(log.deletions())[max(0, offset) :][:limit]
-            changes = {each.number: each for each in log.changes(Filter(numbers=[number for _, number in found]))}
-            return [Deleted(path, changes[number]) for path, number in found]
+            changes = {each.number: each for each in log.changes(Filter(numbers=[number for _, number, _ in found]))}
+            return [Deleted(path, changes[number], is_taken) for path, number, is_taken in found]
 
         return self._ask(page)
 
@@ -123,7 +129,7 @@ class History:
         """For a path that the change has touched."""
 
         def since_then(log: Log) -> tuple[str | None, list[ledger.Row]]:
-            rows = ledger.deltas(log.db, path) if log.sees(path) else ()
+            rows = ledger.deltas(log.db, path) if log.sees_edit(path, number) else ()
             return ledger.copy_of(log.db, path), list(takewhile(lambda row: row[0] >= number, rows))
 
         # A long way back takes a while, so it is gone once the database is free for other threads.
@@ -133,16 +139,52 @@ class History:
 
     def lineage(self, path: str, look: Callable[[Iterator[tuple[int, Edit]]], T], *, until: int | None = None) -> T:
         """Let `look` go through a file's edits, the newest first."""
-        return self._ask(lambda log: look(ledger.lineage(log.db, path, until=until) if log.sees(path) else iter(())))
+
+        def edits(log: Log) -> Iterator[tuple[int, Edit]]:
+            return takewhile(lambda each: log.sees_edit(path, each[0]), ledger.lineage(log.db, path, until=until))
+
+        return self._ask(lambda log: look(edits(log)))
 
     def removals(self, path: str, look: Callable[[Iterator[tuple[int, str]]], T]) -> T:
         """Let `look` go through the lines that each of a file's edits took out, the newest first. It is quick."""
 
         def removed(log: Log) -> Iterator[tuple[int, str]]:
-            deltas = ledger.deltas(log.db, path) if log.sees(path) else ()
+            deltas = takewhile(lambda row: log.sees_edit(path, row[0]), ledger.deltas(log.db, path))
             return ((number, delta.inserted(back)) for number, _, back in deltas)
 
         return self._ask(lambda log: look(removed(log)))
+
+    def first_change(self, path: str) -> int:
+        """Return the number from which this view sees a file's edits."""
+        return self._ask(lambda log: log.first_change(path))
+
+    # Entries
+
+    def holders(self, ids: Iterable[str]) -> dict[str, str]:
+        """Return the path of the file that holds each of these written ids."""
+        found = self._store.history.read(partial(entries.holders, wanted=ids))
+        return {each: path for each, path in found.items() if self._access.sees(path)}
+
+    def records(self, ids: Iterable[str] | None = None, *, after: int = 0) -> list[Record]:
+        """Return the winning records of these entries or of all, among those that were stored after a change."""
+        return self._store.history.read(lambda db: entries.records(db, ids, after=after, in_folder=self._access.spaces.level))
+
+    def acceptable(self, records: Iterable[Record]) -> list[Record]:
+        """Return those of the records that are news, and that this view may store."""
+        offered = winners(records).values()
+        ids = {record.entry_id for record in offered}
+        known = winners(self.records(ids))
+        holders = self._store.history.read(partial(entries.holders, wanted=ids))
+
+        def may_store(record: Record) -> bool:
+            if record.state == "live":
+                return self._access.spaces.level(record.folder) >= Level.APPEND
+            holder = holders.get(record.entry_id)
+            may_remove = self._access.spaces.level(record.folder) == Level.WRITE
+            return may_remove and (holder is None or self._access.may(holder))
+
+        news = (each for each in offered if each.id not in known or each.rank > known[each.id].rank)
+        return list(filter(may_store, news))
 
     def _ask(self, question: Callable[[Log], T], *, is_long: bool = False) -> T:
         # One look at the ignore file serves all the paths of a query.
@@ -150,7 +192,11 @@ class History:
         spaces = self._access.spaces
         tops = () if spaces.level(MAIN) else {folder.partition("/")[0] for folder in spaces.folders}
         with self._store.history.new_connection() if is_long else nullcontext(self._store.history) as history:
-            return history.read(lambda db: question(Log(db, sees, spaces.is_confined, tops)))
+            return history.read(lambda db: question(Log(db, sees, spaces.is_confined, self._first_changes(db), tops)))
+
+    def _first_changes(self, db: Connection) -> Callable[[str], int]:
+        first_since = cache(partial(ledger.first_since, db))
+        return cache(lambda path: first_since(self._access.given_at(path)))
 
 
 def _to_files(log: Log, wanted: Filter, paths: Iterable[str] | None) -> Filter:

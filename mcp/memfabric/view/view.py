@@ -1,6 +1,6 @@
 """The one way from an operation to files, index and history. It carries who is asking."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, tzinfo
@@ -17,7 +17,8 @@ from memfabric.search.catalog.queries import Catalog, catalog_of
 from memfabric.search.index import TIMEOUT_SECONDS, Index
 from memfabric.settings import time_zone
 from memfabric.store import disk, seen
-from memfabric.store.changes import Origin
+from memfabric.store.changes import RECORDS_ONLY, Origin
+from memfabric.store.records import Record
 from memfabric.store.draft import Draft
 from memfabric.store.rules import Rules, default_rules
 from memfabric.store.spaces import MAIN, Spaces
@@ -47,6 +48,7 @@ class View:
     read_only: bool = False
     timezone: tzinfo | None = None
     spaces: Spaces = field(default_factory=Spaces)
+    grants: tuple[Mapping[str, float], ...] = ()  # For each grant that it acts under, when each folder was given.
     _directories: dict[str, str] = field(default_factory=dict)
 
     @classmethod
@@ -61,7 +63,7 @@ class View:
 
     @cached_property
     def access(self) -> Access:
-        return Access(self.spaces, self.read_only, self.store.folder.ignoring.current)
+        return Access(self.spaces, self.read_only, self.store.folder.ignoring.current, self.grants)
 
     @cached_property
     def files(self) -> Files:
@@ -134,11 +136,12 @@ class View:
         """As the catalog stands, with the files that a draft has by now."""
         return Links(self.catalog, draft.drafted if draft else None)
 
-    def narrowed(self, client: str, *, read_only: bool, spaces: Spaces) -> Self:
+    def narrowed(self, client: str, *, read_only: bool, spaces: Spaces, since: Mapping[str, float] | None = None) -> Self:
         """Another client's view, which is never wider than this one."""
         if not (both := self.spaces.narrowed(spaces)).entries:
             raise Invalid(f"None of the spaces {spaces} was given to this connection, which has {self.spaces}.")
-        return replace(self, client=client, read_only=read_only or self.read_only, spaces=both)
+        grants = (*self.grants, since) if since else self.grants
+        return replace(self, client=client, read_only=read_only or self.read_only, spaces=both, grants=grants)
 
     def refresh(self, *, force: bool = False) -> None:
         """Take note of outside edits, unless that was done a moment ago."""
@@ -178,8 +181,15 @@ class View:
             yield draft
             for edit in draft.edits():
                 self.access.check(edit)
+            if draft.records:
+                draft.records = self.history.acceptable(draft.records)
         with suppress(MemFabricError):  # The change stands, and the next scan will find it.
             self.index.update(edit.path for edit in draft.edits())
+
+    def store_records(self, records: Iterable[Record]) -> None:
+        """Store those of the records that this view may, with no change to any file."""
+        with self.change(RECORDS_ONLY) as draft:
+            draft.records = list(records)
 
     def rules(self) -> Rules:
         """The home's rules, with the others that this view follows: the owner's or the default, and its folders'."""

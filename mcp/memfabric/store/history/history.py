@@ -13,6 +13,7 @@ from memfabric.errors import StorageError
 from memfabric.store.database import Database, is_damage
 from memfabric.store.history import ledger
 from memfabric.store.history.schema import MIGRATIONS
+from memfabric.store.history.tables import FeatureTables
 from memfabric.store.lock import Lock
 from memfabric.store.state import State
 
@@ -30,7 +31,10 @@ class History:
         self._state = state
         self._database = Database(system_dir / "history.sqlite", MIGRATIONS)
 
-    def read(self, query: Callable[[sqlite3.Connection], T]) -> T:
+    def read(self, query: Callable[[sqlite3.Connection], T], tables: FeatureTables | None = None) -> T:
+        """Run `query` on a consistent view. If it uses a feature's `tables`, those are brought up to date first."""
+        if tables and not self.read(tables.are_current):
+            self._attempt(self._database.write, tables.update)
         return self._attempt(self._database.read, query)
 
     def write(self, update: Callable[[sqlite3.Connection], T], *, durable: bool = True) -> T:

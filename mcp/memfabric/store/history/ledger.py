@@ -9,7 +9,8 @@ from memfabric.markdown.header import read_header
 from memfabric.markdown.identity import version_of
 from memfabric.store.changes import OUTSIDE, Edit, Origin
 from memfabric.store.file import StoredFile
-from memfabric.store.history import delta, renames
+from memfabric.store.history import delta, entries, renames
+from memfabric.store.records import Record
 
 Row = tuple[int, str, str]
 
@@ -23,17 +24,20 @@ def record(
     *,
     undoes: Sequence[int] = (),
     successors: Mapping[str, str] | None = None,
+    records: Iterable[Record] | None = None,
 ) -> int:
-    """Add a change, which is pending until it is marked as finished."""
+    """Add a change, which is pending until it is marked as finished. Records are derived unless they are given."""
     pending, nonce = origin.action != "edit", os.urandom(8).hex()
     number = db.execute(
         "INSERT INTO changes (at, client, action, batch, request, pending, nonce) VALUES (?, ?, ?, ?, ?, ?, ?)",
         (origin.at, origin.client, origin.action, origin.batch, origin.request, pending, nonce),
     ).lastrowid
     assert number is not None
-    for edit in list(edits) or _unaltered(db, undoes):
+    edits = list(edits)
+    for edit in edits or _unaltered(db, undoes):
         _put_edit(db, number, edit)
         put_copy(db, edit.path, edit.after)
+    entries.add_records(db, number, entries.derive_records(db, edits) if records is None else records)
     for path, successor in (successors or {}).items():
         renames.set_successor(db, number, path, successor)
     db.executemany("UPDATE changes SET undone_by = ? WHERE number = ?", [(number, each) for each in undoes])
@@ -66,7 +70,7 @@ def finish(db: Connection, number: int) -> None:
 
 def retract(db: Connection, number: int) -> None:
     """Drop the latest change, whose files are as they were."""
-    for edit in edits_of(db, number):
+    for edit in reversed(edits_of(db, number)):
         put_copy(db, edit.path, edit.before)
     db.execute("UPDATE changes SET undone_by = NULL WHERE undone_by = ?", (number,))
     db.execute("DELETE FROM changes WHERE number = ?", (number,))
@@ -79,6 +83,12 @@ def pending(db: Connection) -> int | None:
 
 def last_number(db: Connection) -> int:
     return int(db.execute("SELECT seq FROM sqlite_sequence").fetchone()[0])
+
+
+def first_since(db: Connection, at: float) -> int:
+    """Return the number after that of the last change before a time."""
+    row = db.execute("SELECT number FROM changes WHERE at < ? ORDER BY at DESC, number DESC LIMIT 1", (at,)).fetchone()
+    return row[0] + 1 if row else 0
 
 
 def skip_to(db: Connection, number: int) -> None:
@@ -157,6 +167,7 @@ def copy_of(db: Connection, path: str) -> str | None:
 
 
 def put_copy(db: Connection, path: str, text: str | None) -> None:
+    entries.set_held(db, path, text)
     if text is None:
         db.execute("DELETE FROM files WHERE path = ?", (path,))
     else:

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from memfabric.markdown import names
 from memfabric.markdown.identity import normalize
-from memfabric.store.changes import Change, Event, Filter, Touch, undo_batch
+from memfabric.store.changes import RECORDS_ONLY, Change, Event, Filter, Touch, undo_batch
 from memfabric.store.history import delta, ledger, renames
 
+_MAKE_NEW_FILES = ("remember", "reorganize", "import", "archive")  # These actions never bring a deleted file back.
 _FILES_NAMED = 5  # In an event.
 _UNDER_DIRECTORIES = (
     "SELECT change FROM json_each(?) CROSS JOIN edits ON edits.path > value || '/' AND edits.path < value || '0'"
@@ -34,6 +35,7 @@ class Log:
     db: Connection
     sees: Callable[[str], bool]
     is_confined: bool
+    first_change: Callable[[str], int]  # For a path, where the caller's grant starts. It sees no earlier edit.
     tops: Collection[str] = ()  # If all that it sees is under some folders at the top, their names. That is quicker.
 
     def changes(self, wanted: Filter, limit: int | None = None) -> list[Change]:
@@ -44,9 +46,18 @@ class Log:
         """The newest first, each at the place of its latest change."""
         return list(islice(self._events(wanted), _most(limit)))
 
+    def sees_edit(self, path: str, number: int) -> bool:
+        return self.sees(path) and number >= self.first_change(path)
+
+    def deleted_paths(self) -> set[str]:
+        """Return the paths at which the caller has seen a file deleted."""
+        rows = self.db.execute("SELECT path, change FROM edits INDEXED BY deletions WHERE kind = 'deleted'")
+        return {path for path, number in rows if self.sees_edit(path, number)}
+
     def shows_all_of(self, number: int) -> bool:
         purged = self.db.execute("SELECT purged FROM changes WHERE number = ?", (number,)).fetchone()[0]
-        return all(map(self.sees, ledger.touched(self.db, number))) and not (purged and self.is_confined)
+        paths = ledger.touched(self.db, number)
+        return all(self.sees_edit(path, number) for path in paths) and not (purged and self.is_confined)
 
     def numbers_in(self, stretches: Sequence[renames.Stretch]) -> list[int]:
         query = "SELECT change FROM edits WHERE path = ? AND change > ? AND change <= ?"
@@ -63,13 +74,20 @@ class Log:
             number for number, path, pinned in rows if self.sees(path) and (pinned is not None or names.is_rules(path))
         ]
 
-    def deletions(self) -> Iterator[tuple[str, int]]:
-        """The files that are gone, and not by a rename or a merge, each with its change. The latest first."""
+    def deletions(self) -> Iterator[tuple[str, int, bool]]:
+        """Yield each deletion that stands, the latest first: its path, its change, and whether the name is in use again.
+
+        A rename or a merge is no deletion, and neither is one that an undo or an outside edit has made good.
+        """
         rows = self.db.execute(
-            "SELECT path, change, successor FROM edits AS last WHERE kind = 'deleted' "
-            "AND change = (SELECT max(change) FROM edits WHERE path = last.path) ORDER BY change DESC, path"
+            "SELECT path, change, successor, (SELECT action FROM edits JOIN changes ON number = change "
+            "WHERE path = gone.path AND change > gone.change ORDER BY change LIMIT 1) "
+            "FROM edits AS gone WHERE kind = 'deleted' ORDER BY change DESC, path"
         )
-        return ((path, number) for path, number, into in rows if self.sees(path) and not (into and self.sees(into)))
+        for path, number, into, next_action in rows:
+            is_back = next_action not in (None, *_MAKE_NEW_FILES) or ledger.undone_by(self.db, number)
+            if self.sees_edit(path, number) and not (into and self.sees(into)) and not (next_action and is_back):
+                yield path, number, ledger.copy_of(self.db, path) is not None
 
     def clients(self) -> dict[str, datetime]:
         """Each with the time of its latest change, the latest first."""
@@ -84,11 +102,11 @@ class Log:
     def living_paths(self, *, after: int = 0, kind: str | None = None, action: str | None = None) -> list[str]:
         """Today's files that have had such an edit, the latest first."""
         rows = self.db.execute(
-            "SELECT path FROM changes JOIN edits ON change = number JOIN files USING (path) WHERE number > ? "
+            "SELECT path, max(number) FROM changes JOIN edits ON change = number JOIN files USING (path) WHERE number > ? "
             "AND kind = coalesce(?, kind) AND action = coalesce(?, action) GROUP BY path ORDER BY max(number) DESC",
             (after, kind, action),
         )
-        return [path for (path,) in rows if self.sees(path)]
+        return [path for path, number in rows if self.sees_edit(path, number)]
 
     def written_in(self, folder: str, actions: Sequence[str], except_client: str) -> Iterator[str]:
         """The files right in a folder that such changes have touched, once for each change that stands."""
@@ -102,16 +120,18 @@ class Log:
 
     def activity(self, since: float) -> list[tuple[float, int]]:
         """Each change's time, and the bytes by which it made the memory grow."""
-        query = "SELECT number, at, path, growth FROM changes LEFT JOIN edits ON change = number WHERE at >= ?"
+        query = "SELECT number, action, at, path, growth FROM changes LEFT JOIN edits ON change = number WHERE at >= ?"
         growth: Counter[tuple[int, float]] = Counter()
-        for number, at, path, grown in self.db.execute(query, (since,)):
-            if self._shows(path):
+        for number, action, at, path, grown in self.db.execute(query, (since,)):
+            if self._shows(number, action, path):
                 growth[number, at] += grown if path and not names.is_rules(path) else 0
         return [(at, grown) for (_, at), grown in growth.items()]
 
-    def _shows(self, path: str | None) -> bool:
-        """A change that a purge has left without files belongs to no folder."""
-        return self.sees(path) if path else not self.is_confined
+    def _shows(self, number: int, action: str, path: str | None) -> bool:
+        if path:
+            return self.sees_edit(path, number)
+        # A change that a purge has left without files belongs to no folder.
+        return action != RECORDS_ONLY and not self.is_confined and number >= self.first_change(names.RULES)
 
     def _rows(self, wanted: Filter) -> Iterator[_Row]:
         conditions = {
@@ -133,7 +153,8 @@ class Log:
             tuple(given.values()),
         )
         mentions = _Mentions(self.db, wanted.text) if wanted.text and wanted.text.strip() else None
-        for (number, action, batch), shown in groupby((row for row in rows if self._shows(row[3])), lambda r: r[:3]):
+        visible = (row for row in rows if self._shows(row[0], row[1], row[3]))
+        for (number, action, batch), shown in groupby(visible, lambda row: row[:3]):
             row = _Row(number, action, batch, [path for *_, path in shown if path])
             if not mentions or any(mentions.in_edit(row.number, path) for path in row.paths):
                 yield row
@@ -192,7 +213,7 @@ class Log:
         files = tuple(
             Touch(path, kind, None if pinned is None else bool(pinned), into if into and self.sees(into) else None)
             for path, kind, pinned, into in self.db.execute(query, (number,))
-            if self.sees(path)
+            if self.sees_edit(path, number)
         )
         undone_by = ledger.undone_by(self.db, number)
         if self.is_confined:  # What was purged may have been in another folder.

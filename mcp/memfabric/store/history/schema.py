@@ -93,4 +93,19 @@ MIGRATIONS = (
     CREATE INDEX pins ON edits (change) WHERE pinned IS NOT NULL
     """,
     _to_version_2,
+    """
+    CREATE TABLE features (name TEXT PRIMARY KEY, version INTEGER NOT NULL);
+    CREATE TABLE holders (id TEXT NOT NULL, path TEXT NOT NULL, is_copy INTEGER NOT NULL, UNIQUE (path, id));
+    CREATE INDEX holders_by_id ON holders (id);
+    CREATE INDEX copies ON holders (path, id) WHERE is_copy;
+    CREATE TABLE records (
+        change INTEGER NOT NULL REFERENCES changes ON DELETE CASCADE,
+        id TEXT NOT NULL,
+        folder TEXT NOT NULL,
+        counter INTEGER NOT NULL,
+        state TEXT NOT NULL
+    );
+    CREATE INDEX records_by_id ON records (id);
+    CREATE INDEX records_by_change ON records (change)
+    """,
 )
