@@ -163,3 +163,31 @@ def test_an_ignore_file_that_hides_the_home_is_named(memory, files):
     (files / ".memfabricignore").write_text("/*.md")
     assert "hides this connection's home (main)" in reply(memory, "get_status")
     assert "hidden by .memfabricignore" in reply(memory, "remember", filename="pets", content="A cat.")
+
+
+def test_the_ignore_file_knows_gits_character_classes(memory, files):
+    for name in ("2026-diary", "pets"):
+        memory.remember(name, "A fact.")
+
+    (files / ".memfabricignore").write_text("[[:digit:]]*.md\n")
+    assert names(memory) == ["pets"]
+
+    (files / ".memfabricignore").write_text("[[:punct:]]*.md\n")
+    with pytest.raises(Unreadable, match=r"\[:punct:\]"):
+        memory.list()
+
+
+def test_the_released_list_of_held_back_folders_moves_to_the_ignore_file(tmp_path):
+    Memory(tmp_path).close()
+    for folder in ("Diary [old]", "Work"):
+        (tmp_path / "memory" / folder).mkdir()
+        (tmp_path / "memory" / folder / "notes.md").write_text("A fact.\n")
+    (tmp_path / "memory/.memfabricignore").write_text("*.draft.md")
+    (tmp_path / "system/held-back.json").write_text('["Diary [old]"]')
+
+    with Memory(tmp_path) as memory:
+        assert names(memory) == ["work/notes"]
+        assert memory.include_folders("diary-old") == ["Diary [old]"]
+    with Memory(tmp_path) as memory:
+        assert names(memory) == ["diary-old/notes", "work/notes"]
+    assert (tmp_path / "memory/.memfabricignore").read_text().startswith("*.draft.md\n")

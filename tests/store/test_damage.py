@@ -144,3 +144,11 @@ def test_a_file_with_the_longest_name_can_come_and_go(ai, files):
     assert "Kyoto." in ai.list_memories()
     file.unlink()
     assert "No topics" in ai.list_memories()
+
+
+def test_an_old_sqlite_is_refused_at_the_start(tmp_path, monkeypatch):
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 34, 1))
+
+    with pytest.raises(StorageError, match=r"needs 3\.35"):
+        Memory(tmp_path / "new")
+    assert not (tmp_path / "new").exists()

@@ -4,6 +4,7 @@ import logging
 import os
 import threading
 import time
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -81,7 +82,7 @@ def _touched(store: Store, root: Path, places: set[Path]) -> tuple[set[str], boo
     """The paths of the notes among some places, and whether any other may be a folder that came, went or moved."""
     ignored, paths, of_folders = store.folder.ignoring.current(), set(), False
     for place in places - {root}:
-        directory, slash, filename = place.relative_to(root).as_posix().rpartition("/")
+        directory, slash, filename = unicodedata.normalize("NFC", place.relative_to(root).as_posix()).rpartition("/")
         if ignored.hides(directory + slash + filename):
             continue
         if (path := path_of(directory + slash, filename)) and not place.is_dir():

@@ -1,6 +1,8 @@
 """One directory of the memory dir, as it was last listed."""
 
 import re
+import unicodedata
+from itertools import filterfalse
 
 from memfabric.markdown import names
 
@@ -12,12 +14,16 @@ class Directory:
 
     def __init__(self, path: str) -> None:
         self.path = path  # Empty, or ending in a slash.
-        self.entries: set[str] = set()  # A subdirectory's ends in a slash.
+        self.entries: set[str] = set()  # In Unicode's composed form. A subdirectory's ends in a slash.
+        self.spellings: dict[str, str] = {}  # For each entry that the disk has in another form, that form.
+        self.stamp = ""  # That of the directory itself, from just before the listing.
         self.notes: dict[str, tuple[str, ...]] = {}  # Paths, by the last part of their name.
         self.subdirectories: dict[str, tuple[str, ...]] = {}  # Paths, by the last part of their folder's name.
         self.others: set[str] = set()  # The entries that are neither: attachments, links and hidden files.
 
-    def update(self, entries: set[str]) -> None:
+    def update(self, on_disk: set[str], stamp: str) -> None:
+        self.spellings = _other_forms(on_disk)
+        entries = on_disk - set(self.spellings.values()) | self.spellings.keys() if self.spellings else on_disk
         for entry in (*(self.entries - entries), *(entries - self.entries)):
             present = entry in entries
             # Most files are named as the tools name them, and a new process has thousands to get through.
@@ -31,7 +37,13 @@ class Directory:
                 self.others.add(entry)
             else:
                 self.others.discard(entry)
-        self.entries = entries
+        self.entries, self.stamp = entries, stamp
+
+
+def _other_forms(on_disk: set[str]) -> dict[str, str]:
+    """Macs have long stored `é` as two characters. If a disk has a name in both forms, each keeps its own."""
+    composed = {unicodedata.normalize("NFC", entry): entry for entry in sorted(filterfalse(str.isascii, on_disk))}
+    return {name: entry for name, entry in composed.items() if name not in on_disk}
 
 
 def _place(table: dict[str, tuple[str, ...]], name: str, path: str, present: bool) -> None:

@@ -1,5 +1,6 @@
 """The memory dir as it is on disk just now, whoever is asking. Nothing here writes."""
 
+import errno
 import os
 import stat
 import threading
@@ -39,12 +40,19 @@ class Folder:
         self._walked: set[str] = set()
 
     def place(self, path: str) -> Path:
-        return self._rules_file if path == names.RULES else self.root / path
+        """Return where a file is on the disk, or would be put."""
+        return self._rules_file if path == names.RULES else Path(self._on_disk(path))
+
+    def exists(self, path: str) -> bool:
+        """Tell whether the directory's listing has this path. Many disks would also open `Plan.md` as `plan.md`."""
+        if path == names.RULES:
+            return os.path.lexists(self._rules_file)
+        return os.path.lexists(place := self._on_disk(path)) and self._is_listed(path, place)
 
     def directories(self, folder: str) -> list[str]:
         """The paths of the directories that have a name. There may be none, or on Linux several."""
         known = self._descend(folder, self._known)
-        is_sure = known and all(os.path.isdir(f"{self.root}/{path}") for path in known)
+        is_sure = known and all(os.path.isdir(self._on_disk(path)) and self.exists(path) for path in known)
         return known if is_sure else self._descend(folder, self._listed)
 
     def named(self, directory: str, stem: str) -> list[str]:
@@ -55,7 +63,7 @@ class Folder:
 
         ignored = self.ignoring.current()
         known = among(map(self._known, self.directories(directory)))
-        if len(known) == 1 and os.path.lexists(self.place(known[0])):
+        if len(known) == 1 and self.exists(known[0]):
             return known
         return among(map(self._listed, self.directories(directory)))
 
@@ -79,12 +87,14 @@ class Folder:
     def read(self, path: str) -> StoredFile | None:
         """A file's text, or None if it is certain that there is no such file."""
         # A build reads every file twice, and pathlib would take longer than the disk.
-        place = str(self._rules_file) if path == names.RULES else f"{self.root}/{path}"
+        place = str(self._rules_file) if path == names.RULES else self._on_disk(path)
         folder, filename = os.path.split(place)
         try:
             if path != names.RULES and self._has_link(path):
                 raise Unreadable(f"{path} cannot be read: its folder is a symbolic link. Make it a real folder.")
             status = os.lstat(place)
+            if path != names.RULES and not self._is_listed(path, place):
+                return None
             if not stat.S_ISREG(status.st_mode):
                 raise Unreadable(f"{path} cannot be read: it is a link or a folder. Put the file itself in its place.")
             if status.st_size > MAX_ARCHIVE_BYTES:
@@ -96,9 +106,11 @@ class Folder:
         except FileNotFoundError:
             self.drive.require()
             if os.path.exists(f"{folder}/.{filename}{names.EVICTED}"):
-                raise Unreadable(f"{path} cannot be read: iCloud has offloaded it. Download it again.") from None
+                raise _offloaded(path) from None
             return None
         except OSError as error:
+            if error.errno == errno.EDEADLK:  # This is how macOS refuses a file that is only in the cloud.
+                raise _offloaded(path) from None
             raise Unreadable(f"{path} cannot be read: {error.strerror or error}. Check the file and retry.") from None
         except UnicodeDecodeError:
             raise Unreadable(f"{path} cannot be read: it is not UTF-8 text. Save it as UTF-8.") from None
@@ -108,7 +120,7 @@ class Folder:
 
     def is_new_or_gone(self, directory: str, entry: str) -> bool:
         """Whether an entry has become a directory, or ceased to be one, since the last scan."""
-        return (f"{directory}{entry}/" in self._walked) != os.path.isdir(f"{self.root}/{directory}{entry}")
+        return (f"{directory}{entry}/" in self._walked) != os.path.isdir(self._on_disk(directory + entry))
 
     def walk(self) -> Iterator[tuple[str, list[str], list[str]]]:
         """Each directory's path, the paths of its notes, and its other entries."""
@@ -138,12 +150,12 @@ class Folder:
                 )
             for path in notes:
                 try:
-                    scan.stamps[path] = stamp_of(os.lstat(f"{self.root}/{path}"))
+                    scan.stamps[path] = stamp_of(os.lstat(self._on_disk(path)))
                 except OSError:
                     scan.stamps[path] = ""
             for entry in others:
                 if disk.is_temporary(entry):
-                    scan.leftovers.append(self.root / directory / entry)
+                    scan.leftovers.append(self.place(directory + entry))
                 elif directory and entry == names.FOLDER_RULES:
                     scan.rules.append(directory + entry)
                 elif entry[0] != "." and (why := self._why_ignored(path := directory + entry.rstrip("/"), ignored)):
@@ -152,20 +164,39 @@ class Folder:
         return scan
 
     def _why_ignored(self, path: str, ignored: Ignored) -> str:
-        if names.can_be_shown(path):
-            why = (
-                ("it is a symbolic link, which may lead outside the memory and is not followed")
-                if os.path.isdir(f"{self.root}/{path}")
-                else ""
-            )
-        else:
+        why = ""
+        if not names.can_be_shown(path):
             why = "its name has characters that cannot be shown"
+        elif os.path.isdir(self._on_disk(path)):
+            why = "it is a symbolic link, which may lead outside the memory and is not followed"
         return "" if why and ignored.hides(f"{path}/") else why
 
     def _has_link(self, path: str) -> bool:
         """Whether a directory on the way to a file is a symbolic link, which may lead outside."""
         directory = path.removeprefix("./").rpartition("/")[0]
-        return bool(directory) and (os.path.islink(f"{self.root}/{directory}") or self._has_link(directory))
+        return bool(directory) and (os.path.islink(self._on_disk(f"{directory}/").rstrip("/")) or self._has_link(directory))
+
+    def _on_disk(self, path: str) -> str:
+        """Return a path's place, in the Unicode form that the disk has for each of its parts."""
+        place = f"{self.root}/{path}"
+        if path.isascii() or os.path.lexists(place):
+            return place
+        directory, entry = _split(path)
+        spellings = self._current(directory).spellings
+        return self._on_disk(directory) + (spellings.get(entry) or spellings.get(f"{entry}/", entry))
+
+    def _is_listed(self, path: str, place: str) -> bool:
+        """Tell whether a path that the disk opens is spelled as in the listing."""
+        inside = len(str(self.root))
+        if path.isascii() and not os.path.lexists(place[:inside] + place[inside:].swapcase()):
+            return True  # This disk tells case apart, which spares a listing.
+        while path.removeprefix("./"):
+            path, entry = _split(path)
+            spellings = {entry, f"{entry}/"}
+            # Some drives do not change a directory's time, so a name that seems to be missing is looked for again.
+            if all(spellings.isdisjoint(listing(path).entries) for listing in (self._current, self._listed)):
+                return False
+        return True
 
     def _descend(self, folder: str, listing: Callable[[str], Directory]) -> list[str]:
         found, ignored = [""], self.ignoring.current()
@@ -177,15 +208,26 @@ class Folder:
     def _known(self, path: str) -> Directory:
         return self._directories.get(path) or self._listed(path)
 
+    def _current(self, path: str) -> Directory:
+        """Return a directory's listing, which is taken again only if the directory has changed."""
+        known = self._known(path)
+        return known if known.stamp and known.stamp == self._stamp(path) else self._listed(path)
+
     def _listed(self, path: str) -> Directory:
         with self._lock:
-            directory = self._directories.get(path) or Directory(path)
-            directory.update(self._entries(path))
+            directory, stamp = self._directories.get(path) or Directory(path), self._stamp(path)
+            directory.update(self._entries(path), stamp)
             return self._directories.setdefault(path, directory)
+
+    def _stamp(self, directory: str) -> str:
+        try:
+            return stamp_of(os.stat(self._on_disk(directory)))
+        except OSError:
+            return ""
 
     def _entries(self, path: str) -> set[str]:
         try:
-            with os.scandir(f"{self.root}/{path}") as entries:
+            with os.scandir(self._on_disk(path)) as entries:
                 found = {f"{each.name}/" if each.is_dir(follow_symlinks=False) else each.name for each in entries}
         except (FileNotFoundError, NotADirectoryError):
             self.drive.require()
@@ -197,3 +239,14 @@ class Folder:
         if not path:
             self.drive.require()
         return found
+
+
+def _split(path: str) -> tuple[str, str]:
+    """Return a path's directory and its last entry. Each keeps the slash that ends a directory's path."""
+    path = path.removeprefix("./")
+    cut = path.rstrip("/").rfind("/") + 1
+    return path[:cut], path[cut:]
+
+
+def _offloaded(path: str) -> Unreadable:
+    return Unreadable(f"{path} cannot be read: iCloud has offloaded it. Choose Keep Downloaded for its folder in Finder.")

@@ -5,7 +5,6 @@ of the change, marked pending, is the point of no return: if the process dies wh
 into place, whoever next takes the lock finishes the job from that record, merged with any hand edit made since.
 """
 
-import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -24,6 +23,7 @@ from memfabric.store.drive import Drive
 from memfabric.store.folder import Folder
 from memfabric.store.history import ledger
 from memfabric.store.history.history import History
+from memfabric.store.ignoring import IGNORE_FILE
 from memfabric.store.lock import Lock
 from memfabric.store.placing import Placing, as_refusal, reason
 from memfabric.store.state import State
@@ -54,9 +54,15 @@ class Store:
             if (is_new or memory_dir is None) and not root.is_dir():
                 root.mkdir(parents=True, exist_ok=True)
                 self.folder.drive.accept()
-            self.folder.ignoring.begin(is_upgrade=not is_new or (system / "status.json").exists())
         except OSError as error:
             raise StorageError(f"{error.filename} cannot be used as a folder: {error.strerror}.") from error
+        try:
+            self.folder.ignoring.migrate(is_new=is_new and not (system / "status.json").exists())
+        except OSError as error:
+            raise StorageError(
+                f"The folders that an older MemFabric passed over cannot be put in {root / IGNORE_FILE}: "
+                f"{error.strerror}. Check that folder."
+            ) from error
 
     @contextmanager
     def change(self, origin: Origin, files: Readable) -> Iterator[Draft]:
@@ -87,7 +93,7 @@ class Store:
     def notice(self, paths: Iterable[str]) -> None:
         """Record what was done to these files outside."""
         # Deletions come last, when the files that they may have been renamed to are known.
-        todo = sorted(paths, key=lambda path: (not os.path.lexists(self.folder.place(path)), path))
+        todo = sorted(paths, key=lambda path: (not self.folder.exists(path), path))
         for start in range(0, len(todo), _FILES_PER_TURN):
             with self.lock.held(for_reader=True):
                 self._finish_pending()

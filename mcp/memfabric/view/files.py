@@ -127,7 +127,7 @@ class Files:
     def hides_anything(self) -> bool:
         """Whether a link may lead to a note that is out of sight."""
         ignored = self._folder.ignoring.current()
-        return self._access.is_confined or bool(ignored.patterns or ignored.held_back)
+        return self._access.is_confined or bool(ignored.patterns)
 
     @property
     def editor(self) -> Literal["logseq", "obsidian", ""]:
@@ -163,7 +163,7 @@ class Files:
         return place.open("rb"), status
 
     def exists(self, path: str) -> bool:
-        return self._access.sees(path) and os.path.lexists(self._folder.place(path))
+        return self._access.sees(path) and self._folder.exists(path)
 
     def put_raw(self, path: str, data: bytes) -> None:
         """Write a file that is not text, and so has no history."""

@@ -3,7 +3,7 @@
 import os
 import shlex
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from memfabric.errors import Invalid, MemFabricError, NotFound, ReadOnly, StorageError
 from memfabric.markdown import names
@@ -30,10 +30,9 @@ class Folders:
 
     def has_rules(self, folder: str) -> bool:
         """Every listing asks this of each folder that was given, so its directory is looked up only if it has moved."""
-        root = self._store.folder.root
-        if not ((directory := self._known.get(folder)) and os.path.isdir(f"{root}/{directory}")):
+        if not ((directory := self._known.get(folder)) and self._store.folder.exists(directory)):
             directory = self._known[folder] = self.directory(folder) or ""
-        return bool(directory) and os.access(f"{root}/{directory}{names.FOLDER_RULES}", os.F_OK)
+        return bool(directory) and self._store.folder.exists(directory + names.FOLDER_RULES)
 
     def named(self, spelling: str) -> str:
         """The folder that a caller means: by its whole name, or within the home. It may be an `archive`."""
@@ -95,10 +94,9 @@ class Folders:
 
     def held_back(self) -> list[str]:
         """The directories that stay ignored since an upgrade. Only a view of everything knows of them."""
-        root, ignored = self._store.folder.root, self._store.folder.ignoring.current()
-        unless_held = replace(ignored, held_back=frozenset())
-        held = () if self._access.is_confined else ignored.held_back
-        return sorted(each for each in held if (root / each).is_dir() and not unless_held.hides(f"{each}/"))
+        folder = self._store.folder
+        held = () if self._access.is_confined else folder.ignoring.current().held_back
+        return sorted(each for each in held if folder.place(each).is_dir())
 
     def include(self, spellings: Iterable[str]) -> list[str]:
         """Let in directories that were held back, and return those of them that were."""
