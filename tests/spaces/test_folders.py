@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from memfabric import Invalid, Memory, NotFound, Unreadable
+from memfabric import Conflict, Invalid, Memory, NotFound, Unreadable
 from tests.released.data import unpack
 from tests.spaces.consultant import put, reply, snapshot
 
@@ -191,3 +191,12 @@ def test_the_released_list_of_held_back_folders_moves_to_the_ignore_file(tmp_pat
     with Memory(tmp_path) as memory:
         assert names(memory) == ["diary-old/notes", "work/notes"]
     assert (tmp_path / "memory/.memfabricignore").read_text().startswith("*.draft.md\n")
+
+
+def test_two_spellings_that_differ_in_punctuation_do_not_share_a_folder(memory):
+    name = memory.create_folder("people/ann.lee@x.com")
+
+    for again in ("people/ann.lee@x.com", "People/Ann.Lee@x.com", name):
+        assert memory.create_folder(again) == name
+    with pytest.raises(Conflict, match=r"made for 'ann\.lee@x\.com'"):
+        memory.create_folder("people/ann_lee@x.com/notes")

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from memfabric import Memory, Unreadable
+from memfabric import Memory, StorageError, Unreadable
 from memfabric.errors import NewerFormat
 
 

@@ -149,3 +149,11 @@ def test_the_past_of_an_ignored_file_is_hidden(memory, files):
 def test_the_rules_have_a_past_under_their_path(memory):
     change = memory.edit_rules("is_onboarded: true", old_text="is_onboarded: false").change
     assert numbers(memory.changes(name=memory.rules().path)) == [change]
+
+
+def test_a_deleted_file_is_still_listed_when_its_name_is_used_again(memory):
+    memory.remember("car", "Drives a Volvo.")
+    change = memory.delete("car")
+    memory.remember("car", "Needs winter tyres.")
+
+    assert [(each.name, each.change.number, each.name_taken) for each in memory.deleted()] == [("car", change, True)]

@@ -68,7 +68,9 @@ class Memory(Reading, Writing, HistoryAndPurge, ImportAndExport):
         memory = cls(settings.data_dir, memory_dir=settings.memory_dir, timezone=settings.timezone)
         return memory.as_client(client, spaces=settings.spaces)
 
-    def as_client(self, name: str, *, read_only: bool = False, spaces: Given = None, since: Mapping[str, float] | None = None) -> Self:
+    def as_client(
+        self, name: str, *, read_only: bool = False, spaces: Given = None, since: Mapping[str, float] | None = None
+    ) -> Self:
         """The same memory, with changes recorded under another name, or refused, or within some folders.
 
         `spaces` is a list such as `["northwind", "shared:read"]`. It narrows what this memory has, and never widens it.

@@ -8,8 +8,8 @@ from memfabric.errors import Conflict, Invalid, TooLarge
 from memfabric.markdown import names
 from memfabric.store.changes import Edit
 from memfabric.store.file import StoredFile
-from memfabric.store.records import Record
 from memfabric.store.limits import MAX_ARCHIVE_BYTES, MAX_TOPIC_BYTES
+from memfabric.store.records import Record
 
 
 class Readable(Protocol):

@@ -174,7 +174,9 @@ class Folder:
     def _has_link(self, path: str) -> bool:
         """Whether a directory on the way to a file is a symbolic link, which may lead outside."""
         directory = path.removeprefix("./").rpartition("/")[0]
-        return bool(directory) and (os.path.islink(self._on_disk(f"{directory}/").rstrip("/")) or self._has_link(directory))
+        return bool(directory) and (
+            os.path.islink(self._on_disk(f"{directory}/").rstrip("/")) or self._has_link(directory)
+        )
 
     def _on_disk(self, path: str) -> str:
         """Return a path's place, in the Unicode form that the disk has for each of its parts."""
@@ -249,4 +251,6 @@ def _split(path: str) -> tuple[str, str]:
 
 
 def _offloaded(path: str) -> Unreadable:
-    return Unreadable(f"{path} cannot be read: iCloud has offloaded it. Choose Keep Downloaded for its folder in Finder.")
+    return Unreadable(
+        f"{path} cannot be read: iCloud has offloaded it. Choose Keep Downloaded for its folder in Finder."
+    )

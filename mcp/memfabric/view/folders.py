@@ -1,12 +1,14 @@
 """The folders, as a view shows them. Only the owner makes one."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from memfabric.errors import Invalid, MemFabricError, NotFound, ReadOnly, StorageError
+from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound, ReadOnly, StorageError
 from memfabric.markdown import names
+from memfabric.markdown.identity import normalize
 from memfabric.search.catalog.queries import catalog_of
 from memfabric.search.index import Index
 from memfabric.store.spaces import MAIN, Spaces, folder_named
@@ -58,10 +60,15 @@ class Folders:
             raise Invalid(f"A folder named {folder!r} could not be given to a connection alone. Choose another name.")
         if refusal := self._why_unusable(folder):
             raise refusal
-        directory, above = "", ""
-        for part in folder.split("/"):
+        directory, above, new = "", "", {}
+        for typed in names.parts(spelling.replace("\\", "/")):
+            part = names.fold_folder(typed)
             above = names.join(above, part)
-            directory = self.directory(above) or f"{directory}{names.new_part(part)}/"
+            if existing := self.directory(above):
+                self._check_same_spelling(above, existing, typed)
+            else:
+                new[above] = typed
+            directory = existing or f"{directory}{names.new_part(part)}/"
         if self._store.folder.ignoring.current().hides(directory):
             raise Invalid(
                 f"The folder {folder} is hidden by .memfabricignore, so it cannot be used. Take it out of that file."
@@ -70,6 +77,7 @@ class Folders:
             try:
                 with self._store.lock.held():
                     self._store.make_directory(self._store.folder.place(directory))
+                    self._store.state.set(folder_spellings=self._spellings() | new)
                 os.listdir(self._store.folder.place(directory))  # A file may be in its place.
             except OSError as error:
                 raise StorageError(f"The folder {folder} cannot be made: {error.strerror}.") from error
@@ -111,6 +119,20 @@ class Folders:
         self._index.refresh(force=True)
         return held
 
+    def _spellings(self) -> dict[str, str]:
+        """Return how each folder's own name was typed when it was made."""
+        return self._store.state.get("folder_spellings", dict) or {}
+
+    def _check_same_spelling(self, folder: str, directory: str, typed: str) -> None:
+        """Punctuation is lost in a name, so `ann.lee` and `ann_lee` would silently share a folder."""
+        name, on_disk = names.stem(folder), names.stem(directory.rstrip("/"))
+        first = self._spellings().get(folder) if on_disk == name else on_disk
+        if first and _loosely(typed) not in (name, _loosely(first)):
+            raise Conflict(
+                f"{typed.strip()!r} would be the folder {folder}, which was made for {first.strip()!r}. Choose another "
+                f"name, or give {folder} if you mean that one."
+            )
+
     def _require_owner(self) -> None:
         if not self._access.is_owner:
             raise ReadOnly("Only the owner can do this, with no spaces set.")
@@ -142,6 +164,11 @@ class Folders:
                 f"The folder {folder} is hidden by .memfabricignore, so it cannot be used. Take it out of that file."
             )
         return None
+
+
+def _loosely(spelling: str) -> str:
+    """Set aside case, Unicode form, and the difference between spaces and hyphens."""
+    return re.sub(r"[ -]+", "-", normalize(spelling))
 
 
 def held_back_message(directory: str) -> str:

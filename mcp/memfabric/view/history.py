@@ -14,8 +14,8 @@ from memfabric.markdown import names
 from memfabric.store.changes import Change, Deleted, Edit, Event, Filter
 from memfabric.store.history import delta, entries, ledger, renames
 from memfabric.store.history.log import Log
-from memfabric.store.spaces import MAIN, Level
 from memfabric.store.records import Record, winners
+from memfabric.store.spaces import MAIN, Level
 from memfabric.store.store import Store
 from memfabric.view.access import Access
 from memfabric.view.naming import Naming
@@ -167,7 +167,9 @@ class History:
 
     def records(self, ids: Iterable[str] | None = None, *, after: int = 0) -> list[Record]:
         """Return the winning records of these entries or of all, among those that were stored after a change."""
-        return self._store.history.read(lambda db: entries.records(db, ids, after=after, in_folder=self._access.spaces.level))
+        return self._store.history.read(
+            lambda db: entries.records(db, ids, after=after, in_folder=self._access.spaces.level)
+        )
 
     def acceptable(self, records: Iterable[Record]) -> list[Record]:
         """Return those of the records that are news, and that this view may store."""

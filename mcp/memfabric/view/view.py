@@ -18,8 +18,8 @@ from memfabric.search.index import TIMEOUT_SECONDS, Index
 from memfabric.settings import time_zone
 from memfabric.store import disk, seen
 from memfabric.store.changes import RECORDS_ONLY, Origin
-from memfabric.store.records import Record
 from memfabric.store.draft import Draft
+from memfabric.store.records import Record
 from memfabric.store.rules import Rules, default_rules
 from memfabric.store.spaces import MAIN, Spaces
 from memfabric.store.state import State
@@ -136,7 +136,9 @@ class View:
         """As the catalog stands, with the files that a draft has by now."""
         return Links(self.catalog, draft.drafted if draft else None)
 
-    def narrowed(self, client: str, *, read_only: bool, spaces: Spaces, since: Mapping[str, float] | None = None) -> Self:
+    def narrowed(
+        self, client: str, *, read_only: bool, spaces: Spaces, since: Mapping[str, float] | None = None
+    ) -> Self:
         """Another client's view, which is never wider than this one."""
         if not (both := self.spaces.narrowed(spaces)).entries:
             raise Invalid(f"None of the spaces {spaces} was given to this connection, which has {self.spaces}.")

@@ -127,4 +127,6 @@ def _sections(text: str) -> set[str]:
     start = Document(text).header.end
     headings = outline(text[start:], offset=start).headings
     ends = [heading.start for heading in headings[1:]] + [len(text)]
-    return {text[heading.start : end].rstrip() for heading, end in zip(headings, ends, strict=False) if heading.level == 2}
+    return {
+        text[heading.start : end].rstrip() for heading, end in zip(headings, ends, strict=False) if heading.level == 2
+    }

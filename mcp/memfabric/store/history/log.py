@@ -75,7 +75,7 @@ class Log:
         ]
 
     def deletions(self) -> Iterator[tuple[str, int, bool]]:
-        """Yield each deletion that stands, the latest first: its path, its change, and whether the name is in use again.
+        """Yield each deletion that stands, the latest first: its path, its change, and whether its name is taken.
 
         A rename or a merge is no deletion, and neither is one that an undo or an outside edit has made good.
         """
