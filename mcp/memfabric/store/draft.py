@@ -59,7 +59,8 @@ class Draft:
     def write(self, path: str, text: str) -> StoredFile:
         """Set a file's text. One that is past its limit already may shrink but not grow."""
         check_text(text)
-        file, current = StoredFile(path, text), self.get(path)
+        current = self.get(path)
+        file = StoredFile(path, text, copied=current.copied if current else frozenset())
         limit = MAX_ARCHIVE_BYTES if names.is_archived(path) else MAX_TOPIC_BYTES
         if file.size > max(limit, current.size if current else 0):
             raise TooLarge(

@@ -17,10 +17,11 @@ class StoredFile:
     text: str
     modified: float = 0.0
     stamp: str = ""
+    copied: frozenset[str] = frozenset()  # Ids in its text that another file holds, and that so count for nothing.
 
     @cached_property
     def document(self) -> Document:
-        return Document(self.text)
+        return Document(self.text, copied=self.copied)
 
     @cached_property
     def version(self) -> str:

@@ -20,8 +20,9 @@ from memfabric.store.changes import RECORDS_ONLY, Edit, Origin
 from memfabric.store.database import require_recent_sqlite
 from memfabric.store.draft import Draft, Readable
 from memfabric.store.drive import Drive
+from memfabric.store.file import StoredFile
 from memfabric.store.folder import Folder
-from memfabric.store.history import ledger
+from memfabric.store.history import entries, ledger
 from memfabric.store.history.history import History
 from memfabric.store.ignoring import IGNORE_FILE
 from memfabric.store.lock import Lock
@@ -76,6 +77,19 @@ class Store:
                 draft.number = self._commit(origin, draft, edits)
             elif draft.records:
                 draft.number = self._commit(replace(origin, action=RECORDS_ONLY), draft, edits)
+
+    def read(self, path: str) -> StoredFile | None:
+        """Return a file as it is on the disk, with the ids in it that history knows to be copies."""
+        file = self.folder.read(path)
+        if file and "^m-" in file.text and (copied := self.copies().get(path)):
+            return replace(file, copied=copied)
+        return file
+
+    def copies(self) -> dict[str, frozenset[str]]:
+        """Return, by path, the ids that were copied there. Reads go on if history cannot say."""
+        with suppress(MemFabricError):
+            return self.history.read(entries.copies)
+        return {}
 
     def recover(self) -> None:
         """Before a read, complete any change that a killed process left. Reads go on if that fails."""

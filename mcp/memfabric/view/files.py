@@ -89,7 +89,7 @@ class Files:
         return [self._access.spaces.shown(names.join(folder, each)) for each in found]
 
     def read(self, path: str) -> StoredFile | None:
-        return self._folder.read(path) if self._access.sees(path) else None
+        return self._store.read(path) if self._access.sees(path) else None
 
     def read_these(self, paths: Iterable[str]) -> Iterator[StoredFile]:
         """Those that can be read, by path."""

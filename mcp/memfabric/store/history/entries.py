@@ -2,11 +2,11 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from sqlite3 import Connection
 
 from memfabric.markdown import ids, names
-from memfabric.markdown.document import Document, outline
+from memfabric.markdown.document import Document
 from memfabric.store.changes import Edit
 from memfabric.store.records import Record, State, id_in_file, winners
 
@@ -103,19 +103,24 @@ def _applies_to(record: Record, entry: Record) -> bool:
     return record.id == entry.id or entry.entry_id in (record.id, entry.id)
 
 
-def _only_in(path: str, text: str | None, other: str | None) -> Iterator[Record]:
-    """Yield a blank record for each dated or identified entry that one text has and the other has not, as written."""
+def _only_in(path: str, text: str | None, other: str | None) -> list[Record]:
+    """Return a blank record for each dated or identified entry that one text has and the other has not, as written."""
     text, other = text or "", other or ""
     # An append is the usual change, and must not cost a reading of the whole topic.
     if other.startswith(text) and _adds_only_sections(other[len(text) :]):
-        return
+        return []
     if text.startswith(other) and _adds_only_sections(text[len(other) :]):
-        sections: Collection[str] = _sections(text[len(other) :])
+        found = _record_ids(path, text[len(other) :])
     else:
-        sections = _sections(text) - _sections(other)
-    for entry in (entry for section in sections for entry in Document(section).entries):
-        if entry.has_id or entry.date:
-            yield Record(entry.id if entry.has_id else id_in_file(entry.id, path), names.folder_of(path), 0, "live")
+        found = {each for section in _sections(text) - _sections(other) for each in _record_ids(path, section)}
+        if any("@" in each for each in found):  # A handle depends on the identical entries before it.
+            found = _record_ids(path, text) - _record_ids(path, other)
+    return [Record(each, names.folder_of(path), 0, "live") for each in sorted(found)]
+
+
+def _record_ids(path: str, text: str) -> set[str]:
+    entries = (entry for entry in Document(text).entries if entry.has_id or entry.date)
+    return {entry.id if entry.has_id else id_in_file(entry.id, path) for entry in entries}
 
 
 def _adds_only_sections(addition: str) -> bool:
@@ -124,8 +129,7 @@ def _adds_only_sections(addition: str) -> bool:
 
 def _sections(text: str) -> set[str]:
     """Cut a text at its `##` headings without parsing them."""
-    start = Document(text).header.end
-    headings = outline(text[start:], offset=start).headings
+    headings = Document(text).outline.headings
     ends = [heading.start for heading in headings[1:]] + [len(text)]
     return {
         text[heading.start : end].rstrip() for heading, end in zip(headings, ends, strict=False) if heading.level == 2

@@ -75,7 +75,7 @@ class Log:
         ]
 
     def deletions(self) -> Iterator[tuple[str, int, bool]]:
-        """Yield each deletion that stands, the latest first: its path, its change, and whether its name is taken.
+        """Yield the path and the change of each deletion, the latest first, and whether the name is taken again.
 
         A rename or a merge is no deletion, and neither is one that an undo or an outside edit has made good.
         """
