@@ -58,6 +58,7 @@ class Index:
         self._scanned_epoch: int | None = None
         self._scanned_at = 0.0
         self._scanned_files = 0
+        self._copies: dict[str, frozenset[str]] = {}
 
     def ask(
         self,
@@ -99,6 +100,7 @@ class Index:
         if scan:
             with suppress(MemFabricError):  # Reads go on when the disk is full.
                 self._tell_history(scan)
+                self.follow_copies()
                 if scan.leftovers:
                     self._store.sweep(scan.leftovers)
 
@@ -107,6 +109,14 @@ class Index:
         todo = sorted(path for path in set(paths) if not names.is_rules(path))
         for start in range(0, len(todo), _FILES_PER_TURN):
             self._cache.write(partial(self._catalogue, paths=todo[start : start + _FILES_PER_TURN]))
+
+    def follow_copies(self) -> None:
+        """Read files again in which an id has become a copy or ceased to be one, though their text is the same."""
+        copies, before = self._store.copies(), self._copies
+        if paths := {path for path, _ in copies.items() ^ before.items()}:
+            self._cache.write(partial(_drop, paths=paths))
+            self.update(paths)
+        self._copies = copies
 
     def backlog(self, *, archive: bool = True) -> int:
         """The bytes of text that a search cannot find yet."""
@@ -200,14 +210,13 @@ class Index:
     def _catalogue_one(self, db: sqlite3.Connection, path: str) -> StoredFile | None:
         is_ignored = self._store.folder.ignoring.current().hides(path)
         try:
-            file = None if is_ignored else self._store.folder.read(path)
+            file = None if is_ignored else self._store.read(path)
         except Unreadable as error:
             file = StoredFile(path, "")
             tables.put(db, file, problem=str(error))
             return file
         if file is None:
-            if file_id := tables.drop(db, path):
-                indexing.remove(db, file_id)
+            _drop(db, [path])
         elif not tables.restamp(db, file):
             tables.put(db, file)
         return file
@@ -220,7 +229,7 @@ class Index:
         ready = {}
         for due, stored in zip(todo, before, strict=True):
             with suppress(Unreadable):
-                if file := self._store.folder.read(due.path):
+                if file := self._store.read(due.path):
                     ready[due.id, file.version, stored] = _prepare(due.id, file, stored)
 
         def store(db: sqlite3.Connection) -> None:
@@ -237,6 +246,12 @@ class Index:
             _apply(db, updates)
 
         self._cache.write(store)
+
+
+def _drop(db: sqlite3.Connection, paths: Iterable[str]) -> None:
+    for path in paths:
+        if file_id := tables.drop(db, path):
+            indexing.remove(db, file_id)
 
 
 def _prepare(file_id: int, file: StoredFile, stored: indexing.Indexed) -> indexing.Update:

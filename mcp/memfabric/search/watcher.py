@@ -75,6 +75,7 @@ def _follow(store: Store, index: Index, stop: threading.Event) -> Iterator[None]
             index.update(paths)
             with suppress(MemFabricError):
                 store.notice(paths)
+                index.follow_copies()
         yield
 
 

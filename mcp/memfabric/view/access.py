@@ -1,11 +1,11 @@
 """What a view may see and change, path by path."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from memfabric.errors import Invalid, ReadOnly
 from memfabric.markdown import names
-from memfabric.markdown.document import Document, Entry
+from memfabric.markdown.document import Document
 from memfabric.markdown.identity import version_of
 from memfabric.store.changes import Edit
 from memfabric.store.ignoring import Ignored
@@ -86,10 +86,12 @@ def only_adds(edit: Edit) -> bool:
     if edit.before is None:
         return not after.header.pinned
 
-    def said(document: Document) -> list[Entry]:
+    def said(document: Document) -> list[object]:
         # An append first closes a code fence that was left open.
-        entries = document.entries[: len(before.entries)]
         fence = before.outline.open_fence
-        return [replace(entry, end=0, text=entry.text.removesuffix(fence).rstrip(), section="") for entry in entries]
+        return [
+            (entry.date, entry.label, entry.mark_fields(), entry.has_id, entry.text.removesuffix(fence).rstrip())
+            for entry in document.entries[: len(before.entries)]
+        ]
 
     return before.header == after.header and said(before) == said(after)

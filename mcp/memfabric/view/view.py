@@ -187,6 +187,7 @@ class View:
                 draft.records = self.history.acceptable(draft.records)
         with suppress(MemFabricError):  # The change stands, and the next scan will find it.
             self.index.update(edit.path for edit in draft.edits())
+            self.index.follow_copies()
 
     def store_records(self, records: Iterable[Record]) -> None:
         """Store those of the records that this view may, with no change to any file."""

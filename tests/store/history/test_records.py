@@ -54,6 +54,7 @@ def test_the_first_file_holds_an_id_until_it_gives_it_up(memory, files):
 
     shutil.copy(files / "bank.md", files / "a-copy.md")
     assert records(memory) == [] and memory.view.history.holders([pin]) == {pin: "bank.md"}
+    assert [memory.read(name).entries[0].id == pin for name in ("bank", "a-copy")] == [True, False]
 
     (files / "bank.md").write_text("# Bank\n")
     assert records(memory) == [] and memory.view.history.holders([pin]) == {pin: "a-copy.md"}

@@ -102,8 +102,9 @@ class Log:
     def living_paths(self, *, after: int = 0, kind: str | None = None, action: str | None = None) -> list[str]:
         """Today's files that have had such an edit, the latest first."""
         rows = self.db.execute(
-            "SELECT path, max(number) FROM changes JOIN edits ON change = number JOIN files USING (path) WHERE number > ? "
-            "AND kind = coalesce(?, kind) AND action = coalesce(?, action) GROUP BY path ORDER BY max(number) DESC",
+            "SELECT path, max(number) FROM changes JOIN edits ON change = number JOIN files USING (path) "
+            "WHERE number > ? AND kind = coalesce(?, kind) AND action = coalesce(?, action) "
+            "GROUP BY path ORDER BY max(number) DESC",
             (after, kind, action),
         )
         return [path for path, number in rows if self.sees_edit(path, number)]
