@@ -7,9 +7,12 @@ from pydantic import BeforeValidator, Field
 from memfabric.importing import digest_replies as digest
 from memfabric.memory import Memory
 from memfabric.tools.arguments import Arguments
-from memfabric.topics.replies import listing, reading, reorganizing, search, status, writing
+from memfabric.topics import reading
+from memfabric.topics.reorganize import outcome as reorganizing
+from memfabric.topics.replies import listing, search, status
 from memfabric.topics.replies.phrasing import prompt
 from memfabric.topics.replies.rules import rules_text
+from memfabric.topics.writing import replies as writing
 
 Page = Annotated[int, Field(ge=1, le=1_000_000)]
 

@@ -6,7 +6,7 @@ from typing import get_args
 
 from memfabric.errors import Invalid
 from memfabric.search.results import Dates, Matches, Progress
-from memfabric.topics.successors import Successors
+from memfabric.topics.provenance import Successors
 from memfabric.view.view import View
 
 

@@ -5,7 +5,7 @@ from cyclopts import Parameter
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json
 from memfabric.store.limits import MAX_ENTRY_BYTES
-from memfabric.topics.replies import writing
+from memfabric.topics.writing import replies as writing
 
 
 def command(

@@ -14,7 +14,7 @@ from memfabric.store.limits import COMFORTABLE_BYTES
 from memfabric.topics.advice.due import VAGUE_WORDS
 from memfabric.topics.advice.overlap import overlapping_files
 from memfabric.topics.advice.scope import Scope
-from memfabric.topics.quotes import entries_quoted, the_one_meant
+from memfabric.topics.lookup import entries_quoted, the_one_meant
 from memfabric.topics.results.files import FileInfo
 from memfabric.topics.results.reorganizing import Kind, TidyStep
 from memfabric.view.view import View

@@ -13,14 +13,15 @@ from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.passages import excerpt
 from memfabric.store.draft import Draft
 from memfabric.store.file import StoredFile
-from memfabric.topics import guards, undo
+from memfabric.topics import undo
 from memfabric.topics.linking import carried, keeping_links, linking_to
-from memfabric.topics.losses import losses
+from memfabric.topics.lookup import entries_quoted, the_one_meant
 from memfabric.topics.operation import Operation
-from memfabric.topics.quotes import entries_quoted, the_one_meant
 from memfabric.topics.reorganize import copies, join
 from memfabric.topics.results.reorganizing import Outcome
 from memfabric.topics.results.writing import Losses
+from memfabric.topics.writing import guards
+from memfabric.topics.writing.losses import losses
 from memfabric.view.view import View
 
 

@@ -11,11 +11,12 @@ from memfabric.markdown.identity import normalize
 from memfabric.markdown.merge import merge
 from memfabric.markdown.passages import excerpt
 from memfabric.store.file import StoredFile
-from memfabric.topics import guards, pins
-from memfabric.topics.losses import losses
-from memfabric.topics.quotes import entries_quoted
+from memfabric.topics import pins
+from memfabric.topics.lookup import entries_quoted
 from memfabric.topics.results.merging import Clash, Keep
 from memfabric.topics.results.writing import Listed, Losses, Updated
+from memfabric.topics.writing import guards
+from memfabric.topics.writing.losses import losses
 from memfabric.view.view import View
 
 Choices = Mapping[int, Keep] | None

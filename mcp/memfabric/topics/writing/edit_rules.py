@@ -13,9 +13,9 @@ from memfabric.store import rules
 from memfabric.store.draft import check_text
 from memfabric.store.file import StoredFile
 from memfabric.store.limits import PAGE_BYTES
-from memfabric.topics import guards
 from memfabric.topics.results.writing import Listed, Updated
 from memfabric.topics.rules import as_listed
+from memfabric.topics.writing import guards
 from memfabric.topics.writing.edit import Choices, as_saved, as_updated, replaced
 from memfabric.view.view import View
 

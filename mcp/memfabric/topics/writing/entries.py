@@ -6,9 +6,8 @@ from datetime import date
 from memfabric.errors import Invalid, NotFound
 from memfabric.markdown import edits
 from memfabric.markdown.document import Document, Entry
-from memfabric.topics import guards
 from memfabric.topics.results.writing import Marks, Updated
-from memfabric.topics.writing import edit
+from memfabric.topics.writing import edit, guards
 from memfabric.view.view import View
 
 

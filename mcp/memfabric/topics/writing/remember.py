@@ -10,11 +10,11 @@ from memfabric.markdown.identity import normalize, wording
 from memfabric.store.file import StoredFile
 from memfabric.store.limits import MAX_DESCRIPTION_CHARACTERS
 from memfabric.store.spaces import Level
-from memfabric.topics import guards, pins
+from memfabric.topics import pins
 from memfabric.topics.advice.close_topics import close_topics
 from memfabric.topics.advice.similar_entries import similar_entries
 from memfabric.topics.results.writing import Listed, Placed, Remembered
-from memfabric.topics.writing import echoes, supersede
+from memfabric.topics.writing import echoes, guards, supersede
 from memfabric.view.view import View
 
 

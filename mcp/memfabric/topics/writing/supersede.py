@@ -11,7 +11,7 @@ from memfabric.markdown.identity import normalize, wording
 from memfabric.markdown.passages import excerpt
 from memfabric.store.draft import Draft
 from memfabric.store.file import StoredFile
-from memfabric.topics.quotes import Quoted, closest, entries_quoted, the_one_meant
+from memfabric.topics.lookup import Quoted, closest, entries_quoted, the_one_meant
 from memfabric.view.view import View
 
 

@@ -2,8 +2,8 @@
 
 from memfabric.topics.replies.phrasing import counted, some, within
 from memfabric.topics.replies.pins import cut_pin_lines
-from memfabric.topics.replies.writing import how_to_undo, lost_lines
 from memfabric.topics.results.reorganizing import Outcome, Reorganized
+from memfabric.topics.writing.replies import how_to_undo, lost_lines
 
 
 def reorganized(result: Reorganized) -> str:
