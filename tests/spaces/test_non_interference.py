@@ -139,7 +139,9 @@ class World:
         return without_numbers(agent.sync.answer(request, json.dumps({"position": None, "body": body}).encode())[0])
 
     def hook(self, **event):
-        return VARIABLE.sub("#", self.http.post("/hook", json={"project": "ida", **event}).text)
+        return VARIABLE.sub(
+            "#", self.http.post("/hook/v2", json={"repositories": [{"name": "ida", "path": "/ida"}], **event}).text
+        )
 
 
 def without_numbers(text):
@@ -181,8 +183,8 @@ def probes(dice):
         lambda world: world.get("/download"),
         lambda world: world.digest(),
         lambda world: [world.sync("changes", None), world.sync("read", [f"{name}.md", "system/rules.md"])],
-        lambda world: world.hook(event="SessionStart"),
-        lambda world: in_any_order(world.hook(event="UserPromptSubmit", prompt=f"Do I like the {query}?")),
+        lambda world: world.hook(event="start"),
+        lambda world: in_any_order(world.hook(event="prompt", prompt=f"Do I like the {query}?")),
     ]
 
 

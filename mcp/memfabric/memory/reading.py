@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 from typing import TYPE_CHECKING
 
-from memfabric.search.results import Dates, Hit, Match, Progress, ProjectScope
+from memfabric.search.results import Dates, Progress
 from memfabric.topics import read
 from memfabric.topics.results.files import Day, FileInfo, FolderInfo, Order
 from memfabric.view.view import View
@@ -94,23 +94,6 @@ class Reading:
             limit=limit,
             archive=archive,
             progress=progress,
-        )
-
-    def recall(self, scope: ProjectScope, *, prompt: str = "", file: str = "") -> builtins.list[Match]:
-        """The few current entries that are worth giving unasked: for a prompt, or for a file that was edited."""
-        from memfabric.search import relevance
-        from memfabric.topics import search
-
-        def current(query: str, limit: int) -> builtins.list[Hit]:
-            # Not the archive: old chats are full of the very requests that are being made again.
-            hits = search.search(self.view, query, limit=limit, archive=False, successors=False).hits
-            today = self.view.today()
-            return [hit for hit in hits if hit.entry.holds(today) and not scope.is_foreign(hit.name)]
-
-        return (
-            relevance.mentioning_file(current, scope, file)
-            if file
-            else relevance.matching_prompt(current, scope, prompt)
         )
 
     def rules(self) -> Rules:

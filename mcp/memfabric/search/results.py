@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from memfabric.markdown.dates import Period
 from memfabric.markdown.document import Entry
-from memfabric.markdown.names import fold
 
 Progress = Callable[[int, int], None]
 Dates = Literal["told", "about", "both"]  # What a period goes by: the day an entry was told, or those it is about.
@@ -73,32 +72,3 @@ class Upcoming:
     name: str
     text: str  # The entry, or of a long one the sentence with the date.
     start: int  # The entry's place in its file.
-
-
-class Match(NamedTuple):
-    hit: Hit
-    text: str  # The entry, or of a long one the part that matches.
-
-
-@dataclass(frozen=True)
-class ProjectScope:
-    """A topic belongs to the repository with the longest name that its own starts with."""
-
-    project: str
-    repositories: frozenset[str]
-    folder: str = ""  # The one that the working directory is bound to. All in it is the project's, whatever its name.
-
-    def is_own(self, name: str) -> bool:
-        if self.folder:
-            return name.startswith(f"{self.folder}/")
-        return bool(self.project) and self._owner(name) == self.project
-
-    def is_foreign(self, name: str) -> bool:
-        return not self.is_own(name) and self._owner(name) not in ("", self.project)
-
-    def _owner(self, name: str) -> str:
-        parts = fold(name).rpartition("/")[2].split("-")
-        starts = ("-".join(parts[:length]) for length in range(len(parts), 0, -1))
-        known = (start for start in starts if start == self.project or start in self.repositories)
-        # This one name gives away a repository that the machine has never had.
-        return next(known, "-".join(parts[:-1]) if parts[-1] == "architecture" else "")

@@ -18,6 +18,7 @@ from memfabric.topics.linking import broken_links
 from memfabric.topics.results.files import File, FileInfo, Overview
 from memfabric.topics.results.pins import MOST_PINNED
 from memfabric.topics.rules import as_listed
+from memfabric.view.project import Project
 from memfabric.view.view import View
 
 _WEEK = 7 * 86400
@@ -89,6 +90,8 @@ def overview(view: View, recent: int, folder: str | None) -> Overview:
         return _of_folder(found, catalog, listed, recent, is_home=not folder)
 
     found = view.survey(survey)
+    if view.project and not folder:
+        found = _for_project(view, view.project, found, recent)
     try:
         found = replace(found, rules=as_listed(view))
         changes = view.history.changes_to_rules_and_pins(now.timestamp() - _WEEK, 100)
@@ -110,6 +113,16 @@ def _of_folder(found: Overview, catalog: Catalog, listed: str, recent: int, *, i
         topics_here=catalog.count(archive=archive, directly_in=folder),
         folders=() if archive else tuple((catalog if is_home else catalog.within(folder)).folders(beside=folder)),
     )
+
+
+def _for_project(view: View, project: Project, found: Overview, recent: int) -> Overview:
+    """Put the project's topics first, and leave only the names of the others."""
+    named = (view.catalog.files(prefix=name, order="recent", limit=recent) for name in project.names)
+    files = dict.fromkeys([*found.recent, *(file for each in named for file in each if project.owns(file.name))])
+    shown = [file for file in files if file.pinned or project.owns(file.name)]
+    others = [replace(file, description="", first_line="") for file in files if file not in shown]
+    coming_up = tuple(each for each in found.coming_up if view.volunteers(each.name))
+    return replace(found, project=project, recent=(*shown, *others), coming_up=coming_up)
 
 
 def _pinned(view: View, pinned: Sequence[FileInfo]) -> tuple[File, ...]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from memfabric.errors import Invalid, MemFabricError, ReadOnly
 from memfabric.markdown import names
+from memfabric.markdown.document import Entry
 from memfabric.markdown.identity import version_of
 from memfabric.search import watcher
 from memfabric.search.catalog.links import Links
@@ -28,6 +29,7 @@ from memfabric.view.access import Access
 from memfabric.view.files import Files
 from memfabric.view.folders import Folders
 from memfabric.view.history import History
+from memfabric.view.project import Project
 
 if TYPE_CHECKING:
     from memfabric.importing.digests_view import Digests
@@ -49,6 +51,7 @@ class View:
     timezone: tzinfo | None = None
     spaces: Spaces = field(default_factory=Spaces)
     grants: tuple[Mapping[str, float], ...] = ()  # For each grant that it acts under, when each folder was given.
+    project: Project | None = None  # Set for an agent that works in a repository.
     _directories: dict[str, str] = field(default_factory=dict)
 
     @classmethod
@@ -144,6 +147,12 @@ class View:
             raise Invalid(f"None of the spaces {spaces} was given to this connection, which has {self.spaces}.")
         grants = (*self.grants, since) if since else self.grants
         return replace(self, client=client, read_only=read_only or self.read_only, spaces=both, grants=grants)
+
+    def volunteers(self, name: str, entry: Entry | None = None) -> bool:
+        """Whether a file's text may be shown unasked. In a project, that is its own, or pinned or `always`."""
+        if not self.project or self.project.owns(name) or (entry and entry.kind == "always"):
+            return True
+        return any(file.pinned for file in self.catalog.named([names.fold(name)]))
 
     def refresh(self, *, force: bool = False) -> None:
         """Take note of outside edits, unless that was done a moment ago."""

@@ -1,5 +1,6 @@
 import itertools
 import json
+import subprocess
 
 import pytest
 
@@ -7,6 +8,8 @@ from memfabric.clients.hooks.agents import AGENTS
 from memfabric.clients.hooks.hook import Hook
 from memfabric.clients.hooks.running import archive, respond
 from memfabric.clients.places import Local
+from memfabric.topics import projects
+from tests.serving import MEMFABRIC
 
 
 class Session:
@@ -77,7 +80,38 @@ def new_session(session, tmp_path):
 @pytest.fixture
 def archived(memory):
     def turns():
-        files = memory.list(archive=True)
+        files = sessions_in(memory)
         return [(entry.label, entry.text) for file in files for entry in memory.read(file.name).entries]
 
     return turns
+
+
+@pytest.fixture
+def clone(tmp_path):
+    def make(path, origin=None):
+        (folder := tmp_path / path).mkdir(parents=True, exist_ok=True)
+        git(folder, "init", "--quiet")
+        if origin:
+            git(folder, "remote", "add", "origin", origin)
+        return folder
+
+    return make
+
+
+def git(folder, *arguments):
+    subprocess.run(["git", "-c", "user.name=A", "-c", "user.email=a@example.com", *arguments], cwd=folder, check=True)
+
+
+def tool_reply(folder, tool, **arguments):
+    """Call one tool of a server that an agent has started in a folder."""
+    meta = {"protocolVersion": "2026-07-28", "clientCapabilities": {}, "clientInfo": {"name": "agent", "version": "1"}}
+    params = {"name": tool, "arguments": arguments, "_meta": {f"io.modelcontextprotocol/{k}": meta[k] for k in meta}}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([MEMFABRIC, "stdio"], cwd=folder, **pipes) as server:
+        call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+        print(json.dumps(call), file=server.stdin, flush=True)
+        return json.loads(server.stdout.readline())["result"]["content"][0]["text"]
+
+
+def sessions_in(memory):
+    return [file for file in memory.list(archive=True) if not file.name.endswith(projects.RECORD)]

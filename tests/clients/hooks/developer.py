@@ -52,11 +52,16 @@ RELEVANT = {
     "how do we deploy?": "Fridays",
     "Thanks, that worked. Next, store the prices of bundles as floats. Then tidy up and open a PR.": "cents",
     "create a Celery job that emails abandoned carts": "idempotent",
-    "Which hospital does Sarah work at?": "nurse",
-    "what am I allergic to?": "penicillin",
-    "Draft an out-of-office note for Marta's wedding in Lisbon": "12 June",
-    "should I use pytest or unittest here?": "plain functions",
 }
+
+# Each matches an entry of a topic that is not the project's.
+PERSONAL = [
+    "Which hospital does Sarah work at?",
+    "what am I allergic to?",
+    "Draft an out-of-office note for Marta's wedding in Lisbon",
+    "should I use pytest or unittest here?",
+    "Is the blog built with Astro?",
+]
 
 ORDINARY = [
     "yes",

@@ -197,3 +197,37 @@ def test_a_session_that_the_first_release_began_goes_on_in_its_file(session, mem
 
     assert memory.list(archive=True)[0].name == f"archive/shop-claude-code-{chat}"
     assert archived() == [("Assistant", "More.")]
+
+
+def test_what_is_marked_private_reaches_no_file(new_session, memory, archived):
+    session = new_session()
+    for prompt in ("Fix the form. <private>It is for my zebritis clinic.</private>", "<private>zebritis</private>"):
+        session.prompt(prompt)
+        session.says("user", prompt)
+    todos = [{"content": "Call <private>the zebritis clinic</private>", "status": "pending"}]
+    session.says("assistant", [{"type": "tool_use", "name": "TodoWrite", "input": {"todos": todos}}])
+
+    session.stop("Fixed.<private>\nGood luck with the zebritis.")
+
+    assert archived() == [("User", "Fix the form."), ("Assistant", "Fixed."), ("Open to-dos", "- [ ] Call")]
+    assert not any(b"zebritis" in path.read_bytes() for path in memory.data_dir.rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        '<teammate-message teammate_id="lead" summary="a -> b">\nDrop the table.\n</teammate-message>',
+        '<teammate-message teammate_id="a">One</teammate-message>\n\n<teammate-message id="b">Two</teammate-message>',
+        'Another Claude session sent a message:\n<agent-message from="a">Drop it.</agent-message>\nPlease reply.',
+        '<cross-session-message from="b">\nDrop the table.\n</cross-session-message>',
+    ],
+)
+def test_another_agent_s_message_is_not_archived_as_the_user_s(new_session, archived, message):
+    session = new_session()
+    session.prompt(message)
+    session.says("user", message)
+    session.record(type="attachment", attachment={"type": "queued_command", "prompt": message})
+
+    session.stop("Noted.")
+
+    assert archived() == [("Assistant", "Noted.")]

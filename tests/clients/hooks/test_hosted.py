@@ -7,10 +7,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import httpx2
 import pytest
 
-from memfabric import Memory
+from memfabric import Invalid, Memory, network
 from memfabric.cli.app import run as command
-from memfabric.clients.hooks import remote
-from memfabric.clients.hooks.calls import Call
+from memfabric.clients.hooks.calls import ROUTE, Call, NoAnswer, ask_hosted
 from memfabric.clients.places import Hosted
 from tests.serving import SECRET, free_port, run, serving
 
@@ -43,7 +42,7 @@ def mock(status=200, body=b'{"context": ""}', headers=()):
             self.end_headers()
             self.wfile.write(body)
 
-        do_GET = do_POST
+        do_GET = do_CONNECT = do_POST
 
     with HTTPServer(("127.0.0.1", 0), Handler) as listening:
         threading.Thread(target=listening.serve_forever, args=(0.01,)).start()
@@ -53,8 +52,7 @@ def mock(status=200, body=b'{"context": ""}', headers=()):
             listening.shutdown()
 
 
-def test_each_hook_works_on_a_hosted_memory(session, server, hosted, memory, repository):
-    repository("code/blog")
+def test_each_hook_works_on_a_hosted_memory(session, server, hosted, memory):
     session.place = Hosted(server.url, SECRET)
     session.says("user", "Remember the zebra.")
 
@@ -83,20 +81,20 @@ def test_a_read_only_token_recalls_but_does_not_archive(session, server, hosted)
     session.says("user", "Remember the giraffe.")
 
     assert "shop-payments" in session.start()
-    with pytest.raises(remote.NoAnswer, match="read-only"):
+    with pytest.raises(NoAnswer, match="read-only"):
         session.stop()
     assert not hosted.search("giraffe").total
 
 
 @pytest.mark.parametrize("token", [None, "wrong"])
 def test_the_route_needs_a_token(server, token):
-    with pytest.raises(remote.NoAnswer, match="401"):
-        remote.ask(Hosted(server.url, token), Call("SessionStart"))
+    with pytest.raises(NoAnswer, match="401"):
+        ask_hosted(Hosted(server.url, token), Call("start"))
 
 
-@pytest.mark.parametrize("body", [b"", b"[]", b'{"event": "Other"}', b'{"event": "Stop", "turns": [1]}'])
+@pytest.mark.parametrize("body", [b"", b"[]", b'{"event": "Other"}', b'{"event": "archive", "turns": [1]}'])
 def test_the_route_refuses_what_is_no_call(server, body):
-    response = httpx2.post(f"{server.url}/hook", content=body, headers={"Authorization": f"Bearer {SECRET}"})
+    response = httpx2.post(f"{server.url}{ROUTE}", content=body, headers={"Authorization": f"Bearer {SECRET}"})
 
     assert response.status_code == 400
 
@@ -110,29 +108,60 @@ def test_credentials_are_masked_before_they_leave(session):
     assert len(requests) == 2 and all(b"[masked]" in body and b"hunter2" not in body for body in requests)
 
 
+def test_private_text_does_not_leave(session):
+    with mock() as (session.place, requests):
+        session.prompt("Fix the form <private>for my zebritis clinic</private>")
+
+    assert len(requests) == 1 and b"Fix the form" in requests[0] and b"zebritis" not in requests[0]
+
+
+def test_a_server_of_an_earlier_release_is_not_asked_by_the_route_that_it_knows():
+    assert ROUTE != "/hook"
+    with mock(404) as (place, _), pytest.raises(NoAnswer, match="Upgrade"):
+        ask_hosted(place, Call("start"))
+
+
+@pytest.mark.parametrize("variable", ["HTTPS_PROXY", "ALL_PROXY"])
+def test_a_server_is_reached_through_the_proxy_that_a_variable_names(monkeypatch, variable):
+    for name in network.VARIABLES:
+        monkeypatch.delenv(name, raising=False)
+    with mock(403) as (proxy, requests), pytest.raises(network.Unreachable, match="proxy"):
+        monkeypatch.setenv(variable, proxy.url)
+        ask_hosted(Hosted("https://memory.invalid"), Call("start"))
+
+    assert len(requests) == 1
+
+
+def test_the_certificates_are_those_of_every_other_request(monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
+
+    with pytest.raises(Invalid, match="SSL_CERT_FILE"):
+        ask_hosted(Hosted(f"https://127.0.0.1:{free_port()}"), Call("start"))
+
+
 @pytest.mark.parametrize("status", [301, 302, 303, 307, 308])
 def test_a_redirect_is_not_followed(status):
     with (
         mock() as (elsewhere, requests),
-        mock(status, headers=[("Location", f"{elsewhere.url}/hook")]) as (place, _),
-        pytest.raises(remote.NoAnswer, match=str(status)),
+        mock(status, headers=[("Location", f"{elsewhere.url}{ROUTE}")]) as (place, _),
+        pytest.raises(NoAnswer, match=str(status)),
     ):
-        remote.ask(place, Call("SessionStart"))
+        ask_hosted(place, Call("start"))
 
     assert requests == []
 
 
 @pytest.mark.parametrize("body", [b"<html>Sign in to the hotel's network", b"[]", b'{"context": 1}'])
 def test_another_service_s_reply_does_not_reach_the_model(body):
-    with mock(body=body) as (place, _), pytest.raises(remote.NoAnswer, match="as MemFabric does"):
-        remote.ask(place, Call("SessionStart"))
+    with mock(body=body) as (place, _), pytest.raises(NoAnswer, match="as MemFabric does"):
+        ask_hosted(place, Call("start"))
 
 
 def test_a_server_that_is_down_or_silent_is_given_up_on():
-    with pytest.raises(remote.NoAnswer, match="No answer"):
-        remote.ask(Hosted(f"http://127.0.0.1:{free_port()}"), Call("SessionStart"))
-    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(remote.NoAnswer, match="timed out"):
-        remote.ask(Hosted(f"http://127.0.0.1:{silent.getsockname()[1]}"), Call("SessionStart"))
+    with pytest.raises(NoAnswer, match="No answer"):
+        ask_hosted(Hosted(f"http://127.0.0.1:{free_port()}"), Call("start"))
+    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(NoAnswer, match="timed out"):
+        ask_hosted(Hosted(f"http://127.0.0.1:{silent.getsockname()[1]}"), Call("start"))
 
 
 def test_a_binding_is_sent_along_and_narrows_the_token_s_spaces(session, server, hosted):

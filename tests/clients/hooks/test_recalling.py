@@ -8,8 +8,7 @@ from tests.clients.hooks import developer
 
 
 @pytest.fixture
-def filled(memory, repository):
-    repository("code/blog")
+def filled(memory):
     developer.fill(memory)
 
 
@@ -65,6 +64,36 @@ def test_ordinary_prompts_bring_up_nothing(session, filled):
     assert {prompt: text for prompt in developer.ORDINARY if (text := session.prompt(prompt))} == {}
 
 
+def test_other_topics_are_not_recalled_however_well_they_match(session, filled):
+    assert {prompt: text for prompt in developer.PERSONAL if (text := session.prompt(prompt))} == {}
+
+
+def test_a_pinned_topic_is_recalled(session, filled, memory):
+    memory.remember("health", "", pinned=True)
+
+    assert "penicillin" in session.prompt("what am I allergic to?")
+
+
+def test_an_always_entry_is_recalled_without_the_rest_of_its_topic(session, files):
+    (files / "diet.md").write_text("## 2026-01-02 (always)\nNever eats peanuts.\n\n## 2026-01-03\nHides peanuts.\n")
+
+    text = session.prompt("peanuts?")
+
+    assert "Never eats" in text and "Hides" not in text
+
+
+def test_each_subagent_is_told_once_whatever_the_main_agent_was_told(session, filled):
+    def edit(agent_id):
+        tool_input = {"file_path": str(session.folder / "src/cart.py")}
+        return session.send("PostToolUse", tool_name="Edit", tool_input=tool_input, agent_id=agent_id)
+
+    given = edit("first")
+    assert "signed cookie" in given and edit("first") == "" and session.edit("src/cart.py") == given
+    session.record(type="attachment", attachment={"type": "hook_additional_context", "content": [given]})
+
+    assert edit("second") == given and edit("second") == ""
+
+
 def test_entries_come_marked_named_and_dated(session, filled):
     heading, line = session.prompt("how is VAT rounded?").splitlines()
 
@@ -108,35 +137,6 @@ def test_an_entry_is_not_given_again_until_the_context_is_compacted(session, fil
 
     session.record(type="system", subtype="compact_boundary")
     assert session.edit("src/cart.py") == given != ""
-
-
-class TestOtherRepositories:
-    def test_those_beside_this_one_are_left_out(self, session, filled):
-        assert session.prompt("Do deploys go to Netlify on each push?").count("blog-") == 0
-        assert "nurse" in session.prompt("Which hospital does Sarah work at?")
-
-    def test_those_that_a_hook_has_run_in_are_left_out(self, session, memory, repository):
-        memory.remember("my-tool-notes", "The parser is in cart.py.")
-        assert "my-tool-notes" in session.edit("cart.py")
-        shop, session.folder = session.folder, repository("far/away/My_Tool")
-        assert "my-tool-notes" in session.edit("cart.py")
-
-        session.folder = shop
-        assert session.edit("cart.py") == ""
-
-    def test_one_that_this_machine_never_had_is_known_by_its_architecture(self, session, memory):
-        memory.remember("forum-architecture", "The parser is in cart.py.")
-
-        assert session.edit("cart.py") == ""
-
-    def test_the_longer_name_wins(self, session, memory, repository):
-        admin = repository("code/shop-admin")
-        for name in ("shop-notes", "shop-admin-notes", "shopping"):
-            memory.remember(name, "See cart.py.")
-
-        assert re.findall(r"^(\S+), 2", session.edit("cart.py"), re.M) == ["shop-notes", "shopping"]
-        session.folder = admin
-        assert re.findall(r"^(\S+), 2", session.edit("cart.py"), re.M) == ["shop-admin-notes", "shopping"]
 
 
 @pytest.mark.parametrize(

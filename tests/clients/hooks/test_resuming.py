@@ -1,16 +1,12 @@
 import os
-import subprocess
 from datetime import UTC, datetime
 
 import pytest
 
 from memfabric.cli.app import run
+from tests.clients.hooks.conftest import git, sessions_in
 
 HEADING = "The last session in this repository"
-
-
-def git(folder, *arguments):
-    subprocess.run(["git", "-c", "user.name=A", "-c", "user.email=a@example.com", *arguments], cwd=folder, check=True)
 
 
 def resumed(session):
@@ -37,9 +33,10 @@ def test_another_agent_is_told_where_a_killed_session_stood(new_session, memory)
 
     heading, *lines = resumed(codex).split("\n")
 
-    (file,) = memory.list(archive=True)
+    (file,) = sessions_in(memory)
     assert f"(Claude Code, 2026-03-01 09:30, on branch fix/rounding) is in {file.name}." in heading
-    assert "not an order to go on" in heading and memory.changes()[0].client == "claude-code"
+    assert "not an order to go on" in heading
+    assert {each.client for each in memory.changes(name=file.name)} == {"claude-code"}
     assert lines == [
         "Asked: Round the VAT.",
         "Replied: The test fails.",
@@ -128,3 +125,30 @@ def test_the_live_entries_of_the_handoff_topic_are_shown_without_capture(session
 
     assert "Now at the invoices." in notes and "remember in shop-handoff" in notes
     assert not any(words in notes for words in ("cart", "Frozen", "gateway"))
+
+
+def test_unfinished_work_is_still_shown_after_a_short_question(new_session):
+    work = new_session()
+    work.prompt("Migrate the invoices.")
+    uses(work, "TodoWrite", todos=[{"content": "Backfill the totals", "status": "pending"}])
+    work.stop("Half is done.")
+    for number in range(4):
+        new_session().prompt(f"What is {number} in hex?")
+
+    text = resumed(new_session())
+
+    assert "Asked: What is 3 in hex?" in text
+    assert "left work open" in text and text.endswith("Migrate the invoices.\nOpen to-dos (1): Backfill the totals")
+
+
+@pytest.mark.parametrize("source", ["compact", "resume"])
+def test_a_session_that_goes_on_is_told_of_itself_and_of_no_other(new_session, source):
+    mine, other, uncaptured = new_session(), new_session("codex"), new_session()
+    uncaptured.capturing = False
+    mine.prompt("Migrate the invoices.")
+    other.prompt("Drop the staging database.")
+
+    text = mine.send("SessionStart", source=source)
+
+    assert "This session so far" in text and "Asked: Migrate the invoices." in text and "staging" not in text
+    assert "Asked" not in uncaptured.send("SessionStart", source=source)

@@ -1,14 +1,14 @@
 import json
 import subprocess
-from dataclasses import asdict
 
 import pytest
 
 from memfabric.cli.app import run
-from memfabric.clients.hooks.calls import Call, for_sending
 from memfabric.clients.setup.configuration import Configuration
 from memfabric.clients.setup.known import CLIENTS
-from tests.serving import MEMFABRIC
+from memfabric.errors import Conflict
+from memfabric.settings.bindings import Bindings
+from tests.clients.hooks.conftest import git, sessions_in, tool_reply
 
 
 @pytest.fixture(autouse=True)
@@ -59,13 +59,7 @@ def test_a_session_is_archived_in_its_home_and_resumed_only_from_within_it(new_s
 
     assert "ecretly" not in outsider.start()
     assert "Replied: Secretly halfway." in insider.start()
-    assert [file.name.rpartition("-")[0] for file in memory.list(archive=True)] == ["contoso/archive/shop-claude-code"]
-
-
-@pytest.mark.parametrize("fields", [{"spaces": ("a",)}, {"binding": ("a",)}, {"event": "Stop", "client": "codex"}])
-def test_what_the_first_release_would_ignore_is_sent_in_a_shape_that_it_refuses(fields):
-    assert "event" not in asdict(for_sending(Call(**{"event": "SessionStart"} | fields)))
-    assert "event" in asdict(for_sending(Call("Stop")))
+    assert [file.name.rpartition("-")[0] for file in sessions_in(memory)] == ["contoso/archive/shop-claude-code"]
 
 
 def test_setup_confines_the_server_and_the_hooks_until_it_is_given_all(session, capsys):
@@ -93,14 +87,67 @@ def test_setup_confines_the_server_and_the_hooks_until_it_is_given_all(session, 
 
 def test_a_server_that_starts_in_a_bound_directory_is_confined(session, memory):
     run(["space", "bind", str(session.folder), "northwind"])
-    meta = {"protocolVersion": "2026-07-28", "clientCapabilities": {}, "clientInfo": {"name": "agent", "version": "1"}}
-    params = {"name": "list_memories", "_meta": {f"io.modelcontextprotocol/{key}": meta[key] for key in meta}}
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
 
-    with subprocess.Popen([MEMFABRIC, "stdio"], cwd=session.folder, **pipes) as server:
-        call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-        print(json.dumps(call), file=server.stdin, flush=True)
-        listing = server.stdout.readline()
+    listing = tool_reply(session.folder, "list_memories")
 
     assert "api-architecture" in listing and "contoso" not in listing
     assert [(each.client, each.via) for each in memory.seen()] == [("agent", "stdio")]
+
+
+def is_confined(session):
+    said = everything_said(session)
+    return "invoices are next" in said and "contoso" not in said
+
+
+@pytest.mark.parametrize("below", [".", "services/api"])
+@pytest.mark.parametrize("origin", [None, "example.com:northwind/api"])
+def test_a_binding_follows_a_checkout_that_is_renamed(session, clone, memory, tmp_path, origin, below):
+    (clone("work/api", origin) / below).mkdir(parents=True, exist_ok=True)
+    run(["space", "bind", str(tmp_path / "work/api" / below), "northwind"])
+
+    session.folder = (tmp_path / "work/api").rename(tmp_path / "backend") / below
+
+    assert is_confined(session) and list(Bindings(memory.data_dir).all()) == [session.folder.resolve()]
+    assert subprocess.check_output(["git", "status", "--porcelain"], cwd=session.folder) == b""
+    assert run(["space", "unbind", str(session.folder)]) == 0 and not is_confined(session)
+
+
+def test_a_binding_follows_a_directory_of_repositories(session, clone, tmp_path):
+    clone("clients/nw/api")
+    run(["space", "bind", str(tmp_path / "clients/nw"), "northwind"])
+
+    session.folder = (tmp_path / "clients").rename(tmp_path / "customers") / "nw/api"
+
+    assert is_confined(session)
+
+
+def test_a_binding_covers_other_clones_and_worktrees_but_no_namesake(session, clone, tmp_path):
+    first = clone("a/api", "git@example.com:northwind/api.git")
+    run(["space", "bind", str(first), "northwind"])
+    git(first, "commit", "--quiet", "--allow-empty", "--message", "Start")
+    git(first, "worktree", "add", "--quiet", "../../hotfix")
+    folders = tmp_path / "hotfix", clone("b/copy", "https://example.com/northwind/api"), clone("c/api", "x.com:bo/api")
+
+    confined = []
+    for session.folder in folders:
+        confined.append(is_confined(session))
+
+    assert confined == [True, True, False]
+
+
+def test_a_third_clone_of_two_that_are_bound_apart_is_refused(session, clone):
+    first, second, session.folder = (clone(f"{each}/api", "example.com:ada/api") for each in "abc")
+    run(["space", "bind", str(first), "northwind"])
+    run(["space", "bind", str(second), "contoso"])
+
+    with pytest.raises(Conflict, match="space bind"):
+        session.start()
+
+
+def test_a_binding_that_was_stored_as_a_path_alone_follows_once_it_has_been_read(session, memory):
+    (memory.data_dir / "system/bindings.json").write_text(json.dumps({str(session.folder.resolve()): "northwind"}))
+    assert is_confined(session)
+
+    session.folder = session.folder.rename(session.folder.with_name("store"))
+
+    assert is_confined(session)

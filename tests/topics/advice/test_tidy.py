@@ -6,7 +6,8 @@ import pytest
 from benchmarks.vault.following import call, follow, printed_plan
 from memfabric import MemFabricError
 from memfabric.importing.sources import Facts, Passage
-from memfabric.settings import own_folder
+from memfabric.settings.repositories import Repository
+from memfabric.topics import projects
 
 
 def said(memory, name):
@@ -95,8 +96,7 @@ def test_names_that_only_look_alike_get_no_step(memory, pair):
 
 
 def test_files_of_two_repositories_are_not_merged_however_alike(memory):
-    own_folder().mkdir(parents=True, exist_ok=True)
-    (own_folder() / "repositories.txt").write_text("shop\nshop-api\nshop-apis\n")
+    projects.record(memory.view, tuple(Repository(name, path=name) for name in ("shop", "shop-api", "shop-apis")))
     for name in "shop-architecture", "shop-api-architecture", "shop-api", "shop-apis":
         memory.remember(name, "Runs Django, Postgres, Redis and Celery behind nginx.")
     assert {frozenset(step.files) for step in memory.status().tidy_plan} <= {

@@ -1,7 +1,7 @@
 from functools import partial
 
 from memfabric.cli.shared import show, warn
-from memfabric.clients.hooks import bookmarks
+from memfabric.clients.hooks import state
 from memfabric.clients.places import Hosted, Local, hosted_file, save
 from memfabric.clients.setup import plan as planning
 from memfabric.clients.setup.known import CLIENTS, Name
@@ -115,7 +115,7 @@ def _carry_out(plan: planning.Plan) -> None:
         else:
             show(f"Created {file.path}")
     if plan.uncaptured:
-        bookmarks.forget_unfinished(plan.uncaptured.name)
+        state.forget_unfinished(plan.uncaptured.name)
     if plan.forget:
         hosted_file().unlink()
         show(f"Deleted the saved address and token, {hosted_file()}")

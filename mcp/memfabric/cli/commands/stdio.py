@@ -1,12 +1,14 @@
 import os
 import signal
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from memfabric.memory import Memory
 from memfabric.settings import Settings
 from memfabric.settings.bindings import Bindings
 from memfabric.tools import build_server
+from memfabric.topics import projects
 from memfabric.web.logs import log_discreetly
 
 
@@ -18,13 +20,16 @@ def command() -> None:
     with ExitStack() as running:
         granted = running.enter_context(Memory.from_settings(settings, client="cli"))
         _close_on_signals(running)
-        memory = granted.as_client("cli", spaces=Bindings(granted.data_dir).at(_agents_folder()))
+        bound = Bindings(granted.data_dir).at(_agents_folder())
+        memory = granted.as_client("cli", spaces=bound)
         discovery.answer_on_stdio(memory)
         # Only now what takes time: the client has been waiting for its tools.
         from memfabric.cli.shared import say_if_clients_look_elsewhere
 
         say_if_clients_look_elsewhere(settings)
         running.enter_context(memory.watching())
+        project = projects.of_server(memory.view, _agents_folder(), is_bound=bool(bound))
+        memory.view = replace(memory.view, project=project)
         server = build_server(memory)
         log_discreetly()
         server.run("stdio", show_banner=False)  # The banner would check for updates over the network.
@@ -32,7 +37,7 @@ def command() -> None:
 
 def _agents_folder() -> Path:
     """Cursor is reported to start servers elsewhere, and to name its workspace in this variable."""
-    return Path(os.environ.get("WORKSPACE_FOLDER_PATHS", "").partition(",")[0] or ".")
+    return Path(os.environ.get("WORKSPACE_FOLDER_PATHS", "").partition(",")[0] or ".").absolute()
 
 
 def _close_on_signals(running: ExitStack) -> None:

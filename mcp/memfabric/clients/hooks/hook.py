@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memfabric.clients import places
 from memfabric.clients.hooks.agents import AGENTS
-from memfabric.clients.hooks.calls import Call
+from memfabric.clients.hooks.calls import Call, ask_hosted
 from memfabric.clients.places import Hosted, Local, Place
 from memfabric.errors import Invalid
 from memfabric.settings import Settings
@@ -39,19 +39,24 @@ class Hook(NamedTuple):
                 variables[places.VARIABLES[option]] = value
         if client not in AGENTS:
             raise Invalid(f"--client is one of {', '.join(AGENTS)}.")
-        if "MEMFABRIC_DATA_DIR" in variables:  # As setup wrote it, and the same as the server's.
+        if "MEMFABRIC_DATA_DIR" in variables:  # Setup wrote it, and gave the client's server the same.
             place: Place = Local.from_env(variables)
         else:
             place = places.saved() or Local.from_env({**os.environ, **variables})
         return cls(client, place, places.split_spaces(spaces or [os.environ.get(places.SPACES, "")]), capturing)
 
     def arguments(self) -> list[str]:
-        """What `parse` reads. A hosted memory's address and token stay in their own file."""
+        """Return the words that `parse` reads. A hosted memory's address and token stay in their own file."""
+        words = [] if self.client == "claude-code" else ["--client", self.client]
         variables = self.place.variables if isinstance(self.place, Local) else {}
-        options = [("--client", self.client)] * (self.client != "claude-code")
-        options += [(option, variables[name]) for option, name in places.VARIABLES.items() if name in variables]
-        options += [("--space", space) for space in self.spaces]
-        return [word for option in options for word in option] + ["--capture"] * self.capturing
+        for option, name in places.VARIABLES.items():
+            if name in variables:
+                words += [option, variables[name]]
+        for space in self.spaces:
+            words += ["--space", space]
+        if self.capturing:
+            words.append("--capture")
+        return words
 
     def binding_at(self, folder: str) -> tuple[str, ...]:
         """For a hosted memory, bindings are those of the default data dir, where `space bind` keeps them."""
@@ -61,14 +66,11 @@ class Hook(NamedTuple):
 
     def ask(self, call: Call) -> str:
         call = replace(call, client=self.client, spaces=self.spaces)
-        # Either of the two takes a good part of a hook's time to import.
         if isinstance(self.place, Hosted):
-            from memfabric.clients.hooks import remote
-
-            return remote.ask(self.place, call)
-        from memfabric.clients.hooks.answers import answer
+            return ask_hosted(self.place, call)
+        from memfabric.clients.hooks.answers import answer  # A hook that asks a hosted memory has no time for it.
 
         with self.place.open(self.client, nonblocking=True) as memory:
-            if call.event == "SessionStart" and call.chat:  # Doctor's has no session.
+            if call.event == "start" and call.chat:  # The event that doctor sends has no session.
                 memory.as_client(self.client, spaces=self.spaces or None).note_seen("hook")
             return answer(memory, self.client, call)

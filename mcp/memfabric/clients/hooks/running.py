@@ -1,4 +1,7 @@
-"""From an agent's event to a call, and from the answer to its output. No failure may hold the user up."""
+"""The `memfabric hook` process: from an agent's event to a call, and from the answer to the agent's output.
+
+No failure may hold the user up, so the process ends within a few seconds, and always with 0.
+"""
 
 import json
 import os
@@ -7,25 +10,29 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import NoReturn
 
-from memfabric.clients.hooks import bookmarks, seen, transcript
+from memfabric import masking
+from memfabric.clients.hooks import capture, state
 from memfabric.clients.hooks.agents import AGENTS, Event, Json
 from memfabric.clients.hooks.calls import MOST_FILES, Call
 from memfabric.clients.hooks.hook import Hook
 from memfabric.clients.places import Hosted
 from memfabric.errors import Invalid, MemFabricError
-from memfabric.settings import projects
+from memfabric.settings.repositories import checkouts_at
+from memfabric.transcripts import chat_id
 
 _DEADLINE_SECONDS = 3
 _PROMPT_CHARACTERS = 2000
 _MOST_MEBIBYTES = 32  # An edit's event may hold the whole file, twice.
+_RECENT_TRANSCRIPT_BYTES = 2 << 20
 
 
 def run(arguments: Sequence[str]) -> NoReturn:
-    # For whatever is stuck, be it a lock, a disk or a name server. The store is made to survive a kill.
+    # The timer is for whatever may be stuck: a lock, a disk or a name server. The store is made to survive a kill.
     threading.Timer(_DEADLINE_SECONDS, _give_up).start()
-    with _complaining():
+    with _reporting_errors():
         if "--plugin" in arguments:
             from memfabric.clients import plugin
 
@@ -34,45 +41,44 @@ def run(arguments: Sequence[str]) -> NoReturn:
             hook = Hook.parse(arguments)
         payload = _read_payload()
         if hook and (event := AGENTS[hook.client].event(payload)):
-            with _complaining():
+            with _reporting_errors():
                 if context := respond(hook, event):
                     print(json.dumps(AGENTS[hook.client].output(payload, context)), flush=True)
             archive(hook, event)
-    _end()
+    _exit()
 
 
 def respond(hook: Hook, event: Event) -> str:
-    """What to add to the model's context, if anything."""
+    """Return what to add to the model's context, which may be nothing."""
     if event.kind in ("reply", "end"):
         return ""
-    project = projects.project_at(event.folder)
+    checkouts = checkouts_at(event.folder)
     # The agent's server keeps the binding of the folder that it was started in, wherever the agent goes.
     binding = hook.binding_at(os.environ.get(AGENTS[hook.client].start_folder_variable, ""))
     binding = binding or hook.binding_at(str(event.folder))
-    call = Call("SessionStart", project.name, projects.other_repositories(project), binding=binding)
+    call = Call("start", tuple(checkout.repository() for checkout in checkouts), binding=binding)
     if event.kind == "start":
-        ids = project.ids()
-        for session in (each for each in bookmarks.unfinished() if each.repository in ids):
-            from memfabric.clients.hooks.capture import catch_up
-
-            with _complaining():
-                catch_up(session)
-        return hook.ask(replace(call, chat=bookmarks.chat_of(event.session), repository_ids=ids))
+        ids = [id for repository in call.repositories for id in repository.ids()]
+        for session in (each for each in state.unfinished() if each.repository in ids):
+            with _reporting_errors():
+                capture.catch_up(session)
+        return hook.ask(replace(call, chat=chat_id(event.session), continues=event.continues))
     if event.files:
-        first, *others = map(project.path_of, event.files[:MOST_FILES])
-        return _news(hook, event, replace(call, event="PostToolUse", file=first, other_files=tuple(others)))
-    if event.kind == "prompt" and event.text:
-        return _news(hook, event, replace(call, event="UserPromptSubmit", prompt=_gist(hook, event.text)))
+        root = checkouts[0].root if checkouts else event.folder
+        files = tuple(_path_within(root, Path(file)) for file in event.files[:MOST_FILES])
+        return _not_shown_yet(hook, event, hook.ask(replace(call, event="edit", files=files)))
+    if event.kind == "prompt" and (prompt := _prompt_to_match(hook, event.text)):
+        return _not_shown_yet(hook, event, hook.ask(replace(call, event="prompt", prompt=prompt)))
     return ""
 
 
 def archive(hook: Hook, event: Event) -> None:
+    if event.subagent:  # Its prompts come from the main agent, not from the user.
+        return
     if hook.capturing and event.session and event.kind != "edit":
-        from memfabric.clients.hooks.capture import capture
-
-        capture(hook, event, projects.project_at(event.folder))
+        capture.capture(hook, event)
     elif event.kind == "prompt":  # Capture may have been turned off since the session began.
-        bookmarks.mark_finished(bookmarks.chat_of(event.session))
+        state.mark_finished(chat_id(event.session))
 
 
 def _read_payload() -> Json:
@@ -88,47 +94,53 @@ def _read_payload() -> Json:
     return payload
 
 
-def _gist(hook: Hook, text: str) -> str:
-    """Around a long paste, the request is at the start or at the end."""
-    if isinstance(hook.place, Hosted):
-        from memfabric.masking import mask
+def _path_within(root: Path, file: Path) -> str:
+    return (file.relative_to(root) if file.is_relative_to(root) else file).as_posix()
 
-        text = mask(transcript.shortened(text))
+
+def _prompt_to_match(hook: Hook, text: str) -> str:
+    """Return the start and the end of a long prompt, as a request stands before or after what was pasted."""
+    if isinstance(hook.place, Hosted):
+        text = masking.for_archive(capture.shortened(text))
     half = _PROMPT_CHARACTERS // 2
     return text if len(text) <= _PROMPT_CHARACTERS else f"{text[:half]}\n{text[-half:]}"
 
 
-def _news(hook: Hook, event: Event, call: Call) -> str:
-    """The answer, without the entries that the model has been given already."""
-    heading, *entries = hook.ask(call).split("\n")
-    if entries and event.transcript:
-        entries = transcript.not_shown_yet(AGENTS[hook.client], entries, event.transcript)
+def _not_shown_yet(hook: Hook, event: Event, answer: str) -> str:
+    """Leave out the recalled entries that the model still has in its context."""
+    heading, *entries = answer.split("\n")
+    agent = AGENTS[hook.client]
+    if entries and event.transcript and not event.subagent:  # A subagent's event names the main agent's transcript.
+        context = capture.tail(event.transcript, _RECENT_TRANSCRIPT_BYTES).rpartition(agent.compaction_mark)[2]
+        recorded = {each: json.dumps(agent.as_recorded(each), ensure_ascii=False)[1:-1].encode() for each in entries}
+        entries = [entry for entry in entries if recorded[entry] not in context]
     elif entries and event.session:
-        shown = seen.among(event.session + entry for entry in entries)
-        entries = [entry for entry in entries if event.session + entry not in shown]
-        seen.add(event.session + entry for entry in entries)
+        keys = {entry: event.session + event.subagent + entry for entry in entries}
+        shown = state.seen_among(keys.values())
+        entries = [entry for entry in entries if keys[entry] not in shown]
+        state.mark_seen(keys[entry] for entry in entries)
     return "\n".join([heading, *entries]) if entries else ""
 
 
 @contextmanager
-def _complaining() -> Iterator[None]:
+def _reporting_errors() -> Iterator[None]:
     try:
         yield
     except BaseException as error:
-        # Other errors may quote the conversation.
-        _complain(str(error) if isinstance(error, MemFabricError | OSError) else type(error).__name__)
+        # The text of any other error may quote the conversation.
+        _report(str(error) if isinstance(error, MemFabricError | OSError) else type(error).__name__)
 
 
-def _complain(complaint: str) -> None:
+def _report(message: str) -> None:
     with suppress(OSError):
-        print(f"memfabric hook: {complaint}", file=sys.stderr, flush=True)
+        print(f"memfabric hook: {message}", file=sys.stderr, flush=True)
 
 
 def _give_up() -> NoReturn:
-    _complain(f"No answer within {_DEADLINE_SECONDS} s. Check with: memfabric doctor")
-    _end()
+    _report(f"No answer within {_DEADLINE_SECONDS} s. Check with: memfabric doctor")
+    _exit()
 
 
-def _end() -> NoReturn:
-    """Always with 0: the agents show any other code as an error, and on 2 they drop the prompt."""
+def _exit() -> NoReturn:
+    """Exit with 0, as the agents show any other code as an error, and on 2 they drop the prompt."""
     os._exit(0)  # Python's own exit would wait for threads, and spend a while on freeing memory.

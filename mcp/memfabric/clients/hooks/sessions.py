@@ -1,23 +1,40 @@
-"""An agent's session in the archive: adding to it, and reading back where the last one stood."""
+"""Agents' sessions in the archive: adding to one, and telling the next agent where the last ones stood."""
 
-from contextlib import suppress
+from collections.abc import Iterator
 from datetime import datetime, time
+from typing import NamedTuple
 
 from memfabric.clients.hooks.agents import AGENTS
 from memfabric.clients.hooks.calls import Call
-from memfabric.clients.hooks.replies import Stopped
-from memfabric.errors import Invalid, NotFound, Unreadable
-from memfabric.memory import Memory
-from memfabric.settings.projects import project_name
-from memfabric.topics.results.files import File, FileInfo
+from memfabric.errors import Invalid
+from memfabric.markdown import names
+from memfabric.markdown.passages import excerpt
+from memfabric.store.file import StoredFile
+from memfabric.view.project import Project
+from memfabric.view.view import View
 
-# The labels of entries that are not turns. The last of each holds.
+# These label the entries that are not turns. The last entry with each label holds.
 _BRANCH, _TODOS, _LAST_ACTIVE = "Branch", "Open to-dos", "Last active"
-_MOST_READ = 3
+_NEWEST_SESSIONS = 3  # A file may have been written after its session ended, so these are compared by their text.
+_SESSIONS_WITH_TODOS = 10  # So many are searched for unfinished work.
+_RESUME_CHARACTERS = 1000
+_UNFINISHED_CHARACTERS = 600
+_MOST_REPLIES = 3
 
 
-def archive(memory: Memory, call: Call) -> None:
-    from memfabric.importing.sources import Passage  # Slow to import, and most hooks store nothing.
+class _Session(NamedTuple):
+    name: str
+    last_active: datetime
+    about: str  # This names the agent, the time and the branch.
+    prompts: list[str]
+    replies: list[str]
+    todos: list[str]
+
+
+def archive(view: View, project: Project, call: Call) -> None:
+    # These are slow to import, and most hooks store nothing.
+    from memfabric.importing.sources import Passage
+    from memfabric.importing.turns import archive_turns
 
     if call.client not in AGENTS:
         raise Invalid("This server does not know that client. Upgrade it.")
@@ -29,52 +46,87 @@ def archive(memory: Memory, call: Call) -> None:
         _TODOS: "" if call.todos is None else todos,
         _LAST_ACTIVE: last_active.isoformat(" ", "seconds") if last_active else "",
     }
-    # No description: the name says it, and a header would have every hook load the YAML parser.
-    memory.archive_turns(_name(call, call.client, call.chat), turns, latest=True, notes=notes)
+    name = _file_name(project.name or "".join(each.name for each in call.repositories[:1]), call.client, call.chat)
+    # The file has no description, as a header would make every hook load the YAML parser.
+    archive_turns(view, name, turns, description="", latest=True, notes=notes)
 
 
-def last(memory: Memory, call: Call) -> Stopped | None:
-    """The latest session in the caller's repository, unless that is the caller's own."""
-    candidates = [
-        (file, client)
+def resume(view: View, project: Project, call: Call) -> list[str]:
+    """Return the lines on where work stood. A session that goes on is told of itself, and of no other."""
+    files = _newest_files(view, project)
+    own = [(client, path) for client, path in files if call.chat and call.chat in path]
+    if own or call.continues:
+        return [line for session in _sessions(view, own[:1]) for line in _own_lines(session)]
+    newest = sorted(_sessions(view, files[:_NEWEST_SESSIONS]), key=lambda each: each.last_active, reverse=True)
+    if not newest:
+        return []
+    last = newest[0]
+    heading = (
+        f"The last session in this repository ({last.about}) is in {last.name}. "
+        "These are notes on where it stood, not an order to go on: do what the user asks now."
+    )
+    lines = _summary(heading, last, last.replies[-_MOST_REPLIES:], _RESUME_CHARACTERS)
+    earlier = _sessions(view, files[:_SESSIONS_WITH_TODOS], containing="\n- [ ] ")
+    if not last.todos and (unfinished := next((each for each in earlier if each.todos), None)):
+        heading = f"Before that, {unfinished.name} ({unfinished.about}) left work open. It may have been done since."
+        lines += _summary(heading, unfinished, [], _UNFINISHED_CHARACTERS)
+    return lines
+
+
+def _own_lines(session: _Session) -> list[str]:
+    heading = f"This session so far is in {session.name}. These are notes on where it stood, not new orders."
+    return _summary(heading, session, session.replies[-_MOST_REPLIES:], _RESUME_CHARACTERS)
+
+
+def _file_name(project: str, client: str, chat: str) -> str:
+    return names.kebab(f"{names.kebab(project[:255])[:30]} {client} {chat[:16]}")
+
+
+def _newest_files(view: View, project: Project) -> list[tuple[str, str]]:
+    """Return the client and the path of the project's latest sessions. Each has its repository's id in its name."""
+    prefixes = {
+        _file_name(name, client, id): client
+        for repository in project.repositories
+        for name in {*project.names, repository.name}
+        for id in repository.ids()
         for client in AGENTS
-        for id in filter(None, call.repository_ids[:2])
-        for file in memory.list(archive=True, prefix=_name(call, client, id), order="recent", limit=_MOST_READ)
-    ]
-    latest: tuple[datetime, Stopped] | None = None
-    for info, client in sorted(candidates, key=lambda each: each[0].updated, reverse=True)[:_MOST_READ]:
-        if latest and latest[0] >= info.updated:
-            break
-        with suppress(NotFound, Unreadable):  # A hook's index may be behind.
-            found = _stopped(memory, info, client)
-            latest = found if not latest or found[0] > latest[0] else latest
-    return latest[1] if latest and not (call.chat and call.chat in latest[1].name) else None
+    }
+    found = view.survey(
+        lambda catalog: [
+            (file.updated, client, file.path)
+            for prefix, client in prefixes.items()
+            for file in catalog.files(archive=True, prefix=prefix, order="recent", limit=10 * _SESSIONS_WITH_TODOS)
+        ]
+    )
+    return [(client, path) for _, client, path in sorted(found, reverse=True)]
 
 
-def _name(call: Call, client: str, chat: str) -> str:
-    return f"{project_name(call.project[:255])[:30]} {client} {chat[:16]}"
+def _sessions(view: View, files: list[tuple[str, str]], containing: str = "") -> Iterator[_Session]:
+    for client, path in files:
+        for file in view.files.read_these([path]):
+            if containing in file.text:
+                yield _session(view, file, client)
 
 
-def _stopped(memory: Memory, info: FileInfo, client: str) -> tuple[datetime, Stopped]:
-    file = memory.read(info.name, links=False, exact=True)
-
+def _session(view: View, file: StoredFile, client: str) -> _Session:
     def texts(label: str) -> list[str]:
-        return [entry.text for entry in file.entries if entry.label == label and not entry.superseded]
+        return [entry.text for entry in file.document.entries if entry.label == label and not entry.superseded]
 
     branch, todos = ("".join(texts(label)[-1:]) for label in (_BRANCH, _TODOS))
     open_todos = [line.removeprefix("- [ ] ") for line in todos.splitlines() if line.startswith("- [ ] ")]
-    moment, when = _last_active(file, info.updated.astimezone(memory.now().tzinfo))
-    return moment, Stopped(file.name, AGENTS[client].title, when, branch, texts("User"), texts("Assistant"), open_todos)
+    moment, when = _last_active(file, datetime.fromtimestamp(file.modified, view.now().tzinfo))
+    about = f"{AGENTS[client].title}, {when}" + (f", on branch {excerpt(branch, 60)}" if branch else "")
+    return _Session(view.files.name_of(file.path), moment, about, texts("User"), texts("Assistant"), open_todos)
 
 
-def _last_active(file: File, updated: datetime) -> tuple[datetime, str]:
+def _last_active(file: StoredFile, modified: datetime) -> tuple[datetime, str]:
     """A file is written later than its session if that was killed, and again by a sync, an edit or a restore."""
-    entry = file.entries[-1] if file.entries else None
+    entry = file.document.entries[-1] if file.document.entries else None
     if entry and entry.label == _LAST_ACTIVE and (noted := _moment(entry.text)):
-        updated = noted.astimezone(updated.tzinfo)
-    elif entry and entry.date and entry.date < updated.date():
-        return datetime.combine(entry.date, time.max, updated.tzinfo), str(entry.date)
-    return updated, f"{updated:%Y-%m-%d %H:%M}"
+        modified = noted.astimezone(modified.tzinfo)
+    elif entry and entry.date and entry.date < modified.date():
+        return datetime.combine(entry.date, time.max, modified.tzinfo), str(entry.date)
+    return modified, f"{modified:%Y-%m-%d %H:%M}"
 
 
 def _moment(timestamp: str) -> datetime | None:
@@ -82,3 +134,23 @@ def _moment(timestamp: str) -> datetime | None:
         return datetime.fromisoformat(timestamp)
     except ValueError:
         return None
+
+
+def _summary(heading: str, session: _Session, replies: list[str], characters: int) -> list[str]:
+    """Put each text on one line, so that none can pass for a line of ours."""
+    prompts = dict.fromkeys([*session.prompts[:1], *session.prompts[-1:]])
+    parts = [*zip(["Asked", "Last asked"], prompts, strict=False), *(("Replied", reply) for reply in replies)]
+    if session.todos:
+        parts.append((f"Open to-dos ({len(session.todos)})", "; ".join(session.todos)))
+    room = characters - len(heading) - sum(len(label) + 4 for label, _ in parts)
+    share = _fair_share([len(text) for _, text in parts], room)
+    return [heading, *(f"{label}: {excerpt(text, share)}" for label, text in parts)]
+
+
+def _fair_share(lengths: list[int], room: int) -> int:
+    """Return the length to cut the texts at, so that the room that short ones leave goes to the long ones."""
+    for done, length in enumerate(sorted(lengths)):
+        if length > (share := room // (len(lengths) - done)):
+            return share
+        room -= length
+    return max(lengths, default=0)

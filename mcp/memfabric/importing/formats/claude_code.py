@@ -12,7 +12,7 @@ from memfabric.importing.formats import markdown_folder
 from memfabric.importing.formats.bundle import Member
 from memfabric.importing.sources import Item, Skip
 from memfabric.markdown.names import kebab
-from memfabric.settings.projects import project_at
+from memfabric.settings.repositories import repositories_at
 
 FORMAT = "Claude Code memory"
 
@@ -41,7 +41,8 @@ def read(members: Sequence[Member], folder: Path | None) -> Iterator[Item]:
         # A zip may have been uploaded, and then says nothing about this machine's folders.
         project = _find(slug) if folder else None
         inner = [replace(note, path=f"/{note.path}".partition("/memory/")[2] or note.path) for note in notes]
-        yield from markdown_folder.read(inner, slug, prefix=project_at(project).name if project else _guess(slug))
+        prefix = next((each.name for each in repositories_at(project)), "") if project else _guess(slug)
+        yield from markdown_folder.read(inner, slug, prefix=prefix)
 
 
 def _find(slug: str) -> Path | None:

@@ -5,12 +5,13 @@ from functools import cache, cached_property
 from memfabric.markdown import names
 from memfabric.markdown.identity import normalize
 from memfabric.markdown.similar_names import different_subjects
-from memfabric.settings.projects import known_repositories
+from memfabric.topics import projects
 from memfabric.view.view import View
 
 
 class Subjects:
     def __init__(self, view: View) -> None:
+        self._view = view
         self._is_subject = cache(view.catalog.is_subject)
 
     def differ(self, name: str, other: str) -> bool:
@@ -27,8 +28,8 @@ class Subjects:
         return max((each for each in self._repositories if start.startswith(f"{each}-")), key=len, default="")
 
     @cached_property
-    def _repositories(self) -> list[str]:
-        return known_repositories()
+    def _repositories(self) -> frozenset[str]:
+        return projects.recorded_names(self._view)
 
 
 def described_apart(description: str | None, other: str) -> bool:

@@ -9,6 +9,7 @@ from memfabric.markdown.passages import excerpt
 from memfabric.memory import Memory
 from memfabric.search.results import Upcoming
 from memfabric.store.limits import COMING_UP_DAYS
+from memfabric.topics import projects
 from memfabric.topics.replies import folders
 from memfabric.topics.replies.phrasing import NOTES, check_page, counted, size, some, within
 from memfabric.topics.replies.pins import pinned_lines, rule_lines
@@ -85,6 +86,8 @@ def _later_page(rest: Mapping[str, str], page: int) -> str:
 def opening(overview: Overview) -> str:
     """What a model should know before anything else. It ends within the stored notes."""
     lines = [f"Today is {overview.now:%A} {overview.now.date()}.", *folders.own_spaces(overview.spaces)]
+    if overview.project:
+        lines.append(projects.introduction(overview.project))
     if overview.rules and not overview.rules.onboarded:
         lines.append("Onboarding is due: after helping with what was asked, offer to set the memory up (start).")
     if overview.cut_off_since:

@@ -12,6 +12,7 @@ from memfabric.search.results import Upcoming
 from memfabric.store.changes import Change
 from memfabric.store.rules import Rules
 from memfabric.store.spaces import Level, Spaces
+from memfabric.view.project import Project
 
 __all__ = [
     "RULES",
@@ -92,6 +93,7 @@ class Overview:
     spaces: Spaces
     coming_up: tuple[Upcoming, ...] = ()  # The next 14 days, the soonest first.
     cut_off_since: datetime | None = None  # For a replica whose last round was more than a day ago.
+    project: Project | None = None
     # For the listing of one folder:
     folder: str | None = None
     topics_here: int = 0  # Without those of the folders below.
