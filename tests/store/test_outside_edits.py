@@ -2,9 +2,15 @@ import os
 import stat
 import time
 import unicodedata
+from contextlib import closing
 
 import pytest
 
+from memfabric import Memory
+from memfabric.markdown.identity import version_of
+from memfabric.store.database import Database
+from memfabric.store.history.delta import delta
+from memfabric.store.history.schema import MIGRATIONS
 from tests.assistant import version_in
 from tests.texts import no_ids
 
@@ -153,3 +159,29 @@ def test_a_private_file_stays_private_under_a_new_name(ai, files):
     (files / "secret.md").chmod(0o600)
     ai.reorganize(operations=[{"type": "rename", "old_filename": "secret", "new_filename": "keys"}])
     assert stat.S_IMODE((files / "keys.md").stat().st_mode) == 0o600
+
+
+def test_a_byte_order_mark_is_no_part_of_the_text_and_stays_with_the_file(memory, files):
+    (files / "pets.md").write_bytes(b"\xef\xbb\xbf## 2026-03-01\nMia is a cat.\n")
+
+    memory.remember("pets", "Rex is a dog.", description="Animals")
+    memory.reorganize([{"type": "rename", "old_filename": "pets", "new_filename": "animals"}])
+
+    assert memory.read("animals").text.startswith("---")
+    assert (files / "animals.md").read_bytes() == b"\xef\xbb\xbf" + memory.read("animals").text.encode()
+
+
+def test_a_history_that_has_byte_order_marks_in_its_texts_is_migrated(tmp_path):
+    before, after = "\ufeff# Pets\n\n## 2026-03-01\nMia is a cat.\n", "\ufeff# Pets\n\n## 2026-03-01\nMia is a tabby.\n"
+    (tmp_path / "memory").mkdir()
+    (tmp_path / "memory/pets.md").write_bytes(after.encode())
+    with closing(Database(tmp_path / "system/history.sqlite", MIGRATIONS[:2])) as old, old.write() as db:
+        db.execute("INSERT INTO files VALUES ('pets.md', ?, ?, NULL)", (version_of(after), after))
+        db.execute("INSERT INTO changes (at, client, action) VALUES (0, 'claude', 'update')")
+        db.execute("INSERT INTO edits VALUES (1, 'pets.md', 'changed', NULL, 2, ?, NULL)", (delta(after, before),))
+
+    with Memory(tmp_path) as memory:
+        assert [change.number for change in memory.changes()] == [1]
+        memory.undo(1)
+
+    assert (tmp_path / "memory/pets.md").read_bytes() == before.encode()

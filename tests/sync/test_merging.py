@@ -15,7 +15,7 @@ def test_additions_on_both_sides_are_kept_and_the_same_one_once(hub, laptop, syn
 
 
 def test_files_arrive_byte_for_byte_in_any_folder(hub, laptop, synced):
-    hub.put("People/Zoë Okafor.md", "\ufeff---\r\na: 1\r\n---\r\nno line end")
+    hub.put("People/Zoë Okafor.md", "---\r\na: 1\r\n---\r\nno line end")
     laptop.put("empty.md", "")
     laptop.put("archive/chat.md", "x\r\ny\n\n\n")
     assert synced().sent == ("archive/chat.md", "empty.md")

@@ -105,7 +105,7 @@ def _restore(batch: Batch, source: str, note: Note, path: str, data: bytes, draf
         batch.put(draft, path, text, modified=note.modified)
         notes.record(batch, Record(note.path, path, source=source), text)
         batch.tally.added += entries
-    elif file.text == text:
+    elif file.text == text.removeprefix("\ufeff"):
         batch.tally.known += entries
     else:
         raise Conflict("Another file of that name is in the memory. Import again to have both.")

@@ -26,7 +26,10 @@ _SPELLED = {"+": "-plus-", "#": "-sharp-"}
 
 
 def kebab(text: str) -> str:
-    """`C++ Tips` gives `c-plus-plus-tips`. Text with no letter or digit gives the empty string."""
+    """Spell text as a name: `C++ Tips` gives `c-plus-plus-tips`.
+
+    Text with no letter or digit gives the empty string.
+    """
     if _ALREADY_KEBAB.fullmatch(text):
         return text
     parts = []
@@ -50,7 +53,7 @@ def kebab(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def fold(path: str) -> str:
-    """The name that a path stands for, or the empty string if there is none."""
+    """Return the name that a path stands for, or the empty string if there is none."""
     directory, _, filename = path.strip().rpartition("/")
     last = flatten(filename)
     return last and join(fold_folder(directory), last)
@@ -58,18 +61,18 @@ def fold(path: str) -> str:
 
 @lru_cache(maxsize=4096)
 def fold_folder(directory: str) -> str:
-    """A part with no letter or digit, such as an emoji, stays as it is."""
+    """Return the name of a directory. A part with no letter or digit, such as an emoji, stays as it is."""
     return "/".join(kebab(part) or unicodedata.normalize("NFC", part.strip()) for part in parts(directory))
 
 
 def flatten(spelling: str) -> str:
-    """As a name's last part, in which a slash is a hyphen."""
+    """Spell text as a name's last part, in which a slash becomes a hyphen."""
     spelling = spelling.strip()
     return kebab(spelling[:-3] if spelling.lower().endswith(".md") else spelling)
 
 
 def parts(directory: str) -> list[str]:
-    """Without `.` and `..`, so that no spelling leads anywhere but down."""
+    """Split a directory's path, leaving out `.` and `..` so that no spelling leads anywhere but down."""
     return [part for part in directory.split("/") if part.replace(".", "").strip()]
 
 
@@ -78,22 +81,22 @@ def join(*pieces: str) -> str:
 
 
 def stem(name: str) -> str:
-    """A name's last part."""
+    """Return a name's last part."""
     return name.rpartition("/")[2]
 
 
 def folder_of(name_or_path: str) -> str:
-    """The folder that a file belongs to, whether it is a topic there or in its archive."""
+    """Return the folder that a file belongs to, whether it is a topic there or in its archive."""
     return f"/{fold_folder(name_or_path.rpartition('/')[0])}/".partition(f"/{ARCHIVE}")[0].strip("/")
 
 
 def in_archive(name: str) -> str:
-    """The name that a file would have in its folder's archive."""
+    """Return the name that a file would have in its folder's archive."""
     return join(folder_of(name), ARCHIVE + stem(name))
 
 
 def label(path: str) -> str:
-    """What history calls a path."""
+    """Return what history calls a path."""
     return path if is_rules(path) else fold(path) or path
 
 
@@ -102,14 +105,14 @@ def is_rules(path: str) -> bool:
 
 
 def new_path(name: str) -> str:
-    """The path for a new file, which is valid on Linux, macOS and Windows."""
+    """Return the path for a new file, which is valid on Linux, macOS and Windows."""
     check_length(name)
     *folders, last = name.strip().split("/")
     return note_path("/".join(map(new_part, [*parts("/".join(folders)), flatten(last) or last])) + ".md")
 
 
 def new_part(spelling: str) -> str:
-    """One part of a new path: a folder's own name, or a file's without its ending."""
+    """Return one part of a new path: a folder's own name, or a file's without its ending."""
     if not (part := kebab(spelling)):
         raise Invalid(f"The name {spelling!r} has no letter or digit. Use words, such as sarah-career.")
     if len(part.encode()) > MAX_NAME_BYTES:
@@ -120,7 +123,7 @@ def new_part(spelling: str) -> str:
 
 
 def note_path(place: str) -> str:
-    """The path for a note at this place. One whose place reads as `RULES` is told apart by `./`."""
+    """Return the path for a note at this place. One whose place reads as `RULES` is told apart by `./`."""
     return f"./{place}" if place == RULES else place
 
 
@@ -135,7 +138,7 @@ def is_archived(name_or_path: str) -> bool:
 
 
 def original_of_sync_copy(path: str) -> str:
-    """For a conflict copy made by Syncthing, Dropbox or Nextcloud, the name of the file it copies."""
+    """Return the name of the file that a conflict copy of Syncthing, Dropbox or Nextcloud was made from."""
     copy = _SYNC_COPY.fullmatch(path)
     return fold(copy[1]) if copy else ""
 
@@ -149,7 +152,7 @@ def _too_long() -> TooLarge:
 
 
 def path_of(folder: str, filename: str) -> str | None:
-    """The memory file that a directory entry stands for. Hidden and editor files stand for none."""
+    """Return the memory file that a directory entry stands for. Hidden and editor files stand for none."""
     if filename.startswith(".") and filename.endswith(EVICTED):
         filename = filename[1 : -len(EVICTED)]
     if filename[-3:].lower() != ".md" or filename.startswith((".", "~$")):

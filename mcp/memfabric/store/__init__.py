@@ -1,1 +1,1 @@
-"""Names, the file format, durable writes, locks and history. Knows nothing of search or MCP."""
+"""The memory on disk: the folder, the lock, durable changes and their history. It knows no feature."""

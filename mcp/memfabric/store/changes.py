@@ -54,7 +54,7 @@ class Change:
 
     @property
     def is_erased(self) -> bool:
-        """Whether history lacks its text, so that it cannot be undone."""
+        """Tell whether history lacks its text, so that it cannot be undone."""
         return self.irreversible or self.action == "purge" or not self.files
 
 
@@ -107,7 +107,7 @@ class Filter:
 
 
 def undo_batch(batch: str) -> str:
-    """The batch of the changes that take another back."""
+    """Return the batch of the changes that take another back."""
     return f"undo-{batch}"
 
 

@@ -46,7 +46,7 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[sqlite3.Connection]:
-        """A consistent view, which does not hold up other processes."""
+        """Give a consistent view of the database, which does not hold up other processes."""
         with self._lock:
             db = self._connect()
             with nullcontext(db) if db.in_transaction else _transaction(db, "BEGIN"):
@@ -54,7 +54,7 @@ class Database:
 
     @contextmanager
     def write(self, *, durable: bool = True, timeout: float | None = None) -> Iterator[sqlite3.Connection]:
-        """A transaction. Unless `durable`, a power cut may drop it, whole."""
+        """Give a transaction. Unless it is `durable`, a power cut may drop it, whole."""
         with self._lock:
             db = self._connect()
             db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
@@ -173,7 +173,7 @@ def require_recent_sqlite() -> None:
 
 
 def is_damage(error: BaseException) -> bool:
-    """Whether an error says that the file is damaged, rather than that the disk is full or busy."""
+    """Tell whether an error says that the file is damaged, rather than that the disk is full or busy."""
     if isinstance(error, sqlite3.OperationalError) and str(error).startswith("Could not decode"):
         return True  # SQLite does not check its text, but Python does.
     return _primary_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)

@@ -10,7 +10,7 @@ _PLAIN = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*\.md")
 
 
 class Directory:
-    """Only what differs from the last listing is folded again, as there may be thousands of files."""
+    """A directory's entries by name. Only those that are new since the last listing are worked out again."""
 
     def __init__(self, path: str) -> None:
         self.path = path  # Empty, or ending in a slash.
@@ -41,7 +41,10 @@ class Directory:
 
 
 def _other_forms(on_disk: set[str]) -> dict[str, str]:
-    """Macs have long stored `é` as two characters. If a disk has a name in both forms, each keeps its own."""
+    """Map composed names to the disk's form of them, as Macs have long stored `é` as two characters.
+
+    If a disk has a name in both forms, each keeps its own.
+    """
     composed = {unicodedata.normalize("NFC", entry): entry for entry in sorted(filterfalse(str.isascii, on_disk))}
     return {name: entry for name, entry in composed.items() if name not in on_disk}
 

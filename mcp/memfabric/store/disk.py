@@ -54,7 +54,7 @@ def create(temporary: Path, target: Path) -> None:
 
 
 def retrying(action: Callable[[], object]) -> None:
-    """Windows cannot replace or delete a file while it is open, as in a reader or a virus scanner."""
+    """Repeat an action for a while. Windows cannot replace a file that a reader or a virus scanner has open."""
     deadline = time.monotonic() + _HELD_OPEN_SECONDS
     while True:
         try:
@@ -88,7 +88,7 @@ def make_own_folder(folder: Path) -> None:
 
 
 def strictest_mode(files: Iterable[Path]) -> int:
-    """A mode that lets in nobody but the owner whom one of these files keeps out."""
+    """Return a mode that lets in nobody but the owner whom one of these files keeps out."""
     mode = 0o666
     for file in files:
         with suppress(OSError):

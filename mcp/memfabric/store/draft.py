@@ -24,6 +24,7 @@ class Draft:
     def __init__(self, files: Readable) -> None:
         self._files = files
         self.successors: dict[str, str] = {}  # For each path that is renamed or merged, into which.
+        self.with_bom: set[str] = set()  # The new files that get a byte order mark, as their source had one.
         self.undoes: list[int] = []
         # Sync and a restore say which records to store. For any other change, history derives them from the edits.
         self.records: list[Record] | None = None
@@ -34,7 +35,7 @@ class Draft:
         self._results: dict[str, StoredFile | None] = {}
 
     def path_for(self, name: str) -> str:
-        """Where the file of this name is, or would be put."""
+        """Return where the file of this name is, or would be put."""
         # A file that this change deletes still lends its path: many disks take `Plan.md` and `plan.md` for one.
         return self._files.path_for(name)
 
@@ -60,7 +61,7 @@ class Draft:
         """Set a file's text. One that is past its limit already may shrink but not grow."""
         check_text(text)
         current = self.get(path)
-        file = StoredFile(path, text, copied=current.copied if current else frozenset())
+        file = StoredFile(path, self._without_bom(path, text), copied=current.copied if current else frozenset())
         limit = MAX_ARCHIVE_BYTES if names.is_archived(path) else MAX_TOPIC_BYTES
         if file.size > max(limit, current.size if current else 0):
             raise TooLarge(
@@ -72,17 +73,19 @@ class Draft:
     def restore(self, path: str, text: str | None) -> None:
         """Set a file to text that was stored before, whatever its size. None deletes it."""
         self.original(path)
-        self._results[path] = None if text is None else StoredFile(path, text)
+        self._results[path] = None if text is None else StoredFile(path, self._without_bom(path, text))
 
     def delete(self, path: str, *, into: str | None = None) -> None:
-        """`into` is the path that the file is renamed to, or merged into."""
+        """Delete a file. `into` is the path that it is renamed to, or merged into."""
         self.restore(path, None)
         if into:
             self.successors[path] = into
+            if (old := self.original(path)) and old.has_bom and not self.original(into):
+                self.with_bom.add(into)
 
     @property
     def drafted(self) -> Mapping[str, StoredFile | None]:
-        """By path, each file that is written or deleted."""
+        """Return, by path, each file that is written or deleted."""
         return self._results
 
     @property
@@ -90,11 +93,16 @@ class Draft:
         return [file for file in self._results.values() if file]
 
     def edits(self) -> list[Edit]:
-        """What differs from the disk. Growing files come first, so no fact is ever in no file."""
+        """Return what differs from the disk. Growing files come first, so no fact is ever in no file."""
         pairs = ((path, self._originals[path], result) for path, result in self._results.items())
         edits = [Edit(path, old.text if old else None, new.text if new else None) for path, old, new in pairs]
         changed = [edit for edit in edits if edit.before != edit.after]
         return sorted(changed, key=lambda edit: (edit.after is None, len(edit.after or "") < len(edit.before or "")))
+
+    def _without_bom(self, path: str, text: str) -> str:
+        if text.startswith("\ufeff"):
+            self.with_bom.add(path)
+        return text.removeprefix("\ufeff")
 
 
 def check_text(text: str) -> None:

@@ -10,7 +10,7 @@ from memfabric.store import disk
 
 
 class Drive:
-    """A mount point stays behind, empty. It is another directory than before, which one emptied on purpose is not."""
+    """Knows the memory dir by its device and inode, since an unplugged drive leaves an empty mount point behind."""
 
     def __init__(self, root: Path, record: Path, had_notes: Callable[[], bool]) -> None:
         self._root = root

@@ -13,7 +13,7 @@ SAVE_SECONDS = 2.0  # How long a save is waited for.
 
 
 def wait_for_save(place: Path) -> bool:
-    """Whether the file is free to be replaced, after a short wait if need be."""
+    """Tell whether the file is free to be replaced, after a short wait if need be."""
     deadline = time.monotonic() + SAVE_SECONDS
     while is_being_saved(place):
         if time.monotonic() > deadline:
@@ -38,7 +38,7 @@ def is_being_saved(place: Path) -> bool:
 
 
 def _is_open_for_writing(place: Path) -> bool | None:
-    """Linux refuses a read lease on such a file. None where there are no leases."""
+    """Ask for a read lease, which Linux refuses on a file that is being written. None means that it cannot tell."""
     if sys.platform == "linux":
         import fcntl
 
@@ -54,7 +54,7 @@ def _is_open_for_writing(place: Path) -> bool | None:
 
 
 def _leases_work_beside(place: Path) -> bool:
-    """Network drives refuse them on any file."""
+    """Tell whether this drive gives leases at all. Network drives refuse them on any file."""
     control = disk.stage(place, b"")
     try:
         return _is_open_for_writing(control) is False

@@ -17,6 +17,7 @@ class StoredFile:
     text: str
     modified: float = 0.0
     stamp: str = ""
+    has_bom: bool = False  # The file on the disk starts with a byte order mark, which is no part of its text.
     copied: frozenset[str] = frozenset()  # Ids in its text that another file holds, and that so count for nothing.
 
     @cached_property
@@ -33,7 +34,7 @@ class StoredFile:
 
 
 def stamp_of(status: os.stat_result) -> str:
-    """Tells whether a file has changed without reading it."""
+    """Return a value that changes when a file does, without reading it. An empty one means that it must be read."""
     # A second edit within one tick of the file system's clock would leave the same stamp.
     now = time.time_ns()
     if abs(now - status.st_mtime_ns) < _CLOCK_TICK_NS or abs(now - status.st_ctime_ns) < _CLOCK_TICK_NS:

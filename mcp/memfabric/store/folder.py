@@ -1,5 +1,6 @@
 """The memory dir as it is on disk just now, whoever is asking. Nothing here writes."""
 
+import codecs
 import errno
 import os
 import stat
@@ -50,13 +51,13 @@ class Folder:
         return os.path.lexists(place := self._on_disk(path)) and self._is_listed(path, place)
 
     def directories(self, folder: str) -> list[str]:
-        """The paths of the directories that have a name. There may be none, or on Linux several."""
+        """Return the paths of the directories that have a name. There may be none, or on Linux several."""
         known = self._descend(folder, self._known)
         is_sure = known and all(os.path.isdir(self._on_disk(path)) and self.exists(path) for path in known)
         return known if is_sure else self._descend(folder, self._listed)
 
     def named(self, directory: str, stem: str) -> list[str]:
-        """The paths that have a name. The disk is listed again unless one file is known to have it."""
+        """Return the paths that have a name. The disk is listed again unless one file is known to have it."""
 
         def among(directories: Iterable[Directory]) -> list[str]:
             return [path for each in directories for path in each.notes.get(stem, ()) if not ignored.hides(path)]
@@ -68,7 +69,7 @@ class Folder:
         return among(map(self._listed, self.directories(directory)))
 
     def name_of(self, path: str) -> str:
-        """What to call a file: its name, or its path if it has no name to itself."""
+        """Return what to call a file: its name, or its path if it has no name to itself."""
         if names.is_rules(path) or not (name := names.fold(path)):
             return path
         directories, ignored = map(self._known, self.directories(name.rpartition("/")[0])), self.ignoring.current()
@@ -76,7 +77,7 @@ class Folder:
         return name if all(map(ignored.hides, twins)) else path
 
     def names_in(self, directory: str) -> list[str]:
-        """The last parts of the names seen at the last listing, which a `named` that missed has just taken."""
+        """Return the last parts of the names seen at the last listing, which a `named` that missed has just taken."""
         ignored = self.ignoring.current()
         with self._lock:
             listed = [self._known(path).notes for path in self._descend(directory, self._known)]
@@ -85,7 +86,7 @@ class Folder:
             return [stem for notes in listed for stem, paths in notes.items() if not all(map(ignored.hides, paths))]
 
     def read(self, path: str) -> StoredFile | None:
-        """A file's text, or None if it is certain that there is no such file."""
+        """Return a file's text, or None if it is certain that there is no such file."""
         # A build reads every file twice, and pathlib would take longer than the disk.
         place = str(self._rules_file) if path == names.RULES else self._on_disk(path)
         folder, filename = os.path.split(place)
@@ -102,7 +103,8 @@ class Folder:
                     f"{path} cannot be read: it is over the limit of 16 MB. Split it, or move it out of the folder."
                 )
             with open(place, "rb", buffering=0) as file:
-                text = file.read().decode()
+                data = file.read()
+            text = data.decode("utf-8-sig")
         except FileNotFoundError:
             self.drive.require()
             if os.path.exists(f"{folder}/.{filename}{names.EVICTED}"):
@@ -116,14 +118,14 @@ class Folder:
             raise Unreadable(f"{path} cannot be read: it is not UTF-8 text. Save it as UTF-8.") from None
         if "\0" in text:
             raise Unreadable(f"{path} cannot be read: it is not UTF-8 text (it has NUL bytes). Save it as UTF-8.")
-        return StoredFile(path, text, status.st_mtime, stamp_of(status))
+        return StoredFile(path, text, status.st_mtime, stamp_of(status), data.startswith(codecs.BOM_UTF8))
 
     def is_new_or_gone(self, directory: str, entry: str) -> bool:
-        """Whether an entry has become a directory, or ceased to be one, since the last scan."""
+        """Tell whether an entry has become a directory, or ceased to be one, since the last scan."""
         return (f"{directory}{entry}/" in self._walked) != os.path.isdir(self._on_disk(directory + entry))
 
     def walk(self) -> Iterator[tuple[str, list[str], list[str]]]:
-        """Each directory's path, the paths of its notes, and its other entries."""
+        """Yield each directory's path, the paths of its notes, and its other entries."""
         todo, ignored = [""], self.ignoring.current()
         while todo:
             with self._lock:
@@ -172,7 +174,7 @@ class Folder:
         return "" if why and ignored.hides(f"{path}/") else why
 
     def _has_link(self, path: str) -> bool:
-        """Whether a directory on the way to a file is a symbolic link, which may lead outside."""
+        """Tell whether a directory on the way to a file is a symbolic link, which may lead outside."""
         directory = path.removeprefix("./").rpartition("/")[0]
         return bool(directory) and (
             os.path.islink(self._on_disk(f"{directory}/").rstrip("/")) or self._has_link(directory)

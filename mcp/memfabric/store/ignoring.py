@@ -40,7 +40,7 @@ class Ignored:
     own: frozenset[str] = frozenset()  # Those of a data dir that lies within the memory dir.
 
     def hides(self, path: str) -> bool:
-        """A directory's path ends in a slash."""
+        """Tell whether a path is no part of the memory. A directory's path ends in a slash."""
         if path == names.RULES:
             return False
         directory, slash, filename = path.removeprefix("./").rpartition("/")
@@ -54,7 +54,7 @@ class Ignored:
 
     @property
     def held_back(self) -> list[str]:
-        """The directories that an upgrade put in the ignore file."""
+        """Return the directories that an upgrade put in the ignore file."""
         return [re.sub(r"\\(.)", r"\1", line.strip("/")) for line in _held_back_lines(self.patterns)]
 
     def _hides_directory(self, directory: str) -> bool:
@@ -167,5 +167,5 @@ def _stamp(file: Path) -> str | None:
 
 
 def _caseless(text: str) -> str:
-    """`private/` hides `Private/` too, as it would on a Mac."""
+    """Fold case, so that `private/` hides `Private/` too, as it would on a Mac."""
     return unicodedata.normalize("NFC", text).lower()

@@ -19,7 +19,10 @@ RULES_CHARACTERS = 1500  # In a listing, of one rules file.
 
 
 def fitting(sizes: Sequence[int], room: int, first: Iterable[int] = ()) -> list[int]:
-    """The places of as many things as fit, in order. Those at `first` go before the rest, taken from both ends."""
+    """Return the positions of as many things as fit.
+
+    Those in `first` are chosen before the rest, which are taken from both ends.
+    """
     kept = []
     for place in dict.fromkeys([*first, *both_ends(range(len(sizes)))]):
         if sizes[place] <= room:
@@ -29,5 +32,5 @@ def fitting(sizes: Sequence[int], room: int, first: Iterable[int] = ()) -> list[
 
 
 def both_ends(things: Sequence[T]) -> list[T]:
-    """From the outside in: a list opens with the basics, and ends with the latest."""
+    """Order things from the outside in, as a list opens with the basics and ends with the latest."""
     return [things[place // 2 if place % 2 else -1 - place // 2] for place in range(len(things))]

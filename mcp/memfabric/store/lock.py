@@ -42,7 +42,10 @@ class Lock:
 
     @contextmanager
     def held(self, *, for_reader: bool = False) -> Iterator[None]:
-        """A reader can do without it, so it waits only a moment, and not again for a holder that outlasted that."""
+        """Hold the lock.
+
+        A reader can do without it, so it waits only a moment, and not at all for a holder that seems stuck.
+        """
         timeout = TIMEOUT_SECONDS if not for_reader else 0 if self._seems_stuck else _READER_SECONDS
         with ExitStack() as stack:
             try:
@@ -108,7 +111,7 @@ def _lock_file(stack: ExitStack, lock: "BaseFileLock", deadline: float) -> bool:
 
 
 def _lock_folder(stack: ExitStack, folder: Path, deadline: float) -> bool:
-    """Lock it without leaving a file among the user's."""
+    """Lock the memory dir without leaving a file among the user's."""
     if sys.platform == "win32":
         from tempfile import gettempdir
 

@@ -1,7 +1,8 @@
 """Putting a change's files in place, beside editors that take no lock."""
 
+import codecs
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -14,14 +15,14 @@ from memfabric.store.folder import Folder
 
 
 class Placing:
-    """The caller holds the lock."""
+    """Writes files for a caller that holds the store's lock."""
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
 
     @contextmanager
-    def staged(self, edits: Sequence[Edit]) -> Iterator[dict[str, Path]]:
-        """By path, each new text in a temporary file."""
+    def staged(self, edits: Sequence[Edit], with_bom: Collection[str] = ()) -> Iterator[dict[str, Path]]:
+        """Write each new text to a temporary file, and give those files by path."""
         staged: dict[str, Path] = {}
         try:
             # A new file may take its text from the others, so it is as private as they are.
@@ -35,7 +36,8 @@ class Placing:
                     )
                 if edit.after is not None:
                     self.make_directory(place.parent)
-                    staged[edit.path] = disk.stage(place, edit.after.encode(), mode=mode)
+                    encoding = "utf-8-sig" if edit.path in with_bom or _has_bom(place) else "utf-8"
+                    staged[edit.path] = disk.stage(place, edit.after.encode(encoding), mode=mode)
             yield staged
         except OSError as error:
             raise as_refusal(error) from error
@@ -43,7 +45,10 @@ class Placing:
             disk.discard(staged.values())
 
     def put(self, edits: Sequence[Edit], staged: dict[str, Path], done: list[Edit]) -> None:
-        """In order. Each edit is added to `done` once it is in place, for a caller that must take them back."""
+        """Rename staged files into place in order.
+
+        Each edit is added to `done` once it is made, so that the caller can take it back.
+        """
         for edit in edits:
             disk.retrying(partial(self._swap, edit, staged.get(edit.path)))
             done.append(edit)
@@ -64,7 +69,10 @@ class Placing:
         self._merge_in([Edit(edit.path, edit.after, edit.before) for edit in reversed(done)])
 
     def make_directory(self, place: Path) -> None:
-        """Durably, with those above it. The memory dir itself is never made anew: its drive may be missing."""
+        """Make a directory and its parents, durably.
+
+        The memory dir itself is never made anew, as its drive may be missing.
+        """
         if place != self._folder.root and not place.exists():
             self.make_directory(place.parent)
             place.mkdir()
@@ -86,7 +94,7 @@ class Placing:
         return all_readable
 
     def _swap(self, edit: Edit, staged: Path | None) -> None:
-        """The old file lives on under another name, as an editor may save it between this look and the rename."""
+        """Replace one file, and keep the old one aside, as an editor may save it just before the rename."""
         place = self._folder.place(edit.path)
         try:
             if self._text(edit.path) != edit.before:
@@ -107,12 +115,12 @@ class Placing:
         old = self._old_file(edit)
         if edit.before is not None and old.exists():
             editors.wait_for_save(old)
-            if (text := old.read_bytes().decode(errors="replace")) != edit.before:
+            if (text := old.read_bytes().decode("utf-8-sig", "replace")) != edit.before:
                 self._merge_in([Edit(edit.path, edit.before, text)])
             disk.discard([old])
 
     def _old_file(self, edit: Edit) -> Path:
-        """A name that recovery can work out again."""
+        """Return where a replaced file is kept, which recovery can work out again."""
         return disk.temporary_beside(self._folder.place(edit.path), key=f"{edit.path}\0{edit.before}")
 
     def _text(self, path: str) -> str | Unreadable | None:
@@ -122,6 +130,13 @@ class Placing:
             self._folder.drive.require()
             return error
         return file.text if file else None
+
+
+def _has_bom(place: Path) -> bool:
+    """Tell whether a file starts with a byte order mark. Texts never have the mark, and a file keeps its own."""
+    with suppress(OSError), place.open("rb") as file:
+        return file.read(3) == codecs.BOM_UTF8
+    return False
 
 
 def _merged(base: str | None, ours: str | None, theirs: str | None) -> str | None:

@@ -29,7 +29,10 @@ class Record:
 
     @property
     def rank(self) -> tuple[bool, int, bool]:
-        """The higher record wins. Purged is final, and between equal counters the entry is kept."""
+        """Return what records are compared by.
+
+        Purged is final, then the higher counter wins, and a tie keeps the entry.
+        """
         return self.state == "purged", self.counter, self.state == "live"
 
 

@@ -6,12 +6,9 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from memfabric.markdown import names
-from memfabric.markdown.header import BOM
 from memfabric.store.limits import RULES_CHARACTERS, fitting
 
-SETTING = re.compile(
-    r"^[ \t\ufeff]*(?:[-*] )?(?P<key>is_onboarded|time ?zone)[ \t]*:[ \t]*(?P<value>[^\r\n]*)", re.I | re.M
-)
+SETTING = re.compile(r"^[ \t]*(?:[-*] )?(?P<key>is_onboarded|time ?zone)[ \t]*:[ \t]*(?P<value>[^\r\n]*)", re.I | re.M)
 _MERE_HEADING = re.compile(r"#+ [A-Za-z]+$")  # A longer one may be a rule in itself.
 
 
@@ -29,7 +26,7 @@ class Rules:
 
     @property
     def onboarded(self) -> bool:
-        """Onboarding edits the owner's rules, so it is never due where the home is a folder."""
+        """Tell whether onboarding is done. It edits the owner's rules, so it is never due for a folder's."""
         return bool(self.folder) or settings_in(self.text).get("is_onboarded", "").lower() in ("true", "yes")
 
     @property
@@ -38,19 +35,19 @@ class Rules:
 
     @property
     def added_lines(self) -> list[str]:
-        """What the user wrote, as against what every memory starts with."""
+        """Return the lines that the user wrote, in these rules and the others that the connection follows."""
         return [line for rules in (*self.others, self) for line in rules.own_lines]
 
     @property
     def own_lines(self) -> list[str]:
-        """Those of this file alone."""
+        """Return the lines that the user wrote in this file, leaving out those that every memory starts with."""
         standard = set(default_rules(self.folder).splitlines())
-        lines = (line.strip() for line in self.text.removeprefix(BOM).splitlines())
+        lines = (line.strip() for line in self.text.splitlines())
         return [line for line in lines if not (line in standard or _MERE_HEADING.match(line) or SETTING.match(line))]
 
     @property
     def listed_lines(self) -> list[str]:
-        """Those of its own lines that a listing has room for."""
+        """Return the user's lines that a listing has room for."""
         lines = self.own_lines
         places = {line: place for place, line in enumerate(lines)}
         newest = (places[line] for line in self.newest_first if line in places)
@@ -64,12 +61,15 @@ class Rules:
 
 @cache
 def default_rules(folder: str = "") -> str:
-    """Memories keep their own copy, so a line that is reworded here shows up there as one the user added."""
+    """Return the rules that a new memory or folder starts with.
+
+    Memories keep their own copy, so a line that is reworded here shows up there as one that the user added.
+    """
     template = Path(__file__).with_name("folder_rules.md" if folder else "default_rules.md")
     return template.read_text(encoding="utf-8").replace("{folder}", folder)
 
 
 @lru_cache(maxsize=4)
 def settings_in(text: str) -> dict[str, str]:
-    """By key. The last line wins, as one added at the end is the newest."""
+    """Return the settings among the rules, by key. The last line wins, as it is the newest."""
     return {line["key"].lower().replace(" ", ""): line["value"].strip("\"'` \t") for line in SETTING.finditer(text)}

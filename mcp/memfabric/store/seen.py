@@ -17,7 +17,7 @@ _MOST = 50
 
 
 def note(system_dir: Path, client: str, via: str, spaces: str, now: float) -> None:
-    """Best effort."""
+    """Record that a client is calling. A failure is not worth refusing its call for."""
     record = json.dumps([client, via, spaces])
     file = system_dir / "seen" / version_of(record)
     with suppress(OSError):
@@ -32,7 +32,7 @@ def note(system_dir: Path, client: str, via: str, spaces: str, now: float) -> No
 
 
 def everyone(system_dir: Path) -> "list[Seen]":
-    """The latest first."""
+    """Return the clients that were noted, the latest first."""
     from memfabric.topics.results.status import Seen  # A hook, which only notes itself, has no time for it.
 
     found = []

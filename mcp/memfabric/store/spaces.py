@@ -47,41 +47,44 @@ class Spaces:
 
     @classmethod
     def parse(cls, given: "str | Iterable[str] | Spaces | None") -> "Spaces":
-        """None is `all`. Each string may name several, with commas between them."""
+        """Read a list of spaces. None means `all`, and each string may name several, with commas between them."""
         if given is None or isinstance(given, Spaces):
             return given or cls()
         return _parse(given if isinstance(given, str) else ",".join(given))
 
     def level(self, folder: str) -> Level:
-        """The most specific entry decides."""
+        """Return the access to a folder, which the most specific entry decides."""
         return most_specific(self._levels, folder) or Level.NONE
 
     @cached_property
     def home(self) -> str:
-        """Where a bare name goes: the first folder that may be written, or else the first."""
+        """Return the folder that a bare name means: the first that may be written, or else the first."""
         folders = [MAIN if space.folder == ALL else space.folder for space in self.entries]
         return next((each for each in folders if self.level(each) >= Level.APPEND), next(iter(folders), MAIN))
 
     @property
     def is_confined(self) -> bool:
-        """Whether some folder may be out of sight."""
+        """Tell whether some folder may be out of sight."""
         return ALL not in self._levels
 
     @property
     def folders(self) -> list[str]:
-        """Those that were given by name."""
+        """Return the folders that were given by name, as opposed to `main` and `all`."""
         return [space.folder for space in self.entries if space.folder not in (MAIN, ALL)]
 
     def narrowed(self, other: "Spaces") -> "Spaces":
-        """What both allow, in the order of `other`. It may be nothing."""
+        """Return what both lists allow, in the order of `other`. It may be nothing."""
         return self if other == _EVERYTHING else other if self == _EVERYTHING else _both(self, other)
 
     def within(self, folder: str) -> "Spaces":
-        """One folder with those below it. `MAIN` has none below it."""
+        """Narrow the list to one folder and those below it. `MAIN` has none below it."""
         return self.narrowed(Spaces((Space(folder, Level.WRITE),)))
 
     def shown(self, name: str) -> str:
-        """Where a bare name means another folder, a file at the top goes by a leading slash."""
+        """Return a file's name for this connection.
+
+        If a bare name means a subfolder, a file at the top gets a leading slash.
+        """
         return f"/{name}" if self.home and not names.folder_of(name) else name
 
     @cached_property
@@ -125,7 +128,7 @@ def most_specific(by_folder: Mapping[str, T], folder: str) -> T | None:
 
 
 def folder_named(spelling: str) -> str:
-    """The folder that a person means. Unlike a file's name, one that leads outside is refused."""
+    """Return the folder that a person means. Unlike a file's name, one that leads outside is refused."""
     names.check_length(spelling)
     spelling = spelling.strip().replace("\\", "/")
     if ".." in spelling.split("/") or re.match(r"/.|~/|[A-Za-z]:/", spelling):

@@ -19,17 +19,17 @@ class State:
         self._lock = lock
 
     def get(self, key: str, kind: type[Any]) -> Any:
-        """A value, or None if it is absent or of another type."""
+        """Return a value, or None if it is absent or of another type."""
         value = self._load().get(key)
         return value if isinstance(value, kind) else None
 
     def set(self, **values: object) -> None:
-        """Best effort: nothing here is worth failing a call for."""
+        """Store values. A failure is ignored, as nothing here is worth refusing a call for."""
         with suppress(OSError, StorageError), self._lock.held(for_reader=True):
             disk.write(self._file, json.dumps(self._load() | values, indent=2).encode())
 
     def notices(self) -> dict[str, float]:
-        """What the owner should hear about for a while, each with its time."""
+        """Return what the owner should hear about for a while, each with its time."""
         notices = self.get("notices", dict) or {}
         oldest = time.time() - _NOTICE_SECONDS
         return {text: at for text, at in notices.items() if isinstance(at, float) and at > oldest}

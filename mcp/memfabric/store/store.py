@@ -136,7 +136,7 @@ class Store:
                 write(db, number)
             return number
 
-        with self._placing.staged(edits) as staged:
+        with self._placing.staged(edits, draft.with_bom) as staged:
             number = self.history.write(record)
             done: list[Edit] = []
             try:

@@ -25,25 +25,25 @@ class Access:
 
     @property
     def is_owner(self) -> bool:
-        """Whether it may change everything."""
+        """Tell whether the view may change everything."""
         return not (self.read_only or self.is_confined) and all(
             each.level == Level.WRITE for each in self.spaces.entries
         )
 
     @property
     def signature(self) -> str:
-        """Changes whenever what it may see or change does."""
+        """Return a fingerprint that changes whenever what the view may see or change does."""
         return version_of(f"{self.spaces} {self.read_only} {self._ignored().signature}")
 
     def level(self, path: str) -> Level:
-        """For any path, whether or not a file is there. A directory's ends in a slash."""
+        """Return the access to a path, whether or not a file is there. A directory's path ends in a slash."""
         if self._ignored().hides(path):
             return Level.NONE
         level = self.spaces.level("" if path == names.RULES else names.folder_of(path))
         return min(level, Level.READ) if self.read_only else level
 
     def given_at(self, path: str) -> float:
-        """Return the time from which it may see a file's history. A grant does not open a folder's past."""
+        """Return the time from which the view sees a file's history. A grant does not open a folder's past."""
         folder = "" if path == names.RULES else names.folder_of(path)
         return max((most_specific(times, folder) or 0 for times in self._grants), default=0)
 
@@ -73,13 +73,13 @@ class Access:
         )
 
     def check(self, edit: Edit) -> None:
-        """Refuse an edit that goes beyond what it may do."""
+        """Refuse an edit that goes beyond what the view may do."""
         if not self.may(edit.path):
             self.require(edit.path, Level.APPEND if only_adds(edit) else Level.WRITE)
 
 
 def only_adds(edit: Edit) -> bool:
-    """Whether an edit leaves every entry and the header as they are, and pins nothing."""
+    """Tell whether an edit leaves every entry and the header as they are, and pins nothing."""
     if names.is_rules(edit.path) or edit.after is None or not edit.after.startswith(edit.before or ""):
         return False
     before, after = Document(edit.before or ""), Document(edit.after)

@@ -32,23 +32,29 @@ class Files:
         self.root = self._folder.root
 
     def find(self, name: str) -> str | None:
-        """The path that a name reaches, however it is spelled. A bare name means the home."""
+        """Return the path that a name reaches, however it is spelled. A bare name means the home."""
         return self._naming.find(name)
 
     def path_for(self, name: str) -> str:
-        """Where the file of this name is, or would be put."""
+        """Return where the file of this name is, or would be put."""
         return self._naming.find(name) or self._naming.new_path(name)
 
     def likely_name(self, name: str) -> str:
-        """The whole name that a spelling means, for a hint. Unlike `find`, it lists no folder for a bare name."""
+        """Return the whole name that a spelling means, for a hint.
+
+        Unlike `find`, it lists no folder for a bare name.
+        """
         return names.join(*self._naming.locate(name))
 
     def name_of(self, path: str) -> str:
-        """What to call a file: its name, or its path if it has no name to itself."""
+        """Return what to call a file: its name, or its path if it has no name to itself."""
         return path if names.is_rules(path) else self._access.spaces.shown(self._folder.name_of(path))
 
     def open(self, name: str, draft: Draft | None = None, *, guess: bool = False) -> StoredFile:
-        """An existing file, on disk or in a draft. To `guess` takes a name's last parts, if only one file has them."""
+        """Return an existing file, from the disk or a draft.
+
+        With `guess`, the folder may be left out if the file name is unique.
+        """
         path = self.find(name)
         if draft and not path:
             with suppress(Invalid):
@@ -67,7 +73,7 @@ class Files:
         raise NotFound(f"There is no file named {name!r}. The list of topics has the names.")
 
     def namesakes(self, name: str, *, wait: bool = False) -> list[FileInfo]:
-        """The files of any folder whose names end as this one does."""
+        """Return the files of any folder whose names end as this one does."""
         with suppress(MemFabricError):
             return self._index.ask(
                 lambda db: catalog_of(db, self._access.spaces).ending_in(names.fold(name), _MOST_NAMESAKES),
@@ -76,7 +82,7 @@ class Files:
         return []
 
     def close_names(self, name: str, *, loosely: bool = False) -> list[str]:
-        """The names that may be meant by one, among those of its folder and that folder's archive."""
+        """Return the names that a misspelled name may mean, among those of its folder and that folder's archive."""
         directory, stem = self._naming.locate(name)
         folder = names.folder_of(f"{directory}/")
         if not self._access.spaces.level(folder):
@@ -92,7 +98,7 @@ class Files:
         return self._store.read(path) if self._access.sees(path) else None
 
     def read_these(self, paths: Iterable[str]) -> Iterator[StoredFile]:
-        """Those that can be read, by path."""
+        """Yield the files at these paths, passing over any that cannot be read."""
         for path in sorted(paths):
             with suppress(Unreadable):
                 if file := self.read(path):
@@ -109,29 +115,29 @@ class Files:
         return [names.fold(path) for path in self.paths(archive=True)]
 
     def rules_paths(self) -> list[str]:
-        """Those of the owner's rules and of folders' rules, as far as they exist and are in sight."""
+        """Return the paths of the owner's rules and of folders' rules, as far as the view sees them."""
         own = [path + names.FOLDER_RULES for path, _, others in self._walk() if path and names.FOLDER_RULES in others]
         return [names.RULES] * self.exists(names.RULES) + sorted(own)
 
     def attachments(self) -> set[str]:
-        """The paths of the files that are no notes."""
+        """Return the paths of the files that are no notes."""
         paths = (path + entry for path, _, others in self._walk() for entry in others if not entry.startswith("."))
         return set(filter(self._access.sees, paths))
 
     @property
     def ignored(self) -> dict[str, str]:
-        """What the last scan passed over against expectation, and why."""
+        """Return, by path, why the last scan passed over something that looks like part of the memory."""
         return {path: why for path, why in self._index.ignored.items() if self._access.sees(f"{path}/")}
 
     @property
     def hides_anything(self) -> bool:
-        """Whether a link may lead to a note that is out of sight."""
+        """Tell whether a link may lead to a note that is out of sight."""
         ignored = self._folder.ignoring.current()
         return self._access.is_confined or bool(ignored.patterns)
 
     @property
     def editor(self) -> Literal["logseq", "obsidian", ""]:
-        """Whose vault this is. A rename must write links that this editor follows, whoever asks for it."""
+        """Return the editor whose vault this is. A rename must write links that this editor follows."""
         if os.path.exists(f"{self.root}/logseq/config.edn"):
             return "logseq"
         return "obsidian" if os.path.isdir(f"{self.root}/.obsidian") else ""
@@ -149,7 +155,7 @@ class Files:
             yield
 
     def raw(self, path: str, limit: int = -1) -> tuple[bytes, os.stat_result]:
-        """A file's bytes, which need not be text. Raises `OSError`."""
+        """Return a file's bytes, which need not be text. Raises `OSError`."""
         file, status = self.open_raw(path)
         with file:
             return file.read(limit), status

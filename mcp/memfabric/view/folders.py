@@ -26,18 +26,21 @@ class Folders:
     _known: dict[str, str]  # Directories by folder, shared by the views of one memory.
 
     def directory(self, folder: str) -> str | None:
-        """The path of a visible folder, ending in a slash."""
+        """Return the path of a visible folder, ending in a slash."""
         visible = self._access.spaces.level(names.folder_of(f"{folder}/"))
         return next(iter(self._store.folder.directories(folder)), None) if visible else None
 
     def has_rules(self, folder: str) -> bool:
-        """Every listing asks this of each folder that was given, so its directory is looked up only if it has moved."""
+        """Tell whether a folder has rules.
+
+        Every listing asks this, so a directory is looked up only if it has moved.
+        """
         if not ((directory := self._known.get(folder)) and self._store.folder.exists(directory)):
             directory = self._known[folder] = self.directory(folder) or ""
         return bool(directory) and self._store.folder.exists(directory + names.FOLDER_RULES)
 
     def named(self, spelling: str) -> str:
-        """The folder that a caller means: by its whole name, or within the home. It may be an `archive`."""
+        """Return the folder that a caller means: by its whole name, or within the home. It may be an `archive`."""
         folder, home = folder_named(spelling.strip().lstrip("/")), self._access.spaces.home
         whole = [] if names.is_archived(f"{folder.partition('/')[0]}/") and spelling.strip()[:1] != "/" else [folder]
         for meant in *whole, names.join(home, folder), *[MAIN] * (folder == "main"):
@@ -85,7 +88,7 @@ class Folders:
         return directory
 
     def home_problems(self) -> list[str]:
-        """An ignore file that names the home's every file leaves nowhere to write."""
+        """Report an ignore file that hides every file of the default folder, which leaves nowhere to write."""
         directory = self.directory(self._access.spaces.home)
         is_hidden = directory is not None and not self._access.sees(f"{directory}any-new-topic.md")
         return (
@@ -101,7 +104,7 @@ class Folders:
         )
 
     def held_back(self) -> list[str]:
-        """The directories that stay ignored since an upgrade. Only a view of everything knows of them."""
+        """Return the directories that stay ignored since an upgrade. Only a view of everything knows of them."""
         folder = self._store.folder
         held = () if self._access.is_confined else folder.ignoring.current().held_back
         return sorted(each for each in held if folder.place(each).is_dir())
@@ -124,7 +127,10 @@ class Folders:
         return self._store.state.get("folder_spellings", dict) or {}
 
     def _check_same_spelling(self, folder: str, directory: str, typed: str) -> None:
-        """Punctuation is lost in a name, so `ann.lee` and `ann_lee` would silently share a folder."""
+        """Refuse a second spelling of a folder.
+
+        A name loses its punctuation, so `ann.lee` and `ann_lee` would share one.
+        """
         name, on_disk = names.stem(folder), names.stem(directory.rstrip("/"))
         first = self._spellings().get(folder) if on_disk == name else on_disk
         if first and _loosely(typed) not in (name, _loosely(first)):
@@ -151,7 +157,7 @@ class Folders:
         return NotFound(f"There is no folder {spelling[:200]!r}. {others}")
 
     def _why_unusable(self, folder: str) -> Invalid | None:
-        """For a folder that is held back, a symbolic link, or hidden by the ignore file whether it exists or not."""
+        """Return the refusal for a folder that is held back, is a symbolic link, or is hidden by the ignore file."""
         for held in self.held_back():
             if f"{folder}/".startswith(f"{names.fold_folder(held)}/"):
                 return Invalid(held_back_message(held))

@@ -41,7 +41,7 @@ class History:
         batch: str | None = None,
         request: str | None = None,
     ) -> list[Change]:
-        """The newest changes that meet every condition given. `paths` go on through their earlier names."""
+        """Return the newest changes that meet every condition given. `paths` go on through their earlier names."""
         wanted = wanted or Filter(batch=batch, request=request)
         return self._ask(lambda log: log.changes(_to_files(log, wanted, paths), limit), is_long=bool(wanted.text))
 
@@ -56,7 +56,7 @@ class History:
         raise NotFound(f"History has no change {number}. It has none at all.")
 
     def is_all_in_sight(self, change: Change) -> bool:
-        """Whether a change did nothing but what this view shows of it."""
+        """Tell whether a change did nothing but what this view shows of it."""
         return self._ask(lambda log: log.shows_all_of(change.number))
 
     def changes_to_rules_and_pins(self, since: float, limit: int) -> list[Change]:
@@ -80,11 +80,14 @@ class History:
     # Files
 
     def paths(self) -> list[str]:
-        """Every path that history knows, deleted files included."""
+        """Return every path that history knows, deleted files included."""
         return self._ask(lambda log: sorted({*filter(log.sees, ledger.versions(log.db)), *log.deleted_paths()}))
 
     def paths_named(self, name: str, *, among: Sequence[str] = ()) -> list[str]:
-        """The paths that have had a name, though their folder be gone. An exact path stands for that file alone."""
+        """Return the paths that have had a name, though their folder be gone.
+
+        An exact path stands for that file alone.
+        """
         directory, stem = Naming(self._store.folder, self._access).locate(name)
         likely = [*self._store.folder.named(directory, stem), *[name] * names.is_rules(name)]
         known = among or self._ask(lambda log: sorted({*filter(log.sees, likely), *log.deleted_paths()}))
@@ -97,7 +100,7 @@ class History:
         return []
 
     def later_paths(self, path: str, since: int) -> list[str]:
-        """What a file was renamed to or merged into after a change, in turn, for as long as it stayed in sight."""
+        """Return the paths that a file has had in turn after a change, for as long as it stayed in sight."""
 
         def follow(log: Log) -> list[str]:
             return list(takewhile(log.sees, renames.later_paths(log.db, path, max(since, log.first_change(path) - 1))))
@@ -117,7 +120,7 @@ class History:
         return _topics(self._ask(lambda log: log.living_paths(action="import")))
 
     def has_written(self, folder: str, actions: Sequence[str], except_client: str) -> bool:
-        """Whether a change of these kinds has touched a note right in a folder, "" or "Daily/" as it is on disk."""
+        """Tell whether a change of these kinds has touched a note directly in a directory, such as "Daily/"."""
         return self._ask(lambda log: not all(map(names.is_rules, log.written_in(folder, actions, except_client))))
 
     # Texts
@@ -126,7 +129,7 @@ class History:
         return [self.edit(number, touch.path) for touch in self.change(number).files]
 
     def edit(self, number: int, path: str) -> Edit:
-        """For a path that the change has touched."""
+        """Return a file's text before and after a change that touched it."""
 
         def since_then(log: Log) -> tuple[str | None, list[ledger.Row]]:
             rows = ledger.deltas(log.db, path) if log.sees_edit(path, number) else ()

@@ -36,7 +36,7 @@ class Naming:
         )
 
     def locate(self, spelling: str) -> tuple[str, str]:
-        """The name of the directory that a spelling means, and the last part of the file's."""
+        """Return the name of the directory that a spelling means, and the last part of the file's."""
         *leading, last = spelling.strip().split("/")
         parts, home = names.parts("/".join(leading)), self._home(spelling)
         # A name is first taken as whole, and then as within the home. `archive/` alone is the home's.
@@ -58,7 +58,7 @@ class Naming:
         return MAIN if spelling.lstrip().startswith("/") and spaces.level(MAIN) else spaces.home
 
     def _has(self, directory: str) -> bool:
-        """An archive is made when it is first needed."""
+        """Tell whether the view has a directory. An archive always counts, as it is made when first needed."""
         folder = names.folder_of(f"{directory}/")
         wanted = folder if directory == names.join(folder, "archive") else directory
         return bool(self._access.spaces.level(folder) and self._folder.directories(wanted))

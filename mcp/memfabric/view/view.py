@@ -82,7 +82,7 @@ class View:
 
     @cached_property
     def catalog(self) -> Catalog:
-        """As it stands. `survey` brings it up to date."""
+        """Return the catalog as it stands. `survey` brings it up to date first."""
         return Catalog(
             lambda query, values: self.index.peek(lambda db: db.execute(query, values).fetchall()), self.spaces
         )
@@ -129,20 +129,20 @@ class View:
         return self.store.data_dir
 
     def survey(self, question: Callable[[Catalog], T], *, force: bool = False, wait: bool = True) -> T:
-        """Ask the catalog, brought up to date as `refresh` does, as it is at one moment."""
+        """Bring the catalog up to date, and put a question to one consistent state of it."""
         return self.index.ask(
             lambda db: question(catalog_of(db, self.spaces)),
             prepare=partial(self.index.refresh, force=force, timeout=-1 if wait else TIMEOUT_SECONDS),
         )
 
     def links(self, draft: Draft | None = None) -> Links:
-        """As the catalog stands, with the files that a draft has by now."""
+        """Return the links as the catalog has them, together with those of a draft's files."""
         return Links(self.catalog, draft.drafted if draft else None)
 
     def narrowed(
         self, client: str, *, read_only: bool, spaces: Spaces, since: Mapping[str, float] | None = None
     ) -> Self:
-        """Another client's view, which is never wider than this one."""
+        """Return another client's view, which is never wider than this one."""
         if not (both := self.spaces.narrowed(spaces)).entries:
             raise Invalid(f"None of the spaces {spaces} was given to this connection, which has {self.spaces}.")
         grants = (*self.grants, since) if since else self.grants
@@ -162,7 +162,7 @@ class View:
         seen.note(self.data_dir / "system", self.client, via, str(self.spaces), self.clock())
 
     def seen(self) -> "list[Seen]":
-        """Others' spaces name folders, so a confined view sees nobody."""
+        """Return the clients that called without a grant. Their spaces name folders, so a confined view sees none."""
         return [] if self.access.is_confined else seen.everyone(self.data_dir / "system")
 
     def prepare(self) -> None:
@@ -186,7 +186,10 @@ class View:
 
     @contextmanager
     def change(self, action: str, *, batch: str | None = None, request: str | None = None) -> Iterator[Draft]:
-        """One change. Its number is on the draft once the block has ended."""
+        """Make one change, if the view may make every edit in it.
+
+        Its number is on the draft once the block has ended.
+        """
         self.require_write_access()
         with self.store.change(Origin(self.client, action, self.clock(), batch, request), self.files) as draft:
             yield draft
@@ -204,7 +207,7 @@ class View:
             draft.records = list(records)
 
     def rules(self) -> Rules:
-        """The home's rules, with the others that this view follows: the owner's or the default, and its folders'."""
+        """Return the default folder's rules, together with the others that this view follows."""
         folders = (
             MAIN,
             *(each for each in self.spaces.folders if each == self.spaces.home or self.folders.has_rules(each)),
@@ -225,7 +228,7 @@ class View:
         return Rules(text, version_of(text), path)
 
     def _owners_timezone(self) -> str | None:
-        """It holds for every space."""
+        """Return the time zone in the owner's rules, which holds for every space."""
         file = self.store.folder.read(names.RULES)
         return Rules(file.text, "").timezone if file else None
 
@@ -233,7 +236,7 @@ class View:
         return self.store.clock()
 
     def zone(self) -> tzinfo | None:
-        """The user's time zone. None is the machine's."""
+        """Return the user's time zone. None is the machine's."""
         with suppress(MemFabricError):  # Status reports rules that cannot be used.
             return self.timezone or (time_zone(name) if (name := self._owners_timezone()) else None)
         return None
@@ -245,7 +248,7 @@ class View:
         return self.now().date()
 
     def day(self, value: date | str | None, argument: str) -> date | None:
-        """The user's date for an ISO date or timestamp."""
+        """Return the user's date for an ISO date or timestamp."""
         if isinstance(value, str):
             try:
                 return self.day(datetime.fromisoformat(value.strip()), argument)

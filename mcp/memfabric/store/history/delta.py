@@ -15,7 +15,7 @@ def delta(source: str, target: str) -> str:
 
 
 def steps_between(source: str, target: str) -> list[Step]:
-    """What turns `source` into `target`, found line by line in linear time."""
+    """Return the steps that turn `source` into `target`, found line by line in linear time."""
     if source.startswith(target):  # An append, seen from its result.
         return [[0, len(target)]]
     starts: dict[str, int] = {}
@@ -36,7 +36,7 @@ def steps_between(source: str, target: str) -> list[Step]:
 
 
 def encode(steps: list[Step]) -> str:
-    """Copies that follow on from each other become one."""
+    """Write steps as JSON, joining copies that follow on from each other."""
     joined: list[Step] = []
     for step in steps:
         last = joined[-1] if joined else None
@@ -57,7 +57,7 @@ def apply(source: str, steps: str) -> str:
 
 
 def inserted(steps: str) -> str:
-    """The text that a delta holds itself. For one that leads back, that is what the edit took out."""
+    """Return the text that a delta holds itself. For one that leads back, that is what the edit took out."""
     return apply("", steps)
 
 
@@ -81,7 +81,7 @@ class Rewinder:
                 self._length = len(self._text)
 
     def dropped(self, steps: str) -> str:
-        """What `back` would leave out of the text, which is what the edit added."""
+        """Return what `back` would leave out of the text, which is what the edit added."""
         parts, position = [], 0
         for start, end in sorted(step for step in decode(steps) if isinstance(step, list)):
             parts.append(self._text[position:start])

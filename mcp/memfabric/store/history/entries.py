@@ -67,7 +67,7 @@ def records(
 
 
 def add_records(db: Connection, change: int, new: Iterable[Record]) -> None:
-    """Rows are only ever added, so a change that is retracted takes its own with it."""
+    """Store records. Rows are only ever added, so a change that is retracted takes its own with it."""
     rows = [(change, record.id, record.folder, record.counter, record.state) for record in new]
     db.executemany("INSERT INTO records VALUES (?, ?, ?, ?, ?)", rows)
 
@@ -99,7 +99,7 @@ def derive_records(db: Connection, edits: Sequence[Edit]) -> list[Record]:
 
 
 def _applies_to(record: Record, entry: Record) -> bool:
-    """Only the records of one handle in two different files are about different entries."""
+    """Tell whether a record is about an entry. One handle in two different files stands for two entries."""
     return record.id == entry.id or entry.entry_id in (record.id, entry.id)
 
 

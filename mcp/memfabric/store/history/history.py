@@ -52,7 +52,7 @@ class History:
 
     @contextmanager
     def new_connection(self) -> Iterator[Self]:
-        """On a connection of its own, so that long work holds up no other thread's reads."""
+        """Give the history on a connection of its own, so that long work holds up no other thread's reads."""
         other = copy.copy(self)
         other._database = Database(self._database.path, MIGRATIONS)
         with closing(other):

@@ -96,7 +96,7 @@ def skip_to(db: Connection, number: int) -> None:
 
 
 def undone_by(db: Connection, number: int) -> int | None:
-    """The undo that stands against a change. One that was itself undone does not."""
+    """Return the undo that stands against a change. One that was itself undone does not."""
     chain = [number]
     while undo := db.execute("SELECT undone_by FROM changes WHERE number = ?", chain[-1:]).fetchone()[0]:
         chain.append(undo)
@@ -108,12 +108,12 @@ def versions(db: Connection) -> dict[str, str]:
 
 
 def paths(db: Connection) -> list[str]:
-    """Every path that history knows, deleted files included."""
+    """Return every path that history knows, deleted files included."""
     return sorted({*versions(db), *deleted_paths(db)})
 
 
 def deleted_paths(db: Connection) -> set[str]:
-    """Those at which a file was ever deleted."""
+    """Return the paths at which a file was ever deleted."""
     return {path for (path,) in db.execute("SELECT path FROM edits INDEXED BY deletions WHERE kind = 'deleted'")}
 
 
@@ -130,7 +130,7 @@ def edit_of(db: Connection, number: int, path: str) -> Edit:
 
 
 def lineage(db: Connection, path: str, *, until: int | None = None) -> Iterator[tuple[int, Edit]]:
-    """A file's edits, the newest first: all, or those up to a change. Each that is given costs a copy of the file."""
+    """Yield a file's edits, the newest first: all, or those up to a change. Each costs a copy of the file."""
     return rewind(path, copy_of(db, path), deltas(db, path), until)
 
 
@@ -146,14 +146,15 @@ def rewind(path: str, copy: str | None, rows: Iterable[Row], until: int | None) 
 
 
 def deltas(db: Connection, path: str) -> Iterator[Row]:
-    """The change, the kind and the delta of each of a file's edits, the newest first."""
+    """Yield the change, the kind and the delta of each of a file's edits, the newest first."""
     return db.execute("SELECT change, kind, back FROM edits WHERE path = ? ORDER BY change DESC", (path,))
 
 
 def paced(rows: Iterable[Row]) -> Iterator[Row]:
-    """For a long walk, which would keep other threads' reads waiting for seconds.
+    """Yield rows with pauses, so that a long walk does not keep other threads' reads waiting for seconds.
 
-    sqlite3 drops the GIL for each row: too briefly for them to take it, yet so often that Python never forces a switch.
+    sqlite3 drops the GIL for each row: too briefly for them to take it, yet so often that Python never forces a
+    switch.
     """
     for count, row in enumerate(rows, 1):
         if count % _ROWS_PER_PAUSE == 0:
@@ -179,7 +180,7 @@ def put_copy(db: Connection, path: str, text: str | None) -> None:
 
 
 def _unaltered(db: Connection, changes: Sequence[int]) -> list[Edit]:
-    """An undo with nothing to write lists the files of what it undoes, for whoever sees those to see it too."""
+    """List the files of what an undo takes back, when it has nothing to write, so that whoever sees those sees it."""
     copies = {path: copy_of(db, path) for number in changes for path in touched(db, number)}
     return [Edit(path, text, text) for path, text in copies.items() if text is not None]
 

@@ -39,11 +39,11 @@ class Log:
     tops: Collection[str] = ()  # If all that it sees is under some folders at the top, their names. That is quicker.
 
     def changes(self, wanted: Filter, limit: int | None = None) -> list[Change]:
-        """The newest first."""
+        """Return the changes that meet the filter, the newest first."""
         return [self._change(row.number) for row in islice(self._rows(wanted), _most(limit))]
 
     def events(self, wanted: Filter, limit: int | None = None) -> list[Event]:
-        """The newest first, each at the place of its latest change."""
+        """Return the events that meet the filter, each at the place of its latest change, the newest first."""
         return list(islice(self._events(wanted), _most(limit)))
 
     def sees_edit(self, path: str, number: int) -> bool:
@@ -64,7 +64,7 @@ class Log:
         return [number for each in stretches if self.sees(each.path) for (number,) in self.db.execute(query, each)]
 
     def rules_and_pins(self, since: float) -> list[int]:
-        """The changes that edited rules, or pinned or unpinned a file."""
+        """Return the changes that edited rules, or pinned or unpinned a file."""
         query = (
             "SELECT change, path, pinned FROM edits INDEXED BY rules_and_pins CROSS JOIN changes ON change = number "
             "WHERE (pinned IS NOT NULL OR path LIKE '%rules.md') AND at >= ?"
@@ -90,7 +90,7 @@ class Log:
                 yield path, number, ledger.copy_of(self.db, path) is not None
 
     def clients(self) -> dict[str, datetime]:
-        """Each with the time of its latest change, the latest first."""
+        """Return each client with the time of its latest change, the latest first."""
         clients = self.db.execute("SELECT DISTINCT client FROM changes").fetchall()
         latest = [change for (name,) in clients for change in self.changes(Filter(client=name), 1)]
         return {change.client: change.at for change in sorted(latest, key=lambda change: -change.number)}
@@ -100,7 +100,7 @@ class Log:
         return iter(dict.fromkeys(row.batch for row in rows if row.batch))
 
     def living_paths(self, *, after: int = 0, kind: str | None = None, action: str | None = None) -> list[str]:
-        """Today's files that have had such an edit, the latest first."""
+        """Return today's files that have had such an edit, the latest first."""
         rows = self.db.execute(
             "SELECT path, max(number) FROM changes JOIN edits ON change = number JOIN files USING (path) "
             "WHERE number > ? AND kind = coalesce(?, kind) AND action = coalesce(?, action) "
@@ -120,7 +120,7 @@ class Log:
         return (path for (path,) in rows if self.sees(path))
 
     def activity(self, since: float) -> list[tuple[float, int]]:
-        """Each change's time, and the bytes by which it made the memory grow."""
+        """Return each change's time, and the bytes by which it made the memory grow."""
         query = "SELECT number, action, at, path, growth FROM changes LEFT JOIN edits ON change = number WHERE at >= ?"
         growth: Counter[tuple[int, float]] = Counter()
         for number, action, at, path, grown in self.db.execute(query, (since,)):
@@ -161,7 +161,10 @@ class Log:
                 yield row
 
     def _top_directories(self) -> Iterator[str]:
-        """As they were spelled on the disk at any time. Each step skips one directory: "0" sorts right after "/"."""
+        """Yield the caller's top directories as the disk has ever spelled them.
+
+        Each step skips one directory, since "0" sorts right after "/".
+        """
         query, start = "SELECT path FROM edits WHERE path >= ? AND instr(path, '/') ORDER BY path LIMIT 1", ""
         while row := self.db.execute(query, (start,)).fetchone():
             directory = row[0].partition("/")[0]

@@ -28,7 +28,7 @@ def set_successor(db: Connection, number: int, path: str, successor: str | None)
 
 
 def past_of(db: Connection, paths: Iterable[str], sees: Callable[[str], bool] = lambda path: True) -> list[Stretch]:
-    """The past of these paths, and that of the files which were renamed or merged into them."""
+    """Return the past of these paths, and that of the files which were renamed or merged into them."""
     found = dict.fromkeys(map(Stretch, paths))
     todo = list(found)
     while todo:
@@ -45,7 +45,7 @@ def past_of(db: Connection, paths: Iterable[str], sees: Callable[[str], bool] = 
 
 
 def later_paths(db: Connection, path: str, since: int) -> Iterator[str]:
-    """The paths that a file has had in turn after a change."""
+    """Yield the paths that a file has had in turn after a change."""
     query = "SELECT successor, change FROM edits WHERE path = ? AND change > ? AND successor NOT NULL ORDER BY change"
     while row := db.execute(query, (path, since)).fetchone():
         path, since = row
@@ -53,7 +53,7 @@ def later_paths(db: Connection, path: str, since: int) -> Iterator[str]:
 
 
 def guess_outside(db: Connection, appeared: Collection[str], deleted: Collection[str], at: float) -> None:
-    """An outside rename is seen as a deletion and a creation, in either order, a moment apart."""
+    """Record renames that were made outside, which show as a deletion and a creation a moment apart."""
     if not appeared and not deleted:
         return
     query = (
@@ -84,7 +84,10 @@ def guess_outside(db: Connection, appeared: Collection[str], deleted: Collection
 def pairs(
     gone: Collection[str], versions: Mapping[str, str], old_text: Callable[[str], str], new_text: Callable[[str], str]
 ) -> Iterator[tuple[str, str]]:
-    """Deleted paths, each with the new one that it became. `versions` has that of each new path's text."""
+    """Yield deleted paths, each with the new path that it became.
+
+    `versions` has the version of each new path's text.
+    """
     by_version, by_filename = defaultdict(set), defaultdict(set)
     for path, version in versions.items():
         by_version[version].add(path)
@@ -111,7 +114,7 @@ def pairs(
 
 
 def _closest(old: str, paths: set[str]) -> set[str]:
-    """Those that share the most folders with `old`, wherever in the path."""
+    """Return the paths that share the most folders with `old`, wherever in the path."""
     shared = {path: len(set(path.split("/")) & set(old.split("/"))) for path in paths}
     most = max(shared.values(), default=0)
     return {path for path in paths if shared[path] == most}

@@ -6,8 +6,9 @@ from memfabric.importing import digest_table as digests
 from memfabric.importing import origins
 from memfabric.markdown.identity import guess_successor, version_of
 from memfabric.store.changes import undo_batch
-from memfabric.store.history import ledger, renames
+from memfabric.store.history import delta, ledger, renames
 
+_BOM = "\ufeff"
 _VERSION_2 = """
     ALTER TABLE started ADD COLUMN adopted INTEGER NOT NULL DEFAULT 0; -- Files first seen with no change recorded.
     ALTER TABLE files ADD COLUMN appeared REAL; -- When it was first seen, if it was made outside.
@@ -23,6 +24,22 @@ _VERSION_2 = """
     DROP INDEX pins;
     CREATE INDEX rules_and_pins ON edits (change) WHERE pinned IS NOT NULL OR path LIKE '%rules.md';
     CREATE INDEX deletions ON edits (change) WHERE kind = 'deleted'
+"""
+
+_VERSION_3 = """
+    CREATE TABLE features (name TEXT PRIMARY KEY, version INTEGER NOT NULL);
+    CREATE TABLE holders (id TEXT NOT NULL, path TEXT NOT NULL, is_copy INTEGER NOT NULL, UNIQUE (path, id));
+    CREATE INDEX holders_by_id ON holders (id);
+    CREATE INDEX copies ON holders (path, id) WHERE is_copy;
+    CREATE TABLE records (
+        change INTEGER NOT NULL REFERENCES changes ON DELETE CASCADE,
+        id TEXT NOT NULL,
+        folder TEXT NOT NULL,
+        counter INTEGER NOT NULL,
+        state TEXT NOT NULL
+    );
+    CREATE INDEX records_by_id ON records (id);
+    CREATE INDEX records_by_change ON records (change)
 """
 
 
@@ -61,6 +78,25 @@ def _infer_outside_renames(db: Connection) -> None:
             renames.set_successor(db, gone[path], path, successor)
 
 
+def _to_version_3(db: Connection) -> None:
+    for statement in _VERSION_3.split(";"):
+        db.execute(statement)
+    query = "SELECT path FROM files WHERE instr(text, ?1) = 1 UNION SELECT path FROM edits WHERE instr(back, ?1)"
+    for (path,) in db.execute(query, (_BOM,)).fetchall():
+        _drop_bom(db, path)
+
+
+def _drop_bom(db: Connection, path: str) -> None:
+    """Version 2 kept a file's byte order mark in its text, where it counted in the positions of every delta."""
+    deltas = []
+    for number, edit in ledger.lineage(db, path):
+        before, after = ((text or "").removeprefix(_BOM) for text in (edit.before, edit.after))
+        deltas.append((delta.delta(after, before), number, path))
+    db.executemany("UPDATE edits SET back = ? WHERE change = ? AND path = ?", deltas)
+    if text := ledger.copy_of(db, path):
+        ledger.put_copy(db, path, text.removeprefix(_BOM))
+
+
 MIGRATIONS = (
     """
     CREATE TABLE started AS SELECT (julianday('now') - 2440587.5) * 86400 + 0.001 AS at;
@@ -93,19 +129,5 @@ MIGRATIONS = (
     CREATE INDEX pins ON edits (change) WHERE pinned IS NOT NULL
     """,
     _to_version_2,
-    """
-    CREATE TABLE features (name TEXT PRIMARY KEY, version INTEGER NOT NULL);
-    CREATE TABLE holders (id TEXT NOT NULL, path TEXT NOT NULL, is_copy INTEGER NOT NULL, UNIQUE (path, id));
-    CREATE INDEX holders_by_id ON holders (id);
-    CREATE INDEX copies ON holders (path, id) WHERE is_copy;
-    CREATE TABLE records (
-        change INTEGER NOT NULL REFERENCES changes ON DELETE CASCADE,
-        id TEXT NOT NULL,
-        folder TEXT NOT NULL,
-        counter INTEGER NOT NULL,
-        state TEXT NOT NULL
-    );
-    CREATE INDEX records_by_id ON records (id);
-    CREATE INDEX records_by_change ON records (change)
-    """,
+    _to_version_3,
 )
