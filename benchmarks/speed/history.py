@@ -35,6 +35,7 @@ _JOBS: dict[str, Callable[[Memory], object]] = {
     "undo of an early append": lambda memory: memory.undo(_CORRECTED - 1),
     "refused undo": _refused_undo,
     "purge of the file": lambda memory: memory.purge("log"),
+    "purge of an entry by its id": lambda memory: memory.purge_entries(["m-000000002a"]),
     "purge of a phrase, one match": lambda memory: memory.purge_text("fact 2 of"),
     "purge of a phrase, in every fourth entry": lambda memory: memory.purge_text("zorblax"),
     "purge of those entries, whole": lambda memory: memory.purge_text("zorblax", entries=True),
@@ -77,7 +78,8 @@ def _write(data_dir: Path, appends: int, changes: int) -> None:
 
     def entry(number: int, wording: int) -> str:
         text = f"Fact {number} of the log, wording {wording}{', zorblax' * (number % 4 == 3)}, and more."
-        return f"\n## 2026-01-{number % 28 + 1:02}\n{text.ljust(_ENTRY_BYTES - 16, 'x')}\n"
+        heading = f"\n## 2026-01-{number % 28 + 1:02} ^m-{number:09}a\n"
+        return heading + text.ljust(_ENTRY_BYTES - len(heading) - 1, "x") + "\n"
 
     def record(db: Connection) -> str:
         for change in range(1, changes + 1):

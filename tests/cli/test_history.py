@@ -36,3 +36,17 @@ def test_purge_takes_a_change(cli, memory):
     assert "No file has changed" in cli("purge", "--change", change, "--yes")
     assert cli("log", "--text", "swims") == ""
     assert "--entries goes with" in cli("purge", "health", "--entries", code=1)
+
+
+def test_purge_takes_ids(cli, memory):
+    first, second = (entry.id for entry in memory.read("health").entries)
+    assert "Would erase 1 entry" in cli("purge", "--id", f"^{first[:7]}", "--dry-run")
+    assert "Erased what you chose from health" in cli("purge", "--id", first, "--id", second, stdin="y\n")
+    assert not memory.read("health").entries and cli("log", "--text", "swims") == ""
+    assert "Give either" in cli("purge", "health", "--id", first, code=1)
+
+
+def test_purge_says_that_text_without_an_id_takes_its_file_s_history(cli, memory):
+    (memory.memory_dir / "note.md").write_text("- Locker zorblax\n- Tea\n")
+    assert "All the history of note" in cli("purge", "--text", "zorblax", "--entries", "--dry-run")
+    assert "also takes:\nAll the history of note" in cli("purge", "--text", "zorblax", stdin="n\n", code=1)

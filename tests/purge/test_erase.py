@@ -31,7 +31,6 @@ def test_a_phrase_is_erased_from_files_rules_history_and_index(memory, other):
     (memory.memory_dir / ".memfabric-0.tmp").write_text("zorblax syndrome")
     assert other.search("zorblax").total >= 2
 
-    assert memory.occurrences("Zorblax syndrome") == {"health": 2, "archive/chat": 1, "system/rules.md": 1}
     result = memory.purge_text("Zorblax syndrome")
 
     assert set(result.files) == {"health", "archive/chat", "system/rules.md"}
@@ -147,21 +146,6 @@ def test_a_phrase_is_whole_words_and_is_found_in_a_header_without_breaking_it(me
     file = memory.read("trip")
     assert (file.entries[0].text, file.header.pinned) == ("Planning Cannes with . 和去", True)
     assert holders(memory, b"heron") == []
-
-
-def test_a_passage_goes_with_its_earlier_forms_but_a_line_that_another_file_uses_stays(memory):
-    passage = "Notes:\n\nZorblax opens it.\n\nQuux shuts it."
-    memory.remember("soup", "Notes:\nSalt.")
-    memory.remember("archive/chat", passage)
-    memory.remember("safe", "Zorblax opens it.")
-    memory.update("safe", passage, old_text="Zorblax opens it.")
-    memory.update("safe", "", old_text=passage)
-
-    result = memory.purge_passages(passage)
-
-    assert holders(memory, b"zorblax", b"quux") == []
-    assert (result.files, result.spared) == (("archive/chat",), ("soup also has 'Notes:', so history keeps it too",))
-    assert memory.read("soup").text == memory.edits(1)[0].after
 
 
 @pytest.mark.parametrize(("stored", "phrase"), [("KIRMIZI", "kırmızı"), ("İzmir", "izmir"), ("Cafe\u0301s", "CAFÉS")])

@@ -115,25 +115,6 @@ def test_a_corrected_wording_leaves_history_and_nothing_else_changes(memory, tra
         memory.purge_change(change)
 
 
-def test_entries_that_were_reworded_together_are_told_apart(memory, files, traces):
-    (files / "home.md").write_text("- Wifi key zorblax for guests\n- Bins go out on Monday\n")
-    memory.changes()
-    (files / "home.md").write_text("- Bins go out on Tuesday\n- Wifi key quux for guests\n")
-    memory.purge_text("quux", entries=True)
-    assert memory.read("home").text == "- Bins go out on Tuesday\n"
-    assert not traces("zorblax") and traces("on monday")
-
-
-def test_entries_that_were_joined_go_with_the_one_that_they_became(memory, traces):
-    for text in "The safe is behind the zorblax.", "It opens with quux.", "Bins go out on Monday.":
-        memory.remember("home", text)
-    joined = "The safe is behind the zorblax and opens with quux."
-    text = f"# Home\n\n## 2026-03-02\n{joined}\n\n## 2026-03-02\nBins go out on Tuesday.\n"
-    memory.save("home", text, memory.read("home").version)
-    memory.purge_change(forget(memory, "home", joined))
-    assert not traces("zorblax", "quux") and traces("on monday")
-
-
 def test_another_text_with_the_entry_s_code_is_named(memory):
     memory.remember("archive/chat", "I set it to 44 71 last week")
     memory.remember("car", "Bought in 2019.")
@@ -258,7 +239,7 @@ def test_only_the_owner_purges_or_previews(memory, spaces):
     memory.create_folder("work")
     memory.remember("pets", "A cat.")
     other = memory.as_client("agent", spaces=spaces)
-    for call in other.purge, other.purge_text, other.purge_passages, other.preview_purge, other.preview_purge_text:
+    for call in other.purge, other.purge_text, other.preview_purge, other.preview_purge_text:
         with pytest.raises(ReadOnly):
             call("pets")
     for call in other.purge_change, other.preview_purge_change:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from datetime import date, datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from memfabric.store.changes import Change, Deleted, Edit, Event, Filter
 from memfabric.view.view import View
@@ -100,51 +101,47 @@ class HistoryAndPurge:
 
     def purge(self, name: str) -> Purged:
         """Erase a file and its history for good. Text copied to other files is spared."""
-        from memfabric.purge import files
+        return self._purge(files=[name])
 
-        return files.purge(self.view, name)
+    def purge_entries(self, ids: Sequence[str], *, files: Sequence[str] = ()) -> Purged:
+        """Erase entries for good, with every wording they have had, and whole files in the same step.
+
+        Give each id whole, or its start, or as `NAME#^ID` to say which file has it.
+        """
+        return self._purge(ids=ids, files=files)
 
     def purge_text(self, phrase: str, *, entries: bool = False) -> Purged:
         """Erase a phrase for good, whatever its case and spacing, or with `entries` each entry that has it."""
-        from memfabric.purge import text
-
-        return text.purge_phrase(self.view, phrase, whole=entries)
+        return self._purge(phrase=phrase, whole=entries)
 
     def purge_change(self, number: int) -> Purged:
-        """Erase from history what a change forgot or reworded, with every earlier wording. No file changes."""
-        from memfabric.purge import text
-
-        return text.purge_change(self.view, number)
-
-    def purge_passages(self, *passages: str) -> Purged:
-        """Erase each as a phrase, and from history each of their lines that no file has now."""
-        from memfabric.purge import text
-
-        return text.purge_passages(self.view, passages)
+        """Erase from history what a change forgot or reworded, with every earlier wording."""
+        return self._purge(change=number)
 
     def preview_purge(self, name: str) -> PurgePreview:
-        from memfabric.purge import files
+        return self._preview_purge(files=[name])
 
-        return files.preview(self.view, name)
+    def preview_purge_entries(self, ids: Sequence[str], *, files: Sequence[str] = ()) -> PurgePreview:
+        return self._preview_purge(ids=ids, files=files)
 
     def preview_purge_text(self, phrase: str, *, entries: bool = False) -> PurgePreview:
-        from memfabric.purge import text
-
-        return text.preview_phrase(self.view, phrase, whole=entries)
+        return self._preview_purge(phrase=phrase, whole=entries)
 
     def preview_purge_change(self, number: int) -> PurgePreview:
-        from memfabric.purge import text
-
-        return text.preview_change(self.view, number)
+        return self._preview_purge(change=number)
 
     def forgotten(self, number: int) -> list[str]:
-        """The entries that a change took out of its files, or the wordings that it replaced."""
-        from memfabric.purge import text
+        """Return the entries that a change took out of its files, and the wordings that it replaced."""
+        from memfabric.purge import targets
 
-        return text.forgotten(self.view, number)
+        return targets.forgotten(self.view, number)
 
-    def occurrences(self, *phrases: str) -> dict[str, int]:
-        """What a purge would cut: how often the phrases are in each file, and in the rules."""
-        from memfabric.purge import text
+    def _purge(self, **request: Any) -> Purged:
+        from memfabric.purge import erasing, targets
 
-        return text.occurrences(self.view, phrases)
+        return erasing.purge(self.view, targets.Request(**request))
+
+    def _preview_purge(self, **request: Any) -> PurgePreview:
+        from memfabric.purge import erasing, targets
+
+        return erasing.preview(self.view, targets.Request(**request))

@@ -1,100 +1,157 @@
-"""The look that follows a purge: what still holds the text, and why."""
+"""The search that follows a purge, which names what still holds the text. Nothing here erases anything."""
 
+import os
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from contextlib import suppress
+from pathlib import Path
+from sqlite3 import Connection
 
 from memfabric.markdown import identity, names
 from memfabric.markdown.dates import find_date
-from memfabric.purge.cutting import Cutter
-from memfabric.purge.erasing import Past
-from memfabric.purge.lineage import cleaned
+from memfabric.purge import history
 from memfabric.purge.phrase import Phrase
+from memfabric.purge.plan import Plan
+from memfabric.purge.redaction import Redaction
+from memfabric.purge.targets import own_paths
+from memfabric.search import words
+from memfabric.store.history import ledger
+from memfabric.store.limits import MAX_ARCHIVE_BYTES
 from memfabric.view.view import View
 
-_MOST_NAMED = 10  # In one message.
+_VERSION_CONTROL = {".git": "git", ".hg": "Mercurial", ".svn": "Subversion", ".jj": "Jujutsu"}
+_MOST_NAMED = 10  # One sentence names this many files or words.
 _CODE = re.compile(r"\b[^\W\d]*\d\w*(?:[ -]\d\w*)*")
 _YEAR = re.compile(r"(?:19|20)\d\d")
-_SHORTEST_CODE, _MOST_CODES = 4, 20
+_SHORTEST_WORD = 4
+_MOST_CODES = 20
+_MOST_FILES_OF_A_RARE_WORD = 5
+# These are the words that MemFabric itself writes in a file.
+_FORMAT_WORDS = {"description", "pinned", "superseded", "expires", "conflict", "undated", "user", "assistant"}
 
 
-def own_paths(view: View) -> list[str]:
-    return [*view.files.paths(archive=True), *view.files.rules_paths()]
+def find(view: View, db: Connection, plan: Plan) -> list[str]:
+    if phrase := plan.redaction.phrase:
+        notes = list(_of_phrase(view, db, phrase))
+    else:
+        notes = list(_of_entries(view, db, plan))
+    for system in _version_control(view):
+        notes.append(f"the memory is in a {system} repository, which may still hold the text in its own history")
+    return notes
 
 
-def of_lines(view: View, statements: set[str]) -> list[str]:
-    return list(_holders(view, partial(_has_a_line, statements)))
-
-
-def of_entries(view: View, statements: set[str], kept: set[str]) -> list[str]:
-    """As `of_lines`, and also where a code or a number of theirs stands among other words. `kept` lines stay."""
-    gone, staying = statements - kept, "\n".join(kept)
-    found = {code for line in gone for code in _CODE.findall(line) if len(code) >= _SHORTEST_CODE}
-    codes = [Phrase(code) for code in sorted(found) if not (_YEAR.fullmatch(code) or find_date(code))]
-    cutter = Cutter([code for code in codes[:_MOST_CODES] if not code.spans(staying)])
-    return list(_holders(view, lambda text: _has_a_line(gone, text) or cleaned(cutter, text) != text))
-
-
-def of_phrases(view: View, cutter: Cutter) -> list[str]:
-    def in_longer_words(text: str) -> bool:
-        return any(phrase.is_inside_a_word(text) for phrase in cutter.phrases)
-
-    def look(past: Past) -> tuple[list[str], set[str], set[str]]:
-        return past.paths(), past.holders(lambda text: bool(cutter.spans(text))), past.holders(in_longer_words)
-
-    paths, matching, longer = view.erasing.look(look)
-    named = {names.label(path) for path in {*paths, *own_paths(view)} if not names.is_rules(path)}
+def _of_phrase(view: View, db: Connection, phrase: Phrase) -> Iterator[str]:
+    holds = _finder(phrase)
     # A name has hyphens for spaces. A number is looked for as in any text, so that a date in a name is no match.
-    words = {f"-{names.kebab(phrase.text)}-" for phrase in cutter.phrases if re.search(r"[^\W\d]", phrase.text)}
-    telling = (
-        name
-        for name in named
-        if cleaned(cutter, name) != name or any(each in f"-{names.flatten(name)}-" for each in words)
-    )
-    found = list(_holders(view, lambda text: cleaned(cutter, text) != text))
-    return [
-        *((f"the name {name} has these words: purge it too") for name in sorted(telling)),
-        *found,
-        *[
-            (
-                f"longer words or numbers that contain the phrase, in {_some(longer)} or their history: "
-                "purge any of those "
-                "by itself"
-            )
-        ]
-        * bool(longer),
-        *[
-            (
-                f"dates, marks and header keys that contain the phrase, in {_some(matching)} or their "
-                "history: those are "
-                "never cut"
-            )
-        ]
-        * bool(matching),
-    ]
+    as_name = f"-{names.kebab(phrase.text)}-" if re.search(r"[^\W\d]", phrase.text) else None
+    for name in sorted({names.label(p) for p in {*ledger.paths(db), *own_paths(view)} if not names.is_rules(p)}):
+        if holds(name) or (as_name and as_name in f"-{names.flatten(name)}-"):
+            yield f"the name {name} has these words: purge it too"
+    yield from _copies(view, db, holds).values()
+    if paths := history.holders(db, phrase.is_inside_a_word):
+        yield (
+            f"longer words or numbers that contain the phrase, in {_some(map(names.label, paths))} or their history: "
+            "purge any of those by itself"
+        )
+    if paths := history.holders(db, phrase.spans):
+        yield (
+            f"dates, marks and header keys that contain the phrase, in {_some(map(names.label, paths))} or their "
+            "history: those are never cut"
+        )
 
 
-def _has_a_line(statements: set[str], text: str) -> bool:
-    return bool(statements) and not statements.isdisjoint(map(identity.statement, text.splitlines()))
+def _of_entries(view: View, db: Connection, plan: Plan) -> Iterator[str]:
+    """Name the copies of an erased line. Unless only files were erased, also name where its telling words remain."""
+    kept = "\n".join(wording.content for wording in plan.redaction.kept)
+    lines = plan.erased_lines
+    has_entries = bool(plan.paths - plan.earlier_paths)
+    codes = _codes(lines, kept) if has_entries else []
+
+    def holds(text: str) -> bool:
+        return not lines.isdisjoint(map(identity.statement, text.splitlines())) or any(code(text) for code in codes)
+
+    copies = _copies(view, db, holds) if lines else {}
+    yield from copies.values()
+    if has_entries:
+        for path, found in sorted(_rare_words(db, lines, kept).items()):
+            if path not in copies:
+                yield f"{names.label(path)} or its history still has words of it: {_some(found)}"
 
 
-def _holders(view: View, holds: Callable[[str], bool]) -> Iterator[str]:
+def _codes(lines: set[str], kept: str) -> list[Callable[[str], bool]]:
+    """Return a finder for each number or code in the lines, which matches it however it is grouped."""
+    found = {code for line in lines for code in _CODE.findall(line) if len(code) >= _SHORTEST_WORD}
+    phrases = [Phrase(code) for code in sorted(found) if not (_YEAR.fullmatch(code) or find_date(code))]
+    return [_finder(phrase) for phrase in phrases[:_MOST_CODES] if not phrase.spans(kept)]
+
+
+def _rare_words(db: Connection, lines: set[str], kept: str) -> dict[str, set[str]]:
+    """Find, by path, the words of the lines that few files have. Any of them may be the secret."""
+    text = "\n".join(lines)
+    wanted = {word for word in words.split(text) if words.terms(word) and not word.isdecimal()}
+    wanted = {word for word in wanted if len(word) >= _SHORTEST_WORD or not word.isascii()}
+    wanted -= {*words.split(kept), *_FORMAT_WORDS}
+    holders = defaultdict(set)
+    for path, held in history.texts(db) if wanted else ():
+        if not names.is_rules(path):
+            for word in wanted.intersection(words.split(held)).difference(words.split(path)):
+                holders[word].add(path)
+    found = defaultdict(set)
+    for word, paths in holders.items():
+        for path in paths if len(paths) <= _MOST_FILES_OF_A_RARE_WORD else ():
+            found[path].add(word)
+    return found
+
+
+def _finder(phrase: Phrase) -> Callable[[str], bool]:
+    """Return a test of whether a purge of the phrase would cut anything from a text."""
+    redaction = Redaction(phrase)
+    return lambda text: redaction.clean(text) != text
+
+
+def _copies(view: View, db: Connection, holds: Callable[[str], bool]) -> dict[str, str]:
+    """Return a sentence for each path whose text or history `holds` is true of."""
     own = set(own_paths(view))
     files = {file.path for file in view.files.read_these(own) if holds(file.text)}
-    histories = view.erasing.look(lambda past: past.holders(holds)) - files
-    yield from ((f"{names.label(path)} has a copy of some of its text") for path in sorted(files))
-    yield from ((f"the history of {names.label(path)} has a copy of some of its text") for path in sorted(histories))
-    yield from (
-        (f"{path!r} is no memory file, but has some of the text: delete it yourself")
-        for path, text in view.erasing.strays(own)
-        if holds(text)
-    )
-    yield from (
-        (f"the memory is in a {system} repository, which may still hold the text in its own history")
-        for system in view.erasing.version_control()
-    )
+    notes = {path: f"{names.label(path)} has a copy of some of its text" for path in sorted(files)}
+    for path in sorted(history.holders(db, holds) - files):
+        notes[path] = f"the history of {names.label(path)} has a copy of some of its text"
+    for path, text in _other_files(view, own):
+        if holds(text):
+            notes[f"/{path}"] = f"{path!r} is no memory file, but has some of the text: delete it yourself"
+    return notes
 
 
-def _some(paths: Iterable[str]) -> str:
-    found = sorted(map(names.label, paths))
-    return ", ".join(found[:_MOST_NAMED]) + ", …" * bool(found[_MOST_NAMED:])
+def _other_files(view: View, own: set[str]) -> Iterator[tuple[str, str]]:
+    """Yield the path and text of all else in the memory dir: editors' backups, a trash folder, ignored files."""
+    root = view.store.folder.root.resolve()
+    # To open and close a database's file would drop this process's locks on it.
+    databases = {os.path.realpath(view.data_dir / name) for name in ("system", "cache")}
+    for directory, below, filenames in os.walk(root):
+        below[:] = sorted(n for n in below if n not in _VERSION_CONTROL and os.path.join(directory, n) not in databases)
+        for place in (Path(directory, filename) for filename in sorted(filenames)):
+            path = place.relative_to(root).as_posix()
+            if names.note_path(path) not in own and (text := _text_of(place)):
+                yield path, text
+
+
+def _text_of(place: Path) -> str:
+    with suppress(OSError):
+        if not place.is_symlink() and place.is_file() and place.stat().st_size <= MAX_ARCHIVE_BYTES:
+            with place.open("rb") as file:
+                start = file.read(4096)
+                return "" if b"\0" in start else (start + file.read()).decode(errors="replace")
+    return ""
+
+
+def _version_control(view: View) -> list[str]:
+    """Name the systems that may keep old versions of the files, or of the rules."""
+    places = (view.store.folder.root.resolve(), view.data_dir.resolve() / "system")
+    folders = {folder for place in places for folder in (place, *place.parents)}
+    return [name for mark, name in _VERSION_CONTROL.items() if any(os.path.lexists(f / mark) for f in folders)]
+
+
+def _some(found: Iterable[str]) -> str:
+    found = sorted(found)
+    return ", ".join([*found[:_MOST_NAMED], "…"] if found[_MOST_NAMED:] else found)

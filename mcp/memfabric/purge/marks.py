@@ -61,9 +61,9 @@ class Marks:
         return self._select("SELECT key, nonce FROM marks WHERE unsent")
 
     def put(self, marks: Iterable[Mark], *, unsent: bool = False) -> None:
-        if rows := [(mark.key, mark.nonce, unsent) for mark in marks]:
-            with self._translating_errors(), self._database.write() as db:
-                db.executemany("INSERT OR REPLACE INTO marks VALUES (?, ?, ?)", rows)
+        rows = [(mark.key, mark.nonce, unsent) for mark in marks]
+        with self._translating_errors(), self._database.write() as db:
+            db.executemany("INSERT OR REPLACE INTO marks VALUES (?, ?, ?)", rows)
 
     def _select(self, query: str, *values: str) -> list[Mark]:
         if not (self._file.exists() or self._sync_state.exists()):

@@ -1,53 +1,120 @@
-"""What a purge would erase, what it erased, and what it could not."""
+"""What a purge would erase and what it erased, as data and in words for a terminal."""
 
 import datetime
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
-_SHORTEST_BYTES = 3  # Three Latin letters, or one Chinese character.
+from memfabric.topics.replies.phrasing import counted
+
+What = Literal["file", "phrase", "entries", "change", "ids"]
+
+_ERASED = {
+    "phrase": "the phrase",
+    "entries": "the entries that had the phrase",
+    "change": "that text",
+    "ids": "what you chose",
+}
+_MOST_SHOWN = 40
 
 
 @dataclass(frozen=True)
-class Purged:
-    files: tuple[str, ...]  # Those erased, or those that the text was cut from.
-    histories: int  # How many files' histories were cleaned.
-    spared: tuple[str, ...]  # What still holds some of the text, and why.
-    unread: tuple[str, ...] = ()  # Why each file that could not be searched could not.
-    earlier_names: tuple[str, ...] = ()  # Of what was renamed or merged into the file. Others may have them now.
-
-
-@dataclass(frozen=True)
-class Doomed:
+class Match:
     """An entry, or an earlier wording of one, that a purge would erase or cut."""
 
-    name: str  # Of its file.
+    name: str  # This is the name of its file.
     date: datetime.date | None
-    text: str  # Of a long one, the part round the first match.
-    left: str = ""  # What would stay of it.
+    text: str  # Of a long entry, this is the part round the first match.
+    left: str = ""  # This much of it would stay.
     is_current: bool = False  # Whether a file has it now, and not only history.
+    id: str = ""
 
 
 @dataclass(frozen=True)
 class PurgePreview:
-    entries: tuple[Doomed, ...]
-    files: tuple[str, ...]  # Those that would be erased, or changed.
-    earlier_names: tuple[str, ...] = ()
+    entries: tuple[Match, ...]
+    files: tuple[str, ...]  # These would be erased or changed.
+    earlier_names: tuple[str, ...] = ()  # These files were renamed or merged into one that would be erased.
     is_current: bool = False  # Whether it would take anything out of today's memory.
+    dropped_pasts: tuple[str, ...] = ()  # These files would lose all their history, as the text in them has no id.
 
     @property
     def leaves_remains(self) -> bool:
         return any(entry.left for entry in self.entries)
 
-    def beyond(self, wider: "PurgePreview") -> tuple[Doomed, ...]:
-        """The entries that a wider purge would take and this one would not touch."""
+    def beyond(self, wider: "PurgePreview") -> tuple[Match, ...]:
+        """Return the entries that a wider purge would take and this one would not touch."""
         own = {(entry.date, entry.text) for entry in self.entries}
         return tuple(entry for entry in wider.entries if (entry.date, entry.text) not in own)
 
 
-def can_be_purged(passage: str) -> bool:
-    """Not a code fence or a stray letter, which many other texts have too."""
-    return bool(re.search(r"\w", passage)) and not (is_too_short(passage) or re.fullmatch(r"\s*[`~]{3,}\w*", passage))
+@dataclass(frozen=True)
+class Purged:
+    files: tuple[str, ...]  # These were erased or changed.
+    histories: int  # This many files had their history cleaned.
+    spared: tuple[str, ...]  # Each sentence says what still holds some of the text, and why.
+    unread: tuple[str, ...] = ()  # Each sentence says why a file could not be searched.
+    earlier_names: tuple[str, ...] = ()  # These were renamed or merged into an erased file. Others may have them now.
+    dropped_pasts: tuple[str, ...] = ()
 
 
-def is_too_short(text: str) -> bool:
-    return len(text.strip().encode(errors="replace")) < _SHORTEST_BYTES
+def would_purge(preview: PurgePreview, what: What) -> str:
+    lines = [*_listed(preview.entries, None), *_dropped(preview.dropped_pasts), f"Would erase {_reach(preview, what)}."]
+    return "\n".join(lines)
+
+
+def question(preview: PurgePreview, wider: PurgePreview, what: What) -> str:
+    """Ask for a confirmation. `wider` is the preview of the same purge with whole entries."""
+    lines = [*_listed(preview.entries, _MOST_SHOWN), *_dropped(preview.dropped_pasts)]
+    more_pasts = [name for name in wider.dropped_pasts if name not in preview.dropped_pasts]
+    if more := [*_listed(preview.beyond(wider), _MOST_SHOWN), *_dropped(more_pasts)]:
+        lines += ["Erasing whole entries also takes:", *more]
+    lines.append(f"Erase {_reach(preview, what)}, and any damaged history set aside? This cannot be undone.")
+    return "\n".join(lines)
+
+
+def purged(result: Purged, what: What) -> str:
+    if not result.histories and what != "file":
+        return "The phrase was in no entry that could be read, today or in history."
+    files = ", ".join(result.files)
+    if what == "file":
+        lines = [f"Erased {files} and its history."]
+    elif files:
+        lines = [f"Erased {_ERASED[what]} from {files}, and from history and the index."]
+    else:
+        lines = [f"Erased {_ERASED[what]} from history and the index. No file has changed."]
+    if result.spared or result.unread:
+        lines[0] += " Some of it may remain: see below."
+    if earlier := ", ".join(result.earlier_names):
+        lines.append(f"That includes its past as {earlier}. A file that has such a name now is untouched.")
+    if result.dropped_pasts:
+        lines.append(f"All the history of {', '.join(result.dropped_pasts)} went with it.")
+    if what == "file":
+        lines.append("Text in other files is spared: erase that with --text.")
+    return "\n".join(lines)
+
+
+def _listed(entries: Sequence[Match], limit: int | None) -> list[str]:
+    lines = []
+    for entry in entries[:limit]:
+        place = ", ".join(filter(None, (entry.name, str(entry.date or ""), "" if entry.is_current else "in history")))
+        lines.append(f"{place}: {' '.join(entry.text.split())}")
+        if entry.left:
+            lines.append(f"  would leave: {' '.join(entry.left.splitlines())}")
+    if left_out := len(entries) - len(entries[:limit]):
+        lines.append(f"and {left_out:,} more, which --dry-run lists")
+    return lines
+
+
+def _dropped(names: Sequence[str]) -> list[str]:
+    if not names:
+        return []
+    return [f"All the history of {', '.join(names)}, since this text has no id to find its earlier wordings by."]
+
+
+def _reach(preview: PurgePreview, what: What) -> str:
+    if what == "file":
+        earlier = f", also as {', '.join(preview.earlier_names)}" if preview.earlier_names else ""
+        return f"{', '.join(preview.files)} and its history{earlier}"
+    found = counted(len(preview.entries), "entry")
+    return f"the phrase from {found}" if what == "phrase" else f"{found}, whole"

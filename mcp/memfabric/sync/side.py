@@ -11,7 +11,8 @@ from dataclasses import replace
 from memfabric.errors import Invalid, ReadOnly, Stale, TooLarge, Unreadable
 from memfabric.markdown import names
 from memfabric.markdown.document import Document
-from memfabric.purge.files import erase_past
+from memfabric.purge.erasing import follow
+from memfabric.purge.marks import Mark
 from memfabric.store.changes import Edit
 from memfabric.store.draft import Draft
 from memfabric.store.limits import MAX_ARCHIVE_BYTES
@@ -132,11 +133,8 @@ class Side:
             raise ReadOnly("Only the owner's secret can erase the hub's history.")
         with self._view.sync.locked(), self._view.sync.state() as state:
             known = state.marks()
-            keys = {mark.key for mark in marks if mark.nonce not in known.get(mark.key, ())}
-            erase_past(self._view, {path for path in self._view.history.paths() if key_of(path) in keys})
+            follow(self._view, [Mark(m.key, m.nonce) for m in marks if m.nonce not in known.get(m.key, ())])
             state.put_marks(marks)
-            if self._is_hub:  # Other replicas learn of it by this.
-                self._view.erasing.record()
 
     def _read(self, path: str, has_twin: Callable[[str], bool]) -> FileState:
         if not is_safe_path(path):

@@ -34,7 +34,6 @@ from memfabric.view.project import Project
 if TYPE_CHECKING:
     from memfabric.importing.digests_view import Digests
     from memfabric.importing.origins_view import Origins
-    from memfabric.purge.erasing import Erasing
     from memfabric.sync.source import Sync
     from memfabric.topics.results.status import Seen
     from memfabric.view.text import Text
@@ -92,15 +91,6 @@ class View:
         from memfabric.view.text import Text  # A listing has no time to load the search.
 
         return Text(self.index, self.spaces)
-
-    @property
-    def erasing(self) -> "Erasing":
-        from memfabric.purge.erasing import Erasing
-
-        self.require_write_access()
-        if not self.access.is_owner:
-            raise ReadOnly("Only the owner can do this, with no spaces set.")
-        return Erasing(self.store, self.index, self.client)
 
     @property
     def origins(self) -> "Origins":

@@ -82,3 +82,21 @@ def test_a_purge_tells_earlier_names_from_the_file_it_erased_and_names_what_is_l
     owner.press("Erase for good", confirmed="yes")
     assert "Erased new and its history. That includes its past as old." in owner.text
     assert "not everywhere" in owner.text and "other has a copy" in owner.text
+
+
+def test_a_change_s_purge_is_not_green_while_a_superseded_entry_has_the_password(owner, memory):
+    memory.remember("wifi", "We first set swordfish.")
+    memory.remember("wifi", "The password is swordfish.", replaces="We first set")
+    change = memory.update("wifi", "", old_text="The password is swordfish.").change
+    owner.open(f"/history/{change}/purge").press("Erase for good", confirmed="yes")
+    assert "not everywhere" in owner.text and "still has words of it: swordfish" in owner.text
+
+
+def test_the_confirmation_says_when_a_file_loses_its_history(owner, memory, files):
+    for text in "- Locker zorblax\n- Tea\n", "- Tea\n":
+        (files / "note.md").write_text(text)
+        change = memory.changes()[0].number
+    assert "All the history of note goes too" in owner.open(f"/history/{change}/purge").text
+    assert quoted(owner) == ["- Locker zorblax"]
+    assert "All the history of note went" in owner.press("Erase for good", confirmed="yes").text
+    assert not traces_of("zorblax", memory.data_dir)

@@ -1,18 +1,23 @@
 import sys
+from dataclasses import replace
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
 from memfabric.errors import Invalid
-from memfabric.memory import Memory
-from memfabric.purge import replies as say
-from memfabric.purge.results import Purged, PurgePreview
+from memfabric.purge import erasing, results
+from memfabric.purge.targets import Request
 from memfabric.settings import Settings
 from memfabric.sync import replies as sync
+from memfabric.view.view import View
 
 
 def command(
     name: str | None = None,
     /,
     *,
+    ids: Annotated[list[str] | None, Parameter(name="--id")] = None,
     text: str | None = None,
     entries: bool = False,
     change: int | None = None,
@@ -20,12 +25,14 @@ def command(
     yes: bool = False,
     as_json: AsJson = False,
 ) -> int:
-    """Erase a file, a phrase or an entry for good, from the files, rules, history and index.
+    """Erase a file, an entry or a phrase for good, from the files, rules, history and index.
 
     Parameters
     ----------
     name
         The file to erase, which may have been deleted already.
+    ids
+        The id of an entry to erase instead, with every wording it has had. Repeat it for more entries.
     text
         The phrase to erase instead, wherever it occurs, whatever its case and spacing.
     entries
@@ -37,54 +44,38 @@ def command(
     yes
         Do not ask first.
     """
-    if [name, text, change].count(None) != 2:
-        raise Invalid("Give either a file's name, --text PHRASE or --change NUMBER.")
+    if [name, ids, text, change].count(None) != 3:
+        raise Invalid("Give either a file's name, --id ID, --text PHRASE or --change NUMBER.")
     if entries and text is None:
         raise Invalid("--entries goes with --text PHRASE.")
-    what: say.What = "entries" if entries else "phrase" if text is not None else "change" if name is None else "file"
+    request = Request(text, entries, change, ids or (), () if name is None else [name])
     with open_memory() as memory:
-        if dry_run or not yes:
-            preview = _preview(memory, name, text, change, entries)
-            if dry_run:
-                show_json(preview) if as_json else show(say.would_purge(preview, what))
-                return 0
-            whole = _preview(memory, name, text, change, True) if what == "phrase" else preview
-            what = _confirm(preview, whole, what)
-        if name is not None:
-            result = memory.purge(name)
-        elif change is not None:
-            result = memory.purge_change(change)
-        else:
-            result = memory.purge_text(text or "", entries=what == "entries")
-        _report(result, what, as_json)
+        if dry_run:
+            preview = erasing.preview(memory.view, request)
+            show_json(preview) if as_json else show(results.would_purge(preview, request.what))
+            return 0
+        if not yes:
+            request = _confirm(memory.view, request)
+        result = erasing.purge(memory.view, request)
+        show_json(result) if as_json else show(results.purged(result, request.what))
+        sys.stdout.flush()
+        for note in (*result.spared, *result.unread):
+            warn(f"Not erased: {note}")
         if at_hub := memory.sync.send_purge(Settings.from_env().token):
             (warn if as_json else show)(sync.purge_line(at_hub))
     return 1 if result.unread else 0
 
 
-def _report(result: Purged, what: say.What, as_json: bool) -> None:
-    show_json(result) if as_json else show(say.purged(result, what))
-    sys.stdout.flush()
-    for note in (*result.spared, *result.unread):
-        warn(f"Not erased: {note}")
-
-
-def _preview(memory: Memory, name: str | None, text: str | None, change: int | None, entries: bool) -> PurgePreview:
-    if name is not None:
-        return memory.preview_purge(name)
-    if change is not None:
-        return memory.preview_purge_change(change)
-    return memory.preview_purge_text(text or "", entries=entries)
-
-
-def _confirm(preview: PurgePreview, whole: PurgePreview, what: say.What) -> say.What:
-    more = preview.beyond(whole)
-    can_widen = what == "phrase" and bool(more or preview.leaves_remains)
-    warn(say.question(preview, more, what))
-    print(say.choices(can_widen=can_widen), end="", file=sys.stderr, flush=True)
+def _confirm(view: View, request: Request) -> Request:
+    """Show what would go, and return the request that the owner agrees to."""
+    preview, whole = erasing.preview(view, request), replace(request, whole=True)
+    wider = erasing.preview(view, whole) if request.what == "phrase" else preview
+    can_widen = request.what == "phrase" and bool(preview.beyond(wider) or preview.leaves_remains)
+    warn(results.question(preview, wider, request.what))
+    print("[y]es, the whole [e]ntries, or [N]o: " if can_widen else "[y/N] ", end="", file=sys.stderr, flush=True)
     answer = sys.stdin.readline().strip().lower()
     if can_widen and answer in ("e", "entries"):
-        return "entries"
+        return whole
     if answer not in ("y", "yes"):
         raise Invalid("Nothing was erased. Answer y, or pass --yes.")
-    return what
+    return request

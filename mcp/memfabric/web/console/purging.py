@@ -3,8 +3,7 @@
 from starlette.responses import Response
 
 from memfabric.errors import Conflict, Invalid, NotFound
-from memfabric.purge.replies import What
-from memfabric.purge.results import Purged
+from memfabric.purge.results import Purged, What
 from memfabric.sync.replies import purge_line
 from memfabric.web.console.page_request import PageRequest
 
@@ -14,11 +13,11 @@ def choose(request: PageRequest) -> Response:
 
 
 def purge_change(request: PageRequest) -> Response:
-    """What a change forgot or reworded, after one confirmation."""
+    """Erase what a change forgot or reworded, after one confirmation."""
     number = request.number("number")
     try:
         if request.form.get("confirmed"):
-            return _done(request, request.memory.purge_change(number), "change")
+            return show_result(request, request.memory.purge_change(number), "change")
         return request.show("purge-change", number=number, preview=request.memory.preview_purge_change(number))
     except NotFound as refusal:
         return request.show("purge", refusal=refusal, phrase="", name="")
@@ -32,14 +31,14 @@ def purge(request: PageRequest) -> Response:
             raise Invalid("Give either a phrase or a file's name.")
         if not request.form.get("confirmed"):
             preview = memory.preview_purge(name) if name else memory.preview_purge_text(phrase)
-            more = preview.beyond(memory.preview_purge_text(phrase, entries=True)) if phrase else ()
-            return request.show("purge-confirm", phrase=phrase, name=name, preview=preview, more=more)
+            wider = memory.preview_purge_text(phrase, entries=True) if phrase else preview
+            return request.show("purge-confirm", phrase=phrase, name=name, preview=preview, wider=wider)
         result = memory.purge(name) if name else memory.purge_text(phrase, entries=whole)
     except (Conflict, Invalid, NotFound) as refusal:
         return request.show("purge", refusal=refusal, phrase=phrase, name=name)
-    return _done(request, result, "file" if name else "entries" if whole else "phrase")
+    return show_result(request, result, "file" if name else "entries" if whole else "phrase")
 
 
-def _done(request: PageRequest, result: Purged, what: What) -> Response:
+def show_result(request: PageRequest, result: Purged, what: What) -> Response:
     at_hub = request.memory.sync.send_purge(None)
     return request.show("purged", result=result, what=what, at_hub=at_hub and purge_line(at_hub))
