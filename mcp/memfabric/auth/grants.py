@@ -3,7 +3,7 @@
 import json
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -24,6 +24,7 @@ from memfabric.auth.records import (
 from memfabric.auth.sessions import Sessions, TrustedDevices
 from memfabric.auth.tokens import Kind, check_secret, digest, fingerprint, is_minted, mint
 from memfabric.errors import Conflict, Invalid, NotFound, StorageError
+from memfabric.memory import Memory
 from memfabric.settings import Settings
 from memfabric.store.spaces import ALL, Spaces
 
@@ -280,6 +281,12 @@ class Grants:
         key = secrets.token_bytes(32)
         db.execute("INSERT INTO owner VALUES (?, ?)", [self._owner, key])
         return key
+
+
+def ready_to_grant(memory: Memory, wanted: Iterable[str] | None) -> Spaces:
+    """Check that the wanted folders exist, and record any edits by hand now, so that they fall before the grant."""
+    memory.view.refresh(force=True)
+    return memory.as_client("owner", spaces=wanted).spaces
 
 
 def _save(db: Sql, client: Client, *, approved: bool) -> None:

@@ -42,7 +42,7 @@ def origin_of(url: str) -> str | None:
 def server_of(url: str) -> str | None:
     """The server that `url` names, whether it is written with `/mcp` or without."""
     parts = _split(url)
-    if parts and parts.path.rstrip("/") in ("", "/mcp") and not parts.query:
+    if parts and parts.path.rstrip("/") in ("", "/mcp", "/mcp/research") and not parts.query:
         return origin_of(url)
     return None
 

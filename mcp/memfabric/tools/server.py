@@ -74,7 +74,7 @@ def _for_caller(memory: Memory, introduction: InitializeRequestParams | None = N
     """It also notes a caller that has no grant, as the others are listed by theirs."""
     if token := get_access_token():
         name, spaces = token.claims["client_name"], Spaces.parse(token.claims["spaces"])
-        caller = memory.as_client(name, read_only=token.claims["read_only"], spaces=spaces)
+        caller = memory.as_client(name, read_only=token.claims["read_only"], spaces=spaces, since=token.claims["since"])
         has_no_grant = token.client_id == "owner"
     else:
         introduction = introduction or get_context().session.client_params

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from memfabric.auth.grants import ready_to_grant
 from memfabric.errors import Invalid
 from memfabric.memory import Memory
 from memfabric.store.spaces import Level, Spaces
@@ -32,7 +33,7 @@ def fields(spaces: Spaces, *, read_only: bool) -> dict[str, str]:
 def chosen(form: Mapping[str, str], memory: Memory) -> tuple[Spaces, bool]:
     """Return the spaces that a form asks for, and whether the connection is read-only."""
     if form.get("access") != "folders":
-        return Spaces(), form.get("access") != "full"
+        return ready_to_grant(memory, None), form.get("access") != "full"
     levels = {name.removeprefix(_FOLDER): level for name, level in form.items() if name.startswith(_FOLDER) and level}
     if not levels:
         raise Invalid("Choose what it may do in at least one folder.")
@@ -46,8 +47,7 @@ def chosen(form: Mapping[str, str], memory: Memory) -> tuple[Spaces, bool]:
                 f"It cannot save new topics in {home} unless it may add to it. Allow that, or choose another."
             )
         wanted.insert(0, f"{home}:{level.name.lower()}")
-    memory.as_client("console", spaces=wanted)  # This refuses a folder that is not there.
-    return Spaces.parse(wanted), read_only
+    return ready_to_grant(memory, wanted), read_only
 
 
 def _place_in_form(name: str) -> tuple[bool, bool, list[str]]:

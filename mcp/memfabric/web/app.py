@@ -19,7 +19,7 @@ from memfabric.errors import NewerFormat, StorageError
 from memfabric.memory import Memory
 from memfabric.settings import Settings
 from memfabric.tools import build_server
-from memfabric.web import console, hook, pages, sync
+from memfabric.web import console, hook, pages, research, sync
 from memfabric.web.authentication import Authenticator
 from memfabric.web.console.router import ConsoleRouter
 from memfabric.web.download import Zip
@@ -43,6 +43,7 @@ def build_app(settings: Settings, *, grants: Grants | None = None) -> Starlette:
     memory = Memory.from_settings(settings)
     authenticator = Authenticator(settings, grants)
     tools = McpEndpoint(build_server(memory), authenticator)
+    research_tools = McpEndpoint(research.build_server(memory, authenticator), authenticator)
 
     async def health(request: Request) -> Response:
         return JSONResponse({"status": "ok"})
@@ -54,6 +55,8 @@ def build_app(settings: Settings, *, grants: Grants | None = None) -> Starlette:
     routes: list[BaseRoute] = [
         Route("/mcp", tools),
         Route("/mcp/", tools),
+        Route("/mcp/research", research_tools),
+        Route("/mcp/research/", research_tools),
         Route("/health", health),
         hook.route(memory, authenticator),
         Mount("/static", StaticFiles(packages=[("memfabric.web", "static")])),
@@ -81,7 +84,7 @@ def build_app(settings: Settings, *, grants: Grants | None = None) -> Starlette:
             running.callback(grants.close)
             running.callback(memory.close)
             await run_in_threadpool(running.enter_context, memory.watching())
-            async with tools.app.lifespan(tools.app):
+            async with tools.app.lifespan(tools.app), research_tools.app.lifespan(research_tools.app):
                 yield
 
     app = Starlette(

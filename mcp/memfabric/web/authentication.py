@@ -3,6 +3,7 @@
 import ipaddress
 import secrets
 from collections import deque
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from starlette.concurrency import run_in_threadpool
@@ -12,6 +13,7 @@ from starlette.responses import Response
 from memfabric.auth import tokens
 from memfabric.auth.grants import Grants
 from memfabric.auth.limits import RateLimit, SecretCheck
+from memfabric.auth.records import Connection
 from memfabric.auth.sessions import MOST_TRUSTED_DEVICES
 from memfabric.memory import Memory
 from memfabric.settings import Settings, addresses
@@ -19,6 +21,7 @@ from memfabric.store.spaces import Spaces
 from memfabric.web.errors import Forbidden, Unauthorized
 
 SCOPE = "memory"
+MCP_PATHS = ("/mcp", "/mcp/", "/mcp/research", "/mcp/research/")
 
 _LONGEST_COOKIE_LIFE = 400 * 24 * 3600  # Browsers allow no more.
 
@@ -29,14 +32,19 @@ class Caller:
     name: str
     read_only: bool = False
     spaces: Spaces = field(default_factory=Spaces)
+    since: Mapping[str, float] | None = None  # When each folder was given. Its history before that is hidden.
+
+    @classmethod
+    def of(cls, connection: Connection) -> "Caller":
+        return cls(str(connection.id), connection.author, connection.read_only, connection.grant, connection.given)
 
     @property
     def is_owner(self) -> bool:
         return self in (OWNER, LOCAL)
 
     def view_of(self, memory: Memory) -> Memory:
-        """The memory as this caller may use it."""
-        view = memory.as_client(self.name, read_only=self.read_only, spaces=self.spaces)
+        """Return the memory as this caller may use it."""
+        view = memory.as_client(self.name, read_only=self.read_only, spaces=self.spaces, since=self.since)
         if self.is_owner:  # The others are listed by their grants.
             view.note_seen("http")
         return view
@@ -71,7 +79,7 @@ class Authenticator:
         self._programs: deque[str] = deque(maxlen=MOST_TRUSTED_DEVICES)  # Spares their calls the database.
 
     async def authenticate(self, request: Request) -> Caller:
-        """The caller behind a request's bearer token, counted against its rate limit."""
+        """Return the caller behind a request's bearer token, and count the call against its rate limit."""
         origin = request.headers.get("origin")
         if origin and not (origin in addresses.VENDOR_ORIGINS or self.is_own_origin(request, origin)):
             raise Forbidden("Pages of other sites may not call this server. Use an MCP client.")
@@ -80,7 +88,7 @@ class Authenticator:
         return caller
 
     async def is_owner(self, request: Request, guess: str) -> bool:
-        """Whether a secret typed into one of our forms is right. If so, `welcome` the browser."""
+        """Tell whether a secret typed into one of our forms is right. If so, `welcome` the browser."""
         return await self._is_secret(request, guess, "form", f"browser {self._browser.get(request)}")
 
     async def welcome(self, response: Response) -> None:
@@ -101,14 +109,14 @@ class Authenticator:
             raise Forbidden("Another site's page sent this, so it is refused. Nothing changed.")
 
     def url(self, request: Request) -> str:
-        """This server's address. Of a request, only its choice among this machine's names is believed."""
+        """Return this server's address. Of a request, only its choice among this machine's names is believed."""
         if self.settings.server_url:
             return self.settings.server_url
         asked = f"http://{request.headers.get('host', '')}"
         return (addresses.is_local(asked) and addresses.origin_of(asked)) or self.settings.url
 
     def address(self, request: Request) -> str:
-        """Where a request comes from. One IPv6 customer has a whole /64."""
+        """Return the address that a request comes from. One IPv6 customer has a whole /64."""
         peer = request.client.host if request.client else ""
         if self.settings.on_railway:  # Its edge is the only way in, and sets this header.
             peer = request.headers.get("x-real-ip", peer)
@@ -123,7 +131,7 @@ class Authenticator:
         token = token.strip() if scheme.lower() == "bearer" else ""
         if tokens.is_minted(token):
             if connection := await run_in_threadpool(self.grants.admit, token):
-                return Caller(str(connection.id), connection.author, connection.read_only, connection.grant)
+                return Caller.of(connection)
         elif not self._secret:
             # A mistyped read-only token must not get more than the right one. Until one is made, it is a placeholder.
             is_sent = request.headers.get("authorization", "").strip().lower() not in ("", "bearer")
@@ -160,6 +168,6 @@ class Authenticator:
         if not self._secret:
             return 'Bearer realm="memfabric"'
         # Clients insist that the metadata names the URL just as the user typed it.
-        path = "/mcp/" if request.scope["path"] == "/mcp/" else "/mcp"
+        path = request.scope["path"] if request.scope["path"] in MCP_PATHS else "/mcp"
         metadata = f"{self.url(request)}/.well-known/oauth-protected-resource{path}"
         return f'Bearer resource_metadata="{metadata}", scope="{SCOPE}"'

@@ -1,4 +1,4 @@
-"""The ten tools over HTTP, for callers who are authenticated."""
+"""An MCP server over HTTP, for callers who are authenticated."""
 
 from fastmcp import FastMCP
 from fastmcp.server.auth import AccessToken
@@ -20,9 +20,14 @@ class McpEndpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         caller = await self._authenticator.authenticate(Request(scope))
         # A redirect from /mcp/ would make some clients drop their token.
-        scope = {**scope, "path": "/mcp"}
+        scope = {**scope, "path": "/mcp", "caller": caller}
         if caller is not LOCAL:
-            claims = {"client_name": caller.name, "read_only": caller.read_only, "spaces": str(caller.spaces)}
+            claims = {
+                "client_name": caller.name,
+                "read_only": caller.read_only,
+                "spaces": str(caller.spaces),
+                "since": caller.since,
+            }
             token = AccessToken(token="", client_id=caller.id, scopes=[SCOPE], claims=claims)
             scope["user"] = AuthenticatedUser(token)
         await self.app(scope, receive, send)

@@ -1,5 +1,6 @@
 import pytest
 
+from memfabric.store.spaces import Spaces
 from memfabric.topics.replies.listing import listing
 from tests.connector import Connector, rpc
 from tests.web.console.owner import Owner
@@ -68,7 +69,7 @@ def test_what_a_connection_sees_is_its_very_listing(owner, hosted, memory):
     shown = owner.open("/connections").follow("What it sees").page.pre.text
     expected = listing(memory.as_client("agent", spaces="northwind"))
     assert shown.splitlines()[1:] == expected.splitlines()[1:] and f"{len(shown):,} characters" in owner.text
-    assert "Nothing: it is shown every" in owner.text
+    assert "outside its folders" in owner.page.select_one(".cuts").text
 
 
 def test_what_was_cut_from_a_listing_is_named(owner, memory, files):
@@ -95,3 +96,23 @@ def test_a_client_that_needs_no_token_is_said_to_have_connected(hosted):
     hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "Cursor", "version": "1"}}
     rpc(owner.http, "initialize", hello)
     assert "Cursor has connected" in owner.open("/connect").text
+
+
+def test_a_confined_connection_is_said_to_lack_the_rules_and_pins_and_can_be_given_rules(owner, memory):
+    memory.remember("allergies", "Peanuts.", pinned=True)
+    for rule in "Answer in Dutch.", "Never mention my divorce.":
+        memory.add_rule(rule)
+    owner.http.grants.create_token("agent", spaces=Spaces.parse(memory.create_folder("shop")))
+    cuts = owner.open("/sees?number=1").page.select_one(".cuts").text
+    assert "2 lines of your rules, which it is not given" in cuts and "allergies" in cuts
+    assert "all your rules" not in owner.text
+    listing = owner.press("Give it these rules", rule=["- Answer in Dutch."]).page.pre.text
+    assert "Answer in Dutch." in listing and "divorce" not in listing and "1 line of your rules" in owner.text
+
+
+@pytest.mark.parametrize(("home", "spaces"), [(None, ("shop",)), ("shop/contracts", ("shop/contracts", "shop"))])
+def test_a_grant_is_widened_to_the_folder_above(owner, memory, home, spaces):
+    owner.http.grants.create_token("agent", spaces=Spaces.parse(memory.create_folder("shop/contracts")))
+    choices = {"folder:shop": "write", "folder:shop/contracts": ""} | ({"home": home} if home else {})
+    assert "Saved" in owner.open("/connections/1").press("Save", **choices).text
+    assert owner.http.grants.connections()[0].spaces == spaces

@@ -166,3 +166,35 @@ def test_a_form_that_changes_nothing_says_so(owner):
     assert "Nothing had to change" in owner.follow("Edit file").press("Save").text
     assert "Nothing had to change" in edit_first_entry(owner).press("Save").text
     assert "Nothing had to change" in owner.open("/rules/edit").press("Save").text
+
+
+def ids(memory):
+    return {entry.text: entry.id for entry in memory.read("pets").entries}
+
+
+def test_the_editor_hides_ids_and_entries_keep_them_through_corrections_and_new_dates(owner, memory):
+    memory.remember("pets", "The dog is Rex.", entry_date="2025-01-01")
+    memory.remember("pets", "The fish is Bo.")
+    memory.remember("pets", "The fish is Flo.", replaces="The fish is Bo.")
+    before, shown = ids(memory), owner.open("/edit/pets").typed
+    assert "^" not in shown
+    owner.press("Save", text=shown.replace("Miso", "Mochi").replace("Flo", "Jo").replace("2025-01-01", "2025-02-02"))
+    assert list(ids(memory).values()) == list(before.values()) and "The cat is Mochi." in ids(memory)
+    assert memory.read("pets").entries[2].successor == ids(memory)["The fish is Jo."]
+    for address in "/memory/pets", "/history", "/history/4", "/history/5", "/?q=fish", "/":
+        assert "^m-" not in owner.open(address).text, address
+
+
+def test_an_entry_never_gets_the_id_of_one_that_was_removed_beside_it(owner, memory):
+    memory.remember("pets", "The dog is Rex.")
+    cat, shown = ids(memory)["The cat is Miso."], owner.open("/edit/pets").typed
+    owner.press("Save", text=shown.partition("The cat is Miso.")[0] + "The dog is Max.\n")
+    assert list(ids(memory)) == ["The dog is Max."] and cat not in ids(memory).values()
+
+
+def test_the_conflict_page_names_the_ai_that_clashed_and_not_the_last_to_write(owner, memory):
+    mine = owner.open("/edit/pets").typed.replace("Miso", "Mochi")
+    memory.as_client("Claude").update("pets", "Tofu", old_text="Miso")
+    memory.as_client("Codex").remember("pets", "The dog is Rex.")
+    text = owner.press("Save", text=mine).text
+    assert "Claude" in text and "Tofu" in text and "Codex" not in text and "^m-" not in text

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from cyclopts import App
 
-from memfabric.auth.grants import Grants
+from memfabric.auth.grants import Grants, ready_to_grant
 from memfabric.auth.records import Connection
 from memfabric.cli.shared import AsJson, say_if_clients_look_elsewhere, show, show_json, warn
 from memfabric.errors import Invalid
@@ -108,11 +108,8 @@ def _row(connection: Connection) -> str:
 
 def _checked(space: list[str] | None) -> Spaces:
     """A shell that is confined makes no wider token."""
-    settings = Settings.from_env()
-    if not (space or settings.spaces):
-        return Spaces()
-    with Memory.from_settings(settings) as memory:
-        return memory.as_client("cli", spaces=space).spaces
+    with Memory.from_settings(Settings.from_env()) as memory:
+        return ready_to_grant(memory, space)
 
 
 def _day(moment: datetime) -> str:

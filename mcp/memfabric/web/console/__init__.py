@@ -48,7 +48,7 @@ def routes(router: ConsoleRouter, download: Endpoint) -> list[Route]:
         router.page("/connections", get=connections.connections, post=connections.make_token),
         router.page("/connections/{number}", get=connections.access, post=connections.revoke),
         router.page("/connections/{number}/access", post=connections.change_access),
-        router.page("/sees", get=connections.sees),
+        router.page("/sees", get=connections.sees, post=connections.give_rules),
         router.page("/import", get=uploading.page),
         router.page("/import/room", get=uploading.room),
         router.route("/import/file", uploading.receive, max_body_size=uploading.LARGEST_REQUEST),

@@ -4,11 +4,13 @@ from starlette.responses import Response
 
 from memfabric.auth.records import Connection
 from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound
+from memfabric.memory import Memory
 from memfabric.store.spaces import Spaces
 from memfabric.topics.replies import folders
 from memfabric.web import access_form
-from memfabric.web.console import cuts
-from memfabric.web.console.page_request import PageRequest, redirect
+from memfabric.web.authentication import Caller
+from memfabric.web.console import cuts, timeline
+from memfabric.web.console.page_request import PageRequest, done, redirect
 from memfabric.web.console.rendering.urls import url
 
 
@@ -64,14 +66,36 @@ def change_access(request: PageRequest) -> Response:
 
 
 def sees(request: PageRequest) -> Response:
-    """The listing of a connection, or of a client on this computer with the spaces that it last had."""
+    """Show the listing of a connection, or of a client on this computer with the spaces that it last had."""
+    name, memory = _as_client(request)
+    return request.show(
+        "sees",
+        name=name,
+        granted=folders.granted(memory.spaces, read_only=memory.read_only),
+        page=cuts.first_page(memory, request.memory),
+        home=memory.spaces.home,
+        done=timeline.just_done(request),
+    )
+
+
+def give_rules(request: PageRequest) -> Response:
+    """Copy the ticked lines of the owner's rules to the rules of a confined client's home folder."""
+    if not (lines := request.texts("rule")):
+        raise Invalid("Tick the rules to give.")
+    folder = request.memory.as_client("console", spaces=[_as_client(request)[1].spaces.home])
+    rules = folder.rules()
+    added = [line for line in lines if line not in rules.own_lines]
+    result = folder.save_rules("\n".join([rules.text.rstrip(), *added, ""]), rules.version)
+    return done(request.address_without("done"), result.change)
+
+
+def _as_client(request: PageRequest) -> tuple[str, Memory]:
+    """Return the name of the client that the address names, and the memory as that client has it."""
     if request.text("number"):
         connection = _connection(request)
-        name, spaces, read_only = connection.name, connection.grant, connection.read_only
-    else:
-        name, spaces, read_only = request.text("client"), Spaces.parse(request.texts("space") or None), False
-    page = cuts.first_page(request.memory.as_client(name, spaces=spaces, read_only=read_only))
-    return request.show("sees", name=name, granted=folders.granted(spaces, read_only=read_only), page=page)
+        return connection.name, Caller.of(connection).view_of(request.memory)
+    name, spaces = request.text("client"), Spaces.parse(request.texts("space") or None)
+    return name, request.memory.as_client(name, spaces=spaces)
 
 
 def _connection(request: PageRequest) -> Connection:

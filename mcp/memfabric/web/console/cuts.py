@@ -17,10 +17,14 @@ class Cut:
 class FirstPage:
     text: str
     cut: tuple[Cut, ...]
+    rules_not_given: tuple[str, ...]
 
 
-def first_page(memory: Memory) -> FirstPage:
-    """The cuts are found by looking for each thing in the text itself, so they cannot disagree with it."""
+def first_page(memory: Memory, whole: Memory) -> FirstPage:
+    """Return the listing that `memory` gives, and what it lacks of all that is in `whole`.
+
+    The cuts are found by looking for each thing in the text itself, so they cannot disagree with it.
+    """
     text, overview = capped(listing(memory)), memory.overview(folder="")
     shown, today = " ".join(text.split()), overview.now.date()
 
@@ -41,4 +45,14 @@ def first_page(memory: Memory) -> FirstPage:
         cut.append(Cut(f"{counted(elsewhere, 'topic')} in other folders, of which it is shown a summary"))
     if overview.archived:
         cut.append(Cut(f"{counted(overview.archived, 'archived file')}, which it finds by searching"))
-    return FirstPage(text, tuple(cut))
+
+    everything = whole.overview()
+    given = overview.rules.added_lines if overview.rules else []
+    if not_given := tuple(line for line in everything.rules.own_lines if line not in given) if everything.rules else ():
+        cut.append(Cut(f"{counted(len(not_given), 'line')} of your rules, which it is not given at all", not_given))
+    pinned = {file.name.removeprefix("/") for file in overview.pinned}
+    if pins := tuple(file.name for file in everything.pinned if file.name.removeprefix("/") not in pinned):
+        cut.append(Cut(f"{counted(len(pins), 'pinned file')}, which it is not given at all", pins))
+    if hidden := everything.topics + everything.archived - overview.topics - overview.archived:
+        cut.append(Cut(f"{counted(hidden, 'file')} outside its folders, which it cannot see or find"))
+    return FirstPage(text, tuple(cut), not_given)

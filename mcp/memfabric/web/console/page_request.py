@@ -12,6 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from memfabric.errors import Invalid, MemFabricError
+from memfabric.markdown.shown_ids import without_ids
 from memfabric.memory import Memory
 from memfabric.topics.replies import phrasing
 from memfabric.topics.results.files import File
@@ -92,6 +93,7 @@ class PageRequest:
             counted=phrasing.counted,
             size=phrasing.size,
             say=wording,
+            without_ids=without_ids,
             **values,
         )
         return visibility.reveal(page)

@@ -15,7 +15,7 @@ from memfabric.topics.results.pins import fit_pins
 from memfabric.web.console import creating, timeline
 from memfabric.web.console.page_request import PageRequest
 from memfabric.web.console.paging import Pager, into_pages
-from memfabric.web.console.rendering import markdown
+from memfabric.web.console.rendering import markdown, places
 from memfabric.web.console.rendering.urls import file_url
 from memfabric.web.console.rendering.visibility import leaves_out
 
@@ -59,7 +59,7 @@ def file(request: PageRequest) -> Response:
         done=timeline.just_done(request),
         render=partial(markdown.render, resolve=markdown.resolver(file, request.memory.link_targets(file.name))),
         key_of=file.key_of,
-        cut_pins=_cut_pins(request) if file.header.pinned else (),
+        cut_pins=_cut_pins(request) if file.header.pinned and not places.is_archived(file.name) else (),
     )
 
 

@@ -51,4 +51,4 @@ def _address(request: PageRequest, path: str = "/rules") -> str:
 
 
 def _editor(request: PageRequest) -> Editor:
-    return Editor(request, "", _address(request, "/rules/edit"), _address(request))
+    return Editor(request, _memory(request).rules().path, _address(request, "/rules/edit"), _address(request))

@@ -1,6 +1,7 @@
 """Who changed what and when, and taking it back."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
 from functools import partial
@@ -9,7 +10,7 @@ from itertools import groupby
 from starlette.responses import Response
 
 from memfabric.errors import NotFound
-from memfabric.store.changes import Change, Event
+from memfabric.store.changes import Change, Edit, Event
 from memfabric.topics.results.files import is_archived
 from memfabric.web.console.page_request import PageRequest, done, redirect
 from memfabric.web.console.paging import Pager, into_pages
@@ -20,6 +21,7 @@ _EVENTS_A_PAGE = 25
 _DELETED_A_PAGE = 50
 _LINES_A_PAGE = 500
 _PREVIEW_LINES = 6
+_MOST_CHANGES_SEARCHED = 50
 
 
 def changes(request: PageRequest) -> Response:
@@ -80,7 +82,7 @@ def undo(request: PageRequest) -> Response:
 
 def undo_import(request: PageRequest) -> Response:
     result = request.memory.undo_import(request.text("import"))
-    if request.text("back") and not result.left:
+    if request.text("back") and result.files and not result.left:
         return redirect(request.back("/history"))
     return request.show("import-undone", result=result)
 
@@ -98,10 +100,16 @@ def restore(request: PageRequest) -> Response:
 
 
 def just_done(request: PageRequest) -> Change | None:
-    """The change that the last form made, for the next page to confirm."""
+    """Return the change that the last form made, for the next page to confirm."""
     with suppress(NotFound):
         return request.memory.change(request.number("done")) if request.text("done").isdecimal() else None
     return None
+
+
+def latest_change(request: PageRequest, name: str, matches: Callable[[Edit], bool]) -> Change | None:
+    """Find the latest of a file's recent changes that has a matching edit."""
+    changes = request.memory.changes(limit=_MOST_CHANGES_SEARCHED, name=name)
+    return next((change for change in changes if any(map(matches, request.memory.edits(change.number)))), None)
 
 
 def preview(request: PageRequest, event: Event) -> previews.Preview:

@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from memfabric.web.authentication import SCOPE, Authenticator
+from memfabric.web.authentication import MCP_PATHS, SCOPE, Authenticator
 
 SCOPES = [SCOPE, "offline_access"]
 GRANT_TYPES = ["authorization_code", "refresh_token"]
@@ -60,7 +60,7 @@ def routes(authenticator: Authenticator) -> list[Route]:
         )
 
     return [
-        *(open_route(_RESOURCE + path, resource, "GET") for path in ("", "/mcp", "/mcp/")),
-        *(open_route(_SERVER + path, server, "GET") for path in ("", "/mcp", "/mcp/")),
+        *(open_route(_RESOURCE + path, resource, "GET") for path in ("", *MCP_PATHS)),
+        *(open_route(_SERVER + path, server, "GET") for path in ("", *MCP_PATHS)),
         open_route("/.well-known/openid-configuration", server, "GET"),
     ]

@@ -85,4 +85,4 @@ def coming_up(memory: CallersMemory) -> ComingUp:
 @router.get("/listing", response_model=FirstPage)
 def read_listing(memory: CallersMemory, query: Annotated[Narrowing, Query()]) -> object:
     """Show a model's first listing, and what it leaves out."""
-    return cuts.first_page(memory.as_client("preview", spaces=query.spaces))
+    return cuts.first_page(memory.as_client("preview", spaces=query.spaces), memory)

@@ -1,5 +1,7 @@
 // What the console's pages add to plain forms and links, all of which work without it.
 
+import "./steady.js";
+
 async function fetchPart(address, id, signal) {
   const response = await fetch(address, { signal });
   return new DOMParser().parseFromString(await response.text(), "text/html").getElementById(id);
@@ -53,8 +55,6 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("click", async (event) => {
   const { target } = event;
-  // A quick server shows the next page between two clicks, and the second would press a button of that page.
-  if (event.detail > 1 && target.closest("button")) return event.preventDefault();
   if (target.dataset.confirm && !confirm(target.dataset.confirm)) event.preventDefault();
   if (target.matches("[data-copy]")) {
     const code = target.previousElementSibling;

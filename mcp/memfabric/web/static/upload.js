@@ -23,8 +23,8 @@ function refusalIn(text, status) {
 }
 
 // fetch() cannot tell how much of an upload has left.
-function send(file, isDryRun) {
-  const options = { into: into.value.trim(), list: chooser.files[0] ? "" : "1", dry_run: isDryRun ? "1" : "" };
+function send(file, isList, isDryRun) {
+  const options = { into: into.value.trim(), list: isList ? "1" : "", dry_run: isDryRun ? "1" : "" };
   const request = new XMLHttpRequest();
   const news = () => JSON.parse(request.responseText.split("\n").at(-2) ?? "{}");
   request.open("POST", `/import/file?${new URLSearchParams(options)}`);
@@ -50,14 +50,17 @@ function send(file, isDryRun) {
   });
 }
 
-async function upload(isDryRun) {
-  const file = chooser.files[0] ?? new File([pasted.value], "pasted-memories.txt");
-  if (!chooser.files[0] && !pasted.value.trim()) throw new Error("Choose a file, or paste a list.");
+async function upload(file, isList, isDryRun) {
   show("Checking the free space");
   const room = await fetch(`/import/room?size=${file.size}`);
   if (room.redirected) throw new Error("You have been signed out. Load this page again.");
   if (!room.ok) throw refusalIn(await room.text(), room.status);
-  return send(file, isDryRun);
+  return send(file, isList, isDryRun);
+}
+
+function refuse(message) {
+  const alert = { className: "banner bad", role: "alert", textContent: message };
+  report.append(Object.assign(document.createElement("p"), alert));
 }
 
 function setBusy(isBusy) {
@@ -68,18 +71,22 @@ function setBusy(isBusy) {
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   report.replaceChildren();
+  const list = pasted.value.trim() && new File([pasted.value], "pasted-memories.txt");
+  const files = [chooser.files[0], list].filter(Boolean);
+  if (!files.length) refuse("Choose a file, or paste a list.");
   setBusy(true);
-  try {
-    report.innerHTML = await upload(event.submitter.name === "dry_run"); // The server's own template, escaped.
-  } catch ({ message }) {
-    const alert = { className: "banner bad", role: "alert", textContent: message };
-    report.append(Object.assign(document.createElement("p"), alert));
+  for (const file of files) {
+    try {
+      const html = await upload(file, file === list, event.submitter.name === "dry_run");
+      report.insertAdjacentHTML("beforeend", html); // It is the server's own template, in which all text is escaped.
+    } catch ({ message }) {
+      refuse(message);
+    }
   }
   setBusy(false);
   report.focus();
 });
 
-form.addEventListener("input", ({ target }) => {
-  if (target === pasted) chooser.value = "";
+form.addEventListener("input", () => {
   chosen.textContent = chooser.files[0]?.name ?? invitation;
 });

@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from itertools import takewhile
 from typing import Literal
 
+from memfabric.markdown import marks
 from memfabric.markdown.edits import plain_newlines
 from memfabric.markdown.header import BOM
 from memfabric.markdown.shown_ids import without_ids
@@ -27,9 +28,10 @@ class Line:
 
     @property
     def says_something(self) -> bool:
-        """As against a blank line, a rule, or a heading that only dates an entry."""
-        line = without_ids(self.text)
-        return not re.fullmatch(r"\s*|---|## (?:undated|[\d-]+)(?: \((?:superseded|expires) [\d-]+\))?", line)
+        """Tell whether the line is more than a blank, a rule, or a heading that only dates and marks an entry."""
+        if self.text.startswith("## "):
+            return bool(marks.read(self.text.removeprefix("## ")).label)
+        return self.text.strip() not in ("", "---")
 
 
 def lines(before: str | None, after: str | None) -> list[Line]:
@@ -74,5 +76,5 @@ def _shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
 
 
 def _split(text: str | None) -> list[str]:
-    whole = plain_newlines(text.removeprefix(BOM)).removesuffix("\n").split("\n") if text else []
+    whole = plain_newlines(without_ids(text).removeprefix(BOM)).removesuffix("\n").split("\n") if text else []
     return [line[at : at + _LONGEST_LINE] for line in whole for at in range(0, len(line) or 1, _LONGEST_LINE)]

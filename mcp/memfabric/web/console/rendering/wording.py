@@ -59,6 +59,10 @@ def who(change: Change) -> str:
     return "Something outside MemFabric" if (change.client, change.action) == (OUTSIDE, "edit") else change.client
 
 
+def authors(changes: Iterable[Change]) -> str:
+    return " and ".join(dict.fromkeys(map(who, changes)))
+
+
 def did(change: Change) -> str:
     """The words between a client's name and its files' names."""
     if not change.files:

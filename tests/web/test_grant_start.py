@@ -1,0 +1,81 @@
+"""A grant starts when it is given, and does not open a folder's past."""
+
+import json
+import time
+
+import pytest
+
+from memfabric import Memory
+from memfabric.auth.grants import ready_to_grant
+from memfabric.store.spaces import Spaces
+from tests.connector import call
+from tests.released.data import unpack
+
+
+@pytest.fixture
+def memory(tmp_path):
+    with Memory(tmp_path) as memory:
+        memory.create_folder("w/contracts")
+        memory.create_folder("home")
+        yield memory
+
+
+def forget_a_secret(memory, name):
+    memory.remember(name, "The desk is by the window.")
+    memory.remember(name, "The code is 4471.")
+    return memory.update(name, "", old_text="The code is 4471.").change
+
+
+def get(http, token, path):
+    return http.get(f"/api/v1/{path}", headers={"Authorization": f"Bearer {token}"})
+
+
+@pytest.mark.parametrize("spaces", ["w", "w:append", "all"])
+def test_a_new_token_learns_nothing_that_was_forgotten_or_moved_away_before(memory, http, spaces):
+    forgot = forget_a_secret(memory, "w/office")
+    memory.remember("w/diary", "A private thought.")
+    memory.delete("w/diary")
+    token = http.grants.create_token("work", spaces=Spaces.parse(spaces))
+    later = memory.remember("w/office", "The chair is new.").change
+
+    assert [each["number"] for each in get(http, token, "changes").json()["changes"]] == [later]
+    assert get(http, token, f"changes/{forgot}").status_code == 404
+    assert get(http, token, "deleted").json()["deleted"] == []
+    assert http.post("/api/v1/restore/w/diary", headers={"Authorization": f"Bearer {token}"}).status_code == 404
+    assert call(http, "reorganize", token=token, operations=[{"type": "undo", "change": forgot}])[0]
+    assert "4471" not in memory.read("w/office").text
+
+
+def test_widening_opens_no_past_and_what_was_given_before_keeps_its_own(memory, http):
+    token = http.grants.create_token("work", spaces=Spaces.parse("w/contracts"))
+    had, lacked, elsewhere = (forget_a_secret(memory, name) for name in ("w/contracts/a", "w/b", "home/c"))
+
+    def statuses_with(spaces):
+        http.grants.set_access(1, read_only=False, spaces=Spaces.parse(spaces))
+        return [get(http, token, f"changes/{number}").status_code for number in (had, lacked, elsewhere)]
+
+    assert statuses_with("w") == statuses_with("all") == statuses_with("w/contracts:read") == [200, 404, 404]
+    assert statuses_with("home") == statuses_with("all") == [404, 404, 404]
+
+
+def test_connections_that_a_release_made_work_and_start_when_they_were_made(tmp_path, start, grants_clock):
+    data_dir, made = unpack("aa301ea-grants", tmp_path / "released"), 1_780_000_000
+    tokens = json.loads((data_dir / "tokens.json").read_text())
+    numbers = []
+    for moment in made - 60, made + 60:
+        with Memory(data_dir, clock=lambda moment=moment: moment) as memory:
+            numbers.append(forget_a_secret(memory, f"{memory.create_folder('w')}/office-{moment}"))
+    grants_clock.ahead = made + 120 - time.time()
+    http = start(data_dir=data_dir)
+
+    assert [each.spaces for each in http.grants.connections()] == [("w", "shared:read"), ("all",)]
+    for token in tokens.values():
+        assert [get(http, token, f"changes/{number}").status_code for number in numbers] == [404, 200]
+
+
+def test_what_was_removed_by_hand_just_before_a_token_is_made_is_of_the_past(memory, http):
+    forget_a_secret(memory, "w/office")
+    (memory.memory_dir / "w/office.md").write_text("Nothing now.\n")
+    token = http.grants.create_token("work", spaces=ready_to_grant(memory, ["w"]))
+    memory.status()
+    assert get(http, token, "changes").json()["changes"] == []
