@@ -13,7 +13,6 @@ from memfabric.auth.tokens import digest
 from memfabric.errors import Invalid, MemFabricError, Stale, TooLarge
 from memfabric.markdown import edits, names
 from memfabric.markdown.document import Document, Entry
-from memfabric.markdown.header import BOM
 from memfabric.markdown.shown_ids import keep_ids, without_ids
 from memfabric.store.changes import Change, Edit
 from memfabric.store.limits import MAX_TOPIC_BYTES
@@ -36,7 +35,6 @@ class Editor:
     back: str
 
     def open(self, text: str, version: str) -> Response:
-        text = text.removeprefix(BOM)
         return self._show(without_ids(text), text, version)
 
     def save(self, store: Callable[..., Updated]) -> Response:

@@ -15,7 +15,7 @@ from memfabric.web.console.rendering.urls import url
 
 def rules(request: PageRequest) -> Response:
     rules = _memory(request).rules()
-    body = re.sub(r"\A\ufeff?# Memory Rules[\r\n]", "", rules.text)
+    body = re.sub(r"\A# Memory Rules[\r\n]", "", rules.text)
     return request.show(
         "rules",
         path=rules.path,

@@ -9,7 +9,6 @@ from typing import Literal
 
 from memfabric.markdown import marks
 from memfabric.markdown.edits import plain_newlines
-from memfabric.markdown.header import BOM
 from memfabric.markdown.shown_ids import without_ids
 
 Kind = Literal["same", "added", "removed", "gap"]
@@ -76,5 +75,5 @@ def _shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
 
 
 def _split(text: str | None) -> list[str]:
-    whole = plain_newlines(without_ids(text).removeprefix(BOM)).removesuffix("\n").split("\n") if text else []
+    whole = plain_newlines(without_ids(text)).removesuffix("\n").split("\n") if text else []
     return [line[at : at + _LONGEST_LINE] for line in whole for at in range(0, len(line) or 1, _LONGEST_LINE)]
