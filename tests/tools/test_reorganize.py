@@ -49,7 +49,7 @@ def test_merging_a_conflict_copy_adds_only_what_is_new_in_it(ai, memory, files):
     memory.remember("cats", "Mia is 4.", replaces="Mia is 3")
     do(ai, type="merge", source_files=["cats-conflicted-copy-2026-01-05", "cats"], target_filename="cats")
     assert [entry.text for entry in memory.read("cats").entries if not entry.superseded] == [
-        *("Luna is new.", "Fed them.", "Fed them.", "Mia is 4.")
+        *("Luna is new.", "Mia is 4.", "Fed them.", "Fed them.")
     ]
 
 

@@ -20,6 +20,7 @@ _MAX_CHARACTERS = 16_000
 # A key's line and those that continue it: indented ones, list items, and blank lines between them.
 _FIELD = re.compile(r"^(?P<key>[^\s#:-][^:\n]*?)[ \t]*:.*\n(?:(?:[ \t]*\r?\n)*(?:[ \t]+\S|- ).*\n)*", re.M)
 _WITH_COMMENT = re.compile(r"""[^:]+:[ \t]*(?:"[^"\n]*"|'[^'\n]*'|[^"'\s][^\n]*?)([ \t]+#.*\n)""")
+_PLAIN_ITEM = re.compile(r"\w[\w ./-]*")
 _NEEDS_NO_QUOTES = re.compile(r"[^\W\d_][\w,.'()/&-]*(?: [\w,.'()/&-]+)+")
 
 
@@ -44,7 +45,7 @@ def read_header(text: str) -> Header:
         description=_line(values.get("description") or properties.get("description")),
         aliases=_words(values.get("aliases")) + _words(values.get("alias")) + _pages(properties.get("alias", "")),
         tags=_words(values.get("tags")) + _pages(properties.get("tags", "")),
-        pinned=_line(values.get("pinned")).lower() in ("true", "yes", "on"),
+        pinned=_line(values.get("pinned") or properties.get("pinned")).lower() in ("true", "yes", "on"),
         end=end,
         present=parsed is not None,
         title=_line(values.get("title") or properties.get("title")),
@@ -59,13 +60,59 @@ def fields(text: str) -> dict[str, str]:
     return {field["key"]: field[0].replace("\r\n", "\n") for field in _FIELD.finditer(block["lines"])}
 
 
+def properties(text: str) -> dict[str, list[str]]:
+    """Return what the header and Logseq's page properties say: for each key, its value or the items of its list."""
+    found = {}
+    for key, lines in fields(text).items():
+        items = items_of(lines, split=False)
+        found[key] = [_line(lines.partition(":")[2])] if items is None else list(items)
+    for key, value in _properties(text, read_header(text).end).items():
+        found.setdefault(key, [value.strip()])
+    return found
+
+
+def value_of(field: str) -> object:
+    """Return the value in one field's lines: a string, a list, a mapping, or None if it is no YAML."""
+    return next(iter((_parse(field) or {}).values()), None)
+
+
+def items_of(field: str, *, split: bool) -> dict[str, str] | None:
+    """Return the items of a field's list, each with the way it is written, or None if one takes several lines.
+
+    A single value is a list of one. With `split`, so is each part of it between commas.
+    """
+    import yaml
+
+    try:
+        root = yaml.compose(field, Loader=yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError):
+        return None
+    if not isinstance(root, yaml.MappingNode):
+        return None if field.strip() else {}
+    value = root.value[0][1]
+    is_link = field.startswith("[[", value.start_mark.index) and field.rstrip().endswith("]]")  # YAML sees two lists.
+    if isinstance(value, yaml.ScalarNode):
+        words = _words(value.value) if split else filter(None, [value.value])
+        return {word: word if _PLAIN_ITEM.fullmatch(word) else json.dumps(word, ensure_ascii=False) for word in words}
+    items = {}
+    for node in value.value if isinstance(value, yaml.SequenceNode) and not is_link else [value]:
+        written = field[node.start_mark.index : node.end_mark.index]
+        if "\n" in written or isinstance(node, yaml.MappingNode):
+            return None
+        items[node.value if isinstance(node, yaml.ScalarNode) else written] = written
+    return items
+
+
 def field_line(key: str, value: str | bool | tuple[str, ...]) -> str:
     plain = isinstance(value, str) and _NEEDS_NO_QUOTES.fullmatch(value)
     return f"{key}: {value if plain else json.dumps(value, ensure_ascii=False)}\n"
 
 
 def set_field(text: str, key: str, lines: str, newline: str) -> str:
-    """Put `lines` in the place of the key's own, making a header if the file has none."""
+    """Put `lines` in the place of the key's own, making a header if the file has none and is no Logseq page."""
+    is_logseq_page = not read_header(text).present and PROPERTY.match(text, int(text.startswith(BOM)))
+    if is_logseq_page and (items := items_of(lines, split=False)) is not None:
+        return _set_property(text, key, ", ".join(items), newline)
     lines = lines.replace("\n", newline)
     if (block := _BLOCK.match(text)) and read_header(text).present:
         start = end = block.end("lines")
@@ -77,6 +124,18 @@ def set_field(text: str, key: str, lines: str, newline: str) -> str:
         return text[:start] + lines + text[end:]
     bom = BOM if text.startswith(BOM) else ""
     return f"{bom}---{newline}{lines}---{newline}{text.removeprefix(BOM)}"
+
+
+def _set_property(text: str, key: str, value: str, newline: str) -> str:
+    """Logseq reads a page's properties only at its very start, so a YAML header above them would hide them."""
+    position = int(text.startswith(BOM))
+    indent = "  " if text.startswith("- ", position) else ""
+    while line := PROPERTY.match(text, position):
+        if line["key"].lower() == key:
+            return text[: line.start("value")] + value + text[line.start("value") + len(line["value"].rstrip("\r")) :]
+        position = line.end()
+    gap = "" if text.endswith("\n", 0, position) else newline
+    return f"{text[:position]}{gap}{indent}{key}:: {value}{newline}{text[position:]}"
 
 
 def _could_be_header(block: re.Match[str]) -> bool:

@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 
 from memfabric.errors import MemFabricError, Stale, StorageError, Unreadable
-from memfabric.markdown.document import Document
 from memfabric.store import disk, editors
 from memfabric.store.changes import Edit
 from memfabric.store.folder import Folder
@@ -140,15 +139,10 @@ def _has_bom(place: Path) -> bool:
 
 
 def _merged(base: str | None, ours: str | None, theirs: str | None) -> str | None:
-    """None is a file that is missing. One that a side has deleted stays only for the entries that the other added."""
-    if ours in (base, theirs):
-        return theirs
-    if theirs == base:
-        return ours
-    from memfabric.markdown.merge import merge  # Seldom needed, and a hook has no time to spare.
+    """Merge three versions of a file, where None is a file that is missing."""
+    from memfabric.markdown.merge import merge_files  # Seldom needed, and a hook has no time to spare.
 
-    text = merge(base or "", ours or "", theirs or "").text
-    return None if None in (ours, theirs) and not Document(text).entries else text
+    return merge_files({"": base}, {"": ours}, {"": theirs}).texts.get("")
 
 
 def reason(error: Exception) -> str:

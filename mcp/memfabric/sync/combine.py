@@ -1,11 +1,11 @@
 """What a unit's files become on both sides. Pure text."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from memfabric.markdown.document import Document, outline
-from memfabric.markdown.merge import Conflict, Keep, merge
+from memfabric.markdown.document import Document
+from memfabric.markdown.merge import Keep, merge_files
 from memfabric.store.file import StoredFile
 from memfabric.sync.plan import Unit, connected
 from memfabric.topics.reorganize.join import merged_text
@@ -21,9 +21,7 @@ class Combined:
     conflicts: list[str] = field(default_factory=list)
 
 
-def combine(
-    unit: Unit, base: Texts, local: Texts, hub: Texts, *, keep: Keep = "both", additions: Collection[str] = ()
-) -> Combined:
+def combine(unit: Unit, base: Texts, local: Texts, hub: Texts, *, keep: Keep = "both") -> Combined:
     """Merge each file with what it descends from, wherever either side has put it. The hub's choice of name wins."""
     hub_places, local_places = _places(unit.hub_places, base, hub), _places(unit.local_places, base, local)
     links = [
@@ -42,7 +40,7 @@ def combine(
     combined = Combined(dict.fromkeys(unit.paths))
     for target, paths in members.items():
         old, ours, theirs = (_joined(t, paths[s], target) for s, t in (("base", base), ("local", local), ("hub", hub)))
-        text, in_conflict = _merged(old, ours, theirs, keep, additions)
+        text, in_conflict = _merged(old, ours, theirs, keep)
         combined.texts[target] = text
         combined.conflicts += [target] * in_conflict
         if text is not None:
@@ -69,18 +67,6 @@ def _joined(texts: Texts, paths: Iterable[str], target: str) -> str | None:
     return merged_text(files, target) if len(files) > 1 else files[0].text if files else None
 
 
-def _merged(
-    base: str | None, ours: str | None, theirs: str | None, keep: Keep, additions: Collection[str]
-) -> tuple[str | None, bool]:
-    if base in (ours, theirs) or ours == theirs:
-        return theirs if ours == base else ours, False
-
-    def settle(conflict: Conflict) -> Keep:
-        headings = outline(conflict.base).headings
-        return "theirs" if conflict.kind == "entry" and headings and headings[0].level == 1 else keep
-
-    # What the hub has stays in place, as a token that may only append can send nothing else.
-    merged = merge(base or "", ours or "", theirs or "", keep=settle, mark=True, additions=additions, theirs_first=True)
-    if None in (ours, theirs) and not Document(merged.text).entries:  # Nothing was added to a deleted file.
-        return None, False
-    return merged.text, any(conflict.kind != "field" and settle(conflict) != "theirs" for conflict in merged.conflicts)
+def _merged(base: str | None, ours: str | None, theirs: str | None, keep: Keep) -> tuple[str | None, bool]:
+    merged = merge_files({"": base}, {"": ours}, {"": theirs}, keep=keep, mark=True)
+    return merged.texts.get(""), bool(merged.conflicts)

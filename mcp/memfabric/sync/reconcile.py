@@ -110,7 +110,7 @@ class Reconciler:
         keep: Keep = "theirs" if new_purges else "ours" if erased else "both"
         result = combine(unit, base, local, hub)
         if result.conflicts:
-            result = combine(unit, base, local, hub, keep=keep, additions=self._additions(unit))
+            result = combine(unit, base, local, hub, keep=keep)
 
         # With no common ancestor, what one side has purged looks like something that the other has added.
         unrelated = not is_whole or (not unit.agreed and (self.first or any(p in self.waiting for p in unit.paths)))

@@ -28,27 +28,31 @@ def test_what_the_original_forgot_or_corrected_stays_so(memory, parted):
     assert merged(memory, parted + NEW) == ["Mia is 4.", "Luna is new.", "Tom feeds them."]
 
 
-def test_so_it_does_when_that_was_done_by_hand(memory, files, parted):
+def test_what_was_changed_outside_is_marked_since_the_sync_tool_may_have_done_it(memory, files, parted):
     (files / "cats.md").write_text(re.sub(r"\n## .*\nLuna is new.\n", "", parted.replace("is 3", "is 4")))
-    assert merged(memory, parted + NEW) == ["Mia is 4.", "The code is 4417.", "Tom feeds them."]
+    assert merged(memory, parted + NEW) == [
+        *(
+            "Mia is 4. (conflict)",
+            "Mia is 3. (conflict)",
+            "The code is 4417.",
+            "Luna is new. (conflict)",
+            "Tom feeds them.",
+        )
+    ]
 
 
-def test_what_the_copy_forgot_or_corrected_stays_so(memory, parted):
+def test_nothing_that_the_original_has_is_lost_to_the_copy(memory, parted):
     memory.remember("cats", "They sleep indoors.")
     copy = re.sub(r"\n## .*\nThe code is 4417.\n", "", parted.replace("is 3", "is 4"))
-    assert merged(memory, copy) == ["Mia is 4.", "Luna is new.", "They sleep indoors."]
+    assert merged(memory, copy) == [
+        *("Mia is 3. (conflict)", "Mia is 4. (conflict)", "The code is 4417.", "Luna is new.", "They sleep indoors.")
+    ]
 
 
 def test_two_corrections_are_both_kept_for_the_user_to_settle(memory, parted):
     memory.update("cats", "Mia is 4", old_text="Mia is 3")
     assert merged(memory, parted.replace("is 3", "is 5"))[:2] == ["Mia is 4. (conflict)", "Mia is 5. (conflict)"]
     assert [step.kind for step in memory.status().tidy_plan] == ["conflict"]
-
-
-def test_what_may_be_a_correction_or_an_addition_is_marked(memory, parted):
-    assert sorted(merged(memory, parted.replace("is new", "is now"))[2:]) == [
-        *("Luna is new. (conflict)", "Luna is now. (conflict)")
-    ]
 
 
 def test_additions_of_one_day_are_both_kept(memory, parted):

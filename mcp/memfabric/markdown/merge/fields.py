@@ -1,0 +1,86 @@
+"""Merging a header: field by field, and a list by its items."""
+
+import re
+from collections.abc import Sequence
+
+from memfabric.markdown import conflicts, header
+from memfabric.markdown.merge.choices import FileChoices, changed, collide
+from memfabric.markdown.merge.diff import diff3
+
+_FIELD_START = re.compile(r"^(?=[^\s#:-][^:\n]*:|(?:---|\.\.\.)[ \t]*\n?\Z)", re.M)
+_LISTS = ("tags", "aliases", "alias")  # These are lists even when they are written as `a, b`.
+_PROPERTY_ITEM = re.compile(r"(?:\[\[.*?]]|[^,])+")
+
+
+def merge_header(base: str, ours: str, theirs: str, choices: FileChoices) -> str:
+    if not collide(base, ours, theirs):
+        return changed(base, ours, theirs)
+    opening, *_, closing = _FIELD_START.split(theirs or ours)
+    versions = [_fields(text) for text in (base, ours, theirs)]
+    keys = list(versions[2])
+    for before, key in zip([None, *versions[1]], versions[1], strict=False):
+        if key not in keys:
+            keys.insert(keys.index(before) + 1 if before else 0, key)
+    openings = [_FIELD_START.split(text)[0] or opening for text in (base, ours, theirs)]
+    merged = ""
+    for key in keys:
+        old, mine, other = (version.get(key, "") for version in versions)
+        merged += _field(old, mine, other, choices)
+    return changed(*openings) + merged + closing if merged else ""
+
+
+def _fields(text: str) -> dict[str, str]:
+    """Return each key's lines, with the comments that follow them."""
+    found: dict[str, str] = {}
+    for lines in _FIELD_START.split(text)[1:-1]:
+        key = lines.partition(":")[0].rstrip()
+        found[key] = found.get(key, "") + lines
+    return found
+
+
+def _field(base: str, ours: str, theirs: str, choices: FileChoices) -> str:
+    if not collide(base, ours, theirs):
+        return changed(base, ours, theirs)
+    clean = diff3(*(text.splitlines(keepends=True) for text in (base, ours, theirs)))
+    if clean is not None and len(set(clean)) == len(clean):
+        return "".join(clean)
+    if (items := merged_list(base, ours, theirs)) is not None:
+        return items
+    if ours and theirs and header.value_of(ours) == header.value_of(theirs):
+        return theirs
+    keep, number = choices.ask("field", base, ours, theirs)
+    if keep != "both" or not (ours and theirs):  # A value is kept rather than its removal.
+        return {"ours": ours, "theirs": theirs}.get(keep, ours or theirs)
+    # A header cannot hold a field twice, so ours becomes a comment.
+    comments = (f"# {line}" for line in ours.splitlines())
+    return theirs + "".join(f"{conflicts.marked(line, f'{number}b') if number else line}\n" for line in comments)
+
+
+def merged_list(base: str, ours: str, theirs: str) -> str | None:
+    """Merge three versions of a field by items. Return None if the field is no list of one-line values."""
+    texts = base, ours, theirs
+    key = (theirs or ours).partition(":")[0].rstrip()
+    is_list = key in _LISTS or any(isinstance(header.value_of(text), list) for text in texts)
+    old, mine, other = (header.items_of(text, split=key in _LISTS) for text in texts)
+    if not is_list or old is None or mine is None or other is None:
+        return None
+    written = mine | other
+    items = [written[item] for item in _merged_items(list(old), list(mine), list(other))]
+    comments = [re.findall(r"(?:^[ \t]*|[ \t]+)(#(?: .*)?)$", text, re.M) for text in texts]
+    notes = "".join(f"{each}\n" for each in _merged_items(*comments) if not any(each in item for item in items))
+    if (bullet := re.search(r"^[ \t]*- ", theirs + ours, re.M)) and items:
+        return f"{key}:\n" + "".join(f"{bullet[0]}{item}\n" for item in items) + notes
+    return f"{key}: [{', '.join(items)}]\n{notes}"
+
+
+def merged_property(base: str, ours: str, theirs: str) -> str | None:
+    """Merge Logseq's `tags:: a, b` by items. Return None for any other line."""
+    lines = [found for text in (base, ours, theirs) if (found := header.PROPERTY.fullmatch(text))]
+    if len(lines) < 3 or len({line["key"] for line in lines}) > 1 or lines[0]["key"].lower() not in _LISTS:
+        return None
+    old, mine, other = ([item.strip() for item in _PROPERTY_ITEM.findall(line["value"])] for line in lines)
+    return theirs[: lines[2].start("value")] + ", ".join(_merged_items(old, mine, other))
+
+
+def _merged_items(base: Sequence[str], ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
+    return [item for item in dict.fromkeys([*theirs, *ours]) if item not in base or (item in ours and item in theirs)]

@@ -1,0 +1,297 @@
+"""The second rule of the merge: text that is no entry with an id merges by lines.
+
+Changes that do not touch are merged by diff3. Otherwise each side's changes are cut as small as is certain, and only
+those to the same lines are a conflict.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from memfabric.markdown import conflicts, marks
+from memfabric.markdown.merge import additions, fields, headings
+from memfabric.markdown.merge.choices import FileChoices, changed, collide
+from memfabric.markdown.merge.diff import diff3
+from memfabric.markdown.merge.outline import OURS, TEXT_LEVEL, THEIRS, Change, Line, Output, changes, read_lines
+
+
+def merge_lines(base: str, ours: str, theirs: str, choices: FileChoices) -> str:
+    """Merge three texts whose lines end in a line feed."""
+    if not collide(base, ours, theirs):
+        return changed(base, ours, theirs)
+    texts = base, ours, theirs
+    if (clean := diff3(*(re.findall(r".*\n|.+", text) for text in texts))) is not None:
+        return "".join(clean)
+    old, mine, other = (read_lines(f"{text}\n") for text in texts)
+    merged = _Merge(old, (other, mine), choices).text()
+    ending = changed(*(text[len(text.rstrip()) :].lstrip(" \t") if text.strip() else "\n" for text in texts))
+    return merged + ending if merged else ""
+
+
+@dataclass
+class _Dispute:
+    """Changes that claim the same lines of the base, by side."""
+
+    start: int
+    end: int
+    changes: tuple[list[Change], list[Change]] = field(default_factory=lambda: ([], []))
+
+
+class _Merge:
+    def __init__(self, base: list[Line], sides: tuple[list[Line], list[Line]], choices: FileChoices) -> None:
+        self.base, self.sides, self.choices = base, sides, choices
+        compared = [changes(base, side) for side in sides]
+        self.changes = [found for found, _ in compared]
+        self.unchanged = [lines for _, lines in compared]
+        # For each side, what became of the base's lines that it still has, changed or not.
+        self.kept = [
+            lines | {each.start: each.new[0] for each in found if each.is_same_line} for found, lines in compared
+        ]
+        self.replaced: dict[int, list[Output]] = {}  # What stands in the place of a line of the base.
+
+    def text(self) -> str:
+        self._merge_single_lines()
+        for side in OURS, THEIRS:
+            self._drop_what_followed_a_removed_line(side)
+        added: defaultdict[int, list[tuple[int, Line]]] = defaultdict(list)
+        for dispute in self._disputes():
+            if dispute.start < dispute.end:
+                self.replaced |= {index: [] for index in range(dispute.start, dispute.end)}
+                self.replaced[dispute.start] = self._outcome(dispute)
+            else:
+                for side, found in enumerate(dispute.changes):
+                    added[dispute.start] += [(side, line) for change in found for line in change.new]
+
+        output: list[Output] = []
+        waiting: list[additions.Added] = []
+        for index in range(len(self.base) + 1):
+            waiting += [additions.Added(line, side, index) for side, line in added[index]]
+            lines = self._in_place_of(index) if index < len(self.base) else []
+            if lines or index == len(self.base):
+                output += [*additions.joined(waiting, at_end=not lines), *lines]
+                waiting = []
+        return "\n".join(self._written(output))
+
+    def _in_place_of(self, index: int) -> list[Output]:
+        if index in self.replaced:
+            return self.replaced[index]
+        sources = {side: lines[index] for side, lines in enumerate(self.unchanged)}
+        return [Output(self.base[index].text, sources, self.base[index])]
+
+    # Changes that need no choice
+
+    def _merge_single_lines(self) -> None:
+        """Settle each line that both sides changed or removed, where the two changes go together."""
+        theirs, ours = (
+            {each.start: each for each in found if each.end == each.start + 1 and len(each.new) <= 1}
+            for found in self.changes
+        )
+        for index in sorted(theirs.keys() & ours.keys()):
+            sources = {side: line for side, found in enumerate((theirs, ours)) for line in found[index].new}
+            text = self._single_line(self.base[index], sources.get(OURS), sources.get(THEIRS))
+            if text is not None:
+                self.replaced[index] = [Output(text, sources, self.base[index])] if text else []
+        self.changes = [
+            [each for each in found if each.is_addition or each.start not in self.replaced] for found in self.changes
+        ]
+
+    def _single_line(self, old: Line, ours: Line | None, theirs: Line | None) -> str | None:
+        """Return the merged line, an empty text if it goes, or None if it is a conflict."""
+        if ours and theirs:
+            return _merged_line(old, ours, theirs)
+        if not (left := ours or theirs):
+            return ""
+        if left.words != old.words:
+            return None
+        if conflicts.is_marked(old.text) and not conflicts.is_marked(left.text):
+            # One side chose this wording and the other removed it, so the conflict is open again.
+            keep, _ = self.choices.ask("line", old.text, _text([ours]), _text([theirs]))
+            return old.text if keep == "both" else _text([ours if keep == "ours" else theirs]).strip("\n")
+        return ""  # New marks or a new indentation do not keep a line that the other side removed.
+
+    def _drop_what_followed_a_removed_line(self, side: int) -> None:
+        """Take out of a side's additions the marks of a removed paragraph, and the moves of removed lines."""
+        own, other = self.sides[side], self.sides[1 - side]
+        counts = [Counter(line.text for line in lines) for lines in (self.base, own, other)]
+        indexes = {line.text: line.index for line in self.base}
+        gone = {each.start for each in self.changes[1 - side] if not each.new}
+        after_gone = {self.kept[side][index].index + 1 for index in gone if index in self.kept[side]}
+        parents = set()
+
+        def goes(line: Line) -> bool:
+            if marks.start_of_last_lines(f"\n{line.text}") == 0:
+                return line.index in after_gone
+            in_base, in_own, in_other = (each[line.text] for each in counts)
+            is_moved = in_base == in_own == 1 and line.level >= TEXT_LEVEL and re.search(r"\w", line.text)
+            if not is_moved or line in parents or indexes[line.text] in self.unchanged[1 - side]:
+                return False
+            return not in_other or side == OURS  # Of two moves, theirs.
+
+        for change in reversed(self.changes[side]):
+            if change.is_addition:
+                staying = []
+                for line in reversed(change.new):
+                    if not goes(line):
+                        staying.append(line)
+                        parents.add(line.parent)
+                change.new = staying[::-1]
+
+    # Conflicts
+
+    def _disputes(self) -> Iterator[_Dispute]:
+        """Group the changes whose claims overlap. An addition that claims no line is a group of its own."""
+        claims = [(*claim, side, change) for side in (THEIRS, OURS) for claim, change in self._claims(side)]
+        current = None
+        for start, end, side, change in sorted(claims, key=lambda claim: claim[:3]):
+            if start == end:
+                yield _Dispute(start, end, ([change], []) if side == THEIRS else ([], [change]))
+                continue
+            if not current or start >= current.end:
+                yield from filter(None, [current])
+                current = _Dispute(start, end)
+            current.end = max(current.end, end)
+            current.changes[side].append(change)
+        yield from filter(None, [current])
+
+    def _claims(self, side: int) -> Iterator[tuple[tuple[int, int], Change]]:
+        """A change claims the lines that it replaces. If the other side removed all that it stands under, that too."""
+        origins = {line: index for index, line in self.kept[side].items()}
+        lost = self._lost_branches(1 - side)
+        for change in self.changes[side]:
+            ancestors = change.new[0].ancestors() if change.new else ()
+            branches = [(origins[each], lost[origins[each]]) for each in ancestors if origins.get(each) in lost]
+            start, end = branches[-1] if branches else (change.start, change.end)
+            yield (start, max(end, change.end)), change
+
+    def _lost_branches(self, side: int) -> dict[int, int]:
+        """Find the lines of which a side kept neither the line nor anything under it, and where each branch ends."""
+        ends = {line.index: line.index + 1 for line in self.base}
+        for line in reversed(self.base):
+            if line.parent:
+                ends[line.parent.index] = max(ends[line.parent.index], ends[line.index])
+        alive = {each.index for index in self.kept[side] for each in (self.base[index], *self.base[index].ancestors())}
+        # A line with nothing under it that became one other line has only been corrected.
+        single = (each for each in self.changes[side] if len(each.new) == 1 and not each.is_addition)
+        corrected = {each.start for each in single if ends[each.start] == each.start + 1}
+        return {
+            index: end
+            for index, end in ends.items()
+            if index not in alive and index not in corrected and not self.base[index].is_title
+        }
+
+    def _outcome(self, dispute: _Dispute) -> list[Output]:
+        old = self.base[dispute.start : dispute.end]
+        written = [[line for change in found for line in change.new] for found in dispute.changes]
+        # Each side's whole version of these lines, and as much of it as stays when both are kept.
+        whole, staying = [], []
+        for side, lines in enumerate(written):
+            left = [self.kept[side][line.index] for line in old if line.index in self.kept[side]]
+            needed = {each for line in lines for each in (line, *line.ancestors())}
+            whole.append(sorted({*lines, *left}, key=lambda line: line.index))
+            staying.append([line for line in whole[side] if line in needed])
+        theirs, ours = ([Output(line.text, {side: line}) for line in lines] for side, lines in enumerate(staying))
+        if not all(dispute.changes) or not (theirs or ours):
+            return theirs + ours
+
+        before, after = _take_shared_ends(theirs, ours)
+        if not (theirs and ours) and len(before) + len(after) >= len(old):
+            return [*before, *theirs, *ours, *after]  # The same change, to which one side has added.
+        if not theirs and not ours:
+            return before + after
+        keep, number = self.choices.ask("line", _text(old), _text(whole[OURS]), _text(whole[THEIRS]))
+        if keep != "both":
+            side = OURS if keep == "ours" else THEIRS
+            return [Output(line.text, {side: line}) for line in whole[side]]
+        if theirs and ours:
+            ours[0].gap = ""  # The two wordings stand together.
+        if number:
+            letters = "ab" if theirs and ours else ("", "")
+            theirs, ours = (_marked(lines, f"{number}{letters[side]}") for side, lines in enumerate((theirs, ours)))
+        return [*before, *theirs, *ours, *after]
+
+    # The result
+
+    def _written(self, output: Sequence[Output]) -> Iterator[str]:
+        """Give each line with the blank lines before it, and keep every code block opened and closed."""
+        previous, fence = None, None
+        for each in output:
+            line = self._source(each)
+            is_second_opening = line.opens_fence and previous and self._source(previous).opens_fence
+            if fence and not line.fence and not is_second_opening:
+                yield _closing(fence)
+            gap = self._gap(previous, each)
+            if line.fence and not fence:
+                if line.closes_fence:
+                    continue
+                yield gap + line.fence.text
+                gap = ""
+            yield gap + each.text
+            fence = None if line.closes_fence else line if line.opens_fence else line.fence
+            previous = each
+        if fence and all(side and (side[-1].closes_fence or not side[-1].fence) for side in self.sides):
+            yield _closing(fence)
+
+    @staticmethod
+    def _source(output: Output) -> Line:
+        """Of the lines that an output comes from, prefer one that a side has put into a code block or taken out."""
+        was_code = bool(output.original and output.original.fence)
+        return max(output.sources.values(), key=lambda line: bool(line.fence) != was_code)
+
+    def _gap(self, previous: Output | None, output: Output) -> str:
+        """Two lines stay as far apart as they are on a side where they are neighbours."""
+        if output.gap is not None:
+            return output.gap
+        indexes = {side: line.index for side, line in previous.sources.items()} if previous else {THEIRS: -1, OURS: -1}
+        gaps = [line.gap for side, line in sorted(output.sources.items()) if indexes.get(side) == line.index - 1]
+        if gaps:
+            return changed(output.original.gap, gaps[-1], gaps[0]) if output.original else gaps[0]
+        if not previous:
+            return ""
+        if output.original and previous.original and previous.original.index == output.original.index - 1:
+            return output.original.gap
+        line, before = self._source(output), self._source(previous)
+        if line.index == 0 and not (line.level == before.level > TEXT_LEVEL):
+            return "\n"
+        return max(each.gap for each in output.sources.values())
+
+
+def _merged_line(old: Line, ours: Line, theirs: Line) -> str | None:
+    """Merge two changes to one line: its indentation, a heading's marks, or the items of a property."""
+    lines = old, ours, theirs
+    texts = [line.text.strip() for line in lines]
+    if collide(*texts) and collide(*map(conflicts.unmarked, texts)):
+        are_headings = all(line.level == 2 for line in lines)
+        return headings.merged_line(*texts) if are_headings else fields.merged_property(*(each.text for each in lines))
+    if collide(*texts):
+        texts = list(map(conflicts.unmarked, texts))
+    indent = changed(*(line.text[: len(line.text) - len(line.text.lstrip())] for line in lines))
+    return indent + changed(*texts) + changed(*(line.text[len(line.text.rstrip()) :] for line in lines))
+
+
+def _take_shared_ends(theirs: list[Output], ours: list[Output]) -> tuple[list[Output], list[Output]]:
+    """Take the lines that two versions start and end with out of both."""
+    ends: tuple[list[Output], list[Output]] = [], []
+    for shared, end in zip(ends, (0, -1), strict=True):
+        while theirs and ours and theirs[end].text == ours[end].text:
+            one, other = theirs.pop(end), ours.pop(end)
+            shared.append(replace(one, sources=one.sources | other.sources))
+    return ends[0], ends[1][::-1]
+
+
+def _marked(outputs: list[Output], label: str) -> list[Output]:
+    """Mark the lines that say something. A fence or a bare date is marked only if there is nothing else."""
+    lines = [next(iter(each.sources.values())) for each in outputs]
+    telling = [line for line in lines if not (line.opens_fence or line.closes_fence or line.is_date)] or lines
+    return [
+        replace(each, text=conflicts.marked(each.text, label)) if line in telling and not line.is_placeholder else each
+        for each, line in zip(outputs, lines, strict=True)
+    ]
+
+
+def _closing(opening: Line) -> str:
+    return re.sub(r"^(\s*(?:`+|~+)).*", r"\1", opening.text)
+
+
+def _text(lines: Sequence[Line | None]) -> str:
+    return "".join(f"{line.gap}{line.text}\n" for line in lines if line and not line.is_placeholder)

@@ -1,0 +1,186 @@
+"""A text as the line merge sees it: lines that know what they stand under, and how one side changed them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from memfabric.markdown import conflicts, marks
+from memfabric.markdown.document import outline
+from memfabric.markdown.items import BULLET
+from memfabric.markdown.merge.diff import diff
+
+PLACEHOLDER = "\0"  # Starts a line that stands for an entry which is merged by id. No stored text has this character.
+THEIRS, OURS = 0, 1  # Theirs come first wherever nothing else decides.
+TEXT_LEVEL = 7  # Below the six levels of headings.
+
+_HEADING = re.compile(r" {0,3}(#{1,6})(?:\s|$)")
+_MOST_COMPARISONS = 250_000
+
+
+@dataclass(eq=False)
+class Line:
+    """A line that is not blank, without its line end."""
+
+    text: str
+    gap: str  # The blank lines before it.
+    index: int
+    level: int  # It stands under the nearest line before it that has a lower level.
+    parent: "Line | None" = None
+    fence: "Line | None" = None  # The line that opened the code block which this one is in, or closes.
+    opens_fence: bool = False
+    closes_fence: bool = False
+
+    @property
+    def is_placeholder(self) -> bool:
+        return self.text.startswith(PLACEHOLDER)
+
+    @property
+    def is_title(self) -> bool:
+        return self.index == 0 and self.level == 1
+
+    @property
+    def is_date(self) -> bool:
+        """Whether it is an entry's heading with no words of its own, which means nothing without its text."""
+        return self.level == 2 and not self.is_placeholder and not marks.read(self.text.lstrip(" #")).label
+
+    @property
+    def words(self) -> str:
+        """The line without its indentation, and without the marks and the id that MemFabric adds."""
+        text = conflicts.unmarked(self.text).strip()
+        if self.level == 2 and not self.is_placeholder:
+            facts = marks.read(text.lstrip("# "))
+            return f"## {facts.date} {facts.label}"
+        return text
+
+    def ancestors(self) -> Iterator["Line"]:
+        line = self.parent
+        while line:
+            yield line
+            line = line.parent
+
+
+@dataclass
+class Output:
+    """A line of the result, with the lines that it comes from on one side or on both."""
+
+    text: str
+    sources: dict[int, Line]
+    original: Line | None = None  # The base's line.
+    gap: str | None = None  # Set only where the sides' blank lines do not apply.
+
+
+def read_lines(text: str) -> list[Line]:
+    fences = dict(outline(text).code)
+    is_left_open = bool(outline(text).open_fence)
+    lines: list[Line] = []
+    gap, opener, fence_end = "", None, 0
+    for found in re.finditer(r".*\n", text):
+        if not found[0].strip():
+            gap += found[0]
+            continue
+        line = Line(found[0][:-1], gap, len(lines), _level(found[0]))
+        if opener and found.start() < fence_end:
+            line.level, line.fence = opener.level + 1, opener
+            line.closes_fence = found.end() == fence_end and not (is_left_open and fence_end == len(text))
+        elif found.start() in fences:
+            line.opens_fence, opener, fence_end = True, line, fences[found.start()]
+        if lines and not line.is_placeholder:
+            line.parent = next((each for each in (lines[-1], *lines[-1].ancestors()) if each.level < line.level), None)
+        lines.append(line)
+        gap = ""
+    return lines
+
+
+def _level(text: str) -> int:
+    if text.startswith(PLACEHOLDER):
+        return 2
+    if heading := _HEADING.match(text):
+        return len(heading[1])
+    text = text.expandtabs(4)
+    indent = len(text) - len(text.lstrip())
+    is_item = BULLET.match(text) or text.lstrip().startswith("|")
+    return TEXT_LEVEL + indent + (1 if is_item else 0)  # A list stands under the sentence that leads to it.
+
+
+@dataclass(eq=False)
+class Change:
+    """One side put `new` in the place of the base's lines from `start` to `end`."""
+
+    start: int
+    end: int
+    new: Sequence[Line] = field(default_factory=list)
+    is_same_line: bool = False  # The one new line is the one old line, made longer or shorter.
+
+    @property
+    def is_addition(self) -> bool:
+        return self.start == self.end
+
+
+def changes(base: Sequence[Line], side: Sequence[Line]) -> tuple[list[Change], dict[int, Line]]:
+    """Return a side's changes, each as small as is certain, and its unchanged lines by their index in the base."""
+    found: list[Change] = []
+    unchanged: dict[int, Line] = {}
+    position = new_position = 0
+    old_keys, new_keys = ([(line.text, line.closes_fence) for line in lines] for lines in (base, side))
+    for start, end, new_start, new_end in diff(old_keys, new_keys):
+        unchanged.update(zip(range(position, start), side[new_position:new_start], strict=True))
+        for old, new in _same_lines(base[start:end], side[new_start:new_end]):
+            found += _replacement(base, start, old.index, side[new_start : new.index])
+            found.append(Change(old.index, old.index + 1, [new], is_same_line=True))
+            start, new_start = old.index + 1, new.index + 1
+        found += _replacement(base, start, end, side[new_start:new_end])
+        position, new_position = end, new_end
+    unchanged.update(zip(range(position, len(base)), side[new_position:], strict=True))
+    return found, unchanged
+
+
+def _same_lines(old: Sequence[Line], new: Sequence[Line]) -> Iterator[tuple[Line, Line]]:
+    """Pair, in order, each old line with the only new line that holds it whole, or that it holds whole."""
+    if len(old) * len(new) > _MOST_COMPARISONS:
+        return
+    was, now = ([(line, line.words) for line in lines if not line.is_placeholder] for lines in (old, new))
+
+    def holding(words: str, among: list[tuple[Line, str]]) -> list[Line]:
+        equal = [line for line, other in among if other == words]
+        parts = (line for line, other in among if (words in other or other in words) and re.search(r"\w", other))
+        return equal or (list(parts) if re.search(r"\w", words) else [])
+
+    last = -1
+    for line, words in was:
+        found = holding(words, now)
+        if len(found) == 1 and found[0].index > last and holding(found[0].words, was) == [line]:
+            last = found[0].index
+            yield line, found[0]
+
+
+def _replacement(base: Sequence[Line], start: int, end: int, new: Sequence[Line]) -> Iterator[Change]:
+    """Split a replacement into what was only removed, what was only added, and what was changed."""
+    first = next((line.index for line in base[start:end] if not line.is_placeholder), end)
+    last = next((line.index for line in base[first:end] if line.is_placeholder), end)
+    low = high = 0
+    if first < last:
+        # Deeper lines at the start belong to the line before. Shallower ones at the end begin something new.
+        level = min(line.level for line in base[first:last])
+        starts = (n for n, line in enumerate(new) if line.level <= base[first].level and not line.is_placeholder)
+        low = next(starts, 0)
+        ends = (n for n in range(low, len(new)) if _begins_something_new(new[n], level, is_first=n == low))
+        high = next(ends, len(new))
+    if low == high:
+        first = last = end
+    old = base[first:last]
+
+    yield from (Change(index, index + 1) for index in range(start, first))
+    if low:
+        yield Change(start, start, new[:low])
+    if [line.level for line in old] == [line.level for line in new[low:high]]:
+        yield from (Change(was.index, was.index + 1, [now]) for was, now in zip(old, new[low:high], strict=True))
+    else:
+        yield Change(first, last, new[low:high])
+    if new[high:]:
+        position = last if old else start
+        yield Change(position, position, new[high:])
+    yield from (Change(index, index + 1) for index in range(last, end))
+
+
+def _begins_something_new(line: Line, level: int, *, is_first: bool) -> bool:
+    return line.is_placeholder or (line.level < level and (line.level < TEXT_LEVEL or not is_first))
