@@ -27,7 +27,9 @@ class Clock:
 @pytest.fixture(autouse=True)
 def no_real_memory(monkeypatch, tmp_path):
     """Whatever a test starts finds a memory and a home of its own, and no setting of the developer's."""
-    for name in [name for name in os.environ if name.startswith(("MEMFABRIC_", "RAILWAY_", "XDG_", "PORT"))]:
+    for name in [
+        name for name in os.environ if name.startswith(("MEMFABRIC_", "RAILWAY_", "XDG_", "OPENCLAW_", "PORT"))
+    ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("MEMFABRIC_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))

@@ -9,8 +9,6 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from memfabric.clients import mismatch
-from memfabric.errors import MemFabricError
 from memfabric.memory import Memory
 from memfabric.settings import Settings
 
@@ -20,18 +18,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def open_memory() -> Memory:
-    settings = Settings.from_env()
-    say_if_clients_look_elsewhere(settings)
-    return Memory.from_settings(settings, client="cli")
-
-
-def say_if_clients_look_elsewhere(settings: Settings) -> None:
-    """Someone whose clients use a hosted memory, or another folder, may take a command for acting on that one."""
-    try:
-        if found := mismatch.find(settings):
-            warn(" ".join(filter(None, found)))
-    except MemFabricError as error:
-        warn(str(error))
+    return Memory.from_settings(Settings.from_env(), client="cli")
 
 
 def show(text: str) -> None:

@@ -46,7 +46,7 @@ def test_a_command_that_is_no_server_fails_with_its_last_words(code, cause):
 
 @pytest.mark.parametrize("has_own_hooks", [True, False])
 def test_the_plugin_s_hooks_are_said_to_stand_aside_only_for_setup_s(memory, monkeypatch, has_own_hooks):
-    monkeypatch.setattr(client_checks, "_tools_of", lambda *_: 10)
+    monkeypatch.setattr(client_checks, "_count_tools", lambda *_: 10)
     run(["setup", "claude-code"])
     file = Path.home() / ".claude/settings.json"
     settings = json.loads(file.read_text()) if has_own_hooks else {}

@@ -1,4 +1,5 @@
 import json
+import sqlite3
 import subprocess
 import sys
 import threading
@@ -8,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import httpx2
 import pytest
 
+from memfabric import network
 from memfabric.clients.doctor.handshake import check_server
 from memfabric.clients.doctor.local_checks import check_local
 from memfabric.settings import Settings
@@ -150,3 +152,30 @@ assert not any(map(run, {commands}))
 assert "fastmcp" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], env=environment(tmp_path, SECRET), cwd=tmp_path, check=True)
+
+
+def test_an_old_sqlite_fails_even_before_there_is_a_memory(monkeypatch, tmp_path):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+
+    found = failure(check_local(Settings(data_dir=tmp_path / "new")))
+
+    assert found.startswith("sqlite") and "3.35 or newer" in found
+
+
+def test_a_sleeping_host_is_given_time_to_wake(server, monkeypatch):
+    send, first = httpx2.HTTPTransport.handle_request, [httpx2.Response(502, stream=httpx2.ByteStream(b""))]
+    monkeypatch.setattr(network, "RETRY_PAUSES", (0,))
+    monkeypatch.setattr(
+        httpx2.HTTPTransport, "handle_request", lambda self, request: first.pop() if first else send(self, request)
+    )
+
+    assert "failed" not in {check.outcome for check in check_server(server.url, SECRET)} and not first
+
+
+@pytest.mark.parametrize("command", [["doctor"]])
+def test_a_missing_certificate_file_is_a_message(tmp_path, command):
+    url, variables = f"https://127.0.0.1:{free_port()}", {"SSL_CERT_FILE": str(tmp_path / "gone.pem")}
+
+    result = run(tmp_path, *command, url, token=SECRET, env=variables, cwd=tmp_path)
+
+    assert result.returncode == 1 and "SSL_CERT_FILE names" in result.stderr and "Traceback" not in result.stderr

@@ -67,10 +67,10 @@ def test_setup_confines_the_server_and_the_hooks_until_it_is_given_all(session, 
         command = dict(Configuration(CLIENTS["codex"]).hooks())["SessionStart"]
         return subprocess.check_output(command, input=json.dumps(session.event("SessionStart")), text=True)
 
-    assert run(["setup", "codex", "--space", "nortwind"]) == 1 and not CLIENTS["codex"].file().exists()
+    assert run(["setup", "codex", "--space", "nortwind"]) == 1 and not CLIENTS["codex"].servers[0].file().exists()
     run(["setup", "codex", "--space", "northwind", "--space", "shared:read"])
     run(["setup", "codex", "--capture"])
-    assert 'MEMFABRIC_SPACES = "northwind,shared:read"' in CLIENTS["codex"].file().read_text()
+    assert 'MEMFABRIC_SPACES = "northwind,shared:read"' in CLIENTS["codex"].servers[0].file().read_text()
     assert "ecretly" not in start()
 
     run(["space", "bind", str(session.folder), "shared"])
@@ -82,7 +82,7 @@ def test_setup_confines_the_server_and_the_hooks_until_it_is_given_all(session, 
 
     run(["space", "unbind", str(session.folder)])
     run(["setup", "codex", "--space", "all"])
-    assert "ecretly" in start() and "SPACES" not in CLIENTS["codex"].file().read_text()
+    assert "ecretly" in start() and "SPACES" not in CLIENTS["codex"].servers[0].file().read_text()
 
 
 def test_a_server_that_starts_in_a_bound_directory_is_confined(session, memory):

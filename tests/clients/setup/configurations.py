@@ -1,6 +1,7 @@
 """Reading and writing the clients' files, as their users do."""
 
 import json
+import os
 import tomllib
 from pathlib import Path
 
@@ -13,11 +14,28 @@ FILES = {
     "cursor": ".cursor/mcp.json",
     "codex": ".codex/config.toml",
     "gemini": ".gemini/settings.json",
+    "antigravity": ".gemini/config/mcp_config.json",
+    "openclaw": ".openclaw/openclaw.json",
 }
-EVERY = [DESKTOP, *FILES]
+IN_CONFIG_FOLDER = {
+    "vscode": "Code/User/mcp.json",
+    "windsurf": "devin/mcp_config.json",
+    "zed": "zed/settings.json",
+    "opencode": "opencode/opencode.json",
+}
+SECTIONS = {
+    "codex": ["mcp_servers"],
+    "vscode": ["servers"],
+    "zed": ["context_servers"],
+    "opencode": ["mcp"],
+    "openclaw": ["mcp", "servers"],
+}
+EVERY = [DESKTOP, *FILES, *IN_CONFIG_FOLDER]
 
 
 def file_of(client):
+    if client in IN_CONFIG_FOLDER:
+        return Path(os.environ["XDG_CONFIG_HOME"], IN_CONFIG_FOLDER[client])
     return known.desktop_file() if client == DESKTOP else Path.home() / FILES[client]
 
 
@@ -33,7 +51,10 @@ def write(file, text):
 
 def servers(client):
     text = file_of(client).read_text(encoding="utf-8-sig")
-    return tomllib.loads(text).get("mcp_servers", {}) if client == "codex" else json.loads(text)["mcpServers"]
+    found = tomllib.loads(text) if client == "codex" else json.loads(text)
+    for key in SECTIONS.get(client, ["mcpServers"]):
+        found = found.get(key, {})
+    return found
 
 
 def hooks():
@@ -47,4 +68,8 @@ def everything(folder):
 def theirs(client):
     if client == "codex":
         return '# Mine\nmodel = "o9"  # Fast\n\n[mcp_servers.docs]\ncommand = "npx"\n'
-    return '{\n    "größe": 1.50,\n    "mcpServers": {\n        "docs": {"command": "npx"}\n    }\n}\n'
+    text = '{\n        "docs": {"command": "npx"}\n    }'
+    outer, *inner = SECTIONS.get(client, ["mcpServers"])
+    for key in inner:
+        text = f'{{"{key}": {text}}}'
+    return f'{{\n    "größe": 1.50,\n    "{outer}": {text}\n}}\n'

@@ -60,3 +60,16 @@ def test_no_change_loses_a_comment(old, new, comment):
     assert (json_text.parse(changed), json_text.parse(removed)) == ({"a": new, "b": 1}, {"b": 1})
     for edited in changed, removed:
         assert sorted(map(int, re.findall(r"Note (\d+)", edited))) == list(range(len(lines)))
+
+
+def test_json5_keeps_its_bare_keys_single_quotes_and_comments():
+    text = "// Mine\n{\n  port: 0x1F, half: .5,\n"
+    text += "  servers: {\n    a: {url: 'http://x/*\"', $b: ['it\\'s',]}, // Why\n  },\n}\n"
+
+    added = json_text.put(text, ("servers", "new"), {"args": ["x"]})
+
+    assert json_text.parse(added, is_json5=True)["servers"] == {
+        "a": {"url": 'http://x/*"', "$b": ["it's"]},
+        "new": {"args": ["x"]},
+    }
+    assert json_text.remove(added, ("servers", "new")) == text

@@ -8,6 +8,7 @@ import pytest
 
 from memfabric.cli.app import run
 from memfabric.clients import places
+from memfabric.clients.doctor.memory_checks import check_memories
 from tests.clients.setup.configurations import (
     DESKTOP,
     URL,
@@ -52,7 +53,7 @@ def test_claude_desktop_is_pointed_to_its_connector(setup):
     assert servers(DESKTOP) == {}
 
 
-def test_commands_say_that_they_act_on_the_local_memory(setup, capsys):
+def test_setup_and_doctor_say_that_commands_act_on_the_local_memory(setup, capsys):
     run(["remember", "pets", "Has a cat."])
     assert capsys.readouterr().err == ""
     assert "also has a local memory" in setup("cursor", "--url", URL)
@@ -61,7 +62,9 @@ def test_commands_say_that_they_act_on_the_local_memory(setup, capsys):
 
     out, err = capsys.readouterr()
     assert json.loads(out)[0]["name"] == "pets"
-    assert "local memory" in err and URL in err
+    assert not err
+    *_, check = check_memories({})
+    assert check.name == "commands" and "local memory" in check.detail and URL in check.detail
 
 
 def test_a_token_does_not_follow_to_another_server(setup, monkeypatch):
@@ -77,6 +80,15 @@ def test_a_token_does_not_follow_to_another_server(setup, monkeypatch):
     assert servers("cursor")["memfabric"] == {"url": "https://other.example.com/mcp"}
     assert places.saved().token is None
     assert "no token" in setup("claude-code")
+
+
+def test_another_client_s_hooks_are_not_turned_to_a_second_server(setup, tmp_path):
+    setup("claude-code", "--url", URL, "--capture")
+    before = everything(tmp_path)
+
+    said = setup("codex", "--url", "https://work.example.com", code=1)
+
+    assert "Claude Code" in said and URL in said and everything(tmp_path) == before
 
 
 def test_a_server_that_was_entered_by_hand_is_not_replaced_unasked(setup):

@@ -1,5 +1,7 @@
 import json
 import os
+import select
+import socket
 from pathlib import Path
 
 import pytest
@@ -7,6 +9,9 @@ import pytest
 from memfabric import Memory
 from memfabric.cli.app import run
 from memfabric.clients import places
+from memfabric.clients.doctor.memory_checks import check_network_variables
+from memfabric.clients.setup.configuration import Configuration
+from memfabric.clients.setup.known import CLIENTS
 from tests.serving import SECRET, serving
 from tests.serving import run as command
 
@@ -78,3 +83,29 @@ def test_a_dry_run_joins_nothing_and_sync_needs_an_address(capsys):
     assert run(["setup", "codex", "--sync"]) == 1
     assert run(["setup", "codex", "--sync", "--url", "http://127.0.0.1:9", "--dry-run"]) == 0
     assert "Would sync" in capsys.readouterr().out and not Path(os.environ["MEMFABRIC_DATA_DIR"]).exists()
+
+
+@pytest.mark.parametrize("options", [(), ("--dry-run",)])
+def test_a_second_hub_is_refused_before_anything_is_written_or_sent(hub, setup, monkeypatch, options):
+    monkeypatch.setenv("MEMFABRIC_TOKEN", SECRET)
+    setup("claude-code", "--url", hub.url, "--sync")
+    before = written()
+
+    with socket.create_server(("127.0.0.1", 0)) as second:
+        said = setup("codex", "--url", f"http://127.0.0.1:{second.getsockname()[1]}", "--sync", *options, code=1)
+        assert not select.select([second], [], [], 0)[0]
+
+    assert f"syncs with {hub.url}" in said and written() == before
+
+
+def test_a_replica_s_server_gets_even_a_proxy_with_a_password_and_doctor_misses_a_new_one(hub, setup, monkeypatch):
+    monkeypatch.setenv("MEMFABRIC_TOKEN", SECRET)
+    monkeypatch.setenv("HTTPS_PROXY", "http://ann:hunter2@127.0.0.1:3128")
+    setup("cursor", "--url", hub.url, "--sync")
+    assert "hunter2" in written()
+
+    monkeypatch.setenv("ALL_PROXY", "socks5://127.0.0.1:1080")
+    config = Configuration(CLIENTS["cursor"])
+    (check,) = check_network_variables(config, config.place())
+
+    assert check.outcome == "warning" and "ALL_PROXY" in check.detail and "HTTPS_PROXY" not in check.detail

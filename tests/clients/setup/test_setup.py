@@ -26,6 +26,8 @@ from tests.clients.setup.configurations import (
 def test_each_written_configuration_starts_a_server_on_the_same_memory(setup, client, memory, tmp_path):
     setup(client)
     entry = servers(client)["memfabric"]
+    if client == "opencode":
+        entry = {"command": entry["command"][0], "args": entry["command"][1:], "env": entry["environment"]}
 
     async def remember():
         transport = StdioTransport(

@@ -1,6 +1,5 @@
 from dataclasses import replace
 
-from memfabric.cli.shared import say_if_clients_look_elsewhere
 from memfabric.settings import Settings
 
 
@@ -17,5 +16,4 @@ def command(*, host: str | None = None, port: int | None = None) -> None:
     from memfabric.web.server import serve
 
     settings = Settings.from_env()
-    say_if_clients_look_elsewhere(settings)
     serve(replace(settings, host=host or settings.host, port=settings.port if port is None else port))

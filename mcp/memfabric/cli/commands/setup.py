@@ -1,18 +1,22 @@
-from functools import partial
+import sys
+from dataclasses import replace
 
+from memfabric.cli.commands.sync import confirm_sending
 from memfabric.cli.shared import show, warn
-from memfabric.clients.hooks import state
-from memfabric.clients.places import Hosted, Local, hosted_file, save
+from memfabric.clients.places import Hosted, Local
+from memfabric.clients.setup import known
 from memfabric.clients.setup import plan as planning
-from memfabric.clients.setup.known import CLIENTS, Name
-from memfabric.errors import Invalid
+from memfabric.clients.setup.configuration import Configuration
+from memfabric.clients.setup.known import Client
+from memfabric.clients.setup.plan import Options, Plan
+from memfabric.errors import Invalid, MemFabricError, NotFound
 from memfabric.memory import Memory
 from memfabric.store.spaces import Spaces
 from memfabric.sync.replies import round_lines
 
 
 def command(
-    client: Name,
+    client: known.Name | None = None,
     /,
     *,
     url: str | None = None,
@@ -22,13 +26,14 @@ def command(
     capture: bool = False,
     dry_run: bool = False,
     remove: bool = False,
-) -> None:
+    yes: bool = False,
+) -> int:
     """Connect a client to your memory. Its configuration is backed up, and all else in it stays.
 
     Parameters
     ----------
     client
-        The client to set up. All but Claude Desktop get hooks as well.
+        The client to set up. Without one, those that are installed are found and offered.
     url
         Use this hosted server, now and in later setups. It is saved for the hooks, with MEMFABRIC_TOKEN.
     sync
@@ -43,36 +48,84 @@ def command(
         Say what would change, and write nothing.
     remove
         Take MemFabric out of the client. No memory is deleted.
+    yes
+        Without a client: take every one that is found, without asking.
     """
-    if remove and (url is not None or sync or local or capture or space):
+    options = Options(url=url, sync=sync, local=local, spaces=tuple(space or ()), capture=capture)
+    if remove and options != Options():
         raise Invalid("--remove takes out all that setup added. Leave out the other options.")
-    planned = partial(planning.add, CLIENTS[client], url=url, sync=sync, local=local, capture=capture)
-    plan = planning.remove(CLIENTS[client]) if remove else planned(spaces=space or ())
-    if plan.hook and isinstance(place := plan.hook.place, Local):
-        # Whatever is refused here leaves the client's files as they were.
-        if plan.hub and dry_run:
-            show(f"Would sync {place} with {plan.hub}, both ways")
-        elif plan.hub or (plan.hook.spaces and (place.exists() or not dry_run)):
-            with place.open("cli") as memory:
-                granted = _join(memory, plan.hub) if plan.hub else ()
-                memory.as_client("cli", spaces=plan.hook.spaces or None)  # Refuses a folder that is not there.
-            if plan.hub:  # Anew, as a first round can be long, and a client may have written to its files.
-                plan = planned(spaces=space or plan.hook.spaces or granted)
-    if dry_run:
-        _describe(plan)
+    code = 0
+    if client:
+        _set_up(known.named(client), options, remove=remove, dry_run=dry_run)
     else:
-        _carry_out(plan)
+        code = _offer_installed(options, remove=remove, dry_run=dry_run, ask=not (yes or dry_run))
+    if dry_run:
+        show("This was a dry run: nothing was written.")
+    return code
+
+
+def _offer_installed(options: Options, *, remove: bool, dry_run: bool, ask: bool) -> int:
+    """Set up each installed client that the user wants, and return the exit code. A refusal does not stop the rest."""
+    if not (installed := [client for client in known.CLIENTS.values() if client.is_installed()]):
+        raise NotFound(f"No client was found on this machine. Name one of: {', '.join(known.CLIENTS)}")
+    code, is_unanswered = 0, False
+    for client in installed:
+        try:
+            config = Configuration(client)
+            if remove and not (config.server() or config.hooks()):
+                show(f"{client.title} has nothing that setup added.")
+            elif not remove and (config.has_plugin() or (config.server() and options == Options())):
+                show(f"{client.title} has MemFabric already.")
+            elif ask and not sys.stdin.isatty():
+                show(f"Found {client.title}, which setup calls {client.name}.")
+                is_unanswered = True
+            elif not ask or _confirm(f"Remove MemFabric from {client.title}?" if remove else f"Set up {client.title}?"):
+                wanted = options if client.hooks else replace(options, capture=False)
+                _set_up(client, wanted, remove=remove, dry_run=dry_run)
+        except MemFabricError as error:
+            warn(f"memfabric: {client.title}: {error}")
+            code = 1
+    if is_unanswered:
+        show("Nothing was changed, as there is no terminal to ask on. Name a client, or pass --yes for all of these.")
+    return code
+
+
+def _confirm(question: str) -> bool:
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def _set_up(client: Client, options: Options, *, remove: bool, dry_run: bool) -> None:
+    plan = planning.remove(client) if remove else _plan_and_join(client, options, dry_run=dry_run)
+    for line in plan.describe() if dry_run else plan.carry_out():
+        show(line)
     for note in plan.notes:
         show(note)
     for warning in plan.warnings:
         warn(warning)
-    if dry_run:
-        show("This was a dry run: nothing was written.")
+
+
+def _plan_and_join(client: Client, options: Options, *, dry_run: bool) -> Plan:
+    """Join the hub and check the folders. Whatever is refused here leaves the client's files as they were."""
+    plan = planning.add(client, options)
+    assert plan.hook
+    place, spaces = plan.hook.place, plan.hook.spaces
+    if not isinstance(place, Local):
+        return plan
+    if plan.hub and dry_run:
+        show(f"Would sync {place} with {plan.hub}, both ways")
+    elif plan.hub or (spaces and (place.exists() or not dry_run)):
+        with place.open("cli") as memory:
+            granted = _join(memory, plan.hub) if plan.hub else ()
+            memory.as_client("cli", spaces=spaces or None)  # This refuses a folder that is not there.
+        if plan.hub:  # A first round can be long, and the client may have written to its files meanwhile.
+            return planning.add(client, replace(options, spaces=options.spaces or spaces or granted))
+    return plan
 
 
 def _join(memory: Memory, hub: Hosted) -> tuple[str, ...]:
-    """Returns the token's spaces: what a client wrote elsewhere would never reach the hub."""
-    first_round = memory.sync.join(hub.url, hub.token, progress=_progress)
+    """Make the first round, and return the token's spaces: what a client wrote elsewhere would never reach the hub."""
+    first_round = memory.sync.join(hub.url, hub.token, progress=_progress, confirm=confirm_sending)
     show("\n".join(round_lines(first_round)))
     for folder in Spaces.parse(first_round.spaces or None).folders:
         memory.create_folder(folder)  # One with no file in it is not synced.
@@ -82,40 +135,3 @@ def _join(memory: Memory, hub: Hosted) -> tuple[str, ...]:
 def _progress(done: int, total: int) -> None:
     if total > 200:
         warn(f"Syncing: {done:,} of {total:,} files")
-
-
-def _describe(plan: planning.Plan) -> None:
-    if plan.save:
-        show(
-            f"Would save the address and token in {hosted_file()}"
-            if plan.save.token
-            else f"Would save the address in {hosted_file()}"
-        )
-    for file in plan.files:
-        show(f"Would change {file.path}" if file.changed else f"Would not change {file.path}")
-    for part in plan.parts:
-        show(f"  {part}")
-    if plan.forget:
-        show(f"Would delete the saved address and token, {hosted_file()}")
-
-
-def _carry_out(plan: planning.Plan) -> None:
-    if plan.save:
-        save(plan.save)
-        show(
-            f"Saved the address and token in {hosted_file()}"
-            if plan.save.token
-            else f"Saved the address in {hosted_file()}"
-        )
-    for file in plan.files:
-        if not file.changed:
-            show(f"Nothing to change in {file.path}")
-        elif backup := file.write():
-            show(f"Changed {file.path}, and kept the old file as {backup.name}")
-        else:
-            show(f"Created {file.path}")
-    if plan.uncaptured:
-        state.forget_unfinished(plan.uncaptured.name)
-    if plan.forget:
-        hosted_file().unlink()
-        show(f"Deleted the saved address and token, {hosted_file()}")

@@ -24,9 +24,6 @@ def command() -> None:
         memory = granted.as_client("cli", spaces=bound)
         discovery.answer_on_stdio(memory)
         # Only now what takes time: the client has been waiting for its tools.
-        from memfabric.cli.shared import say_if_clients_look_elsewhere
-
-        say_if_clients_look_elsewhere(settings)
         running.enter_context(memory.watching())
         project = projects.of_server(memory.view, _agents_folder(), is_bound=bool(bound))
         memory.view = replace(memory.view, project=project)

@@ -6,7 +6,7 @@ from cyclopts import App
 
 from memfabric.auth.grants import Grants, ready_to_grant
 from memfabric.auth.records import Connection
-from memfabric.cli.shared import AsJson, say_if_clients_look_elsewhere, show, show_json, warn
+from memfabric.cli.shared import AsJson, show, show_json, warn
 from memfabric.errors import Invalid
 from memfabric.memory import Memory
 from memfabric.settings import Settings
@@ -119,7 +119,6 @@ def _day(moment: datetime) -> str:
 @contextmanager
 def _grants() -> Iterator[Grants]:
     settings = Settings.from_env()
-    say_if_clients_look_elsewhere(settings)
     with closing(Grants(settings)) as grants:
         try:
             yield grants

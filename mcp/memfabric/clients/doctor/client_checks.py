@@ -1,4 +1,4 @@
-"""Starts what each client's configuration names, as the client would, and checks that it answers."""
+"""Starts the server and the hooks that each client's configuration names, as the client would, to see them answer."""
 
 import json
 import os
@@ -6,121 +6,85 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from memfabric.clients import mismatch, places, plugin
-from memfabric.clients.doctor import responses
-from memfabric.clients.doctor.checks import Check
-from memfabric.clients.doctor.hook_checks import check_hooks
-from memfabric.clients.doctor.processes import TIMEOUT_SECONDS, environment, last_line
-from memfabric.clients.doctor.space_checks import check_bindings, check_spaces
+from memfabric.clients import plugin
+from memfabric.clients.doctor.checks import Check, Failure, check_health
+from memfabric.clients.doctor.memory_checks import check_memories, check_network_variables, check_spaces
+from memfabric.clients.hooks.agents import AGENTS
 from memfabric.clients.places import Hosted, Local, Place
-from memfabric.clients.setup import entries
-from memfabric.clients.setup.config_file import ConfigFile
 from memfabric.clients.setup.configuration import Configuration
-from memfabric.clients.setup.known import CLIENTS, Client
+from memfabric.clients.setup.known import CLIENTS
 from memfabric.errors import MemFabricError
-from memfabric.settings import Settings, addresses
-from memfabric.sync.replies import status_lines
+from memfabric.settings import addresses
 
-_HELLO = {
-    "protocolVersion": "2025-11-25",
-    "capabilities": {},
-    "clientInfo": {"name": "doctor", "version": "1"},
-}
+TIMEOUT_SECONDS = 30
+
+_INITIALIZE = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "doctor", "version": "1"}}
 _MESSAGES = (
-    {"id": 1, "method": "initialize", "params": _HELLO},
+    {"id": 1, "method": "initialize", "params": _INITIALIZE},
     {"method": "notifications/initialized"},
     {"id": 2, "method": "tools/list"},
 )
 
 
-class _Failed(Exception):
-    pass
-
-
 def check_clients() -> Iterator[Check]:
-    users: dict[Place, list[str]] = {}
-    start = cache(_start)  # Most clients have the same command, and it takes seconds.
+    users: dict[Place, list[str]] = {}  # For each memory, the titles of the clients that use it.
+    start = cache(_start_server)  # Most clients have the same command, and it takes seconds.
     for client in CLIENTS.values():
         try:
             config = Configuration(client)
-            if place := entries.place_of(config.servers, client):
+            if place := config.place():
                 users.setdefault(place, []).append(client.title)
-                yield _server(client, config.servers, place, start)
+                yield _check_server(config, place, start)
                 yield from check_spaces(config, place)
+                yield from check_network_variables(config, place)
             if client.hooks:
-                yield from check_hooks(config, has_server=bool(place))
+                yield from _check_hooks(config)
             if config.has_plugin() and place:
                 yield Check("plugin", "warning", *plugin.installed_twice(has_own_hooks=bool(config.hooks())))
             elif config.has_plugin():
-                user = f"{client.title}'s plugin"
-                users.setdefault(Local.from_env(os.environ), []).append(user)
+                users.setdefault(Local.from_env(os.environ), []).append(f"{client.title}'s plugin")
         except MemFabricError as error:
             yield Check(client.name, "warning", str(error))
+    yield from check_memories(users)
+
+
+# Servers
+
+
+def _check_server(config: Configuration, place: Place, start: Callable[..., str]) -> Check:
+    client = config.client
+    server = addresses.server_of(place.url) if isinstance(place, Hosted) else None
     try:
-        if saved := places.saved():
-            users.setdefault(saved, []).append("saved by setup")
-        astray = mismatch.find(Settings.from_env(), even_if_named=True)
-    except MemFabricError as error:
-        saved = astray = None
-        yield Check("clients", "failed", str(error))
-    yield from check_bindings(users)
-    yield from _replicas(users)
-    yield _one_memory(users)
-    if astray:  # With a saved server it is so by design.
-        yield Check("commands", "ok" if saved else "warning", *astray)
-
-
-def _replicas(in_use: Iterable[Place]) -> Iterator[Check]:
-    for place in dict.fromkeys([Local.from_env(os.environ), *in_use]):
-        if isinstance(place, Local) and place.exists():
-            with suppress(MemFabricError), place.open("doctor") as memory:  # Another check has said why not.
-                status = memory.sync.status()
-                if status and status.failure:
-                    yield Check("sync", "failed", " ".join(status_lines(status)), "Try again with: memfabric sync")
-                elif status:
-                    is_stuck = memory.sync.cut_off_since() or any(each.reason != "unsent" for each in status.waiting)
-                    yield Check("sync", "warning" if is_stuck else "ok", " ".join(status_lines(status)))
-
-
-def _one_memory(users: Mapping[Place, Sequence[str]]) -> Check:
-    listed = " and ".join(f"{place} ({', '.join(titles)})" for place, titles in users.items())
-    if not users:
-        return Check("clients", "ok", "None on this machine has MemFabric yet. See: memfabric setup --help")
-    if len(set(map(places.origin, users))) == 1:
-        return Check("clients", "ok", f"They use one memory: {listed}.")
-    remedy = "For one memory, run `memfabric setup CLIENT` again for each, with the same options and variables."
-    return Check("clients", "warning", f"These are not joined: {listed}.", remedy)
-
-
-def _server(client: Client, file: ConfigFile, place: Place, start: Callable[..., str]) -> Check:
-    entry = entries.server(file, client)
-    try:
-        if "command" in entry:
-            detail = start(tuple(entries.command_of(entry)), frozenset(entries.variables(file, client).items()))
-        elif client.beside_url is None:
-            raise _Failed(f"{file.path} has a URL, which {client.title} does not take from there.")
+        if command := config.command():
+            detail = start(tuple(command), frozenset(config.variables().items()))
+        elif config.form.url_key is None:
+            raise Failure(f"{config.servers.path} has a URL, which {client.title} does not take from there.")
+        elif not server:
+            raise Failure("Its URL is not a server's address, such as https://memory.example.com/mcp.")
         else:
-            detail = _health(place)
-    except _Failed as failure:
-        remedy = f"Run: memfabric setup {client.name}"
-        if isinstance(place, Hosted) and addresses.server_of(place.url):
-            remedy = f"Check the server with: memfabric doctor {place.url}"
-        return Check(client.name, "failed", str(failure), remedy)
+            started = time.monotonic()
+            check_health(server)
+            detail = f"{server} is up ({time.monotonic() - started:.1f} s)."
+    except Failure as failure:
+        remedy = (
+            f"Check the server with: memfabric doctor {server}" if server else f"Run: memfabric setup {client.name}"
+        )
+        return Check(client.name, "failed", failure.detail, remedy)
     return Check(client.name, "ok", detail)
 
 
-def _start(command: tuple[str, ...], variables: frozenset[tuple[str, str]]) -> str:
+def _start_server(command: tuple[str, ...], variables: frozenset[tuple[str, str]]) -> str:
     started = time.monotonic()
-    tools = _tools_of(command, dict(variables))
+    tools = _count_tools(command, dict(variables))
     return f"Its command starts, and offers {tools} tools ({time.monotonic() - started:.1f} s)."
 
 
-def _tools_of(command: Sequence[str], variables: Mapping[str, str]) -> int:
+def _count_tools(command: Sequence[str], variables: Mapping[str, str]) -> int:
     with tempfile.TemporaryFile() as log:
         try:
             server = subprocess.Popen(
@@ -128,14 +92,13 @@ def _tools_of(command: Sequence[str], variables: Mapping[str, str]) -> int:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
-                env=environment(variables),
+                env=_environment(variables),
                 cwd=Path.home() if Path.home().is_dir() else None,  # Not this directory, which may be bound.
             )
         except (OSError, ValueError) as error:
-            cause = getattr(error, "strerror", error)
-            raise _Failed(f"{command[0]} cannot be started ({cause}).") from None
+            raise Failure(f"{command[0]} cannot be started ({getattr(error, 'strerror', error)}).") from None
         names: list[object] = []
-        # In a thread, as no system offers a read from a pipe that gives up.
+        # This runs in a thread, as no system offers a read from a pipe with a timeout.
         talk = threading.Thread(target=lambda: names.extend(_list_tools(server)), daemon=True)
         talk.start()
         talk.join(TIMEOUT_SECONDS)
@@ -145,11 +108,10 @@ def _tools_of(command: Sequence[str], variables: Mapping[str, str]) -> int:
         server.kill()
         server.wait()
         if timed_out:
-            raise _Failed(f"{command[0]} gave no answer in {TIMEOUT_SECONDS} s.")
+            raise Failure(f"{command[0]} gave no answer in {TIMEOUT_SECONDS} s.")
         if "remember" not in names:
             log.seek(0)
-            said = last_line(log.read())
-            raise _Failed((f"{command[0]} does not answer as MemFabric does. {said}").strip())
+            raise Failure(f"{command[0]} does not answer as MemFabric does. {_last_line(log.read())}".strip())
     return len(names)
 
 
@@ -165,17 +127,67 @@ def _list_tools(server: "subprocess.Popen[bytes]") -> list[object]:
     return []
 
 
-def _health(place: Place) -> str:
-    import httpx2  # Slow to import, and a local memory needs none.
+# Hooks
 
-    if isinstance(place, Local) or not addresses.server_of(place.url):
-        raise _Failed("Its URL is not a server's address, such as https://memory.example.com/mcp.")
+
+def _check_hooks(config: Configuration) -> Iterator[Check]:
+    client, installed = config.client, config.hooks()
+    remedy = f"To install anew: memfabric setup {client.name}"
+    if config.place() and not installed and not config.has_plugin():
+        yield Check("setup", "warning", f"{client.title} has no hooks, so its model must think of asking.", remedy)
+    for command in dict.fromkeys(tuple(command) for _, command in installed):
+        events = ", ".join(event for event, words in installed if tuple(words) == command)
+        try:
+            _run_hook(client.name, command)
+        except Failure as failure:
+            yield Check("hooks", "failed", f"{client.title}'s {events}: {failure.detail}", remedy)
+        else:
+            yield Check("hooks", "ok", f"{client.title}'s {events}: the command answers.")
+    if installed:
+        yield from _check_hooks_are_on(config)
+
+
+def _run_hook(client: str, command: tuple[str, ...]) -> None:
+    agent = AGENTS[client]
+    start = next(event for event, kind in agent.events.items() if kind == "start")
+    # This event changes nothing, and its folder is no project.
+    event = {"hook_event_name": start, "cwd": str(Path.home())}
     try:
-        response = httpx2.get(f"{place.url}/health", timeout=10)
-    except httpx2.HTTPError as error:
-        raise _Failed(f"No answer from {place.url} ({error}).") from None
-    if response.status_code != 200:
-        raise _Failed(f"{place.url}/health answered {response.status_code}.")
-    if not responses.is_health(response.content):
-        raise _Failed(f"What answers at {place.url} is not a MemFabric server.")
-    return f"{place.url} is up ({response.elapsed.total_seconds():.1f} s)."
+        done = subprocess.run(
+            command,
+            input=json.dumps(event).encode(),
+            capture_output=True,
+            env=_environment({}),
+            timeout=TIMEOUT_SECONDS,
+        )
+    except (OSError, ValueError, subprocess.TimeoutExpired) as error:
+        raise Failure(f"{command[0]} cannot be run ({getattr(error, 'strerror', error)}).") from None
+    if not all(json.dumps(key).encode() in done.stdout for key in agent.output(event, "")):
+        raise Failure(_last_line(done.stderr) or "It gave no answer that the client would read.")
+
+
+def _check_hooks_are_on(config: Configuration) -> Iterator[Check]:
+    client, servers, settings = config.client, config.servers, config.settings
+    switches = {
+        ("disableAllHooks", settings.path): settings.table().get("disableAllHooks") is True,
+        ("hooksConfig.enabled", settings.path): settings.table("hooksConfig").get("enabled") is False,
+        ("hooksConfig.disabled", settings.path): "memfabric" in (settings.table("hooksConfig").get("disabled") or ()),
+        ("features.hooks", servers.path): client.name == "codex" and servers.table("features").get("hooks") is False,
+    }
+    for (key, file), is_off in switches.items():
+        if is_off:
+            yield Check("hooks", "warning", f"{client.title}'s are turned off.", f"Change {key} in {file}")
+    if client.name == "codex":
+        # Codex records trust under a hook's file and place in it. Whether its hash is current, only Codex can tell.
+        trusted = servers.table("hooks", "state")
+        if not any(key.startswith(f"{settings.path}:") for key in trusted):
+            yield Check("hooks", "warning", "Codex has no record that you trust its hooks.", client.approval)
+
+
+def _environment(variables: Mapping[str, str]) -> dict[str, str]:
+    """A client that is started from the desktop lacks the shell's settings."""
+    return {name: value for name, value in os.environ.items() if not name.startswith("MEMFABRIC_")} | {**variables}
+
+
+def _last_line(output: bytes) -> str:
+    return output.decode(errors="replace").strip().rpartition("\n")[2][:300]

@@ -12,27 +12,19 @@ import httpx2
 from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.httpx_client import OAuth2Client
 
+from memfabric import network
 from memfabric.auth import tokens
-from memfabric.clients.doctor import responses
-from memfabric.clients.doctor.checks import Check
+from memfabric.clients.doctor.checks import Check, Failure, check_health, not_memfabric
 from memfabric.settings import addresses
 
 # Never visited: the code is read from the redirect itself.
 _CALLBACK = "http://127.0.0.1/callback"
-_DEADLINE_SECONDS = 10  # Claude's, for each request of the handshake.
-
-
-class _Failed(Exception):
-    def __init__(self, detail: str, remedy: str = "") -> None:
-        self.detail, self.remedy = (
-            detail,
-            remedy
-            or ("Check that this is a MemFabric server, and that any proxy passes on every path and header unchanged."),
-        )
+_DEADLINE_SECONDS = 10  # Claude allows this long for each request of the handshake.
+_CHECK_PROXY = "Check that this is a MemFabric server, and that any proxy passes on every path and header unchanged."
 
 
 def check_server(url: str, secret: str | None) -> Iterator[Check]:
-    """Stops at the first step that fails. It asks for read-only access, and gives that up again."""
+    """Check each step, up to the first that fails. This asks for read-only access, and gives it up again."""
     server = addresses.require_server(url, called="The URL")
     oauth = OAuth2Client(
         token_endpoint_auth_method="none",
@@ -41,16 +33,17 @@ def check_server(url: str, secret: str | None) -> Iterator[Check]:
         redirect_uri=_CALLBACK,
         scope="memory offline_access",
         timeout=_DEADLINE_SECONDS,
+        **network.client_options(server),
     )
-    with httpx2.Client(timeout=_DEADLINE_SECONDS) as http, oauth:
-        rehearsal = _Rehearsal(server, "/mcp/" if url.endswith("/mcp/") else "/mcp", secret, http, oauth)
+    with network.open_client(server, timeout=_DEADLINE_SECONDS) as http, oauth:
+        handshake = _Handshake(server, "/mcp/" if url.endswith("/mcp/") else "/mcp", secret, http, oauth)
         try:
-            yield from rehearsal.run()
+            yield from handshake.run()
         finally:
-            rehearsal.clean_up()
+            handshake.clean_up()
 
 
-class _Rehearsal:
+class _Handshake:
     def __init__(self, server: str, path: str, secret: str | None, http: httpx2.Client, oauth: Any) -> None:
         self.server, self.resource, self.secret = server, server + path, secret
         self.http, self.oauth = http, oauth
@@ -75,21 +68,12 @@ class _Rehearsal:
             started = time.monotonic()
             try:
                 detail = step()
-            except _Failed as failure:
-                yield Check(name, "failed", failure.detail, failure.remedy)
-            except httpx2.HTTPError as error:
-                remedy = (
-                    "Give it a valid certificate for this name."
-                    if "certificate" in str(error)
-                    else "Check the address, and look in the server's log for a refusal to start."
-                )
-                yield Check(name, "failed", f"No answer from {self.server} ({error}).", remedy)
+            except Failure as failure:
+                yield Check(name, "failed", failure.detail, failure.remedy or _CHECK_PROXY)
+            except network.request_errors() as error:
+                yield Check(name, "failed", network.no_answer(self.server, error))
             except (AuthlibBaseError, LookupError, TypeError, ValueError) as error:
-                remedy = (
-                    "Check that this is a MemFabric server, and that any proxy passes on every path and header "
-                    "unchanged."
-                )
-                yield Check(name, "failed", f"The reply is not what a client expects: {error!r}.", remedy)
+                yield Check(name, "failed", f"The reply is not what a client expects: {error!r}.", _CHECK_PROXY)
             else:
                 yield Check(name, "ok", f"{detail} ({(time.monotonic() - started) * 1000:.0f} ms)")
                 continue
@@ -104,39 +88,27 @@ class _Rehearsal:
 
     def clean_up(self) -> None:
         if self.oauth.token:
-            with suppress(httpx2.HTTPError):
+            with suppress(*network.request_errors()):
                 self.oauth.revoke_token(self.endpoints["revocation_endpoint"])
 
     def address(self) -> str:
         if not addresses.is_secure(self.server):
-            raise _Failed("Clients do not sign in over plain http.", "Use the server's https:// address.")
+            raise Failure("Clients do not sign in over plain http.", "Use the server's https:// address.")
         return f"The connector URL is {self.resource}"
 
     def health(self) -> str:
-        response = _expect(
-            200,
-            self.http.get(f"{self.server}/health"),
-            "Check the address, and look in the server's log for a refusal to start.",
-        )
-        if not responses.is_health(response.content):
-            raise _Failed(
-                f"What answers at {self.server} is not a MemFabric server.",
-                "Check the address, where its DNS record points, and where any proxy sends it.",
-            )
+        check_health(self.server)
         return "The server is up"
 
     def challenge(self) -> str:
         response = self._list_tools(token=None)
         if response.status_code == 200:
-            if not responses.is_tool_list(response.content):
-                raise _Failed(
-                    f"What answers at {self.resource} is not a MemFabric server.",
-                    "Check the address, where its DNS record points, and where any proxy sends it.",
-                )
-            raise _Failed("The server asks for no sign-in.", "Set MEMFABRIC_TOKEN on the server, and restart it.")
+            if not _lists_our_tools(response):
+                raise not_memfabric(self.resource)
+            raise Failure("The server asks for no sign-in.", "Set MEMFABRIC_TOKEN on the server, and restart it.")
         header = _expect(401, response).headers.get("www-authenticate", "")
         if not (found := re.search(r'resource_metadata="([^"]+)"', header)):
-            raise _Failed("The 401 has no WWW-Authenticate header that says where to sign in.")
+            raise Failure("The 401 has no WWW-Authenticate header that says where to sign in.")
         self.metadata_url = self._on_this_server(found[1])
         return "A call without a token is told to sign in"
 
@@ -145,9 +117,9 @@ class _Rehearsal:
         issuer = self._on_this_server(about["authorization_servers"][0])
         self.endpoints = _expect(200, self.http.get(f"{issuer}/.well-known/oauth-authorization-server")).json()
         if about["resource"] != self.resource or self.endpoints["issuer"] != issuer:
-            raise _Failed("The metadata names another resource or issuer than the one asked for.")
+            raise Failure("The metadata names another resource or issuer than the one asked for.")
         if "S256" not in self.endpoints["code_challenge_methods_supported"]:
-            raise _Failed("The metadata does not offer PKCE with S256.")
+            raise Failure("The metadata does not offer PKCE with S256.")
         for name in ("authorization", "token", "registration", "revocation"):
             self._on_this_server(self.endpoints[f"{name}_endpoint"])
         return "Both metadata documents agree with this address"
@@ -167,24 +139,24 @@ class _Rehearsal:
             self.endpoints["authorization_endpoint"], code_verifier=self.verifier, resource=self.resource
         )
         if not (seal := re.search(r'name="seal" value="([^"]+)"', _expect(200, self.http.get(url)).text)):
-            raise _Failed("The page is not MemFabric's consent form.")
+            raise Failure("The page is not MemFabric's consent form.")
         remedy = "Set MEMFABRIC_TOKEN here to the server's own secret, and run this again."
         if not self.secret:
-            raise _Failed("The page asks for the owner's secret, which is not set here.", remedy)
+            raise Failure("The page asks for the owner's secret, which is not set here.", remedy)
         if tokens.is_minted(self.secret):
-            raise _Failed("MEMFABRIC_TOKEN here is a client's token, which cannot sign in.", remedy)
+            raise Failure("MEMFABRIC_TOKEN here is a client's token, which cannot sign in.", remedy)
         form = {"seal": seal[1], "token": self.secret, "access": "read-only", "decision": "allow"}
         response = self.http.post(f"{self.server}/consent", data=form, headers={"Origin": self.server})
         if response.status_code == 429:
-            raise _Failed(
+            raise Failure(
                 "Wrong tokens have come from this address, so the server is slowing sign-ins.",
                 "Check MEMFABRIC_TOKEN and run this again. Behind a proxy of your own, set FORWARDED_ALLOW_IPS.",
             )
         if response.status_code == 403 and 'name="seal"' in response.text:
-            raise _Failed("The server did not accept MEMFABRIC_TOKEN.", remedy)
+            raise Failure("The server did not accept MEMFABRIC_TOKEN.", remedy)
         answer = dict(parse_qsl(urlsplit(_expect(303, response).headers["location"]).query))
         if (answer.get("state"), answer.get("iss")) != (state, self.endpoints["issuer"]):
-            raise _Failed("The redirect back to the client has the wrong state or iss.")
+            raise Failure("The redirect back to the client has the wrong state or iss.")
         self.code = answer["code"]
         return "The owner's secret is accepted"
 
@@ -200,7 +172,7 @@ class _Rehearsal:
     def tools(self) -> str:
         response = self._list_tools(self.oauth.token["access_token"])
         if response.status_code == 401:
-            raise _Failed("A new token is refused.", "Have the proxy pass on the Authorization header.")
+            raise Failure("A new token is refused.", "Have the proxy pass on the Authorization header.")
         return f"The token lists {len(_expect(200, response).json()['result']['tools'])} tools"
 
     def refresh(self) -> str:
@@ -224,19 +196,25 @@ class _Rehearsal:
     def _on_this_server(self, url: str) -> str:
         """Nothing is sent, least of all the secret, to a host that the user did not name."""
         if (origin := addresses.origin_of(url)) != self.server:
-            raise _Failed(
+            raise Failure(
                 f"The server calls itself {origin}, not {self.server}.",
                 f"Use that address, or set MEMFABRIC_SERVER_URL={self.server} on the server and restart it.",
             )
         return url
 
 
-def _expect(status: int, response: httpx2.Response, remedy: str = "") -> httpx2.Response:
+def _lists_our_tools(response: httpx2.Response) -> bool:
+    with suppress(LookupError, TypeError, ValueError):
+        return any(tool["name"] == "remember" for tool in response.json()["result"]["tools"])
+    return False
+
+
+def _expect(status: int, response: httpx2.Response) -> httpx2.Response:
     if response.status_code == status:
         return response
-    path = response.request.url.path
+    path, remedy = response.request.url.path, ""
     if response.is_redirect:
         remedy = "Clients drop their token on a redirect. Use the address that it leads to."
     with suppress(LookupError, TypeError, ValueError):
         remedy = f"The server says: {response.json()['error_description']!r:.300}"
-    raise _Failed(f"{path} answered {response.status_code}, not {status}.", remedy)
+    raise Failure(f"{path} answered {response.status_code}, not {status}.", remedy)

@@ -1,4 +1,4 @@
-"""Checks the settings and the data dir of this machine."""
+"""Checks this machine's settings, its data dir, and the memory and connections in it."""
 
 import shutil
 import tempfile
@@ -12,6 +12,7 @@ from memfabric.clients.doctor.checks import Check
 from memfabric.errors import MemFabricError
 from memfabric.memory import Memory
 from memfabric.settings import Settings
+from memfabric.store.database import require_recent_sqlite
 from memfabric.store.spaces import Spaces
 from memfabric.topics.replies.folders import granted
 
@@ -19,6 +20,11 @@ _FEW_MEBIBYTES = 50
 
 
 def check_local(settings: Settings) -> Iterator[Check]:
+    try:
+        require_recent_sqlite()
+    except MemFabricError as error:
+        yield Check("sqlite", "failed", str(error))
+        return
     parts = {"settings": _settings, "data dir": _data_dir, "memory": _memory, "connections": _connections}
     for name, part in parts.items():
         try:

@@ -3,14 +3,13 @@
 import re
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from memfabric.clients.hooks.agents import AGENTS
 from memfabric.clients.hooks.hook import Hook
 from memfabric.clients.setup.config_file import ConfigFile
-from memfabric.clients.setup.entries import command_of
 from memfabric.clients.setup.known import Hooks
 from memfabric.errors import Invalid
 
@@ -18,14 +17,14 @@ _PLAIN = r"[\w:/.-][\w:/.~-]*"
 
 
 def installed(file: ConfigFile) -> Iterator[tuple[str, list[str]]]:
-    """Each hook's event and command."""
+    """Yield the event and the command of each of our hooks."""
     for event in file.table("hooks"):
         for group in _groups(file, event):
             yield from ((event, words) for words in map(_our_command, _handlers(group)) if words)
 
 
 def wanted(hook: Hook) -> list[str]:
-    """The events that the hook has something to do on."""
+    """Return the events that the hook has something to do on."""
     agent = AGENTS[hook.client]
     return [event for event, kind in agent.events.items() if hook.capturing or kind in ("start", "prompt", "edit")]
 
@@ -59,6 +58,13 @@ def command_line(words: list[str], platform: str = sys.platform) -> str:
     root = re.match(r"(?:\w:)?/*", program)
     assert root
     return " ".join([root[0] + _quoted(program[root.end() :]), *map(_quoted, arguments)])
+
+
+def command_of(entry: Mapping[str, Any]) -> list[str]:
+    """Return the program and the arguments of a server's entry or a hook's, whether `args` or `command` lists them."""
+    command, arguments = entry["command"], entry.get("args")
+    words = command if isinstance(command, list) else [command]
+    return [str(word) for word in (*words, *(arguments if isinstance(arguments, list) else ()))]
 
 
 def _without_spaces(program: Path) -> Path:
@@ -105,18 +111,17 @@ def _groups(file: ConfigFile, event: str) -> list[Any]:
         return groups
     # Others may be settings, such as the `enabled` that older Gemini CLIs keep here.
     if groups and any(event in agent.events for agent in AGENTS.values()):
-        key = f"hooks.{event}"
-        raise Invalid(f"In {file.path}, {key} is not a list. Correct it, and run this again.")
+        raise file.fault(f"hooks.{event} is not a list")
     return []
 
 
 def _handlers(group: object) -> list[Any]:
-    """Cursor has no groups: there each stands for itself."""
+    """Cursor has no groups, so there each item is a handler itself."""
     return group["hooks"] if isinstance(group, dict) and isinstance(group.get("hooks"), list) else [group]
 
 
 def _our_command(handler: object) -> list[str] | None:
-    """The words of a handler that runs `memfabric hook`, from wherever it was installed."""
+    """Return the words of a handler that runs `memfabric hook`, from wherever it was installed."""
     if not isinstance(handler, dict) or not isinstance(handler.get("command"), str):
         return None
     try:

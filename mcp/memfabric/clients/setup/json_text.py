@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-_STRING = r'"(?:[^"\\]|\\.)*+"'
+_STRING = r"""(?:"(?:[^"\\]|\\[\s\S])*+"|'(?:[^'\\]|\\[\s\S])*+')"""  # JSON5 has single quotes too.
+_BARE_KEY = re.compile(r"[\w$]+")
 _COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?\*/)", re.S)
 _LAST_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*[}}\]])")
 _BETWEEN = re.compile(r"[\s,:]*")
@@ -23,10 +24,21 @@ class _Member(NamedTuple):
     end: int
 
 
-def parse(text: str) -> Any:
+def with_object(text: str) -> str:
+    """Add an empty object to a file that is empty, or has only comments."""
+    if _blank(_COMMENT, text).strip():
+        return text
+    return f"{text.rstrip()}\n{{}}\n".lstrip()
+
+
+def parse(text: str, *, is_json5: bool = False) -> Any:
     """Comments and last commas are allowed, as in the editors that people write these files with."""
     with suppress(ValueError):  # Most files have neither, and Claude Code's can run to megabytes.
         return json.loads(text)
+    if is_json5:
+        import json5
+
+        return json5.loads(text)
     return json.loads(_strict(text))
 
 
@@ -48,7 +60,7 @@ def put(text: str, keys: Sequence[Key], value: object) -> str:
         return text[: old.value_start] + comments + written + text[old.end :]
     ending = margin.removesuffix(step) if text[opening + 1] in "}]" else ""
     if isinstance(keys[-1], str):  # First, where no comment on the line before can be parted from its member.
-        member = f"{margin}{json.dumps(keys[-1])}: {written}{',' * bool(members)}"
+        member = f"{margin}{json.dumps(keys[-1])}: {written}{',' if members else ''}"
         return text[: opening + 1] + member + ending + text[opening + 1 :]
     last = members[-1].end if members else opening + 1
     gap = text[last : strict.index("]", last)].rstrip()
@@ -99,8 +111,8 @@ def _put_items(text: str, keys: Sequence[Key], old: list[Any], new: list[Any]) -
 
 
 def _layout(text: str, depth: int) -> tuple[str, str]:
-    """The file's step of indentation, and what starts a line at this depth."""
-    step = indented[1] if (indented := re.search(r'^([ \t]+)"', text, re.M)) else "  "
+    """Return the file's step of indentation, and what starts a line at this depth."""
+    step = indented[1] if (indented := re.search(r'^([ \t]+)["\w]', text, re.M)) else "  "
     return step, ("\r\n" if "\r\n" in text else "\n") + step * depth
 
 
@@ -109,11 +121,12 @@ def _comments(text: str, margin: str) -> str:
 
 
 def _strict(text: str) -> str:
+    """Blank out the comments and the last commas."""
     return _blank(_LAST_COMMA, _blank(_COMMENT, text))
 
 
 def _blank(pattern: re.Pattern[str], text: str) -> str:
-    """Spaces in the place of the pattern's group, so that positions and line numbers hold."""
+    """Put spaces in the place of the pattern's group, so that positions and line numbers hold."""
     return pattern.sub(lambda found: re.sub(r"[^\r\n]", " ", found[0]) if found[1] else found[0], text)
 
 
@@ -127,7 +140,7 @@ def _opening(strict: str, keys: Sequence[Key]) -> int:
 
 
 def _named(members: Sequence[_Member], key: Key) -> _Member | None:
-    """Of two with one key, the last counts."""
+    """If two members have the key, the last one counts."""
     return next((member for member in reversed(members) if member.key == key), None)
 
 
@@ -136,13 +149,30 @@ def _members(strict: str, opening: int) -> Iterator[_Member]:
         between = _BETWEEN.match(strict, position)
         return between.end() if between else position
 
-    decode = json.JSONDecoder().raw_decode
     start = onward(opening + 1)
     for index in itertools.count():
         if strict[start] in "}]":
             return
-        key, end = decode(strict, start) if strict[opening] == "{" else (index, start)
+        key, end = _key_at(strict, start) if strict[opening] == "{" else (index, start)
         value_start = onward(end)
-        value, end = decode(strict, value_start)
+        value, end = _value_at(strict, value_start)
         yield _Member(key, value, start, value_start, end)
         start = onward(end)
+
+
+def _key_at(strict: str, position: int) -> tuple[Key, int]:
+    if bare := _BARE_KEY.match(strict, position):
+        return bare[0], bare.end()
+    return _value_at(strict, position)
+
+
+def _value_at(strict: str, position: int) -> tuple[Any, int]:
+    """Return the value that starts at a position, and where it ends. The whole text is known to be valid."""
+    with suppress(ValueError):
+        value, end = json.JSONDecoder().raw_decode(strict, position)
+        if strict[end] not in "xX.":  # JSON would stop early in the numbers `0x1F` and `5.`.
+            return value, end
+    import json5  # It is a hundred times slower, so it reads only what is not JSON.
+
+    value, _, end = json5.parse(strict, start=position, consume_trailing=False)
+    return value, end
