@@ -29,9 +29,10 @@ def machine(machine):
     return machine
 
 
-def fill_cache(project, scratch):
-    shutil.copytree(project, scratch)
-    subprocess.run([UV, "sync", "--quiet", "--python", os.path.realpath(sys.executable)], cwd=scratch, check=True)
+def fill_cache(source, scratch, project="."):
+    shutil.copytree(source, scratch)
+    command = [UV, "sync", "--quiet", "--python", os.path.realpath(sys.executable)]
+    subprocess.run(command, cwd=scratch / project, check=True)
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +43,7 @@ def clone(tmp_path_factory):
         if (PROJECT / name).is_file():
             (clone / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(PROJECT / name, clone / name)
-    fill_cache(clone, clone.with_name("scratch"))
+    fill_cache(clone, clone.with_name("scratch"), "plugin")
     return clone
 
 
@@ -51,6 +52,14 @@ def test_the_plugin_is_valid_and_has_the_packages_version(machine, clone):
         machine.run("claude", "plugin", "validate", "--strict", clone / ".claude-plugin" / manifest)
     version = tomllib.loads((clone / "pyproject.toml").read_text())["project"]["version"]
     assert json.loads((clone / ".claude-plugin/plugin.json").read_text())["version"] == version
+
+
+def test_the_plugin_installs_the_pinned_versions_and_resolves_no_extra(clone):
+    lock = tomllib.loads((clone.with_name("scratch") / "plugin/uv.lock").read_text())
+    resolved = {f"{each['name']}=={each['version']}" for each in lock["package"] if "memfabric" not in each["name"]}
+
+    assert resolved <= {line.split()[0] for line in (clone / "constraints.txt").read_text().splitlines()}
+    assert "fastmcp" in str(resolved) and "pytest" not in str(resolved)
 
 
 def test_the_plugin_shares_the_commands_memory_gives_nothing_twice_and_leaves_it(machine, clone):
