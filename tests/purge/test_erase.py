@@ -85,6 +85,29 @@ def test_what_could_not_be_erased_is_reported(memory, files):
     assert "zorblax-notes" in result.spared[0] and "latin.md" in result.unread[0]
 
 
+@pytest.mark.parametrize("how", ["phrase", "id"])
+def test_a_file_that_has_become_unreadable_is_named_and_the_rest_is_erased(memory, files, how):
+    memory.remember("safe", "Zorblax opens it.")
+    (entry,) = memory.read("safe").entries
+    (files / "safe.md").write_bytes((files / "safe.md").read_bytes() + b"\xe9")
+    result = memory.purge_text("zorblax") if how == "phrase" else memory.purge_entries([entry.id])
+    assert result.files == () and "safe.md" in result.unread[0]
+    assert holders(memory, b"zorblax") == ["safe.md"]
+
+
+@pytest.mark.parametrize("start", ["", "\ufeff"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("end", ["", "\n", "  \n\n"])
+def test_an_entry_goes_however_its_file_was_saved(memory, files, start, newline, end):
+    for code in "zorblax", "quux":
+        text = f"{start}## 2026-01-05 ^m-p4h8zc3n7a\nCode {code}.\n\n## 2026-01-06\nSwims.{end}"
+        (files / "gym.md").write_bytes(text.replace("\n", newline).encode())
+        memory.list()
+    memory.purge_entries(["m-p4h8"])
+    assert [entry.text for entry in memory.read("gym").entries] == ["Swims."]
+    assert holders(memory, b"zorblax", b"quux") == []
+
+
 def test_a_purge_fails_rather_than_leave_text_in_a_log_that_is_being_read(memory, monkeypatch):
     monkeypatch.setattr("memfabric.store.database._TIMEOUT_SECONDS", 0.1)
     memory.remember("secret", "Zorblax.")

@@ -49,6 +49,8 @@ def purge(view: View, request: Request) -> Purged:
             raise
         for file in view.store.history.set_aside():  # These go first, so that a second attempt gets to that step.
             file.unlink()
+        unread = _unreadable(view, own_paths(view) if request.phrase else plan.changed_files)
+        plan.changed_files -= unread.keys()
         _put_marks(view, plan)
         erasure = Erasure(
             frozenset(plan.paths),
@@ -63,8 +65,7 @@ def purge(view: View, request: Request) -> Purged:
         _scrub(view)
         spared = _read(view, lambda db: leftovers.find(view, db, plan))
     files, earlier_names, dropped_pasts = _names(plan, request)
-    unread = tuple(_unreadable(view)) if erasure.phrase else ()
-    return Purged(files, len(plan.paths), (*spared, *notes), unread, earlier_names, dropped_pasts)
+    return Purged(files, len(plan.paths), (*spared, *notes), tuple(unread.values()), earlier_names, dropped_pasts)
 
 
 def follow(view: View, marks: Collection[Mark] = (), ids: Collection[str] = ()) -> None:
@@ -196,12 +197,15 @@ def _scrub(view: View) -> None:
     view.index.erase()
 
 
-def _unreadable(view: View) -> Iterator[str]:
-    for path in own_paths(view):
+def _unreadable(view: View, paths: Collection[str]) -> dict[str, str]:
+    """Say, for each of these files that cannot be read, why not."""
+    reasons = {}
+    for path in paths:
         try:
             view.files.read(path)
         except Unreadable as error:
-            yield str(error)
+            reasons[path] = str(error)
+    return reasons
 
 
 def _names(plan: Plan, request: Request) -> tuple[tuple[str, ...], ...]:

@@ -109,7 +109,9 @@ def _listed(entries: Sequence[Match], limit: int | None) -> list[str]:
 def _dropped(names: Sequence[str]) -> list[str]:
     if not names:
         return []
-    return [f"All the history of {', '.join(names)}, since this text has no id to find its earlier wordings by."]
+    return [
+        f"All the history of {', '.join(names)} goes too, since this text has no id to find its earlier wordings by."
+    ]
 
 
 def _reach(preview: PurgePreview, what: What) -> str:
