@@ -181,7 +181,7 @@ def test_a_history_that_has_byte_order_marks_in_its_texts_is_migrated(tmp_path):
         db.execute("INSERT INTO edits VALUES (1, 'pets.md', 'changed', NULL, 2, ?, NULL)", (delta(after, before),))
 
     with Memory(tmp_path) as memory:
-        assert [change.number for change in memory.changes()] == [1]
+        assert [change.number for change in memory.changes(name="pets")] == [1]
         memory.undo(1)
 
     assert (tmp_path / "memory/pets.md").read_bytes() == before.encode()
