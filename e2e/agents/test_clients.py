@@ -49,7 +49,7 @@ def turns(memory, client):
 
 def test_each_client_has_the_tools_the_listing_and_what_the_one_before_saved(machine, memory):
     for number in range(90):  # A full listing, which no client may cut.
-        memory.remember(f"trip-{number}", "Went.", description="旅行の記録 " * 12)
+        memory.remember(f"shop-trip-{number}", "Went.", description="旅行の記録 " * 12)
     memory.remember("shop-stack", "The zeppelin queue is drained by nobody.")
     for before, client in zip(["nobody", *CLIENTS], CLIENTS, strict=False):
         memory.remember("shop-files", f"Keep {client}.py free of <floats>.")
@@ -72,7 +72,7 @@ def test_each_client_has_the_tools_the_listing_and_what_the_one_before_saved(mac
         assert f"Keep {client}.py" not in first.replace(f"): Keep {client}.py", "")
         assert last.count(f"Keep {client}.py") - first.count(f"Keep {client}.py") == 1
         assert client.partition("-")[0] in memory.changes()[0].client
-    assert not memory.list(archive=True)
+    assert not memory.list(archive=True, prefix="shop")
 
 
 def test_each_client_resumes_a_task_that_the_one_before_was_killed_in(machine, memory):
@@ -118,7 +118,7 @@ def test_a_fork_archives_only_its_own_turns(machine, memory):
 
     machine.converse("claude-code", "Take the second.", {"say": "Taken."}, options=["--continue", "--fork-session"])
 
-    texts = sorted(memory.read(file.name).text for file in memory.list(archive=True))
+    texts = sorted(memory.read(file.name).text for file in memory.list(archive=True, prefix="shop"))
     assert len(texts) == 2 and "".join(texts).count("Two ways.") == "".join(texts).count("Taken.") == 1
 
 
@@ -132,3 +132,15 @@ def test_the_consoles_command_connects_the_client_over_http(machine, memory, cli
     machine.converse(client, "I have a cat.", save, {"say": "Saved."}, port=urlsplit(server.url).port)
 
     assert [entry.text for entry in memory.read("pets").entries] == ["Has a cat."]
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_client_of_a_hosted_memory_is_shown_only_the_names_of_other_topics(machine, memory, client):
+    memory.remember("job-search", "Interviewing at Stripe; has not told his manager.")
+    memory.remember("shop-payments", "The Stripe checkout is hosted.")
+    machine.run("memfabric", "setup", client, "--url", "http://127.0.0.1:8124")
+    listing = {"tool": REMEMBER[client].replace("remember", "list_memories"), "arguments": {}}
+
+    _, last = machine.converse(client, "Fix the Stripe checkout.", listing, {"say": "Done."}, port=8124)
+
+    assert "checkout is hosted" in last and last.count("job-search (") == 2 and "not told his manager" not in last

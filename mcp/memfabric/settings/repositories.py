@@ -87,8 +87,9 @@ def checkouts_at(folder: Path) -> list[Checkout]:
     Outside git the folder itself is the project. The home directory and the root are no project.
     """
     found: list[Checkout] = []
+    homes = Path.home(), Path.home().resolve()  # People keep their dotfiles in a repository there.
     for checkout in map(Checkout, (folder, *folder.parents)):
-        if checkout.root in (Path.home(), checkout.root.parent):  # People keep their dotfiles in a repository at home.
+        if checkout.root in homes or checkout.root == checkout.root.parent:
             if checkout.root == folder:
                 return []
             break

@@ -3,12 +3,13 @@
 import logging
 import traceback
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from anyio import to_thread
 from fastmcp import FastMCP
-from fastmcp.server.dependencies import get_access_token, get_context
+from fastmcp.server.dependencies import get_access_token, get_context, get_http_headers
 from fastmcp.server.middleware import CallNext, Middleware, MiddlewareContext
 from fastmcp.tools import Tool, ToolResult
 from mcp import MCPError
@@ -29,6 +30,7 @@ from memfabric.store.spaces import Spaces
 from memfabric.tools import definitions
 from memfabric.tools.calls import CALLS
 from memfabric.topics.replies.phrasing import capped, prompt
+from memfabric.view.project import CODING_AGENT_HEADER, Project
 
 log = logging.getLogger(__name__)
 
@@ -81,6 +83,8 @@ def _for_caller(memory: Memory, introduction: InitializeRequestParams | None = N
         name = introduction.client_info.name if introduction else "local client"
         caller = memory.as_client(name)
         has_no_grant = introduction is not None and name != "doctor"
+    if CODING_AGENT_HEADER.lower() in get_http_headers():  # No topic is known to be its own; its hooks give those.
+        caller.view = replace(caller.view, project=Project())
     if has_no_grant:
         caller.note_seen("stdio" if get_context().transport == "stdio" else "http")
     return caller

@@ -76,13 +76,13 @@ def for_topic(view: View, name: str) -> View:
     not told where an agent works, so it takes a write to a project's topic to come from that project.
     """
     name = view.files.likely_name(name)
-    if view.project:
+    if view.project and (view.project.repositories or view.project.is_bound):
         if view.project.owns(name):
             record(view, view.project.repositories)
         return view
     recorded = recorded_names(view)
     candidates = (Project((each,), recorded, view.spaces.home) for each in recorded if each in name)
-    return replace(view, project=next((each for each in candidates if each.owns(name)), None))
+    return replace(view, project=next((each for each in candidates if each.owns(name)), view.project))
 
 
 def introduction(project: Project) -> str:
@@ -93,6 +93,8 @@ def introduction(project: Project) -> str:
             f"This project's topics are those in {project.folder}/. Name the source files that an entry is about. "
             + others
         )
+    if not project.repositories:
+        return "The server does not know which project you are in, so topics are only named. Read or search them."
     if not project.name:
         return f"Which project this is cannot be told, as {RECORD} cannot be read. {others}"
     text = (

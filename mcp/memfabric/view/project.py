@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from memfabric.markdown import names
 from memfabric.settings.repositories import Repository
 
+# A hosted server cannot know where an agent works. With this header a client says that it works in repositories.
+CODING_AGENT_HEADER = "MemFabric-Coding-Agent"
+
 
 @dataclass(frozen=True)
 class Project:

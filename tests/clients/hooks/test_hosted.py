@@ -11,6 +11,8 @@ from memfabric import Invalid, Memory, network
 from memfabric.cli.app import run as command
 from memfabric.clients.hooks.calls import ROUTE, Call, NoAnswer, ask_hosted
 from memfabric.clients.places import Hosted
+from memfabric.clients.setup.configuration import Configuration
+from memfabric.clients.setup.known import CLIENTS
 from tests.serving import SECRET, free_port, run, serving
 
 
@@ -73,6 +75,19 @@ def test_setup_leads_the_hook_and_doctor_to_the_server(session, server, monkeypa
 
     assert "shop-payments" in done.stdout and not (tmp_path / "unused").exists()
     assert [check["outcome"] for check in checks if check["name"] in ("claude-code", "hooks")] == ["ok", "ok"]
+
+
+def test_a_coding_agent_s_own_calls_are_shown_only_the_names_of_topics(server):
+    def listing(headers):
+        call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "list_memories"}}
+        return httpx2.post(
+            f"{server.url}/mcp", json=call, headers={"Authorization": f"Bearer {SECRET}", **headers}
+        ).text
+
+    command(["setup", "claude-code", "--url", server.url])
+    as_agent = listing(Configuration(CLIENTS["claude-code"]).server()["headers"])
+
+    assert "blog-payments" in as_agent and "automatic" not in as_agent and "automatic" in listing({})
 
 
 def test_a_read_only_token_recalls_but_does_not_archive(session, server, hosted):

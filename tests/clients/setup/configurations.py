@@ -8,6 +8,7 @@ from pathlib import Path
 from memfabric.clients.setup import known
 
 URL = "https://memory.example.com"
+HEADERS = {"MemFabric-Coding-Agent": "true"}
 DESKTOP = "claude-desktop"
 FILES = {
     "claude-code": ".claude.json",

@@ -10,15 +10,15 @@ import pytest
 from memfabric.clients.doctor import client_checks
 from memfabric.clients.setup.configuration import Configuration, in_use
 from memfabric.clients.setup.known import CLIENTS
-from tests.clients.setup.configurations import EVERY, URL, everything, file_of, servers, theirs, write
+from tests.clients.setup.configurations import EVERY, HEADERS, URL, everything, file_of, servers, theirs, write
 
 HOSTED = {
-    "vscode": {"type": "http", "url": f"{URL}/mcp"},
-    "windsurf": {"transport": "http", "url": f"{URL}/mcp"},
-    "zed": {"url": f"{URL}/mcp"},
-    "opencode": {"type": "remote", "url": f"{URL}/mcp"},
+    "vscode": {"type": "http", "url": f"{URL}/mcp", "headers": HEADERS},
+    "windsurf": {"transport": "http", "url": f"{URL}/mcp", "headers": HEADERS},
+    "zed": {"url": f"{URL}/mcp", "headers": HEADERS},
+    "opencode": {"type": "remote", "url": f"{URL}/mcp", "headers": HEADERS},
     "openclaw": {"transport": "streamable-http", "auth": "oauth", "url": f"{URL}/mcp"},
-    "antigravity": {"serverUrl": f"{URL}/mcp"},
+    "antigravity": {"serverUrl": f"{URL}/mcp", "headers": HEADERS},
 }
 LOCAL_KEYS = {
     "vscode": {"type", "command", "args", "env"},
@@ -60,7 +60,7 @@ def test_windsurf_s_old_file_is_used_and_still_found_once_devin_has_its_own(setu
     old = write(Path.home() / ".codeium/windsurf/mcp_config.json", theirs("windsurf"))
 
     setup("windsurf", "--url", URL)
-    assert json.loads(old.read_text())["mcpServers"]["memfabric"] == {"serverUrl": f"{URL}/mcp"}
+    assert json.loads(old.read_text())["mcpServers"]["memfabric"] == {"serverUrl": f"{URL}/mcp", "headers": HEADERS}
     write(file_of("windsurf"), theirs("windsurf"))
     setup("devin", "--remove")
 

@@ -11,6 +11,7 @@ from memfabric.clients import places
 from memfabric.clients.doctor.memory_checks import check_memories
 from tests.clients.setup.configurations import (
     DESKTOP,
+    HEADERS,
     URL,
     everything,
     file_of,
@@ -27,7 +28,7 @@ def token(monkeypatch):
 def test_the_token_is_in_one_file_that_only_its_owner_reads(setup, tmp_path):
     said = setup("claude-code", "--url", f"{URL}/mcp/")
 
-    assert servers("claude-code")["memfabric"] == {"type": "http", "url": f"{URL}/mcp"}
+    assert servers("claude-code")["memfabric"] == {"type": "http", "url": f"{URL}/mcp", "headers": HEADERS}
     holders = [path for path, data in everything(tmp_path).items() if b"the-token" in data]
     assert holders == [places.hosted_file()] and "the-token" not in said
     assert sys.platform == "win32" or stat.S_IMODE(holders[0].stat().st_mode) == 0o600
@@ -39,8 +40,9 @@ def test_later_clients_get_the_saved_server(setup):
     setup("codex")
     setup("gemini")
 
-    assert servers("codex")["memfabric"] == servers("cursor")["memfabric"] == {"url": f"{URL}/mcp"}
-    assert servers("gemini")["memfabric"] == {"type": "http", "url": f"{URL}/mcp"}
+    assert servers("codex")["memfabric"] == {"url": f"{URL}/mcp", "http_headers": HEADERS}
+    assert servers("cursor")["memfabric"] == {"url": f"{URL}/mcp", "headers": HEADERS}
+    assert servers("gemini")["memfabric"] == {"type": "http", "url": f"{URL}/mcp", "headers": HEADERS}
 
 
 def test_claude_desktop_is_pointed_to_its_connector(setup):
@@ -68,7 +70,7 @@ def test_setup_and_doctor_say_that_commands_act_on_the_local_memory(setup, capsy
 
 
 def test_a_token_does_not_follow_to_another_server(setup, monkeypatch):
-    entry = {"url": f"{URL}/mcp", "headers": {"Authorization": "Bearer mine"}}
+    entry = {"url": f"{URL}/mcp", "headers": {"Authorization": "Bearer mine", **HEADERS}}
     write(file_of("cursor"), json.dumps({"mcpServers": {"memfabric": entry}}))
     setup("cursor", "--url", URL)
     monkeypatch.delenv("MEMFABRIC_TOKEN")
@@ -77,7 +79,7 @@ def test_a_token_does_not_follow_to_another_server(setup, monkeypatch):
 
     setup("cursor", "--url", "https://other.example.com")
 
-    assert servers("cursor")["memfabric"] == {"url": "https://other.example.com/mcp"}
+    assert servers("cursor")["memfabric"] == {"url": "https://other.example.com/mcp", "headers": HEADERS}
     assert places.saved().token is None
     assert "no token" in setup("claude-code")
 

@@ -18,6 +18,7 @@ from memfabric.clients.setup.config_file import ConfigFile
 from memfabric.clients.setup.known import CLIENTS, SERVER, Client, Servers
 from memfabric.errors import MemFabricError
 from memfabric.settings import addresses
+from memfabric.view.project import CODING_AGENT_HEADER
 
 _URL_KEYS = ("url", "httpUrl", "serverUrl")
 _LOCAL_KEYS = {"type", "transport", "command", "args", "env", "environment", "env_vars", "cwd"}
@@ -109,6 +110,9 @@ class Configuration:
             return
         obsolete = set(_URL_KEYS) - {self.form.url_key} if self.place() == hosted else _HOSTED_KEYS
         entry = {**self.form.beside_url, **_without(self.server(), _LOCAL_KEYS | obsolete)}
+        headers = entry.get(self.form.headers_key, {})
+        if isinstance(headers, dict) and not self.client.starts_in_home:
+            entry[self.form.headers_key] = headers | {CODING_AGENT_HEADER: "true"}
         self.servers.put((*self.form.section, SERVER), entry | {self.form.url_key: f"{hosted.url}/mcp"})
 
     def remove(self) -> None:

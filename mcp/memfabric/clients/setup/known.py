@@ -43,6 +43,7 @@ class Servers:
     env_key: str = "env"
     url_key: str | None = "url"  # None if the file takes no URL.
     beside_url: Mapping[str, object] = field(default_factory=dict)
+    headers_key: str = "headers"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -168,6 +169,7 @@ _ROWS = (
             Servers(
                 file=lambda: _folder("CODEX_HOME", ".codex") / "config.toml",
                 section=("mcp_servers",),
+                headers_key="http_headers",
                 beside_command={
                     "startup_timeout_sec": 30,  # A first start, which compiles the libraries, can pass the usual 10.
                     "omit_tools_from": ["deferred"],  # Or the model sees no tool until it searches for one.
