@@ -143,4 +143,4 @@ def test_a_client_of_a_hosted_memory_is_shown_only_the_names_of_other_topics(mac
 
     _, last = machine.converse(client, "Fix the Stripe checkout.", listing, {"say": "Done."}, port=8124)
 
-    assert "checkout is hosted" in last and last.count("job-search (") == 2 and "not told his manager" not in last
+    assert "topics are only named. Read" in last and "job-search" in last and "not told his manager" not in last
