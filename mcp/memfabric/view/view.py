@@ -142,7 +142,12 @@ class View:
         """Whether a file's text may be shown unasked. In a project, that is its own, or pinned or `always`."""
         if not self.project or self.project.owns(name) or (entry and entry.kind == "always"):
             return True
-        return any(file.pinned for file in self.catalog.named([names.fold(name)]))
+        return names.fold(name) in self._pinned_names
+
+    @cached_property
+    def _pinned_names(self) -> set[str]:
+        """Each call of a tool or a hook has a view of its own, so these are current."""
+        return {names.fold(file.name) for file in self.catalog.files(pinned=True)}
 
     def refresh(self, *, force: bool = False) -> None:
         """Take note of outside edits, unless that was done a moment ago."""
