@@ -12,8 +12,8 @@ INSTRUCTIONS = "Call list_memories before you answer. Save what is worth keeping
 
 
 async def main(question: str) -> None:
-    # The server is given the environment, which may name the memory's folder.
-    server = {"command": "memfabric", "args": ["stdio"], "env": dict(os.environ)}
+    # The environment may name the memory's folder. In a git repository the server would show only that project.
+    server = {"command": "memfabric", "args": ["stdio"], "env": dict(os.environ), "cwd": os.path.expanduser("~")}
     async with MCPAdapter({"mcpServers": {"memfabric": server}}) as memory:
         model = ChatOpenAI(model="gpt-5", use_responses_api=True)
         agent = create_agent(model, await memory.list_tools(), system_prompt=INSTRUCTIONS)

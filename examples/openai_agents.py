@@ -11,8 +11,8 @@ INSTRUCTIONS = "Call list_memories before you answer. Save what is worth keeping
 
 
 async def main(question: str) -> None:
-    # The server is given the environment, which may name the memory's folder.
-    server = {"command": "memfabric", "args": ["stdio"], "env": dict(os.environ)}
+    # The environment may name the memory's folder. In a git repository the server would show only that project.
+    server = {"command": "memfabric", "args": ["stdio"], "env": dict(os.environ), "cwd": os.path.expanduser("~")}
     async with MCPServerStdio(server, client_session_timeout_seconds=60) as memory:
         agent = Agent(name="Assistant", instructions=INSTRUCTIONS, mcp_servers=[memory])
         result = await Runner.run(agent, question)

@@ -7,16 +7,17 @@ import subprocess
 import sys
 from pathlib import Path
 
-from e2e.installed import installed
+from e2e.installed import CACHE, installed
 from memfabric.tools.calls import CALLS
 from tests.serving import MEMFABRIC
 
+EXAMPLES = Path(__file__).parents[2] / "examples"
 PORT = 8123  # Each run has a network of its own.
 MODEL = f"http://127.0.0.1:{PORT}"
 OFFLINE = [
     "unshare",
     "--net",
-    *["--map-root-user"] * bool(os.getuid()),
+    *(["--map-root-user"] if os.getuid() else []),
     *("sh", "-c", 'ip link set lo up && exec "$@"', "-"),
 ]
 SERVING = """
@@ -37,6 +38,10 @@ COMMANDS = {
         *("-c", f'model_providers.scripted={{name="s",base_url="{MODEL}/v1",wire_api="responses",env_key="KEY"}}'),
     ],
     "gemini": ["gemini", "--model", "gemini-2.5-pro", "--approval-mode", "yolo", "--prompt"],
+    "opencode": ["opencode", "run", "--model", "scripted/scripted"],
+    "openclaw": ["openclaw", "agent", "--local", "--agent", "main", "--message"],
+    "openai_agents.py": [CACHE / "examples/bin/python", EXAMPLES / "openai_agents.py"],
+    "langchain_agent.py": [CACHE / "examples/bin/python", EXAMPLES / "langchain_agent.py"],
 }
 VARIABLES = {
     "KEY": "dummy",
@@ -46,6 +51,8 @@ VARIABLES = {
     "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",
     "GEMINI_API_KEY": "dummy",
     "GOOGLE_GEMINI_BASE_URL": MODEL,
+    "OPENCODE_DISABLE_AUTOUPDATE": "1",
+    "OPENCODE_DISABLE_MODELS_FETCH": "1",
 }
 GEMINI_SETTINGS = {
     "security": {"auth": {"selectedType": "gemini-api-key"}},

@@ -1,4 +1,4 @@
-"""A scripted model that speaks Anthropic's, OpenAI's and Google's streaming APIs on loopback.
+"""A scripted model that speaks Anthropic's, OpenAI's and Google's APIs on loopback.
 
 Run as `python model.py PORT SCRIPT LOG COMMAND...`, it serves while the command runs. Each request that offers tools
 is logged and gets the script's next step: `{"say": TEXT, "tool": NAME, "arguments": {...}}`, where either half may be
@@ -41,7 +41,8 @@ def openai(step):
     response = {"id": f"resp_{uuid4().hex}"}
     yield {"type": "response.created", "response": response}
     if "say" in step:
-        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step["say"]}]}
+        text = {"type": "output_text", "text": step["say"], "annotations": []}
+        item = {"type": "message", "role": "assistant", "content": [text]}
         yield {"type": "response.output_item.done", "item": item | {"id": f"msg_{uuid4().hex}"}}
     if "tool" in step:
         namespace, _, name = step["tool"].rpartition(".")
@@ -52,6 +53,12 @@ def openai(step):
             item |= {"type": "function_call", "arguments": json.dumps(step["arguments"])}
         yield {"type": "response.output_item.done", "item": item}
     yield {"type": "response.completed", "response": response}
+
+
+def openai_whole(step):
+    """The reply to a request that is not streamed."""
+    items = [event["item"] for event in openai(step) if "item" in event]
+    return {"id": f"resp_{uuid4().hex}", "created_at": 0, "model": "scripted", "status": "completed", "output": items}
 
 
 def google(step):
@@ -78,6 +85,10 @@ class Model(BaseHTTPRequestHandler):
                 time.sleep(2)  # Clients write their transcripts a moment late.
                 return os.killpg(self.server.client.pid, signal.SIGKILL)
         self.send_response(200)
+        if api is openai and not request.get("stream"):
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            return self.wfile.write(json.dumps(openai_whole(step)).encode())
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
         for event in api(step):

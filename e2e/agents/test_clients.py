@@ -9,7 +9,7 @@ import pytest
 
 from e2e.agents.machine import LISTING, missing_tools
 from memfabric import Memory
-from tests.serving import serving
+from tests.serving import MEMFABRIC, serving
 
 CLIENTS = ["claude-code", "codex", "gemini"]
 TITLES = {"claude-code": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI"}
@@ -110,6 +110,22 @@ def test_a_finished_conversation_is_archived_once(machine, memory, client):
     assert turns(memory, client) == ["How is VAT rounded?", "Looking.", "Per line."]
     checks = json.loads(machine.run("memfabric", "doctor", "--json"))
     assert [check["outcome"] for check in checks if check["name"] in (client, "hooks")][:2] == ["ok", "ok"]
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_the_server_gets_the_shell_s_proxy_and_certificates(machine, client):
+    network = {"HTTPS_PROXY": "http://127.0.0.1:3128", "SSL_CERT_FILE": "/etc/ssl/certs/ca-certificates.crt"}
+    machine.env |= network | {"NO_PROXY": "127.0.0.1"}
+    machine.run("memfabric", "setup", client)
+    (machine.home / "bin/memfabric").unlink()
+    machine.write("bin/memfabric", f'#!/bin/sh\nenv >"$HOME/$1.env"\nexec "{MEMFABRIC}" "$@"\n')
+    (machine.home / "bin/memfabric").chmod(0o755)
+
+    machine.converse(client, "Hello", {"say": "Hello."})
+
+    for process in ("stdio", "hook"):
+        given = (machine.home / f"{process}.env").read_text().splitlines()
+        assert {f"{name}={value}" for name, value in network.items()} <= set(given)
 
 
 def test_a_fork_archives_only_its_own_turns(machine, memory):

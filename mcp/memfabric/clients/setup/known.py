@@ -70,7 +70,7 @@ class Client:
     network_variables: Literal["inherited", "by name", "by value"] = "by value"
     starts_in_home: bool = False
     sign_in: str  # How the user signs in to a hosted memory, whose address is `{url}`.
-    approval: str = ""  # What the user must do before the client runs what setup wrote.
+    approval: str = ""  # What the user must do before the client uses what setup wrote.
     hooks: Hooks | None = None
 
     def is_installed(self) -> bool:
@@ -277,6 +277,10 @@ _ROWS = (
         add_arguments=lambda entry: ["mcp", "set", SERVER, json.dumps(entry)],
         starts_in_home=True,  # Its workspace is a git repository, in which the server would show only that project.
         sign_in="Sign in with: openclaw mcp login memfabric",
+        approval=(
+            "OpenClaw hides a server's tools until its model searches for them. Add this to its AGENTS.md: "
+            '"Start each conversation by calling memfabric__list_memories through tool_call."'
+        ),
     ),
     Client(
         name="antigravity",
