@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from e2e.windows.wine import Windows, windows_path
+from memfabric.clients.setup.known import CLIENTS
 
 UNIX_ONLY = Path(__file__).with_name("unix-only.txt")
 # Wine sets these itself, whatever it is given.
@@ -81,15 +82,14 @@ def test_a_new_memory_is_outside_appdata_and_an_existing_one_stays(memfabric, ho
 
 
 def test_every_configuration_works_with_spaces_in_its_paths(windows, memfabric, home):
-    clients = ["claude-desktop", "claude-code", "codex", "gemini", "cursor"]
     memfabric("remember", "shop-stack", "The queue is NATS.")
-    for client in clients:
-        memfabric("setup", client, *["--capture"] * (client != "claude-desktop"))
+    for client in CLIENTS.values():
+        memfabric("setup", client.name, *(["--capture"] if client.hooks else []))
 
     checks = json.loads(memfabric("doctor", "--json"))
 
     assert [check["name"] for check in checks if check["outcome"] == "ok"].count("hooks") == 4
-    assert {check["name"] for check in checks if check["outcome"] == "ok"} >= set(clients)
+    assert {check["name"] for check in checks if check["outcome"] == "ok"} >= set(CLIENTS)
     line = json.loads((home / ".codex/hooks.json").read_bytes())["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"]
     (home / "shop/.git").mkdir(parents=True)
     event = {"hook_event_name": "UserPromptSubmit", "session_id": "1", "prompt": "Is the queue NATS?"}
