@@ -15,7 +15,7 @@ from memfabric.errors import MemFabricError
 
 
 def build_app(arguments: Sequence[str] = ()) -> App:
-    """The app, with just the command that `arguments` ask for, or with all of them for help."""
+    """Return the app, with just the command that `arguments` ask for, or with all of them for help."""
     app = App(
         name="memfabric",
         help="One memory for every AI you use, kept as markdown files you can read.",

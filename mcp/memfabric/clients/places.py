@@ -42,7 +42,7 @@ class Local:
         return {name: str(value) for name, value in zip(VARIABLES.values(), values, strict=True) if value}
 
     def exists(self) -> bool:
-        """To open one that does not would make it."""
+        """Ask this before `open`, which would make a memory that is not there."""
         return (self.data_dir / "system").is_dir()
 
     def open(self, client: str, *, nonblocking: bool = False) -> "Memory":
@@ -69,7 +69,7 @@ Place = Local | Hosted
 
 
 def origin(place: Place) -> Place:
-    """The memory that a place is or, as a replica, holds a copy of."""
+    """Return a replica's hub, and any other place as it is."""
     if isinstance(place, Local) and place.exists():
         with suppress(MemFabricError), place.open("cli", nonblocking=True) as memory:
             return Hosted(url) if (url := memory.sync.url) else place
@@ -85,7 +85,7 @@ def hosted_file() -> Path:
 
 
 def saved() -> Hosted | None:
-    """A damaged file is an error: to take it for none would lead to the local memory unnoticed."""
+    """Return the server that setup saved. A damaged file is an error, or the local memory would be used unnoticed."""
     file = hosted_file()
     try:
         data = json.loads(file.read_bytes())

@@ -10,7 +10,7 @@ from memfabric.clients.setup.known import claude_settings_file
 
 
 def hook() -> Hook | None:
-    """None if setup has installed hooks too: Claude Code runs both, and setup's know the user's choices."""
+    """Return the plugin's hook, or None if setup has installed hooks too, as those know the user's choices."""
     if any(handlers.installed(ConfigFile(claude_settings_file()))):
         return None
     # The same memory as the plugin's server, which goes by the variables alone.
@@ -19,7 +19,7 @@ def hook() -> Hook | None:
 
 
 def installed_twice(*, has_own_hooks: bool) -> tuple[str, str]:
-    """The warning, and its remedy."""
+    """Return the warning for a client that has both the plugin and our server, and its remedy."""
     warning = (
         "Claude Code has the plugin as well. Its hooks stand aside, but the model is offered each tool twice."
         if has_own_hooks

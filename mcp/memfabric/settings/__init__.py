@@ -28,7 +28,7 @@ class Settings:
 
     @property
     def url(self) -> str:
-        """The address that clients use, without a trailing slash."""
+        """This is the address that clients use, without a trailing slash."""
         return self.server_url or f"http://localhost:{self.port}"
 
     @classmethod
@@ -74,7 +74,7 @@ def _user_data_dir() -> Path:
 
 
 def _windows_data_dir() -> Path:
-    """Not under AppData: Claude Desktop gets a private copy of new files there. A memory that is there stays."""
+    """A new memory is kept out of AppData, of which Claude Desktop gets a private copy. An existing one stays."""
     new = Path.home() / ".memfabric"
     local = Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData/Local")
     folders = (new, local / "memfabric", *sorted(local.glob("Packages/Claude_*/LocalCache/Local/memfabric")))
@@ -91,7 +91,7 @@ def time_zone(name: str) -> tzinfo:
 
 
 def own_folder() -> Path:
-    """What MemFabric keeps about this machine, apart from any memory."""
+    """Return the folder for what MemFabric keeps about this machine, apart from any memory."""
     if base := os.environ.get("XDG_CONFIG_HOME", "").strip():
         return Path(base, "memfabric")
     import platformdirs  # Slow to import.
@@ -100,5 +100,5 @@ def own_folder() -> Path:
 
 
 def typed_path(path: str | os.PathLike[str]) -> Path:
-    """With `~` expanded. `Path.expanduser` would raise for a name such as `~$draft.docx`."""
+    """Expand a leading `~`. `Path.expanduser` would raise for a name such as `~$draft.docx`."""
     return Path(os.path.expanduser(path))

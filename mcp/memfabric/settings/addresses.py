@@ -25,13 +25,13 @@ def is_local(url: str) -> bool:
 
 
 def is_secure(url: str) -> bool:
-    """Whether a secret sent to `url` is safe on the way."""
+    """Tell whether a secret sent to `url` is safe on the way."""
     parts = _split(url)
     return parts is not None and (parts.scheme == "https" or is_local(url))
 
 
 def origin_of(url: str) -> str | None:
-    """Scheme, host and port as a browser writes them, or None for what is not a web address."""
+    """Return the scheme, host and port as a browser writes them, or None for what is not a web address."""
     if not (parts := _split(url)):
         return None
     host = f"[{parts.hostname}]" if ":" in (parts.hostname or "") else parts.hostname
@@ -40,7 +40,7 @@ def origin_of(url: str) -> str | None:
 
 
 def server_of(url: str) -> str | None:
-    """The server that `url` names, whether it is written with `/mcp` or without."""
+    """Return the server that `url` names, whether it is written with `/mcp` or without."""
     parts = _split(url)
     if parts and parts.path.rstrip("/") in ("", "/mcp", "/mcp/research") and not parts.query:
         return origin_of(url)
@@ -65,12 +65,12 @@ def is_safe_redirect(uri: str) -> bool:
 
 
 def is_known_redirect(uri: str) -> bool:
-    """Whether a browser may be sent to `uri` before the owner has seen where it leads."""
+    """Tell whether a browser may be sent to `uri` before the owner has seen where it leads."""
     return is_local(uri) or origin_of(uri) in VENDOR_ORIGINS or uri == _CURSOR_CALLBACK
 
 
 def redirect_matches(asked: str, registered: str) -> bool:
-    """Exactly, except that a program on the user's machine listens on whatever port is free."""
+    """The two must be the same, except that a program on the user's machine listens on whatever port is free."""
     if not (_split(asked) and _split(registered)):
         return asked == registered
     # Registering drops a host's capitals and a default port, but the client keeps its own spelling.
