@@ -17,9 +17,8 @@ from benchmarks.speed.measuring import Column
 from benchmarks.speed.servers import Client
 from benchmarks.tables import table
 from memfabric import Memory
-from memfabric.sync import http
 from memfabric.sync.link import Link
-from memfabric.sync.protocol import Transport
+from memfabric.sync.protocol import Transport, over_http
 
 
 class Traffic:
@@ -30,7 +29,7 @@ class Traffic:
 
     @contextmanager
     def __call__(self, link: Link) -> Iterator[Transport]:
-        with http.connected(link) as transport:
+        with over_http(link) as transport:
 
             def counted(action: str, request: bytes) -> bytes:
                 self.sizes.append(len(request))

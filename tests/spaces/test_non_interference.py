@@ -19,6 +19,7 @@ from memfabric.markdown import ids
 from memfabric.markdown.names import folder_of
 from memfabric.settings import Settings
 from memfabric.store.spaces import Level, Spaces
+from memfabric.sync.protocol import answer
 from memfabric.web.app import build_app
 from tests.connector import call
 from tests.serving import SECRET
@@ -136,7 +137,9 @@ class World:
 
     def sync(self, request, body):
         agent = self.owner.as_client("agent", spaces=self.spaces)
-        return without_numbers(agent.sync.answer(request, json.dumps({"position": None, "body": body}).encode())[0])
+        return without_numbers(
+            answer(agent.view, request, json.dumps({"position": None, "body": body}).encode(), is_owner=False)[0]
+        )
 
     def hook(self, **event):
         return VARIABLE.sub(
@@ -182,7 +185,10 @@ def probes(dice):
         lambda world: [world.get("/api/v1/events", limit=7), world.get("/api/v1/changes", q=word)],
         lambda world: world.get("/download"),
         lambda world: world.digest(),
-        lambda world: [world.sync("changes", None), world.sync("read", [f"{name}.md", "system/rules.md"])],
+        lambda world: [
+            world.sync("changes", {"since": None, "also": [f"{name}.md"]}),
+            world.sync("read", {"listed": 10**6, "versions": [[f"{name}.md", []], ["system/rules.md", []]]}),
+        ],
         lambda world: world.hook(event="start"),
         lambda world: in_any_order(world.hook(event="prompt", prompt=f"Do I like the {query}?")),
     ]

@@ -1,15 +1,18 @@
 """A hub and its replicas in one process, joined by a line that a test can break."""
 
+import shutil
 from contextlib import nullcontext
 
 from memfabric import Memory
-from memfabric.sync.protocol import SyncFailed
+from memfabric.sync.protocol import SyncFailed, answer
 from tests.conftest import Clock
 
 URL = "https://hub.example"
 
 
 class Node:
+    is_owner, is_confined = True, False
+
     def __init__(self, folder, now="2026-03-02T12:00Z"):
         self.folder, self.clock = folder, Clock()
         self.clock.set(now)
@@ -49,6 +52,20 @@ class Node:
     def merge(self, source, target):
         return self.memory.reorganize([{"type": "merge", "source_files": [source, target], "target_filename": target}])
 
+    def move(self, source, quote, target):
+        move = {"type": "move", "source_file": source, "target_filename": target, "entries": [quote]}
+        return self.memory.reorganize([move])
+
+    def back_up(self, folder):
+        self.close()
+        shutil.copytree(self.folder, folder)
+
+    def restore_from(self, folder):
+        self.close()
+        shutil.rmtree(self.folder)
+        shutil.copytree(folder, self.folder)
+        self.restart()
+
     def traces(self, text):
         """The files of the data dir, databases included, that hold `text` or are named by it."""
         places = [place for place in self.folder.rglob("*") if place.is_file()]
@@ -59,6 +76,7 @@ class Replica(Node):
     def __init__(self, folder, hub, *, is_owner=False, now="2026-03-02T12:00Z", **grant):
         super().__init__(folder, now)
         self.hub, self.is_owner, self.grant = hub, is_owner, grant
+        self.is_confined = "spaces" in grant
         self.line = lambda deliver, action, request: deliver(action, request)
         self.requests = []
 
@@ -69,13 +87,17 @@ class Replica(Node):
         return service
 
     def deliver(self, action, request):
-        hub = self.hub.as_client(self.folder.name, **self.grant).sync
-        reply, _ = hub.answer(action, request, is_owner=self.is_owner)
+        hub = self.hub.as_client(self.folder.name, **self.grant)
+        reply, _ = answer(hub.view, action, request, is_owner=self.is_owner)
         self.requests.append((action, request, reply))
         return reply
 
     def sync(self, **options):
         return self.service.run(**options) if self.memory.sync.url else self.service.join(URL, "token", **options)
+
+
+def reasons(result):
+    return {each.path: each.reason for each in result.waiting}
 
 
 def offline(deliver, action, request):

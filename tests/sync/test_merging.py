@@ -1,6 +1,11 @@
 """What happens when both sides have changed."""
 
+import os
+from unicodedata import normalize
+
 import pytest
+
+from tests.sync.network import reasons
 
 
 def marked(node, name):
@@ -15,7 +20,7 @@ def test_additions_on_both_sides_are_kept_and_the_same_one_once(hub, laptop, syn
 
 
 def test_files_arrive_byte_for_byte_in_any_folder(hub, laptop, synced):
-    hub.put("People/Zoë Okafor.md", "---\r\na: 1\r\n---\r\nno line end")
+    hub.put("People/Zoë Okafor.md", "\ufeff---\r\na: 1\r\n---\r\nno line end")
     laptop.put("empty.md", "")
     laptop.put("archive/chat.md", "x\r\ny\n\n\n")
     assert synced().sent == ("archive/chat.md", "empty.md")
@@ -118,3 +123,98 @@ def test_a_round_is_a_batch_with_a_change_for_each_client_and_can_be_undone(hub,
     assert received.client == "chatgpt via hub"
     laptop.undo(received.number)
     assert synced().deleted_on_hub == ("trip.md",)
+
+
+def test_a_forgetting_follows_an_entry_to_another_file(hub, laptop, synced):
+    laptop.move("pets", "Tom is a cat.", "cats")
+    laptop.move("pets", "Rex is 3.", "dogs")
+    hub.edit("pets", "Tom")
+    hub.edit("pets", "Rex", "A dog of four.")
+    assert not synced().conflicts
+    assert "Tom" not in str(hub.files()) and hub.texts("dogs") == ["A dog of four."]
+
+
+@pytest.mark.parametrize("when", range(4))
+@pytest.mark.parametrize("merger", ["hub", "laptop"])
+def test_files_that_are_merged_in_the_middle_of_a_round_bring_nothing_back(hub, laptop, synced, merger, when):
+    def line(deliver, action, request):
+        if len(laptop.requests) == when:
+            one.merge("pets", "zoo")
+        return deliver(action, request)
+
+    one, other = (hub, laptop) if merger == "hub" else (laptop, hub)
+    hub.remember("zoo", "Lions.")
+    synced()
+    other.edit("pets", "Tom")
+    other.remember("zoo", "Bears.")
+    one.remember("zoo", "Wolves.")
+    laptop.requests.clear()
+    laptop.line = line
+    laptop.sync()
+    synced()
+    assert list(hub.files()) == ["zoo.md"] and sorted(hub.texts("zoo")) == ["Bears.", "Lions.", "Rex is 3.", "Wolves."]
+
+
+def test_a_forgotten_entry_does_not_return_as_superseded(hub, laptop, synced):
+    hub.edit("pets", "Tom")
+    laptop.remember("pets", "The cat has died.", replaces="Tom is a cat.")
+    synced()
+    assert hub.texts("pets") == ["Rex is 3.", "The cat has died."]
+
+
+def test_two_replacements_of_one_entry_are_a_conflict(hub, laptop, synced):
+    hub.remember("pets", "Rex is 14.", replaces="Rex is 3.")
+    laptop.remember("pets", "Rex is 41.", replaces="Rex is 3.")
+    assert synced().conflicts and sorted(marked(hub, "pets")) == ["Rex is 14.", "Rex is 41."]
+
+
+def test_a_conflict_that_each_side_settles_differently_is_a_conflict_again(hub, laptop, synced):
+    hub.edit("pets", "Rex", "Rex is 4.")
+    laptop.edit("pets", "Rex", "Rex is 5.")
+    synced()
+    hub.edit("pets", "is 4")
+    laptop.edit("pets", "is 5")
+    assert synced().conflicts and sorted(marked(hub, "pets")) == ["Rex is 4.", "Rex is 5."]
+
+
+def test_two_titles_are_a_conflict(hub, laptop, synced):
+    for node, title in (hub, "# Animals"), (laptop, "# Beasts"):
+        node.put("pets.md", node.files()["pets.md"].replace("# Pets", title))
+    assert synced().conflicts == ("pets.md",)
+    assert "Animals" in hub.files()["pets.md"] and "Beasts" in hub.files()["pets.md"]
+
+
+def test_a_new_replica_sends_nothing_for_the_rules_of_its_folder(hub, replica_of):
+    hub.create_folder("work")
+    hub.as_client("agent", spaces=["work"]).add_rule("Use British spelling.")
+    before = hub.files()
+    joined = (agent := replica_of("agent", spaces=["work"])).sync()
+    assert not joined.sent and not joined.waiting and hub.files() == before == agent.files()
+
+
+def test_a_file_that_an_editor_has_emptied_to_save_it_waits(hub, laptop, synced):
+    text = laptop.files()["pets.md"]
+    with open(laptop.memory_dir / "pets.md", "w", encoding="utf-8", newline="") as editor:
+        assert not laptop.sync().moved
+        editor.write(text + "\nA note.\n")
+    synced()
+    laptop.put("pets.md", "")
+    assert reasons(laptop.sync()) == {"pets.md": "being_saved"} and "Rex" in hub.files()["pets.md"]
+    os.utime(laptop.memory_dir / "pets.md", (0, 0))
+    assert synced().sent == ("pets.md",)
+
+
+def test_names_that_differ_only_in_unicode_form_are_one_file(hub, laptop, synced):
+    hub.put(normalize("NFC", "Café.md"), "- espresso\n")
+    laptop.put(normalize("NFD", "Café.md"), "- latte\n")
+    assert not laptop.sync().waiting and not laptop.sync().moved
+    for node in hub, laptop:
+        assert len(node.files()) == 2 and node.read("café").text == "- espresso\n- latte\n"
+
+
+@pytest.mark.parametrize("renamer", ["hub", "laptop"])
+def test_a_name_whose_case_is_changed_by_hand_is_one_file_renamed(hub, laptop, synced, renamer):
+    root = (hub if renamer == "hub" else laptop).memory_dir
+    (root / "pets.md").rename(root / "Pets.md")
+    synced()
+    assert list(hub.files()) == ["Pets.md"] and len(hub.texts("pets")) == 2

@@ -30,7 +30,11 @@ def test_a_hub_and_a_laptop_stay_one_memory_until_the_token_is_revoked(tmp_path)
         hub.remember("pets", "Rex is 3.")
         joined = run(here, "sync", f"{server.url}/mcp", "--json", token=token)
         assert json.loads(joined.stdout)["received"] == ["pets.md"]
-        assert httpx2.post(f"{server.url}/api/sync/v1/changes", json={}).status_code == 401
+        assert httpx2.post(f"{server.url}/api/sync/v2/changes", json={}).status_code == 401
+        for version, older in (1, "this replica"), (3, "the hub"):
+            authorization = {"Authorization": f"Bearer {token}"}
+            refusal = httpx2.post(f"{server.url}/api/sync/v{version}/changes", json={}, headers=authorization)
+            assert refusal.status_code == 409 and f"Upgrade {older}" in refusal.json()["error"]["message"]
 
         with subprocess.Popen([MEMFABRIC, "stdio"], env=environment(here), stdin=subprocess.PIPE):
             laptop.remember("pets", "Tom is a cat.")
@@ -73,7 +77,7 @@ def posing(status, body=b"", **headers):
         (404, b'{"error": {"code": "not_found", "message": "There is nothing at this address."}}', "too old"),
         (503, b'{"error": {"code": "storage", "message": "No space left\\u001b[2J on device"}}', "No space left "),
         (307, b"", "redirects"),
-        (502, b"<html>Bad gateway</html>", "status 502"),
+        (500, b"<html>Server error</html>", "status 500"),
         (200, b"<html>Sign in to the hotel's network</html>", "not one that this release understands"),
     ],
 )
@@ -83,9 +87,16 @@ def test_a_failure_names_its_cause_and_joins_nothing(memory, status, body, cause
     assert len(asked) == 1 and not memory.sync.status()
 
 
+def test_a_host_that_is_asleep_is_tried_again(memory, monkeypatch):
+    monkeypatch.setattr("memfabric.network.RETRY_PAUSES", (0, 0))
+    with posing(502, b"<html>Bad gateway</html>") as (url, asked), pytest.raises(MemFabricError, match="Try again"):
+        memory.sync.join(url, "token")
+    assert len(asked) == 3
+
+
 def test_a_reply_past_the_limit_is_dropped(memory, monkeypatch):
-    monkeypatch.setattr("memfabric.sync.http.LARGEST_MESSAGE", 1000)
-    with posing(200, b" " * 2000) as (url, _), pytest.raises(MemFabricError, match="too large"):
+    monkeypatch.setattr("memfabric.sync.protocol.LARGEST_MESSAGE", 1000)
+    with posing(200, b" " * 2000) as (url, _), pytest.raises(MemFabricError, match="too long"):
         memory.sync.join(url, "token")
 
 

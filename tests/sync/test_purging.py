@@ -1,20 +1,15 @@
-import shutil
-
 import pytest
 
-from tests.sync.network import offline
+from tests.sync.network import offline, reasons
 
 SECRET = "hunter2x"
+NOTE = f"# Cards\n\n- library card\n- bank code {SECRET}\n- gym card\n"
 
 
 @pytest.fixture(autouse=True)
 def secret(hub, synced):
     hub.remember("pets", f"The vet's code is {SECRET}.")
     synced()
-
-
-def reasons(result):
-    return {each.path: each.reason for each in result.waiting}
 
 
 def test_a_purge_on_the_hub_reaches_a_replica_that_has_reworded_and_renamed_it(hub, laptop, synced):
@@ -36,12 +31,26 @@ def test_what_was_added_in_the_place_of_the_purged_entry_stays(hub, laptop, sync
     assert hub.texts("pets")[-1] == "Fish."
 
 
+def test_a_conflict_about_another_entry_of_a_purged_file_keeps_both_wordings(hub, laptop, synced):
+    hub.edit("pets", "Rex", "Rex is 4.")
+    laptop.edit("pets", "Rex", "Rex is 5.")
+    hub.purge_text(SECRET)
+    assert synced().conflicts and {"Rex is 4.", "Rex is 5."} <= set(hub.texts("pets"))
+
+
 def test_text_that_is_only_in_a_deleted_files_past_goes_too(hub, laptop, synced):
     hub.delete("pets")
     synced()
     hub.purge_text(SECRET)
     synced()
     assert not laptop.traces(SECRET)
+
+
+def test_a_purge_on_the_hub_names_the_replicas_that_may_have_text_of_their_own(hub, laptop, synced):
+    laptop.remember("bank", "The PIN is 44718293.")
+    laptop.edit("bank", "PIN")
+    synced()
+    assert any("laptop" in note and "same purge" in note for note in hub.purge_text("44718293").spared)
 
 
 @pytest.mark.parametrize("purger", ["hub", "laptop"])
@@ -54,10 +63,11 @@ def test_a_purged_file_leaves_not_even_its_name(hub, laptop, synced, purger):
     assert not [trace for node in (hub, laptop) for text in ("zanzibar", "Some words") for trace in node.traces(text)]
 
 
+@pytest.mark.parametrize("entries", [True, False])
 @pytest.mark.parametrize("is_owner", [True, False])
-def test_a_purge_on_a_replica_erases_the_hubs_history_only_for_the_owner(hub, laptop, synced, is_owner):
+def test_a_purge_on_a_replica_erases_the_hubs_history_only_for_the_owner(hub, laptop, synced, is_owner, entries):
     laptop.is_owner, line, laptop.line = is_owner, laptop.line, offline
-    laptop.purge_text(SECRET)
+    laptop.purge_text(SECRET, entries=entries)
     assert laptop.service.send_purge().outcome == "not_sent" and not laptop.traces(SECRET)
     hub.remember("pets", "Fish.")
     laptop.line = line
@@ -67,8 +77,34 @@ def test_a_purge_on_a_replica_erases_the_hubs_history_only_for_the_owner(hub, la
     assert not laptop.traces(SECRET) and bool(hub.traces(SECRET)) != is_owner
 
 
+@pytest.mark.parametrize(
+    ("edited", "waits"),
+    [
+        (NOTE.replace("- bank", "\n## Card\n- bank"), False),
+        (NOTE + "- bus pass\n", False),
+        (NOTE.replace("gym card", "pool card"), False),
+        (NOTE.replace("bank code", "the code of my bank:"), True),
+        (f"# Cards\n\n- bank code {SECRET}\n- first\n- library card\n- gym card\n", True),
+        (f"# Cards\n\n- library card\n- gym card\n\n## Bank\nThe code is {SECRET}.\n", True),
+    ],
+)
+def test_text_without_an_id_waits_only_if_it_collides_with_a_purge(hub, laptop, synced, edited, waits):
+    hub.put("cards.md", NOTE)
+    synced()
+    laptop.put("cards.md", edited)
+    hub.purge_text(f"bank code {SECRET}")
+    hub.purge_text(SECRET)
+    for _ in range(2):
+        result = laptop.sync()
+        assert not hub.traces(SECRET)
+        # A merge may also see that a line was only moved, and then the purge takes it.
+        assert reasons(result) == ({"cards.md": "purged_on_hub"} if waits and laptop.traces(SECRET) else {})
+    assert waits or (laptop.files() == hub.files() and not laptop.traces(SECRET))
+    assert SECRET in laptop.files()["cards.md"] or "The code is" not in edited
+
+
 @pytest.mark.parametrize("whole_file", [False, True])
-def test_in_a_first_round_the_extra_entries_of_a_purged_file_wait_for_the_owner(hub, replica_of, whole_file):
+def test_in_a_first_round_the_extra_text_of_a_purged_file_waits_for_the_owner(hub, replica_of, whole_file):
     old = replica_of("old")
     old.put("pets.md", hub.files()["pets.md"] + "\n## undated\nFish.\n")
     hub.purge("pets") if whole_file else hub.purge_text(SECRET)
@@ -80,17 +116,26 @@ def test_in_a_first_round_the_extra_entries_of_a_purged_file_wait_for_the_owner(
     assert "Fish." in hub.texts("pets") and not hub.traces(SECRET)
 
 
-def test_a_hub_restored_from_before_a_purge_does_not_bring_the_text_back(hub, laptop, synced, tmp_path):
-    hub.close()
-    shutil.copytree(hub.folder, tmp_path / "backup")
+@pytest.mark.parametrize("entries", [True, False])
+def test_a_hub_restored_from_before_a_purge_loses_the_entry_again(hub, laptop, synced, tmp_path, entries):
+    hub.back_up(tmp_path / "backup")
+    hub.purge_text(SECRET, entries=entries)
+    synced()
+    hub.restore_from(tmp_path / "backup")
+    laptop.is_owner = True
+    synced()
+    assert not laptop.traces(SECRET) and not hub.traces(SECRET)
+
+
+def test_text_without_an_id_on_a_hub_restored_from_before_its_purge_is_not_taken(hub, laptop, synced, tmp_path):
+    hub.put("cards.md", NOTE)
+    hub.back_up(tmp_path / "backup")
+    synced()
     hub.purge_text(SECRET)
     synced()
-    hub.close()
-    shutil.rmtree(hub.folder)
-    shutil.copytree(tmp_path / "backup", hub.folder)
-    hub.restart()
+    hub.restore_from(tmp_path / "backup")
     for _ in range(2):
-        assert reasons(laptop.sync()) == {"pets.md": "purged_here"}
+        assert reasons(laptop.sync()) == {"cards.md": "purged_here"}
     assert not laptop.traces(SECRET)
     hub.purge_text(SECRET)
     synced()

@@ -4,14 +4,17 @@ import json
 import os
 import shutil
 import stat
+import threading
+from contextlib import nullcontext
 
 import pytest
 
+from memfabric import Memory
 from memfabric.errors import Conflict, Invalid, MemFabricError
 from memfabric.sync import replies as wording
-from memfabric.sync.protocol import SyncFailed
-from memfabric.sync.side import sha_of
-from tests.sync.network import offline
+from memfabric.sync.messages import sha_of
+from memfabric.sync.protocol import NoAnswer, RequestTooLarge, SyncFailed
+from tests.sync.network import URL, offline, reasons
 
 BAD_PATHS = [
     "../out.md",
@@ -23,10 +26,6 @@ BAD_PATHS = [
     "x" * 300 + ".md",
     "a\nb.md",
 ]
-
-
-def reasons(result):
-    return {each.path: each.reason for each in result.waiting}
 
 
 def test_a_round_with_nothing_to_do_is_one_small_request(hub, laptop):
@@ -66,14 +65,10 @@ def test_deleting_most_files_needs_to_be_allowed(hub, laptop, synced, emptied):
 
 
 def test_a_restored_hub_is_known_though_it_has_used_the_numbers_again(hub, laptop, synced, tmp_path):
-    hub.close()
-    shutil.copytree(hub.folder, tmp_path / "backup")
+    hub.back_up(tmp_path / "backup")
     laptop.remember("trip", "Lisbon.")
     synced()
-    hub.close()
-    shutil.rmtree(hub.folder)
-    shutil.copytree(tmp_path / "backup", hub.folder)
-    hub.restart()
+    hub.restore_from(tmp_path / "backup")
     hub.remember("pets", "Fish.")
     assert synced().hub_replaced and set(hub.files()) == {"pets.md", "trip.md"}
 
@@ -166,9 +161,12 @@ def test_a_read_only_replica_keeps_its_change_and_still_receives(hub, laptop):
 
 
 def test_names_that_the_disk_cannot_tell_apart_are_reported_and_both_kept(hub, laptop, monkeypatch):
-    exists = os.path.lexists
-    folded = {str(laptop.memory_dir / "Pets.md")}
-    monkeypatch.setattr(os.path, "lexists", lambda place: str(place) in folded or exists(place))
+    exists, root = os.path.lexists, str(laptop.memory_dir)
+
+    def ignoring_case(place):
+        return exists(root + str(place)[len(root) :].lower() if str(place).startswith(root) else place)
+
+    monkeypatch.setattr(os.path, "lexists", ignoring_case)
     hub.put("Pets.md", "Another file.")
     assert reasons(laptop.sync()) == {"Pets.md": "clash"}
     assert list(laptop.files()) == ["pets.md"] and len(hub.files()) == 2
@@ -181,7 +179,8 @@ def test_neither_side_writes_where_the_other_says(hub, laptop, tmp_path, path):
         return reply.replace(b'"new.md"', json.dumps(path).encode())
 
     write = {
-        "ticket": {"batch": "sync-1", "after": 0},
+        "id": {"batch": "sync-1", "after": 0},
+        "listed": 0,
         "client": "",
         "puts": [{"path": path, "expected": None, "text": "x"}],
     }
@@ -205,7 +204,10 @@ def test_the_hub_keeps_to_its_limits_and_its_own_version(hub, laptop):
     laptop.put("huge.md", "word " * 250_000)
     assert reasons(laptop.sync()) == {"huge.md": "too_large"}
     put = {"path": "pets.md", "expected": sha_of("another text"), "text": ""}
-    write = {"position": None, "body": {"ticket": {"batch": "sync-1", "after": 0}, "client": "", "puts": [put]}}
+    write = {
+        "position": None,
+        "body": {"id": {"batch": "sync-1", "after": 0}, "listed": 0, "client": "", "puts": [put]},
+    }
     assert b"stale" in laptop.deliver("write", json.dumps(write).encode())
     for request in b"", b"[]", b'{"position": {"number": 1e99, "nonce": ""}, "body": []}':
         with pytest.raises(Invalid):
@@ -264,3 +266,117 @@ def test_a_first_join_says_what_it_would_send_and_can_be_declined(hub, replica_o
     assert "1 " in asked[0] and "https://hub.example" in asked[0]
     assert not new.service.url and "diary" not in str(new.requests)
     replica_of("empty").sync(confirm=lambda statement: pytest.fail("There is nothing to ask."))
+
+
+def test_another_memory_at_the_hubs_address_gets_nothing_until_it_is_joined(laptop, replica_of):
+    laptop.hub = other = replica_of("other")
+    other.remember("pets", "Another person's parrot.")
+    with pytest.raises(Conflict, match="not the one that this one synced with"):
+        laptop.sync()
+    assert "Rex" not in str(other.files()) and "parrot" not in str(laptop.files())
+    asked = []
+    assert laptop.service.join(URL, "token", confirm=lambda statement: not asked.append(statement)).sent
+    assert asked == [f"Joining sends 1 file of this memory to {URL}."]
+
+
+@pytest.mark.parametrize("how", ["moved away", "not named"])
+def test_a_folder_that_is_away_is_refused_and_nothing_is_deleted(hub, laptop, synced, tmp_path, how):
+    laptop.close()
+    if how == "moved away":
+        laptop.memory_dir.rename(tmp_path / "away")
+        laptop.restart()
+    else:
+        (tmp_path / "other").mkdir()
+        laptop.memory = Memory(laptop.folder, memory_dir=tmp_path / "other")
+    laptop.requests.clear()
+    for options in {}, {"allow_deletions": True}:
+        with pytest.raises(MemFabricError):
+            laptop.sync(**options)
+    assert not laptop.requests
+    if how == "moved away":
+        shutil.rmtree(laptop.memory_dir, ignore_errors=True)
+        (tmp_path / "away").rename(laptop.memory_dir)
+    laptop.restart()
+    assert not synced().moved and len(hub.texts("pets")) == 2
+
+
+def test_a_folder_that_is_moved_and_named_is_still_the_one(hub, laptop, synced, tmp_path):
+    laptop.close()
+    laptop.memory = Memory(laptop.folder, memory_dir=laptop.memory_dir.rename(tmp_path / "vault"))
+    assert not synced().moved
+
+
+@pytest.mark.parametrize("rejoins", [False, True])
+@pytest.mark.parametrize("emptied", ["hub", "laptop"])
+def test_a_side_that_has_lost_all_its_files_can_get_them_back(hub, laptop, synced, emptied, rejoins):
+    hub.put("note.md", "A note.")
+    synced()
+    before = hub.files()
+    for place in (hub if emptied == "hub" else laptop).memory_dir.glob("*.md"):
+        place.unlink()
+    if rejoins:
+        laptop.service.stop()
+    with pytest.raises(Conflict, match=r"2 of 2 files.*--restore-deleted"):
+        laptop.sync()
+    synced(restore_deleted=True)
+    laptop.service.stop()
+    synced()
+    assert hub.files() == before
+
+
+@pytest.mark.parametrize("refusal", [RequestTooLarge, NoAnswer])
+def test_a_file_that_a_proxy_refuses_is_named_and_the_rest_goes_on(hub, laptop, synced, refusal):
+    def proxy(deliver, action, request):
+        if len(request) > 1 << 20:
+            raise refusal
+        return deliver(action, request)
+
+    laptop.put("archive/long.md", "word " * 220_000)
+    for name in "archive/a", "archive/z":
+        laptop.put(f"{name}.md", "word " * 60_000)
+    line, laptop.line = laptop.line, proxy
+    result = laptop.sync()
+    assert reasons(result) == {"archive/long.md": "too_large_to_send"} and len(result.sent) == 2
+    assert "archive/long.md" in wording.round_lines(result)[1] and "proxy" in wording.round_lines(result)[1]
+    laptop.line = line
+    synced()
+
+
+@pytest.mark.parametrize("side", ["hub", "laptop"])
+def test_a_file_too_large_to_read_is_named_and_the_rest_goes_on(hub, laptop, side):
+    node = hub if side == "hub" else laptop
+    node.put("archive/huge.md", "word " * 3_500_000)
+    node.remember("pets", "Fish.")
+    result = laptop.sync()
+    assert result.moved and reasons(result) == {"archive/huge.md": "too_large"}
+
+
+def test_a_replica_says_what_its_token_cannot_send(hub, laptop, replica_of):
+    hub.create_folder("work")
+    agent = replica_of("agent", spaces=["work"])
+    agent.sync()
+    assert "stays on this machine" in agent.service.stays_here("diary") and "work/" in agent.service.stays_here("diary")
+    assert not agent.service.stays_here("work/plan") and not laptop.service.stays_here("diary")
+    agent.remember("diary", "Text.")
+    assert reasons(agent.sync()) == {"diary.md": "hidden"} and "diary" not in str(agent.requests)
+
+
+def test_a_process_that_fails_gives_up_the_watch_to_one_that_works(hub, laptop, monkeypatch):
+    monkeypatch.setattr("memfabric.sync.watch._LOCK_POLL_SECONDS", 0.01)
+    failing, working, stop = laptop.service, laptop.service, threading.Event()
+    failing.connect = lambda link: nullcontext(lambda action, request: offline(None, action, request))
+    failed, worked = threading.Event(), threading.Event()
+    threads = [
+        threading.Thread(target=failing.watch, args=(stop, lambda _: failed.set())),
+        threading.Thread(target=working.watch, args=(stop, lambda _: worked.set())),
+    ]
+    laptop.remember("pets", "Fish.")
+    try:
+        for thread, done in zip(threads, (failed, worked), strict=True):
+            thread.start()
+            assert done.wait(60)
+    finally:
+        stop.set()
+    for thread in threads:
+        thread.join()
+    assert "Fish." in hub.texts("pets")

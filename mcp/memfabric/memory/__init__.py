@@ -146,7 +146,11 @@ class Memory(Reading, Writing, HistoryAndPurge, ImportAndExport):
 
     def overview(self, *, recent: int = 0, folder: str | None = None) -> Overview:
         found = super().overview(recent=recent, folder=folder)
-        return replace(found, cut_off_since=self.sync.cut_off_since()) if LinkFiles(self.data_dir).exists() else found
+        return (
+            replace(found, cut_off_since=self.sync.cut_off_since())
+            if LinkFiles(self.data_dir, self.memory_dir).exists()
+            else found
+        )
 
     # Lifetime
 

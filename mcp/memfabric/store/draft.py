@@ -97,7 +97,14 @@ class Draft:
         pairs = ((path, self._originals[path], result) for path, result in self._results.items())
         edits = [Edit(path, old.text if old else None, new.text if new else None) for path, old, new in pairs]
         changed = [edit for edit in edits if edit.before != edit.after]
-        return sorted(changed, key=lambda edit: (edit.after is None, len(edit.after or "") < len(edit.before or "")))
+        # A disk that ignores case has room for `Plan.md` only once `plan.md` is gone.
+        created = {edit.path.casefold() for edit in changed if edit.before is None}
+
+        def order(edit: Edit) -> tuple[bool, ...]:
+            makes_room = edit.after is None and edit.path.casefold() in created
+            return not makes_room, edit.after is None, len(edit.after or "") < len(edit.before or "")
+
+        return sorted(changed, key=order)
 
     def _without_bom(self, path: str, text: str) -> str:
         if text.startswith("\ufeff"):

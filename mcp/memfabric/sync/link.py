@@ -1,4 +1,4 @@
-"""Which hub a replica belongs to, and how its last round went. Quick to import, as every listing asks."""
+"""Which hub and which folder a replica syncs, and how its last round went. It is quick to import, for the listing."""
 
 import json
 import os
@@ -9,6 +9,8 @@ from pathlib import Path
 from memfabric.errors import StorageError
 from memfabric.store import disk
 
+FOLDER_MARKER = ".memfabric-folder"
+
 _NOTE_BYTES = 4000
 _LONGEST_FAILURE = 600
 
@@ -17,17 +19,22 @@ _LONGEST_FAILURE = 600
 class Link:
     url: str
     token: str | None = field(repr=False)
+    # What the marker in the synced folder says. A path or an inode would not follow a folder that is moved or copied.
+    folder: str = ""
+    spaces: str = ""  # The token's spaces at the last round, unless it has all.
+    read_only: bool = False
 
 
 @dataclass(frozen=True)
-class Note:
-    last_round: float | None = None
-    failure: str | None = None
+class LastRound:
+    at: float | None = None  # When the two sides were last known to be in step.
+    failure: str | None = None  # Why the latest attempt failed.
 
 
 class LinkFiles:
-    def __init__(self, data_dir: Path) -> None:
-        self._link, self._note = data_dir / "system" / "sync.json", data_dir / "system" / "sync.status"
+    def __init__(self, data_dir: Path, memory_dir: Path) -> None:
+        self._link, self._last_round = data_dir / "system" / "sync.json", data_dir / "system" / "sync.status"
+        self._marker = memory_dir / FOLDER_MARKER
 
     def exists(self) -> bool:
         return self._link.exists()
@@ -35,8 +42,9 @@ class LinkFiles:
     def load(self) -> Link | None:
         try:
             match json.loads(self._link.read_bytes()):
-                case {"url": str(url), "token": str() | None as token}:
-                    return Link(url, token)
+                case {"url": str(url), "token": str() | None as token, **more}:
+                    folder = str(more.get("folder") or "")
+                    return Link(url, token, folder, str(more.get("spaces", "")), bool(more.get("read_only")))
         except FileNotFoundError:
             return None
         except (OSError, ValueError):
@@ -49,23 +57,45 @@ class LinkFiles:
                 self._link.chmod(0o600)
             disk.write(self._link, json.dumps(asdict(link), indent=2).encode(), mode=0o600)
         except OSError as error:
-            raise StorageError(
-                f"Sync cannot keep its records on this disk: {error.strerror}. Check its free space and permissions."
-            ) from error
+            raise disk_failure(error) from error
 
     def remove(self) -> None:
-        self._link.unlink(missing_ok=True)
-        self._note.unlink(missing_ok=True)
+        for file in self._link, self._last_round, self._marker:
+            file.unlink(missing_ok=True)
 
-    def note(self) -> Note:
+    def folder(self) -> str | None:
+        """Return what the marker in the memory dir says, if there is one."""
+        with suppress(OSError):
+            return self._marker.read_bytes().decode(errors="replace").strip()
+        return None
+
+    def mark_folder(self) -> str:
+        if not (marker := self.folder()):
+            try:
+                disk.write(self._marker, f"{(marker := os.urandom(8).hex())}\n".encode())
+            except OSError as error:
+                raise disk_failure(error) from error
+        return marker
+
+    def last_round(self) -> LastRound:
         with suppress(OSError, ValueError):
-            match json.loads(self._note.read_bytes()):
-                case {"last_round": float() | None as last_round, "failure": str() | None as failure}:
-                    return Note(last_round, failure)
-        return Note()
+            match json.loads(self._last_round.read_bytes()):
+                case {"last_round": float() | None as at, "failure": str() | None as failure}:
+                    return LastRound(at, failure)
+        return LastRound()
 
-    def set_note(self, note: Note) -> None:
-        """Written over itself at one size, so that it can still say that the disk is full."""
-        fields = {"last_round": note.last_round, "failure": note.failure and note.failure[:_LONGEST_FAILURE]}
-        with suppress(OSError), open(os.open(self._note, os.O_RDWR | os.O_CREAT, 0o600), "r+b") as file:
+    def note_success(self, at: float) -> None:
+        self._note(LastRound(float(at)))
+
+    def note_failure(self, error: Exception) -> None:
+        self._note(LastRound(self.last_round().at, str(error)[:_LONGEST_FAILURE]))
+
+    def _note(self, last: LastRound) -> None:
+        """The file is written over itself at one size, so that it can still say that the disk is full."""
+        fields = {"last_round": last.at, "failure": last.failure}
+        with suppress(OSError), open(os.open(self._last_round, os.O_RDWR | os.O_CREAT, 0o600), "r+b") as file:
             file.write(json.dumps(fields, ensure_ascii=False).encode(errors="replace").ljust(_NOTE_BYTES))
+
+
+def disk_failure(error: OSError) -> StorageError:
+    return StorageError(f"Sync cannot keep its state on this disk: {error.strerror}. Check its space and permissions.")

@@ -1,146 +1,244 @@
-"""Which files a pass must look at, and which of them belong together because of renames and merges."""
+"""Which files a pass must merge, against which bases, and which of them must be merged together."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from memfabric.sync.protocol import Hub, SyncFailed
-from memfabric.sync.results import Changes, FileState, Move, Waiting
-from memfabric.sync.side import MOST_FILES, Side, sha_of
-from memfabric.sync.state import Agreed, SyncState, key_of
+from memfabric.markdown import names
+from memfabric.markdown.document import Document, Entry
+from memfabric.purge.marks import Mark
+from memfabric.store.rules import default_rules
+from memfabric.sync.messages import FileVersion, sha_of
+from memfabric.sync.results import Where
+from memfabric.sync.side import Side, marks_of
+from memfabric.sync.snapshot import Outdated, Snapshot
+from memfabric.sync.state import Base, SyncState
 
 T = TypeVar("T", bound=Hashable)
 
-_MAY_PASS = ("unreadable", "clash", "stale")  # Tried in every round. Other causes are tried when something has changed.
-
-
-class Survey:
-    """What is known of one side's files in this pass."""
-
-    def __init__(self, side: Side | Hub, changes: Changes) -> None:
-        self.side, self.position, self.complete = side, changes.position, changes.complete
-        self.listed = {file.path: file for file in changes.files}
-        self.files = dict(self.listed)
-        self._moves: defaultdict[str, list[Move]] = defaultdict(list)
-        for move in sorted(changes.moves, key=lambda move: move.number):
-            self._moves[move.source].append(move)
-
-    def read(self, paths: Iterable[str]) -> dict[str, FileState]:
-        todo = sorted(paths)
-        found: dict[str, FileState] = {}
-        while todo:
-            files = self.side.read(todo[:MOST_FILES])
-            if not files or [file.path for file in files] != todo[: len(files)]:
-                raise SyncFailed(
-                    "The hub's reply is not one that this release understands. Check the address, and upgrade the "
-                    "older side."
-                )
-            found |= {file.path: replace(file, sha=sha_of(file.text)) for file in files}
-            del todo[: len(files)]
-        return found
-
-    def probe(self, paths: Iterable[str]) -> None:
-        """Ask about files that were not listed. Only the answer tells a deleted one from one out of sight."""
-        todo = sorted(set(paths) - self.files.keys())
-        for start in range(0, len(todo), MOST_FILES):
-            self.files |= {
-                path: replace(file, text=None) for path, file in self.read(todo[start:][:MOST_FILES]).items()
-            }
-
-    def follow(self, path: str, since: int) -> str:
-        """Where the text that was at `path` has gone."""
-        while move := next((move for move in self._moves.get(path, ()) if move.number > since), None):
-            path, since = move.target, move.number
-        return path
-
-    def lacks(self, path: str) -> bool:
-        return path in self.files and self.files[path].sha is None and not self.files[path].problem
-
-    def authors(self, paths: Iterable[str], since: int | None) -> str:
-        """Whose work these files carry: all who wrote since a change, or only the last."""
-        latest = sorted((n, client) for p in paths if p in self.listed for client, n in self.listed[p].clients.items())
-        chosen = latest[-1:] if since is None else [each for each in latest if each[0] > since][-3:]
-        return ", ".join(sorted({client for _, client in chosen}))
+# These may pass by themselves, so every round tries again. Other causes need a change, or the owner's `sync`.
+_PASSING = ("unreadable", "being_saved", "clash", "stale")
 
 
 @dataclass
-class Unit:
+class FileGroup:
     """Files that are merged and written together, so that no text leaves one unless it arrives in another."""
 
     paths: list[str]
-    agreed: dict[str, Agreed]
-    hub_places: dict[str, str] = field(default_factory=dict)  # For each agreed path, where its text is now.
-    local_places: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def hub_number(self) -> int | None:
-        return min((row.hub_number for row in self.agreed.values()), default=None)
-
-    @property
-    def local_number(self) -> int | None:
-        return min((row.local_number for row in self.agreed.values()), default=None)
+    bases: dict[str, Base]
+    places: dict[Where, dict[str, str]]  # On each side, where the text of each base is now.
+    is_unrelated: bool  # The two sides may have shared a version of these files, but its text is not known.
+    is_restored: bool = False  # One side has deleted a file that the owner wants back.
 
 
-def plan(
-    hub: Survey, local: Survey, state: SyncState, waiting: Mapping[str, Waiting], *, first: bool, retry_all: bool
-) -> list[Unit]:
-    complete = hub.complete or local.complete
-    known = state.paths() if complete else set()
-    retried = {each.path for each in waiting.values() if retry_all or complete or each.reason in _MAY_PASS}
-    local.probe(known if local.complete else ())
-    hub.probe((known if hub.complete else set()) | (local.listed.keys() if first else set()))
+class Plan:
+    def __init__(
+        self, hub: Snapshot, local: Snapshot, state: SyncState, marks: Mapping[str, tuple[str, ...]], *, retry: bool
+    ) -> None:
+        """`marks` are this side's purges. With `retry`, every file that is waiting is tried again."""
+        self.hub, self.local, self._state, self._marks = hub, local, state, marks
+        self.sides: dict[Where, Snapshot] = {"hub": hub, "local": local}
+        self._is_first, self._waiting = state.position("hub") is None, state.waiting()
+        self._restored: set[str] = set()
+        known = state.paths() if hub.changes.complete or local.changes.complete else set()
+        if hub.changes.complete:
+            hub.inspect_missing(known | local.files.keys() | self._waiting.keys())
+        if local.changes.complete:
+            local.inspect_missing(known | hub.files.keys() | self._waiting.keys())
+        self.left_waiting = self._left_waiting(retry)
+        paths = (hub.files.keys() | local.files.keys() | self._waiting.keys()) - self.left_waiting
+        self._bases = state.bases(paths)
+        self._unrelated = {path for path in paths - self._bases.keys() if self._is_first or path in self._waiting}
+        self._find_common_versions()
+        self._places = self._follow_moves(paths)
+        self._recover_redacted_bases()
+        links = [link for places in self._places.values() for link in places.items()]
+        self._groups = [group for group in connected(sorted(paths), links) if any(map(self._differs, group))]
 
-    paths = retried | (state.unsent() - waiting.keys()) | hub.files.keys() | local.files.keys()
-    agreed, marks = state.agreed(paths), state.marks()
-    hub_places, local_places = {}, {}
-    todo = set(agreed)
-    while todo:
-        for path in todo:
-            row = agreed[path]
-            hub_places[path] = hub.follow(path, row.hub_number)
-            local_places[path] = local.follow(row.moved_to or path, row.local_number)
-        targets = {places[path] for path in todo for places in (hub_places, local_places)} - paths
-        paths |= targets
-        agreed |= (more := state.agreed(targets))
-        todo = set(more)
+    def groups(self) -> list[FileGroup]:
+        """Return the groups to merge. Files are joined by a rename, a merge, or an entry that went between them."""
+        paths = [path for group in self._groups for path in group]
+        links = [(group[0], path) for group in self._groups for path in group]
+        groups = []
+        for group in connected(paths, [*links, *self._links_by_entry(paths)]):
+            bases = {path: self._bases[path] for path in group if path in self._bases}
+            places = {side: {path: self._places[side][path] for path in bases} for side in self.sides}
+            is_unrelated, is_restored = (
+                bool(self._unrelated.intersection(group)),
+                bool(self._restored.intersection(group)),
+            )
+            groups.append(FileGroup(sorted(group), bases, places, is_unrelated, is_restored))
+        return groups
 
-    def differs(path: str) -> bool:
-        row = agreed.get(path, Agreed(path, None))
-        there, here = hub.files.get(path), local.files.get(path)
-        return (
-            path in waiting
-            or row.erased
-            or row.unsent
-            or any(file.problem or file.sha != row.sha for file in (there, here) if file)
-            or bool(there and set(there.purges) - set(marks.get(key_of(path), ())))
-        )
+    def load(self, paths: Collection[str]) -> None:
+        """Read both sides' texts. The hub is asked only for those that this side does not have."""
+        self.local.load({path: self._listed("local", path).sha for path in paths})
+        for path in paths:
+            listed, base = self._listed("hub", path), self._bases.get(path)
+            if self.hub.is_granted(path) and not (path in self.hub.files and listed.marks):
+                if listed.problem or listed.sha is None:
+                    self.hub.supply(listed)
+                elif listed.sha == self.local.loaded(path).sha:
+                    self.hub.supply(replace(listed, text=self.local.loaded(path).text))
+                elif base and listed.sha == base.sha and not base.redacted:
+                    self.hub.supply(replace(listed, text=self.base_text(path)))
+        self.hub.load({path: self._listed("hub", path).sha for path in paths})
 
-    links = [*hub_places.items(), *local_places.items()]
-    return [
-        Unit(
-            group,
-            {path: agreed[path] for path in group if path in agreed},
-            {path: hub_places[path] for path in group if path in agreed},
-            {path: local_places[path] for path in group if path in agreed},
-        )
-        for group in connected(sorted(paths), links)
-        if any(map(differs, group))
-    ]
+    def base_text(self, path: str) -> str | None:
+        if not ((base := self._bases.get(path)) and base.sha):
+            return None
+        return self._state.text(path) if base.text is None else base.text
+
+    def marks_on_hub(self, path: str) -> set[Mark]:
+        return {*self._listed("hub", path).marks, *self.hub.loaded(path).marks}
+
+    # Deletions
+
+    def deleted_on(self, side: Where) -> list[str]:
+        """Return the files that this side has deleted and the other still has. A rename is no deletion."""
+        other: Where = "local" if side == "hub" else "hub"
+        return [
+            path
+            for path, base in self._bases.items()
+            if base.sha
+            and self.sides[side].lacks(self._places[side][path])
+            and not self.sides[other].lacks(self._places[other][path])
+        ]
+
+    def count_files(self) -> int:
+        """Count the files that the two sides shared."""
+        if not self._is_first:
+            return self._state.count_files()
+        shared = {path for path, base in self._bases.items() if base.sha}
+        same = {
+            path for path, file in self.hub.files.items() if file.sha and file.sha == self._listed("local", path).sha
+        }
+        return len((shared | same) - {names.RULES})
+
+    def restore_deleted(self) -> None:
+        """Treat each file that one side has deleted as new on the other, unless it was purged."""
+        for path in [*self.deleted_on("hub"), *self.deleted_on("local")]:
+            if not (self._bases[path].redacted or self._has_new_marks(path)):
+                for side, snapshot in self.sides.items():
+                    snapshot.files[path] = self._listed(side, path)
+                self._restored.add(path)
+                del self._bases[path]
+
+    # The steps of planning
+
+    def _listed(self, side: Where, path: str) -> FileVersion:
+        base = self._bases.get(path)
+        return self.sides[side].files.get(path) or FileVersion(path, base.sha if base else None)
+
+    def _left_waiting(self, retry: bool) -> set[str]:
+        """Return the waiting files that are not tried again. They may belong together, so one change wakes all."""
+        files = (side.files.get(path) for side in self.sides.values() for path in self._waiting)
+        if retry or self.hub.changes.complete or self.local.changes.complete or any(f and f.clients for f in files):
+            return set()
+        return {path for path, waiting in self._waiting.items() if waiting.reason not in _PASSING}
+
+    def _has_new_marks(self, path: str) -> bool:
+        return not set(self._listed("hub", path).marks) <= set(marks_of([path], self._marks))
+
+    def _differs(self, path: str) -> bool:
+        base = self._bases.get(path, Base(path, None))
+        files = [self._listed(side, path) for side in self.sides]
+        if not base.sha and not files[0].sha and is_stock_rules(files[1]):
+            return False
+        if (
+            path in self._unrelated
+            and not (base.sha or any(file.sha for file in files))
+            and not self._has_new_marks(path)
+        ):
+            return path in self._waiting or any(file.problem not in (None, "hidden") for file in files)
+        is_changed = any(file.problem or file.sha != base.sha for file in files)
+        is_unstored = base.text is not None
+        return is_changed or is_unstored or path in self._waiting or base.redacted or self._has_new_marks(path)
+
+    def _find_common_versions(self) -> None:
+        """Find bases in the two histories, as after a rejoin or a restored hub: the latest version that both had."""
+        assert isinstance(self.local.side, Side)
+        wanted, numbers = {}, {}
+        for path in sorted(self._unrelated):
+            there, here = self._listed("hub", path), self._listed("local", path)
+            if set(there.marks) != set(marks_of([path], self._marks)):
+                # A version from before the purged text was added would pass that text off as new.
+                self._bases[path] = Base(path, None)
+            elif here.sha and here.sha == there.sha:
+                self._unrelated.remove(path)
+            elif here.sha != there.sha and not (here.problem or there.problem):
+                earlier = reversed(self.local.side.feed.earlier_versions(path))
+                numbers[path] = {sha_of(text): number for number, text in earlier} | {here.sha: self.local.number}
+                wanted[path] = [sha for sha in sorted(numbers[path], key=numbers[path].__getitem__)[::-1] if sha]
+        for path, common in self.hub.versions({path: shas for path, shas in wanted.items() if shas}).items():
+            there, here = self._listed("hub", path), self._listed("local", path)
+            # If each side once had what the other has now, nothing says which of them went back.
+            is_ambiguous = common.sha == here.sha and there.sha in wanted[path]
+            if common.sha in wanted[path] and not is_ambiguous:
+                self._bases[path] = Base(
+                    path, common.sha, hub_number=common.number, local_number=numbers[path][common.sha], text=common.text
+                )
+                self._unrelated.remove(path)
+
+    def _recover_redacted_bases(self) -> None:
+        """Only a base as it was before a purge here shows what that purge removed. The hub may still have it."""
+        wanted = {path: [base.sha] for path, base in self._bases.items() if base.redacted and base.sha}
+        for path, file in self.hub.versions(wanted).items():
+            if file.problem == "stale":
+                raise Outdated(f"{path} was purged during the round.")
+            if file.sha in wanted[path]:
+                self._bases[path] = replace(self._bases[path], text=file.text)
+            else:
+                self._unrelated.add(path)
+
+    def _follow_moves(self, paths: set[str]) -> dict[Where, dict[str, str]]:
+        """Return where each base's text is now on each side. Those places are added to `paths`."""
+        places: dict[Where, dict[str, str]] = {"hub": {}, "local": {}}
+        todo = set(self._bases)
+        while todo:
+            for path in todo:
+                base = self._bases[path]
+                places["hub"][path] = self.hub.follow(path, base.hub_number)
+                places["local"][path] = self.local.follow(base.moved_to or path, base.local_number)
+                for side in self.sides:
+                    if base.sha and path in self.sides[side].files and self._listed(side, path).sha == base.sha:
+                        places[side][path] = path  # It has been put back as it was.
+            targets = {places[side][path] for side in self.sides for path in todo} - paths
+            paths |= targets
+            self._bases |= (more := self._state.bases(targets))
+            todo = set(more)
+        return places
+
+    def _links_by_entry(self, paths: list[str]) -> Iterator[tuple[str, str]]:
+        """Yield pairs of files that have the same entry, each in its base or on either side."""
+        self.local.load({path: self._listed("local", path).sha for path in paths})
+        homes: dict[str, str] = {}
+
+        def link(path: str, texts: Iterable[str | None]) -> Iterator[tuple[str, str]]:
+            for entry in (entry for text in set(texts) for entry in entries_of(text)):
+                yield homes.setdefault(entry.id, path), path
+
+        for path in paths:
+            yield from link(path, (self.base_text(path), self.local.loaded(path).text))
+        if homes:  # A new replica has no entry to look for, and so reads the hub's files only as it writes them.
+            self.load(paths)
+            for path in paths:
+                yield from link(path, [self.hub.loaded(path).text])
 
 
-def deletions(units: Iterable[Unit], hub: Survey, local: Survey) -> tuple[int, int]:
-    """How many files the pass would delete here, and on the hub. A rename is no deletion."""
-    here = there = 0
-    for unit in units:
-        for path, row in unit.agreed.items():
-            gone_there, gone_here = hub.lacks(unit.hub_places[path]), local.lacks(unit.local_places[path])
-            if row.sha and gone_there != gone_here:
-                here, there = here + gone_there, there + gone_here
-    return here, there
+def entries_of(text: str | None) -> list[Entry]:
+    """Return the entries that can be recognized in another file: those with an id or a date."""
+    return [entry for entry in Document(text or "").entries if entry.has_id or entry.date]
+
+
+def is_stock_rules(file: FileVersion) -> bool:
+    """The rules that a new memory starts with are nobody's work, so they are never sent."""
+    return file.path == names.RULES and file.sha == sha_of(default_rules())
 
 
 def connected(nodes: Iterable[T], links: Iterable[tuple[T, T]]) -> Iterator[list[T]]:
+    """Yield the connected components of a graph."""
     neighbours = defaultdict(list)
     for one, other in links:
         neighbours[one].append(other)

@@ -1,10 +1,100 @@
-"""What a purge erases of sync's state."""
+"""Where purges and sync meet. No purged phrase is stored or sent, so each side only learns which files were cut."""
 
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from memfabric.markdown import ids, marks
+from memfabric.markdown.document import Document, Entry
 from memfabric.purge.hook import Erasure
+from memfabric.purge.marks import Mark, Marks, key_of
+from memfabric.sync.state import SyncState
 from memfabric.view.view import View
+
+_Texts = Mapping[str, str | None]
+_LINE_START = re.compile(r"^\s*(?:(?:[-*+>]|\d+[.)]|#+|\[[ xX]\])\s+)*")
 
 
 def erase(view: View, erasure: Erasure) -> list[str]:
-    if not erasure.followed:
-        view.sync.note_purge(erasure.paths, (lambda text: erasure.clean(text) != text) if erasure.phrase else None)
-    return []
+    """Take what a purge erases out of the bases, and name the replicas that it cannot reach."""
+    with SyncState(view.data_dir) as state, Marks(view.data_dir) as purge_marks:
+
+        def cut(path: str, text: str) -> str | None:
+            left = erasure.clean(text)
+            if left == text and path not in erasure.paths:
+                return None
+            if not purge_marks.has(path):
+                return left
+            # The base may hold an earlier wording of text without an id, which `clean` does not know.
+            return "\n".join(left[entry.start : entry.end] for entry in _entries([left]) if _has_random_id(entry))
+
+        # A purge that is followed comes from the hub, so the bases have already lost its text.
+        if not erasure.followed:
+            state.redact(cut, lambda path: path in erasure.deleted or erasure.clean(path) != path)
+        replicas = state.replicas() if erasure.phrase else []
+    if not replicas:
+        return []
+    return [
+        f"Each replica ({', '.join(replicas)}) loses this text at its next round. But what was saved there and never "
+        "reached this hub, or was forgotten before it did, is only there: run the same purge on each."
+    ]
+
+
+@dataclass(frozen=True)
+class Purge:
+    """The purges that one side has been through in a group of files, and the other side has not."""
+
+    marks: set[Mark]
+    texts: _Texts  # The files on the side that was purged.
+
+    def cut_ids(self) -> set[str]:
+        """Return the ids of the entries that a phrase was cut from."""
+        keys = {mark.key for mark in self.marks}
+        entries = _entries(self.texts.values()) if keys else []
+        return {entry.id for entry in entries if key_of(f"^{entry.id}") in keys}
+
+    def collides(self, base: _Texts | None, other: _Texts, result: _Texts) -> bool:
+        """Tell whether a merge's result may hold purged text, so that the owner must look before it crosses.
+
+        Ids and records settle what becomes of an entry that has them. For other text, all that is known is which lines
+        the purged side lost since the base. The result is safe if the other side left those lines alone.
+        """
+        if not self.marks or result == self.texts:
+            return False
+        cut_ids = self.cut_ids()
+        own_ids = {entry.id for entry in _entries(self.texts.values())}
+        lost_ids = cut_ids | ({entry.id for entry in _entries((base or {}).values())} - own_ids)
+        arriving = [entry for entry in _entries(result.values()) if entry.id not in own_ids]
+        if any(lost_ids.intersection((entry.source, entry.rival)) for entry in arriving):
+            return True
+        if any(entry.id in cut_ids and entry.conflict for entry in _entries(result.values())):
+            return any(not entry.conflict for entry in _entries(self.texts.values()) if entry.id in cut_ids)
+        new_lines = _lines(result, accounted_for=own_ids) - _lines(self.texts)
+        if base is None or not new_lines:
+            return bool(new_lines)
+        lost_lines = _lines(base) - _lines(self.texts)
+        return bool(lost_lines & new_lines or lost_lines - _lines(other))
+
+
+def _entries(texts: Iterable[str | None]) -> list[Entry]:
+    return [entry for text in texts for entry in Document(text or "").entries]
+
+
+def _has_random_id(entry: Entry) -> bool:
+    return entry.has_id and not ids.is_derived(entry.id)
+
+
+def _lines(texts: _Texts, *, accounted_for: set[str] | None = None) -> set[str]:
+    """Return the words of each line, without its list marker or a heading's date, marks and id.
+
+    With `accounted_for`, leave out those entries, their other wordings, and entries that have a random id.
+    """
+    lines = set()
+    for text in filter(None, texts.values()):
+        for entry in reversed(Document(text).entries) if accounted_for is not None else ():
+            if _has_random_id(entry) or (entry.has_id and accounted_for and {entry.id, entry.rival} & accounted_for):
+                text = text[: entry.start] + text[entry.end :]
+        for line in text.splitlines():
+            words = marks.read(line[3:]).label if line.startswith("## ") else _LINE_START.sub("", line)
+            lines.add(" ".join(words.split()))
+    return lines - {""}

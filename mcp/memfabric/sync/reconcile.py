@@ -1,157 +1,245 @@
-"""From a unit's three versions to what each side must write, with the rules for purged files."""
+"""From the three versions of a group's files to what each side must write."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from memfabric.markdown import names
-from memfabric.markdown.merge import Keep
+from memfabric.markdown.merge import merge_files
+from memfabric.purge.marks import Mark
+from memfabric.store.file import StoredFile
+from memfabric.store.records import Record, State, states, winners
 from memfabric.store.rules import default_rules
-from memfabric.sync.combine import Combined, Texts, combine
-from memfabric.sync.plan import Survey, Unit
-from memfabric.sync.results import FileState, PastWanted, Put, Waiting, Where
-from memfabric.sync.side import sha_of
-from memfabric.sync.state import Agreed, SyncState, key_of
+from memfabric.sync import purging
+from memfabric.sync.messages import Put, sha_of
+from memfabric.sync.plan import FileGroup, Plan, connected, entries_of
+from memfabric.sync.results import Reason, Waiting, Where
+from memfabric.sync.side import marks_of
+from memfabric.sync.state import Base
+from memfabric.topics.reorganize.join import merged_text
+
+Texts = Mapping[str, str | None]  # By path. None stands for a file that does not exist.
 
 
 @dataclass
 class Outcome:
-    unit: Unit
-    hub: dict[str, FileState]
-    local: dict[str, FileState]
-    result: Combined
-    new_purges: set[str] = field(default_factory=set)  # Made on the hub, and not yet followed here.
-    held: bool = False
+    group: FileGroup
+    before: dict[Where, Texts]
+    texts: Texts
+    moves: dict[Where, dict[str, str]]  # The renames that each side has yet to make.
+    conflicts: set[str]
+    records: list[Record]
+    new_marks: set[Mark] = field(default_factory=set)  # Purges on the hub that this side has yet to follow.
+    is_held: bool = False
+    with_bom: set[str] = field(default_factory=set)
 
     @property
-    def purged_here(self) -> bool:
-        return any(row.erased for row in self.unit.agreed.values())
+    def is_purged_here(self) -> bool:
+        return any(base.redacted for base in self.group.bases.values())
 
-    def changes_agreement(self) -> bool:
-        """It does not for a plain change here, which history will list again if it fails to reach the hub."""
-        rows = self.agreed_once_written("local", 0, 0)
-        before = [self.unit.agreed.get(row.path, Agreed(row.path, None)) for row in rows]
-        return self.purged_here or any(
-            (old.sha, old.moved_to, old.held) != (new.sha, new.moved_to, new.held) or (old.unsent and not new.unsent)
-            for old, new in zip(before, rows, strict=True)
-        )
-
-    def changed(self, side: Where) -> list[Put]:
-        files = self.hub if side == "hub" else self.local
-        return [put for put in self.puts(side) if put.text != files[put.path].text]
+    def changed(self, side: Where) -> list[str]:
+        return [path for path, text in self.texts.items() if text != self.before[side][path]]
 
     def puts(self, side: Where) -> list[Put]:
-        """All the unit's files if any differs, so that the write fails if any has changed meanwhile."""
-        files, moves = (self.hub, self.result.hub_moves) if side == "hub" else (self.local, self.result.local_moves)
-        if all(files[path].text == text for path, text in self.result.texts.items()):
-            return []
-        return [Put(path, files[path].sha, text, moves.get(path)) for path, text in self.result.texts.items()]
+        """Put all the group's files if any differs, so that the write fails if any has changed meanwhile."""
+        before, moves = self.before[side], self.moves[side]
+        paths = self.texts if self.changed(side) else ()
+        return [
+            Put(path, sha_of(before[path]), self.texts[path], moves.get(path), path in self.with_bom) for path in paths
+        ]
 
-    def agreed_once_written(self, side: Where, hub_number: int, local_number: int) -> list[Agreed]:
-        """Once written, the replica descends from the hub's texts. Once the hub is too, both have the result."""
-        rows = []
-        for path, result in self.result.texts.items():
-            text = result if side == "hub" else self.hub[path].text
-            moved_to = None if side == "hub" else self.result.hub_moves.get(path)
-            erased = self.purged_here and text not in (result, None)
-            kept = None if erased else text
-            numbers = hub_number, local_number
-            rows.append(Agreed(path, sha_of(text), moved_to, text != result, self.held, *numbers, erased, kept))
-        return rows
+    def bases_after(self, side: Where, hub_number: int, local_number: int) -> list[Base]:
+        """Once this side is written, it descends from the hub's texts. Once the hub is too, both have the result."""
+        bases = []
+        for path, result in self.texts.items():
+            text = result if side == "hub" else self.before["hub"][path]
+            moved_to = None if side == "hub" else self.moves["hub"].get(path)
+            # Until the hub has the result, its text may hold what was purged here, and so is not stored.
+            redacted = self.is_purged_here and text not in (result, None)
+            stored = None if redacted else text
+            bases.append(Base(path, sha_of(text), moved_to, redacted, self.is_held, hub_number, local_number, stored))
+        return bases
 
 
-@dataclass
 class Reconciler:
-    hub: Survey
-    local: Survey
-    state: SyncState
-    waiting: Mapping[str, Waiting]
-    first: bool
-    release: bool
+    def __init__(self, plan: Plan, marks: Mapping[str, tuple[str, ...]], *, release: bool) -> None:
+        """`marks` are this side's purges. With `release`, nothing waits for the owner."""
+        self._plan, self._marks, self._release = plan, marks, release
 
-    def outcomes(self, units: list[Unit]) -> tuple[list[Outcome], list[Waiting]]:
-        """What becomes of these units, and the files of those that must stay as they are."""
-        self._marks = self.state.marks()
-        here = self.local.read(path for unit in units for path in unit.paths)
-        left = [each for unit in units for each in _problems(unit, here, self.local, "local")]
-        units = _without(units, left)
-        known = {path: self._known_on_hub(unit, here[path]) for unit in units for path in unit.paths}
-        there = {path: file for path, file in known.items() if file}
-        there |= self.hub.read(known.keys() - there.keys())
-        left += [each for unit in units for each in _problems(unit, there, self.hub, "hub")]
-        outcomes = []
-        for unit in _without(units, left):
-            if outcome := self._reconcile(
-                unit, *({path: files[path] for path in unit.paths} for files in (there, here))
-            ):
-                outcomes.append(outcome)
-            else:
-                left += [Waiting(path, "purged_here", "hub") for path in unit.paths]
-        return outcomes, left
+    def reconcile(self, groups: list[FileGroup]) -> tuple[list[Outcome], list[Waiting]]:
+        """Return what becomes of these groups, and the files of those that must stay as they are."""
+        plan = self._plan
+        plan.load([path for group in groups for path in group.paths])
+        self._records([each for group in groups for each in self._ids_to_look_up(group)])  # It takes one request.
+        outcomes, waiting = [], []
+        for group in groups:
+            try:
+                outcomes.append(self._reconcile(group))
+            except _MustWait as wait:
+                waiting += [Waiting(path, wait.reason, wait.side) for path in group.paths]
+            for side in plan.sides.values():
+                side.unload(group.paths)
+        return outcomes, waiting
 
-    def _known_on_hub(self, unit: Unit, here: FileState) -> FileState | None:
-        """The hub's file, if its text can be had without asking."""
-        path, marks = here.path, self._marks.get(key_of(here.path), ())
-        row = unit.agreed.get(path, Agreed(path, None))
-        listed = self.hub.files.get(path)
-        if (path in self.waiting and not listed) or (listed and set(listed.purges) - set(marks)):
-            return None
-        listed = listed or FileState(path, row.sha, purges=marks)
-        if listed.problem or listed.sha is None:
-            return listed
-        text = here.text if listed.sha == here.sha else self.state.text(path) if listed.sha == row.sha else None
-        return None if text is None else FileState(path, listed.sha, text=text, purges=listed.purges)
+    def _reconcile(self, group: FileGroup) -> Outcome:
+        for side in "local", "hub":
+            for path in group.paths:
+                if problem := self._plan.sides[side].loaded(path).problem:
+                    raise _MustWait(problem, side)
+        local, hub = self._texts("local", group), self._texts("hub", group)
+        base = self._base(group, local, hub)
+        local_ids, hub_ids = _ids(local), _ids(hub)
 
-    def _reconcile(self, unit: Unit, there: dict[str, FileState], here: dict[str, FileState]) -> Outcome | None:
-        hub, local = ({path: file.text for path, file in files.items()} for files in (there, here))
-        marks = {path: set(self._marks.get(key_of(path), ())) for path in unit.paths}
-        new_purges = {nonce for path in unit.paths for nonce in set(there[path].purges) - marks[path]}
-        base, is_whole = self._base(unit, [*hub.values(), *local.values()])
-        erased = any(row.erased for row in unit.agreed.values())
-        keep: Keep = "theirs" if new_purges else "ours" if erased else "both"
-        result = combine(unit, base, local, hub)
-        if result.conflicts:
-            result = combine(unit, base, local, hub, keep=keep)
+        hub_marks = {mark for path in group.paths for mark in self._plan.marks_on_hub(path)}
+        subjects = [*group.paths, *(f"^{each}" for each in local_ids | hub_ids)] if self._marks else []
+        local_marks = set(marks_of(subjects, self._marks))
+        is_purged_here = any(each.redacted for each in group.bases.values())
+        # Once the hub has the text that a purge left, a mark that it lacks says nothing more about that text.
+        missed_marks = local_marks - hub_marks if is_purged_here or group.is_unrelated else set()
+        purge_on_hub = purging.Purge(hub_marks - local_marks, hub)
+        purge_here = purging.Purge(missed_marks, local)
 
-        # With no common ancestor, what one side has purged looks like something that the other has added.
-        unrelated = not is_whole or (not unit.agreed and (self.first or any(p in self.waiting for p in unit.paths)))
-        hub_missed_purge = any(marks[path] - set(there[path].purges) for path in unit.paths)
-        if unrelated and hub_missed_purge and result.texts != local and not self.release:
-            return None
-        held = (unrelated and bool(new_purges)) or any(row.held for row in unit.agreed.values())
-        return Outcome(unit, there, here, result, new_purges, held and result.texts != hub and not self.release)
+        found = self._records(self._ids_to_look_up(group))
+        fates = _fates(found, local, hub, is_restored=group.is_restored)
+        cut_here, cut_on_hub = purge_here.cut_ids(), purge_on_hub.cut_ids()
+        merged = _merge(group, base, local, hub, fates, cut_here - cut_on_hub, cut_on_hub - cut_here)
 
-    def _base(self, unit: Unit, current: list[str | None]) -> tuple[Texts, bool]:
-        """The agreed texts, and whether all could be had. One that a purge erased here may still be on the hub."""
-        base: dict[str, str | None] = {
-            path: default_rules(names.folder_of(path) if path != names.RULES else "")
-            for path in unit.paths
-            if names.is_rules(path)
-        }
-        base |= {path: self.state.text(path) for path, row in unit.agreed.items() if row.sha or path in base}
-        erased = {path: row.sha for path, row in unit.agreed.items() if row.erased and row.sha}
-        found = {sha_of(text): text for text in current} if erased else {}
-        if missing := sorted(set(erased.values()) - found.keys()):
-            past = self.hub.side.past(PastWanted(unit.paths, unit.hub_number or 0, missing))
-            found |= {sha_of(text): text for text in past.texts}
-        return base | {path: found.get(sha) for path, sha in erased.items()}, found.keys() >= set(erased.values())
+        known_base = None if group.is_unrelated else base
+        if not self._release and purge_here.collides(known_base, hub, merged.texts):
+            raise _MustWait("purged_here", "hub")
+        result_ids = _ids(merged.texts)
+        if not self._release and self._has_left_grant((result_ids & _ids(base)) - hub_ids, found["hub"], hub_marks):
+            raise _MustWait("left_grant", "hub")
 
-    def _additions(self, unit: Unit) -> set[str]:
-        """History tells an entry that was forgotten, with another added in its place, from one that was corrected."""
-        sides = (self.hub, unit.hub_number), (self.local, unit.local_number)
-        pasts = [survey.side.past(PastWanted(unit.paths, since, [])) for survey, since in sides if since is not None]
-        return {content for past in pasts for content in past.additions}
+        was_held = any(each.held for each in group.bases.values())
+        must_hold = was_held or purge_on_hub.collides(known_base, local, merged.texts)
+        # A conflict's second wording may have an id that an earlier conflict left a record of.
+        made = self._records(result_ids - local_ids - hub_ids)
+        records = winners(record for side in (found, made) for records in side.values() for record in records)
+        return replace(
+            merged,
+            records=[_revived(each) if _is_overruled(each, merged.texts) else each for each in records.values()],
+            new_marks=purge_on_hub.marks,
+            with_bom={path for path in group.paths for side in self._plan.sides.values() if side.loaded(path).has_bom},
+            is_held=must_hold and merged.texts != hub and not self._release,
+        )
+
+    def _texts(self, side: Where, group: FileGroup) -> Texts:
+        return {path: self._plan.sides[side].loaded(path).text for path in group.paths}
+
+    def _base(self, group: FileGroup, local: Texts, hub: Texts) -> Texts:
+        """Rules that both sides have made by themselves started as the default ones."""
+        base = {path: self._plan.base_text(path) for path in group.paths}
+        for path in group.paths:
+            if names.is_rules(path) and base[path] is None and local[path] is not None and hub[path] is not None:
+                base[path] = default_rules("" if path == names.RULES else names.folder_of(path))
+        return base
+
+    def _ids_to_look_up(self, group: FileGroup) -> set[str]:
+        """A record decides only the fate of an entry that one side has and the other lacks."""
+        local, hub = self._texts("local", group), self._texts("hub", group)
+        if local == hub:
+            return set()
+        if not any(local.values()) and not group.bases and not self._plan.local.records(_ids(hub)):
+            return set()  # This spares a new replica from asking about every entry there is.
+        return _ids(local) ^ _ids(hub)
+
+    def _records(self, entry_ids: Iterable[str]) -> dict[Where, list[Record]]:
+        return {side: snapshot.records(entry_ids) for side, snapshot in self._plan.sides.items()}
+
+    def _has_left_grant(self, kept_ids: set[str], hub_records: list[Record], hub_marks: set[Mark]) -> bool:
+        """Tell whether the hub lacks an entry that was changed here, without having removed it.
+
+        It has then gone to a folder that the token cannot see, and the change cannot follow it.
+        """
+        removed = {record.entry_id for record in hub_records if record.state != "live"}
+        return bool(self._plan.hub.changes.spaces and kept_ids - removed and not hub_marks)
 
 
-def _problems(unit: Unit, files: Mapping[str, FileState], survey: Survey, side: Where) -> list[Waiting]:
-    for path in unit.paths:
-        file, listed = files[path], survey.files.get(path)
-        if file.problem:
-            return [Waiting(each, file.problem, side) for each in unit.paths]
-        if listed and listed.sha and not file.sha:  # Perhaps renamed: the next listing will say.
-            return [Waiting(each, "stale", side) for each in unit.paths]
-    return []
+class _MustWait(Exception):
+    def __init__(self, reason: Reason, side: Where) -> None:
+        self.reason, self.side = reason, side
 
 
-def _without(units: Iterable[Unit], left: Iterable[Waiting]) -> list[Unit]:
-    paths = {each.path for each in left}
-    return [unit for unit in units if unit.paths[0] not in paths]
+def _ids(texts: Texts) -> set[str]:
+    return {entry.id for text in texts.values() for entry in entries_of(text)}
+
+
+def _fates(records: dict[Where, list[Record]], local: Texts, hub: Texts, *, is_restored: bool) -> dict[str, State]:
+    """Return what the records say of each entry that either side has removed."""
+    both = [*records["local"], *records["hub"]]
+    if not both:
+        return {}
+    removed = {record.entry_id for record in both if record.state != "live"}
+    fates = {each: state for texts in (local, hub) for each, state in states(both, texts).items() if each in removed}
+    return {each: state for each, state in fates.items() if state == "purged" or not is_restored}
+
+
+def _is_overruled(record: Record, texts: Texts) -> bool:
+    """Tell whether the merge has kept an entry that a record calls forgotten, as it does one that was corrected."""
+    return record.state == "forgotten" and bool(states([record], texts))
+
+
+def _revived(record: Record) -> Record:
+    return replace(record, counter=record.counter + 1, state="live")
+
+
+def _merge(
+    group: FileGroup,
+    base: Texts,
+    local: Texts,
+    hub: Texts,
+    fates: Mapping[str, State],
+    cut_here: set[str],
+    cut_on_hub: set[str],
+) -> Outcome:
+    """Merge the files under the names that they end up with."""
+    families = _families(group)
+    versions = {"base": base, "local": local, "hub": hub}
+    joined = {
+        side: {target: _joined(texts, members[side], target) for target, members in families.items()}
+        for side, texts in versions.items()
+    }
+    merged = merge_files(
+        joined["base"],
+        joined["local"],
+        joined["hub"],
+        removed={each for each, state in fates.items() if state == "forgotten"},
+        purged={each for each, state in fates.items() if state == "purged"},
+        live={each for each, state in fates.items() if state == "live"},
+        redacted={**dict.fromkeys(cut_here, "ours"), **dict.fromkeys(cut_on_hub, "theirs")},
+        mark=True,
+    )
+    texts = {path: merged.texts.get(path) for path in group.paths}
+    moves: dict[Where, dict[str, str]] = {"hub": {}, "local": {}}
+    for target, members in families.items():
+        for side in moves if texts[target] is not None else ():
+            moves[side] |= {
+                path: target for path in members[side] if path != target and versions[side][path] is not None
+            }
+    conflicts = {conflict.path for conflict in merged.conflicts if conflict.kind != "field"}
+    return Outcome(group, {"local": local, "hub": hub}, texts, moves, conflicts, [])
+
+
+def _families(group: FileGroup) -> dict[str, dict[str, list[str]]]:
+    """Return, for each path of the result, the files of the base and of each side that it is made from.
+
+    Of two new names for one file, the hub's is taken.
+    """
+    links = [(("base", path), (side, place)) for side, places in group.places.items() for path, place in places.items()]
+    nodes = [(side, path) for path in group.paths for side in ("base", "hub", "local")]
+    families: defaultdict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for family in connected(nodes, links):
+        sources = sorted(path for side, path in family if side == "base" and path in group.bases)
+        moved = [places[path] for places in group.places.values() for path in sources if places[path] != path]
+        for side, path in family:
+            families[moved[0] if moved else family[0][1]][side].append(path)
+    return families
+
+
+def _joined(texts: Texts, paths: Iterable[str], target: str) -> str | None:
+    """Return several files as one, as this side would have merged them."""
+    files = [StoredFile(path, text) for path in sorted(paths) if (text := texts.get(path)) is not None]
+    if len(files) > 1:
+        return merged_text(files, target)
+    return files[0].text if files else None

@@ -18,11 +18,17 @@ _REASONS = {
     "bad_name": "not a name that a memory file can have {where}",
     "clash": "the disk {where} cannot tell the name from another that it has. Rename one of them",
     "unreadable": "cannot be read {where}",
-    "too_large": "past the size limit {where}",
+    "too_large": "too large {where}: a topic may grow to 1 MB, and no file is read past 16 MB. Split it",
+    "too_large_to_send": "refused for its size by a proxy in front of the hub. Raise that limit, or split the file",
+    "being_saved": "a program is saving it {where}, so it is left for the next round",
+    "left_grant": (
+        "an entry that was changed here has been moved out of the token's spaces on the hub. Forget the entry here, "
+        f"or send it as a new one with {_RELEASE}"
+    ),
     "stale": "was being changed {where}, and is left for the next round",
     "purged_on_hub": (
-        "text was purged from it on the hub, and this copy has entries that the hub lacks. Purge what must not "
-        f"return, then run {_RELEASE}"
+        "text was purged from it on the hub, and what was written here may hold that text. Look, purge what must "
+        f"not return, and run {_RELEASE}"
     ),
     "purged_here": f"the hub's copy may hold text that was purged. Purge it on the hub too, then run {_RELEASE}",
 }
@@ -31,7 +37,7 @@ _REASONS = {
 def round_lines(result: SyncRound) -> list[str]:
     lines = []
     if result.hub_replaced:
-        lines.append("The hub's history was replaced or rolled back, so this round deletes nothing.")
+        lines.append("The hub's history was replaced or rolled back, so this round compared every file.")
     moves = (
         (result.received, "Received {}", "Would receive {}"),
         (result.sent, "Sent {}", "Would send {}"),

@@ -1,49 +1,63 @@
-"""One round: list both sides' changes, merge, write here, write on the hub, and repeat until nothing is left.
+"""One round: list both sides, merge, write here, write on the hub, and repeat until nothing is left.
 
-What will be agreed is staged before each write, so a kill or a lost reply leaves no doubt about the common ancestor.
+Each repetition is a pass. The new bases are staged before each write, so a kill or a lost reply leaves no doubt about
+which version the two sides share.
 """
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 from memfabric.errors import Conflict, Stale
+from memfabric.markdown import names
+from memfabric.purge.marks import Mark, Marks, key_of
 from memfabric.search.results import Progress
-from memfabric.sync.plan import Survey, Unit, deletions, plan
-from memfabric.sync.protocol import Hub, HubReplaced, SyncFailed, Transport
+from memfabric.store.changes import OUTSIDE
+from memfabric.store.records import Record
+from memfabric.sync.messages import Changes, ChangesWanted, Purges, Write, WriteId, Written
+from memfabric.sync.plan import FileGroup, Plan, is_stock_rules
+from memfabric.sync.protocol import BadReply, Hub, HubReplaced, NoAnswer, RequestTooLarge, Transport
 from memfabric.sync.reconcile import Outcome, Reconciler
-from memfabric.sync.results import PurgeMark, SyncRound, Ticket, Waiting, Where, Write
-from memfabric.sync.side import Side, local_changes
-from memfabric.sync.state import SyncState, key_of
+from memfabric.sync.results import Reason, SyncRound, Waiting, Where
+from memfabric.sync.side import Side
+from memfabric.sync.snapshot import Snapshot
+from memfabric.sync.state import Base, SyncState
 from memfabric.view.view import View
 
 _MOST_PASSES = 5
 _FREE_DELETIONS = 10
 _WRITE_BYTES = 2 << 20
+_SMALL_WRITE_CHARACTERS = 500_000  # No proxy's limit is expected below this.
+_RECORDS_PER_WRITE = 2000
 
 
 @dataclass(frozen=True)
 class Options:
     dry_run: bool = False
     allow_deletions: bool = False
-    release: bool = False  # Sync the files that wait for the owner because of a purge.
+    restore_deleted: bool = False
+    release: bool = False  # Sync the files that wait for the owner.
     progress: Progress | None = None
     files_per_write: int = 200  # Other writers wait for each write.
+    retry: bool = True  # Try again the files that were refused, though nothing has changed.
+    is_joining: bool = False  # The owner has named the hub, so it need not be the one that was synced with before.
 
 
 class Round:
-    def __init__(self, view: View, state: SyncState, transport: Transport, options: Options) -> None:
-        self._state, self._options = state, options
+    def __init__(self, view: View, state: SyncState, marks: Marks, transport: Transport, options: Options) -> None:
+        self._state, self._marks, self._options = state, marks, options
         self._hub, self._local = Hub(transport, state.position("seen")), Side(view)
         self._batch = f"sync-{os.urandom(6).hex()}"
-        self._waiting = state.waiting()
+        self._waiting: dict[str, Waiting] = {}
         self._changed: defaultdict[Where, set[str]] = defaultdict(set)
         self._deleted: defaultdict[Where, set[str]] = defaultdict(set)
         self._conflicts: set[str] = set()
-        self._spaces: tuple[str, ...] = ()
-        self._numbers: dict[Where, int] = {}  # The latest change known on each side.
-        self._purges = 0
+        self._listed: dict[Where, int] = {}  # The change at which each side was listed in this pass.
+        self._latest: dict[Where, int] = {}  # The same, or the latest write of this pass.
+        self._records: dict[Where, set[Record]] = defaultdict(set)  # Those that each side is known to have been given.
+        self.grant: Changes | None = None  # The hub's latest listing, which says what the token may do.
 
     def run(self, url: str) -> SyncRound:
         first, replaced = self._state.position("hub") is None, False
@@ -52,10 +66,12 @@ class Round:
                 if self._pass():
                     break
             except HubReplaced:
-                self._start_over()
+                self._start_over(url)
                 first = replaced = True
-            except Stale:  # A purge was made here, so the texts at hand must be read again.
-                self._waiting = self._state.waiting()
+            except Stale:  # The texts at hand are from before a purge or an edit, and must be read again.
+                continue
+        else:
+            self._note_unfinished()
         result = SyncRound(
             url,
             received=tuple(sorted(self._changed["local"])),
@@ -67,159 +83,276 @@ class Round:
             first=first,
             hub_replaced=replaced,
             dry_run=self._options.dry_run,
-            spaces=self._spaces,
+            spaces=self.grant.spaces if self.grant else (),
         )
         return replace(result, batch=self._batch) if result.moved and not result.dry_run else result
 
-    def _start_over(self) -> None:
-        if self._options.dry_run:
-            self._state = SyncState(None)
-        self._state.start_over()
-        self._hub.seen, self._waiting = None, {}
-
     def _pass(self) -> bool:
-        """Returns whether the round is over. After a write it is not: the cursors have yet to pass it."""
+        """Return whether the round is over. After a write it is not, as the positions have yet to pass that write."""
         state, options = self._state, self._options
         if staged := state.staged():
-            side, ticket = staged
-            state.unstage(side, (self._hub if side == "hub" else self._local).receipt(ticket), self._hub.seen)
-        self._purges = state.purges()
-        cursors = state.position("hub"), state.position("local")
-        # A name that a purge has erased here can be found only in a list of all the hub's.
-        changes = self._hub.changes(
-            replace(cursors[0], scope="") if cursors[0] and state.has_nameless() else cursors[0]
-        )
-        hub, local = Survey(self._hub, changes), Survey(self._local, local_changes(self._local, state))
-        self._numbers = {"hub": hub.position.number, "local": local.position.number}
-        first, self._spaces = cursors[0] is None, changes.spaces
-        units = plan(hub, local, state, self._waiting, first=first, retry_all=options.release)
-        if not (options.allow_deletions or options.dry_run):
-            self._check_deletions(units, hub, local)
+            side, write = staged
+            state.unstage(side, self._side(side).receipt(write), self._hub.seen)
+        state.begin_pass()
+        self._waiting, marks = state.waiting(), self._marks.by_key()
+        hub, local = self._list_both()
+        plan = Plan(hub, local, state, marks, retry=options.retry)
+        if options.restore_deleted:
+            plan.restore_deleted()
+        elif not (options.allow_deletions or options.dry_run):
+            _check_deletions(plan)
 
-        reconciler = Reconciler(hub, local, state, dict(self._waiting), first, options.release)
-        done = 0
-        for chunk, hub_authors, local_authors in self._chunks(units, hub, local):
-            outcomes, left = reconciler.outcomes(chunk)
-            for unit in chunk:
-                for path in unit.paths:
-                    self._waiting.pop(path, None)
-            self._waiting |= {each.path: each for each in left}
-            self._send(self._receive(outcomes, hub, local, hub_authors), local, local_authors)
+        groups, reconciler, done = plan.groups(), Reconciler(plan, marks, release=options.release), 0
+        self._waiting = {path: each for path, each in self._waiting.items() if path in plan.left_waiting}
+        for chunk, authors in self._chunks(groups, plan):
+            outcomes, waiting = reconciler.reconcile(chunk)
+            self._waiting |= {each.path: each for each in waiting}
+            self._send(self._receive(outcomes, authors["hub"]), authors["local"])
             done += len(chunk)
             if options.progress:
-                options.progress(done, len(units))
+                options.progress(done, len(groups))
         if options.dry_run:
             return True
         if any(each.reason == "stale" for each in self._waiting.values()):
             return False
-        if units or cursors != (hub.position, local.position) or state.has_nameless():
-            state.finish(hub.position, local.position, self._waiting.values(), purges=self._purges)
-        if changes.is_owner:
-            send_purges(self._hub, state)
-        return self._numbers == {"hub": hub.position.number, "local": local.position.number}
+        self._exchange_records(hub, local.changes)
+        if hub.changes.is_owner:
+            send_purges(self._hub, self._marks, self._waiting, local.changes.records)
+        positions = hub.changes.position, local.changes.position
+        if groups or positions != (state.position("hub"), state.position("local")) or state.has_nameless():
+            state.finish(*positions, self._waiting.values(), self._hub.seen)
+        return self._latest == self._listed
 
-    def _check_deletions(self, units: list[Unit], hub: Survey, local: Survey) -> None:
-        here, there = deletions(units, hub, local)
-        count = max(here, there)
-        if count > _FREE_DELETIONS and count * 2 > (total := self._state.count_files()):
-            raise Conflict(
-                f"Sync has stopped, as it would delete {count} of {total} files here, which are gone from the hub. If "
-                "that is meant, run `memfabric sync --allow-deletions`. To put them back there, run `memfabric sync "
-                "--stop` and join again."
-                if here > there
-                else f"Sync has stopped, as it would delete {count} of {total} files on the hub, which are "
-                "gone from here. "
-                "If that is meant, run `memfabric sync --allow-deletions`. To get them back, run `memfabric sync "
-                "--stop` and join again."
-            )
+    def _side(self, side: Where) -> Side | Hub:
+        return self._hub if side == "hub" else self._local
 
-    def _chunks(self, units: list[Unit], hub: Survey, local: Survey) -> Iterator[tuple[list[Unit], str, str]]:
-        """Units by whose work they carry, as many at a time as make one write."""
+    def _list_both(self) -> tuple[Snapshot, Snapshot]:
+        since = self._state.position("hub")
+        if since and self._state.has_nameless():  # A name that a purge erased here is found only in a complete list.
+            since = replace(since, scope="")
+        in_grant = [path for path, each in self._waiting.items() if (each.reason, each.side) != ("hidden", "hub")]
+        hub = self.grant = self._hub.changes(ChangesWanted(since, in_grant))
+        also = sorted({*self._waiting, *(file.path for file in hub.files)})
+        local = self._local.changes(ChangesWanted(self._state.position("local"), also))
+        self._listed = {"hub": hub.position.number, "local": local.position.number}
+        self._latest = dict(self._listed)
+        self._records["hub"].update(hub.records)
+        self._records["local"].update(local.records)
+        return Snapshot(self._hub, hub), Snapshot(self._local, local)
+
+    def _chunks(self, groups: list[FileGroup], plan: Plan) -> Iterator[tuple[list[FileGroup], dict[Where, str]]]:
+        """Yield groups by whose work they carry, as many at a time as make one write."""
         by_authors = defaultdict(list)
-        for unit in units:
-            by_authors[hub.authors(unit.paths, unit.hub_number), local.authors(unit.paths, unit.local_number)].append(
-                unit
-            )
-        for authors, group in by_authors.items():
-            chunk: list[Unit] = []
+        for group in groups:
+            on_hub = plan.hub.authors(group.paths, min((b.hub_number for b in group.bases.values()), default=None))
+            here = plan.local.authors(group.paths, min((b.local_number for b in group.bases.values()), default=None))
+            by_authors[on_hub, here].append(group)
+        for (on_hub, here), same_authors in by_authors.items():
+            chunk: list[FileGroup] = []
             size = 0
-            for unit in group:
-                weight = sum(max(side.files[p].size, 0) for side in (hub, local) for p in unit.paths if p in side.files)
+            for group in same_authors:
+                files = (side.files.get(path) for side in plan.sides.values() for path in group.paths)
+                weight = sum(max(file.size, 0) for file in files if file)
                 if chunk and (size + weight > _WRITE_BYTES or len(chunk) >= self._options.files_per_write):
-                    yield chunk, *authors
+                    yield chunk, {"hub": on_hub, "local": here}
                     chunk, size = [], 0
-                chunk.append(unit)
+                chunk.append(group)
                 size += weight
-            yield chunk, *authors
+            yield chunk, {"hub": on_hub, "local": here}
 
-    def _receive(self, outcomes: list[Outcome], hub: Survey, local: Survey, authors: str) -> list[Outcome]:
-        """Write the results here. Returns those that may go on to the hub."""
-        numbers = hub.position.number, local.position.number
+    # Writing
+
+    def _receive(self, outcomes: list[Outcome], authors: str) -> list[Outcome]:
+        """Write the results here, and return those that may go on to the hub."""
         # What has never been here has no past to erase afterwards, which spares a new replica the work.
-        self._follow_purges([o for o in outcomes if not o.unit.agreed and not any(f.sha for f in o.local.values())])
-        in_place = [outcome for outcome in outcomes if not outcome.puts("local")]
-        written = self._write("local", [o for o in outcomes if o.puts("local")], authors, numbers)
-        self._conflicts.update(path for each in in_place + written for path in each.result.conflicts)
-        rows = [row for o in in_place if o.changes_agreement() for row in o.agreed_once_written("local", *numbers)]
-        if rows and not self._options.dry_run:
-            self._state.agree(rows, self._hub.seen, purges=self._purges)
-        self._follow_purges(in_place + written)
-        for outcome in in_place + written:
-            if outcome.held:
-                self._waiting |= {path: Waiting(path, "purged_on_hub", "local") for path in outcome.unit.paths}
-        return [outcome for outcome in in_place + written if not outcome.held]
+        self._follow_purges(
+            [each for each in outcomes if not any(each.before["local"].values()) and not each.group.bases]
+        )
+        in_place = [outcome for outcome in outcomes if not outcome.changed("local")]
+        written = self._write("local", [outcome for outcome in outcomes if outcome.changed("local")], authors)
+        bases = [base for outcome in in_place for base in self._new_bases(outcome)]
+        if bases and not self._options.dry_run:
+            self._state.put(bases, self._hub.seen)
+        received = in_place + written
+        self._store_records("local", (record for outcome in in_place for record in outcome.records))
+        self._follow_purges(received)
+        for outcome in received:
+            self._conflicts |= outcome.conflicts
+            if outcome.is_held:
+                self._wait(outcome, "purged_on_hub", "local")
+        return [outcome for outcome in received if not outcome.is_held]
 
-    def _send(self, outcomes: list[Outcome], local: Survey, authors: str) -> None:
-        numbers = 0, local.position.number
-        purged = [outcome for outcome in outcomes if outcome.purged_here and not self._options.dry_run]
+    def _new_bases(self, outcome: Outcome) -> list[Base]:
+        """Return a group's bases once this side has the result, unless they are the stored ones."""
+        bases = outcome.bases_after("local", self._listed["hub"], self._listed["local"])
+        stored = self._state.bases(outcome.group.paths)
+        is_same = all(base == stored.get(base.path, Base(base.path, None)) for base in bases)
+        return [] if is_same and not outcome.is_purged_here else bases
+
+    def _send(self, outcomes: list[Outcome], authors: str) -> None:
+        purged = [outcome for outcome in outcomes if outcome.is_purged_here and not self._options.dry_run]
         for outcome in purged:  # The hub may have renamed the file, and then the new name has the past.
-            keys = set(map(key_of, outcome.unit.paths))
-            nonces = {mark.nonce for mark in self._state.unsent_marks() if mark.key in keys}
-            self._state.put_marks((PurgeMark(key, nonce) for key in keys for nonce in nonces), unsent=True)
-        self._write("hub", [outcome for outcome in outcomes if outcome.puts("hub")], authors, numbers)
+            self._marks.put(_on_all_paths(outcome, self._marks.unsent()), unsent=True)
+        self._write("hub", [outcome for outcome in outcomes if outcome.changed("hub")], authors)
         if purged:
-            self._state.forget_deleted(path for outcome in purged for path in outcome.unit.paths)
+            self._state.forget_deleted(path for outcome in purged for path in outcome.group.paths)
 
-    def _write(self, side: Where, outcomes: list[Outcome], authors: str, numbers: tuple[int, int]) -> list[Outcome]:
-        """Make one change on one side, leaving out the units that it refuses. Returns the others."""
+    def _write(self, side: Where, outcomes: list[Outcome], authors: str) -> list[Outcome]:
+        """Make one change on one side, leaving out the groups that it refuses. Return the others."""
         while outcomes and not self._options.dry_run:
-            ticket = Ticket(self._batch, self._numbers[side])
-            rows = [row for outcome in outcomes for row in outcome.agreed_once_written(side, *numbers)]
-            self._state.stage(rows, side, ticket, self._hub.seen, purges=self._purges)
-            write = Write(ticket, authors, [put for outcome in outcomes for put in outcome.puts(side)])
-            written = (self._hub if side == "hub" else self._local).write(write)
-            self._state.unstage(side, written.number, self._hub.seen)
+            try:
+                written = self._try_write(side, outcomes, authors)
+            except RequestTooLarge:
+                if len(outcomes) == 1:
+                    self._wait(outcomes[0], "too_large_to_send", side)
+                    return []
+                half = len(outcomes) // 2
+                return self._write(side, outcomes[:half], authors) + self._write(side, outcomes[half:], authors)
             if written.number is not None:
-                self._numbers[side] = written.number
                 break
             others = []
             for outcome in outcomes:
-                if reasons := [written.refused[path] for path in outcome.unit.paths if path in written.refused]:
-                    self._waiting |= {path: Waiting(path, reasons[0], side) for path in outcome.unit.paths}
+                if reasons := [written.refused[path] for path in outcome.group.paths if path in written.refused]:
+                    self._wait(outcome, reasons[0], side)
                 else:
                     others.append(outcome)
             if len(others) == len(outcomes):
-                raise SyncFailed(
-                    "The hub's reply is not one that this release understands. Check the address, and upgrade the "
-                    "older side."
-                )
+                raise BadReply
             outcomes = others
-        for put in (put for outcome in outcomes for put in outcome.changed(side)):
-            (self._deleted if put.text is None else self._changed)[side].add(put.path)
+        for outcome in outcomes:
+            for path in outcome.changed(side):
+                (self._deleted if outcome.texts[path] is None else self._changed)[side].add(path)
         return outcomes
 
+    def _try_write(self, side: Where, outcomes: list[Outcome], authors: str) -> Written:
+        write_id = WriteId(self._batch, self._latest[side])
+        puts = [put for outcome in outcomes for put in outcome.puts(side)]
+        records = [record for outcome in outcomes for record in outcome.records]
+        bases = [
+            base for each in outcomes for base in each.bases_after(side, self._listed["hub"], self._listed["local"])
+        ]
+        # No purge on this side may come between the check that staging makes and the write here.
+        with self._local.locked() if side == "local" else nullcontext():
+            self._state.stage(bases, side, write_id, self._hub.seen)
+            try:
+                written = self._side(side).write(Write(write_id, self._listed[side], authors, puts, records))
+            except (RequestTooLarge, NoAnswer) as error:
+                # Some proxies refuse a large request by hanging up. Then the hub still answers a small one.
+                if isinstance(error, NoAnswer) and sum(len(put.text or "") for put in puts) < _SMALL_WRITE_CHARACTERS:
+                    raise
+                written = Written(self._hub.receipt(write_id), {})
+                if written.number is None:
+                    self._state.unstage(side, None, self._hub.seen)
+                    raise RequestTooLarge from error
+            self._state.unstage(side, written.number, self._hub.seen)
+        if written.number is not None:
+            self._latest[side] = written.number
+            self._records[side].update(records)
+        return written
+
+    def _wait(self, outcome: Outcome, reason: Reason, side: Where) -> None:
+        self._waiting |= {path: Waiting(path, reason, side) for path in outcome.group.paths}
+
+    # Records and purges
+
+    def _exchange_records(self, hub: Snapshot, local: Changes) -> None:
+        """Pass on the records that went with no file, as of an entry that was saved and forgotten between rounds."""
+        self._store_records("local", hub.changes.records)
+        if purged := [record for record in hub.changes.records if record.state == "purged"]:
+            self._local.erase(Purges([], purged))
+        if local.records and not hub.changes.read_only:
+            # Following a purge has dropped the records whose ids were made from purged text.
+            remaining = set(self._local.records([record.entry_id for record in local.records]))
+            self._store_records(
+                "hub", (each for each in local.records if each in remaining and hub.spaces.level(each.folder))
+            )
+
+    def _store_records(self, side: Where, records: Iterable[Record]) -> None:
+        news = [] if self._options.dry_run else [each for each in records if each not in self._records[side]]
+        for start in range(0, len(news), _RECORDS_PER_WRITE):
+            some = news[start : start + _RECORDS_PER_WRITE]
+            write = Write(WriteId(self._batch, self._latest[side]), self._listed[side], "", [], some)
+            if (number := self._side(side).write(write).number) is None:
+                raise Stale("A purge was made during the round.")
+            self._latest[side] = number
+            self._records[side].update(some)
+
     def _follow_purges(self, outcomes: list[Outcome]) -> None:
-        purged = [outcome for outcome in outcomes if outcome.new_purges]
-        if purged and not self._options.dry_run:
-            self._state.forget_deleted(path for outcome in purged for path in outcome.unit.paths)
-            self._local.erase([PurgeMark(key_of(p), n) for o in purged for p in o.unit.paths for n in o.new_purges])
-            for outcome in purged:
-                outcome.new_purges = set()
+        """Erase from this side's history what the hub has purged from these files."""
+        marks = [mark for each in outcomes for mark in (*each.new_marks, *_on_all_paths(each, each.new_marks))]
+        records = [record for outcome in outcomes for record in outcome.records if record.state == "purged"]
+        if (marks or records) and not self._options.dry_run:
+            self._state.forget_deleted(path for outcome in outcomes for path in outcome.group.paths)
+            self._local.erase(Purges(marks, records))
+            for outcome in outcomes:
+                outcome.new_marks = set()
+
+    # Another hub
+
+    def _start_over(self, url: str) -> None:
+        """Make the next pass a first one, provided that the hub is still this memory's."""
+        self._hub.seen, known = None, self._state.position("hub")
+        listing = self._hub.changes(ChangesWanted(None))
+        is_snapshot = known is not None and known.origin == listing.position.origin
+        if not (self._options.is_joining or is_snapshot) and self._state.count_files():
+            bases = self._state.bases(file.path for file in listing.files if not names.is_rules(file.path))
+            if not any(file.sha and file.path in bases and file.sha == bases[file.path].sha for file in listing.files):
+                raise Conflict(
+                    f"The memory at {url} is not the one that this one synced with: it has another history, and none "
+                    f"of the same files. Nothing was sent. If it is the right one, run `memfabric sync {url}`."
+                )
+        if self._options.dry_run:
+            self._state = SyncState(None)
+        else:
+            self._marks.put(self._marks.all(), unsent=True)
+        self._state.start_over()
+        self._records.clear()
+
+    def _note_unfinished(self) -> None:
+        """Report what is left when every pass was overtaken by a change."""
+        for path in unsent_paths(self._local, self._state):
+            self._waiting.setdefault(path, Waiting(path, "stale", "local"))
 
 
-def send_purges(hub: Hub, state: SyncState) -> None:
-    """Have the hub erase the past of files that were purged here, once it has got their new text."""
-    blocked = set(map(key_of, state.waiting()))
-    if marks := [mark for mark in state.unsent_marks() if mark.key not in blocked]:
-        hub.erase(marks)
-        state.put_marks(marks)
+def unsent_paths(local: Side, state: SyncState) -> list[str]:
+    """Return the files that have changed here since the last round."""
+    files = local.changes(ChangesWanted(state.position("local"))).files
+    bases = state.bases(file.path for file in files)
+    return [
+        file.path
+        for file in files
+        if (file.sha != bases[file.path].sha if file.path in bases else file.sha and not is_stock_rules(file))
+    ]
+
+
+def send_purges(hub: Hub, marks: Marks, waiting: Iterable[str], records: Iterable[Record]) -> None:
+    """Have the hub erase the history of what was purged here, as far as it has got the files' new text."""
+    unsent, waiting_keys = marks.unsent(), set(map(key_of, waiting))
+    unfinished = {mark.nonce for mark in unsent if mark.key in waiting_keys}
+    ready = [mark for mark in unsent if mark.nonce not in unfinished]
+    purged = [record for record in records if record.state == "purged"]
+    if ready or purged:
+        hub.erase(Purges(ready, purged))
+        marks.put(ready)
+
+
+def _on_all_paths(outcome: Outcome, marks: Iterable[Mark]) -> list[Mark]:
+    """Extend the marks of any file in a group to all its files, as the text may have been in each."""
+    keys = set(map(key_of, outcome.group.paths))
+    return [Mark(key, nonce) for nonce in {mark.nonce for mark in marks if mark.key in keys} for key in keys]
+
+
+def _check_deletions(plan: Plan) -> None:
+    """Stop a round that looks more like a missing folder than like anybody's wish."""
+    for side, snapshot in plan.sides.items():
+        if not (deleted := plan.deleted_on(side)):
+            continue
+        count, total = len(deleted), plan.count_files()
+        goal, source = ("here", "the hub") if side == "hub" else ("on the hub", "here")
+        is_all_by_hand = count >= total and all(snapshot.authors([path], None) in (OUTSIDE, "") for path in deleted)
+        if is_all_by_hand or (count > _FREE_DELETIONS and count * 2 > total):
+            raise Conflict(
+                f"Sync has stopped, as it would delete {count} of {total} files {goal}, which are gone from {source}. "
+                "If that is meant, run `memfabric sync --allow-deletions`. To get them back, run "
+                "`memfabric sync --restore-deleted`."
+            )

@@ -1,16 +1,22 @@
-"""`Memory.sync`: a replica's rounds and status, and a hub's answers. What only a round needs is imported by then."""
+"""`Memory.sync`: joining a hub, making rounds, and saying how things stand.
+
+Every listing comes here, so what only a round needs is imported when one is made.
+"""
 
 from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 from memfabric.errors import Conflict, Invalid, MemFabricError, StorageError
+from memfabric.markdown import names
 from memfabric.search.results import Progress
-from memfabric.sync.link import Link, LinkFiles, Note
+from memfabric.store.spaces import Level, Spaces
+from memfabric.sync.link import FOLDER_MARKER, Link, LinkFiles, disk_failure
 from memfabric.sync.results import HubPurge, SyncRound, SyncStatus, Waiting
 from memfabric.view.view import View
 
@@ -19,37 +25,41 @@ if TYPE_CHECKING:
     from memfabric.sync.round import Options
 
 _CUT_OFF_SECONDS = 86400
-_TIMEOUT_SECONDS = 120
+_LOCK_SECONDS = 120
 
 
 def _over_http(link: Link) -> AbstractContextManager[Transport]:
-    from memfabric.sync import http
+    from memfabric.sync.protocol import over_http
 
-    return http.connected(link)
+    return over_http(link)
 
 
 class Sync:
     def __init__(self, view: View) -> None:
-        self._view, self._files = view, LinkFiles(view.data_dir)
+        self._view, self.files = view, LinkFiles(view.data_dir, view.store.folder.root)
+        # A replica syncs all that it holds, also from a process whose client is given a part.
+        self.whole_view = replace(view, spaces=Spaces(), grants=())
         self.connect: Callable[[Link], AbstractContextManager[Transport]] = _over_http
 
     @property
     def url(self) -> str | None:
         """The hub's address, if this memory is a replica."""
-        link = self._files.load()
+        link = self.files.load()
         return link.url if link else None
 
-    def check_hub(self, url: str) -> None:
-        """Refuse any hub but the one that this memory has already, if it has one."""
+    # Joining and parting
+
+    def check_hub(self, url: str) -> str:
+        """Return a hub's address in its usual form. Refuse any hub but the one that this memory has already."""
         from memfabric.network import checked_address
 
-        other = checked_address(url, called=repr(url[:100]))
-        with suppress(StorageError):  # A damaged link is mended by joining again.
-            if self.url not in (None, other):
-                raise Conflict(
-                    f"This memory syncs with {self.url}, so nothing was sent to {other}. To keep a second memory, "
-                    "give it a MEMFABRIC_DATA_DIR of its own. If the hub has moved, run `memfabric sync --stop` first."
-                )
+        address = checked_address(url, called=repr(url[:100]))
+        if (link := self._readable_link()) and link.url != address:
+            raise Conflict(
+                f"This memory syncs with {link.url}, so nothing was sent to {address}. To keep a second memory, give "
+                "it a MEMFABRIC_DATA_DIR of its own. If the hub has moved, run `memfabric sync --stop` first."
+            )
+        return address
 
     def join(
         self,
@@ -58,120 +68,115 @@ class Sync:
         *,
         dry_run: bool = False,
         allow_deletions: bool = False,
+        restore_deleted: bool = False,
         release: bool = False,
         progress: Progress | None = None,
         confirm: Callable[[str], bool] | None = None,
     ) -> SyncRound:
-        """Become a replica of the hub at `url`, and make a round. Nothing is saved unless the hub accepts the token."""
-        from memfabric.sync import http
-        from memfabric.sync.protocol import Hub
+        """Become a replica of the hub at `url`, and make a round. Nothing is saved unless the hub accepts the token.
+
+        If that round would be a first one and send files, `confirm` is told how many, and can call it off.
+        """
+        from memfabric.network import checked_token
         from memfabric.sync.round import Options
-        from memfabric.sync.side import Side, local_changes
 
         self._view.require_write_access()
-        link = http.checked(url, token)
-        self.check_hub(url)
-        with self.connect(link) as transport:
-            there = {(file.path, file.sha) for file in Hub(transport, None).changes(None).files}
-        if confirm and not dry_run and not self._files.exists():
-            with self._view.sync.state() as state:
-                here = local_changes(Side(self._view.sync.whole), state).files
-            count = sum((file.path, file.sha) not in there for file in here)
-            if count and not confirm(f"Joining sends {count} of this memory's files to {link.url}."):
-                raise Invalid("Nothing was sent, and the two are not joined.")
+        earlier = self._readable_link()
+        link = Link(self.check_hub(url), checked_token(token), earlier.folder if earlier else "")
+        if not restore_deleted:
+            self._check_folder(link)
+        count = self._count_first_files(link)
+        files = "1 file" if count == 1 else f"{count:,} files"
+        if count and confirm and not dry_run and not confirm(f"Joining sends {files} of this memory to {link.url}."):
+            raise Invalid("Nothing was sent, and the two are not joined.")
         if not dry_run:
-            self._files.save(link)
-        return self._round(link, Options(dry_run, allow_deletions, release, progress))
+            self.files.save(link)
+        options = Options(dry_run, allow_deletions, restore_deleted, release, progress, is_joining=True)
+        return self.make_round(options, link if dry_run else None)
+
+    def stop(self) -> bool:
+        """Part from the hub, and return whether there was one. The files stay on both sides."""
+        from memfabric.purge.marks import Marks
+        from memfabric.sync.state import SyncState
+
+        self._view.require_write_access()
+        if not self.files.exists():
+            return False
+        with self._locked(), SyncState(self._view.data_dir) as state, Marks(self._view.data_dir) as marks:
+            marks.put(marks.all(), unsent=True)  # The next hub may not have been through these purges.
+            state.start_over()
+            self.files.remove()
+        return True
+
+    # Rounds
 
     def run(
         self,
         *,
         dry_run: bool = False,
         allow_deletions: bool = False,
+        restore_deleted: bool = False,
         release: bool = False,
         progress: Progress | None = None,
     ) -> SyncRound:
-        """Make one round. `release` also syncs the files that wait for the owner because of a purge."""
+        """Make one round. The options are those of `memfabric sync`."""
         from memfabric.sync.round import Options
 
-        return self._round(self._link(), Options(dry_run, allow_deletions, release, progress))
+        return self.make_round(Options(dry_run, allow_deletions, restore_deleted, release, progress))
 
-    def stop(self) -> bool:
-        """Part from the hub. The files stay on both sides. Returns whether there was a hub."""
+    def make_round(self, options: Options, link: Link | None = None) -> SyncRound:
+        """Make one round with the saved hub, or for a dry run with another."""
         self._view.require_write_access()
-        if not self._files.exists():
-            return False
-        with self._alone(), self._view.sync.state() as state:
-            state.start_over()
-            state.scrub()
-            self._files.remove()
-        return True
-
-    def status(self) -> SyncStatus | None:
-        """None unless this memory is a replica. The hub is not asked."""
-        if not self._files.exists():
-            return None
-        from memfabric.sync.side import Side, local_changes
-
-        note, url, waiting = self._files.note(), "", {}
-        try:
-            url = self._link().url
-            with self._view.sync.state() as state:
-                changed = local_changes(Side(self._view), state).files
-                agreed = {path: row.sha for path, row in state.agreed(file.path for file in changed).items()}
-                unsent = [file.path for file in changed if file.sha != agreed.get(file.path)]
-                waiting = {path: Waiting(path, "unsent", "local") for path in unsent} | state.waiting()
-        except MemFabricError as error:
-            note = Note(note.last_round, str(error))
-        shown = tuple(each for path, each in sorted(waiting.items()) if self._view.access.sees(path))
-        # A cause may name or count files of any folder.
-        failure = (
-            ("The owner's `memfabric status` says why.")
-            if note.failure and self._view.access.is_confined
-            else note.failure
-        )
-        return SyncStatus(url, self._time(note.last_round), shown, failure)
-
-    def cut_off_since(self) -> datetime | None:
-        """The time of the last round, if that was more than a day ago."""
-        last = self._files.note().last_round
-        return self._time(last) if last and self._view.clock() - last > _CUT_OFF_SECONDS else None
+        with self._locked():
+            link = link or self._link()
+            if options.dry_run:
+                return self._round(link, options)
+            try:
+                result = self._round(link, options)
+            except MemFabricError as error:
+                self.files.note_failure(error)
+                raise
+            self.files.note_success(self._view.clock())
+            return result
 
     def send_purge(self, secret: str | None = None) -> HubPurge | None:
         """After a purge on a replica, bring it to the hub. Its history is erased only with the owner's secret."""
-        if not (link := self._files.load()):
+        if not (link := self.files.load()):
             return None
+        from memfabric.purge.marks import Marks, key_of
+        from memfabric.sync.messages import Purges
         from memfabric.sync.protocol import Hub, HubReplaced
         from memfabric.sync.round import send_purges
-        from memfabric.sync.state import key_of
+        from memfabric.sync.state import SyncState
 
         try:
-            waiting = {key_of(each.path) for each in self.run().waiting}
+            waiting = [each.path for each in self.run().waiting]
         except MemFabricError as error:
             return HubPurge(link.url, "not_sent", str(error))
-        with self._view.sync.state() as state:
-            if waiting & {mark.key for mark in state.unsent_marks()}:
+        with SyncState(self._view.data_dir) as state, Marks(self._view.data_dir) as marks:
+            is_marked = set(map(key_of, waiting)) & {mark.key for mark in marks.unsent()}
+            if is_marked or any(base.redacted for base in state.bases(waiting).values()):
                 return HubPurge(link.url, "not_sent")
             for token in dict.fromkeys((link.token, secret or link.token)):
                 with suppress(MemFabricError, HubReplaced), self.connect(Link(link.url, token)) as transport:
                     hub = Hub(transport, state.position("seen"))
-                    hub.erase([])  # Refused unless it is the owner who asks.
-                    send_purges(hub, state)
+                    hub.erase(Purges([], []))  # It is refused unless the owner asks.
+                    send_purges(hub, marks, waiting, self.whole_view.history.records())
                     return HubPurge(link.url, "erased")
         return HubPurge(link.url, "in_history")
 
     def watch(self, stop: threading.Event, report: Callable[[SyncRound | MemFabricError], None]) -> None:
         """Make a round whenever either side changes, until `stop` is set. One process does so at a time."""
-        while not stop.is_set():
-            if self._files.exists():
-                from memfabric.sync.watch import Watcher
-
-                Watcher(self._view.sync.whole, self._files, self.connect, self._round, stop, report).run()
+        while not (stop.is_set() or self.files.exists()):
             stop.wait(1)
+        if not stop.is_set():
+            from memfabric.sync.watch import Watcher
+
+            Watcher(self, stop, report).run()
 
     @contextmanager
     def in_background(self) -> Iterator[None]:
-        """For a server. It notices when the memory becomes a replica, and a failure shows only in `status`."""
+        """Watch while a server runs. It notices when the memory becomes a replica, and fails only in `status`."""
         stop = threading.Event()
         thread = threading.Thread(target=self.watch, args=(stop, lambda _: None), name="memfabric-sync", daemon=True)
         thread.start()
@@ -181,51 +186,118 @@ class Sync:
             stop.set()
             thread.join(2)  # A round may be left at any point.
 
-    def answer(self, action: str, request: bytes, *, is_owner: bool = False) -> tuple[bytes, bool]:
-        """As a hub: the reply to a replica, and whether it is final. If not, it is better asked again shortly."""
-        from memfabric.sync.protocol import answer
+    # How things stand
 
-        return answer(self._view, action, request, is_owner=is_owner)
+    def status(self) -> SyncStatus | None:
+        """Return None unless this memory is a replica. The hub is not asked."""
+        if not self.files.exists():
+            return None
+        from memfabric.sync.round import unsent_paths
+        from memfabric.sync.side import Side
+        from memfabric.sync.state import SyncState
+
+        last, url, waiting = self.files.last_round(), "", {}
+        failure = last.failure
+        try:
+            url = self._link().url
+            with SyncState(self._view.data_dir) as state:
+                unsent = unsent_paths(Side(self._view), state)
+                waiting = {path: Waiting(path, "unsent", "local") for path in unsent} | state.waiting()
+        except MemFabricError as error:
+            failure = str(error)
+        if failure and self._view.access.is_confined:  # A cause may name or count the files of any folder.
+            failure = "The owner's `memfabric status` says why."
+        shown = tuple(each for path, each in sorted(waiting.items()) if self._view.access.sees(path))
+        return SyncStatus(url, self._time(last.at), shown, failure)
+
+    def cut_off_since(self) -> datetime | None:
+        """Return the time of the last round, if that was more than a day ago."""
+        last = self.files.last_round().at
+        return self._time(last) if last and self._view.clock() - last > _CUT_OFF_SECONDS else None
+
+    def stays_here(self, name: str) -> str | None:
+        """Return a warning if this is a replica whose token may not add to the file of this name."""
+        if not (link := self._readable_link()):
+            return None
+        spaces = Spaces.parse(link.spaces or None)
+        if not link.read_only and spaces.level(names.folder_of(name.lstrip("/"))) >= Level.APPEND:
+            return None
+        warning = f"This stays on this machine: its token for the hub may not write to {name}."
+        if link.read_only or not spaces.home or spaces.level(spaces.home) < Level.APPEND:
+            return warning
+        return f"{warning} To share it, move it into {spaces.home}/."
+
+    # The steps
+
+    def _round(self, link: Link, options: Options) -> SyncRound:
+        from memfabric.purge.marks import Marks
+        from memfabric.sync.round import Round
+        from memfabric.sync.state import SyncState
+
+        if not options.restore_deleted:
+            self._check_folder(link)
+        data_dir = self._view.data_dir
+        with SyncState(data_dir) as state, Marks(data_dir) as marks, self.connect(link) as transport:
+            this_round = Round(self.whole_view, state, marks, transport, options)
+            result = this_round.run(link.url)
+        if not options.dry_run:
+            read_only = bool(this_round.grant and this_round.grant.read_only)
+            known = replace(link, folder=self.files.mark_folder(), spaces=",".join(result.spaces), read_only=read_only)
+            if known != link and self.files.load() == link:
+                self.files.save(known)
+        return result
+
+    def _check_folder(self, link: Link) -> None:
+        if link.folder and self.files.folder() != link.folder:
+            raise Conflict(
+                f"{self._view.store.folder.root} is not the folder that was synced: it lacks that one's "
+                f"{FOLDER_MARKER}. Nothing was sent. Put that folder back, or name it in MEMFABRIC_MEMORY_DIR. To sync "
+                "this folder from now on, and get the hub's files into it, run `memfabric sync --restore-deleted`."
+            )
+
+    def _count_first_files(self, link: Link) -> int:
+        """Count the files that a first round would send. It is 0 if the hub knows this replica's last round."""
+        from memfabric.sync.messages import ChangesWanted
+        from memfabric.sync.plan import is_stock_rules
+        from memfabric.sync.protocol import Hub, HubReplaced
+        from memfabric.sync.side import Side
+        from memfabric.sync.snapshot import Snapshot
+        from memfabric.sync.state import SyncState
+
+        with SyncState(self._view.data_dir) as state, self.connect(link) as transport:
+            if seen := state.position("seen"):
+                with suppress(HubReplaced):
+                    Hub(transport, seen).records([])
+                    return 0
+            hub = Snapshot(side := Hub(transport, None), side.changes(ChangesWanted(None)))
+        here = Side(self.whole_view).changes(ChangesWanted(None)).files
+        own = (file for file in here if file.sha and hub.is_granted(file.path) and not is_stock_rules(file))
+        return sum(file.path not in hub.files or hub.files[file.path].sha != file.sha for file in own)
 
     def _link(self) -> Link:
-        if link := self._files.load():
+        if link := self.files.load():
             return link
         raise Invalid("This memory has no hub. Join one with `memfabric sync URL`, with its token in MEMFABRIC_TOKEN.")
 
-    def _round(self, link: Link, options: Options) -> SyncRound:
-        from memfabric.sync.round import Round
-
-        self._view.require_write_access()
-        view = self._view.sync.whole
-        with self._alone():
-            if options.dry_run:
-                with view.sync.state() as state, self.connect(link) as transport:
-                    return Round(view, state, transport, options).run(link.url)
-            link = self._link()  # It may have changed while another round was waited for.
-            try:
-                with view.sync.state() as state, self.connect(link) as transport:
-                    result = Round(view, state, transport, options).run(link.url)
-            except MemFabricError as error:
-                self._files.set_note(Note(self._files.note().last_round, str(error)))
-                raise
-            self._files.set_note(Note(float(view.clock())))
-            return result
+    def _readable_link(self) -> Link | None:
+        """A damaged link counts as none, as joining again is what mends it."""
+        with suppress(StorageError):
+            return self.files.load()
+        return None
 
     @contextmanager
-    def _alone(self) -> Iterator[None]:
+    def _locked(self) -> Iterator[None]:
         from filelock import FileLock
 
         lock = FileLock(self._view.data_dir / "system" / "sync.lock")
         try:
-            lock.acquire(_TIMEOUT_SECONDS)
+            lock.acquire(_LOCK_SECONDS)
         except TimeoutError:
             raise Conflict(
                 "Another process is in the middle of a long round. Try again when it has finished."
             ) from None
         except OSError as error:
-            raise StorageError(
-                f"Sync cannot keep its records on this disk: {error.strerror}. Check its free space and permissions."
-            ) from error
+            raise disk_failure(error) from error
         try:
             yield
         finally:

@@ -1,158 +1,231 @@
 """One memory's part in a round. The hub and the replica do the same, and neither trusts what it is handed."""
 
-import hashlib
+import os
 import re
 import sys
+import time
 import unicodedata
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from memfabric.errors import Invalid, ReadOnly, Stale, TooLarge, Unreadable
-from memfabric.markdown import names
-from memfabric.markdown.document import Document
+from memfabric.markdown import ids, names
 from memfabric.purge.erasing import follow
-from memfabric.purge.marks import Mark
+from memfabric.purge.marks import Mark, Marks, key_of
+from memfabric.store import editors
 from memfabric.store.changes import Edit
 from memfabric.store.draft import Draft
 from memfabric.store.limits import MAX_ARCHIVE_BYTES
-from memfabric.store.rules import default_rules
+from memfabric.store.records import Record, winners
 from memfabric.store.spaces import Level, Spaces
-from memfabric.sync.results import (
+from memfabric.sync.feed import Feed
+from memfabric.sync.messages import (
+    MOST_FILES,
     Changes,
-    FileState,
-    Past,
-    PastWanted,
+    ChangesWanted,
+    FileVersion,
     Position,
-    Problem,
-    PurgeMark,
+    Purges,
     Put,
-    Ticket,
+    Read,
     Write,
+    WriteId,
     Written,
+    sha_of,
 )
-from memfabric.sync.state import SyncState, key_of
+from memfabric.sync.results import Problem
+from memfabric.sync.state import SyncState
 from memfabric.view.access import only_adds
 from memfabric.view.view import View
 
-MOST_FILES = 500  # In one read.
-
 _READ_BYTES = 4 << 20  # A read ends with the file that passes this.
 _MOST_PUTS = 2000
-_PAST_CHARACTERS = 32 << 20  # How much of the past is gone through.
+_LONGEST_RECORD_ID = 100
+_LARGEST_COUNTER = 2**53
 _BATCH = re.compile(r"sync-[0-9a-f]{1,32}")
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f\\\ud800-\udfff]")
 _NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|[. ]$|^(?:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|$)', re.I)
 
 
-def sha_of(text: str | None) -> str | None:
-    return None if text is None else hashlib.sha256(text.encode()).hexdigest()
-
-
-def is_safe_path(path: str) -> bool:
-    """Whether it is a markdown file's, inside the memory dir, and one that this system can hold."""
-    if path in (names.RULES, names.note_path(names.RULES)):
-        return True
-    if len(path) > 900 or _UNSAFE.search(path) or not path.lower().endswith(".md"):
-        return False
-    *folders, filename = path.split("/")
-    parts = folders if folders and filename == names.FOLDER_RULES else [*folders, filename]
-    if filename.startswith("~$") or (sys.platform == "win32" and any(map(_NOT_ON_WINDOWS.search, parts))):
-        return False
-    return all(0 < len(part.encode()) <= 255 and part[0] != "." for part in parts)
+class _Refused(Exception):
+    """Leaves a change unmade. Its argument has the problem of each path."""
 
 
 class Side:
     """A hub holds its callers to the size limits. A replica takes whatever its hub could store."""
 
-    def __init__(self, view: View, *, is_hub: bool = False, is_owner: bool = False) -> None:
+    def __init__(self, view: View, *, is_hub: bool = False, is_owner: bool = True) -> None:
         self._view, self._is_hub, self._is_owner = view, is_hub, is_owner
+        self._folder, self.feed = view.store.folder, Feed(view)
 
-    def changes(self, since: Position | None) -> Changes:
-        spaces = () if self._view.spaces == Spaces() else tuple(map(str, self._view.spaces.entries))
-        return replace(self._view.sync.changes(since), is_owner=self._is_owner, spaces=spaces)
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep writers out, so that no change or purge is seen half made."""
+        with self._view.store.lock.held():
+            self._view.store.recover()
+            yield
 
-    def read(self, paths: list[str]) -> list[FileState]:
-        """These files as they are on disk, or as many of the first as make one reply."""
-        found, size, has_twin = [], 0, self._view.sync.twin_finder()
-        with self._view.sync.locked(), self._view.sync.state() as state:
-            marks = state.marks()
-            for path in paths[:MOST_FILES]:
-                file = self._read(path, has_twin)
-                found.append(file if file.problem else replace(file, purges=marks.get(key_of(path), ())))
+    # Reading
+
+    def changes(self, wanted: ChangesWanted) -> Changes:
+        view = self._view
+        view.refresh()
+        with self.locked():
+            changes, marks = self.feed.changes(wanted), self._marks()
+        files = {file.path: replace(file, marks=marks_of([file.path], marks)) for file in changes.files}
+        for path in {
+            *view.catalog.unreadable_paths(),
+            *(set(wanted.also) - files.keys()),
+        }:  # History has no news of these.
+            if problem := self._on_disk(path).problem:
+                files[path] = replace(files.get(path, FileVersion(path)), problem=problem)
+        if self._is_hub and changes.complete:
+            with SyncState(view.data_dir) as state:
+                state.add_replica(view.client)
+        spaces = () if view.spaces == Spaces() else tuple(map(str, view.spaces.entries))
+        listed = list(files.values())
+        return replace(changes, files=listed, is_owner=self._is_owner, read_only=view.read_only, spaces=spaces)
+
+    def wait(self, since: Position) -> bool:
+        """Tell whether there is news. The server asks again until there is, or until its time is up."""
+        return self.feed.has_news(since)
+
+    def read(self, wanted: Read) -> list[FileVersion]:
+        """Return the wanted version of each file, or of as many of the first as make one reply."""
+        found, size = [], 0
+        with self.locked():
+            is_stale = self._is_hub and self.feed.has_purge_after(wanted.listed)
+            marks, latest = self._marks(), self.feed.position().number
+            for path, shas in wanted.versions[:MOST_FILES]:
+                file = FileVersion(path, problem="stale") if is_stale else self._version(path, shas, latest)
+                if marks and not file.problem:
+                    entries = (f"^{each}" for each in ids.written_in(file.text or ""))
+                    file = replace(file, marks=marks_of([path, *entries], marks))
+                found.append(file)
                 if (size := size + file.size) > _READ_BYTES:
                     break
         return found
 
-    def past(self, wanted: PastWanted) -> Past:
-        changes: defaultdict[int, list[Edit]] = defaultdict(list)
-        left, shas = _PAST_CHARACTERS, set(wanted.shas)
+    def records(self, entry_ids: list[str]) -> list[Record]:
+        return self._view.history.records(entry_ids)
 
-        def collect(edits: Iterable[tuple[int, Edit]]) -> None:
-            nonlocal left
-            for number, edit in edits:
-                if number <= wanted.since or left < 0:
-                    return
-                changes[number].append(edit)
-                left -= len(edit.before or "")
+    def receipt(self, write: WriteId) -> int | None:
+        with self.locked():
+            return self.feed.number_of(write)
 
-        for path in set(wanted.paths[:MOST_FILES]):
-            if is_safe_path(path) and self._view.access.sees(path):
-                self._view.history.lineage(path, collect)
-        texts = {edit.before for edits in changes.values() for edit in edits} if shas else ()
-        return Past([text for text in texts if text and sha_of(text) in shas], sorted(_additions(changes)))
+    def _marks(self) -> dict[str, tuple[str, ...]]:
+        with Marks(self._view.data_dir) as marks:
+            return marks.by_key()
+
+    def _version(self, path: str, shas: list[str], latest: int) -> FileVersion:
+        now = self._on_disk(path)
+        if now.problem:
+            return now
+        if self._is_being_saved(now):
+            return FileVersion(path, problem="being_saved")
+        if not shas and (now.sha is None or self.feed.has_copy(path)):
+            return FileVersion(path)
+        if shas and now.sha == shas[0]:
+            return replace(now, number=latest)
+        self._view.history.notice([path])  # It may have been edited by hand since the listing.
+        if not shas:
+            return FileVersion(path, problem="stale")
+        versions = {sha_of(text): (number, text) for number, text in reversed(self.feed.earlier_versions(path))}
+        if now.text is not None:
+            versions[now.sha] = latest, now.text
+        for sha in shas:
+            if sha in versions:
+                number, text = versions[sha]
+                return FileVersion(path, sha, len(text.encode()), text, number, has_bom=now.has_bom)
+        return FileVersion(path)
+
+    def _on_disk(self, path: str) -> FileVersion:
+        if not _is_safe_path(path):
+            return FileVersion(path, problem="bad_name")
+        if not self._view.access.sees(path):
+            return FileVersion(path, problem="hidden")
+        try:
+            file = self._view.files.read(path)
+        except (Unreadable, OSError):
+            with suppress(OSError):
+                if self._folder.place(path).lstat().st_size > MAX_ARCHIVE_BYTES:
+                    return FileVersion(path, problem="too_large")
+            return FileVersion(path, problem="unreadable")
+        if file is None:
+            return FileVersion(path)
+        return FileVersion(path, sha_of(file.text), file.size, file.text, has_bom=file.has_bom)
+
+    def _is_being_saved(self, file: FileVersion) -> bool:
+        """Some programs empty a file and close it before they write it again."""
+        place = self._folder.place(file.path)
+        if file.text == "" and self.feed.earlier_versions(file.path):
+            with suppress(OSError):
+                if abs(time.time() - place.lstat().st_mtime) < editors.SAVE_SECONDS:
+                    return True
+        return editors.is_being_saved(place)
+
+    # Writing
 
     def write(self, write: Write) -> Written:
-        if not _BATCH.fullmatch(write.ticket.batch):
-            raise Invalid("This is not a request of `memfabric sync`. Upgrade the older of the two sides.")
-        if (number := self.receipt(write.ticket)) is not None:  # The request has come twice.
-            return Written(number, {})
+        if not _BATCH.fullmatch(write.id.batch) or not all(map(_is_sound, write.records)):
+            raise Invalid("This is not a request of `memfabric sync`.")
         if self._view.read_only or len(write.puts) > _MOST_PUTS:
             return _all_refused(write, "read_only" if self._view.read_only else "too_large")
         sender = self._view.client if self._is_hub else "hub"
         author = "".join(filter(str.isprintable, write.client[:60])).strip()
         view = replace(self._view, client=f"{author} via {sender}" if author else sender)
         try:
-            with view.change("sync", batch=write.ticket.batch) as draft:
-                has_twin = view.sync.twin_finder()
-                problems = {put.path: self._put(draft, put, has_twin) for put in write.puts} | _twins(write.puts)
-                if refused := {path: problem for path, problem in problems.items() if problem}:
-                    raise _Refused(refused)
+            with self.locked():
+                if (number := self.feed.number_of(write.id)) is not None:  # The request has come twice.
+                    return Written(number, {})
+                if self._is_hub and self.feed.has_purge_after(write.listed):
+                    return _all_refused(write, "stale")
+                with view.change("sync", batch=write.id.batch) as draft:
+                    self._draft(draft, write)
         except _Refused as refusal:
+            if "stale" in refusal.args[0].values():
+                view.refresh(force=True)  # The next listing must have what was edited by hand.
             return Written(None, refusal.args[0])
-        except Stale:  # An editor saved one of them at the last moment.
+        except Stale:  # An editor saved one of the files at the last moment.
             return _all_refused(write, "stale")
-        return Written(draft.number or write.ticket.after, {})
+        return Written(draft.number or write.id.after, {})
 
-    def receipt(self, ticket: Ticket) -> int | None:
-        return self._view.sync.receipt(ticket)
-
-    def erase(self, marks: list[PurgeMark]) -> None:
-        """Follow a purge that was made on the other side: the marked files lose their past."""
-        if self._is_hub and not self._is_owner:
+    def erase(self, purges: Purges) -> None:
+        """Repeat the other side's purges in this side's history, once the files have lost the text."""
+        if not self._is_owner:
             raise ReadOnly("Only the owner's secret can erase the hub's history.")
-        with self._view.sync.locked(), self._view.sync.state() as state:
-            known = state.marks()
-            follow(self._view, [Mark(m.key, m.nonce) for m in marks if m.nonce not in known.get(m.key, ())])
-            state.put_marks(marks)
+        with self.locked():
+            still_held = self._view.history.holders(record.id for record in purges.records)
+            gone = [record for record in filter(_is_sound, purges.records) if record.id not in still_held]
+            purged = [record for record in gone if record.state == "purged"]
+            self._view.store_records(purged)
+            follow(self._view, purges.marks, [record.id for record in purged])
 
-    def _read(self, path: str, has_twin: Callable[[str], bool]) -> FileState:
-        if not is_safe_path(path):
-            return FileState(path, problem="bad_name")
-        if not self._view.access.sees(path):
-            return FileState(path, problem="hidden")
-        try:
-            if has_twin(path):
-                return FileState(path, problem="clash")
-            file = self._view.files.read(path)
-        except (Unreadable, OSError):
-            return FileState(path, problem="unreadable")
-        if file and file.size > MAX_ARCHIVE_BYTES:
-            return FileState(path, problem="too_large")
-        return FileState(path, sha_of(file.text), file.size, file.text) if file else FileState(path)
+    def _draft(self, draft: Draft, write: Write) -> None:
+        problems = {put.path: self._put(draft, put) for put in write.puts} | self._clashes(write.puts)
+        if refused := {path: problem for path, problem in problems.items() if problem}:
+            raise _Refused(refused)
+        edits = draft.edits()
+        before = {each for edit in edits for each in ids.written_in(edit.before or "")}
+        after = {each: edit.path for edit in edits for each in ids.written_in(edit.after or "")}
+        draft.records = self._acceptable(write.records, arriving=set(after), leaving=before - after.keys())
+        # An entry that was removed here after the sender looked must not arrive as if it were new.
+        arriving = after.keys() - before
+        known = winners([*self._view.history.records(arriving), *draft.records]) if arriving else {}
+        if removed := [each for each in arriving if each in known and known[each].state != "live"]:
+            raise _Refused({after[each]: "stale" for each in removed})
 
-    def _put(self, draft: Draft, put: Put, has_twin: Callable[[str], bool]) -> Problem | None:
-        now = self._read(put.path, has_twin)
+    def _acceptable(self, records: Iterable[Record], *, arriving: set[str], leaving: set[str]) -> list[Record]:
+        """A removal is recorded only together with the entry's going, and only the owner's purge is final."""
+        if not self._is_owner:
+            records = (replace(each, state="forgotten") if each.state == "purged" else each for each in records)
+        offered = self._view.history.acceptable(records)
+        staying = arriving | (self._view.history.holders(each.entry_id for each in offered).keys() - leaving)
+        return [each for each in offered if each.state == "live" or each.id not in staying]
+
+    def _put(self, draft: Draft, put: Put) -> Problem | None:
+        now = self._on_disk(put.path)
         if now.problem or now.sha != put.expected:
             return now.problem or "stale"
         if now.text == put.text and not put.moved_to:
@@ -162,12 +235,14 @@ class Side:
             return "read_only"
         if level < Level.WRITE and (put.moved_to or not only_adds(Edit(put.path, now.text, put.text))):
             return "append_only"
-        if put.moved_to and not (is_safe_path(put.moved_to) and self._view.access.sees(put.moved_to)):
+        if put.moved_to and not (_is_safe_path(put.moved_to) and self._view.access.sees(put.moved_to)):
             return "hidden"
         if (original := draft.original(put.path)) and original.text != now.text:
             return "stale"
         if put.moved_to:
             draft.successors[put.path] = put.moved_to
+        if put.has_bom and now.text is None:
+            draft.with_bom.add(put.path)
         try:
             if put.text is not None and (
                 self._is_hub or "\0" in put.text or len(put.text.encode()) > MAX_ARCHIVE_BYTES
@@ -179,42 +254,53 @@ class Side:
             return "too_large" if isinstance(error, TooLarge) else "unreadable"
         return None
 
+    def _clashes(self, puts: list[Put]) -> dict[str, Problem]:
+        """Find the new paths that the disk may take for others, as many take `Plan.md` for `plan.md`.
 
-def local_changes(side: Side, state: SyncState) -> Changes:
-    """Since the last round. The rules that a new memory starts with are nobody's work, so they are never sent."""
-    changes = side.changes(state.position("local"))
-    if state.agreed([names.RULES]):
-        return changes
-    stock = names.RULES, sha_of(default_rules())
-    return replace(changes, files=[file for file in changes.files if (file.path, file.sha) != stock])
+        Of two such paths in one write, the second waits until the disk has the first, and so can be asked.
+        """
+        renamed = {put.moved_to for put in puts if put.moved_to and put.text is None and _is_recased(put)}
+        spellings: dict[str, str] = {}
+        clashes: dict[str, Problem] = {}
+        for put in puts:
+            if put.expected is None and put.text is not None and put.path not in renamed and _is_safe_path(put.path):
+                for end in re.finditer(r"/|\Z", put.path):
+                    step = put.path[: end.end()]
+                    is_twin = os.path.lexists(self._folder.place(step)) and not self._folder.exists(step)
+                    if is_twin or spellings.setdefault(step.rstrip("/").casefold(), step) != step:
+                        clashes[put.path] = "clash"
+        return clashes
 
 
-class _Refused(Exception):
-    pass
+def marks_of(subjects: Iterable[str], nonces: Mapping[str, tuple[str, ...]]) -> tuple[Mark, ...]:
+    """Return the marks of some paths, and of entries given as `^ID`."""
+    keys = map(key_of, subjects) if nonces else ()
+    return tuple(Mark(key, nonce) for key in keys for nonce in nonces.get(key, ()))
+
+
+def _is_recased(put: Put) -> bool:
+    """Tell whether a file is renamed within its folder, and only in the case of its letters."""
+    old, new = put.path.rpartition("/"), (put.moved_to or "").rpartition("/")
+    return old[0] == new[0] and old[2].casefold() == new[2].casefold()
+
+
+def _is_safe_path(path: str) -> bool:
+    """Tell whether a path is a markdown file's, inside the memory dir, and one that this system can hold."""
+    if path in (names.RULES, names.note_path(names.RULES)):
+        return True
+    if len(path) > 900 or _UNSAFE.search(path) or not unicodedata.is_normalized("NFC", path):
+        return False
+    *folders, filename = path.split("/")
+    parts = folders if folders and filename == names.FOLDER_RULES else [*folders, filename]
+    if filename.startswith("~$") or (sys.platform == "win32" and any(map(_NOT_ON_WINDOWS.search, parts))):
+        return False
+    return filename.lower().endswith(".md") and all(0 < len(part.encode()) <= 255 and part[0] != "." for part in parts)
+
+
+def _is_sound(record: Record) -> bool:
+    is_short = len(record.id) <= _LONGEST_RECORD_ID and len(record.folder) <= 900
+    return is_short and f"{record.id}{record.folder}".isprintable() and 0 <= record.counter < _LARGEST_COUNTER
 
 
 def _all_refused(write: Write, problem: Problem) -> Written:
     return Written(None, {put.path: problem for put in write.puts})
-
-
-def _twins(puts: Iterable[Put]) -> dict[str, Problem]:
-    """New paths that some disks take for one. The second waits until the disk has the first, and can be asked."""
-    spellings: dict[str, str] = {}
-    twins: dict[str, Problem] = {}
-    for put in puts:
-        if put.expected is None and put.text is not None:
-            for end in re.finditer(r"/|\Z", put.path):
-                folded = unicodedata.normalize("NFC", put.path[: end.start()]).casefold()
-                if spellings.setdefault(folded, put.path[: end.end()]) != put.path[: end.end()]:
-                    twins[put.path] = "clash"
-    return twins
-
-
-def _additions(changes: dict[int, list[Edit]]) -> set[str]:
-    added: set[str] = set()
-    for _, edits in sorted(changes.items()):
-        before = {entry.content for edit in edits for entry in Document(edit.before or "").entries}
-        after = {entry.content for edit in edits for entry in Document(edit.after or "").entries}
-        if before - after <= added:
-            added |= after - before
-    return added

@@ -1,19 +1,33 @@
-"""`system/sync.sqlite`: what a replica last agreed with its hub, and the marks of purges on either."""
+"""`system/sync.sqlite`: the base of each file, which is the version that a replica last shared with its hub."""
 
-import hashlib
 import json
-import os
 import sqlite3
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Self
 
 from memfabric.errors import Stale, StorageError
 from memfabric.markdown import names
+from memfabric.purge.marks import key_of
 from memfabric.store.database import Database, is_damage
-from memfabric.sync.results import Position, PurgeMark, Ticket, Waiting
+from memfabric.sync.messages import Position, WriteId, sha_of
+from memfabric.sync.results import Waiting, Where
+
+
+def _normalize(db: sqlite3.Connection) -> None:
+    """Version 1 kept paths in the disk's Unicode form, and texts with their byte order mark."""
+    db.create_function("sha_of", 1, sha_of)
+    db.execute("UPDATE bases SET text = substr(text, 2), sha = sha_of(substr(text, 2)) WHERE unicode(text) = 0xFEFF")
+    db.create_function("nfc", 1, lambda path: path and unicodedata.normalize("NFC", path))
+    db.create_function("key_of", 1, key_of)
+    db.execute("UPDATE OR IGNORE bases SET path = nfc(path), key = key_of(nfc(path)) WHERE path != nfc(path)")
+    db.execute("DELETE FROM bases WHERE path != nfc(path)")
+    db.execute("UPDATE bases SET moved_to = nfc(moved_to)")
+    db.execute("UPDATE OR REPLACE waiting SET path = nfc(path)")
+
 
 _MIGRATIONS = (
     """
@@ -37,201 +51,215 @@ _MIGRATIONS = (
     CREATE TABLE waiting (path TEXT PRIMARY KEY, reason TEXT NOT NULL, side TEXT NOT NULL);
     CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL)
     """,
+    # The table `purges` stays, as `purge.marks` copies its rows when it is first used.
+    """
+    ALTER TABLE agreed RENAME TO bases;
+    DROP INDEX unsent;
+    ALTER TABLE bases RENAME COLUMN unsent TO redacted;
+    UPDATE bases SET redacted = sha NOT NULL AND text IS NULL;
+    CREATE TABLE replicas (name TEXT PRIMARY KEY)
+    """,
+    _normalize,
 )
-_PURGES = "SELECT value FROM facts WHERE name = 'purges'"
-_COLUMNS = "sha, moved_to, unsent, held, hub_number, local_number, sha NOT NULL AND text IS NULL"
+_PURGE_COUNT = "SELECT value FROM facts WHERE name = 'purges'"
 
 
 @dataclass(frozen=True, slots=True)
-class Agreed:
+class Base:
     """The hub's version of a file that this replica's own descends from."""
 
     path: str
     sha: str | None
     moved_to: str | None = None  # Where that text is here, after a rename that the hub has yet to get.
-    unsent: bool = False  # The merge gave a text that the hub has yet to get.
-    held: bool = False  # The owner must look before the file is sent.
-    hub_number: int = 0  # Each side's history at the time.
-    local_number: int = 0
-    erased: bool = False  # A purge here has taken the text, and the hub has yet to get that.
-    text: str | None = field(default=None, compare=False)  # Only on the way in. `SyncState.text` reads it.
+    redacted: bool = False  # A purge here has cut `text`, and the hub's version still has what was cut.
+    held: bool = False  # The file collided with a purge on the hub, and is not sent until the owner releases it.
+    hub_number: int = field(default=0, compare=False)  # Each side's renames count from these changes on.
+    local_number: int = field(default=0, compare=False)
+    text: str | None = field(default=None, compare=False)  # `SyncState.bases` leaves it out.
 
 
-def key_of(path: str) -> str:
-    return hashlib.sha256(f"memfabric path {path}".encode()).hexdigest()[:20]
+class PurgedMeanwhile(Stale):
+    """A round must not store texts that it read before a purge on this side."""
 
 
 class SyncState:
-    def __init__(self, file: Path | None) -> None:
-        self._file = file
-        self._database = Database(file, _MIGRATIONS)
+    """Rows are found by a hash of their path, so that a purge can erase a name that the hub has yet to delete."""
 
-    def close(self) -> None:
+    def __init__(self, data_dir: Path | None) -> None:
+        """With no `data_dir`, the state starts empty and is kept in memory."""
+        self._file = data_dir / "system" / "sync.sqlite" if data_dir else None
+        self._database = Database(self._file, _MIGRATIONS)
+        self._purge_count = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
         self._database.close()
 
+    # Reading
+
     def position(self, name: str) -> Position | None:
-        """`hub` and `local` are how far each history has been gone through, and `seen` the latest of the hub's."""
+        """`hub` and `local` are how far each history has been synced, and `seen` is the latest seen of the hub's."""
         rows = self._select("SELECT value FROM facts WHERE name = ?", name)
         return Position(**json.loads(rows[0][0])) if rows else None
 
-    def agreed(self, paths: Iterable[str]) -> dict[str, Agreed]:
+    def bases(self, paths: Iterable[str]) -> dict[str, Base]:
         keys = {key_of(path): path for path in paths}
-        query = f"SELECT key, {_COLUMNS} FROM agreed WHERE key IN (SELECT value FROM json_each(?)) AND NOT staged"
-        return {keys[key]: Agreed(keys[key], *row) for key, *row in self._select(query, json.dumps(list(keys)))}
+        query = (
+            "SELECT key, sha, moved_to, redacted, held, hub_number, local_number FROM bases "
+            "WHERE key IN (SELECT value FROM json_each(?)) AND NOT staged"
+        )
+        return {keys[key]: Base(keys[key], *row) for key, *row in self._select(query, json.dumps(list(keys)))}
 
     def paths(self) -> set[str]:
-        return {path for (path,) in self._select("SELECT path FROM agreed WHERE path NOT NULL AND NOT staged")}
-
-    def unsent(self) -> set[str]:
-        return {path for (path,) in self._select("SELECT path FROM agreed WHERE unsent AND path NOT NULL")}
+        return {path for (path,) in self._select("SELECT path FROM bases WHERE path NOT NULL AND NOT staged")}
 
     def text(self, path: str) -> str | None:
-        rows = self._select("SELECT text FROM agreed WHERE key = ? AND NOT staged", key_of(path))
+        rows = self._select("SELECT text FROM bases WHERE key = ? AND NOT staged", key_of(path))
         return rows[0][0] if rows else None
 
     def count_files(self) -> int:
-        return int(self._select("SELECT count(sha) FROM agreed WHERE NOT staged AND path IS NOT ?", names.RULES)[0][0])
+        return int(self._select("SELECT count(sha) FROM bases WHERE NOT staged AND path IS NOT ?", names.RULES)[0][0])
 
     def has_nameless(self) -> bool:
-        return bool(self._select("SELECT 1 FROM agreed WHERE path IS NULL LIMIT 1"))
+        return bool(self._select("SELECT 1 FROM bases WHERE path IS NULL LIMIT 1"))
 
     def waiting(self) -> dict[str, Waiting]:
         return {row[0]: Waiting(*row) for row in self._select("SELECT * FROM waiting ORDER BY path")}
 
-    def agree(self, rows: Iterable[Agreed], seen: Position | None, *, purges: int) -> None:
-        with self._writing() as db:
-            _put_rows(db, rows, staged=False, purges=purges)
-            _put_fact(db, "seen", seen and asdict(seen))
-
-    def stage(self, rows: Iterable[Agreed], side: str, ticket: Ticket, seen: Position | None, *, purges: int) -> None:
-        """Record what will be agreed if a write is made. After a kill or a lost reply, the ticket tells."""
-        with self._writing() as db:
-            _put_rows(db, rows, staged=True, purges=purges)
-            _put_fact(db, "staged", [side, ticket.batch, ticket.after])
-            _put_fact(db, "seen", seen and asdict(seen))
-
-    def staged(self) -> tuple[str, Ticket] | None:
+    def staged(self) -> tuple[Where, WriteId] | None:
         for (value,) in self._select("SELECT value FROM facts WHERE name = 'staged'"):
-            side, *ticket = json.loads(value)
-            return side, Ticket(*ticket)
+            side, *write = json.loads(value)
+            return side, WriteId(*write)
         return None
 
-    def unstage(self, side: str, number: int | None, seen: Position | None) -> None:
+    # A round's writes
+
+    def begin_pass(self) -> None:
+        """From now on, a purge on this side makes `put`, `stage` and `finish` raise `PurgedMeanwhile`."""
+        self._purge_count = sum(int(value) for (value,) in self._select(_PURGE_COUNT))
+
+    def put(self, bases: Iterable[Base], seen: Position | None) -> None:
+        with self._writing() as db:
+            self._put_bases(db, bases, staged=False)
+            _put_fact(db, "seen", seen and asdict(seen))
+
+    def stage(self, bases: Iterable[Base], side: Where, write: WriteId, seen: Position | None) -> None:
+        """Record the bases that will hold if a write is made. After a kill or a lost reply, its id tells."""
+        with self._writing() as db:
+            self._put_bases(db, bases, staged=True)
+            _put_fact(db, "staged", [side, write.batch, write.after])
+            _put_fact(db, "seen", seen and asdict(seen))
+
+    def unstage(self, side: Where, number: int | None, seen: Position | None) -> None:
         """`number` is the change that the write became, or None if it was not made."""
-        column = "hub_number" if side == "hub" else "local_number"
-        with self._writing(durable=False) as db:  # If this is lost, the ticket is asked about again.
+        with self._writing(durable=False) as db:  # If this is lost, the write is asked about again.
             if number is not None:
                 db.execute(
-                    "UPDATE agreed AS new SET local_number = max(new.local_number, old.local_number) "
-                    "FROM agreed AS old WHERE new.staged AND old.key = new.key AND old.staged = 0"
+                    "UPDATE bases AS new SET local_number = max(new.local_number, old.local_number) "
+                    "FROM bases AS old WHERE new.staged AND old.key = new.key AND old.staged = 0"
                 )
-                db.execute(f"UPDATE OR REPLACE agreed SET staged = 0, {column} = ? WHERE staged", (number,))
-            db.execute("DELETE FROM agreed WHERE staged")
+                db.execute(f"UPDATE OR REPLACE bases SET staged = 0, {side}_number = ? WHERE staged", (number,))
+            db.execute("DELETE FROM bases WHERE staged")
             _put_fact(db, "staged", None)
             _put_fact(db, "seen", seen and asdict(seen))
 
-    def finish(self, hub: Position, local: Position, waiting: Iterable[Waiting], *, purges: int) -> None:
+    def finish(self, hub: Position, local: Position, waiting: Iterable[Waiting], seen: Position | None) -> None:
         with self._writing(durable=False) as db:
-            _check_no_purge_since(db, purges)
-            _put_fact(db, "hub", asdict(hub))
-            _put_fact(db, "local", asdict(local))
-            db.execute("DELETE FROM agreed WHERE path IS NULL")  # Neither side has such a file.
+            self._check_no_purge(db)
+            for name, position in ("hub", hub), ("local", local), ("seen", seen):
+                _put_fact(db, name, position and asdict(position))
+            db.execute("DELETE FROM bases WHERE path IS NULL")  # Neither side has such a file.
             db.execute("DELETE FROM waiting")
             db.executemany("INSERT INTO waiting VALUES (?, ?, ?)", [(w.path, w.reason, w.side) for w in waiting])
 
     def start_over(self) -> None:
-        """Forget what was agreed, so that the next round is a first one."""
+        """Forget the hub, so that the next round is a first one."""
         with self._writing() as db:
-            for table in "agreed", "waiting", "facts":
+            for table in "bases", "waiting", "facts":
                 db.execute(f"DELETE FROM {table}")
-            db.execute("UPDATE purges SET unsent = 0")
+        self.scrub()
 
-    def marks(self) -> dict[str, tuple[str, ...]]:
-        """By key, the purges that this memory has been through."""
-        found: dict[str, tuple[str, ...]] = defaultdict(tuple)
-        for key, nonce in self._select("SELECT key, nonce FROM purges"):
-            found[key] += (nonce,)
-        return dict(found)
+    # Purges
 
-    def unsent_marks(self) -> list[PurgeMark]:
-        return [PurgeMark(*row) for row in self._select("SELECT key, nonce FROM purges WHERE unsent")]
-
-    def put_marks(self, marks: Iterable[PurgeMark], *, unsent: bool = False) -> None:
+    def redact(self, cut: Callable[[str, str], str | None], is_purged_name: Callable[[str], bool]) -> None:
+        """Erase purged names, and replace each base's text by what `cut` leaves of it, unless that returns None."""
+        if not (self._file and self._file.exists()):
+            return
         with self._writing() as db:
-            db.executemany("INSERT OR REPLACE INTO purges VALUES (?, ?, ?)", [(m.key, m.nonce, unsent) for m in marks])
-
-    def purges(self) -> int:
-        """How many were made here. A round that holds texts from before the latest must not store them."""
-        return sum(int(value) for (value,) in self._select(_PURGES))
-
-    def note_purge(self, paths: Collection[str], holds: Callable[[str], bool] | None) -> None:
-        """Mark these files, and erase the names and agreed texts that may hold what is purged."""
-        nonce = os.urandom(8).hex()
-        with self._writing() as db:
-            keys = {key_of(path) for path in paths}
-            for key, path, text in db.execute("SELECT key, path, text FROM agreed") if holds else ():
-                if holds and (holds(path or "") or holds(text or "")):
-                    keys.add(key)
-            for key in keys:
-                shared = db.execute("UPDATE agreed SET path = NULL, text = NULL WHERE key = ?", (key,)).rowcount
-                db.execute("INSERT INTO purges VALUES (?, ?, ?)", (key, nonce, shared > 0))
-            for table, column, erase in (
-                ("waiting", "path", "DELETE FROM waiting"),
-                ("agreed", "moved_to", "UPDATE agreed SET moved_to = NULL"),
-            ):
-                named = [path for (path,) in db.execute(f"SELECT {column} FROM {table} WHERE {column} NOT NULL")]
-                db.executemany(f"{erase} WHERE {column} = ?", [(path,) for path in named if key_of(path) in keys])
-            _put_fact(db, "purges", _purges(db) + 1)
+            for row, path, moved_to, text in db.execute("SELECT rowid, path, moved_to, text FROM bases").fetchall():
+                if path and is_purged_name(path):
+                    erase = "UPDATE bases SET path = NULL, text = NULL, redacted = sha NOT NULL WHERE rowid = ?"
+                    db.execute(erase, (row,))
+                elif path and text is not None and (left := cut(path, text)) is not None:
+                    db.execute("UPDATE bases SET text = ?, redacted = 1 WHERE rowid = ?", (left, row))
+                if moved_to and is_purged_name(moved_to):
+                    db.execute("UPDATE bases SET moved_to = NULL WHERE rowid = ?", (row,))
+            named = [row for row in db.execute("SELECT path FROM waiting") if is_purged_name(row[0])]
+            db.executemany("DELETE FROM waiting WHERE path = ?", named)
+            _put_fact(db, "purges", _purge_count(db) + 1)
         self.scrub()
 
     def forget_deleted(self, paths: Iterable[str]) -> None:
         """After a purge of these files, keep no name of one that is gone, and no trace of an older text."""
         with self._writing() as db:
-            db.executemany(
-                "DELETE FROM agreed WHERE key = ? AND sha IS NULL AND NOT held", [(key_of(p),) for p in paths]
-            )
+            keys = [(key_of(path),) for path in paths]
+            db.executemany("DELETE FROM bases WHERE key = ? AND sha IS NULL AND NOT held", keys)
         self.scrub()
 
     def scrub(self) -> None:
-        with self._using():
+        with self._translating_errors():
             self._database.scrub()
+
+    # On a hub
+
+    def replicas(self) -> list[str]:
+        """Return the names of the connections that have synced with this hub."""
+        return [name for (name,) in self._select("SELECT name FROM replicas ORDER BY name")]
+
+    def add_replica(self, name: str) -> None:
+        if name not in self.replicas():
+            with self._writing() as db:
+                db.execute("INSERT OR IGNORE INTO replicas VALUES (?)", (name,))
+
+    def _put_bases(self, db: sqlite3.Connection, bases: Iterable[Base], *, staged: bool) -> None:
+        self._check_no_purge(db)
+        db.executemany(
+            "INSERT OR REPLACE INTO bases VALUES "
+            "(:key, :staged, :path, :sha, :moved_to, :redacted, :held, :hub_number, :local_number, :text)",
+            [{"key": key_of(base.path), "staged": staged, **asdict(base)} for base in bases],
+        )
+
+    def _check_no_purge(self, db: sqlite3.Connection) -> None:
+        if _purge_count(db) != self._purge_count:
+            raise PurgedMeanwhile("A purge was made during the round.")
 
     def _select(self, query: str, *values: object) -> list[sqlite3.Row]:
         if self._file and not self._file.exists():
             return []
-        with self._using(), self._database.read() as db:
+        with self._translating_errors(), self._database.read() as db:
             return db.execute(query, values).fetchall()
 
     @contextmanager
     def _writing(self, *, durable: bool = True) -> Iterator[sqlite3.Connection]:
-        with self._using(), self._database.write(durable=durable) as db:
+        with self._translating_errors(), self._database.write(durable=durable) as db:
             yield db
 
     @contextmanager
-    def _using(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except (sqlite3.Error, OSError) as error:
             if is_damage(error):
                 self._database.discard()
                 raise StorageError(
-                    "system/sync.sqlite was damaged, and has been started anew. Try again: the next round deletes "
-                    "nothing."
+                    "system/sync.sqlite was damaged, and has been started anew. Try again: the next round compares "
+                    "every file."
                 ) from error
             raise StorageError(
-                f"Sync cannot keep its records on this disk: {error}. Check its free space and permissions."
+                f"Sync cannot keep its state on this disk: {error}. Check its free space and permissions."
             ) from error
-
-
-def _put_rows(db: sqlite3.Connection, rows: Iterable[Agreed], *, staged: bool, purges: int) -> None:
-    _check_no_purge_since(db, purges)
-    db.executemany(
-        "INSERT OR REPLACE INTO agreed VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [
-            (key_of(r.path), staged, r.path, r.sha, r.moved_to, r.unsent, r.held, r.hub_number, r.local_number, r.text)
-            for r in rows
-        ],
-    )
 
 
 def _put_fact(db: sqlite3.Connection, name: str, value: object) -> None:
@@ -241,10 +269,5 @@ def _put_fact(db: sqlite3.Connection, name: str, value: object) -> None:
         db.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(value)))
 
 
-def _purges(db: sqlite3.Connection) -> int:
-    return sum(int(value) for (value,) in db.execute(_PURGES))
-
-
-def _check_no_purge_since(db: sqlite3.Connection, purges: int) -> None:
-    if _purges(db) != purges:
-        raise Stale("A purge was made during the round.")
+def _purge_count(db: sqlite3.Connection) -> int:
+    return sum(int(value) for (value,) in db.execute(_PURGE_COUNT))

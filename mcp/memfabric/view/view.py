@@ -34,7 +34,6 @@ from memfabric.view.project import Project
 if TYPE_CHECKING:
     from memfabric.importing.digests_view import Digests
     from memfabric.importing.origins_view import Origins
-    from memfabric.sync.source import Sync
     from memfabric.topics.results.status import Seen
     from memfabric.view.text import Text
 
@@ -103,12 +102,6 @@ class View:
         from memfabric.importing.digests_view import Digests
 
         return Digests(self.store, self.access, self.client)
-
-    @property
-    def sync(self) -> "Sync":
-        from memfabric.sync.source import Sync
-
-        return Sync(self.store, self)
 
     @property
     def state(self) -> State:

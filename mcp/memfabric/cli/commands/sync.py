@@ -18,6 +18,7 @@ def command(
     dry_run: bool = False,
     stop: bool = False,
     allow_deletions: bool = False,
+    restore_deleted: bool = False,
     release: bool = False,
     as_json: AsJson = False,
 ) -> None:
@@ -37,11 +38,15 @@ def command(
         Part from the hub. The files stay on both sides.
     allow_deletions
         Make a round even if it deletes most of the files.
+    restore_deleted
+        Bring back the files that one side has lost, instead of deleting them on the other.
     release
-        Also sync the files that wait for you because of a purge.
+        Also sync the files that wait for you to look at them.
     """
-    if stop and (url or watch or dry_run or allow_deletions or release):
+    if stop and (url or watch or dry_run or allow_deletions or restore_deleted or release):
         raise Invalid("--stop goes alone.")
+    if allow_deletions and restore_deleted:
+        raise Invalid("Give --allow-deletions or --restore-deleted, not both.")
     if watch and dry_run:
         raise Invalid("Give --watch or --dry-run, not both.")
     settings = Settings.from_env()
@@ -55,7 +60,15 @@ def command(
         )
         report = _Reporter(as_json)
         try:
-            report(make_round(dry_run=dry_run, allow_deletions=allow_deletions, release=release, progress=_progress))
+            report(
+                make_round(
+                    dry_run=dry_run,
+                    allow_deletions=allow_deletions,
+                    restore_deleted=restore_deleted,
+                    release=release,
+                    progress=_progress,
+                )
+            )
         except MemFabricError as error:
             if not watch or url or not memory.sync.url:
                 raise

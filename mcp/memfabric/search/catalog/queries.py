@@ -90,6 +90,12 @@ class Catalog:
         query = "SELECT 1 FROM files WHERE stem > :word || '-' AND stem < :word || '.' AND NOT +archived AND {visible}"
         return bool(self.rows(f"{query} LIMIT 1, 1", word=names.stem(word)))
 
+    def unreadable_paths(self) -> list[str]:
+        return [
+            path
+            for (path,) in self.rows(f"SELECT path FROM files WHERE {_IN_TROUBLE} AND version = '' AND {{visible}}")
+        ]
+
     def problems(self, today: date) -> list[str]:
         rows = self.rows(f"SELECT path, name, problem FROM files WHERE {_IN_TROUBLE} AND {{visible}} ORDER BY path")
         # Tomorrow is today in some time zone.

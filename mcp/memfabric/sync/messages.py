@@ -1,0 +1,121 @@
+"""What a replica and its hub tell each other."""
+
+import hashlib
+from dataclasses import dataclass, field
+
+from memfabric.purge.marks import Mark
+from memfabric.store.records import Record
+from memfabric.sync.results import Problem
+
+VERSION = 2  # Of the protocol. Two sides with different versions refuse each other.
+ROUTE = f"/api/sync/v{VERSION}"
+WAIT_SECONDS = 25  # How long a hub holds a request for news. Proxies cut one off after 30 s or more.
+LARGEST_MESSAGE = 48 << 20  # This has room for the largest file, as JSON writes it.
+MOST_FILES = 500  # In one read.
+MOST_VERSIONS = 50  # How far back in a file's history a version is looked for.
+
+
+def sha_of(text: str | None) -> str | None:
+    return None if text is None else hashlib.sha256(text.encode()).hexdigest()
+
+
+@dataclass(frozen=True, slots=True)
+class Position:
+    """A place in one side's history. A restored history uses a number again, but not with the same `nonce`."""
+
+    number: int
+    nonce: str
+    scope: str = ""  # It changes when files come into view, or leave it, with no change in history.
+    origin: str = ""  # It is the same throughout one history, and in any snapshot of it.
+
+
+@dataclass(frozen=True)
+class ChangesWanted:
+    since: Position | None
+    also: list[str] = field(default_factory=list)  # These paths are listed even if they have not changed.
+
+
+@dataclass(frozen=True, slots=True)
+class FileVersion:
+    path: str
+    sha: str | None = None  # None if there is no such file.
+    size: int = 0
+    text: str | None = None  # A listing leaves it out.
+    number: int = 0  # In a read, a change after which the file had this text.
+    marks: tuple[Mark, ...] = ()  # The purges that have cut the file or, in a read, one of its entries.
+    clients: dict[str, int] = field(default_factory=dict)  # In a listing, who changed it, with their latest change.
+    problem: Problem | None = None
+    has_bom: bool = False  # Whether the file starts with a byte order mark, which is no part of its text.
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """A rename or a merge of files, and the change that made it."""
+
+    number: int
+    source: str
+    target: str
+
+
+@dataclass(frozen=True)
+class Changes:
+    """One side's files and records as they were at one moment."""
+
+    position: Position
+    files: list[FileVersion]
+    moves: list[Move]
+    records: list[Record]
+    complete: bool  # Whether every file is listed, changed or not.
+    is_owner: bool = False
+    read_only: bool = False
+    spaces: tuple[str, ...] = ()  # The caller's spaces, unless it has all.
+
+
+@dataclass(frozen=True)
+class Read:
+    listed: int  # The number of the listing. If a purge has followed it, every file is stale.
+    versions: list[tuple[str, list[str]]]  # Paths, each with SHA-256 values. The first that it has had is given.
+
+
+@dataclass(frozen=True, slots=True)
+class Put:
+    """Set a file to `text`, or delete it, provided that it is still the version `expected`."""
+
+    path: str
+    expected: str | None
+    text: str | None
+    moved_to: str | None = None
+    has_bom: bool = False  # For a new file. One that exists keeps what it has.
+
+
+@dataclass(frozen=True, slots=True)
+class WriteId:
+    """Names a write as the first change of a batch after a number, so that its sender can ask whether it was made."""
+
+    batch: str
+    after: int
+
+
+@dataclass(frozen=True)
+class Write:
+    id: WriteId
+    listed: int  # As in a read.
+    client: str  # Whose work it carries.
+    puts: list[Put]
+    records: list[Record] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Written:
+    """A write is made whole, or not at all."""
+
+    number: int | None
+    refused: dict[str, Problem]
+
+
+@dataclass(frozen=True)
+class Purges:
+    """Purges that were made on the other side, and that this side is to repeat in its history."""
+
+    marks: list[Mark]
+    records: list[Record]

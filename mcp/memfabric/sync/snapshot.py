@@ -1,0 +1,112 @@
+"""One side as it was when it was listed.
+
+A pass reads every text in the version that was listed, also if the file has changed since. So it never sees an entry
+in two files, or in none, because a move fell between two reads.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from memfabric.errors import Stale
+from memfabric.markdown import names
+from memfabric.store.records import Record
+from memfabric.store.spaces import MAIN, Level, Spaces
+from memfabric.sync.messages import MOST_FILES, Changes, FileVersion, Move, Read, sha_of
+from memfabric.sync.protocol import BadReply, Hub
+from memfabric.sync.side import Side
+
+_MOST_IDS = 10_000  # In one request.
+_MOST_SHAS = 5000
+
+
+class Outdated(Stale):
+    """A version that was listed cannot be had, as a purge or an editor came between. The pass starts again."""
+
+
+class Snapshot:
+    def __init__(self, side: Side | Hub, changes: Changes) -> None:
+        self.side, self.changes, self.number = side, changes, changes.position.number
+        self.files = {file.path: file for file in changes.files}  # Those that were not listed are as their bases are.
+        self.spaces = Spaces.parse(changes.spaces or None)
+        self._texts: dict[str, FileVersion] = {}
+        self._records: dict[str, list[Record]] = {}
+        self._moves: defaultdict[str, list[Move]] = defaultdict(list)
+        for move in sorted(changes.moves, key=lambda move: move.number):
+            self._moves[move.source].append(move)
+
+    # Files
+
+    def is_granted(self, path: str) -> bool:
+        return level_in(self.spaces, path) >= Level.READ
+
+    def lacks(self, path: str) -> bool:
+        return path in self.files and self.files[path].sha is None and not self.files[path].problem
+
+    def inspect_missing(self, paths: Iterable[str]) -> None:
+        """Ask about files that a complete listing lacks. Only the answer tells a deleted one from a hidden one."""
+        self.files |= self.versions({path: [] for path in paths if path not in self.files})
+
+    def follow(self, path: str, since: int) -> str:
+        """Return where the text that was at `path` has gone, by the renames and merges after a change."""
+        while move := next((move for move in self._moves.get(path, ()) if move.number > since), None):
+            path, since = move.target, move.number
+        return path
+
+    def authors(self, paths: Iterable[str], since: int | None) -> str:
+        """Name whose work these files carry: all who wrote since a change, or else only the last."""
+        files = (self.files[path] for path in paths if path in self.files)
+        latest = sorted((number, client) for file in files for client, number in file.clients.items())
+        chosen = latest[-1:] if since is None else [each for each in latest if each[0] > since][-3:]
+        return ", ".join(sorted({client for _, client in chosen}))
+
+    # Texts
+
+    def load(self, shas: Mapping[str, str | None]) -> None:
+        """Read these versions, unless they are at hand."""
+        wanted = {path: [sha] if sha else [] for path, sha in shas.items() if path not in self._texts}
+        for path, file in self.versions(wanted).items():
+            if file.problem == "stale" or (not file.problem and file.sha != shas[path]):
+                raise Outdated(f"{path} was changed during the round.")
+            self._texts[path] = file
+
+    def supply(self, file: FileVersion) -> None:
+        """Take a version whose text is known already, which spares a request."""
+        self._texts.setdefault(file.path, file)
+
+    def loaded(self, path: str) -> FileVersion:
+        return self._texts[path]
+
+    def unload(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            self._texts.pop(path, None)
+
+    def versions(self, wanted: Mapping[str, list[str]]) -> dict[str, FileVersion]:
+        """Return, for each path, the first of the given versions that this side has had."""
+        # Not even the name of a file outside the token's spaces is sent.
+        found = {path: FileVersion(path, problem="hidden") for path in wanted if not self.is_granted(path)}
+        todo = sorted((path, shas) for path, shas in wanted.items() if path not in found)
+        most = min(MOST_FILES, _MOST_SHAS // max((len(shas) + 1 for _, shas in todo), default=1))
+        while todo:
+            files = self.side.read(Read(self.number, todo[:most]))
+            if not files or [file.path for file in files] != [path for path, _ in todo[: len(files)]]:
+                raise BadReply
+            found |= {file.path: replace(file, sha=sha_of(file.text)) for file in files}
+            del todo[: len(files)]
+        return found
+
+    # Records
+
+    def records(self, entry_ids: Iterable[str]) -> list[Record]:
+        """Return this side's records of some entries. Each is asked about once."""
+        wanted = set(entry_ids)
+        todo = sorted(wanted - self._records.keys())
+        self._records |= {entry_id: [] for entry_id in todo}
+        for start in range(0, len(todo), _MOST_IDS):
+            for record in self.side.records(todo[start : start + _MOST_IDS]):
+                self._records.setdefault(record.entry_id, []).append(record)
+        return [record for entry_id in sorted(wanted) for record in self._records[entry_id]]
+
+
+def level_in(spaces: Spaces, path: str) -> Level:
+    return spaces.level(MAIN if path == names.RULES else names.folder_of(path))

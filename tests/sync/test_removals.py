@@ -1,0 +1,158 @@
+"""What was forgotten or purged stays so, whatever becomes of the hub or the replica."""
+
+import shutil
+
+import pytest
+
+from tests.sync.network import reasons
+
+OLD_FILE = "# Bank\n\n## 2026-01-05\nThe PIN is 44718293.\n\n## 2026-01-05\nThe branch is in Lyon.\n"
+
+
+@pytest.fixture(params=["with ids", "without ids"])
+def bank(request, hub, synced):
+    if request.param == "with ids":
+        hub.remember("bank", "The PIN is 44718293.")
+        hub.remember("bank", "The branch is in Lyon.")
+    else:
+        hub.put("bank.md", OLD_FILE)
+    synced()
+
+
+def remove(node, how):
+    node.edit("bank", "PIN") if how == "forget" else node.purge_text("44718293", entries=True)
+
+
+def rebuild_from(backup, hub):
+    hub.close()
+    shutil.rmtree(hub.folder)
+    hub.restart()
+    hub.import_file(backup)
+
+
+def export(node, place):
+    with place.open("wb") as file:
+        node.export(file)
+    return place
+
+
+@pytest.mark.usefixtures("bank")
+@pytest.mark.parametrize("how", ["snapshot", "zip"])
+def test_a_hub_from_an_older_backup_brings_back_neither_an_entry_nor_a_wording(hub, laptop, synced, tmp_path, how):
+    hub.back_up(tmp_path / "snapshot")
+    export(hub, tmp_path / "backup.zip")
+    hub.edit("bank", "PIN")
+    hub.edit("bank", "Lyon", "Moved to Paris.")
+    synced()
+    hub.restore_from(tmp_path / "snapshot") if how == "snapshot" else rebuild_from(tmp_path / "backup.zip", hub)
+    hub.remember("bank", "Open on Saturdays.")
+    assert synced().hub_replaced and hub.texts("bank") == ["Moved to Paris.", "Open on Saturdays."]
+
+
+@pytest.mark.usefixtures("bank")
+@pytest.mark.xfail(reason="Backups do not carry records and purge marks yet.", strict=False)
+@pytest.mark.parametrize("how", ["forget", "purge"])
+def test_a_replica_brings_nothing_back_to_a_hub_that_was_rebuilt_after_a_removal(hub, laptop, tmp_path, how):
+    remove(hub, how)
+    rebuild_from(export(hub, tmp_path / "backup.zip"), hub)
+    result = laptop.sync()
+    assert hub.texts("bank") == ["The branch is in Lyon."]
+    assert "PIN" not in laptop.files()["bank.md"] or reasons(result) == {"bank.md": "purged_on_hub"}
+
+
+@pytest.mark.usefixtures("bank")
+@pytest.mark.parametrize("remover", ["hub", "laptop"])
+def test_a_rejoin_brings_nothing_back(hub, laptop, synced, remover):
+    laptop.service.stop()
+    (hub if remover == "hub" else laptop).edit("bank", "PIN")
+    laptop.remember("bank", "Open on Saturdays.")
+    assert synced().first and hub.texts("bank") == ["The branch is in Lyon.", "Open on Saturdays."]
+
+
+@pytest.mark.usefixtures("bank")
+def test_an_old_copy_with_no_history_loses_the_entry_to_its_own_history(hub, replica_of):
+    old = replica_of("old")
+    old.put("bank.md", hub.files()["bank.md"] + "\n## 2026-02-02\nOpen on Saturdays.\n")
+    hub.edit("bank", "PIN")
+    received = old.changes(batch=old.sync().batch)
+    assert hub.texts("bank") == old.texts("bank") == ["The branch is in Lyon.", "Open on Saturdays."]
+    assert any("PIN" in (edit.before or "") for change in received for edit in old.edits(change.number))
+
+
+@pytest.mark.usefixtures("bank")
+def test_an_undo_outranks_the_forgetting_on_every_side(hub, laptop, synced):
+    laptop.edit("bank", "PIN")
+    hub.undo(hub.edit("bank", "PIN").change)
+    synced()
+    laptop.service.stop()
+    synced()
+    assert "The PIN is 44718293." in hub.texts("bank")
+
+
+@pytest.mark.usefixtures("bank")
+@pytest.mark.parametrize("purger", ["hub", "laptop"])
+def test_a_purge_follows_an_entry_that_the_other_side_has_moved(hub, laptop, synced, purger):
+    one, other = (hub, laptop) if purger == "hub" else (laptop, hub)
+    laptop.is_owner = True
+    other.move("bank", "The PIN", "codes")
+    remove(one, "purge")
+    synced()
+    assert not hub.traces("44718293") and not laptop.traces("44718293")
+
+
+@pytest.mark.usefixtures("bank")
+def test_a_purge_spares_the_correction_of_another_entry_of_the_same_date(hub, laptop, synced):
+    laptop.edit("bank", "PIN")
+    laptop.edit("bank", "Lyon", "Moved to Paris.")
+    remove(hub, "purge")
+    synced()
+    assert hub.texts("bank") == ["Moved to Paris."] and not laptop.traces("44718293")
+
+
+@pytest.mark.usefixtures("bank")
+def test_a_purge_on_a_replica_spares_what_another_saved_in_the_entrys_place(hub, laptop, synced, replica_of):
+    desktop = replica_of("desktop", is_owner=True)
+    desktop.sync()
+    laptop.edit("bank", "PIN")
+    laptop.remember("bank", "The passport expires in May.")
+    synced()
+    remove(desktop, "purge")
+    assert not desktop.sync().waiting
+    synced()
+    for node in hub, laptop, desktop:
+        assert node.texts("bank")[-1] == "The passport expires in May." and not node.traces("44718293")
+
+
+def test_an_append_only_token_sends_no_removal(hub, replica_of):
+    hub.put("inbox/log.md", OLD_FILE)
+    hub.remember("inbox/log", "With an id.")
+    agent = replica_of("agent", spaces=["inbox:append"])
+    agent.sync()
+    agent.edit("inbox/log", "PIN")
+    agent.edit("inbox/log", "With an id")
+    assert reasons(agent.sync()) == {"inbox/log.md": "append_only"}
+    assert len(hub.texts("inbox/log")) == 3 and not hub.view.history.records()
+
+
+def test_a_token_cannot_make_a_removal_final(hub, laptop, synced):
+    laptop.purge_text("Tom is a cat", entries=True)
+    synced()
+    hub.undo(hub.changes(limit=1)[0].number)
+    assert [record.state for record in hub.view.history.records()] == ["live"]
+
+
+@pytest.mark.parametrize("change", ["none", "forget", "correct"])
+def test_an_entry_that_leaves_a_grant_is_not_forgotten_and_an_edit_of_it_waits(hub, replica_of, change):
+    hub.create_folder("work")
+    hub.remember("work/plan", "Ship in May.")
+    hub.remember("work/plan", "Ask for a raise.")
+    agent = replica_of("agent", spaces=["work"])
+    agent.sync()
+    hub.move("work/plan", "Ask for a raise.", "private")
+    hub.edit("private", hub.remember("private", "Outside.") and "Outside.")
+    if change != "none":
+        agent.edit("work/plan", "raise", "Ask for a bonus." if change == "correct" else "")
+    assert reasons(agent.sync()) == ({"work/plan.md": "left_grant"} if change == "correct" else {})
+    assert hub.texts("private") == ["Ask for a raise."] and hub.texts("work/plan") == ["Ship in May."]
+    assert len(hub.view.history.records()) == 1
+    assert all(record.folder == "work" for record in agent.view.history.records())
