@@ -1,5 +1,6 @@
 """One memory for every AI you use, kept as markdown files you can read."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from memfabric.errors import (
@@ -16,15 +17,15 @@ from memfabric.errors import (
 
 if TYPE_CHECKING:
     from memfabric.memory import Memory
+    from memfabric.topics.operation import Operation
 else:
 
     def __getattr__(name):
         # A hook that calls a hosted memory has no use for the library, and no time to load it.
-        if name != "Memory":
+        homes = {"Memory": "memfabric.memory", "Operation": "memfabric.topics.operation"}
+        if name not in homes:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from memfabric.memory import Memory
-
-        return Memory
+        return getattr(import_module(homes[name]), name)
 
     def __dir__():
         return sorted({*globals(), *__all__})
@@ -36,6 +37,7 @@ __all__ = [
     "MemFabricError",
     "Memory",
     "NotFound",
+    "Operation",
     "ReadOnly",
     "Stale",
     "StorageError",

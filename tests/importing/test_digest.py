@@ -4,8 +4,10 @@ import pytest
 
 from memfabric import Memory, NotFound, ReadOnly
 from memfabric.importing.sources import Passage
+from memfabric.topics.writing.entries import forget_entry
 from tests.assistant import change_in
 from tests.importing.samples import JANUARY_5, chatgpt_chat, contents
+from tests.texts import id_of
 
 LISBON = "archive/2026-01-05-lisbon"
 
@@ -66,7 +68,7 @@ def test_a_chat_that_grows_is_due_for_its_new_turns_only(memory, upload, meanwhi
     upload("c.json", [chatgpt_chat("a", "Lisbon", *turns)])
     assert digest(memory) == ["yes", "My key is zanzibar"]
     if meanwhile == "forget":
-        memory.edit_entry(LISBON, 2, "", memory.read(LISBON).version)
+        forget_entry(memory.view, id_of(memory, LISBON, 2))
     elif meanwhile == "purge":
         memory.purge_text("My key is zanzibar")
     elif meanwhile == "rename":

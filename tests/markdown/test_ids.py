@@ -74,7 +74,7 @@ def test_identical_entries_keep_their_own_handles_when_one_is_stamped():
     "edit",
     [
         lambda document, entry: edits.set_text(document, entry, "New."),
-        lambda document, entry: edits.set_date(document, entry, date(2027, 1, 1)),
+        lambda document, entry: edits.set_heading(document, entry, date(2027, 1, 1), entry.label),
         lambda document, entry: edits.set_marks(document, [entry], kind="todo"),
         edits.portable,
     ],

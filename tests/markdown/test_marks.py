@@ -72,12 +72,13 @@ def test_other_words_in_brackets_are_no_mark(heading):
 )
 def test_a_new_date_keeps_the_label_and_the_marks(before, day, after):
     document = Document(f"## {before} ^m-p4h8zc3n7a\nFact.\n")
-    assert edits.set_date(document, document.entries[0], day) == f"## {after} ^m-p4h8zc3n7a\nFact.\n"
+    (entry,) = document.entries
+    assert edits.set_heading(document, entry, day, entry.label) == f"## {after} ^m-p4h8zc3n7a\nFact.\n"
 
 
 def test_a_paragraph_that_is_given_a_date_swallows_no_other():
     document = Document("One.\n\nTwo.\n")
-    dated = Document(edits.set_date(document, document.entries[0], DAY))
+    dated = Document(edits.set_heading(document, document.entries[0], DAY, ""))
     assert [(entry.date, entry.text) for entry in dated.entries] == [(None, "Two."), (DAY, "One.")]
 
 

@@ -10,7 +10,7 @@ FILE = Document(
     f"## 2026-09-01 ^{GHENT}\nMoved to Ghent.\n```\n## 2026-09-01 ^{LYON}\n```\n\n"
     "## 2026-09-01\nHas a cat.\n\n## Boiler\nCode 4471.\n"
 )
-SHOWN = shown_ids.with_short_ids(FILE, lambda whole: whole[:8])
+SHOWN = shown_ids.with_short_ids(FILE.text, FILE.entries, lambda whole: whole[:8])
 CAT = FILE.entries[3].id
 
 

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.serving import run
+from tests.texts import no_ids
 
 
 def pages(ai, **arguments):
@@ -20,7 +21,7 @@ def test_entries_stand_dated_under_their_files_with_other_topics_after(ai, write
     write("food", "Sarah loves pasta.", "Tom hates leeks.")
     write("archive/chat", ("2025-05-05", "Made pasta."))
     write("garden", "Roses.")
-    assert ai.list_memories(query="Sarah pasta").endswith(
+    assert no_ids(ai.list_memories(query="Sarah pasta")).endswith(
         "2 entries matched.\nBest files: food, archive/chat\n# food\n2026-01-10 Sarah loves pasta.\n"
         "# archive/chat\n2025-05-05 Made pasta.\nOther topics: garden"
     )
@@ -39,15 +40,15 @@ def test_the_old_fact_is_marked_and_follows_the_new(ai):
     ai.remember(filename="job", content="Works at Acme", entry_date="2026-03-01")
     ai.remember(filename="job", content="Works at Birch", entry_date="2026-09-01", replaces="Works at Acme")
     expected = "2026-09-01 Works at Birch\n2026-03-01 (superseded 2026-09-01) Works at Acme"
-    assert expected in ai.list_memories(query="works")
+    assert expected in no_ids(ai.list_memories(query="works"))
 
 
 @pytest.mark.parametrize(("filler", "fact"), [("Nothing much. ", "The safe code is 4711. "), ("天气很好", "密码是")])
 def test_a_long_entry_is_cut_around_the_match(ai, write, filler, fact):
     write("notes", filler * 900 + fact + filler * 900)
     (line,) = [line for line in ai.list_memories(query=fact[:9]).splitlines() if fact.strip() in line]
-    assert line.startswith("2026-01-10 …") and line.endswith("…")
-    assert 400 < len(line) <= 611
+    assert line.startswith("2026-01-10 …") and no_ids(line).endswith("…")
+    assert 400 < len(no_ids(line)) <= 611
 
 
 def test_a_weak_tail_waits_for_page_two(ai, write):
@@ -59,7 +60,7 @@ def test_a_weak_tail_waits_for_page_two(ai, write):
 
 def test_a_description_is_not_passed_off_as_an_entry(ai, write):
     write("plans", header="description: Sailing around Corsica")
-    assert ai.list_memories(query="corsica").endswith("# plans\ndescription: Sailing around Corsica")
+    assert no_ids(ai.list_memories(query="corsica")).endswith("# plans\ndescription: Sailing around Corsica")
 
 
 def test_an_entry_under_600_characters_is_whole(ai, write):
@@ -94,7 +95,7 @@ def test_a_period_is_in_date_order_across_files(ai, write):
     write("a", ("2026-01-01", "One."), ("2026-01-03", "Three."))
     write("b", ("2026-01-02", "Two."), ("2026-02-01", "Later."))
     expected = "3 entries in that period.\n# a\n2026-01-01 One.\n# b\n2026-01-02 Two.\n# a\n2026-01-03 Three."
-    assert ai.list_memories(until="2026-01-31").endswith(expected)
+    assert no_ids(ai.list_memories(until="2026-01-31")).endswith(expected)
 
 
 @pytest.mark.parametrize(
@@ -127,7 +128,7 @@ def test_any_text_can_be_stored_and_searched(memory, write, text):
 def test_the_command_prints_for_people_and_for_scripts(memory, write):
     write("food", "Sarah loves pasta.\x1b[2J", "Pasta again.")
     shown = run(memory.data_dir, "search", "sarah", "pasta", "--limit", "1")
-    assert shown.stdout == "# food\n2026-01-10 Sarah loves pasta.\ufffd[2J\n"
+    assert no_ids(shown.stdout) == "# food\n2026-01-10 Sarah loves pasta.\ufffd[2J\n"
     assert "1 of 2 entries" in shown.stderr
     found = json.loads(run(memory.data_dir, "search", "--since", "2026-01-01", "--json").stdout)
     assert (found["total"], found["hits"][1]["entry"]["text"]) == (2, "Pasta again.")

@@ -1,5 +1,7 @@
 import pytest
 
+from tests.texts import no_ids
+
 DROPPED = "Dropped it for Postgres SKIP LOCKED"
 
 
@@ -10,7 +12,7 @@ def test_a_retired_entry_has_its_successor_beside_it_whatever_else_was_told_that
     ai.remember(filename=file, content=DROPPED, replaces="Use Celery")
     ai.remember(filename="queue", content="Retries stop after five")
     expected = f"2026-01-05 (superseded 2026-03-02) Use Celery\n  replaced by{where}: 2026-03-02 {DROPPED}"
-    assert expected in ai.list_memories(query="celery")
+    assert expected in no_ids(ai.list_memories(query="celery"))
 
 
 def test_a_line_of_replacements_ends_with_what_holds_now(memory, ai):
@@ -19,7 +21,7 @@ def test_a_line_of_replacements_ends_with_what_holds_now(memory, ai):
         memory.remember("job", f"At {new}", replaces=f"At {old}")
     (hit,) = memory.search("acme").hits
     assert [each.entry.text for each in hit.successors] == ["At Birch", "At Cedar", "At Damson"]
-    assert ai.list_memories(query="acme").endswith("replaced by: 2026-03-02 At Damson")
+    assert no_ids(ai.list_memories(query="acme")).endswith("replaced by: 2026-03-02 At Damson")
 
 
 def test_a_successor_that_was_forgotten_is_not_brought_back_or_guessed_at(memory, ai):
@@ -30,6 +32,6 @@ def test_a_successor_that_was_forgotten_is_not_brought_back_or_guessed_at(memory
     assert "replaced by" not in ai.list_memories(query="celery")
 
 
-def test_without_a_record_the_one_entry_of_that_day_is_shown_as_likely(write, ai):
+def test_nothing_is_guessed_for_an_entry_that_names_no_successor(write, ai):
     write("queue", ("2026-01-05 (superseded 2026-02-01)", "Use Celery"), ("2026-02-01", DROPPED))
-    assert f"  probably replaced by: 2026-02-01 {DROPPED}" in ai.list_memories(query="celery")
+    assert "replaced by" not in ai.list_memories(query="celery")

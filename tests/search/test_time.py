@@ -6,6 +6,7 @@ import pytest
 
 from memfabric.errors import Invalid
 from tests.serving import run
+from tests.texts import no_ids
 
 
 @pytest.fixture
@@ -24,7 +25,7 @@ def test_a_period_in_the_query_finds_what_is_about_it(plans, ai, query):
 
 
 def test_the_tool_gives_both_kinds_of_day_told_apart(plans, ai):
-    assert ai.list_memories(since="2026-03-09", until="2026-03-12").endswith(
+    assert no_ids(ai.list_memories(since="2026-03-09", until="2026-03-12")).endswith(
         "2 entries in that period.\n# health\n2026-01-20 (about 2026-03-11) Dentist on 11 March.\n"
         "2026-03-10 Filled in ahead."
     )
@@ -71,7 +72,7 @@ def test_the_listing_has_the_next_fourteen_days_of_topics_that_still_hold(plans,
         "Sat 2026-02-28 to 2026-03-04: In Lisbon from 28 February to 4 March. (travel)\n"
         "Wed 2026-03-11: Dentist on 11 March. (health)\n"
         "Sat 2026-03-14: Ana's birthday is 14 March. (family)\n5 topics"
-    ) in ai.list_memories()
+    ) in no_ids(ai.list_memories())
 
 
 def test_what_happened_earlier_today_is_not_coming_up(memory):

@@ -5,7 +5,9 @@ from contextlib import nullcontext
 
 from memfabric import Memory
 from memfabric.sync.protocol import SyncFailed, answer
+from memfabric.topics.writing.entries import edit_entry, forget_entry
 from tests.conftest import Clock
+from tests.texts import id_of
 
 URL = "https://hub.example"
 
@@ -44,7 +46,8 @@ class Node:
         """Correct the entry that says `old`, or forget it."""
         file = self.memory.read(name)
         position = next(n for n, entry in enumerate(file.entries) if old in entry.text)
-        return self.memory.edit_entry(name, position, new, file.version)
+        reference = id_of(self.memory, name, position)
+        return edit_entry(self.memory.view, reference, text=new) if new else forget_entry(self.memory.view, reference)
 
     def rename(self, old, new):
         return self.memory.reorganize([{"type": "rename", "old_filename": old, "new_filename": new}])

@@ -6,7 +6,7 @@ from memfabric.errors import ReadOnly
 from tests.assistant import change_in
 from tests.texts import no_ids
 
-OUTDATED = "still in every listing"
+RELATED = "Stored notes that may be related"
 
 
 def current(memory, name):
@@ -19,7 +19,8 @@ def test_replaces_retires_one_item_of_a_list(ai, memory, files, heading):
     (files / "profile.md").write_text(note)
     call = {"filename": "profile", "content": "Lives in Oslo.", "replaces": "Lives in Lyon"}
     reply = ai.remember(**call)
-    assert "Lives in Lyon" in reply and "peanuts" not in reply and "apart from the rest" in reply
+    retired = reply.partition(RELATED)[0]
+    assert "Lives in Lyon" in retired and "peanuts" not in retired and "apart from the rest" in retired
     assert current(memory, "profile") == ["- Allergic to peanuts", "Lives in Oslo."]
     assert "peanuts" in ai.list_memories() and "Lyon" not in ai.list_memories()
     assert [hit.entry.superseded for word in ("Lyon", "peanuts") for hit in memory.search(word).hits] == [True, False]
@@ -92,24 +93,12 @@ def test_replaces_passes_over_what_the_writer_may_not_change(memory):
         ("Severely allergic to peanuts.", "Allergic to peanuts.", "No longer allergic to peanuts."),
     ],
 )
-@pytest.mark.parametrize("tool", ["remember", "update_memory"])
-def test_the_reply_shows_the_pinned_entry_that_says_what_was_just_changed(ai, memory, tool, pinned, old, new):
+def test_the_reply_shows_the_pinned_entry_that_says_what_was_just_changed(ai, memory, pinned, old, new):
     for fact in "Is called Ines, and is 50 years old.", pinned, "Takes the tram each morning.":
         memory.remember("profile", fact, pinned=True)
     memory.remember("topic", old)
-    reply = ai.call(tool, filename="topic", content=new, **{"replaces" if tool == "remember" else "old_text": old})
-    assert reply.partition(OUTDATED)[2].splitlines()[1:] == [f"- profile: {pinned}"]
-
-
-def test_a_pinned_entry_that_is_right_already_is_not_shown(ai):
-    ai.remember(filename="profile", content="Takes levothyroxine 75 mcg daily.", pinned=True)
-    ai.remember(filename="thyroid", content="Takes levothyroxine 50 mcg daily.")
-    assert OUTDATED not in ai.remember(filename="thyroid", content="Raised to 75 mcg.", replaces="50 mcg")
-
-
-def test_the_reply_shows_a_description_that_says_what_was_just_changed(ai):
-    ai.remember(filename="job", content="Works at Acme.", description="Her job at Acme")
-    assert "still reads 'Her job at Acme'" in ai.remember(filename="job", content="Works at Birch.", replaces="Acme")
+    reply = ai.remember(filename="topic", content=new, replaces=memory.read("topic").entries[0].id)
+    assert no_ids(reply).partition(RELATED)[2].splitlines()[1:3] == ["profile:", f"- {pinned}"]
 
 
 @pytest.mark.parametrize(
@@ -124,7 +113,9 @@ def test_the_reply_shows_a_description_that_says_what_was_just_changed(ai):
 )
 @pytest.mark.parametrize("name", ["drinks", "preferences"])
 def test_an_entry_copied_from_a_reply_is_known_already(ai, memory, name, echo):
-    memory.remember("drinks", "Prefers green tea.", entry_date="2026-01-26", expires="2027-01-01")
+    saved = memory.remember("drinks", "Prefers green tea.", entry_date="2026-01-26", expires="2027-01-01")
+    if name != "drinks":  # Only its id shows that it is another topic's entry, and not a fact about someone else.
+        echo += f" ^{saved.id[:8]}"
     assert "Already known under 2026-01-26 in drinks" in ai.remember(filename=name, content=echo)
     assert len(memory.changes()) == 1
 

@@ -7,7 +7,7 @@ SIGNATURES = {
     "list_memories": "query since until folder timeline page",
     "read_memory": "filename filenames around page",
     "read_all_memories": "page",
-    "remember": "filename* content* entry_date description pinned replaces expires superseded",
+    "remember": "filename* content* entry_date description pinned kind when repeats replaces keep expires superseded",
     "update_memory": "filename* content* old_text version",
     "reorganize": "operations*",
     "get_rules": "",
@@ -25,8 +25,8 @@ def test_the_ten_tools_keep_their_names_and_arguments(ai):
     schemas = {tool.name: tool.input_schema for tool in ai.tools()}
     assert {name: signature(schema) for name, schema in schemas.items()} == SIGNATURES
     assert signature(schemas["reorganize"]["properties"]["operations"]["items"]) == (
-        "type* source_file source_files target_filename entries content new_files old_filename new_filename "
-        "filename change versions"
+        "type* entries by keep kind when repeats source_file source_files target_filename content new_files "
+        "old_filename new_filename filename change versions"
     )
 
 
@@ -34,7 +34,7 @@ def test_the_definitions_are_small_and_plain(ai):
     tools = ai.tools()
     definitions = [{"name": t.name, "description": t.description, "inputSchema": t.input_schema} for t in tools]
     text = json.dumps(definitions, separators=(",", ":"))
-    assert len(text) <= 9000
+    assert len(text) <= 9500
     assert not [word for word in ("anyOf", "oneOf", "allOf", "$ref", "null") if word in text]
     assert all(len(tool.description) < 2048 and tool.output_schema is None for tool in tools)
 

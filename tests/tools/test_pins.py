@@ -9,7 +9,7 @@ HEADING = "## The user's own rules"
 def fill_profile(memory):
     for number in range(11):
         fact = "Allergic to peanuts." if number == 5 else f"A basic fact that must shape every answer, number {number}."
-        assert not memory.remember("profile", fact, pinned=True).listed.cut_pins
+        assert not memory.remember("profile", fact, pinned=True).cut_pins
 
 
 @pytest.mark.parametrize("name", ["a-diary", "the-diary"])
@@ -34,9 +34,7 @@ def test_the_writer_is_told_exactly_when_the_listing_leaves_something_out(ai, me
     said, told = [], set()
     for number in range(36):
         said.append(f"Fact {number}: {'word ' * (number % 7)}end.")
-        is_told = bool(
-            memory.remember(f"pin-{number % 4}", said[-1], pinned=True, expires="2027-01-01").listed.cut_pins
-        )
+        is_told = bool(memory.remember(f"pin-{number % 4}", said[-1], pinned=True, expires="2027-01-01").cut_pins)
         opening = ai.list_memories().partition(" topic")[0]
         assert is_told == any(fact not in opening for fact in said)
         told.add(is_told)

@@ -2,6 +2,7 @@ import re
 
 from memfabric import Memory
 from tests.assistant import version_in
+from tests.texts import no_ids
 
 
 def every_page(call, **arguments):
@@ -50,7 +51,9 @@ def test_a_large_memory_is_paged_and_nothing_is_left_out(ai, files):
 
     huge = every_page(ai.read_memory, filename="huge")
     assert "Fact 4999:" in huge[0]
-    assert re.findall(r"## 2026-01-01\nFact (\d+): é{40}", "".join(reversed(huge))) == [str(n) for n in range(5000)]
+    assert re.findall(r"## 2026-01-01\nFact (\d+): é{40}", no_ids("".join(reversed(huge)))) == [
+        str(n) for n in range(5000)
+    ]
 
     assert "kiwi" in (first := ai.read_all_memories()) and "page=2" in first
 
@@ -71,7 +74,7 @@ def test_pinned_files_share_1500_characters_and_show_only_what_still_holds(ai, m
     memory.remember("profile", "Has a cold.", expires="2026-01-01")
     listing = ai.list_memories()
     pinned = listing[listing.index("Pinned, ") : listing.index("2 topics")]
-    assert 1400 < len(pinned) <= 1500
+    assert 1400 < len(no_ids(pinned)) <= 1500
     assert "Vegan." in pinned and "meat" not in pinned and "cold" not in pinned
     assert "diary (read it for the rest)" in pinned
 

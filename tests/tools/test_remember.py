@@ -1,6 +1,7 @@
 import pytest
 
 from memfabric import Invalid, Memory
+from memfabric.topics.writing.entries import edit_entry
 from memfabric.view.files import Files
 from tests.assistant import change_in
 from tests.texts import no_ids
@@ -8,7 +9,7 @@ from tests.texts import no_ids
 
 def test_a_fact_becomes_a_dated_entry_in_a_new_file(ai, files):
     reply = ai.remember(filename="Family and Friends", content="Sister Sarah loves Italian food.")
-    assert reply == "Saved under 2026-03-02 in family-and-friends (new file, 1 entry, 83 B): change 1."
+    assert no_ids(reply) == "Saved under 2026-03-02 in family-and-friends (new file, 1 entry, 83 B): change 1."
     assert no_ids((files / "family-and-friends.md").read_text()) == (
         "# Family And Friends\n\n## 2026-03-02\nSister Sarah loves Italian food.\n"
     )
@@ -206,7 +207,8 @@ def test_a_resent_replacement_does_not_go_on_to_retire_another_fact(ai, memory):
 def test_a_better_fit_about_someone_else_is_not_retired(ai, memory, name):
     ai.remember(filename="tom", content="Allergic to nuts.")
     ai.remember(filename="anna", content="Allergic to nuts. Carries an EpiPen.")
-    assert "anna and tom" in ai.refusal("remember", filename=name, content="Outgrew it.", replaces="Allergic to nuts")
+    refusal = ai.refusal("remember", filename=name, content="Outgrew it.", replaces="Allergic to nuts")
+    assert "- anna: " in refusal and "- tom: " in refusal
     ai.remember(filename="anna", content="Outgrew it.", replaces="Allergic to nuts. Carries an EpiPen.")
     assert [memory.read(each).entries[0].superseded for each in ("anna", "tom")] == [True, False]
 
@@ -245,7 +247,8 @@ def test_the_same_text_about_someone_else_is_not_retired(ai, memory):
     for name in "sarah-health", "tom-health":
         ai.remember(filename=name, content="Allergic to peanuts.")
     call = {"content": "Has outgrown the allergy.", "replaces": "Allergic to peanuts"}
-    assert "sarah-health and tom-health" in ai.refusal("remember", filename="news", **call)
+    refusal = ai.refusal("remember", filename="news", **call)
+    assert "- sarah-health: " in refusal and "- tom-health: " in refusal
     ai.remember(filename="sarah-health", **call)
     assert [memory.read(name).entries[0].superseded for name in ("sarah-health", "tom-health")] == [
         True,
@@ -267,7 +270,7 @@ def test_a_comment_on_a_header_line_stays_when_its_value_changes(ai, files):
 
 def test_indented_code_keeps_its_first_line_when_saved_and_when_edited(memory):
     code = "    def f():\n        return 1"
-    version = memory.remember("snippets", f"\n{code}\n").version
+    entry_id = memory.remember("snippets", f"\n{code}\n").id
     assert memory.read("snippets").entries[0].text == code
-    memory.edit_entry("snippets", 0, code.replace("1", "2"), version)
+    edit_entry(memory.view, entry_id, text=code.replace("1", "2"))
     assert memory.read("snippets").entries[0].text == code.replace("1", "2")

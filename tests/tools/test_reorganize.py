@@ -101,7 +101,7 @@ def test_an_archived_file_leaves_the_listing_but_is_found_and_linked(ai, memory)
         ),
         (
             {"type": "move", "source_file": "cats", "target_filename": "x", "entries": [" is "]},
-            "in 2 entries",
+            "fits 2 entries",
         ),
         (
             {"type": "move", "source_file": "cats", "target_filename": "x", "entries": ["Rex"]},

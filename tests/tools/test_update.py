@@ -1,8 +1,9 @@
 import pytest
 
 from memfabric import Stale
+from memfabric.topics.writing.entries import edit_entry, forget_entry
 from tests.assistant import change_in, version_in
-from tests.texts import no_ids
+from tests.texts import id_of, no_ids
 
 
 @pytest.fixture
@@ -91,13 +92,13 @@ def test_a_file_longer_than_one_reply_is_never_rewritten_from_a_models_text(ai, 
     memory.save("long", "A person may.", memory.read("long").version)
 
 
-def test_an_editor_changes_or_forgets_one_entry_by_its_position(memory, files):
+def test_an_editor_changes_or_forgets_one_entry_by_its_id(memory, files):
     for day in "01", "02", "03":
-        version = memory.remember("runs", "Ran.", entry_date=f"2026-01-{day}").version
-    edited = memory.edit_entry("runs", 1, "Walked.\n## Slowly", version)
+        memory.remember("runs", "Ran.", entry_date=f"2026-01-{day}")
+    edit_entry(memory.view, id_of(memory, "runs", 1), text="Walked.\n## Slowly")
     with pytest.raises(Stale):
-        memory.edit_entry("runs", 0, "", version)
-    assert memory.edit_entry("runs", 0, "", edited.version).still_in == ("runs",)
+        forget_entry(memory.view, id_of(memory, "runs", 1), was="Ran.")
+    assert forget_entry(memory.view, id_of(memory, "runs"), was="Ran.").still_in == ("runs",)
     assert (
         no_ids((files / "runs.md").read_text())
         == "# Runs\n\n## 2026-01-02\nWalked.\n### Slowly\n\n## 2026-01-03\nRan.\n"

@@ -47,7 +47,10 @@ def test_a_put_with_its_base_merges_and_names_its_conflicts(api, memory):
 
 
 def test_a_sync_conflict_is_settled(api, files):
-    (files / "dose.md").write_text("## 2026-01-02 (conflict)\n50 mcg.\n\n## 2026-01-02 (conflict)\n75 mcg.\n")
+    (files / "dose.md").write_text(
+        "## 2026-01-02 (conflict with ^m-bbbbbbbbbb) ^m-aaaaaaaaaa\n50 mcg.\n\n"
+        "## 2026-01-02 (conflict with ^m-aaaaaaaaaa) ^m-bbbbbbbbbb\n75 mcg.\n"
+    )
     api.post("settle/dose", json={"position": 1}, headers=ANY)
     assert [(each["content"], each["conflict"]) for each in api.get("memories/dose").json()["entries"]] == [
         ("75 mcg.", False)

@@ -88,6 +88,10 @@ class Document:
         # This has the same length as the text, so positions hold in both.
         self._lines = re.sub(r"\r(?!\n)", "\n", text) if "\r" in text else text
 
+    def with_text(self, text: str) -> "Document":
+        """Return the same file after an edit."""
+        return Document(text, copied=self.copied)
+
     @cached_property
     def header(self) -> Header:
         return read_header(self._lines)

@@ -63,7 +63,7 @@ def closed(text: str) -> str:
 
 def append(document: Document, blocks: Iterable[str]) -> str:
     """Add blocks of text at the end, each after a blank line."""
-    end = plain_newlines(document.text[-4:]).removeprefix(header.BOM)
+    end = plain_newlines(document.text[-4:])
     gap = "\n" if end and not end.endswith("\n") else ""
     if fence := document.outline.open_fence:
         gap += f"{fence}\n\n"
@@ -153,21 +153,21 @@ def set_ids(document: Document, new_ids: Mapping[Entry, str | None]) -> str:
 
 
 def splice(text: str, replacements: Mapping[tuple[int, int], str]) -> str:
-    """Replace spans of a text, which must not overlap."""
+    """Replace spans of a text. Where they overlap, all of each goes."""
     parts, position = [], 0
     for (start, end), new in sorted(replacements.items()):
         parts += [text[position:start], new]
-        position = end
+        position = max(position, end)
     return "".join(parts) + text[position:]
 
 
-def set_date(document: Document, entry: Entry, date: datetime.date | None) -> str:
-    """Change an entry's date. A paragraph needs a heading for it, and so moves to the end, where that swallows none."""
+def set_heading(document: Document, entry: Entry, date: datetime.date | None, label: str) -> str:
+    """Change an entry's date and label. A paragraph gets a heading, so it moves to the end of the file."""
     if not entry.has_heading:
         moved = Document(portable(document, entry))
-        return append(Document(remove(document, [entry])), [set_date(moved, moved.entries[0], date)])
+        return append(Document(remove(document, [entry])), [set_heading(moved, moved.entries[0], date, label)])
     start, end = _heading_span(document, entry)
-    heading = marks.with_date(_stamped(document.text[start:end], entry), date)
+    heading = marks.with_words(_stamped(document.text[start:end], entry), date, label)
     return f"{document.text[: entry.start]}## {heading}{document.text[end:]}"
 
 
@@ -202,11 +202,11 @@ def set_header(document: Document, *, description: str | None = None, pinned: bo
 
 
 def rewrite(document: Document, content: str, *, keep_header: bool) -> str:
-    """All new text, with the file's byte order mark and line ends. The header stays if none is given."""
-    content = in_style_of(document, content.removeprefix(header.BOM))
+    """Return all new text with the file's line ends. With `keep_header`, the header stays if none is given."""
+    content = in_style_of(document, content.removeprefix("\ufeff"))
     if keep_header and document.header.present and not Document(content).header.present:
         return document.text[: document.header.end].rstrip("\r\n") + document.newline + content
-    return header.BOM + content if document.text.startswith(header.BOM) else content
+    return content
 
 
 def find_exactly(text: str, quote: str) -> list[tuple[int, int]]:

@@ -9,6 +9,8 @@ from os import urandom
 PATTERN = r"m-[0-9a-z]{10}"
 START_PATTERN = r"m-[0-9a-z]{4,10}"
 SHORTEST_START = len("m-") + 4
+# With six characters, a start that a model has kept from earlier is unlikely to fit another entry by now.
+SHOWN_START = len("m-") + 6
 # An entry's own id stands outside the brackets of its marks, which may name other entries.
 IN_HEADING = re.compile(rf"(?:^|[ \t])\^({PATTERN})(?!\S)(?![^(\[\n]{{0,200}}[)\]])")
 
@@ -46,7 +48,7 @@ def written_in(text: str) -> list[str]:
     """Return the ids in a file's headings, in order and each once, without parsing its entries."""
     if "^m-" not in text:
         return []
-    lines = text.removeprefix("\ufeff").replace("\r", "\n")
+    lines = text.replace("\r", "\n")
     headings = (heading for _, heading in _FENCED_BLOCK_OR_HEADING.findall(lines))
     return list(dict.fromkeys(found[1] for heading in headings if (found := IN_HEADING.search(heading))))
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from memfabric.markdown import edits, ids
 from memfabric.markdown.document import Document, Entry, outline
 from memfabric.markdown.identity import normalize
+from memfabric.markdown.shown_ids import without_ids
 
 BULLET = re.compile(r"(?P<indent>[ \t>]*)(?:[-*+•–]|\d{1,3}[.)])[ \t]+(?:\[.\] )?")
 
@@ -47,7 +48,8 @@ def quoted(document: Document, entry: Entry, quote: str) -> list[Item]:
     lines = _lines(document, entry)
     words = [normalize(document.text[line.start : line.end]) for line in lines]
     ends = list(accumulate(len(each) + 1 for each in words))
-    wanted = normalize(quote).removeprefix(normalize(document.text[entry.start : edits.body_of(document, entry)[0]]))
+    heading = without_ids(document.text[entry.start : edits.body_of(document, entry)[0]])
+    wanted = normalize(quote).removeprefix(normalize(heading))
     found = {}
     for match in re.finditer(re.escape(wanted.strip()), " ".join(words)) if wanted and len(lines) > 1 else ():
         first, last = bisect_right(ends, match.start()), bisect_right(ends, match.end() - 1)
@@ -72,7 +74,9 @@ def starts(document: Document, entry: Entry) -> list[int]:
     return found
 
 
-def supersede(document: Document, items: Sequence[Item], date: datetime.date, successor: str | None = None) -> str:
+def supersede(
+    document: Document, items: Sequence[Item], date: datetime.date | None, successor: str | None = None
+) -> str:
     """Mark whole entries. An item leaves its entry for one of its own, which follows it and takes the mark."""
     mark: dict[str, Any] = {"superseded": True, "superseded_on": date, "successor": successor}
     replacements = {}
@@ -89,6 +93,19 @@ def supersede(document: Document, items: Sequence[Item], date: datetime.date, su
             written = edits.append(Document(rest), retired)
         replacements[whole.start, whole.end] = edits.in_style_of(document, written)
     return edits.splice(document.text, replacements)
+
+
+def remove(document: Document, items: Sequence[Item]) -> str:
+    """Take out whole entries, and items from their entries. An entry that loses every item goes too."""
+    text = document.text
+    for whole in sorted({item.whole for item in items}, key=lambda entry: -entry.start):
+        spans = {(item.entry.start, item.entry.end) for item in items if item.whole == whole}
+        lines = (line for line in _lines(document, whole) if not line.is_label)
+        if all(any(start <= line.start < end for start, end in spans) for line in lines):
+            text = edits.remove(Document(text), [whole])
+        else:
+            text = edits.set_marks(Document(edits.splice(text, dict.fromkeys(spans, ""))), [whole])
+    return text
 
 
 def _on_its_own(document: Document, whole: Entry, text: str, mark: dict[str, Any]) -> str:

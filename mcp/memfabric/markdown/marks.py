@@ -34,7 +34,8 @@ FIELDS = {
     "digested": ("digested",),
 }
 
-_SHARING_BRACKETS = ("kind", "when", "repeats")
+KIND_AND_DAYS = ("kind", "when", "repeats")  # These share one pair of brackets.
+
 _BRACKETS = re.compile(r"( ?)[(\[]([^()\[\]]*)[)\]]")
 _BETWEEN_MARKS = re.compile(r"[,;](?!\s*\d)")
 _WITH_A_DATE = re.compile(r"(superseded|expire[sd])\b((?:(?!superseded|expire).)*)", re.I)
@@ -95,8 +96,8 @@ def with_marks(heading: str, **changes: Any) -> str:
     changed = {name for name in FIELDS if _wording(before, name) != _wording(after, name)}
     if not changed:
         return heading
-    if not changed.isdisjoint(_SHARING_BRACKETS):
-        changed.update(_SHARING_BRACKETS)
+    if not changed.isdisjoint(KIND_AND_DAYS):
+        changed.update(KIND_AND_DAYS)
     rest, _ = _take(ids.IN_HEADING.sub("", heading), changed)
     return with_id(f"{rest.rstrip()} {written(after, changed)}".strip(), reading.id)
 
@@ -107,9 +108,9 @@ def with_id(heading: str, entry_id: str | None) -> str:
     return f"{bare} ^{entry_id}".lstrip() if entry_id else bare
 
 
-def with_date(heading: str, day: datetime.date | None) -> str:
-    """Change the heading's date. Its label, marks and id stay."""
-    _, label, fields, entry_id = read(heading)
+def with_words(heading: str, day: datetime.date | None, label: str) -> str:
+    """Change the heading's date and label. Its marks and id stay."""
+    _, _, fields, entry_id = read(heading)
     if (found := find_date(label[:200])) and found.day:  # The date is part of the label, as in "Visit of 3 March 2026".
         heading = f"{label[: found.start]}{day or ''}{label[found.end :]}".strip()
     else:
@@ -120,7 +121,7 @@ def with_date(heading: str, day: datetime.date | None) -> str:
 def written(marks: Marks, names: Collection[str] = FIELDS) -> str:
     """Write out an entry's marks, or only the named ones, with their brackets."""
     wordings = {name: wording for name in FIELDS if name in names and (wording := _wording(marks, name))}
-    together = ", ".join(wordings.pop(name) for name in _SHARING_BRACKETS if name in wordings)
+    together = ", ".join(wordings.pop(name) for name in KIND_AND_DAYS if name in wordings)
     return " ".join(f"({wording})" for wording in (together, *wordings.values()) if wording)
 
 

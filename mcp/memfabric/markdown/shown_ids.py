@@ -16,7 +16,8 @@ from memfabric.markdown.document import Document, Entry
 _START = rf"\^({ids.START_PATTERN})(?![\w-])"
 # An id, with the words that only lead up to it.
 _MENTION = re.compile(rf" ?\(from {_START}\)|(?:(?: by| with)? |^){_START}", re.M)
-_HEADING_OR_MARKS = re.compile(r"(?<![^\r\n\ufeff])(?: {0,3}##(?!#)[^\r\n]*|(?:\([^()\r\n]*\) ?)+(?![^\r\n]))")
+_LAST_ID = re.compile(rf" (?:[\w/.-]+#)?{_START}\Z")  # A line of a reply ends so.
+_HEADING_OR_MARKS = re.compile(r"(?<![^\r\n])(?: {0,3}##(?!#)[^\r\n]*|(?:\([^()\r\n]*\) ?)+(?![^\r\n]))")
 
 
 def without_ids(text: str) -> str:
@@ -24,26 +25,35 @@ def without_ids(text: str) -> str:
     return edits.splice(text, {mention.span(): "" for mention in _mentions(text)})
 
 
-def with_short_ids(document: Document, shorten: Callable[[str], str]) -> str:
+def without_last_id(text: str) -> str:
+    """Return some words without the id that was copied with them from a line of a reply."""
+    return _LAST_ID.sub("", text)
+
+
+def with_short_ids(text: str, entries: Iterable[Entry], shorten: Callable[[str], str]) -> str:
     """Return a file's text as a model is shown it: each entry's heading ends in a short id, written or not."""
-    text = edits.set_ids(document, {entry: entry.id for entry in document.entries if not entry.has_id})
+    text = edits.set_ids(Document(text), {entry: entry.id for entry in entries if not entry.has_id})
     spans = (mention.span(mention.lastindex or 0) for mention in _mentions(text))
     return edits.splice(text, {(start, end): shorten(text[start:end]) for start, end in spans})
 
 
 def split_quote(quote: str) -> tuple[str, list[str]]:
     """Return a quote without the ids that were copied with it, and those ids or their starts."""
+    quote = _LAST_ID.sub(r" ^\1", quote)
     return _MENTION.sub("", quote), [mention[1] or mention[2] for mention in _MENTION.finditer(quote)]
 
 
-def find_exactly(document: Document, quote: str) -> list[tuple[int, int]]:
+def find_exactly(document: Document, given: str) -> list[tuple[int, int]]:
     """Find a quote in a file as if neither had ids. An id in the quote only chooses between equal places."""
     hidden = [mention.span() for mention in _mentions(document.text)]
     bare = edits.splice(document.text, dict.fromkeys(hidden, ""))
-    spans, named = edits.find_exactly(bare, quote), list[str]()
+    spans, named = edits.find_exactly(bare, given), list[str]()
     if not spans:
-        quote, named = split_quote(quote)
+        quote, named = split_quote(given)
         spans = edits.find_exactly(bare, quote) if quote else []
+    if not spans:  # A program may cut its quote from the stored text, and start or end within an id.
+        as_stored = edits.find_exactly(document.text, given)
+        return [(start, end) for start, end in as_stored if not any(a <= start and end <= b for a, b in hidden)]
     removed = list(accumulate(end - start for start, end in hidden))
     places = [end - so_far for (_, end), so_far in zip(hidden, removed, strict=True)]
 
@@ -58,16 +68,24 @@ def find_exactly(document: Document, quote: str) -> list[tuple[int, int]]:
     return [span for span in spans if any(each.start < span[1] and span[0] < each.end for each in meant)] or spans
 
 
-def keep_ids(before: Sequence[Document], texts: Sequence[str], *, give_new: bool = False) -> list[str]:
+def keep_ids(
+    before: Sequence[Document], texts: Sequence[str], *, give_new: bool = False, is_edit: bool = False
+) -> list[str]:
     """Give the texts that replace some files the ids that their entries had, and no other.
 
     An entry is known by its date and text, or else by the id that was left in its heading. With `give_new`, a new entry
-    under a bare date gets a random id.
+    under a bare date gets a random id. `is_edit` says that one place in one file was replaced, so that if one entry has
+    gone and one has come, that is a correction.
     """
     old = {entry.id: entry for document in reversed(before) for entry in document.entries}
     copied = frozenset[str]().union(*(document.copied for document in before))
     documents = [Document(_with_whole_ids(text, before, old.values()), copied=copied) for text in texts]
     origins = _origins(old, documents)
+    if is_edit:
+        gone = old.keys() - {was.id for was in origins[0].values()}
+        come = [entry for entry in documents[0].entries if entry not in origins[0]]
+        if len(gone) == len(come) == 1:
+            origins[0][come[0]] = old[gone.pop()]
     return [
         _restored(document, its_origins, give_new) for document, its_origins in zip(documents, origins, strict=True)
     ]
@@ -110,7 +128,8 @@ def _origins(old: dict[str, Entry], documents: Sequence[Document]) -> list[dict[
         return entry.id if entry.has_id else None
 
     def by_id_and_words(entry: Entry) -> str | None:
-        return by_id(entry) if entry.id in by_words[entry.date, entry.content] else None
+        is_same = entry.id in by_words[entry.date, entry.content] and (entry.has_id or not old[entry.id].has_id)
+        return entry.id if is_same else None
 
     def by_words_alone(entry: Entry) -> str | None:
         return next((each for each in reversed(by_words[entry.date, entry.content]) if each in unused), None)
@@ -127,7 +146,7 @@ def _origins(old: dict[str, Entry], documents: Sequence[Document]) -> list[dict[
 def _restored(document: Document, origins: dict[Entry, Entry], give_new: bool) -> str:
     """Write each entry's id, and the ids that its marks named."""
     named = {entry: _names_left_out(entry, was) for entry, was in origins.items()}
-    marked = Document(edits.set_each(document, named, stamp=False), copied=document.copied)
+    marked = document.with_text(edits.set_each(document, named, stamp=False))
     new_ids: dict[Entry, str | None] = {}
     for entry, now in zip(document.entries, marked.entries, strict=True):
         if was := origins.get(entry):

@@ -10,9 +10,10 @@ from memfabric.view.view import View
 
 if TYPE_CHECKING:
     from memfabric.topics.operation import Operation
+    from memfabric.topics.reorganize.outcome import Preview, Reorganized
     from memfabric.topics.results.merging import Keep
-    from memfabric.topics.results.reorganizing import Preview, Reorganized
-    from memfabric.topics.results.writing import Marks, Remembered, Updated
+    from memfabric.topics.writing.edit import Updated
+    from memfabric.topics.writing.remember import Remembered
 
 
 class Writing:
@@ -29,10 +30,16 @@ class Writing:
         replaces: str | None = None,
         expires: Day = None,
         superseded: bool = False,
+        keep: str | None = None,
+        kind: str | None = None,
+        when: Day = None,
+        repeats: str | None = None,
+        allow_keys: bool = False,
     ) -> Remembered:
         """Append a dated entry, creating the file if needed. With no content, set the header alone.
 
-        `superseded` stores an old fact as outdated already.
+        `replaces` is an id or a quote, and `keep` is what still holds of that entry. `superseded` stores an old fact
+        as outdated already. An API key or a private key is refused, unless `allow_keys` says that the owner typed it.
         """
         from memfabric.topics.writing import remember
 
@@ -46,6 +53,11 @@ class Writing:
             replaces=replaces,
             expires=expires,
             superseded=superseded,
+            keep=keep,
+            kind=kind,
+            when=when,
+            repeats=repeats,
+            allow_keys=allow_keys,
         )
 
     def update(self, name: str, content: str, *, old_text: str | None = None, version: str | None = None) -> Updated:
@@ -65,12 +77,6 @@ class Writing:
         from memfabric.topics.writing import edit
 
         return edit.save(self.view, name, text, version, base=base, keep=keep)
-
-    def edit_entry(self, name: str, position: int, text: str, version: str, *, marks: Marks | None = None) -> Updated:
-        """Change the text of `read(name).entries[position]`, and its date and marks. Empty text alone forgets it."""
-        from memfabric.topics.writing import entries
-
-        return entries.edit_entry(self.view, name, position, text, version, marks)
 
     def settle(self, name: str, position: int, version: str) -> Updated:
         """Keep this wording of an entry that is marked as in conflict, and forget the other."""

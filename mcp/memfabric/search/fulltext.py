@@ -49,7 +49,8 @@ CREATE TABLE entries (
 CREATE INDEX entries_by_day ON entries (day);
 CREATE INDEX days_of_entries ON entries (id, day);
 CREATE TABLE about (entry INTEGER NOT NULL, {days.COLUMNS});
-CREATE INDEX about_by_day ON about (yearly, first, last, vague, entry);
+CREATE INDEX about_by_day ON about (yearly, first, last, vague, repeats, entry);
+CREATE INDEX about_repeating ON about (repeats) WHERE repeats IS NOT NULL;
 CREATE INDEX about_by_entry ON about (entry);
 CREATE TABLE indexed (
     id INTEGER PRIMARY KEY, first INTEGER NOT NULL, entries INTEGER NOT NULL, fingerprint BLOB NOT NULL

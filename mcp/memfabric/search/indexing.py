@@ -83,7 +83,9 @@ def prepare(file_id: int, name: str, document: Document, before: Indexed) -> Upd
                 *entry_columns(entry),
             )
         )
-        if role != "assistant" and may_have_days(text, said):  # Its plans and examples are not the user's days.
+        if entry.when:
+            update.about.extend((id, *row) for row in days.columns_of_when(entry.when, entry.repeats))
+        elif role != "assistant" and may_have_days(text, said):  # Its plans and examples are not the user's days.
             for about in entry_about(entry, relative=bool(speaker) or not archived):
                 update.about.append((id, *days.columns(about.period, vague=about.vague)))
     return update
@@ -123,7 +125,7 @@ def apply(db: sqlite3.Connection, updates: Sequence[Update]) -> None:
         about += [(first | row[0], *row[1:]) for row in update.about]
     rows.sort()  # FTS5 writes out what it has gathered whenever an id falls.
     db.executemany(f"INSERT INTO entries VALUES (?{', ?' * 18})", rows)
-    db.executemany("INSERT INTO about VALUES (?, ?, ?, ?, ?)", about)
+    db.executemany("INSERT INTO about VALUES (?, ?, ?, ?, ?, ?)", about)
     # These stay when their entries go, as a search counts each before it uses it.
     tokens = set("".join([*(row[1] for row in rows), *{row[2] for row in rows}]).split())
     long_stems = [(len(token), token) for token in tokens if len(token) >= LONG_STEM and token.isalpha()]

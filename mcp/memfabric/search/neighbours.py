@@ -1,10 +1,7 @@
 """The entries that a new one may repeat or replace."""
 
-from datetime import date
-
-from memfabric.markdown.dates import Period
 from memfabric.search import words
-from memfabric.search.fulltext import ARCHIVED, Corpus
+from memfabric.search.fulltext import Corpus
 from memfabric.search.query import idf
 from memfabric.search.ranking.candidates import best
 from memfabric.search.results import Hit
@@ -44,9 +41,3 @@ def topics_with_words(corpus: Corpus, quote: str) -> set[str]:
     """The paths of topics in which one entry has the quote's words."""
     terms = list(dict.fromkeys(words.terms(quote)))[:_MOST_TERMS]
     return corpus.paths(corpus.holders(*([term] for term in terms), archive=False)) if terms else set()
-
-
-def told_on(corpus: Corpus, day: date) -> list[Hit]:
-    """The topics' entries of one day."""
-    ids = [id for id in corpus.told_in(Period(day, day)) if not id & ARCHIVED]
-    return list(corpus.hits(dict.fromkeys(corpus.by_date(ids, len(ids), newest_first=False), 0.0)).values())

@@ -19,7 +19,6 @@ class Successor:
 
     name: str
     entry: Entry
-    recorded: bool  # Whether history says so. If not, it is only the one that was told that day.
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,3 +71,4 @@ class Upcoming:
     name: str
     text: str  # The entry, or of a long one the sentence with the date.
     start: int  # The entry's place in its file.
+    id: str = ""  # The id of the entry. Days in the header of a file have none.

@@ -1,8 +1,9 @@
 """Taking arguments as models really send them, and describing them as every client can read."""
 
 import json
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, Self, get_args, get_origin
+from typing import Any, Literal, Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
@@ -15,25 +16,8 @@ class Arguments(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _forgive_slips(cls, given: Any) -> Any:
-        given = _decoded(given)
-        if not isinstance(given, dict):
-            return given
-        mended = {}
-        for name, value in given.items():
-            field = cls.model_fields.get(name)
-            if field and not field.is_required() and value in (None, ""):
-                continue
-            kinds = (
-                {get_origin(each) or each for each in (field.annotation, *get_args(field.annotation))} if field else ()
-            )
-            if list in kinds:
-                value = decoded if isinstance(decoded := _decoded(value), list) else [decoded]
-            elif dict in kinds:
-                value = _decoded(value)
-            elif name == "content" and isinstance(value, list | dict | bool):
-                value = json.dumps(value, ensure_ascii=False)  # The client took the text for JSON.
-            mended[name] = value
-        return mended
+        types = {name: field.annotation for name, field in cls.model_fields.items()}
+        return forgive_slips(types, {name for name, field in cls.model_fields.items() if field.is_required()}, given)
 
     @classmethod
     def parse(cls, given: dict[str, Any]) -> Self:
@@ -47,9 +31,31 @@ class Arguments(BaseModel):
 
     @classmethod
     def input_schema(cls) -> dict[str, Any]:
-        """With no union, reference or title: some clients refuse those, and all pay for them."""
+        """Return the schema with no union, reference or title: some clients refuse those, and all pay for them."""
         schema = cls.model_json_schema()
         return _plain(schema, schema.get("$defs", {}))
+
+
+def forgive_slips(types: Mapping[str, Any], required: Collection[str], given: Any) -> Any:
+    """Mend an object with fields of these types where a model or its client has plainly meant the right thing."""
+    given = _decoded(given)
+    if not isinstance(given, dict):
+        return given
+    mended = {}
+    for name, value in given.items():
+        if name in types and name not in required and value in (None, ""):
+            continue
+        kinds = {get_origin(each) or each for each in (types.get(name), *get_args(types.get(name)))}
+        if kinds & {list, Sequence}:
+            value = decoded if isinstance(decoded := _decoded(value), list) else [decoded]
+        elif kinds & {dict, Mapping}:
+            value = _decoded(value)
+        elif Literal in kinds:
+            value = str(value).lower()
+        elif name == "content" and isinstance(value, list | dict | bool):
+            value = json.dumps(value, ensure_ascii=False)  # The client took the text for JSON.
+        mended[name] = value
+    return mended
 
 
 def _decoded(value: Any) -> Any:
@@ -61,7 +67,7 @@ def _decoded(value: Any) -> Any:
 
 def _fault(kind: str, place: tuple[int | str, ...], message: str) -> str:
     name = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in place).lstrip(".")
-    if kind == "extra_forbidden":
+    if kind in ("extra_forbidden", "unexpected_keyword_argument"):
         return f"There is no argument {name}."
     if kind == "missing":
         return f"{name} is missing."

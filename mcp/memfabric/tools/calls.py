@@ -1,18 +1,21 @@
 """The ten tools. Each is its arguments, and the call to `Memory` that they stand for."""
 
-from typing import Annotated, Literal
+from functools import partial
+from typing import Annotated, get_type_hints
 
 from pydantic import BeforeValidator, Field
 
 from memfabric.importing import digest_replies as digest
+from memfabric.markdown.marks import Kind
 from memfabric.memory import Memory
-from memfabric.tools.arguments import Arguments
+from memfabric.tools.arguments import Arguments, forgive_slips
 from memfabric.topics import reading
-from memfabric.topics.reorganize import outcome as reorganizing
+from memfabric.topics.operation import Operation
+from memfabric.topics.reorganize.outcome import reorganized
 from memfabric.topics.replies import listing, search, status
 from memfabric.topics.replies.phrasing import prompt
 from memfabric.topics.replies.rules import rules_text
-from memfabric.topics.writing import replies as writing
+from memfabric.topics.writing import replies
 
 Page = Annotated[int, Field(ge=1, le=1_000_000)]
 
@@ -46,6 +49,8 @@ class ReadMemory(Call):
         names = list(filter(None, [self.filename, *(self.filenames or ())]))
         if self.around.strip():
             return reading.around(memory, names, self.around, self.page)
+        if len(names) == 1 and names[0].startswith("^m-"):
+            return reading.around(memory, [], names[0], self.page)
         return reading.read(memory, names, self.page)
 
 
@@ -62,13 +67,17 @@ class Remember(Call):
     entry_date: str | None = None
     description: str | None = None
     pinned: bool | None = None
+    kind: Kind | None = None
+    when: str | None = None
+    repeats: str | None = None
     replaces: str | None = None
+    keep: str | None = None
     expires: str | None = None
     superseded: bool = False
 
     def run(self, memory: Memory) -> str:
         result = memory.remember(self.filename, **self.model_dump(exclude={"filename"}))
-        return writing.remembered(result, memory.now().date())
+        return replies.remembered(memory.view, result)
 
 
 class UpdateMemory(Call):
@@ -78,32 +87,14 @@ class UpdateMemory(Call):
     version: str | None = None
 
     def run(self, memory: Memory) -> str:
-        return writing.updated(memory.update(self.filename, **self.model_dump(exclude={"filename"})))
-
-
-class Operation(Arguments):
-    type: Annotated[
-        Literal["move", "merge", "rename", "split", "synthesize", "delete", "undo"],
-        BeforeValidator(lambda given: str(given).lower()),
-    ]
-    source_file: str | None = None
-    source_files: list[str] | None = None
-    target_filename: str | None = None
-    entries: list[str] | None = None
-    content: str | None = None
-    new_files: dict[str, str] | None = None
-    old_filename: str | None = None
-    new_filename: str | None = None
-    filename: str | None = None
-    change: int | None = None
-    versions: dict[str, str] | None = None
+        return replies.updated(memory.update(self.filename, **self.model_dump(exclude={"filename"})))
 
 
 class Reorganize(Call):
-    operations: list[Operation]
+    operations: list[Annotated[Operation, BeforeValidator(partial(forgive_slips, get_type_hints(Operation), {"type"}))]]
 
     def run(self, memory: Memory) -> str:
-        return reorganizing.reorganized(memory.reorganize(each.model_dump() for each in self.operations))
+        return reorganized(memory.view, memory.reorganize(self.operations))
 
 
 class GetRules(Call):
@@ -116,7 +107,7 @@ class EditRules(Call):
     old_text: str | None = None
 
     def run(self, memory: Memory) -> str:
-        return writing.rules_edited(memory.edit_rules(self.content, old_text=self.old_text))
+        return replies.rules_edited(memory.edit_rules(self.content, old_text=self.old_text))
 
 
 class GetStatus(Call):

@@ -12,8 +12,8 @@ from memfabric.markdown import identity, names
 from memfabric.markdown.document import Document, Entry
 from memfabric.store.changes import OUTSIDE, Edit, Event, Filter
 from memfabric.topics import history, read
+from memfabric.topics.lookup import Placed
 from memfabric.topics.results.news import ClientNews, EntryChange, NewsItem
-from memfabric.topics.results.writing import Placed
 from memfabric.view.view import View
 
 _OWNERS_OWN = ("console", OUTSIDE)

@@ -1,77 +1,91 @@
-"""What took a superseded entry's place. A file records only the day; history has the change that did both."""
+"""Where an entry came from, and what took its place."""
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
-from datetime import date
-from functools import cache, partial
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 
 from memfabric.errors import MemFabricError
+from memfabric.markdown import ids
 from memfabric.markdown.document import Document, Entry
+from memfabric.search.catalog import entry_ids
 from memfabric.search.results import Hit, Successor
-from memfabric.store.changes import Edit
+from memfabric.store.changes import Change, Edit
+from memfabric.topics.lookup import Finder, Found, Placed
 from memfabric.view.view import View
 
-_MOST_STEPS = 8
-_CHARACTERS_TO_READ = 3_000_000  # Of old versions, for one search.
-_MOST_EDITS = 500
+_MOST_SUCCESSORS = 8
 
 
-class Successors:
-    def __init__(self, view: View) -> None:
-        self._view = view
-        self._told_on = cache(view.text.told_on)
-        self._left = _CHARACTERS_TO_READ
-
-    def added_to(self, hit: Hit) -> Hit:
-        if not hit.entry.superseded:
-            return hit
-        return replace(hit, successors=tuple(islice(self._line_of(hit.name, hit.entry), _MOST_STEPS)))
-
-    def _line_of(self, name: str, entry: Entry) -> Iterator[Successor]:
-        seen = {(name, entry.start)}
-        while entry.superseded_on and (found := self._next(name, entry, entry.superseded_on, seen)):
-            yield found
-            name, entry = found.name, found.entry
-            seen.add((name, entry.start))
-
-    def _next(self, name: str, entry: Entry, day: date, seen: set[tuple[str, int]]) -> Successor | None:
-        # Only what the files have now: history also has what was forgotten since.
-        that_day = [hit for hit in self._told_on(day) if (hit.name, hit.entry.start) not in seen]
-        if that_day and (edits := self._replacing(name, entry)):
-            added = (hit for hit in reversed(that_day) if _is_added(hit.entry, edits))
-            return next((Successor(hit.name, hit.entry, recorded=True) for hit in added), None)
-        likely = [hit for hit in that_day if hit.name == name] or that_day
-        return Successor(likely[0].name, likely[0].entry, recorded=False) if len(likely) == 1 else None
-
-    def _replacing(self, name: str, entry: Entry) -> list[Edit]:
-        """The edits of the change that marked this entry, if `remember` made it."""
-        history = self._view.history
-        with suppress(MemFabricError):
-            number = history.lineage(self._view.files.open(name).path, partial(self._marking, entry))
-            if number and history.change(number).action == "remember":
-                return history.edits(number)
-        return []
-
-    def _marking(self, entry: Entry, edits: Iterator[tuple[int, Edit]]) -> int | None:
-        mark = f"superseded {entry.superseded_on}"
-        for number, edit in islice(edits, _MOST_EDITS):
-            before, after = edit.before or "", edit.after or ""
-            self._left -= len(after)
-            if self._left < 0:
-                break
-            if after.count(mark) > before.count(mark) and _marked(entry, after) > _marked(entry, before):
-                return number
-        return None
+@dataclass(frozen=True)
+class Provenance:
+    saved: Change | None  # The change that first wrote the entry. None if the history in sight does not have it.
+    replaced: tuple[Placed, ...]  # The entries that it superseded.
+    source: Placed | None  # The entry that it was made from a part of.
+    successor: Placed | None
 
 
-def _is_added(entry: Entry, edits: list[Edit]) -> bool:
-    # Counted as text too, since the rest of a list that lost an item is a new entry of old lines.
-    line = entry.text.partition("\n")[0]
-    grown = (edit.after or "" for edit in edits if (edit.after or "").count(line) > (edit.before or "").count(line))
-    return any(each.content == entry.content for text in grown for each in Document(text).entries)
+def provenance(view: View, placed: Placed) -> Provenance:
+    finder, entry, path = Finder(view), placed.entry, view.files.open(placed.name).path
+
+    def named(entry_id: str | None) -> Placed | None:
+        found = finder.with_whole_id(entry_id, path) if entry_id else None
+        return finder.placed(found) if found else None
+
+    replaced = (
+        Placed(view.files.name_of(file.path), each)
+        for file in view.files.read_these(view.survey(partial(entry_ids.superseded_by, entry_id=entry.id)))
+        for each in file.document.entries
+        if each.successor == entry.id
+    )
+    return Provenance(_first_change(view, path, entry), tuple(replaced), named(entry.source), named(entry.successor))
 
 
-def _marked(entry: Entry, text: str) -> int:
-    return sum(each.superseded and each.content == entry.content for each in Document(text).entries)
+def with_successors(view: View, hit: Hit) -> Hit:
+    """Add to a superseded hit the entry that replaced it, then whatever replaced that."""
+    if not (hit.entry.successor and (path := view.files.find(hit.name))):
+        return hit
+    line = islice(_successors(Finder(view), path, hit.entry), _MOST_SUCCESSORS)
+    return replace(hit, successors=tuple(Successor(view.files.name_of(each.file.path), each.entry) for each in line))
+
+
+def _successors(finder: Finder, path: str, entry: Entry) -> Iterator[Found]:
+    seen = {entry.id}
+    while entry.successor and entry.successor not in seen and (found := finder.with_whole_id(entry.successor, path)):
+        yield found
+        path, entry = found.file.path, found.entry
+        seen.add(entry.id)
+
+
+def _first_change(view: View, path: str, entry: Entry) -> Change | None:
+    """Go back through a file's edits to the one that brought the entry, and on through the file that it came from."""
+
+    def arrival(edits: Iterator[tuple[int, Edit]], before: int | None) -> int | None:
+        return next(
+            (
+                number
+                for number, edit in edits
+                if (before is None or number < before) and _has(edit.after, entry) and not _has(edit.before, entry)
+            ),
+            None,
+        )
+
+    number = None
+    with suppress(MemFabricError):
+        while number := view.history.lineage(path, partial(arrival, before=number)):
+            change = view.history.change(number)
+            if moved_from := [edit.path for edit in view.history.edits(number) if _has(edit.before, entry)]:
+                path = moved_from[0]
+            elif change.action != "undo":  # An undo only puts back what an earlier change wrote.
+                return change
+    return None
+
+
+def _has(text: str | None, entry: Entry) -> bool:
+    if not text:
+        return False
+    # These two tests settle nearly every version without parsing it.
+    if f" ^{entry.id}\n" in text or (ids.is_derived(entry.id) and f"## {entry.date}\n{entry.text}\n\n##" in text):
+        return True
+    return entry.id in Document(text).by_id

@@ -1,19 +1,25 @@
-"""Files in full, a page at a time."""
+"""The replies to reads: files in full, a page at a time, and one entry among its neighbours."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import dataclass, replace
 from functools import partial
 
 from memfabric.errors import Invalid, MemFabricError, NotFound, TooLarge
+from memfabric.markdown.document import Entry
 from memfabric.markdown.passages import excerpt
+from memfabric.markdown.shown_ids import split_quote, with_short_ids
 from memfabric.memory import Memory
+from memfabric.store.changes import OUTSIDE
 from memfabric.store.limits import PAGE_BYTES
-from memfabric.topics.replies.phrasing import NOTES, check_page, counted, some
+from memfabric.topics.lookup import Finder, Placed, Reference, ShortIds, short_ids
+from memfabric.topics.replies.phrasing import NOTES, check_page, counted, dated, some
 from memfabric.topics.results.files import File
+from memfabric.view.view import View
 
 _MOST_FILES = 100
 _HEADING_BYTES = 160  # Beside the name, for a file that is read without its links.
+_ID_BYTES = len(" ^m-2d7fe4kq9x")  # The most that showing its id adds to an entry.
+_MOST_REPLACED = 10
 _NEIGHBOURS, _NEIGHBOUR_BYTES = 2, 1000
 _AROUND_BYTES = {0: 12_000, 1: 4000}  # For the entry itself, and for the next, which in a chat answers it.
 
@@ -25,7 +31,7 @@ class _Block:
 
 
 def read(memory: Memory, names: Sequence[str], page: int) -> str:
-    """A file that cannot be read is reported in its place, unless none can be."""
+    """Show files in full. A file that cannot be read is reported in its place, unless none can be."""
     if not names:
         raise Invalid("Give filename or filenames. list_memories shows the names.")
     if len(names) > _MOST_FILES:
@@ -39,56 +45,98 @@ def read(memory: Memory, names: Sequence[str], page: int) -> str:
             failures.append(error)
     if not files:
         raise type(failures[0])(" ".join(map(str, failures)))
-    today = memory.now().date()
     texts = [f"=== Not read: {error} ===" for error in failures]
-    texts += [part for file in files.values() for part in _parts(file, today)]
+    texts += [part for file in files.values() for part in _parts(memory.view, file)]
     return _page([_ready(text) for text in texts], page)
 
 
-def around(memory: Memory, names: Sequence[str], quote: str, page: int) -> str:
-    """The entry that has these words, with those before and after it. If several have, each is a page."""
+def around(memory: Memory, names: Sequence[str], reference: str, page: int) -> str:
+    """Show the entry that has this id or these words, between its neighbours. If several have, each is a page."""
     from memfabric.search import excerpts  # Other reads have no need of the stemmer.
 
-    if len(set(names)) != 1:
-        raise Invalid("around opens a place in one file. Give its filename.")
-    file = memory.read(names[0], links=False)
-    places = excerpts.quoted_in([f"{entry.date or ''} {entry.content}" for entry in file.entries], quote)
+    view, (start, _, quote) = memory.view, Reference.parse(reference)
+    by_id = bool(start) and quote != reference if names else bool(start)
+    if len(set(names)) > 1 or not (names or by_id):
+        raise Invalid("around opens a place in one file. Give its filename, or an entry's id as around.")
+    if by_id:
+        view.refresh()
+        found = Finder(view).meant(reference, view.files.open(names[0], guess=True) if names else None)[0]
+        file = memory.read(view.files.name_of(found.file.path), links=False)
+        places = [place for place, entry in enumerate(file.entries) if entry.id == found.whole.id]
+    else:
+        file = memory.read(names[0], links=False)
+        places = excerpts.quoted_in([f"{entry.date or ''} {entry.content}" for entry in file.entries], quote)
     if not places:
         raise NotFound(f"No entry of {file.name} has those words. Copy a few from the line that the search gave.")
     check_page(page, len(places))
-    place, terms = places[page - 1], excerpts.terms_of(quote)
+    place, terms = places[page - 1], excerpts.terms_of(split_quote(quote)[0])
     first, last = max(0, place - _NEIGHBOURS), min(len(file.entries) - 1, place + _NEIGHBOURS)
+    short = _short_ids_in(view, file.entries[first : last + 1])
     lines = [NOTES, f"=== {file.name} (entries {first + 1} to {last + 1} of {len(file.entries)}) ==="]
     for at, entry in enumerate(file.entries[first : last + 1], first):
-        text = file.text[entry.start : entry.end].replace("\r\n", "\n").strip()
+        alone = replace(entry, start=0, end=entry.end - entry.start)
+        text = with_short_ids(file.text[entry.start : entry.end], [alone], short.start).replace("\r\n", "\n").strip()
         heading, _, rest = text.partition("\n") if entry.has_heading else ("", "", text)
-        # In characters of this text, which may take several bytes each.
+        # The room is counted in characters of this text, which may take several bytes each.
         room = _AROUND_BYTES.get(at - place, _NEIGHBOUR_BYTES) * len(text) // len(text.encode())
         rest = excerpts.around_match(rest, terms if at == place else {}, room)
-        lines.append(f"{excerpt(heading, 200)}\n{rest}\n".lstrip())
-    more = f" Next: page={page + 1}." * (page < len(places))
-    lines += [f"Entry {page} of the {len(places)} that have these words.{more}"] * (len(places) > 1)
+        lines.append(f"{excerpt(heading, 300)}\n{rest}\n".lstrip())
+    if by_id:
+        lines += _provenance_lines(view, Placed(file.name, file.entries[place]))
+    if len(places) > 1:
+        more = f" Next: page={page + 1}." if page < len(places) else ""
+        lines.append(f"Entry {page} of the {len(places)} that have these words.{more}")
     return "\n".join(lines).rstrip()
+
+
+def _provenance_lines(view: View, placed: Placed) -> list[str]:
+    """Say when and by whom an entry was saved, and which entries came before and after it."""
+    from memfabric.topics.provenance import provenance
+
+    origin, today = provenance(view, placed), view.today()
+    related = [("It replaced", each) for each in origin.replaced[-_MOST_REPLACED:]]
+    if origin.source:
+        related.append(("It was made from part of", origin.source))
+    if origin.successor:
+        related.append(("It was replaced by", origin.successor))
+    short = short_ids(view, [placed, *(each for _, each in related)])
+    lines = [f"=== About {short.of(placed.name, placed.entry)} ==="]
+    if saved := origin.saved:
+        moment = f"{saved.at.astimezone(view.zone()):%Y-%m-%d %H:%M} (change {saved.number})"
+        is_by_hand = saved.client == OUTSIDE
+        lines.append(
+            f"Written outside MemFabric, and first seen on {moment}."
+            if is_by_hand
+            else f"Saved by {saved.client} on {moment}."
+        )
+    else:
+        lines.append("The history that this connection has does not say when or by whom it was saved.")
+    for words, each in related:
+        text = f"{dated(each.entry, today)} {excerpt(each.entry.content, 600)} {short.of(each.name, each.entry)}"
+        lines.append(f"{words}, in {each.name}: {text}")
+    if (left := len(origin.replaced) - _MOST_REPLACED) > 0:
+        lines.append(f"It replaced {left} more.")
+    return lines
 
 
 def read_all(memory: Memory, page: int) -> str:
     overview, files = memory.overview(), memory.list()
-    today = overview.now.date()
     if sum(file.size for file in files) > PAGE_BYTES:
         files.sort(key=lambda file: file.updated, reverse=True)
 
     def parts(name: str) -> list[str]:
         try:
-            return _parts(memory.read(name, links=False), today)
+            return _parts(memory.view, memory.read(name, links=False))
         except MemFabricError as error:
             return [f"=== Not read: {error} ==="]
 
     blocks = [_ready(f"=== Problem: {problem} ===") for problem in overview.problems[:20]]
     for file in files:
-        if file.size > PAGE_BYTES:
+        shown_size = file.size + file.entries * _ID_BYTES
+        if shown_size > PAGE_BYTES:
             blocks += map(_ready, parts(file.path))
         else:
-            needed = file.size + len(file.name.encode()) + _HEADING_BYTES
+            needed = shown_size + len(file.name.encode()) + _HEADING_BYTES
             blocks.append(_Block(needed, partial(lambda path: parts(path)[0], file.path)))
     return _page(blocks, page) if blocks else "No topics yet: remember creates them."
 
@@ -112,22 +160,27 @@ def _page(blocks: Sequence[_Block], page: int) -> str:
     return "\n\n".join([NOTES, *(block.text() for block in pages[page - 1]), *ending])
 
 
-def _parts(file: File, today: date) -> list[str]:
-    """The file under a heading. A long one comes in parts, its end first."""
-    notes = []
+def _parts(view: View, file: File) -> list[str]:
+    """Return the file under a heading. A long one comes in parts, its end first."""
+    notes, today = [], view.today()
     if expired := sum(entry.expired(today) for entry in file.entries):
         notes.append(f"{counted(expired, 'entry')} expired, as today is {today}")
     if file.backlinks:
         notes.append(f"linked from {_few(file.backlinks)}")
     if file.broken_links:
         notes.append(f"broken links to {_few(file.broken_links)}")
-    pieces = _from_the_end(file.text.removeprefix("\ufeff").encode())
+    pieces = _from_the_end(with_short_ids(file.text, file.entries, _short_ids_in(view, file.entries).start).encode())
     parts = []
     for number, piece in enumerate(pieces, 1):
         which = [f"part {number} of {len(pieces)}, counting back from the file's end"] if pieces[1:] else []
         text = piece.decode().replace("\r\n", "\n").rstrip("\n")
         parts.append(f"=== {file.name} ({'; '.join([f'version {file.version}', *which, *notes])}) ===\n{text}")
     return parts
+
+
+def _short_ids_in(view: View, entries: Sequence[Entry]) -> ShortIds:
+    named = (each for entry in entries for each in (entry.id, entry.successor, entry.rival, entry.source))
+    return ShortIds(view, filter(None, named))
 
 
 def _few(names: Sequence[str]) -> str:
@@ -138,7 +191,7 @@ def _few(names: Sequence[str]) -> str:
 
 
 def _from_the_end(data: bytes) -> list[bytes]:
-    """Pieces of a page or less, cut between entries where that is possible, and never within a character."""
+    """Cut text into pieces of a page or less, between entries where that is possible, and never within a character."""
     pieces, end = [], len(data)
     while end > PAGE_BYTES:
         earliest = end - PAGE_BYTES

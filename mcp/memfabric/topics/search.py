@@ -6,7 +6,7 @@ from typing import get_args
 
 from memfabric.errors import Invalid
 from memfabric.search.results import Dates, Matches, Progress
-from memfabric.topics.provenance import Successors
+from memfabric.topics.provenance import with_successors
 from memfabric.view.view import View
 
 
@@ -42,6 +42,6 @@ def search(
         limit=limit,
         archive=archive,
     )
-    if successors and any(hit.entry.superseded for hit in matches.hits):
-        return replace(matches, hits=tuple(map(Successors(view).added_to, matches.hits)))
+    if successors and any(hit.entry.successor for hit in matches.hits):
+        return replace(matches, hits=tuple(with_successors(view, hit) for hit in matches.hits))
     return matches

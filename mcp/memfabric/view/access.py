@@ -79,10 +79,12 @@ class Access:
 
 
 def only_adds(edit: Edit) -> bool:
-    """Tell whether an edit leaves every entry and the header as they are, and pins nothing."""
+    """Tell whether an edit leaves every entry and the header as they are, pins nothing and adds no `always`."""
     if names.is_rules(edit.path) or edit.after is None or not edit.after.startswith(edit.before or ""):
         return False
     before, after = Document(edit.before or ""), Document(edit.after)
+    if any(entry.kind == "always" for entry in after.entries[len(before.entries) :]):
+        return False
     if edit.before is None:
         return not after.header.pinned
 

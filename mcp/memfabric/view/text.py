@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import date
 from functools import partial
 from sqlite3 import Connection
 from typing import Any, Self, TypeVar
@@ -56,10 +55,6 @@ class Text:
             paths = self._ask(partial(neighbours.topics_with_words, quote=quote))
             return set() if self._index.backlog(archive=False) else paths
         return set()
-
-    def told_on(self, day: date) -> list[Hit]:
-        """The topics' entries of one day, as the last search left the index."""
-        return self._ask(partial(neighbours.told_on, day=day), prepare=lambda: None)
 
     def _ask(self, question: Callable[[Corpus], T], prepare: Callable[[], object] | None = None) -> T:
         return self._index.ask(lambda db: question(self._corpus(db)), prepare=prepare)

@@ -4,6 +4,7 @@ import json
 
 from benchmarks.answers.run import ANSWER_ROUNDS
 from tests.benchmarks.answers.scripted import LONGMEMEVAL, calls, results_in, says, stage_of
+from tests.texts import no_ids
 
 
 def test_models_get_the_products_own_tools_instructions_and_rules(bench, ai):
@@ -44,7 +45,9 @@ def test_the_server_lives_on_the_sessions_day_and_then_on_the_questions(bench):
     assert "Today is Tuesday 2023-07-04" in listing
     assert "user (2, 2023-06-01," in listing
     assert "Onboarding" not in listing
-    assert "## 2023-06-01\nMy office is in Porto, at $5 {a day}" in (bench.out / "memories/a1/user.md").read_text()
+    assert "## 2023-06-01\nMy office is in Porto, at $5 {a day}" in no_ids(
+        (bench.out / "memories/a1/user.md").read_text()
+    )
     assert (report["dataset"], list(report["categories"])) == ("LongMemEval", ["knowledge-update"])
     assert "answer_77" not in str(bench.endpoint.paid)
 

@@ -166,7 +166,10 @@ def test_a_link_that_may_lead_to_an_ignored_note_needs_a_judgement(memory, files
 
 
 def test_entries_in_conflict_are_shown_until_the_user_settles_them(memory, files):
-    (files / "cats.md").write_text("## 2026-01-01 (conflict)\nMia is 3.\n\n## 2026-01-01 (conflict)\nMia is 4.\n")
+    (files / "cats.md").write_text(
+        "## 2026-01-01 (conflict with ^m-bbbbbbbbbb) ^m-aaaaaaaaaa\nMia is 3.\n\n"
+        "## 2026-01-01 (conflict with ^m-aaaaaaaaaa) ^m-bbbbbbbbbb\nMia is 4.\n"
+    )
     (files / "dogs.md").write_text("## 2026-01-01 (conflict)\nRex bites.\n")
     assert "entries are in conflict" in call(memory, "list_memories")
     rivals, lone = printed_plan(memory)

@@ -4,10 +4,13 @@ import pytest
 
 from memfabric import Stale
 from memfabric.topics.results.merging import Clash
-from memfabric.topics.results.writing import Marks
-from tests.texts import no_ids
+from memfabric.topics.writing.entries import edit_entry, forget_entry
+from tests.texts import id_of, no_ids
 
-RIVALS = "## 2026-03-01 (conflict)\nTakes 50 mcg.\n\n## 2026-03-01 (conflict)\nTakes 75 mcg.\n"
+RIVALS = (
+    "## 2026-03-01 (conflict with ^m-bbbbbbbbbb) ^m-aaaaaaaaaa\nTakes 50 mcg.\n\n"
+    "## 2026-03-01 (conflict with ^m-aaaaaaaaaa) ^m-bbbbbbbbbb\nTakes 75 mcg.\n"
+)
 
 
 def marks(memory, name):
@@ -18,16 +21,24 @@ def test_an_entrys_text_date_and_marks_are_set_in_one_change(memory, files):
     (files / "visits.md").write_bytes(b"## 1 March 2026: Sarah (expires 2026-03-05)\r\n\r\nStays a week.\r\n")
     told = date(2026, 3, 1)
     for text, wanted, written in [
-        ("Stays a week.", Marks(told, None, True), "## 1 March 2026: Sarah (superseded 2026-03-02)\n\nStays a week.\n"),
-        ("Stays on.", Marks(None, date(2026, 4, 1)), "## Sarah (expires 2026-04-01)\nStays on.\n"),
+        (
+            "Stays a week.",
+            {"date": told, "expires": None, "superseded": True},
+            "## 1 March 2026: Sarah (superseded 2026-03-02)\n\nStays a week.\n",
+        ),
+        (
+            "Stays on.",
+            {"date": None, "expires": date(2026, 4, 1), "superseded": False},
+            "## Sarah (expires 2026-04-01)\nStays on.\n",
+        ),
     ]:
-        change = memory.edit_entry("visits", 0, text, memory.read("visits").version, marks=wanted).change
+        change = edit_entry(memory.view, id_of(memory, "visits"), text=text, **wanted).change
         assert [no_ids(edit.after) for edit in memory.edits(change)] == [written.replace("\n", "\r\n")]
 
 
 def test_a_paragraph_can_be_dated_and_reworded_at_once(memory, files):
     (files / "home.md").write_text("One.\n\nTwo.\n")
-    memory.edit_entry("home", 0, "First.", memory.read("home").version, marks=Marks(date(2026, 1, 1), None, True))
+    edit_entry(memory.view, id_of(memory, "home"), text="First.", date=date(2026, 1, 1), superseded=True)
     assert no_ids((files / "home.md").read_text()).lstrip() == "Two.\n\n## 2026-01-01 (superseded 2026-03-02)\nFirst.\n"
 
 
@@ -71,7 +82,7 @@ def test_a_person_can_remove_the_time_zone_and_a_rule_is_added_once(memory):
     [
         lambda memory: memory.settle("dose", 1, memory.read("dose").version),
         lambda memory: memory.update("dose", "", old_text="Takes 50 mcg."),
-        lambda memory: memory.edit_entry("dose", 0, "", memory.read("dose").version),
+        lambda memory: forget_entry(memory.view, id_of(memory, "dose")),
     ],
 )
 def test_dropping_one_wording_settles_a_conflict(memory, files, settle):
@@ -93,5 +104,5 @@ def test_replacing_one_wording_settles_both_and_confirming_one_settles_that(memo
 
 def test_an_entry_that_is_only_a_heading_can_be_marked(memory, files):
     (files / "todo.md").write_text("## Call Dr Okafor\n")
-    memory.edit_entry("todo", 0, "", memory.read("todo").version, marks=Marks(None, None, True))
+    edit_entry(memory.view, id_of(memory, "todo"), text="", superseded=True)
     assert (files / "todo.md").read_text() == "## Call Dr Okafor (superseded 2026-03-02)\n"

@@ -4,8 +4,9 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json
+from memfabric.markdown.marks import Kind
 from memfabric.store.limits import MAX_ENTRY_BYTES
-from memfabric.topics.writing import replies as writing
+from memfabric.topics.writing import replies
 
 
 def command(
@@ -16,7 +17,11 @@ def command(
     date: str | None = None,
     description: str | None = None,
     pinned: Annotated[bool | None, Parameter(negative="--no-pinned")] = None,
+    kind: Kind | None = None,
+    when: str | None = None,
+    repeats: str | None = None,
     replaces: str | None = None,
+    keep: str | None = None,
     expires: str | None = None,
     superseded: Annotated[bool, Parameter(negative=())] = False,
     as_json: AsJson = False,
@@ -35,8 +40,16 @@ def command(
         The file's line in the listing.
     pinned
         Show the file in every listing.
+    kind
+        What sort of fact it is. An `always` entry shapes every answer, and a `todo` is open until it is superseded.
+    when
+        The day that it is about or is due, as 2027-01-05, or its days, as 2026-12-21/2026-12-28.
+    repeats
+        How often `when` comes round: daily, weekly, monthly, yearly, or such as "2 weeks".
     replaces
-        A quote from the entry that this one supersedes.
+        The id of the entry that this one supersedes, or a quote from it.
+    keep
+        What still holds of that entry.
     expires
         The last day that the fact holds, as YYYY-MM-DD.
     superseded
@@ -49,11 +62,15 @@ def command(
             entry_date=date,
             description=description,
             pinned=pinned,
+            kind=kind,
+            when=when,
+            repeats=repeats,
             replaces=replaces,
+            keep=keep,
             expires=expires,
             superseded=superseded,
         )
         if as_json:
             show_json(result)
         else:
-            show(writing.remembered(result, memory.now().date()))
+            show(replies.remembered(memory.view, result))

@@ -59,11 +59,12 @@ def command(
             progress=progress,
         )
         overview = memory.overview()
+        hits = by_file(matches.hits) if text and not timeline else matches.hits
+        lines = list(entry_lines(memory.view, hits, matches))
     if as_json:
         show_json({"total": matches.total, "files": matches.files, "hits": matches.hits, "absent": matches.absent})
     elif matches.hits:
-        hits = by_file(matches.hits) if text and not timeline else matches.hits
-        show("\n".join(entry_lines(hits, matches, overview.now.date())))
+        show("\n".join(lines))
         if matches.total > limit:
             warn(f"{limit} of {counted(matches.total, 'entry')}. --limit shows more.")
     else:

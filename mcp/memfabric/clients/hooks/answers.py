@@ -51,7 +51,12 @@ def answer(memory: Memory, client: str, call: Call) -> str:
 def _start(memory: Memory, project: Project, call: Call) -> str:
     overview = memory.overview(recent=_MOST_TOPICS, folder="")
     view = memory.view
-    lines = [_INTRODUCTION, *_how_to_hand_off(view, project), opening(overview), *sessions.resume(view, project, call)]
+    lines = [
+        _INTRODUCTION,
+        *_how_to_hand_off(view, project),
+        opening(memory.view, overview),
+        *sessions.resume(view, project, call),
+    ]
 
     def room() -> int:
         return _START_CHARACTERS - sum(len(line) + 1 for line in lines)

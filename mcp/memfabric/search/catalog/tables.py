@@ -6,7 +6,7 @@ from sqlite3 import Connection
 from memfabric.markdown import names
 from memfabric.markdown.dates import day_in_name
 from memfabric.markdown.passages import user_turns
-from memfabric.search.catalog import links
+from memfabric.search.catalog import entry_ids, links
 from memfabric.search.catalog.folders import NEWEST_NAMES
 from memfabric.search.days import upcoming
 from memfabric.store.file import StoredFile
@@ -65,7 +65,7 @@ CREATE INDEX files_unsearchable ON files (archived, size) WHERE NOT searchable;
 CREATE VIEW listed AS SELECT id, path, folder, shown AS name, archived, modified, size, entries, pinned FROM files;
 CREATE TABLE ignoring AS SELECT '' AS signature;
 """
-    + f"{upcoming.SCHEMA};"
+    + f"{upcoming.SCHEMA}; {entry_ids.SCHEMA};"
     + links.SCHEMA
 )
 
@@ -125,6 +125,7 @@ def put(db: Connection, file: StoredFile, *, problem: str = "") -> int:
         db.execute(f"UPDATE files SET {' = ?, '.join(facts)} = ? WHERE id = ?", (*facts.values(), file_id))
     if not facts["archived"]:
         upcoming.put(db, file_id, name, document)
+    entry_ids.put(db, file_id, document, is_new=is_new)
     links.put(db, file_id, file, is_new=is_new)
     _recount(db, folder, names.is_archived(file.path), is_new)
     return file_id

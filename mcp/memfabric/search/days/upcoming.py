@@ -1,11 +1,13 @@
 """The days that topics are about, kept with the catalog so that a listing never waits for the text's index."""
 
 import sqlite3
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
 
 from memfabric.markdown.dates import Period, day_in_name
-from memfabric.markdown.document import Document
+from memfabric.markdown.document import Document, Entry
+from memfabric.markdown.passages import excerpt
 from memfabric.search import outside_entries
 from memfabric.search.catalog.queries import Catalog
 from memfabric.search.days import table as days
@@ -17,11 +19,13 @@ SCHEMA = f"""
 CREATE TABLE upcoming (
     file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
     start INTEGER NOT NULL,
+    entry_id TEXT NOT NULL,
     text TEXT NOT NULL,
     holds_until INTEGER,
     {days.COLUMNS}
 );
 CREATE INDEX upcoming_by_day ON upcoming (yearly, first);
+CREATE INDEX upcoming_repeating ON upcoming (repeats) WHERE repeats IS NOT NULL;
 CREATE INDEX upcoming_by_file ON upcoming (file)
 """
 
@@ -30,18 +34,28 @@ _WHOLE_CHARACTERS = 160  # Of a longer entry, only the sentence with the date is
 
 def put(db: sqlite3.Connection, file_id: int, name: str, document: Document) -> None:
     """Record a topic's days as they are now."""
-    named_day, rows = day_in_name(name), []
-    entries = [*outside_entries.stand_ins(name, document), *document.entries]
-    for entry in entries if may_have_days(" ".join([entry.content for entry in entries])) else ():
-        told = entry.date or named_day
-        found = entry_about(replace(entry, date=told)) if not entry.superseded and may_have_days(entry.content) else []
+    named_day = day_in_name(name)
+    rows = [
+        (file_id, entry.start, entry.id, text, entry.expires and entry.expires.toordinal(), *columns)
+        for entry in [*outside_entries.stand_ins(name, document), *document.entries]
+        if not entry.superseded
+        for text, columns in _days_ahead(entry, entry.date or named_day)
+    ]
+    db.execute("DELETE FROM upcoming WHERE file = ?", (file_id,))
+    db.executemany("INSERT INTO upcoming VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+
+
+def _days_ahead(entry: Entry, told: date | None) -> Iterator[tuple[str, tuple[object, ...]]]:
+    """Yield the days that an entry looks ahead to as the table's columns, each after the words to show for them."""
+    if entry.when:
+        text = excerpt(entry.content, _WHOLE_CHARACTERS)
+        yield from ((text, columns) for columns in days.columns_of_when(entry.when, entry.repeats))
+    elif may_have_days(entry.content):
+        found = entry_about(replace(entry, date=told))
         for period, sentence, vague in found:
             if not vague and (period.yearly or not told or _was_ahead(period, told, sentence)):
                 is_short = entry.end and len(entry.content) <= _WHOLE_CHARACTERS and len(found) == 1
-                text, expires = " ".join(entry.content.split()) if is_short else sentence, entry.expires
-                rows.append((file_id, entry.start, text, expires and expires.toordinal(), *days.columns(period)))
-    db.execute("DELETE FROM upcoming WHERE file = ?", (file_id,))
-    db.executemany("INSERT INTO upcoming VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+                yield " ".join(entry.content.split()) if is_short else sentence, days.columns(period)
 
 
 def _was_ahead(period: Period, told: date, sentence: str) -> bool:
@@ -51,6 +65,6 @@ def _was_ahead(period: Period, told: date, sentence: str) -> bool:
 def within(catalog: Catalog, period: Period) -> list[Upcoming]:
     """The soonest first, without what has expired by the period's start."""
     current = f"coalesce(holds_until >= {period.first.toordinal()}, true)"
-    source = f"shown, start, text FROM upcoming CROSS JOIN files ON id = file WHERE {current} AND {{visible}}"
+    source = f"shown, text, start, entry_id FROM upcoming CROSS JOIN files ON id = file WHERE {current} AND {{visible}}"
     found = days.overlapping(catalog.rows, period, source)
-    return [Upcoming(when, catalog.spaces.shown(name), text, start) for when, name, start, text in dict.fromkeys(found)]
+    return [Upcoming(when, catalog.spaces.shown(name), *entry) for when, name, *entry in dict.fromkeys(found)]

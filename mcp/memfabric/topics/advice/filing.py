@@ -2,26 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from datetime import date
 
-from memfabric.errors import Invalid
 from memfabric.markdown import header, names
-from memfabric.markdown.document import Entry
-from memfabric.store.file import StoredFile
 from memfabric.store.limits import COMFORTABLE_BYTES
 from memfabric.topics.advice.due import VAGUE_WORDS
 from memfabric.topics.advice.overlap import overlapping_files
 from memfabric.topics.advice.scope import Scope
-from memfabric.topics.lookup import entries_quoted, the_one_meant
 from memfabric.topics.results.files import FileInfo
 from memfabric.topics.results.reorganizing import Kind, TidyStep
 from memfabric.view.view import View
 
 _MOST_COMPARED = 1000  # The newest topics. Comparing all names would make the status slow.
 _MOST_MOVED = 10
-_QUOTE_CHARACTERS = 100
 _UNTOUCHED_DAYS = 365
 _VAGUE_ENDING = re.compile(r"[^-]+-(?:misc|miscellaneous|stuff|things|other|general|random|various)")
 _MERGED_FIELDS = frozenset({"description", "aliases", "tags", "pinned"})
@@ -35,7 +28,7 @@ def expired(scope: Scope, topics: Sequence[FileInfo]) -> Iterator[TidyStep]:
     for info in (file for file in scope.untidy.with_expired_entries(today) if scope.covers(file.path)):
         for file in view.files.read_these([info.path]):
             over = [entry for entry in file.document.entries if entry.expired(today)]
-            quotes = dict.fromkeys(filter(None, (_quote(file, entry, today) for entry in over[:_MOST_MOVED])))
+            quotes = [f"^{entry.id}" for entry in over[:_MOST_MOVED]]
             reason = f"{info.name} has expired entries: move them to the archive, where they stay searchable"
             if len(over) == info.entries and info.path in unpinned:
                 # The move is left for where the whole file cannot go.
@@ -44,18 +37,7 @@ def expired(scope: Scope, topics: Sequence[FileInfo]) -> Iterator[TidyStep]:
                 )
             if quotes:
                 target = _in_archive(view, info)
-                yield _moving("expired", info.name, reason, target, list(quotes))
-
-
-def _quote(file: StoredFile, entry: Entry, today: date) -> str | None:
-    """A short quote that a move takes for this entry, and for no current one."""
-    written = " ".join(file.text[entry.start : entry.end].split())
-    for quote in filter(str.strip, (entry.text[:_QUOTE_CHARACTERS], written[:_QUOTE_CHARACTERS], entry.text, written)):
-        with suppress(Invalid):
-            meant = [each.entry for each in the_one_meant(entries_quoted([file], quote), quote)]
-            if entry in meant and all(each.expired(today) for each in meant):
-                return quote
-    return None
+                yield _moving("expired", info.name, reason, target, quotes)
 
 
 def overlaps(view: View, topics: Sequence[FileInfo]) -> Iterator[TidyStep]:

@@ -9,7 +9,7 @@ from memfabric.markdown import names
 from memfabric.topics.advice.closeness import Statement
 from memfabric.topics.advice.scope import Scope
 from memfabric.topics.advice.subjects import Subjects
-from memfabric.topics.results.writing import Placed
+from memfabric.topics.lookup import Placed
 from memfabric.view.view import View
 
 _MOST_COMPARED = 10

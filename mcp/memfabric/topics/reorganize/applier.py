@@ -4,24 +4,21 @@ import posixpath
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
 from functools import cache
 
-from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound, Stale
-from memfabric.markdown import edits, identity, names
-from memfabric.markdown.document import Document, Entry
-from memfabric.markdown.passages import excerpt
+from memfabric.errors import Conflict, Invalid, MemFabricError, Stale
+from memfabric.markdown import edits, identity, names, shown_ids
+from memfabric.markdown.document import Document
 from memfabric.store.draft import Draft
 from memfabric.store.file import StoredFile
 from memfabric.topics import undo
 from memfabric.topics.linking import carried, keeping_links, linking_to
-from memfabric.topics.lookup import entries_quoted, the_one_meant
 from memfabric.topics.operation import Operation
 from memfabric.topics.reorganize import copies, join
-from memfabric.topics.results.reorganizing import Outcome
-from memfabric.topics.results.writing import Losses
+from memfabric.topics.reorganize.entry_operations import EntryOperations
+from memfabric.topics.reorganize.outcome import Outcome
 from memfabric.topics.writing import guards
-from memfabric.topics.writing.losses import losses
+from memfabric.topics.writing.losses import Losses, losses
 from memfabric.view.view import View
 
 
@@ -49,7 +46,8 @@ class Applier:
             raise Invalid("A merge needs two or more source_files. To change one file's name, use rename.")
         parts = [StoredFile(file.path, self._carried(file.text, file.path, target)) for file in parts]
         if operation.content:
-            text = join.with_headers_of(parts, self._from_model(target, operation.content, sources))
+            written = self._from_model({target: operation.content}, sources)
+            text = join.with_headers_of(parts, written[target])
         else:
             text = parts[0].text if len(parts) == 1 else join.merged_text(parts, target)
         entries = Document(text).entries
@@ -77,7 +75,7 @@ class Applier:
         )
 
     def _with_copies_merged(self, sources: Sequence[StoredFile], target: str) -> list[StoredFile]:
-        """The sources, with each conflict copy merged into its original if that is among them or was deleted."""
+        """Return the sources, with each conflict copy merged into its original if that is among them or was deleted."""
         files = {file.path: file for file in sources}
         for copy in sources:
             original = copies.original_of(self.view, copy.path)
@@ -95,7 +93,8 @@ class Applier:
             path = self._target(name, [source])
             if path in parts:
                 raise Invalid(f"Two of new_files have the name {names.fold(name)}. Give each its own.")
-            parts[path] = self._from_model(path, content, [source])
+            parts[path] = content
+        parts = self._from_model(parts, [source])
         if list(parts) == [source.path]:
             raise Invalid("A split needs a new file. To rewrite a file, use update_memory.")
         linking = linking_to(self.view, self.draft, [source])
@@ -113,7 +112,7 @@ class Applier:
         sources = self._sources(operation)
         target = self._target(operation.target_filename, sources)
         replaced = [file for file in sources if file.path == target]
-        text = self._from_model(target, operation.content or "", replaced)
+        text = self._from_model({target: operation.content or ""}, replaced)[target]
         if replaced and target not in map(self.draft.path_for, operation.versions or ()):
             to_add = "Choose a new target_filename, or pass versions if you do mean to overwrite this source."
             guards.check_not_gutted(self.view.files.name_of(replaced[0].path), replaced[0], text, to_add=to_add)
@@ -142,36 +141,28 @@ class Applier:
             broken_links_in=self._names(relinked.broken_in),
         )
 
-    def _move(self, operation: Operation) -> Outcome:
-        source = self._open(operation.source_file)
-        path = self._path_for(operation.target_filename)
-        if path == source.path:
-            raise Invalid("A move needs a target_filename other than its source_file.")
-        moved = self._entries_to_move(source, operation)
-        in_order = sorted(moved, key=lambda entry: (entry.date or date.min, entry.start))
-        target = self.draft.get(path) or StoredFile(path, f"# {names.title(path)}\n")
-        blocks = [self._carried(edits.portable(source.document, entry), source.path, path) for entry in in_order]
-        result = self.draft.write(path, edits.append(target.document, blocks))
-        left = self.draft.write(source.path, edits.remove(source.document, moved))
-        return Outcome(
-            "move",
-            self._names([source]),
-            self._names([result]),
-            len(moved),
-            left_empty=not left.document.entries,
-        )
+    def _supersede(self, operation: Operation) -> Outcome:
+        return self._on_entries(operation).supersede()
 
-    def _entries_to_move(self, source: StoredFile, operation: Operation) -> set[Entry]:
-        name, entries, moved = self.view.files.name_of(source.path), source.document.entries, set()
-        for position in operation.positions or ():
-            if position not in range(len(entries)):
-                raise NotFound(f"{name} has no entry {position}. Read it again.")
-            moved.add(entries[position])
-        for quote in operation.entries or ():
-            if not (found := entries_quoted([source], quote)):
-                raise NotFound(f"No entry of {name} holds {excerpt(quote)!r}. Read it, and quote exactly.")
-            moved |= {each.entry for each in the_one_meant(found, quote)}
-        return moved
+    def _mark(self, operation: Operation) -> Outcome:
+        return self._on_entries(operation).mark()
+
+    def _forget(self, operation: Operation) -> Outcome:
+        return self._on_entries(operation).forget()
+
+    def _move(self, operation: Operation) -> Outcome:
+        return self._on_entries(operation).move(self._path_for(operation.target_filename))
+
+    def _on_entries(self, operation: Operation) -> EntryOperations:
+        source = self._open(operation.source_file) if operation.source_file else None
+        return EntryOperations(self.view, self.draft, operation, source)
+
+    def _describe(self, operation: Operation) -> Outcome:
+        file = self._open(operation.filename)
+        guards.check_no_key(operation.content)
+        description = guards.as_description(operation.content)
+        self.draft.write(file.path, edits.set_header(file.document, description=description))
+        return Outcome("describe", self._names([file]))
 
     def _delete(self, operation: Operation) -> Outcome:
         file = self._open(operation.filename)
@@ -193,7 +184,7 @@ class Applier:
         return self.view.files.open(name or "", self.draft)
 
     def _path_for(self, name: str | None) -> str:
-        """An earlier operation may have put a file of this name under another spelling."""
+        """Find a name's path. An earlier operation may have put a file of this name under another spelling."""
         path = self.draft.path_for(name or "")
         new = (file.path for file in self.draft.written if not self.draft.original(file.path))
         return (
@@ -218,13 +209,18 @@ class Applier:
             )
         return path
 
-    def _from_model(self, path: str, content: str, replaced: Sequence[StoredFile]) -> str:
-        """The text for `path`, from content that stands in for the replaced files."""
-        guards.check_content(content)
+    def _from_model(self, contents: Mapping[str, str], replaced: Sequence[StoredFile]) -> dict[str, str]:
+        """Make the text for each path from the content that a model wrote to stand in for the replaced files."""
         for file in replaced:
             guards.check_seen_whole(self.view.files.name_of(file.path), file)
-        existing = self.draft.get(path)
-        return edits.rewrite(existing.document if existing else Document(""), content, keep_header=True)
+        texts = []
+        for path, content in contents.items():
+            guards.check_content(content)
+            guards.check_no_key(content, stored="\n".join(file.text for file in replaced))
+            existing = self.draft.get(path)
+            texts.append(edits.rewrite(existing.document if existing else Document(""), content, keep_header=True))
+        texts = shown_ids.keep_ids([file.document for file in replaced], texts, give_new=True)
+        return dict(zip(contents, texts, strict=True))
 
     def _check_versions(self, versions: Mapping[str, str]) -> None:
         for name, version in versions.items():

@@ -1,31 +1,101 @@
-"""The reply to a reorganization."""
+"""What a reorganization did, and the reply that says so."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from memfabric.markdown import marks
+from memfabric.markdown.passages import excerpt
+from memfabric.store.changes import Edit
+from memfabric.topics.lookup import Placed, ShortIds, short_ids
 from memfabric.topics.replies.phrasing import counted, some, within
 from memfabric.topics.replies.pins import cut_pin_lines
-from memfabric.topics.results.reorganizing import Outcome, Reorganized
-from memfabric.topics.writing.replies import how_to_undo, lost_lines
+from memfabric.topics.writing.losses import Losses, how_to_undo, lost_lines
+from memfabric.view.view import View
+
+_REPLY_CHARACTERS = 8000
+_QUOTED_CHARACTERS = 70
 
 
-def reorganized(result: Reorganized) -> str:
+@dataclass(frozen=True)
+class Outcome:
+    """What one operation did."""
+
+    type: str
+    sources: tuple[str, ...]
+    targets: tuple[str, ...] = ()
+    entries: int = 0  # How many were carried over word for word.
+    repeats: int = 0  # How many more were left out, as another source had them too.
+    blurred: tuple[str, ...] = ()  # Subjects whose entries can no longer be told apart.
+    lost: Losses = field(default_factory=Losses)
+    relinked: tuple[str, ...] = ()
+    broken_links_in: tuple[str, ...] = ()
+    left_empty: bool = False  # The sources have no entries left.
+    undone: int | None = None
+    removed: tuple[str, ...] = ()  # The files that an undo took away.
+    outdated: int = 0  # Entries of a conflict copy that stay out, as the original has since lost or changed them.
+    conflicts: int = 0  # Entries of a merge's result that are marked as in conflict.
+    changed: tuple[Placed, ...] = ()  # The entries that were superseded, marked or forgotten.
+    kept: Placed | None = None  # The entry that `keep` became.
+
+
+@dataclass(frozen=True)
+class Reorganized:
+    change: int | None
+    outcomes: tuple[Outcome, ...]
+    undescribed: tuple[str, ...]  # Topics that were given other entries, and have no description.
+    cut_pins: tuple[str, ...] = ()  # If it wrote to a pinned file, those that a listing cannot show whole.
+    still_in: tuple[str, ...] = ()  # The files that still have the words of an entry that was forgotten.
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What a reorganization would do."""
+
+    outcomes: tuple[Outcome, ...]
+    edits: tuple[Edit, ...]
+    versions: Mapping[str, str]  # The versions of the files that would change, for the first operation to carry.
+
+
+def reorganized(view: View, result: Reorganized) -> str:
     if not result.change:
         return "The operations leave every file as it is. Nothing changed."
-    lines = [line for outcome in result.outcomes for line in outcome_lines(outcome)]
-    shown = within(lines, 8000)
+    short = short_ids(view, (outcome.kept for outcome in result.outcomes if outcome.kept))
+    lines = [line for outcome in result.outcomes for line in (*_summary(outcome, short), *_side_effects(outcome))]
+    shown = within(lines, _REPLY_CHARACTERS)
     if left := len(lines) - len(shown):
-        shown.append(f"({counted(left, 'line')} left out. list_memories shows the result.)")
+        shown.append(f"({counted(left, 'line')} left out. Every operation was carried out.)")
     if result.undescribed:
-        shown.append(f"No description yet: {some(result.undescribed, 8)}. Set one with remember and empty content.")
+        shown.append(f"No description yet: {some(result.undescribed, 8)}. Set one with a describe operation.")
+    if result.still_in:
+        shown.append(f"What was forgotten still occurs in {some(result.still_in, 10)}.")
+    if any(outcome.type in ("forget", "delete") for outcome in result.outcomes):
+        shown.append("History keeps the text until the user purges it, with `memfabric purge` or in the console.")
     shown += cut_pin_lines(result.cut_pins)
     if any(outcome.lost or outcome.repeats or outcome.blurred or outcome.outdated for outcome in result.outcomes):
         shown.append(how_to_undo(result.change))
     return "\n".join([f"Done: change {result.change}.", *shown])
 
 
-def outcome_lines(outcome: Outcome) -> list[str]:
+def _summary(outcome: Outcome, short: ShortIds) -> list[str]:
     sources, targets = some(outcome.sources, 8), some(outcome.targets, 8)
     carried = f"{counted(outcome.entries, 'entry')} word for word"
+    match outcome.type:
+        case "supersede":
+            lines = [f"Superseded in {each.name}: {_quoted(each)}" for each in outcome.changed]
+            lines = lines or [f"Superseded already in {sources}."]
+            if kept := outcome.kept:
+                lines.append(f"Still holds: {_quoted(kept)} {short.of(kept.name, kept.entry)}")
+            return lines
+        case "mark":
+            lines = [f"Marked {_marks_of(each)} in {each.name}: {_quoted(each)}" for each in outcome.changed]
+            return lines or [f"Marked so already in {sources}."]
+        case "forget":
+            return [f"Forgot in {each.name}: {_quoted(each)}" for each in outcome.changed]
+        case "merge" if outcome.entries:
+            return [f"Merged {sources} into {targets}, {carried}."]
     summaries = {
-        "merge": f"Merged {sources} into {targets}{f', {carried}' if outcome.entries else ''}.",
+        "describe": f"Described {sources}.",
+        "merge": f"Merged {sources} into {targets}.",
         "split": f"Split {sources} into {targets}.",
         "synthesize": f"Wrote {targets} from {sources}.",
         "rename": f"Renamed {sources} to {targets}.",
@@ -33,7 +103,19 @@ def outcome_lines(outcome: Outcome) -> list[str]:
         "delete": f"Deleted {sources} ({counted(outcome.lost.entries, 'entry')}).",
         "undo": f"Undid change {outcome.undone} in {sources}.",
     }
-    lines = [summaries[outcome.type]]
+    return [summaries[outcome.type]]
+
+
+def _quoted(placed: Placed) -> str:
+    return excerpt(placed.entry.content, _QUOTED_CHARACTERS)
+
+
+def _marks_of(placed: Placed) -> str:
+    return marks.written(placed.entry, marks.KIND_AND_DAYS) or "(no kind or day)"
+
+
+def _side_effects(outcome: Outcome) -> list[str]:
+    lines = []
     if outcome.repeats:
         lines.append(f"{counted(outcome.repeats, 'entry')} stood in more than one source, and now only once.")
     if outcome.outdated:
@@ -47,16 +129,14 @@ def outcome_lines(outcome: Outcome) -> list[str]:
         )
     if outcome.removed:
         lines.append(f"No longer there: {some(outcome.removed, 8)}.")
-    if outcome.type == "undo" and targets:
-        lines.append(f"Entries added since then stay in {targets}.")
-    if outcome.type == "delete":
-        lines.append("History keeps its text until the user purges it, with `memfabric purge` or in the console.")
-    else:
+    if outcome.type == "undo" and outcome.targets:
+        lines.append(f"Entries added since then stay in {some(outcome.targets, 8)}.")
+    if outcome.type != "delete":
         lines += lost_lines(outcome.lost)
     if outcome.relinked:
         lines.append(f"Links updated in {some(outcome.relinked, 8)}.")
     if outcome.broken_links_in:
         lines.append(f"Links to it are now broken in {some(outcome.broken_links_in, 8)}.")
     if outcome.left_empty:
-        lines.append(f"{sources} has no entries left, and can be deleted.")
+        lines.append(f"{some(outcome.sources, 8)} has no entries left, and can be deleted.")
     return lines

@@ -1,4 +1,4 @@
-"""Operations on whole files, applied in order, and all or none."""
+"""Applying a list of operations in order, as one change: all of them or none."""
 
 import hashlib
 from collections.abc import Sequence
@@ -11,17 +11,21 @@ from memfabric.store.limits import MAX_OPERATIONS
 from memfabric.topics.operation import Operation
 from memfabric.topics.pins import cut_pins
 from memfabric.topics.reorganize.applier import Applier
-from memfabric.topics.results.reorganizing import Preview, Reorganized
+from memfabric.topics.reorganize.outcome import Preview, Reorganized
+from memfabric.topics.writing.edit import occurrences
 from memfabric.view.view import View
 
+_MOST_ENTRIES = 1000
 
-def reorganize(view: View, operations: Sequence[Operation]) -> Reorganized:
+
+def reorganize(view: View, operations: Sequence[Operation], *, action: str | None = None) -> Reorganized:
+    """Carry out operations. History records the change under `action`, or else under what the operations are."""
     _check(view, operations)
-    positions = "".join(ascii(each.positions) for each in operations if each.positions)
-    request = hashlib.sha256(f"{operations!a}{positions}".encode()).hexdigest()
-    only_undo = all(operation.type == "undo" for operation in operations)
-    view.refresh(force=True)  # Links are found through it.
-    with view.change("undo" if only_undo else "reorganize", request=request) as draft:
+    request = hashlib.sha256(ascii(list(operations)).encode()).hexdigest()
+    types = {operation.type for operation in operations}
+    action = action or ("undo" if types == {"undo"} else "forget" if types == {"forget"} else "reorganize")
+    view.refresh(force=True)  # Links and ids are found through the index.
+    with view.change(action, request=request) as draft:
         earlier = view.history.changes(request=request, limit=1)
         done = next((change.number for change in earlier if not change.undone_by), None)
         already = f"These same operations were already carried out, as change {done}."
@@ -36,7 +40,9 @@ def reorganize(view: View, operations: Sequence[Operation]) -> Reorganized:
     filled = {name for each in outcomes if each.type in ("move", "split", "merge") for name in each.targets}
     bare = (view.files.name_of(file.path) for file in draft.written if not file.document.header.description)
     undescribed = tuple(name for name in bare if name in filled and not names.is_archived(name))
-    return Reorganized(draft.number, outcomes, undescribed, cut_pins(view, draft.written))
+    forgotten = [placed.entry.content for each in outcomes if each.type == "forget" for placed in each.changed]
+    still_in = occurrences(view, forgotten) if forgotten else ()
+    return Reorganized(draft.number, outcomes, undescribed, cut_pins(view, draft.written), still_in)
 
 
 def preview(view: View, operations: Sequence[Operation]) -> Preview:
@@ -59,6 +65,8 @@ def _check(view: View, operations: Sequence[Operation]) -> None:
         raise Invalid("operations is empty. Give at least one.")
     if len(operations) > MAX_OPERATIONS:
         raise TooLarge(f"A call may have {MAX_OPERATIONS} operations at most. Send them in several.")
+    if sum(len(operation.entries or ()) for operation in operations) > _MOST_ENTRIES:
+        raise TooLarge(f"A call may name {_MOST_ENTRIES:,} entries at most. Send them in several.")
 
 
 def _is_as_left_by(view: View, draft: Draft, number: int) -> bool:

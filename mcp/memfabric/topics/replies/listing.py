@@ -10,10 +10,12 @@ from memfabric.memory import Memory
 from memfabric.search.results import Upcoming
 from memfabric.store.limits import COMING_UP_DAYS
 from memfabric.topics import projects
+from memfabric.topics.lookup import ShortIds
 from memfabric.topics.replies import folders
 from memfabric.topics.replies.phrasing import NOTES, check_page, counted, size, some, within
 from memfabric.topics.replies.pins import pinned_lines, rule_lines
 from memfabric.topics.results.files import FileInfo, Overview
+from memfabric.view.view import View
 
 _FIRST_PAGE_TOPICS = 100
 _FIRST_PAGE_BYTES = 16_000
@@ -33,8 +35,8 @@ def listing(memory: Memory, page: int = 1, folder: str = "") -> str:
         rest = {file.name: file_line(file, zone) for file in files if file.name not in first}
         return _later_page(rest | {f"{each.name}/": folders.line(each) for each in later}, page)
 
-    lines = [NOTES] if folder.strip() else [opening(overview)]
-    lines += _coming_up(overview.coming_up, overview.now.date())
+    lines = [NOTES] if folder.strip() else [opening(memory.view, overview)]
+    lines += _coming_up(memory.view, overview.coming_up, overview.now.date())
     lines += _topic_lines(overview, first)
     if shown:
         lines += [folders.HEADING, *map(folders.line, shown)]
@@ -46,18 +48,20 @@ def listing(memory: Memory, page: int = 1, folder: str = "") -> str:
     return "\n".join(lines)
 
 
-def _coming_up(upcoming: Sequence[Upcoming], today: date) -> list[str]:
-    shown = within((_upcoming_line(each) for each in upcoming), _COMING_UP_CHARACTERS)
+def _coming_up(view: View, upcoming: Sequence[Upcoming], today: date) -> list[str]:
+    short = ShortIds(view, (each.id for each in upcoming))
+    shown = within((_upcoming_line(each, short) for each in upcoming), _COMING_UP_CHARACTERS)
     if left := upcoming[len(shown) :]:
         since, until = max(today, left[0].days.first), max(each.days.first for each in left)
         shown.append(f"{len(left):,} more: since={since}, until={max(since, until)}.")
     return [f"Coming up within {COMING_UP_DAYS} days:", *shown] if shown else []
 
 
-def _upcoming_line(upcoming: Upcoming) -> str:
+def _upcoming_line(upcoming: Upcoming, short: ShortIds) -> str:
     first, last = upcoming.days.first, upcoming.days.last
     days = f"{first:%a} {first}" + (f" to {last}" if last > first else "")
-    return f"{days}: {excerpt(upcoming.text, 110)} ({upcoming.name})"
+    line = f"{days}: {excerpt(upcoming.text, 110)} ({upcoming.name})"
+    return f"{line} ^{short.start(upcoming.id)}" if upcoming.id else line
 
 
 def _topic_lines(overview: Overview, first: Mapping[str, str]) -> list[str]:
@@ -83,7 +87,7 @@ def _later_page(rest: Mapping[str, str], page: int) -> str:
     return "\n".join([heading, _COLUMNS, *pages[page - 2].values(), *more])
 
 
-def opening(overview: Overview) -> str:
+def opening(view: View, overview: Overview) -> str:
     """What a model should know before anything else. It ends within the stored notes."""
     lines = [f"Today is {overview.now:%A} {overview.now.date()}.", *folders.own_spaces(overview.spaces)]
     if overview.project:
@@ -100,7 +104,7 @@ def opening(overview: Overview) -> str:
     if len(overview.problems) > 2:
         lines.append(f"get_status lists {counted(len(overview.problems) - 2, 'more problem')}.")
     lines += _rule_and_pin_changes(overview)
-    return "\n".join([*lines, *rule_lines(overview.rules), NOTES, *pinned_lines(overview.pinned, overview.now.date())])
+    return "\n".join([*lines, *rule_lines(overview.rules), NOTES, *pinned_lines(view, overview.pinned)])
 
 
 def file_line(file: FileInfo, zone: tzinfo | None) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from memfabric.errors import Invalid
 from memfabric.markdown.document import UNDATED, Entry
+from memfabric.markdown.marks import KIND_AND_DAYS, written
 from memfabric.markdown.passages import excerpt
 from memfabric.store.changes import Change
 
@@ -35,8 +36,10 @@ def some(items: Sequence[str], limit: int) -> str:
 
 
 def dated(entry: Entry, today: date) -> str:
-    """An entry's date, the heading that it stands under, and whether it still holds."""
+    """Write an entry's date, the heading that it stands under, its kind and days, and whether it still holds."""
     marks = [f"under {excerpt(entry.section)}"] if entry.section else []
+    if kind_and_days := written(entry, KIND_AND_DAYS):
+        marks.append(kind_and_days.strip("()"))
     if entry.superseded:
         marks.append(f"superseded {entry.superseded_on or ''}".strip())
     if entry.expires:

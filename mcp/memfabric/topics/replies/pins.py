@@ -1,13 +1,14 @@
 """The part of a listing that shows the user's rules and the pinned files."""
 
 from collections.abc import Iterator, Sequence
-from datetime import date
 
 from memfabric.store.limits import RULES_CHARACTERS
 from memfabric.store.rules import Rules
+from memfabric.topics.lookup import ShortIds
 from memfabric.topics.replies.phrasing import dated, some, within
 from memfabric.topics.results.files import File
 from memfabric.topics.results.pins import fit_pins
+from memfabric.view.view import View
 
 
 def rule_lines(rules: Rules | None) -> list[str]:
@@ -18,12 +19,15 @@ def rule_lines(rules: Rules | None) -> list[str]:
     return ["The user's rules:", *shown, *rest * (shown != added)]
 
 
-def pinned_lines(files: Sequence[File], today: date) -> Iterator[str]:
+def pinned_lines(view: View, files: Sequence[File]) -> Iterator[str]:
+    today = view.today()
     pins = list(fit_pins({file.name: file.entries for file in files}, today))
+    short = ShortIds(view, (entry.id for pin in pins for entry in pin.entries))
     for pin in pins:
         if pin.entries:
             yield f"Pinned, {pin.name}{' (read it for the rest)' * pin.is_cut}:"
-            yield from (f"{dated(entry, today)}: {' '.join(entry.content.split())}" for entry in pin.entries)
+            for entry in pin.entries:
+                yield f"{dated(entry, today)}: {' '.join(entry.content.split())} {short.of(pin.name, entry)}"
     if unshown := [pin.name for pin in pins if pin.is_cut and not pin.entries]:
         yield f"Also pinned, to be read: {some(unshown, 8)}."
 

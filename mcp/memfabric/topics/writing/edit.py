@@ -1,43 +1,66 @@
-"""Correcting, forgetting and rewriting in a file."""
+"""Correcting, forgetting and rewriting by a file's text."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from memfabric.errors import Invalid, NotFound, Unreadable
-from memfabric.markdown import edits
-from memfabric.markdown.document import Document, Entry
+from memfabric.markdown import conflicts, edits, names, shown_ids
+from memfabric.markdown.document import Document
 from memfabric.markdown.identity import normalize
 from memfabric.markdown.merge import merge
 from memfabric.markdown.passages import excerpt
 from memfabric.store.file import StoredFile
 from memfabric.topics import pins
-from memfabric.topics.lookup import entries_quoted
+from memfabric.topics.lookup import Finder, Reference
 from memfabric.topics.results.merging import Clash, Keep
-from memfabric.topics.results.writing import Listed, Losses, Updated
 from memfabric.topics.writing import guards
-from memfabric.topics.writing.losses import losses
+from memfabric.topics.writing.losses import Losses, losses
 from memfabric.view.view import View
 
 Choices = Mapping[int, Keep] | None
 
-_MOST_COMPARED = 5  # More lines than this are a rewrite, rather than the correction of a fact.
+
+@dataclass(frozen=True)
+class Updated:
+    """What an edit of a file did."""
+
+    name: str
+    change: int | None  # None if the text was like this already.
+    version: str
+    entries: int
+    size: int
+    description: str
+    lost: Losses = field(default_factory=Losses)
+    still_in: tuple[str, ...] | None = None  # After forgetting: the files in which the text still occurs.
+    merged: bool = False  # Someone else had changed the file, and both changes are kept.
+    cut_pins: tuple[str, ...] = ()  # If the file is pinned, those that a listing cannot show whole.
+    cut_rules: tuple[str, ...] = ()  # If it is the rules, the lines that a listing leaves out.
+
+    @classmethod
+    def of(cls, name: str, change: int | None, file: StoredFile) -> "Updated":
+        return cls(name, change, file.version, len(file.document.entries), file.size, file.document.header.description)
 
 
 def update(view: View, name: str, content: str, *, old_text: str | None, version: str | None) -> Updated:
-    forgotten = "" if content else old_text or ""
-    with view.change("forget" if forgotten else "update") as draft:
+    """Replace `old_text`, or the whole file, with the guards that a model's text needs."""
+    forgets = bool(old_text) and not content
+    with view.change("forget" if forgets else "update") as draft:
         try:
             file = view.files.open(name, draft)
         except NotFound as error:
             raise NotFound(f"{error} To start a new file, use remember.") from None
         name = view.files.name_of(file.path)
         guards.check_version(name, file, version)
-        text = replaced(name, file, old_text, content) if old_text else _rewrite(name, file, content, version)
-        result = draft.write(file.path, edits.settle_edited(file.document, text))
+        guards.check_no_key(content, stored=file.text)
+        if old_text:
+            text, old_text = _edited(view, name, file, old_text, content)
+        else:
+            text = _rewritten(name, file, content, version)
+        result = draft.write(file.path, conflicts.settle_edited(file.document, text))
     unpinned = file.document.header.pinned and not result.document.header.pinned
     lost = Losses(unpinned=unpinned) if old_text else losses([file.text], [text])
-    return replace(outcome(view, draft.number, file, result, forgotten=forgotten), lost=lost)
+    return replace(outcome(view, draft.number, result, forgotten=old_text if forgets else None), lost=lost)
 
 
 def save(view: View, name: str, text: str, version: str, *, base: str | None = None, keep: Choices = None) -> Updated:
@@ -46,8 +69,9 @@ def save(view: View, name: str, text: str, version: str, *, base: str | None = N
     with view.change("update") as draft:
         file = view.files.open(name, draft)
         saved = as_saved(view.files.name_of(file.path), file, text, version, base, keep)
-        result = draft.write(file.path, edits.settle_edited(file.document, saved))
-    return replace(outcome(view, draft.number, file, result), merged=version != file.version or bool(keep))
+        (saved,) = shown_ids.keep_ids([file.document], [saved])
+        result = draft.write(file.path, conflicts.settle_edited(file.document, saved))
+    return replace(outcome(view, draft.number, result), merged=version != file.version or bool(keep))
 
 
 def delete(view: View, name: str, version: str | None) -> int:
@@ -59,30 +83,17 @@ def delete(view: View, name: str, version: str | None) -> int:
     return draft.number
 
 
-def outcome(view: View, change: int | None, old: StoredFile, new: StoredFile, *, forgotten: str = "") -> Updated:
-    """What an edit of a file comes to."""
-    gone, come = _lines_only_in(old, new, view), "\n".join(entry.text for entry in _lines_only_in(new, old, view))
-    gone = gone if len(gone) <= _MOST_COMPARED else []
-    listed = Listed(
-        cut_pins=pins.cut_pins(view, [new]) if change else (),
-        outdated_pins=pins.still_pinned(view, gone, come),
-        outdated_descriptions=() if forgotten else pins.still_described(view, gone, come, [new]),
+def outcome(view: View, change: int | None, file: StoredFile, *, forgotten: str | None = None) -> Updated:
+    """Describe a file that was just edited."""
+    return replace(
+        Updated.of(view.files.name_of(file.path), change, file),
+        still_in=occurrences(view, [forgotten]) if forgotten else None,
+        cut_pins=pins.cut_pins(view, [file]) if change else (),
     )
-    still_in = _occurrences(view, forgotten) if forgotten else None
-    return replace(as_updated(view.files.name_of(new.path), change, new, listed), still_in=still_in)
-
-
-def _lines_only_in(one: StoredFile, other: StoredFile, view: View) -> list[Entry]:
-    """The current lines that the other does not have, each as an entry."""
-    today = view.today()
-    own, others = (
-        [line for entry in file.document.entries if entry.holds(today) for line in entry.content.splitlines()]
-        for file in (one, other)
-    )
-    return [Entry(line) for line in sorted(set(own) - set(others))]
 
 
 def as_saved(name: str, file: StoredFile, text: str, version: str, base: str | None, keep: Choices) -> str:
+    """Return an editor's text in the file's style, merged with what others have written since it showed `base`."""
     ours = edits.rewrite(file.document, text, keep_header=False)
     if base is None or (version == file.version and keep is None):
         guards.check_version(name, file, version)
@@ -91,55 +102,75 @@ def as_saved(name: str, file: StoredFile, text: str, version: str, base: str | N
     opened = edits.rewrite(file.document, base, keep_header=False)
     merged = merge(opened, ours, file.text, keep=lambda conflict: chosen.get(conflict.number, "both"))
     if any(conflict.number not in chosen for conflict in merged.conflicts):
-        raise Clash(
-            f"{name} was changed meanwhile, in the same place. Choose which version to keep.",
-            merged.conflicts,
-            file.version,
-        )
+        message = f"{name} was changed meanwhile, in the same place. Choose which version to keep."
+        raise Clash(message, merged.conflicts, file.version)
     return merged.text
 
 
-def _rewrite(name: str, file: StoredFile, content: str, version: str | None) -> str:
-    guards.check_content(content)
-    if version is None:
-        to_add = "To add a fact, use remember. If you do mean to shorten the file, read it and pass its version."
-        guards.check_not_gutted(name, file, content, to_add=to_add)
-    guards.check_seen_whole(name, file)
-    return edits.rewrite(file.document, content, keep_header=True)
-
-
-def replaced(name: str, file: StoredFile, old_text: str, content: str) -> str:
+def replaced(view: View, name: str, file: StoredFile, old_text: str, content: str) -> str:
+    """Return a file's text with `content` in the one place where it has `old_text`."""
     guards.check_entry(content)
-    spans = edits.find_exactly(file.text, old_text)
-    if not spans:
-        near = entries_quoted([file], old_text) if old_text.strip() else []
-        hint = (f"It is stored as {excerpt(near[0].entry.content, 300)!r}.") if near else ("Read it again.")
-        raise Invalid(f"old_text does not occur in {name}. {hint} Copy the text exactly.")
-    if len(spans) > 1:
-        raise Invalid(f"old_text occurs more than once in {name}. Give more of the text around it.")
-    ((start, end),) = spans
+    start, end = _only_place(view, name, file, old_text)
     if content == old_text:  # That is how a wording in conflict is confirmed.
-        quoted = (entry for entry in file.document.entries if entry.start < end and start < entry.end)
-        text = edits.settle(file.document, [entry for entry in quoted if entry.conflict])
-    elif content:
-        text = file.text[:start] + edits.in_style_of(file.document, content) + file.text[end:]
+        return conflicts.confirm(file.document, start, end)
+    if content:
+        text = edits.splice(file.text, {(start, end): edits.in_style_of(file.document, content)})
     else:
         text = edits.cut(file.document, start, end)
     guards.check_structure(file.document, Document(text), old_text)
     return text
 
 
-def _occurrences(view: View, text: str) -> tuple[str, ...]:
-    as_entries = Document(text).entries
-    wanted = normalize(as_entries[0].content if len(as_entries) == 1 else text).rstrip(".")
-    files = view.files.read_each(archive=True)
-    found = [view.files.name_of(file.path) for file in files if wanted and wanted in normalize(file.text)]
+def occurrences(view: View, texts: Iterable[str]) -> tuple[str, ...]:
+    """Name the files that still have any of these forgotten texts."""
+    wanted = set()
+    for text in texts:
+        as_entries = Document(shown_ids.without_ids(text)).entries
+        wanted.add(normalize(as_entries[0].content if len(as_entries) == 1 else text).rstrip("."))
+
+    def has_any(text: str) -> bool:
+        normalized = normalize(text)
+        return any(each in normalized for each in wanted if each)
+
+    found = [view.files.name_of(file.path) for file in view.files.read_each(archive=True) if has_any(file.text)]
     with suppress(Unreadable):
-        if wanted and wanted in normalize(view.rules().text):
+        if has_any(view.rules().text):
             found.append("the rules")
     return tuple(found)
 
 
-def as_updated(name: str, change: int | None, file: StoredFile, listed: Listed) -> Updated:
-    entries, description = len(file.document.entries), file.document.header.description
-    return Updated(name, change, file.version, entries, file.size, description, listed=listed)
+def _edited(view: View, name: str, file: StoredFile, old_text: str, content: str) -> tuple[str, str]:
+    """Return the new text, in which every entry has the id that it had, and the words that were replaced."""
+    start, _, quote = Reference.parse(old_text)
+    if start and not quote:  # An id alone stands for all of its entry's text.
+        guards.check_entry(content)
+        entry = Finder(view).meant(old_text, file)[0].whole
+        if not content:
+            return edits.remove(file.document, [entry]), entry.content
+        return edits.set_text(file.document, entry, guards.as_entry_text(content)), entry.content
+    text = replaced(view, name, file, old_text, shown_ids.without_last_id(content))
+    (text,) = shown_ids.keep_ids([file.document], [text], give_new=not names.is_archived(file.path), is_edit=True)
+    return text, shown_ids.split_quote(old_text)[0]
+
+
+def _rewritten(name: str, file: StoredFile, content: str, version: str | None) -> str:
+    guards.check_content(content)
+    if version is None:
+        to_add = "To add a fact, use remember. If you do mean to shorten the file, read it and pass its version."
+        guards.check_not_gutted(name, file, content, to_add=to_add)
+    guards.check_seen_whole(name, file)
+    text = edits.rewrite(file.document, content, keep_header=True)
+    return shown_ids.keep_ids([file.document], [text], give_new=not names.is_archived(file.path))[0]
+
+
+def _only_place(view: View, name: str, file: StoredFile, old_text: str) -> tuple[int, int]:
+    spans = shown_ids.find_exactly(file.document, old_text)
+    if len(spans) > 1:
+        raise Invalid(f"old_text occurs more than once in {name}. Give more of the text around it.")
+    if spans:
+        return spans[0]
+    hint = "Read it again."
+    with suppress(Invalid, NotFound):
+        for near in Finder(view).candidates(old_text, file)[:1]:
+            hint = f"It is stored as {excerpt(near.whole.content, 300)!r}."
+    raise Invalid(f"old_text does not occur in {name}. {hint} Copy the text exactly.")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from memfabric.errors import Invalid, TooLarge
-from memfabric.markdown import edits
+from memfabric.markdown import conflicts, edits
 from memfabric.markdown.document import Document
 from memfabric.markdown.identity import normalize
 from memfabric.markdown.items import BULLET
@@ -13,18 +13,18 @@ from memfabric.store import rules
 from memfabric.store.draft import check_text
 from memfabric.store.file import StoredFile
 from memfabric.store.limits import PAGE_BYTES
-from memfabric.topics.results.writing import Listed, Updated
 from memfabric.topics.rules import as_listed
 from memfabric.topics.writing import guards
-from memfabric.topics.writing.edit import Choices, as_saved, as_updated, replaced
+from memfabric.topics.writing.edit import Choices, Updated, as_saved, replaced
 from memfabric.view.view import View
 
 
 def edit_rules(view: View, content: str, *, old_text: str | None, version: str | None) -> Updated:
     def edited(file: StoredFile) -> str:
         guards.check_version("The rules file", file, version)
+        guards.check_no_key(content, stored=file.text)
         if old_text:
-            return _with_settings(replaced("the rules", file, old_text, content), file, whole=False)
+            return _with_settings(replaced(view, "the rules", file, old_text, content), file, whole=False)
         if not content.strip():
             raise Invalid("The new content is empty. Remove only the rules that should go.")
         if version is None:
@@ -42,7 +42,7 @@ def edit_rules(view: View, content: str, *, old_text: str | None, version: str |
 
 
 def save_rules(view: View, text: str, version: str, *, base: str | None = None, keep: Choices = None) -> Updated:
-    """As `save`. A person who leaves out a setting means to."""
+    """Store a person's whole text for the rules, as `save` does. A setting that they leave out stays out."""
     check_text(text)
     if not text.strip():
         raise Invalid("The new content is empty. Remove only the rules that should go.")
@@ -55,7 +55,7 @@ def add_rule(view: View, text: str) -> Updated:
         lines = file.text.rstrip().splitlines()
         if normalize(rule) in (normalize(_unbulleted(line)) for line in lines):
             return file.text
-        gap = "\n" if lines and BULLET.match(lines[-1]) else "\n\n" * bool(lines)
+        gap = "" if not lines else "\n" if BULLET.match(lines[-1]) else "\n\n"
         return file.text.rstrip() + edits.in_style_of(file.document, f"{gap}- {rule}\n")
 
     check_text(text)
@@ -65,18 +65,18 @@ def add_rule(view: View, text: str) -> Updated:
 
 
 def _change_rules(view: View, edited: Callable[[StoredFile], str]) -> tuple[StoredFile, Updated]:
-    """Returns the home's rules as they were, and the result."""
+    """Edit the home's rules. Return them as they were, and the result."""
     with view.change("rules") as draft:
         home = view.rules()
         view.access.require(home.path)
         file = draft.get(home.path) or StoredFile(home.path, home.text)
-        text = edited(file)
+        text = conflicts.settle_edited(file.document, edited(file))
         if len(text.encode()) > max(PAGE_BYTES, file.size):
             raise TooLarge("The rules may have 30 KB at most, as every AI reads them. Keep facts in memory files.")
         if (zone := rules.settings_in(text).get("timezone")) and zone != home.timezone:
             time_zone(zone)
         result = draft.write(home.path, text)
-    return file, as_updated(home.path, draft.number, result, Listed(cut_rules=tuple(as_listed(view).cut_lines)))
+    return file, replace(Updated.of(home.path, draft.number, result), cut_rules=tuple(as_listed(view).cut_lines))
 
 
 def _unbulleted(line: str) -> str:
@@ -85,7 +85,7 @@ def _unbulleted(line: str) -> str:
 
 
 def _with_settings(text: str, old: StoredFile, *, whole: bool) -> str:
-    """The new rules, with the settings that a model's rewrite left out."""
+    """Return the new rules with the settings that a model's rewrite left out."""
     before, after = rules.settings_in(old.text), rules.settings_in(text)
     left_out = [key for key in before if key not in after and (whole or key == "is_onboarded")]
     lines = "".join(f"{key}: {before[key]}\n" for key in left_out)

@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from memfabric.markdown.dates import find_dates
 from memfabric.markdown.document import Document
 from memfabric.markdown.header import fields
 from memfabric.markdown.identity import normalize, wording
+from memfabric.markdown.passages import excerpt
+from memfabric.markdown.shown_ids import without_ids
 from memfabric.search import words
-from memfabric.topics.results.writing import Losses
+from memfabric.topics.replies.phrasing import counted, some
 
+_MOST_DETAILS = 40
 _DETAIL = re.compile(
     r"(?P<number>[$€£]?\w*\d\w*(?:[.,:/-]\d\w*)*%?)"
     r"|(?P<address>[\w.+-]{1,64}@[\w.-]+\w)"
@@ -27,9 +31,39 @@ _NO_NAME = re.compile(
 )
 
 
+@dataclass(frozen=True)
+class Losses:
+    entries: int = 0  # How many entries are no longer there word for word.
+    details: tuple[str, ...] = ()  # The names, numbers and dates that no longer appear, the surest first.
+    revived: int = 0  # How many entries have lost their superseded or expires mark.
+    unpinned: bool = False
+    unmarked: int = 0  # How many entries have lost their kind or their days.
+
+    def __bool__(self) -> bool:
+        return bool(self.entries or self.details or self.revived or self.unpinned or self.unmarked)
+
+
+def lost_lines(lost: Losses) -> list[str]:
+    lines = [f"{counted(lost.entries, 'entry')} dropped or reworded."] if lost.entries else []
+    if lost.details:
+        details = [excerpt(detail, 40) for detail in lost.details]
+        lines.append(f"These names, numbers and dates no longer appear: {some(details, _MOST_DETAILS)}.")
+    if lost.revived:
+        lines.append(f"{counted(lost.revived, 'entry')} lost a superseded or expires mark, and now count as true.")
+    if lost.unmarked:
+        lines.append(f"{counted(lost.unmarked, 'entry')} lost a kind, such as always or todo, or a day.")
+    if lost.unpinned:
+        lines.append("It is no longer pinned. To pin a file, remember with pinned and empty content.")
+    return lines
+
+
+def how_to_undo(change: int) -> str:
+    return f'If that was not meant, undo it: reorganize with [{{"type":"undo","change":{change}}}].'
+
+
 def losses(before: Iterable[str], after: Iterable[str]) -> Losses:
     old, new = [Document(text) for text in before], [Document(text) for text in after]
-    remaining = normalize("\n".join(document.text for document in new))
+    remaining = normalize("\n".join(without_ids(document.text) for document in new))
     spaced = _spaced(remaining)
     reworded = (_contents(old, marked=True) | _contents(old, marked=False)) - _contents(new, marked=False)
     absent = {content for content in reworded - _contents(new, marked=True) if _spaced(content) not in spaced}
@@ -43,11 +77,14 @@ def losses(before: Iterable[str], after: Iterable[str]) -> Losses:
     for detail in (detail for document in old for detail in _details(document) if detail.key not in kept):
         gone[detail.key] = min(detail, gone.get(detail.key, detail))
     details = tuple(detail.text for detail in sorted(gone.values(), key=lambda detail: detail.doubt))
-    return Losses(dropped, details, len(revived), unpinned)
+    now = {entry.id: entry for document in new for entry in document.entries}
+    pairs = ((was, now[was.id]) for document in old for was in document.entries if was.id in now)
+    unmarked = sum(bool((was.kind and not entry.kind) or (was.when and not entry.when)) for was, entry in pairs)
+    return Losses(dropped, details, len(revived), unpinned, unmarked)
 
 
 def _spaced(text: str) -> str:
-    """Words between spaces, so that "likes tea" is not found in "dislikes tea"."""
+    """Put spaces around each word, so that "likes tea" is not found in "dislikes tea"."""
     return f" {' '.join(_WORD.findall(normalize(text)))} "
 
 
@@ -57,7 +94,7 @@ def _contents(documents: Iterable[Document], *, marked: bool) -> set[str]:
 
 
 class _Detail(NamedTuple):
-    doubt: int  # That it matters.
+    doubt: int  # How doubtful it is that the detail matters.
     text: str
     key: str  # The same for every spelling.
 
@@ -75,7 +112,7 @@ def _details(document: Document) -> Iterator[_Detail]:
 
 
 def _doubt(found: re.Match[str]) -> int | None:
-    """None for an ordinary word. A capital that opens a sentence leaves some doubt."""
+    """Rate a detail, or return None for an ordinary word. A capital that opens a sentence leaves some doubt."""
     word = (found["word"] or "").lower()
     if not word or _SPELLED_NUMBER.fullmatch(word):
         return 0

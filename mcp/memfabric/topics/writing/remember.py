@@ -1,21 +1,65 @@
 """Adding an entry: once, under its date, retiring what it replaces."""
 
-from datetime import date
+import datetime
+import re
+from dataclasses import dataclass
 from typing import Any
 
-from memfabric.errors import Invalid, TooLarge
-from memfabric.markdown import edits, ids, names
+from memfabric.errors import Invalid, MemFabricError
+from memfabric.markdown import edits, ids, marks, names
 from memfabric.markdown.document import Document, Entry, outline
 from memfabric.markdown.identity import normalize, wording
+from memfabric.markdown.shown_ids import split_quote
 from memfabric.store.file import StoredFile
-from memfabric.store.limits import MAX_DESCRIPTION_CHARACTERS
+from memfabric.store.limits import COMFORTABLE_BYTES
 from memfabric.store.spaces import Level
 from memfabric.topics import pins
 from memfabric.topics.advice.close_topics import close_topics
-from memfabric.topics.advice.similar_entries import similar_entries
-from memfabric.topics.results.writing import Listed, Placed, Remembered
-from memfabric.topics.writing import echoes, guards, supersede
+from memfabric.topics.lookup import Finder, Placed, Reference
+from memfabric.topics.writing import guards, supersede
+from memfabric.topics.writing.outdating import may_outdate
 from memfabric.view.view import View
+
+# How a reply starts an entry: perhaps with its file, then with its date and marks.
+_AS_SHOWN = re.compile(
+    r"\s*(?:# .*\n+)?(?:[-*] |## )?(?:[\w/-]+, )?(?P<told>\d{4}-\d\d-\d\d|undated)(?: \([^()\n]*\))*:?\s+(?=\S)"
+)
+
+
+@dataclass(frozen=True)
+class Remembered:
+    """What `remember` did, and what it noticed."""
+
+    name: str
+    change: int | None  # None if nothing had to change.
+    entry: Entry | None  # As it is stored now. None if only the header was set.
+    date: datetime.date
+    added: bool
+    known: bool  # The file had this text on this date already.
+    outdated: bool  # What it had was superseded before this call, and stays so.
+    created: bool
+    entries: int
+    size: int
+    version: str
+    said_before: Entry | None  # The same text in the same file, on another date.
+    superseded: tuple[Placed, ...]
+    superseded_item: bool  # What was superseded was one item of an entry, whose others still hold.
+    superseded_before: bool  # `replaces` found only what was superseded already.
+    kept: Placed | None  # The entry that `keep` became.
+    settled: bool  # What it had was marked as in conflict, and no longer is.
+    may_outdate: tuple[Placed, ...]  # The live entries that it is likeliest to outdate. Nothing is claimed of them.
+    close_names: tuple[str, ...]
+    namesakes: tuple[str, ...]  # The files of other folders that have the new file's name.
+    told_ahead: Entry | None  # An entry of the file with a date that is still to come.
+    cut_pins: tuple[str, ...]  # If it wrote to a pinned file, those that a listing cannot show whole.
+
+    @property
+    def id(self) -> str | None:
+        return self.entry.id if self.entry else None
+
+    @property
+    def should_split(self) -> bool:
+        return self.size > COMFORTABLE_BYTES and self.entries > 1 and not names.is_archived(self.name)
 
 
 def remember(
@@ -23,71 +67,87 @@ def remember(
     name: str,
     content: str,
     *,
-    entry_date: date | str | None,
-    description: str | None,
-    pinned: bool | None,
-    replaces: str | None,
-    expires: date | str | None,
+    entry_date: datetime.date | str | None = None,
+    description: str | None = None,
+    pinned: bool | None = None,
+    replaces: str | None = None,
+    keep: str | None = None,
+    expires: datetime.date | str | None = None,
     superseded: bool = False,
+    kind: str | None = None,
+    when: datetime.date | str | None = None,
+    repeats: str | None = None,
+    allow_keys: bool = False,
 ) -> Remembered:
+    """Append a dated entry, creating the file if needed. With no content, set the header alone."""
     view.require_write_access()
     names.check_length(name)
     guards.check_entry(content)
+    if not allow_keys:
+        guards.check_no_key(content, keep, description)
+    if keep and not replaces:
+        raise Invalid(
+            "keep is what still holds of the entry that replaces retires. Give replaces too, or leave it out."
+        )
     today = view.today()
     day = view.day(entry_date, "entry_date") or today
-    expiry = view.day(expires, "expires")
-    description = _one_line(description)
-    echo = echoes.echoed(content)
-    # Before the lock is taken, as hints need not be exact.
-    similar = similar_entries(view, view.files.likely_name(name), echo.text if echo else content, day)
-    likely = view.text.likely_holders(replaces) if replaces else set()
-    if echo and not (replaces or pinned or expiry or superseded) and (source := echoes.source(view, echo, name)):
-        name, description = source, None
+    description = guards.as_description(description)
+    fields = guards.as_marks(kind, when, repeats)
+    if expiry := view.day(expires, "expires"):
+        fields["expires"] = expiry
+    if superseded:  # Nobody said when the fact ended, so the mark has no day.
+        fields["superseded"] = True
+    if replaces or "^m-" in content:
+        view.refresh()
+    if (copied := _copied_entry(view, content)) and not (replaces or pinned or fields):
+        name, description = copied.name, description if view.files.find(name) == view.files.find(copied.name) else None
 
     with view.change("remember") as draft:
         path = draft.path_for(name)
         existing = draft.get(path)
         file = existing or StoredFile(path, f"# {names.title(path)}\n")
         text = _entry_text(content, file, day)
-        if not text and (replaces or expiry or superseded or not existing or (description, pinned) == (None, None)):
+        if not text and (replaces or fields or not existing or (description, pinned) == (None, None)):
             raise Invalid("The content is empty. Give the fact to remember, in a sentence or two.")
-        repeats = _repeats(file, text)
-        same = [entry for entry in file.document.entries if echoes.is_echo(echo, entry)]
+        with_its_words = _with_words(file, text)
+        same = _shown_as(content, file, copied) or [entry for entry in with_its_words if entry.date == day]
         text = same[0].content if same else text
-        same = same or [entry for entry in repeats if entry.date == day]
         known = next((entry for entry in same if not entry.superseded), None)
-        retired, new_id = [], ids.new_id()
-        if replaces:
-            found = supersede.others_quoted(view, replaces, likely, path, known)
-            retired = supersede.outdated(found, replaces, path, text, known, day)
-            supersede.retire(draft, retired, day, today, known.id if known else new_id)
-        if same and not (known or retired):  # A call sent again must not bring back what was superseded since.
-            known = same[0]
+        entry_id = known.id if known else ids.new_id()
+
+        meant = supersede.replaced_by(Finder(view, draft), replaces, path, text, known, day) if replaces else []
+        advice = "To keep the older fact as history, send this call again with superseded true and no replaces."
+        supersede.check_not_newer(meant, day, today, advice=advice)
+        if not keep:
+            supersede.check_not_partly_quoted(view, meant, advice="Put whatever of it still holds in keep.")
+        retired = supersede.retire(view, draft, meant, day=day, successor=entry_id, keep=keep)
+        if same and not (known or retired.entries):  # A call sent again must not bring back what was superseded since.
+            known, entry_id = same[0], same[0].id
 
         document = (draft.get(path) or file).document
         settles = bool(known and known.conflict and view.access.may(path))
+        guards.check_repeats(fields, known)
         if known:
-            # Nobody said when the fact ended, so the mark has no day. Only a paragraph's must have one.
-            mark = superseded and (known.has_heading or today)
-            document = _confirmed(document, known, expiry, mark, settles=settles)
+            changes = fields | {"conflict": False} if settles else fields
+            is_named = bool(retired.entries) and view.access.may(path)
+            document = _marked(document, entry_id, changes, is_named=is_named)
         elif text:
-            entry = edits.new_entry(text, day, entry_id=new_id, expires=expiry, superseded=superseded)
-            document = Document(edits.append(document, [entry]))
+            document = document.with_text(
+                edits.append(document, [edits.new_entry(text, day, entry_id=entry_id, **fields)])
+            )
         result = draft.write(path, edits.set_header(document, description=description, pinned=pinned))
 
-    name = view.files.name_of(result.path)
-    placed = tuple(Placed(view.files.name_of(each.file.path), each.entry) for each in retired)
-    old = [each.entry for each in retired]
-    listed = Listed(
-        cut_pins=pins.cut_pins(view, [result]) if draft.number else (),
-        outdated_pins=pins.still_pinned(view, old, text),
-        outdated_descriptions=pins.still_described(view, old, text, draft.written),
-    )
-    shown = {(name, normalize(text))} | {(each.name, wording(each.entry)) for each in listed.outdated_pins}
-    shown |= {(view.files.name_of(each.file.path), wording(each.whole or each.entry)) for each in retired}
+    name, entry = view.files.name_of(result.path), result.document.by_id.get(entry_id)
+    shown: tuple[Placed, ...] = ()
+    if entry and not entry.superseded and not known and not names.is_archived(path):
+        # Another copy of the retired fact, such as a pinned one, is found by the retired words.
+        words = "\n".join([text, *(each.entry.content for each in retired.entries)])
+        besides = {entry_id, *(each.whole.id for each in meant), retired.kept.entry.id if retired.kept else ""}
+        shown = may_outdate(view, result, words, besides=besides)
     return Remembered(
         name=name,
         change=draft.number,
+        entry=entry,
         date=(known and known.date) or day,
         added=bool(text) and not known,
         known=bool(known),
@@ -96,38 +156,65 @@ def remember(
         entries=len(result.document.entries),
         size=result.size,
         version=result.version,
-        said_before=next((entry for entry in reversed(repeats) if entry.date != day), None),
-        superseded=placed,
-        superseded_before=bool(replaces) and not retired,
-        overfills_pin=name in listed.cut_pins,
-        similar=()
-        if superseded
-        else tuple(each for each in similar if (each.name, wording(each.entry)) not in shown)[:3],
+        said_before=next((entry for entry in reversed(with_its_words) if entry.date != day), None),
+        superseded=retired.entries,
+        superseded_item=retired.is_item,
+        superseded_before=bool(replaces) and not retired.entries,
+        kept=retired.kept,
+        settled=settles,
+        may_outdate=shown,
         close_names=() if existing else close_topics(view, name, description),
         namesakes=() if existing else _namesakes(view, path),
-        known_as=known,
-        settled=settles,
-        superseded_item=any(each.entry != each.whole for each in retired),
-        as_history=superseded and not (known and known.superseded),
         told_ahead=_told_ahead(result.document, today),
-        listed=listed,
+        cut_pins=pins.cut_pins(view, draft.written) if draft.number else (),
     )
 
 
-def _confirmed(
-    document: Document, known: Entry, expiry: date | None, superseded: date | bool, *, settles: bool
-) -> Document:
-    """With the marks that a call gives to an entry that was there already."""
-    changes: dict[str, Any] = {"conflict": False} if settles else {}
-    if expiry and expiry != known.expires:
-        changes["expires"] = expiry
-    if superseded and not known.superseded:
-        changes |= {"superseded": True, "superseded_on": None if superseded is True else superseded}
-    entry = document.by_id.get(known.id)
-    return Document(edits.set_marks(document, [entry], **changes)) if entry and changes else document
+def _copied_entry(view: View, content: str) -> Placed | None:
+    """Return the entry that the content is, if a model has copied it from a reply with its id."""
+    start, _, quote = Reference.parse(content)
+    if not start:
+        return None
+    finder = Finder(view)
+    try:
+        found = finder.whole_entry(content)
+    except MemFabricError:
+        return None
+    shown = _AS_SHOWN.match(quote)
+    readings = {normalize(quote), normalize(quote.removeprefix("- ")), normalize(quote[shown.end() :] if shown else "")}
+    return finder.placed(found) if wording(found.entry) in readings else None
 
 
-def _told_ahead(document: Document, today: date) -> Entry | None:
+def _shown_as(content: str, file: StoredFile, copied: Placed | None) -> list[Entry]:
+    """Return the file's entries that the content is a copy of, as its id or the date before its words shows."""
+    if copied and copied.entry in file.document.entries:
+        return [copied.entry]
+    shown = _AS_SHOWN.match(content)
+    if not shown:
+        return []
+    told = marks.read(shown["told"]).date
+    return [entry for entry in _with_words(file, content[shown.end() :]) if entry.date == told]
+
+
+def _with_words(file: StoredFile, text: str) -> list[Entry]:
+    wanted = normalize(text)
+    if wanted not in normalize(file.text) and not any(entry.label for entry in file.document.entries):
+        return []
+    return [entry for entry in file.document.entries if wording(entry) == wanted]
+
+
+def _marked(document: Document, entry_id: str, fields: dict[str, Any], *, is_named: bool) -> Document:
+    """Give a call's marks to an entry that was there already. One that another entry names gets its id written."""
+    entry = document.by_id.get(entry_id)
+    changes = {field: value for field, value in fields.items() if entry and getattr(entry, field) != value}
+    return (
+        document.with_text(edits.set_marks(document, [entry], **changes))
+        if entry and (changes or is_named)
+        else document
+    )
+
+
+def _told_ahead(document: Document, today: datetime.date) -> Entry | None:
     last = document.last_told
     return last if last and last.date and (last.date - today).days > 1 else None  # Tomorrow is today somewhere.
 
@@ -138,29 +225,18 @@ def _namesakes(view: View, path: str) -> tuple[str, ...]:
     return tuple(each.name for each in elsewhere if view.access.may(each.path, Level.APPEND))[:3]
 
 
-def _one_line(description: str | None) -> str | None:
-    if description is not None and len(description) > MAX_DESCRIPTION_CHARACTERS:
-        raise TooLarge(f"A description may have {MAX_DESCRIPTION_CHARACTERS} characters. Make it one line.")
-    return description and " ".join("".join(c if c.isprintable() else " " for c in description).split())
-
-
-def _entry_text(content: str, file: StoredFile, day: date) -> str:
-    """The content without the headings that the file and the entry have of their own."""
+def _entry_text(content: str, file: StoredFile, day: datetime.date) -> str:
+    """Return the content without the headings that the file and the entry have of their own."""
     content = edits.trimmed(content.removeprefix("\ufeff"))
     content = content if "\n" in content else content.strip()
     title = file.document.title
     titles = {names.kebab(names.title(file.path)), names.kebab(title.text if title else "")} - {""}
     position = 0
     for heading in outline(content).headings[:2]:
-        as_entry = Document(f"## {heading.text}\nx").entries[0]
-        is_own_date = as_entry.date == day and not (as_entry.label or as_entry.expires or as_entry.superseded)
+        reading = marks.read(split_quote(heading.text)[0])
+        is_own_date = reading.date == day and not (reading.label or reading.fields)
         is_title = heading.level == 1 and names.kebab(heading.text) in titles
         if content[position : heading.start].strip() or not (is_own_date or is_title):
             break
         position = heading.end
-    return edits.as_entry_text(content[position:])
-
-
-def _repeats(file: StoredFile, text: str) -> list[Entry]:
-    wanted = normalize(text)
-    return [entry for entry in file.document.entries if wording(entry) == wanted]
+    return guards.as_entry_text(content[position:])

@@ -23,7 +23,7 @@ def make_topic(request: PageRequest) -> Response:
             taken = request.memory.read(name, links=False, exact=True).name
             raise Conflict(f"There is already a topic named {taken}. Add to it, or choose another name.")
         result = request.memory.remember(
-            name, request.text("text"), description=request.text("description").strip() or None
+            name, request.text("text"), description=request.text("description").strip() or None, allow_keys=True
         )
     except (Conflict, Invalid) as refusal:
         return topic(request, refusal)

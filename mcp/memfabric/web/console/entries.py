@@ -4,7 +4,8 @@ from starlette.responses import Response
 
 from memfabric.errors import Invalid, MemFabricError, NotFound, Stale
 from memfabric.topics.results.files import Entry, File
-from memfabric.topics.results.writing import Marks, Updated
+from memfabric.topics.writing import entries
+from memfabric.topics.writing.edit import Updated
 from memfabric.web.console import creating
 from memfabric.web.console.page_request import PageRequest, done, redirect
 from memfabric.web.console.rendering import previews
@@ -24,7 +25,7 @@ def add_or_describe(request: PageRequest) -> Response:
     if "description" in request.form:
         return done(file_url(name), request.memory.remember(name, "", description=request.text("description")).change)
     result = request.memory.remember(
-        name, request.text("text"), entry_date=request.day("date"), expires=request.day("expires")
+        name, request.text("text"), entry_date=request.day("date"), expires=request.day("expires"), allow_keys=True
     )
     return done(file_url(name, at=result.size), result.change or "known")
 
@@ -36,12 +37,12 @@ def entry(request: PageRequest) -> Response:
     except Stale:  # As on going back after saving it.
         return redirect(file_url(file.name, gone="yes"))
     entry = file.entries[position]
-    return _form(request, file, entry, entry.text, Marks(entry.date, entry.expires, entry.superseded))
+    return _form(request, file, entry, entry.text, entry)
 
 
 def save(request: PageRequest) -> Response:
     file, entry = request.file(), None
-    marks = Marks(request.day("date"), request.day("expires"), bool(request.text("superseded")))
+    marks = Entry("", request.day("date"), expires=request.day("expires"), superseded=bool(request.text("superseded")))
     try:
         position = position_of(file, request.text("key"), request.number("position"))
         entry = file.entries[position]
@@ -55,9 +56,8 @@ def save(request: PageRequest) -> Response:
 
 
 def copies(result: Updated) -> dict[str, list[str]]:
-    """For the confirmation: the files that still have what was forgotten, or seem to say what was corrected."""
-    outdated = dict.fromkeys(each.name for each in result.listed.outdated_pins)
-    return {"still_in": [*(result.still_in or ())][:_MOST_COPIES_NAMED], "outdated": [*outdated][:_MOST_COPIES_NAMED]}
+    """For the confirmation: the files that still have what was forgotten."""
+    return {"still_in": [*(result.still_in or ())][:_MOST_COPIES_NAMED]}
 
 
 def position_of(file: File, key: str, shown_at: int) -> int:
@@ -68,14 +68,17 @@ def position_of(file: File, key: str, shown_at: int) -> int:
     return min(alike, key=lambda position: abs(position - shown_at))
 
 
-def _change(request: PageRequest, file: File, position: int, marks: Marks) -> Updated:
+def _change(request: PageRequest, file: File, position: int, marks: Entry) -> Updated:
     if request.text("settle"):
         return request.memory.settle(file.name, position, file.version)
+    view, reference = request.memory.view, f"{file.name}#^{file.entries[position].id}"
     if request.text("forget"):
-        return request.memory.edit_entry(file.name, position, "", file.version)
+        return entries.forget_entry(view, reference)
     if file.entries[position].text and not request.text("text").strip():
         raise Invalid("The entry is empty. To remove it, choose Forget.")
-    return request.memory.edit_entry(file.name, position, request.text("text"), file.version, marks=marks)
+    return entries.edit_entry(
+        view, reference, text=request.text("text"), date=marks.date, expires=marks.expires, superseded=marks.superseded
+    )
 
 
 def _form(
@@ -83,7 +86,7 @@ def _form(
     file: File,
     entry: Entry | None,
     text: str,
-    marks: Marks,
+    marks: Entry,
     refusal: MemFabricError | None = None,
 ) -> Response:
     """With no `entry`, as it has changed meanwhile, this shows that change and offers to add the text."""

@@ -117,7 +117,12 @@ def _job(request: PageRequest, file: File) -> Job:
             return Job("Merge", f"Merge {name} into {target}?", [merge], back)
         case "move":
             target, positions = places.name_in(request.text("folder"), request.text("to")), _ticked(request, file)
-            move = {"type": "move", "source_file": name, "target_filename": target, "positions": positions}
+            move = {
+                "type": "move",
+                "source_file": name,
+                "target_filename": target,
+                "entries": [f"^{file.entries[position].id}" for position in positions],
+            }
             question = f"Move {counted(len(positions), 'entry')} to {target}?"
             return Job("Move", question, [move | {"versions": {name: file.version}}], back)
     raise Invalid("Choose what to do with this file.")

@@ -10,7 +10,7 @@ from pydantic import Field
 from memfabric.errors import NotFound, Stale
 from memfabric.memory import Memory
 from memfabric.topics.results import files
-from memfabric.topics.results.writing import Marks
+from memfabric.topics.writing import entries
 from memfabric.web.errors import API
 from memfabric.web.rest.models import Entry, NewText, Paging, RequestModel, ResponseModel, Written
 from memfabric.web.rest.routing import CallersMemory, Etags, Name, RequiredEtags, new_router, with_etag
@@ -153,11 +153,12 @@ def edit_entry(memory: CallersMemory, name: Name, body: EntryEdit, etags: Requir
     file = _matching(memory, name, etags)
     if body.position >= len(file.entries):
         raise NotFound(f"{file.name} has no entry at position {body.position}. GET it again.")
-    if body.content is not None and not body.content.strip():
-        return with_etag(response, memory.edit_entry(file.name, body.position, "", file.version))
     entry = file.entries[body.position]
-    marks = Marks(**{mark: getattr(body if mark in body.model_fields_set else entry, mark) for mark in _MARKS})
-    result = memory.edit_entry(file.name, body.position, body.content or entry.text, file.version, marks=marks)
+    reference = f"{file.name}#^{entry.id}"
+    if body.content is not None and not body.content.strip():
+        return with_etag(response, entries.forget_entry(memory.view, reference, was=entry.content))
+    marks = {mark: getattr(body, mark) for mark in _MARKS if mark in body.model_fields_set}
+    result = entries.edit_entry(memory.view, reference, was=entry.content, text=body.content or entry.text, **marks)
     return with_etag(response, result)
 
 

@@ -9,7 +9,7 @@ from memfabric.memory import Memory
 from memfabric.search.results import Hit, Matches, oldest_first
 from memfabric.topics.replies.listing import opening
 from memfabric.topics.replies.phrasing import NOTES, counted, some, within
-from memfabric.topics.replies.search.lines import by_file, days, under_names
+from memfabric.topics.replies.search.lines import by_file, days, ids_of, under_names
 from memfabric.topics.replies.search.paging import ENTRIES_A_PAGE, Pager
 
 MAX_CHARACTERS = 8000
@@ -20,7 +20,7 @@ _MOST_NAMES = 500
 _MOST_WORDS_NAMED = 5
 _OTHER_TOPICS = "Other topics: "
 _GAPS = "A step told in other words would be missing. A timeline with since, until and no query has every step."
-_CUT = 'A line with … is cut: read_memory(filename, around="a few of its words") opens it with its neighbours.'
+_CUT = 'A line with … is cut: read_memory(around="its ^id") opens it with its neighbours.'
 
 
 def search(
@@ -47,17 +47,18 @@ def search(
     best = f"Best files: {', '.join(matches.files)}" if matches.files and not timeline else ""
     others = [file.name for file in overview.recent if file.name not in matches.files and names_wanted]
 
-    head, notes = opening(overview), list(cautions(matches, folder))
+    head, notes = opening(memory.view, overview), list(cautions(matches, folder))
     notes += [_GAPS] * bool(of_subject and hits and page == 1)
     room = MAX_CHARACTERS - _SUMMARY_CHARACTERS - sum(len(note) + 1 for note in notes)
     room -= (len(_CUT) + 1) * any(hit.speaker for hit in hits[:ENTRIES_A_PAGE])
     names_room = min(_NAMES_CHARACTERS, len(_OTHER_TOPICS + ", ".join(others)) + 1) if others else 0
     order = list if not ranked else oldest_first if timeline else by_file if matches.terms else _by_days
-    pager = Pager(matches, today, timeline, by_name=order is by_file)
+    short = ids_of(memory.view, hits)
+    pager = Pager(matches, today, short, timeline, by_name=order is by_file)
     before, lines = pager.page(hits, page, room - len(head) - len(best) - names_room, room - len(NOTES))
 
     line_of = {id(each.hit): each for each in lines}
-    entries = list(under_names([line_of[id(hit)] for hit in order([each.hit for each in lines])], today))
+    entries = list(under_names([line_of[id(hit)] for hit in order([each.hit for each in lines])], today, short))
     if page == 1 and any(each.hit.speaker and each.is_cut for each in lines):
         entries.append(_CUT)
     if of_subject and lines:

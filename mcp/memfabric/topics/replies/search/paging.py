@@ -6,6 +6,7 @@ from datetime import date
 
 from memfabric.errors import Invalid
 from memfabric.search.results import Hit, Matches
+from memfabric.topics.lookup import ShortIds
 from memfabric.topics.replies.search.lines import ENTRY_CHARACTERS, Line, line, successor_lines
 
 ENTRIES_A_PAGE = 100
@@ -19,6 +20,7 @@ _WHOLE_TURNS, _BRIEF, _HALF = 3, 150, 300
 class Pager:
     matches: Matches
     today: date
+    short: ShortIds
     timeline: bool
     by_name: bool  # Whether a file's entries will stand together, under one heading.
 
@@ -35,7 +37,7 @@ class Pager:
             if brief.is_cut and (longest := self._longest(brief.hit, before + place)) > self._shortest(
                 brief.hit, before + place
             ):
-                longer = line(brief.hit, self.matches, self.today, longest)
+                longer = line(brief.hit, self.matches, self.today, self.short, longest)
                 if (more := len(longer.text) - len(brief.text)) > left:
                     break
                 lines[place], left = longer, left - more
@@ -47,9 +49,9 @@ class Pager:
         for rank, hit in enumerate(hits[start : start + ENTRIES_A_PAGE], start):
             if not start and rank >= _NEVER_WEAK and self._is_weak(hit, hits[0]):
                 break
-            its_line = line(hit, self.matches, self.today, self._shortest(hit, rank))
+            its_line = line(hit, self.matches, self.today, self.short, self._shortest(hit, rank))
             group = hit.name if self.by_name else (hit.name, hit.entry.date, hit.about)
-            size = sum(len(text) + 1 for text in (its_line.text, *successor_lines(hit, self.today)))
+            size = sum(len(text) + 1 for text in (its_line.text, *successor_lines(hit, self.today, self.short)))
             size += len(f"# {hit.name}\n") * (group not in headed)
             if lines and size > room:
                 break

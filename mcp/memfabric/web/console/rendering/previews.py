@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from memfabric.store.changes import Edit
+from memfabric.topics.reorganize.outcome import Outcome
 from memfabric.topics.replies.phrasing import counted, some
-from memfabric.topics.results.reorganizing import Outcome
 from memfabric.web.console.rendering import diffs, wording
 
 _MOST_LINES = 60
