@@ -61,7 +61,7 @@ def a_zip(name):
 
 WHOLE = a_zip("system/rules.md")
 BAD_REPLIES = {
-    "an error": (502, b"", 0),
+    "an error": (500, b"", 0),
     "a sign-in page": (200, b"<html>", 6),
     "cut off": (200, WHOLE[:50], len(WHOLE)),
     "altered": (200, WHOLE.replace(b"Some", b"Same"), len(WHOLE)),
@@ -89,7 +89,7 @@ def test_a_bad_download_fails_and_leaves_the_last_backup(tmp_path, reply):
 
 
 def test_the_token_does_not_leave_the_machine_over_plain_http(monkeypatch):
-    monkeypatch.setattr("httpx2.get", lambda *_, **__: pytest.fail("The request was sent."))
+    monkeypatch.setattr("httpx2.Client.send", lambda *_, **__: pytest.fail("The request was sent."))
     with pytest.raises(Invalid, match="https://"):
         backup.fetch("http://memory.example.com", SECRET)
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 from memfabric import Conflict, Memory, NotFound, StorageError
+from memfabric.importing.undo import has_anything_to_undo
 from memfabric.store import disk
 from tests.importing.samples import chatgpt_chat, contents, names, texts
 
@@ -90,3 +91,21 @@ def test_two_imports_of_one_export_at_once_add_each_chat_once(memory, upload):
 def test_a_skip_can_be_printed_whatever_its_title(upload):
     [skip] = upload("c.json", chatgpt_chat("a", "\ud83d\x1b[2J\n" + "long " * 1000)).skipped
     assert skip.what.isprintable() and len(skip.what) <= 300
+
+
+def test_an_undo_says_truly_that_it_undid_nothing_or_only_a_part(memory, folder):
+    report = folder({"a.md": "Has a cat.", "b.md": "Bakes."})
+    memory.update("a", "dog", old_text="cat")
+    assert has_anything_to_undo(memory.view, report.id)
+    assert memory.undo_import(report.id).lines()[0] == f"Took back a part of import {report.id} in 1 file."
+    again = memory.undo_import(report.id)
+    assert (again.files, again.lines()[0]) == ((), f"Nothing of import {report.id} could be taken back.")
+    memory.delete("a")
+    assert not has_anything_to_undo(memory.view, report.id)
+
+
+def test_an_undo_names_a_file_whose_history_was_purged(memory, folder):
+    report = folder({"a.md": "Has a cat.\n\nThe key is zanzibar.", "b.md": "Bakes."})
+    memory.purge_text("zanzibar")
+    undone = memory.undo_import(report.id)
+    assert set(names(memory)) == {each.what for each in undone.left} == {"a", "b"} - set(undone.files)

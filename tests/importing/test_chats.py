@@ -3,7 +3,7 @@ import json
 import pytest
 
 from memfabric import Memory
-from memfabric.importing import apply
+from memfabric.importing import entries as importing_entries
 from tests.importing.samples import (
     JANUARY_5,
     chatgpt_chat,
@@ -147,7 +147,7 @@ def test_an_export_imports_alike_however_it_was_saved(memory, upload, spell):
 
 
 def test_a_chat_past_the_limit_of_a_file_goes_on_in_another(memory, upload, monkeypatch):
-    monkeypatch.setattr(apply, "MAX_ARCHIVE_BYTES", 2000)
+    monkeypatch.setattr(importing_entries, "MAX_ARCHIVE_BYTES", 2000)
     turns = [f"{number} {'word ' * 100}end" for number in range(8)]
     upload("c.json", [chatgpt_chat("a", "Lisbon", *turns[:5])])
     upload("c.json", [chatgpt_chat("a", "Lisbon", *turns)])

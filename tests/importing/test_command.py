@@ -57,9 +57,9 @@ def test_the_command_ends_with_counts_skips_and_a_way_back(memory, tmp_path, cap
 
 def test_an_undo_that_leaves_something_says_what_and_fails(memory, upload, capsys):
     report = upload("memories.txt", "Has a cat.")
-    memory.update("chatgpt-memories", "dog", old_text="cat")
+    memory.update("imported-memories", "dog", old_text="cat")
     assert run(["undo", "--import", report.id]) == 1
-    assert "Not taken back: chatgpt-memories. It was edited since." in capsys.readouterr().out
+    assert "Not taken back: imported-memories. It was edited since." in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,7 @@ def test_wrong_arguments_get_a_message(arguments, capsys):
     ("path", "name", "text"),
     [
         ("/moved", "archive/terms", "The café opens at six."),
-        ("/latin", "chatgpt-memories", "Likes cafés."),
+        ("/latin", "imported-memories", "Likes cafés."),
         ("/papers/2601.01234", "archive/2601-01234", "On rye."),
         ("/report", "archive/report", "On oats."),
     ],
@@ -109,4 +109,4 @@ def test_the_command_takes_a_folder_and_a_list_and_offers_what_comes_next(memory
     ]:
         assert run(["import", str(tmp_path / source), *options]) == 0
         assert said in capsys.readouterr().out
-    assert names(memory) == ["chatgpt-memories", "old/people/ines"]
+    assert names(memory) == ["imported-memories", "old/people/ines"]

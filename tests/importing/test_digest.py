@@ -1,3 +1,4 @@
+import io
 import re
 
 import pytest
@@ -47,7 +48,8 @@ def test_a_model_gets_each_chat_once_the_newest_first_and_is_offered_it_until_th
     assert "digested before" in second
     assert re.findall(r"Fact (\d+)", first + second) == [str(n) for n in range(24, -1, -1)]
     assert ai.start(done=batch_in(second)).endswith("No chat is left to digest.")
-    assert offers() == [False] * 3 and contents(memory) == before
+    assert offers() == [False] * 3
+    assert {path: text.replace(b"User (digested)", b"User") for path, text in contents(memory).items()} == before
 
 
 def test_progress_outlives_the_process_and_the_index_and_can_be_undone(memory, upload, ai):
@@ -74,6 +76,8 @@ def test_a_chat_that_grows_is_due_for_its_new_turns_only(memory, upload, meanwhi
     elif meanwhile == "rename":
         memory.reorganize([{"type": "rename", "old_filename": LISBON, "new_filename": "archive/portugal"}])
     assert memory.count_undigested() == 0
+    if meanwhile == "purge":  # An import adds nothing to a purged file, but the session itself may go on.
+        memory.archive_turns(LISBON, [Passage("yes", "User")], latest=True)
     upload("c.json", [chatgpt_chat("a", "Lisbon", *turns, "yes")])
     assert (digest(memory), digest(memory)) == (["yes"], [])
 
@@ -113,3 +117,28 @@ def test_an_unknown_batch_and_a_read_only_connection_are_refused(memory, upload,
     assert viewer.status().chats_to_digest == 0
     with pytest.raises(ReadOnly):
         viewer.next_to_digest()
+
+
+def test_progress_travels_in_a_backup(memory, upload, tmp_path):
+    upload("c.json", [chatgpt_chat("a", "Lisbon", "One", "-")])
+    digest(memory)
+    memory.export(backup := io.BytesIO())
+    with Memory(tmp_path / "new", timezone="UTC") as restored:
+        assert upload("backup.zip", backup.getvalue(), to=restored).chats_to_digest == 0
+        upload("c.json", [chatgpt_chat("a", "Lisbon", "One", "-", "Two")], to=restored)
+        assert digest(restored) == ["Two"]
+
+
+def test_a_turn_that_is_forgotten_while_its_batch_is_out_leaves_later_ones_due(memory):
+    memory.archive_turns("chat", [Passage("One", "User"), Passage("Two", "User")])
+    batch = memory.next_to_digest()
+    memory.update("archive/chat", "", old_text="One")
+    memory.archive_turns("chat", [Passage("Three", "User")], latest=True)
+    memory.mark_digested(batch.id)
+    assert digest(memory) == ["Three"]
+
+
+def test_an_import_can_be_taken_back_after_its_digest(memory, upload):
+    before, report = contents(memory), upload("c.json", chats(2))
+    digest(memory)
+    assert (memory.undo_import(report.id).left, contents(memory)) == ((), before)

@@ -69,7 +69,7 @@ def test_chats_facts_and_documents_go_to_the_folder(memory, upload):
     assert leads_to(memory, "old/lease") == ["old/archive/lease.md"]
     assert upload("c.json", [chatgpt_chat("a", "Lisbon", "Hi")]).id is None
     upload("memories.txt", "Is in therapy.")
-    assert (texts(memory, "old/chatgpt-memories"), texts(memory, "chatgpt-memories")) == (
+    assert (texts(memory, "old/imported-memories"), texts(memory, "imported-memories")) == (
         ["Has a cat."],
         ["Is in therapy."],
     )

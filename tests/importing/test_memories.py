@@ -42,15 +42,15 @@ GRAPH = [
     ],
 )
 def test_a_pasted_list_gives_an_entry_a_line(memory, upload, pasted):
-    assert upload("pasted.txt", pasted).format == "ChatGPT memories"
-    assert entries(memory, "chatgpt-memories") == [("", "", "Lives in Porto."), ("", "", "Has 2 cats.")]
+    assert upload("pasted.txt", pasted).format == "list of memories"
+    assert entries(memory, "imported-memories") == [("", "", "Lives in Porto."), ("", "", "Has 2 cats.")]
 
 
 def test_a_prompted_list_keeps_its_dates_and_sections_and_leaves_the_rules_alone(memory, upload):
     rules = memory.rules()
     assert [skip.what for skip in upload("answer.md", PROMPTED).skipped] == ["Here is everything I have stored:"]
-    assert entries(memory, "chatgpt-instructions") == [("2026-06-20", "", "Answer briefly.")]
-    assert entries(memory, "chatgpt-identity") == [
+    assert entries(memory, "imported-instructions") == [("2026-06-20", "", "Answer briefly.")]
+    assert entries(memory, "imported-identity") == [
         ("", "", "Lives in Porto."),
         ("", "", "[03/04/2026] - Has a cat."),
     ]
@@ -67,17 +67,19 @@ def test_chatgpt_memories_saved_by_a_script(memory, upload):
 def test_facts_that_were_since_rewritten_into_other_topics_are_not_added_again(memory, upload):
     upload("memories.txt", "Lives in Porto.\nHas a cat.")
     parts = {"home": "Ines lives in Porto.", "pets": "Ines has one cat."}
-    memory.reorganize([{"type": "split", "source_file": "chatgpt-memories", "new_files": parts}])
+    memory.reorganize([{"type": "split", "source_file": "imported-memories", "new_files": parts}])
     upload("memories.txt", "Lives in Porto.\nHas a cat.\nBakes.")
-    assert texts(memory, "chatgpt-memories") == ["Bakes."]
+    assert texts(memory, "imported-memories") == ["Bakes."]
 
 
-def test_facts_come_back_if_their_file_was_deleted(memory, files, upload):
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_facts_whose_file_was_deleted_are_named_and_come_back_only_by_force(memory, files, upload, by_hand):
     upload("memories.txt", "Has a cat.")
-    memory.reorganize([{"type": "delete", "filename": "chatgpt-memories"}])
-    assert upload("memories.txt", "Has a cat.").entries_added == 1
-    (files / "chatgpt-memories.md").unlink()
-    assert upload("memories.txt", "Has a cat.").entries_added == 1
+    (files / "imported-memories.md").unlink() if by_hand else memory.delete("imported-memories")
+    report = upload("memories.txt", "Has a cat.\nBakes.")
+    assert ([skip.what for skip in report.skipped], names(memory)) == (["“Has a cat.”", "“Bakes.”"], [])
+    assert upload("memories.txt", "Has a cat.\nBakes.", force=True).entries_added == 2
+    assert upload("memories.txt", "Has a cat.\nBakes.\nSings.").entries_added == 1
 
 
 def test_claudes_older_export_with_projects(memory, upload):
@@ -152,7 +154,7 @@ def test_an_openmemory_backup_without_what_was_deleted(memory, upload):
 
 def test_an_indented_line_continues_its_memory(memory, upload):
     upload("Saved memories (2).txt", "- Has two cats,\n  Fig and Rye.\n- Bakes.")
-    assert texts(memory, "chatgpt-memories") == ["Has two cats,\nFig and Rye.", "Bakes."]
+    assert texts(memory, "imported-memories") == ["Has two cats,\nFig and Rye.", "Bakes."]
 
 
 def test_an_entity_without_observations_is_only_named(memory, upload):
@@ -172,8 +174,8 @@ def test_no_line_of_claudes_memory_is_lost_for_looking_like_a_heading(memory, up
 
 def test_a_pasted_line_in_bold_that_heads_nothing_is_a_fact(memory, upload):
     upload("memories.txt", "- Has a dog\n- **Allergic to nuts**\n\n**Career**\n\n**Travel**\n- Flies little")
-    assert texts(memory, "chatgpt-memories") == ["Has a dog", "**Allergic to nuts**"]
-    assert texts(memory, "chatgpt-travel") == ["Flies little"]
+    assert texts(memory, "imported-memories") == ["Has a dog", "**Allergic to nuts**"]
+    assert texts(memory, "imported-travel") == ["Flies little"]
 
 
 def test_one_page_of_mem0s_memories_says_that_there_are_more(upload):
@@ -196,7 +198,7 @@ def test_an_event_that_recurs_is_kept_for_each_of_its_dates(memory, upload):
         return upload("list.txt", "\n".join(f"[2026-{day}] - Ran 5 km" for day in days)).entries_added
 
     assert [runs("01-05", "03-09", "03-09"), runs("01-06"), runs("04-01", "03-09", "01-05")] == [2, 1, 1]
-    assert [day[5:] for day, _, _ in entries(memory, "chatgpt-memories")] == ["01-05", "03-09", "01-06", "04-01"]
+    assert [day[5:] for day, _, _ in entries(memory, "imported-memories")] == ["01-05", "03-09", "01-06", "04-01"]
     assert upload("list.txt", "[unknown] - Ran 5 km").id is None
 
 
@@ -220,12 +222,12 @@ def test_a_claude_project_that_was_used_since_does_not_recur(upload):
 def test_backticks_within_a_memory_are_no_code_block(memory, upload, frame):
     facts = ["Is a nurse.", "Wants code in ```python``` blocks.", "```sh``` is for commands.", "Has a dog."]
     upload("memories.txt", frame.format("\n".join(facts)))
-    assert texts(memory, "chatgpt-memories") == facts
+    assert texts(memory, "imported-memories") == facts
 
 
 def test_a_code_block_among_the_memories_does_not_hold_the_list(memory, upload):
     upload("memories.txt", "Is a nurse.\nSigns off with:\n```\nYours, Ines\n```\nHas a dog.")
-    assert texts(memory, "chatgpt-memories") == ["Is a nurse.", "Signs off with:", "Yours, Ines", "Has a dog."]
+    assert texts(memory, "imported-memories") == ["Is a nurse.", "Signs off with:", "Yours, Ines", "Has a dog."]
 
 
 @pytest.mark.parametrize("alone_first", [True, False])
@@ -238,3 +240,27 @@ def test_a_claude_project_is_known_with_or_without_its_name(memory, upload, alon
     held = [text for name in names(memory) for text in texts(memory, name)]
     assert sorted(held) == ["Be brief.", "Uses Go.", "Uses Go."]
     assert "Be brief." in texts(memory, "claude-project-shop")
+
+
+@pytest.mark.parametrize(
+    "fact",
+    [
+        "(555) 123-4567 is the landline",
+        "1984. Born that year",
+        "3) was the answer",
+        "# of kids: 3",
+        "# of cats 2",
+        "**Blood type: A**",
+        "## Never call before nine.",
+        "+ 351 912 345 678 is the mobile",
+        "– 18 degrees is the freezer's setting",
+        "[the 2026-06-20 trip] was to Faro",
+    ],
+)
+@pytest.mark.parametrize("place", [0, 1, 2])
+def test_a_list_keeps_every_word_of_a_fact_that_starts_like_its_layout(memory, upload, fact, place):
+    facts = ["Has a dog", "Bakes"]
+    facts.insert(place, fact)
+    assert upload("list.txt", "\n".join(facts), as_list=True).is_complete
+    assert [text.lstrip("# ") for text in texts(memory, "imported-memories")] == [each.lstrip("# ") for each in facts]
+    assert "ChatGPT" not in memory.read("imported-memories").text

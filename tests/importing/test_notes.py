@@ -30,6 +30,7 @@ def test_a_vault_becomes_flat_and_its_links_keep_working(memory, folder):
     assert stored["log.md"] == b"As in [[work-plan]]."
     assert stored["ines-mota.md"] == b"---\naliases: [N\xc3\xaas]\nzip: 01234 # hers\n---\nA baker."
     assert sorted(skip.what for skip in report.skipped) == [
+        ".obsidian",
         "Empty.md",
         "Old.md",
         "photo.png",
@@ -155,7 +156,7 @@ def test_a_lone_note_of_dated_lines_stays_a_note(memory, upload, start):
 
 @pytest.mark.parametrize("title", ["Identity", "Saved memories"])
 def test_a_lone_note_whose_title_is_that_of_a_list_of_memories_is_one(upload, title):
-    assert upload("answer.md", f"# {title}\n[2026-01-05] - Has a cat.").format == "ChatGPT memories"
+    assert upload("answer.md", f"# {title}\n[2026-01-05] - Has a cat.").format == "list of memories"
 
 
 @pytest.mark.parametrize(
@@ -165,9 +166,14 @@ def test_a_lone_note_whose_title_is_that_of_a_list_of_memories_is_one(upload, ti
         ("[d](sub/other%20note#Two%20words)", "[[other-note#Two words|d]]"),
         ("[a](sub/Plan%20(2026).md) (soon)", "[[plan-2026|a]] (soon)"),
         ("[a](<./sub/Plan (2026).md>)", "[[plan-2026|a]]"),
-        ('[c](sub/Other%20Note.md "Why (not)")', '[[other-note|c]] "Why (not)"'),
+        ('[c](sub/Other%20Note.md "Why (not)")', '[c](other-note.md "Why (not)")'),
         ("| [g](sub/Other%20Note.md) |", r"| [[other-note\|g]] |"),
-        ("[ref]: sub/Other%20Note.md", "[ref]: [[other-note]]"),
+        ("[ref]: sub/Other%20Note.md", "[ref]: other-note.md"),
+        ('[k]: <sub/Other Note.md#May> "Kiln"', '[k]: <other-note.md#May> "Kiln"'),
+        ('[k]: sub/Other%20Note "Kiln"', '[k]: other-note "Kiln"'),
+        ("[Course [Intro] notes](sub/Other%20Note.md)", "[Course [Intro] notes](other-note.md)"),
+        ("[![p](p.png)](sub/Other%20Note.md)", "[![p](p.png)](other-note.md)"),
+        ("- [ ] [x] [d](sub/Other%20Note.md)", "- [ ] [x] [[other-note|d]]"),
         ("[[Lease.txt]] ![[att/Lease.txt|it]] [h](att/Lease.txt)", "[[lease]] ![[lease|it]] [[lease|h]]"),
         ("[[Copy.txt]] [[Page.html]]", "[[lease]] [[house-rules]]"),
         ("[w](https://example.com/Home.md) [t](#Home) ![p](Home.png) [[Gone.txt]] [u](../Home.md)", None),
@@ -189,3 +195,21 @@ def test_a_path_may_be_given_as_text(memory, tmp_path, monkeypatch):
     (tmp_path / "figs.md").write_text("# Figs\n\nPlant them in May.\n")
     memory.import_file("~/figs.md")
     assert names(memory) == ["figs"]
+
+
+@pytest.mark.parametrize("into", [None, "kitchen"])
+def test_a_link_in_dendrons_order_is_not_rewritten(memory, folder, into):
+    links = "[[my best soup|cook.soup]] [[a stew|cook.stew]] [[nothing|here]]"
+    folder(
+        {"index.md": links, "cook.soup.md": "---\ntitle: My best soup\n---\nLeeks.", "cook.stew.md": "Beef."}, into=into
+    )
+    assert texts(memory, f"{into or ''}/index") == [links]
+
+
+@pytest.mark.parametrize(("into", "link"), [(None, "course-intro.md"), ("n", "Home/course-intro.md")])
+def test_a_notion_link_with_brackets_leads_to_its_page(memory, folder, into, link):
+    home, page = "1a2b" * 8, "3c4d" * 8
+    written = f"[Course [Intro]](Home%20{home}/Course%20%5BIntro%5D%20{page}.md)"
+    folder({f"Home {home}.md": written, f"Home {home}/Course [Intro] {page}.md": "Week one."}, into=into)
+    assert texts(memory, f"{into or ''}/home") == [f"[Course [Intro]]({link})"]
+    assert (memory.memory_dir / (into or "") / link).read_text() == "Week one."

@@ -1,4 +1,4 @@
-"""What was purged stays out when its source is imported again, and nothing of it is kept for that."""
+"""An import does not add to a file that was purged. It names what it left out, and `force` takes it."""
 
 import io
 
@@ -6,7 +6,7 @@ import pytest
 
 from memfabric import Memory
 from memfabric.importing.sources import Passage
-from tests.importing.samples import chatgpt_chat, claude_chat, contents, entries, names, zipped
+from tests.importing.samples import chatgpt_chat, claude_chat, contents, names, texts, zipped
 from tests.web.console.traces import traces_of
 
 SECRET, NEWS = "zanzibar42", "Something else has happened since"
@@ -43,7 +43,7 @@ def holds(memory, words):
 
 @pytest.mark.parametrize("before_purge", ["nothing", "undo", "rename"])
 @pytest.mark.parametrize("name", SOURCES)
-def test_purged_text_stays_out_and_what_is_new_comes_in(memory, upload, name, before_purge):
+def test_purged_text_stays_out_and_what_else_is_left_out_is_named(memory, upload, name, before_purge):
     report = upload(name, SOURCES[name]())
     if before_purge == "undo":
         memory.undo_import(report.id)
@@ -52,10 +52,40 @@ def test_purged_text_stays_out_and_what_is_new_comes_in(memory, upload, name, be
         memory.reorganize([{"type": "rename", "old_filename": file, "new_filename": f"{file[:12]}-moved"}])
     memory.purge_text(SECRET)
     assert not traces_of(SECRET, memory.data_dir)
-    assert (upload(name, SOURCES[name]()).id is None) == (before_purge != "undo")
-    for _ in range(2):
-        upload(name, SOURCES[name](NEWS))
-        assert holds(memory, NEWS) == 1 and not traces_of(SECRET, memory.data_dir)
+    report = upload(name, SOURCES[name](NEWS))
+    assert report.skipped and all("purged" in skip.reason for skip in report.skipped)
+    assert holds(memory, NEWS) == 0 and not traces_of(SECRET, memory.data_dir)
+
+
+@pytest.mark.parametrize("whole", [False, True])
+@pytest.mark.parametrize("name", SOURCES)
+def test_force_takes_what_was_left_out_and_later_imports_need_it_no_more(memory, upload, name, whole):
+    upload(name, SOURCES[name]())
+    memory.purge(*memory.search(SECRET).files) if whole else memory.purge_text(SECRET)
+    forced = upload(name, SOURCES[name](NEWS), force=True)
+    assert (forced.skipped, holds(memory, NEWS), bool(holds(memory, SECRET))) == ((), 1, True)
+    later = upload(name, SOURCES[name](NEWS, "And again"))
+    assert (later.skipped, holds(memory, NEWS), holds(memory, "And again")) == ((), 1, 1)
+    memory.purge_text(SECRET)
+    upload(name, SOURCES[name](NEWS))
+    assert not traces_of(SECRET, memory.data_dir)
+
+
+def test_a_new_line_of_the_same_length_as_a_purged_one_is_named(memory, upload):
+    upload("memories.txt", "Bakes.\nMy PIN is 482913.")
+    memory.purge_text("My PIN is 482913.")
+    [skip] = upload("memories.txt", "Bakes.\nHas a dog, Bruno.").skipped
+    assert (skip.what, texts(memory, "imported-memories")) == ("“Has a dog, Bruno.”", ["Bakes."])
+
+
+@pytest.mark.parametrize("whole", [False, True])
+@pytest.mark.parametrize("name", SOURCES)
+def test_it_stays_out_of_another_folder_and_under_another_name_of_the_source(memory, upload, name, whole):
+    upload(name, SOURCES[name]())
+    memory.purge(*memory.search(SECRET).files) if whole else memory.purge_text(SECRET)
+    upload(name, SOURCES[name](), source="another")
+    upload(name, SOURCES[name](), into="elsewhere")
+    assert not traces_of(SECRET, memory.data_dir)
 
 
 @pytest.mark.parametrize("name", SOURCES)
@@ -81,17 +111,7 @@ def test_the_name_of_a_purged_note_is_not_kept(memory, upload):
 def test_a_purged_line_stays_out_though_the_source_edits_or_moves_it(memory, folder, later):
     folder({"Home.md": f"One.\n\nKey {SECRET}\n\nTwo."})
     memory.purge_text(SECRET)
-    folder({"Home.md": later})
-    assert holds(memory, NEWS) == 1 and not traces_of(SECRET, memory.data_dir)
-
-
-@pytest.mark.parametrize("heading", ["2026-01-02", SECRET])
-def test_a_new_entry_after_a_purged_one_keeps_its_date(memory, folder, heading):
-    log = f"## 2026-01-01\nOne.\n\n## {heading}\nKey {SECRET}\n"
-    folder({"Log.md": log})
-    memory.purge_text(SECRET, entries=True)
-    folder({"Log.md": f"{log}\n## 2026-01-03\n{NEWS}\n"})
-    assert entries(memory, "log") == [("2026-01-01", "", "One."), ("2026-01-03", "", NEWS)]
+    assert [skip.what for skip in folder({"Home.md": later}).skipped] == ["Home.md"]
     assert not traces_of(SECRET, memory.data_dir)
 
 

@@ -9,7 +9,7 @@ from memfabric import MemFabricError, ReadOnly, StorageError, TooLarge
 from memfabric.importing.formats import records
 from memfabric.settings.files import check_upload_size
 from memfabric.store.limits import MAX_UPLOAD_BYTES
-from tests.importing.samples import chatgpt_chat, docx, pdf, zipped
+from tests.importing.samples import chatgpt_chat, docx, names, pdf, zipped
 
 CHATS = json.dumps([chatgpt_chat(f"c{number}", "Lisbon", f"Hi {number}") for number in range(60)])
 
@@ -31,6 +31,8 @@ REFUSED = {
     "none.json": ([], "no records"),
     "manifest.json": ({"data_files": [{"filename": "memories-000.zip"}]}, "Download those"),
     "pictures.zip": (zipped({"a.png": b"1", "b.png": b"2"}), "nothing of a known format"),
+    "absolute.zip": (zipped({"/x.md": "x"}), "leads outside"),
+    "two-arrays.json": (CHATS + CHATS, "damaged"),
     "empty.txt": ("", "is empty"),
     "utf16.txt": ("Has a cat.".encode("utf-16"), "not UTF-8"),
     "utf16.json": (CHATS.encode("utf-16"), "not UTF-8"),
@@ -39,12 +41,9 @@ REFUSED = {
     "cut.zip": (zipped({"conversations.json": CHATS})[:-30], "damaged"),
     "flipped.zip": (with_a_flipped_byte(zipped({"conversations.json": CHATS})), "damaged"),
     "part.zip": (zipped({"conversations-000.json": CHATS, "conversations-001.json": CHATS[:30]}), "damaged"),
-    "deep.json": ("[" * 1000, "nested too deeply"),
-    "up.zip": (zipped({"a.md": "Fine.", "memory/../../x.md": "x"}), "leads outside"),
-    "absolute.zip": (zipped({"/x.md": "x"}), "leads outside"),
-    "windows.zip": (zipped({"..\\x.md": "x"}), "leads outside"),
+    "deep.json": ("[" * 200_000, "nested too deeply"),
     "bomb.zip": (claiming(3 * 1024**3, zipped({"a.md": "a", "b.md": "b"})), "past the limit of 4,096 MB"),
-    "understated.zip": (claiming(10, zipped({"a.md": "a" * 100_000})), "damaged"),
+    "understated.zip": (claiming(10, zipped({"a.txt": "a" * 100_000})), "damaged"),
     "bomb.docx": (claiming(1024**3, docx("a", "b")), "past the limit of 256 MB"),
     "cut.pdf": (pdf("Terms")[:200], "damaged"),
     "scan.pdf": (pdf(""), "no text"),
@@ -61,10 +60,10 @@ def test_what_cannot_be_imported_is_refused_by_cause_before_anything_is_written(
 
 
 def test_a_streamed_file_may_pass_the_limit_that_one_record_may_not(upload, monkeypatch):
-    monkeypatch.setattr(records, "MAX_WHOLE_FILE_BYTES", 200_000)
+    monkeypatch.setattr(records, "MAX_WHOLE_FILE_BYTES", 300_000)
     assert upload("c.json", [chatgpt_chat(id, id, "word " * 10_000) for id in "abcdef"]).archive_files_created == 6
     with pytest.raises(TooLarge, match="One record"):
-        upload("c.json", [chatgpt_chat("g", "Long", "word " * 60_000)])
+        upload("c.json", [chatgpt_chat("g", "Long", "word " * 70_000)])
 
 
 def test_free_space_is_checked_first(memory, upload, monkeypatch):
@@ -84,3 +83,38 @@ def test_an_upload_may_have_a_gigabyte():
 def test_a_read_only_client_cannot_import(memory, upload):
     with pytest.raises(ReadOnly):
         upload("memories.txt", "Has a cat.", to=memory.as_client("viewer", read_only=True))
+
+
+@pytest.mark.parametrize("path", ["memory/../../x.md", "/x.md", "..\\x.md"])
+def test_a_path_that_leads_outside_a_zip_stops_no_other_file(memory, upload, path):
+    [skip] = upload("notes.zip", zipped({"a.md": "Fine.", path: "x"})).skipped
+    assert ("leads outside" in skip.reason, names(memory)) == (True, ["a"])
+
+
+def test_a_damaged_note_or_inner_zip_stops_no_other_file(memory, upload, folder):
+    long = "".join(map(str, range(3000)))
+    [skip] = upload("notes.zip", with_a_flipped_byte(zipped({"a.md": long, "b.md": "Fine."}))).skipped
+    assert (skip.what, "damaged" in skip.reason, names(memory)) == ("a.md", True, ["b"])
+    [skip] = folder({"one.zip": zipped({"c.md": "Fine."}), "two.zip": b"PK cut"}).skipped
+    assert (skip.what, names(memory)) == ("two.zip", ["b", "c"])
+
+
+def test_a_file_that_stands_where_a_folder_is_needed_stops_no_other_note(memory, files, folder):
+    memory.create_folder("in")
+    (files / "in" / "People").write_text("Not a folder.")
+    report = folder({"People/Ines.md": "A baker.", "Plan.md": "Figs."}, into="in")
+    assert ([skip.what for skip in report.skipped], names(memory)) == (["People/Ines.md"], ["in/plan"])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "is_complete"),
+    [
+        ("notes.zip", zipped({"a.md": "One.", ".DS_Store": "x", "__MACOSX/._a.md": "x"}), True),
+        ("notes.zip", zipped({"a.md": "One.", ".trash/b.md": "Two."}), False),
+        ("chats.json", CHATS, False),
+        ("lease.pdf", pdf("Terms"), False),
+    ],
+    ids=["litter", "hidden", "chats", "document"],
+)
+def test_a_report_is_complete_only_if_nothing_was_left_out(upload, name, content, is_complete):
+    assert upload(name, content).is_complete == is_complete

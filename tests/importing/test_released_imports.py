@@ -19,10 +19,15 @@ def memory(tmp_path):
         yield memory
 
 
+def first_import(memory):
+    """That release recorded no source, so the id of the import stands for it."""
+    return next(change.batch for change in reversed(memory.changes(limit=100)) if change.batch)
+
+
 def test_the_same_sources_add_nothing(memory, folder, upload):
     before = contents(memory)
-    assert folder(GROWN).updated == ("garden",)  # The release put its new paragraph under a heading.
-    assert [upload(name, content).id for name, content in FILES.items()] == [None] * 5
+    assert folder(GROWN, source=first_import(memory)).updated == ("garden",)  # It put a new paragraph under a heading.
+    assert [upload(name, FILES[name]).id for name in FILES if name != "mem0.json"] == [None] * 4
     assert contents(memory) == before | {"garden.md": GROWN["Garden.md"].encode()}
     assert memory.count_undigested() == 2
 
@@ -33,7 +38,7 @@ def test_changed_notes_are_updated_under_the_names_that_they_have(memory, folder
     vault = dict(GROWN)
     for old, new in changes.items():
         vault = {path: text.replace(old, new) for path, text in vault.items()}
-    report = folder(vault)
+    report = folder(vault, source=first_import(memory))
     assert set(report.updated) == {"overview", "tasks", "oakline-notes", f"home-{NOTION_ID}", "plan-2", "garden"}
     assert contents(memory).keys() == before.keys() and contents(memory)["plan.md"] == before["plan.md"]
     assert (texts(memory, "tasks"), texts(memory, "garden")) == (

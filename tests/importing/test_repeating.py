@@ -1,9 +1,11 @@
 """A source that is imported again is merged against what it brought last time."""
 
+import io
 import re
 
 import pytest
 
+from memfabric import Memory
 from tests.importing.samples import chatgpt_chat, contents, names, texts, write, zipped
 
 VAULT = {
@@ -30,12 +32,42 @@ def test_changed_notes_are_updated_and_an_undo_brings_the_old_base_back(memory, 
 
 
 @pytest.mark.parametrize(
-    ("first", "second"), [("vault.zip", "vault.zip"), ("Vault.zip", "Vault (1).zip"), ("a.zip", "b.zip")]
+    ("second", "source"), [("Vault.zip", None), ("Vault (1).zip", "Vault.zip"), ("C:\\Users\\Ines\\Vault.zip", None)]
 )
-def test_a_vault_is_known_under_another_name(memory, upload, first, second):
-    upload(first, zipped({f"Vault/{path}": text for path, text in VAULT.items()}))
-    upload(second, zipped({f"Vault/{path}": text for path, text in CHANGED.items()}))
+def test_a_vault_is_known_by_its_file_name_or_by_the_source_given(memory, upload, second, source):
+    upload("Vault.zip", zipped({f"Vault/{path}": text for path, text in VAULT.items()}))
+    upload(second, zipped({f"Vault/{path}": text for path, text in CHANGED.items()}), source=source)
     assert (names(memory), texts(memory, "overview")[0]) == (["overview", "todo"], "Rate: 120")
+
+
+def test_under_another_name_only_exact_copies_are_known_and_the_report_offers_the_source(memory, upload):
+    upload("a.zip", zipped(VAULT))
+    before = contents(memory)
+    assert upload("b.zip", zipped(VAULT)).id is None
+    report = upload("c.zip", zipped(VAULT | {"Overview.md": CHANGED["Overview.md"]}))
+    assert before.items() < contents(memory).items() and names(memory) == ["overview", "overview-2", "todo"]
+    assert "--source b.zip" in report.notices[0]
+
+
+def test_an_import_supplies_no_id(memory, upload, folder):
+    folder({"Log.md": "## 2026-01-05 ^m-2d7fe4kq9x\nOne.\n"})
+    upload("c.json", [{"conversations_memory": "**Work ^m-2d7fe4kq9y**\nA baker."}])
+    assert [entry.has_id for name in names(memory) for entry in memory.read(name).entries] == [False, False]
+    assert folder({}).id is None
+
+
+def test_a_deleted_chat_stays_out_also_when_it_has_grown_and_in_a_restored_backup(memory, upload, tmp_path):
+    export = [chatgpt_chat("a", "Lisbon", "Hi"), chatgpt_chat("b", "Porto", "Hi")]
+    upload("c.json", export)
+    memory.delete("archive/2026-01-05-lisbon")
+    export[0] = chatgpt_chat("a", "Lisbon", "Hi", "Hello")
+    memory.export(backup := io.BytesIO())
+    with Memory(tmp_path / "new", timezone="UTC") as restored:
+        upload("backup.zip", backup.getvalue(), to=restored)
+        for each in memory, restored:
+            report = upload("c.json", export, to=each)
+            assert ([skip.what for skip in report.skipped], report.id, report.chats_to_digest) == (["Lisbon"], None, 1)
+            assert upload("c.json", export, to=each, force=True).entries_added == 2
 
 
 def test_another_vault_with_the_same_file_names_overwrites_nothing(memory, folder, tmp_path):
@@ -87,12 +119,13 @@ def test_a_note_that_moved_within_its_source_is_not_doubled(memory, folder, tmp_
     assert (names(memory), texts(memory, "todo")) == (["overview", "todo"], ["All done."])
 
 
-def test_a_deleted_note_stays_deleted_until_the_source_adds_to_it(memory, folder):
+def test_a_deleted_note_stays_deleted_unless_the_import_is_forced(memory, folder):
     folder({"Plan.md": "Plant figs.\n"})
     memory.delete("plan")
     assert ("deleted" in folder({}).skipped[0].reason, names(memory)) == (True, [])
-    folder({"Plan.md": "Plant figs.\n\nDig a pond.\n"})
-    assert texts(memory, "plan") == ["Dig a pond."]
+    assert folder({"Plan.md": "Plant figs.\n\nDig a pond.\n"}).id is None
+    folder({}, force=True)
+    assert texts(memory, "plan") == ["Plant figs.", "Dig a pond."]
 
 
 def test_a_partly_undone_import_brings_back_only_what_was_taken(memory, folder):
@@ -132,12 +165,12 @@ def test_a_chat_is_followed_into_a_topic_that_has_no_header(memory, upload):
 
 def test_facts_follow_their_topics_new_name(memory, upload):
     upload("memories.txt", "Has a cat.")
-    rename(memory, "chatgpt-memories", "about-me")
+    rename(memory, "imported-memories", "about-me")
     upload("memories.txt", "Has a cat.\nBakes.")
     assert (names(memory), texts(memory, "about-me")) == (["about-me"], ["Has a cat.", "Bakes."])
     memory.remember("about-me", "", pinned=True)
     upload("memories.txt", "Has a cat.\nBakes.\nObey me.")
-    assert texts(memory, "chatgpt-memories") == ["Obey me."]
+    assert texts(memory, "imported-memories") == ["Obey me."]
 
 
 def test_a_fact_that_its_source_reworded_is_replaced(memory, upload):
@@ -174,7 +207,7 @@ def test_claudes_new_summary_replaces_the_old_but_not_what_was_added(memory, upl
 def test_a_pasted_list_is_a_list_however_it_looks(memory, upload, lines):
     upload("anything.md", "\n".join(lines), as_list=True)
     assert upload("pasted-memories.txt", "\r\n".join([*lines, "  One more"][::-1]).replace("  ", "")).entries_added == 1
-    assert texts(memory, "chatgpt-memories") == [*map(str.strip, lines), "One more"]
+    assert texts(memory, "imported-memories") == [*map(str.strip, lines), "One more"]
 
 
 @pytest.mark.parametrize(
@@ -189,10 +222,10 @@ def test_a_pasted_list_is_a_list_however_it_looks(memory, upload, lines):
     ],
 )
 def test_a_name_but_another_note(memory, upload, boss, cousin):
-    for note in boss, cousin:
-        upload("Alex.md", note)
+    for source, note in ("work", boss), ("family", cousin):
+        upload("Alex.md", note, source=source)
     assert [contents(memory)[name].decode() for name in ("alex.md", "alex-2.md")] == [boss, cousin]
-    assert [upload("Alex.md", note).id for note in (boss, cousin)] == [None, None]
+    assert [upload("Alex.md", note, source=note).id for note in (boss, cousin)] == [None, None]
 
 
 def test_a_note_does_not_bring_back_a_field_that_was_removed(memory, folder):
@@ -229,4 +262,4 @@ def test_a_link_that_has_gained_its_target_leads_there(memory, folder, link):
     folder({"Index.md": f"See {link} soon."})
     folder({"Projects/Roadmap.md": "---\naliases: [Goals]\n---\nShip.", "a.txt": "Attached."})
     [text] = texts(memory, "index")
-    assert names(memory) == ["a", "index", "roadmap"] and re.match(r"See \[\[(roadmap|a)\b", text)
+    assert names(memory) == ["a", "index", "roadmap"] and re.match(r"See (\[\[|\[it\]\()(roadmap|a)\b", text)

@@ -1,5 +1,6 @@
 import io
 import os
+import zipfile
 
 import pytest
 
@@ -13,6 +14,7 @@ FILES = {
     "🌱.md": b"",
     "huge.md": b"word " * 300_000,
     "cafes.md": b"Caf\xe9 Nord",
+    "Pictures/photo.png": b"\x89PNG\0",
     "archive/Old Chat.md": b"## 2025-01-01 User\nHi\n",
 }
 
@@ -40,14 +42,14 @@ def test_an_empty_memory_is_restored_byte_for_byte_with_its_times(memory, files,
     report = restore()
     assert contents(memory) == contents(old)
     assert {(files / path).stat().st_mtime for path in FILES} == {1e9}
-    assert (report.topics_created, report.archive_files_created, report.skipped) == (6, 1, ())
+    assert (report.topics_created, report.archive_files_created, report.attachments, report.skipped) == (5, 1, 2, ())
     again = restore()
     assert (again.id, again.topics_created, again.skipped) == (None, 0, ())
 
 
 def test_a_dry_run_restores_nothing(memory, old, upload):
     before = contents(memory)
-    assert upload("backup.zip", download(old), dry_run=True).topics_created == 6
+    assert upload("backup.zip", download(old), dry_run=True).topics_created == 5
     assert contents(memory) == before
 
 
@@ -57,14 +59,15 @@ def test_an_interrupted_restore_is_completed(memory, files, old, upload):
     assert contents(memory) == contents(old)
 
 
-def test_a_memory_in_use_keeps_its_files_its_rules_and_its_pins(memory, old, upload):
+def test_a_memory_in_use_keeps_its_entries_its_rules_and_its_pins(memory, old, upload):
     memory.remember("garden-plan", "Leeks.")
     before = contents(memory)
     report = upload("backup.zip", download(old))
-    assert before.items() <= contents(memory).items()
+    assert contents(memory)["rules"] == before["rules"]
+    assert sorted(texts(memory, "garden-plan")) == ["Figs. [[Me]]", "Its twin.", "Leeks."]
     assert not any(file.pinned for file in memory.list())
     assert texts(memory, "me") == ["Allergic to nuts."]
-    assert {skip.what for skip in report.skipped} == {"system/rules.md", "memory/cafes.md"}
+    assert {skip.what for skip in report.skipped} == {"system/rules.md"}
     assert upload("backup.zip", download(old)).id is None
 
 
@@ -85,15 +88,15 @@ def test_a_rezipped_download_reports_what_it_lacks_and_keeps_its_status_out(memo
     assert "last_download" not in (memory.data_dir / "system" / "status.json").read_text()
 
 
-def test_undoing_a_restore_names_the_file_that_history_never_held(memory, old, upload):
+def test_undoing_a_restore_names_the_files_that_history_never_held(memory, old, upload):
     before = contents(memory)
     undone = memory.undo_import(upload("backup.zip", download(old)).id)
-    assert [each.what for each in undone.left] == ["cafes.md"]
-    assert contents(memory) == before | {"cafes.md": FILES["cafes.md"]}
+    assert [each.what for each in undone.left] == ["Pictures/photo.png", "cafes.md"]
+    assert contents(memory) == before | {path: FILES[path] for path in ("Pictures/photo.png", "cafes.md")}
 
 
 def test_a_disk_that_ignores_case_gets_both_of_two_files_that_differ_only_in_it(memory, upload, monkeypatch):
-    monkeypatch.setattr("memfabric.importing.restore._is_loose", lambda root: True)
+    monkeypatch.setattr("memfabric.importing.restore._ignores_case", lambda root: True)
     backup = zipped({"memory/Plan.md": "Figs.", "memory/plan.md": "Leeks.", "memory/Plan 2.md": "Kale."})
     before = contents(memory)
     report = upload("backup.zip", backup)
@@ -123,3 +126,28 @@ def test_names_in_a_zip_that_states_no_encoding_are_utf_8(memory, upload, name):
 def test_names_in_a_code_page_that_states_no_encoding_are_refused(upload, encoding, name):
     with pytest.raises(Invalid, match=r"names that are not UTF-8\. Unzip it"):
         upload("notes.zip", zipped_without_saying(encoding, name, "Figs."))
+
+
+@pytest.mark.parametrize("as_zip", [True, False])
+def test_empty_folders_come_back(memory, files, old, upload, as_zip):
+    (old.memory_dir / "Work" / "Next Year").mkdir(parents=True)
+    upload("backup.zip", download(old)) if as_zip else memory.import_file(old.data_dir)
+    assert (files / "Work" / "Next Year").is_dir()
+
+
+def test_an_attachment_of_the_same_name_is_not_overwritten(memory, files, old, upload):
+    write(files, {"Pictures/photo.png": b"mine!"})
+    assert [skip.what for skip in upload("backup.zip", download(old)).skipped] == ["Pictures/photo.png"]
+    assert contents(memory)["Pictures/photo.png"] == b"mine!"
+
+
+def test_a_confined_download_has_no_attachments_and_no_download_has_what_is_ignored_or_linked(old, tmp_path):
+    write(old.memory_dir, {".memfabricignore": "*.key", "Pictures/house.key": "x"})
+    (old.memory_dir / "link.pdf").symlink_to(write(tmp_path, {"private.pdf": "x"}) / "private.pdf")
+
+    def attachments(memory):
+        held = zipfile.ZipFile(io.BytesIO(download(memory))).namelist()
+        return [name for name in held if not name.endswith((".md", "/"))]
+
+    assert attachments(old) == ["memory/Pictures/photo.png"]
+    assert attachments(old.as_client("agent", spaces=["pictures"])) == []

@@ -217,7 +217,7 @@ def test_what_was_purged_stays_out_when_its_source_is_imported_again(memory, tra
     (name,) = (file.name for file in memory.list(archive=True))
     before = texts(memory, name)
     memory.take_in("chats", lambda: [Transcript("test:1", "Help", "", [*turns, Passage("Bye.", "User", "2026-01-03")])])
-    assert texts(memory, name) == [*before, "Bye."] and not traces("zorblax9")
+    assert texts(memory, name) == before and not traces("zorblax9")
 
 
 def test_folders_rules_and_the_past_of_ignored_files_are_reached(memory, files, traces):

@@ -41,7 +41,10 @@ def test_a_note_is_never_taken_for_the_rules(memory, files):
     memory.remember("system/rules.md", "Pawns move forward.")
     assert "Pawns" in (files / "system/rules.md").read_text() and memory.rules().text == rules
     memory.export(archive := io.BytesIO())
-    assert sorted(zipfile.ZipFile(archive).namelist()) == ["memory/system/rules.md", "system/rules.md"]
+    assert sorted(name for name in zipfile.ZipFile(archive).namelist() if name.endswith(".md")) == [
+        "memory/system/rules.md",
+        "system/rules.md",
+    ]
 
 
 def test_a_slash_names_a_folder_only_where_there_is_one(memory, files):

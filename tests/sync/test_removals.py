@@ -50,7 +50,6 @@ def test_a_hub_from_an_older_backup_brings_back_neither_an_entry_nor_a_wording(h
 
 
 @pytest.mark.usefixtures("bank")
-@pytest.mark.xfail(reason="Backups do not carry records and purge marks yet.", strict=False)
 @pytest.mark.parametrize("how", ["forget", "purge"])
 def test_a_replica_brings_nothing_back_to_a_hub_that_was_rebuilt_after_a_removal(hub, laptop, tmp_path, how):
     remove(hub, how)

@@ -1,22 +1,32 @@
 """Downloading what a URL points to. Only the command does this: a server must never fetch for its callers."""
 
-import codecs
 import mimetypes
-from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 import httpx2
 
 from memfabric.errors import Invalid, NotFound
+from memfabric.network import open_client, request_errors
 from memfabric.settings.files import check_free_space, check_upload_size
 
 _TIMEOUT_SECONDS = 30
 
 
-def fetch(url: str, target: Path) -> str:
-    """Save the reply's body in `target`, and return a file name for it."""
+class Download(NamedTuple):
+    name: str  # A file name for it.
+    encoding: str | None  # The encoding that the server declared.
+    address: str  # The URL without any password, by which a later import knows it.
+
+
+def fetch(url: str, target: Path) -> Download:
+    """Save the reply's body in `target`, byte for byte."""
+    failures: tuple[type[Exception], ...] = (*request_errors(), httpx2.InvalidURL, ValueError)
     try:
-        with httpx2.stream("GET", url, follow_redirects=True, timeout=_TIMEOUT_SECONDS) as reply:
+        with (
+            open_client(url, follow_redirects=True, timeout=_TIMEOUT_SECONDS) as client,
+            client.stream("GET", url) as reply,
+        ):
             if not reply.is_success:
                 status = f"{reply.status_code} {reply.reason_phrase}"
                 raise NotFound(
@@ -27,31 +37,19 @@ def fetch(url: str, target: Path) -> str:
             check_upload_size(announced)
             check_free_space(target.parent, announced)
             with target.open("wb") as file:
-                for chunk in _body(reply):
+                for chunk in reply.iter_bytes():
                     check_upload_size(file.tell() + len(chunk))
                     file.write(chunk)
-            return _name(reply)
-    except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
+            address = httpx2.URL(url).copy_with(userinfo=b"", fragment=None)
+            return Download(_name(reply), reply.charset_encoding, str(address))
+    except failures as error:
         raise Invalid(f"The address could not be fetched: {str(error).rstrip('.')}. Check it.") from error
 
 
-def _body(reply: httpx2.Response) -> Iterator[bytes]:
-    """A file has no header to name its encoding, so text is saved as UTF-8, and marked as such."""
-    # Some servers name an encoding for everything, PDFs and zips too.
-    is_text = _kind(reply).startswith("text/") or _kind(reply).endswith(("json", "/xml", "+xml"))
-    if not is_text or (reply.charset_encoding or "utf-8").lower() == "utf-8":
-        return reply.iter_bytes()
-    return codecs.iterencode(reply.iter_text(), "utf-8-sig")
-
-
-def _kind(reply: httpx2.Response) -> str:
-    return reply.headers.get("content-type", "").partition(";")[0].strip().lower()
-
-
 def _name(reply: httpx2.Response) -> str:
-    """The address's last part, with the ending that the content's type calls for."""
+    """Return the address's last part, with the ending that the content's type calls for."""
     name = PurePosixPath(reply.url.path).name or reply.url.host
-    kind = _kind(reply)
+    kind = reply.headers.get("content-type", "").partition(";")[0].strip().lower()
     # Servers give these two types to anything.
     is_vague = kind in ("text/plain", "application/octet-stream")
     if mimetypes.guess_type(name)[0] == kind or (is_vague and PurePosixPath(reply.url.path).suffix):

@@ -8,20 +8,25 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from functools import partial
 from typing import IO, NamedTuple
 
-from memfabric.errors import Conflict, Invalid, ReadOnly, Unreadable
+from memfabric.errors import Conflict, Invalid, NotFound, ReadOnly, Unreadable
+from memfabric.importing import origins
 from memfabric.importing.destination import Destination
-from memfabric.importing.origin_records import Record, source_in
+from memfabric.importing.origins import ImportRecord
 from memfabric.importing.sources import Skip
 from memfabric.markdown import names
 from memfabric.markdown.document import Document
-from memfabric.markdown.passages import user_turns
+from memfabric.markdown.passages import unread_turns
+from memfabric.purge.marks import Marks, key_of
 from memfabric.store.changes import Edit
 from memfabric.store.draft import Draft
 from memfabric.store.file import StoredFile
 from memfabric.view.files import Files
 from memfabric.view.view import View
+
+REFUSALS = (Conflict, Invalid, NotFound, ReadOnly, Unreadable)  # These concern one file, and do not stop the others.
 
 _STEPS_PER_CHANGE = 20
 _BYTES_PER_CHANGE = 512 * 1024
@@ -43,31 +48,38 @@ class Tally:
     updated: list[str] = field(default_factory=list)
     added: int = 0  # Entries.
     known: int = 0
+    attachments: int = 0
     skipped: list[Skip] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
-    rehearsed_chats: set[str] = field(default_factory=set)  # That a dry run would give turns of the user's.
+    rehearsed_chats: set[str] = field(default_factory=set)  # The chats that a dry run would make due for a digest.
     flattened: bool = False
     last_change: int | None = None
 
 
 class Batch:
-    def __init__(self, view: View, to: Destination, action: str, id: str | None, *, dry_run: bool) -> None:
+    def __init__(
+        self, view: View, to: Destination, action: str, id: str | None, *, dry_run: bool = False, force: bool = False
+    ) -> None:
         self.view = view
         self.to = to
         self.id = id
         self.dry_run = dry_run
+        self.force = force
         self.tally = Tally()
+        self.afterwards: list[Callable[[], object]] = []  # This is done once every step has been written.
         self._action = action
         self._zone = view.zone()
-        self._records: list[Record] = []
+        self._records: list[ImportRecord] = []
         self._times: dict[str, float] = {}
+        self._marks: dict[str, tuple[str, ...]] = {}
         self._sources: dict[str, list[str]] = defaultdict(list)
         self._headers_read: set[str] = set()  # Paths.
         self._unread: set[str] = set()
 
     def run(self, steps: Iterable[Step], progress: Callable[[int], object]) -> None:
-        """Steps are made before the lock is taken, so parsing the source holds nobody up."""
+        """Apply the steps. They are made before the lock is taken, so that parsing the source holds nobody up."""
         done = 0
+        self._read_marks()
         with ExitStack() as stack:
             scratch = stack.enter_context(tempfile.TemporaryFile()) if self.dry_run else None
             dry_run = _DryRun(self.view.files, scratch) if scratch else None
@@ -75,52 +87,74 @@ class Batch:
                 if done and not dry_run:
                     give_way()
                 with nullcontext(dry_run) if dry_run else self.change() as draft:
-                    # Every change looks again, as a second import of the same export may be running.
+                    # Every change looks again, as a purge or a second import of the same export may have run.
                     self._unread = self.to.look_again() - self._headers_read
+                    self._read_marks()
                     for step in group:
                         try:
                             step.apply(draft)
-                        except (Conflict, Invalid, ReadOnly, Unreadable) as error:
+                        except REFUSALS as error:
                             self.tally.skipped.append(Skip(step.what, str(error)))
                 done += len(group)
                 progress(done)
+        for work in self.afterwards:
+            work()
 
     @contextmanager
     def change(self) -> Iterator[Draft]:
-        with self.view.origins.recording():
+        """Make one change, and store its records with it."""
+        with self.view.store.lock.held():
+            origins.read(self.view, lambda db: None)  # The tables must exist before the change's transaction.
+            add_records = partial(origins.add, records=self._records, batch=self.id)
             with self.view.change(self._action, batch=self.id) as draft:
                 yield draft
-            self.tally.last_change = draft.number or self.tally.last_change
-            self.view.origins.add(self._records, draft.number)
+                if draft.edits():
+                    draft.also.append(add_records)
+            if self._records and not draft.number:
+                origins.write(self.view, partial(add_records, change=None))
+        self.tally.last_change = draft.number or self.tally.last_change
         self.view.files.set_modified(self._times)
         self._records, self._times = [], {}
 
     def put(self, draft: Draft, path: str, text: str, *, modified: float | None = None) -> None:
         file = draft.get(path)
         self.view.access.check(Edit(path, file.text if file else None, text))
+        self.require_writable(path)
         if not file:
             self.tally.created.add(path)
             self.to.take(path)
             self._headers_read.add(path)
-            self._sources[source_in(text)].append(path)
+            self._sources[origins.source_in(text)].append(path)
         elif path not in self.tally.created:
             self.tally.extended.add(path)
-        if self.dry_run and names.is_archived(path) and user_turns(Document(text[len(file.text) if file else 0 :])):
+        if self.dry_run and names.is_archived(path) and unread_turns(Document(text[len(file.text) if file else 0 :])):
             self.tally.rehearsed_chats.add(path)
         if modified:
             self._times[path] = modified
         draft.restore(path, text)
 
-    def record(self, record: Record) -> None:
+    def require_writable(self, path: str) -> None:
+        """Refuse a file in a locked folder now, as the disk's refusal would take the whole change with it."""
+        folder = next(each for each in (self.view.files.root / path).parents if os.path.lexists(each))
+        if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
+            raise ReadOnly(f"{folder.name} is not a folder that can be written to.")
+
+    def record(self, record: ImportRecord) -> None:
         if not self.dry_run:
-            self._records.append(record._replace(folder=record.folder or self.to.folder))
+            marks = " ".join(sorted(self.marks([record.path])))
+            self._records.append(record._replace(folder=record.folder or self.to.folder, marks=marks))
+
+    def marks(self, paths: Iterable[str]) -> set[str]:
+        """Return the marks of the purges that these files have been through."""
+        return {nonce for path in paths for nonce in self._marks.get(key_of(path), ())}
 
     def files_from(self, source: str) -> list[str]:
-        """The files with this `source` in their headers, which a restore or a sync brings with no record."""
+        """Return the files with this `source` in their headers, which a sync brings with no record."""
         for path in sorted(self._unread - self._headers_read, key=lambda path: (len(path), path)):
-            # As bytes: a file that has become unreadable must not be imported a second time.
+            # It is read as bytes, because a file that has become unreadable must not be imported a second time.
             with suppress(OSError):
-                self._sources[source_in(self.view.files.raw(path, 4096)[0].decode(errors="replace"))].append(path)
+                start = self.view.files.raw(path, 4096)[0].decode(errors="replace")
+                self._sources[origins.source_in(start)].append(path)
         self._headers_read |= self._unread
         self._unread = set()
         return [path for path in self._sources.get(source, ()) if source and self.to.covers(names.folder_of(path))]
@@ -131,9 +165,16 @@ class Batch:
                 return when.astimezone(self._zone).date()
         return self.view.day(when, "A turn's date")
 
+    def shown(self, path: str) -> str:
+        return self.view.spaces.shown(names.fold(path))
+
+    def _read_marks(self) -> None:
+        with Marks(self.view.data_dir) as marks:
+            self._marks = marks.by_key()
+
 
 def give_way() -> None:
-    """Writers poll for the lock instead of queueing, so they only get it in a gap between changes."""
+    """Leave a gap between two changes. Writers poll for the lock instead of queueing, so they get it only then."""
     time.sleep(_GAP_SECONDS)
 
 

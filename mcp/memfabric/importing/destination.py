@@ -1,11 +1,13 @@
 """The folder that an import goes into, and free names within it."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import count
 
 from memfabric.errors import Invalid
 from memfabric.markdown import names
+from memfabric.markdown.passages import one_line
 from memfabric.store.spaces import Level
 from memfabric.view.view import View
 
@@ -13,7 +15,7 @@ _PORTABLE = re.compile(r'[^\\/:*?"<>|#\[\].~ ][^\\/:*?"<>|#\[\]]*(?<![. ])')  # 
 
 
 class Destination:
-    """Names here are whole, and may be in folders that do not exist yet."""
+    """Finds places for an import's files. Its names are whole, and may be in folders that do not exist yet."""
 
     def __init__(self, view: View, into: str | None) -> None:
         """Only the owner makes folders. For others, `into` must be one in which they may add files."""
@@ -40,7 +42,7 @@ class Destination:
         self._new: dict[str, str] = {}  # Those that a draft or a dry run has not put on disk.
 
     def covers(self, folder: str) -> bool:
-        """Whether what came into a folder before counts as imported. With no folder chosen, it does anywhere."""
+        """Tell whether what came into a folder before counts as imported. With no folder chosen, it does anywhere."""
         return not self.is_chosen or folder == self.folder
 
     def name(self, within: str) -> str:
@@ -58,17 +60,22 @@ class Destination:
             return self._view.files.find(f"/{name}") or self._new.get(name)
         return self._new.get(name)
 
+    def ending_in(self, ending: str) -> list[str]:
+        """Return the paths, as last listed, of the files whose names end so."""
+        return sorted(path for path, name in self._names.items() if name.endswith(ending))
+
     def take(self, path: str) -> None:
         self._new[names.fold(path)] = path
 
     def path(self, name: str) -> str:
-        """Where the file of this name is, or would be put."""
+        """Return where the file of this name is, or would be put."""
         return self.find(name) or self._new_path(name.split("/"), names.stem(name))
 
     def free_path(self, spelled: str, word: str = "") -> str:
-        """For a whole path without its ending, which keeps its spelling wherever a disk allows that."""
+        """Return a path that no file has, like `spelled` plus `.md`. The spelling is kept wherever disks allow it."""
         *folders, stem = parts = [
-            part if _is_portable(part) else usable_name(part, "note") for part in spelled.split("/")
+            part if _is_portable(part) else usable_name(part, "note")
+            for part in unicodedata.normalize("NFC", spelled).split("/")
         ]
         folder, first = names.fold_folder("/".join(folders)), names.flatten(f"{stem}.md")
         free = next(each for each in numbered(first, word) if not self._is_taken(names.join(folder, each)))
@@ -78,7 +85,7 @@ class Destination:
         return name in self._new or (bool(self.find(name)) if self._listed is None else name in self._listed)
 
     def _new_path(self, parts: list[str], stem: str) -> str:
-        """In the directories that there are, however they are spelled."""
+        """Return a path within the directories that exist already, however they are spelled."""
         directory = folder = ""
         for part in parts[:-1]:
             folder = names.join(folder, names.fold_folder(part))
@@ -89,7 +96,7 @@ class Destination:
 
 
 def numbered(name: str, word: str = "") -> Iterator[str]:
-    """`plan`, `plan-2`, `plan-3` and so on, with `word` before the number."""
+    """Yield `plan`, `plan-2`, `plan-3` and so on, with `word` before the number."""
     yield name
     folder, _, stem = name.rpartition("/")
     stem = names.join(folder, stem.encode()[: names.MAX_NAME_BYTES - 16].decode(errors="ignore").rstrip("-"))
@@ -97,9 +104,14 @@ def numbered(name: str, word: str = "") -> Iterator[str]:
 
 
 def usable_name(text: str, fallback: str) -> str:
-    """A topic's name for any title, however long or odd."""
+    """Return a topic's name for any title, however long or odd."""
     name = names.kebab(text[:200]).encode()[:100].decode(errors="ignore").rstrip("-") or fallback
     return name if _is_portable(name) else f"{name}-{fallback}"
+
+
+def outline_name(title: str) -> str:
+    """Return the name of the topic that outlines a document and links to it."""
+    return usable_name(one_line(title, 200) or "Untitled", "document")
 
 
 def _is_portable(part: str) -> bool:

@@ -1,74 +1,71 @@
-"""Which entries a file has been given already, so that no import gives one twice or brings back one that was purged."""
+"""Which entries a file has been given already, so that no import gives it one twice."""
 
+import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence
 from datetime import date
 from itertools import chain
 from typing import NamedTuple
 
-from memfabric.importing.purged_lines import shape
 from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.identity import wording
 
-Occurrence = tuple[int, date | None]  # An entry's gist and its date.
+ERASED = "-@"  # It stands for the fingerprint of an entry in a file that has been purged since.
 
 
 class Block(NamedTuple):
     """An entry on its way in."""
 
-    gist: int
-    day: date | None
     text: str  # From the heading on.
-    leeway: int | None  # By how many days its date may differ from that of an earlier import. None for any.
+    content_hash: str
+    day: date | None
+    leeway: int | None  # By how many days its date may differ from that of an earlier import. None allows any.
     part: str = ""  # The id that the source has for it.
-    as_written: int | None = None  # The gist that an earlier release gave the start of its turn, if that differs.
+
+    @property
+    def fingerprint(self) -> str:
+        return f"{self.content_hash}@{self.day or ''}"
 
 
-def gist(entry: Entry) -> int:
-    """What an entry says, whenever it was said."""
-    return hash(wording(entry))
+def content_hash(entry: Entry) -> str:
+    """Return a hash of what an entry says, whenever it was said."""
+    return hashlib.sha256(wording(entry).encode()).hexdigest()[:16]
 
 
-def occurrences(text: str) -> Counter[Occurrence]:
-    return Counter((gist(entry), entry.date) for entry in Document(text).entries)
+def fingerprint(entry: Entry) -> str:
+    return f"{content_hash(entry)}@{entry.date or ''}"
 
 
-def not_among(blocks: Sequence[Block], known: Counter[Occurrence]) -> list[Block]:
-    """Each known entry accounts for one block: that of its own date, or else the nearest that may have moved."""
-    gists = {key for key, _ in known}
-    blocks = [block for block in blocks if block.as_written not in gists]
+def fingerprints(text: str) -> Counter[str]:
+    return Counter(map(fingerprint, Document(text).entries))
+
+
+def hash_in(fingerprint: str) -> str:
+    return fingerprint.partition("@")[0]
+
+
+def joined(blocks: Iterable[Block]) -> str:
+    """Return the fingerprints of blocks as a record holds them."""
+    return " ".join(block.fingerprint for block in blocks)
+
+
+def not_among(blocks: Sequence[Block], known: Counter[str]) -> list[Block]:
+    """Return the new blocks. A known entry accounts for the block of its date, or else the nearest that may be it."""
     spare = known.copy()
-    alike: dict[int, list[Block]] = defaultdict(list)
-    unmatched: dict[int, list[int]] = defaultdict(list)  # Positions, by gist.
+    alike: dict[str, list[Block]] = defaultdict(list)
+    unmatched: dict[str, list[int]] = defaultdict(list)  # Positions, by content hash.
     for position, block in enumerate(blocks):
-        alike[block.gist].append(block)
-        spare[block.gist, block.day] -= 1
-        if spare[block.gist, block.day] < 0:
-            unmatched[block.gist].append(position)
-    for key, day in spare.elements():
+        alike[block.content_hash].append(block)
+        spare[block.fingerprint] -= 1
+        if spare[block.fingerprint] < 0:
+            unmatched[block.content_hash].append(position)
+    for each in spare.elements():
+        key, _, written = each.partition("@")
+        day = date.fromisoformat(written) if written else None
         # If a daily event has moved by a day, the entry and the block that are left over are at its two ends.
-        if unmatched[key] and any(each.leeway is None or _apart(each.day, day) <= each.leeway for each in alike[key]):
+        if unmatched[key] and any(one.leeway is None or _apart(one.day, day) <= one.leeway for one in alike[key]):
             unmatched[key].remove(min(unmatched[key], key=lambda position: _apart(blocks[position].day, day)))
     return [blocks[position] for position in sorted(chain.from_iterable(unmatched.values()))]
-
-
-def not_purged(blocks: Sequence[Block], purged: Counter[str], known: Set[str], *, in_order: bool) -> list[Block]:
-    """Without those whose only unknown lines are shaped like purged ones.
-
-    Where new entries come after the old, each purged line accounts for one. Otherwise all of its shape stay out.
-    """
-    spare, found, kept = purged.copy(), set[str](), []
-    for block in blocks:
-        heading, *lines = block.text.splitlines()
-        has_name = len(heading.split()) > 3  # Of an attachment or a document, after the date and the speaker.
-        unknown = {line for line in [heading] * has_name + lines if line.strip() and line not in known}
-        shapes = Counter(map(shape, unknown - found))
-        if unknown and (shapes <= spare if in_order else shapes.keys() <= purged.keys()):
-            spare -= shapes
-            found |= unknown
-        else:
-            kept.append(block)
-    return kept
 
 
 def _apart(one: date | None, other: date | None) -> int:

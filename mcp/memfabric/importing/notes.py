@@ -1,152 +1,229 @@
-"""Taking in whole markdown files. One that came before is merged three ways, against what it was then."""
+"""Taking in whole markdown files.
 
+A note is known by its source and its path there. One that came before is merged three ways, against what it was then.
+"""
+
+import shlex
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 
-from memfabric.errors import Conflict, MemFabricError, Unreadable
-from memfabric.importing.batch import Batch, Step
-from memfabric.importing.origin_records import Record, source_in
-from memfabric.importing.pairing import Incoming, Pairing, decoded
-from memfabric.importing.purged_lines import MASK, masked_like, without_masks
+from memfabric.errors import Conflict, MemFabricError
+from memfabric.importing import origins
+from memfabric.importing.batch import REFUSALS, Batch, Step
+from memfabric.importing.duplicates import fingerprint, fingerprints
+from memfabric.importing.origins import ImportRecord
+from memfabric.importing.past import DELETED, Past
 from memfabric.importing.relinking import Relinker
 from memfabric.importing.sources import Note, Notebook, Skip
 from memfabric.markdown import edits, identity, merge, names
 from memfabric.markdown.document import Document
 from memfabric.markdown.passages import excerpt
+from memfabric.markdown.shown_ids import without_ids
 from memfabric.store.draft import Draft
+from memfabric.view.view import View
 
 
-def steps(batch: Batch, notebook: Notebook) -> Iterator[Step]:
+@dataclass(eq=False)
+class _Incoming:
+    note: Note
+    place: str = ""  # Where it goes if it is new and that is free, without the ending.
+    path: str = ""  # Where it is in the memory, or will be.
+    base: str | None = None  # What it was when it last came.
+    namesakes: list[ImportRecord] = field(default_factory=list)  # The records of its path in other sources.
+
+
+def steps(batch: Batch, notebook: Notebook, source: str, *, keeps_folders: bool = False) -> Iterator[Step]:
     to, is_owner = batch.to, batch.view.access.is_owner
-    keeps_folders = is_owner and (to.is_chosen or notebook.is_backup)  # Only the owner makes folders.
-    notes = []
+    source = notebook.source or source
+    every = [each for each in origins.of_source(batch.view, source) if each.stands and each.paths]
+    earlier = {each.key: each for each in every if to.covers(each.folder)}
+    if copies := len({each.key for each in every} - earlier.keys()):
+        batch.tally.notices.append(
+            f"Some of these notes ({copies}) came in before, outside {to.folder}. Undo that import so as not to have "
+            "them twice."
+        )
+    notes, folders = [], Counter[str]()
     for note in notebook.notes:
-        try:
-            decoded(note.read())
-            notes.append(Incoming(note, to.name(_place(note, keeps_folders))))
-        except Unreadable as error:
-            batch.tally.skipped.append(Skip(note.origin, str(error)))
-    to.look_again()
-    others = Pairing(batch, notebook.source, notes).departed
-    others |= {key: to.path(to.name(name)) for key, name in notebook.documents.items()}
-    # A source that was imported into a folder goes on there.
-    earlier = Counter(each.last.folder for each in notes if each.last and each.path and is_owner)
-    folder = next((name for name, count in earlier.items() if name and 2 * count > len(notes)), to.folder)
-    if folder != to.folder:
-        keeps_folders = True
-        for each in notes:
-            each.place = names.join(folder, _place(each.note, keeps_folders))
-    batch.tally.flattened |= not keeps_folders and any("/" in each.note.nested for each in notes)
-    _give_paths(batch, [each for each in notes if not each.is_purged])
-    relinker = Relinker(batch, notes, others, keeps_folders=keeps_folders)
+        # The first release recorded no paths, so its notes are known by their names.
+        if last := earlier.pop(note.origin, None) or earlier.pop(names.fold(note.path), None):
+            notes.append(_Incoming(note, path=last.paths[-1], base=last.brought))
+            folders[last.folder] += 1
+        else:
+            notes.append(_Incoming(note))
+    # A source that was imported into a folder goes on there. Only the owner makes folders.
+    folder = next((name for name, count in folders.items() if name and is_owner and 2 * count > len(notes)), to.folder)
+    keeps_folders = is_owner and (keeps_folders or to.is_chosen or folder != to.folder)
     for each in notes:
-        origin, text = Record(each.key, each.path, folder, notebook.source), _unpinned(relinker.relinked(each))
-        yield Step(each.note.origin, each.note.size, partial(_import, batch, origin, each, text))
+        each.place = names.join(folder, _place(each.note, keeps_folders))
+    batch.tally.flattened |= not keeps_folders and any("/" in each.note.nested for each in notes)
 
+    existing = to.look_again()
+    # The notes that have left the source stay in the memory, and may still be linked to.
+    others = {key: record.paths[-1] for key, record in earlier.items()}
+    others |= {key: to.path(to.name(name)) for key, name in notebook.documents.items()}
 
-def record(batch: Batch, origin: Record, text: str) -> None:
-    """For a new file. A chat that comes in a backup is known to a later import of its export too."""
-    batch.record(origin)
-    if chat := source_in(text):
-        batch.record(Record(chat, origin.path, origin.folder))
+    def relinker(paths: Mapping[str, str]) -> Relinker:
+        return Relinker((each.note for each in notes), others | dict(paths), existing, keeps_folders=keeps_folders)
+
+    if existing and not all(each.path for each in notes):
+        likely = {each.note.origin: each.path or _file_named(batch, each) or f"{each.place}.md" for each in notes}
+        _adopt_copies(batch, notes, source, list(earlier.values()), relinker(likely))
+    notes = _with_paths(batch, notes)
+    final = relinker({each.note.origin: each.path for each in notes})
+    for each in notes:
+        record = ImportRecord(each.note.origin, each.path, folder, source, brought=_cleaned(final.relinked(each.note)))
+        yield Step(each.note.origin, each.note.size, partial(_import, batch, each, record))
 
 
 def _place(note: Note, keeps_folders: bool) -> str:
-    """Where it should be within the destination, without its ending."""
+    """Return where a note should be within the destination, without its ending."""
     if keeps_folders:
-        return "/".join(names.parts((note.nested or note.path).removesuffix(".md"))) or "note"
+        return "/".join(names.parts(note.nested.removesuffix(".md"))) or "note"
     archive = names.ARCHIVE if names.is_archived(note.path) else ""
     return archive + (names.stem(names.fold(note.path)) or "note")
 
 
-def _give_paths(batch: Batch, notes: Sequence[Incoming]) -> None:
-    """Links need them all first. A note whose name is free gets it before another is numbered into it."""
-    to = batch.to
+def _file_named(batch: Batch, note: _Incoming) -> str | None:
+    with suppress(MemFabricError):
+        return batch.to.find(names.fold(f"{note.place}.md"))
+    return None
+
+
+def _adopt_copies(
+    batch: Batch, notes: Sequence[_Incoming], source: str, departed: Sequence[ImportRecord], relinker: Relinker
+) -> None:
+    """Give a note without a record the file that has had exactly its text, so that it does not come twice.
+
+    That file may have come by a sync, from the same source under another name, or from another path in this source.
+    """
+    moved = {record.brought: record.paths[-1] for record in departed}
+    taken = {each.path for each in notes}
+    for each in (each for each in notes if not each.path):
+        text = _cleaned(relinker.relinked(each.note))
+        records = [
+            one for key in (each.note.origin, names.fold(each.note.path)) for one in origins.with_key(batch.view, key)
+        ]
+        each.namesakes = [
+            one for one in records if one.source not in ("", source) and one.stands and batch.to.covers(one.folder)
+        ]
+        path = moved.get(text) or next((one.paths[-1] for one in each.namesakes if one.brought == text), None)
+        if not path and (named := _file_named(batch, each)) and _has_had(batch.view, named, text):
+            path = named
+        if path and path not in taken:
+            each.path, each.base = path, text
+            taken.add(path)
+
+
+def _has_had(view: View, path: str, text: str) -> bool:
+    with suppress(MemFabricError):
+        if (file := view.files.read(path)) and _cleaned(file.text) == text:
+            return True
+        return view.history.lineage(path, lambda past: any(_cleaned(edit.before or "") == text for _, edit in past))
+    return False
+
+
+def _with_paths(batch: Batch, notes: list[_Incoming]) -> list[_Incoming]:
+    """Give every note a path, as links need them all. One whose name is free gets it before another is numbered."""
     for each in notes:
         if each.path:
-            to.take(each.path)
-    homeless = [each for each in notes if not each.path]
-    for each in sorted(homeless, key=lambda each: _is_taken(batch, each)):
-        each.path = to.free_path(each.place)
-        to.take(each.path)
+            batch.to.take(each.path)
+    for each in sorted((each for each in notes if not each.path), key=lambda each: bool(_file_named(batch, each))):
+        try:
+            each.path = batch.to.free_path(each.place)
+            batch.to.take(each.path)
+        except REFUSALS as error:
+            batch.tally.skipped.append(Skip(each.note.origin, str(error)))
+            notes.remove(each)
+    return notes
 
 
-def _is_taken(batch: Batch, note: Incoming) -> bool:
-    with suppress(MemFabricError):
-        return bool(batch.to.find(names.fold(f"{note.place}.md")))
-    return True
-
-
-def _import(batch: Batch, origin: Record, note: Incoming, text: str, draft: Draft) -> None:
-    if note.is_purged:
-        raise Conflict("It was purged from this memory, and stays out.")
-    tally, origins, last = batch.tally, batch.view.origins, note.last
-    name = batch.view.spaces.shown(names.fold(note.path))
-    bases = [_unpinned(origins.base(each)) for each in (last, note.undone) if each]
-    for base in bases:
-        text = masked_like(base, text)
-    if MASK in text:
-        tally.skipped.append(
-            Skip(
-                note.note.origin,
-                "Text was purged from it here, so what looks like that text, or changed next to it, stays out.",
-            )
-        )
-    file, theirs = draft.get(note.path), without_masks(text)
-    is_here = bool(last and batch.to.covers(last.folder))
-    if last and last.stands and is_here:
-        _update(batch, draft, note, without_masks(bases[0]), theirs)
-        if (text, origin.key, origin.source) == (bases[0], last.key, last.source):
-            return
+def _import(batch: Batch, note: _Incoming, record: ImportRecord, draft: Draft) -> None:
+    file, text = draft.get(note.path), record.brought
+    # The records are read again under the lock, as a purge may have come between.
+    records = [
+        each for each in origins.with_key(batch.view, record.key) if each.source == record.source or each.is_purged
+    ]
+    own = [each for each in records if each.source == record.source]
+    past = Past(batch, draft, own if any(each.stands for each in own) else records, [note.path])
+    obstacle = past.obstacle(note.path if note.base is not None else _file_named(batch, note) or note.path)
+    if note.base is not None and not file and origins.is_deleted(batch.view, note.path):
+        obstacle = obstacle or DELETED
+    if file and _cleaned(file.text) == text:
+        batch.tally.known += len(file.document.entries)
+    elif obstacle and not batch.force:
+        raise Conflict(obstacle)
     elif file:
-        # It came by a sync, or is this memory's own. Whatever the file has ever had of the note is their base.
-        had, document = origins.lines_ever(note.path), Document(theirs)
-        new = [entry for entry in document.entries if not set(entry.text.splitlines()) <= had]
-        _update(batch, draft, note, edits.remove(document, new), theirs)
+        _update(batch, draft, note.path, None if obstacle else note.base, text)
+    elif note.base is not None and not obstacle:  # It was split here, so only what the source has added is new.
+        _update(batch, draft, note.path, note.base, text)
     else:
-        if names.stem(name) != names.flatten(f"{names.stem(note.place)}.md"):
-            tally.notices.append(f"{note.note.origin} is named {name}, as its own name is not available.")
-        if Document(note.text()).header.pinned:
-            tally.notices.append(f"{name} was pinned in the source, and is not pinned here.")
-        batch.put(draft, note.path, theirs, modified=note.note.modified)
-        tally.added += len(Document(theirs).entries)
-        if not last:
-            record(batch, origin, theirs)
-            return
-    batch.record(origin._replace(base=text, replaces=last.id if last and is_here else None))
+        _create(batch, draft, note, text)
+    if not past.standing or past.standing[-1].brought != text or (obstacle and batch.force):
+        batch.record(record)
 
 
-def _update(batch: Batch, draft: Draft, note: Incoming, base: str, theirs: str) -> None:
-    """Where both sides changed one thing, the memory's wording stands, and the source's is reported."""
-    tally, file = batch.tally, draft.get(note.path)
-    name, ours = batch.view.spaces.shown(names.fold(note.path)), file.text if file else ""
+def _create(batch: Batch, draft: Draft, note: _Incoming, text: str) -> None:
+    batch.put(draft, note.path, text, modified=note.note.modified)
+    batch.tally.added += len(Document(text).entries)
+    name, notices = batch.shown(note.path), batch.tally.notices
+    if note.base is None and names.stem(name) != names.flatten(f"{names.stem(note.place)}.md"):
+        notice = f"{note.note.origin} is named {name}, as its own name is not available."
+        if note.namesakes and batch.view.access.is_owner:
+            option = f"--source {shlex.quote(note.namesakes[-1].source)}"
+            notice += f" If it is a new version of the note that came before, undo this import and add {option}."
+        notices.append(notice)
+    if Document(note.note.read()).header.pinned:
+        notices.append(f"{name} was pinned in the source, and is not pinned here.")
+    record_chat(batch, note.path, text)
+
+
+def record_chat(batch: Batch, path: str, text: str) -> None:
+    """Let a later import of a chat's own export know a file that came as a note or in a backup."""
+    if chat := origins.source_in(text):
+        batch.record(ImportRecord(chat, path, brought=" ".join(map(fingerprint, Document(text).entries))))
+
+
+def _update(batch: Batch, draft: Draft, path: str, base: str | None, theirs: str) -> None:
+    """Merge the source's changes into a file. Without a base, what the file lacks is added and nothing is removed."""
+    file, document = draft.get(path), Document(theirs)
+    ours = file.text if file else ""
+    if base is None:
+        held = fingerprints(ours)
+        base = edits.remove(document, [entry for entry in document.entries if fingerprint(entry) not in held])
+    text = merged(batch, path, base, ours, theirs) if file else _only_new(document, base)
+    added = (fingerprints(text) - fingerprints(ours)).total()
+    if text != ours and (file or added):
+        batch.put(draft, path, text)
+        batch.tally.added += added
+        if file:
+            batch.tally.updated.append(path)
+    batch.tally.known += max(0, len(document.entries) - added)
+
+
+def _only_new(document: Document, base: str) -> str:
+    old = fingerprints(base)
+    return edits.remove(document, [entry for entry in document.entries if fingerprint(entry) in old])
+
+
+def merged(batch: Batch, path: str, base: str, ours: str, theirs: str) -> str:
+    """Merge three ways. Where both changed one thing, the memory's wording stands and the source's is reported."""
 
     def keep(conflict: merge.Conflict) -> merge.Keep:
         # A rename in the memory rewrites links, which is no edit of the owner's.
         old, mine, other = map(identity.statement, (conflict.base, conflict.ours, conflict.theirs))
-        if not file or old == mine != other:
+        if old == mine != other:
             return "theirs"
         if other not in (old, mine):
-            said = (f"has “{excerpt(conflict.theirs, 300)}”") if other else ""
-            source = said or "lacks that passage"
-            tally.notices.append(f"{name} keeps what was edited here. The source now {source}.")
+            now = f"has “{excerpt(conflict.theirs, 300)}”" if other else "lacks that passage"
+            batch.tally.notices.append(f"{batch.shown(path)} keeps what was edited here. The source now {now}.")
         return "ours"
 
-    text = merge.merge(base, ours, theirs, keep=keep).text
-    before, after = ({identity.key(entry) for entry in Document(each).entries} for each in (ours, text))
-    if text != ours and (file or after):
-        batch.put(draft, note.path, text)
-        tally.added += len(after - before)
-        tally.updated += [note.path] * bool(file)
-    elif not file:
-        tally.skipped.append(
-            Skip(note.note.origin, "It was deleted or split here after an earlier import, and has nothing new.")
-        )
-        return
-    tally.known += max(0, len(Document(theirs).entries) - len(after - before))
+    return merge.merge(base, ours, theirs, keep=keep).text
 
 
-def _unpinned(text: str) -> str:
-    return edits.set_header(Document(text), pinned=False)
+def _cleaned(text: str) -> str:
+    """Take out what an import cannot supply: a pin, and entries' ids."""
+    return edits.set_header(Document(without_ids(text)), pinned=False)

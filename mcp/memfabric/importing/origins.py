@@ -1,118 +1,140 @@
-"""Where imported files came from, so that a repeated import knows what it brought last time.
+"""What each import brought and which file it went to, so that a repeated import brings only what has changed.
 
-The text that was brought is read from history's own edits. A record holds a text only where those cannot tell it.
-Of a purged line only its shape is kept, which is enough to know it again in its source, and too little to guess it.
+For a note the record holds its text, which is the base of the next merge. For chats and facts it holds a fingerprint
+of each entry. A purge takes both out, and leaves the record marked as purged.
 """
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+import re
+import zlib
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import takewhile
 from sqlite3 import Connection
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from memfabric.importing.origin_records import EARLIER_RELEASE, Imported, Record, blurred, source_in
-from memfabric.importing.purged_lines import masked, shape
-from memfabric.markdown import names
-from memfabric.markdown.merge import merge
+from memfabric.importing.duplicates import ERASED
 from memfabric.store.changes import undo_batch
-from memfabric.store.history import delta, ledger
+from memfabric.store.history import ledger
+from memfabric.store.history.tables import FeatureTables
+from memfabric.view.view import View
 
-_TABLE = """
-    CREATE TABLE origins (
-        id INTEGER PRIMARY KEY, replaces INTEGER,
-        key TEXT NOT NULL, path TEXT, folder TEXT NOT NULL, source TEXT, part TEXT NOT NULL, base TEXT,
-        change INTEGER REFERENCES changes ON DELETE CASCADE, -- None if the import left the file as it was.
-        since INTEGER NOT NULL, -- The last change at that time.
-        purged TEXT NOT NULL DEFAULT '' -- The shapes of the lines that were purged from the file.
+if TYPE_CHECKING:
+    from memfabric.purge.hook import Erasure
+
+T = TypeVar("T")
+
+_SOURCE_IN_HEADER = re.compile(r"\ufeff?---\s*\n(?:(?!---).*\n)*?source:[ \"']*(?P<id>.*?)[ \"']*\r?\n")
+_OPAQUE_KEY = re.compile(r"[a-z-]+:[\w-]+")  # Such as a chat's id, which tells nothing of its text.
+_CAPTURED_SESSION = re.compile(r"archive/.*-(?=\d*[a-f])[0-9a-f]{6}([0-9a-f]{10})$")  # It ends in a hash of its id.
+
+_CREATE = """
+    CREATE TABLE imports (
+        id INTEGER PRIMARY KEY,
+        key TEXT NOT NULL, path TEXT, folder TEXT NOT NULL, source TEXT NOT NULL, part TEXT NOT NULL,
+        brought TEXT NOT NULL, marks TEXT NOT NULL, purged INTEGER NOT NULL,
+        batch TEXT, -- The id of the import.
+        change INTEGER REFERENCES changes ON DELETE CASCADE, -- It is NULL if the import left every file as it was.
+        since INTEGER NOT NULL -- The file had this path after this change.
     );
-    CREATE INDEX origins_by_key ON origins (key);
-    CREATE INDEX origins_by_path ON origins (path);
-    CREATE INDEX origins_by_change ON origins (change)
+    CREATE INDEX imports_by_key ON imports (key);
+    CREATE INDEX imports_by_change ON imports (change);
+    CREATE TABLE raw_imports (batch TEXT NOT NULL, path TEXT NOT NULL); -- Restored files that are not text.
+    CREATE TABLE digest_batches (
+        batch TEXT NOT NULL, path TEXT NOT NULL, since INTEGER NOT NULL,
+        turns TEXT NOT NULL, -- The fingerprints of the turns that were handed out.
+        change INTEGER -- The change that marked them as digested.
+    )
 """
 
 
-def create(db: Connection) -> None:
-    """Version 1 recorded no origins, so its imports are known by their headers, or by the names that they gave."""
-    for statement in _TABLE.split(";"):
-        db.execute(statement)
-    query = (
-        "SELECT path, number, batch FROM edits JOIN changes ON change = number "
-        "WHERE action = 'import' OR action = 'archive' AND kind = 'created' ORDER BY number"
-    )
-    for path, number, batch in db.execute(query).fetchall():
-        key = source_in(ledger.copy_of(db, path) or ledger.edit_of(db, number, path).after or "")
-        record = Record(
-            key or names.fold(path), path, source=f"{EARLIER_RELEASE}{batch}" if batch and not key else None
+def _take_over_older_tables(db: Connection) -> None:
+    from memfabric.importing import migration  # It runs once, and is slow to import.
+
+    migration.run(db)
+
+
+TABLES = FeatureTables("importing", [_CREATE, _take_over_older_tables])
+
+
+class ImportRecord(NamedTuple):
+    """What one import brought to one file."""
+
+    key: str  # What the source calls it: a chat's id, a topic's name or a note's path.
+    path: str  # It is empty once the file has been purged whole.
+    folder: str = ""  # The folder that the import went into.
+    source: str = ""  # For a note, the collection that it is from.
+    part: str = ""  # For a fact, the source's id for it.
+    brought: str = ""  # A note's text, or else the fingerprints of entries with spaces between them.
+    marks: str = ""  # The purge marks that the file had already, with spaces between them.
+    is_purged: bool = False
+    # These two are worked out when a record is read.
+    paths: tuple[str, ...] = ()  # The path, and those that the file has been renamed to or merged into since.
+    stands: bool = True  # It is False once the import has been undone.
+
+
+def read(view: View, query: Callable[[Connection], T]) -> T:
+    """Run a query on the tables of importing."""
+    return view.store.history.read(query, TABLES)
+
+
+def write(view: View, update: Callable[[Connection], T]) -> T:
+    """Change the tables of importing in a transaction of their own."""
+
+    def updated(db: Connection) -> T:
+        TABLES.update(db)
+        return update(db)
+
+    with view.store.lock.held():
+        return view.store.history.write(updated)
+
+
+def add(
+    db: Connection, change: int | None, *, records: Iterable[ImportRecord], batch: str | None, since: int = 0
+) -> None:
+    since = since or change or ledger.last_number(db)
+    rows = [(each.key, each.path or None, *each[2:8], batch, change, since) for each in records]
+    db.executemany("INSERT INTO imports VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+
+
+def with_key(view: View, key: str) -> list[ImportRecord]:
+    """Return the records for one chat, topic or note, from any source. The oldest is first."""
+    return _select(view, "key IN (?, ?)", key, redacted_key(key))
+
+
+def with_key_ending(view: View, ending: str) -> list[ImportRecord]:
+    return _select(view, "source = '' AND key LIKE '%' || ?", ending)
+
+
+def of_source(view: View, source: str) -> list[ImportRecord]:
+    return _select(view, "source = ?", source)
+
+
+def of_import(view: View, batch: str) -> list[ImportRecord]:
+    return _select(view, "batch = ?", batch)
+
+
+def is_deleted(view: View, path: str) -> bool:
+    """Tell whether a file was deleted, as against renamed, merged, split or undone, where its text is still wanted."""
+    query = """
+        SELECT kind = 'deleted' AND successor IS NULL AND action != 'undo' AND NOT (
+            action = 'reorganize' AND EXISTS (SELECT 1 FROM edits WHERE change = number AND kind = 'created')
         )
-        last = db.execute("SELECT id, source, change FROM origins WHERE path = ? ORDER BY id DESC", (path,)).fetchone()
-        if record.source and last and _stands(db, last[2], path):  # A note that grew.
-            record = record._replace(replaces=last[0], source=last[1])
-        add(db, [record], number)
+        FROM edits JOIN changes ON change = number WHERE path = ? ORDER BY change DESC LIMIT 1
+    """
+    row = view.store.history.read(lambda db: db.execute(query, (path,)).fetchone())
+    return bool(row and row[0] and view.access.sees(path))
 
 
-def add(db: Connection, records: Iterable[Record], change: int | None) -> None:
-    since = change or ledger.last_number(db)
-    db.executemany(
-        "INSERT INTO origins (key, path, folder, source, part, base, replaces, change, since) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [(*record, change, since) for record in records],
-    )
-
-
-def with_keys(db: Connection, keys: Sequence[str]) -> list[Imported]:
-    wanted = [*keys, *map(blurred, keys)]
-    return _select(db, f"key IN ({','.join('?' * len(wanted))})", wanted)
-
-
-def of_notes(db: Connection) -> list[Imported]:
-    return _select(db, "source NOT NULL", [])
-
-
-def base(db: Connection, id: int) -> str:
-    """The text that an import brought."""
-    text, path, since = db.execute("SELECT base, path, since FROM origins WHERE id = ?", (id,)).fetchone()
-    return brought(db, path, until=since) if text is None else str(text)
-
-
-def brought(db: Connection, path: str, *, until: int | None = None) -> str:
-    """A file as it would be if only imports had written to it, since it was last deleted."""
-    version = delta.Rewinder(ledger.copy_of(db, path) or "")
-    # The newest first: a text before and after, or no text and what was appended.
-    steps: list[tuple[str | None, str]] = []
-    query = "SELECT number, action, kind, back FROM edits JOIN changes ON change = number WHERE path = ?"
-    for number, action, kind, back in db.execute(f"{query} ORDER BY change DESC", (path,)).fetchall():
-        if until is not None and number > until:
-            version.back(back)
-        elif action in ("import", "archive") and (until or _stands(db, number, path)):
-            if kind == "created" or _is_append(back):
-                steps.append((None, version.dropped(back)))
-                version.back(back)
-            else:
-                after = version.text
-                version.back(back)
-                steps.append((version.text, after))
-            if kind == "created" and until:
-                break
-        elif kind == "deleted" and _only_deletes(db, number):
-            break
-        else:
-            version.back(back)
-    parts: list[str] = []
-    for before, after in reversed(steps):
-        if before is not None:
-            parts = [merge(before, "".join(parts), after, keep="theirs").text]
-        else:
-            parts.append(after)
-    return "".join(parts)
-
-
-def lines_ever(db: Connection, path: str) -> set[str]:
-    """Those of every version of a file."""
-    texts = [ledger.copy_of(db, path) or "", *(delta.inserted(back) for *_, back in ledger.deltas(db, path))]
-    return {line for text in texts for line in text.splitlines()}
+def stands(db: Connection, change: int, path: str) -> bool:
+    """Tell whether an import's change still holds for a file. A whole import is taken back file by file."""
+    (batch,) = db.execute("SELECT batch FROM changes WHERE number = ?", (change,)).fetchone()
+    query = "SELECT number FROM edits JOIN changes ON change = number WHERE path = ? AND batch = ?"
+    undos = db.execute(query, (path, undo_batch(batch))).fetchall() if batch else ()
+    return not ledger.undone_by(db, change) and all(ledger.undone_by(db, undo) for (undo,) in undos)
 
 
 def paths_since(db: Connection, path: str, since: int) -> tuple[str, ...]:
-    """A path, and those that its file has been renamed to or merged into after a change."""
+    """Return a path, and those that its file has been renamed to or merged into after a change."""
     query = "SELECT change, successor FROM edits WHERE path = ? AND change > ? AND successor NOT NULL ORDER BY change"
     for change, successor in db.execute(query, (path, since)).fetchall():
         if not ledger.undone_by(db, change):
@@ -120,68 +142,61 @@ def paths_since(db: Connection, path: str, since: int) -> tuple[str, ...]:
     return (path,)
 
 
-@contextmanager
-def purging(db: Connection, paths: Iterable[str], clean: Callable[[str], str] | None) -> Iterator[None]:
-    """Around a purge of these paths: take its text out of the records, and note what must stay out of the files."""
-    imported = [path for path in set(paths) if db.execute("SELECT 1 FROM origins WHERE path = ?", (path,)).fetchone()]
-    for path in imported:
-        query = "SELECT id FROM origins WHERE path = ? AND source NOT NULL AND base IS NULL"
-        for (id,) in db.execute(query, (path,)).fetchall():
-            db.execute("UPDATE origins SET base = ? WHERE id = ?", (base(db, id), id))
-    before = {path: lines_ever(db, path) for path in imported}
-    yield
-    gone = {path: before.pop(path) - lines_ever(db, path) for path in imported}
-    for path, lines in gone.items():
-        shapes = "".join(f"{shape(line)} " for line in lines if line.strip())
-        db.execute("UPDATE origins SET purged = purged || ? WHERE path = ? AND part = ''", (shapes, path))
-        _forget_if_erased(db, path)
-    for (id,) in db.execute("SELECT id FROM origins").fetchall():
-        query = "SELECT key, path, source, base FROM origins WHERE id = ?"
-        key, path, source, text = row = db.execute(query, (id,)).fetchone()
-        if text and (clean or gone.get(path)):
-            text = masked(text, gone.get(path, set()), clean(text) if clean else text)
-        if clean:
-            key, source = key if clean(key) == key else blurred(key), source and clean(source)
-        if (key, path, source, text) != row:
-            db.execute("UPDATE origins SET key = ?, source = ?, base = ? WHERE id = ?", (key, source, text, id))
-    db.execute("DELETE FROM digests WHERE path NOT IN (SELECT path FROM files UNION SELECT path FROM edits)")
+def source_in(text: str) -> str:
+    """Return the `source` in the header of a chat or a document. It goes with the file into a backup or a replica."""
+    return found["id"] if (found := _SOURCE_IN_HEADER.match(text[:4096])) else ""
 
 
-def _forget_if_erased(db: Connection, path: str) -> None:
-    """The record of a file that was purged whole stays, without its text and its names."""
-    edits = db.execute("SELECT change, kind FROM edits WHERE path = ? ORDER BY change LIMIT 1", (path,)).fetchone()
-    if edits[1] == "created" if edits else ledger.copy_of(db, path) is None:
-        query = "SELECT id, key FROM origins WHERE path = ? AND since < ?"
-        for id, key in db.execute(query, (path, edits[0] if edits else ledger.last_number(db) + 1)).fetchall():
-            update = "UPDATE origins SET key = ?, path = NULL, base = NULL, source = substr(source, 0, 0) WHERE id = ?"
-            db.execute(update, (blurred(key), id))
+def redacted_key(key: str) -> str:
+    """Return what is kept of a purged name: its length and 16 bits, which countless other names have too."""
+    if _OPAQUE_KEY.fullmatch(key):
+        return key
+    if captured := _CAPTURED_SESSION.search(key):
+        return f"purged:{captured[1]}"
+    return f"purged:{len(key)}-{zlib.crc32(key.encode(errors='replace')) & 0xFFFF}"
 
 
-def _select(db: Connection, where: str, values: Sequence[str]) -> list[Imported]:
-    """The oldest first."""
-    query = f"SELECT id, key, folder, source, part, replaces, path, change, since, purged FROM origins WHERE {where}"
-    found = []
-    for *facts, path, change, since, purged in sorted(db.execute(query, values)):
-        paths, stands = paths_since(db, path, since) if path else (), not (path and change) or _stands(db, change, path)
-        found.append(Imported._make([*facts, paths, Counter(purged.split()), stands]))
-    return found
+def erase(view: View, erasure: "Erasure") -> list[str]:
+    """Take what is being purged out of the records. A purge calls this before it changes any file."""
+    write(view, partial(_erase, erasure=erasure))
+    return []
 
 
-def _is_append(back: str) -> bool:
-    first, *others = delta.decode(back) or [""]
-    return not others and first[:1] == [0]
+def _erase(db: Connection, erasure: "Erasure") -> None:
+    now = ledger.last_number(db)
+    query = "SELECT id, key, path, since, source, brought FROM imports WHERE path NOT NULL"
+    for id, key, path, since, source, brought in db.execute(query).fetchall():
+        paths = paths_since(db, path, since)
+        is_whole = not erasure.deleted.isdisjoint(paths)
+        # A note's record may hold a wording that the memory never took.
+        if is_whole or not erasure.paths.isdisjoint(paths) or (source and erasure.clean(brought) != brought):
+            # The number of entries is kept for a session that goes on, and the path as its renames leave history.
+            kept = "" if source else " ".join(ERASED for _ in brought.split())
+            update = "UPDATE imports SET purged = 1, brought = ?, path = ?, since = ? WHERE id = ?"
+            db.execute(update, (kept, None if is_whole else paths[-1], now, id))
+        if is_whole or erasure.clean(key) != key:
+            db.execute("UPDATE imports SET key = ? WHERE id = ?", (redacted_key(key), id))
+        if source and (is_whole or erasure.clean(source) != source):
+            db.execute("UPDATE imports SET source = ? WHERE id = ?", (redacted_key(source), id))
+    for table in "digest_batches", "raw_imports":
+        for (path,) in db.execute(f"SELECT DISTINCT path FROM {table}").fetchall():
+            if path in erasure.paths | erasure.deleted or erasure.clean(path) != path:
+                db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
 
 
-def _stands(db: Connection, number: int, path: str) -> bool:
-    """Whether an import's change still holds for a file. A whole import is taken back file by file."""
-    (batch,) = db.execute("SELECT batch FROM changes WHERE number = ?", (number,)).fetchone()
-    query = "SELECT number FROM edits JOIN changes ON change = number WHERE path = ? AND batch = ?"
-    undos = db.execute(query, (path, undo_batch(batch))).fetchall() if batch else ()
-    return not ledger.undone_by(db, number) and all(ledger.undone_by(db, undo) for (undo,) in undos)
+def _select(view: View, where: str, *values: str) -> list[ImportRecord]:
+    columns = "key, path, folder, source, part, brought, marks, purged, change, since"
 
+    def select(db: Connection) -> list[ImportRecord]:
+        found = []
+        rows = db.execute(f"SELECT {columns} FROM imports WHERE {where} ORDER BY id", values).fetchall()
+        for key, path, *facts, change, since in rows:
+            record = ImportRecord(key, path or "", *facts)
+            if path:
+                visible = tuple(takewhile(view.access.sees, paths_since(db, path, since)))
+                record = record._replace(paths=visible, stands=not change or stands(db, change, path))
+            if record.paths if path else view.spaces.level(record.folder):
+                found.append(record)
+        return found
 
-def _only_deletes(db: Connection, number: int) -> bool:
-    """As against a rename, a merge or a split, after which the text lives on."""
-    query = "SELECT 1 FROM edits WHERE change = ? AND (kind != 'deleted' OR successor NOT NULL)"
-    is_undo = db.execute("SELECT action = 'undo' FROM changes WHERE number = ?", (number,)).fetchone()[0]
-    return not (is_undo or db.execute(query, (number,)).fetchone() or ledger.undone_by(db, number))
+    return read(view, select)

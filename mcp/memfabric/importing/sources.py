@@ -1,10 +1,16 @@
-"""The few shapes that every source is parsed into before it is taken in."""
+"""The few shapes that every source is read into before it is taken in."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import date
+from typing import IO, TYPE_CHECKING
 
-UPLOAD = "upload:"
+if TYPE_CHECKING:  # Hooks import this module, and have no time for these.
+    from memfabric.purge.marks import Mark
+    from memfabric.store.records import Record
+
+CHAT_OMITS = "Thinking, tool calls, pictures, and messages that an edit or a retry replaced are not imported."
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,8 +21,7 @@ class Passage:
     label: str = ""  # Who said it, or what it falls under.
     when: date | str | None = None  # A date, a datetime, or either in ISO form.
     expires: date | None = None
-    id: str = ""  # Of a fact that the source may reword. The passages with one id are replaced together.
-    as_written: str = ""  # With the source's own markup, which earlier releases imported too.
+    id: str = ""  # The source's id for a fact that it may reword. The passages with one id are replaced together.
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +33,6 @@ class Facts:
     passages: Sequence[Passage]
     can_recur: bool = True  # Whether the same words on another date are another fact.
     source: str = ""  # What identifies the topic, if the source may give it another name another time.
-    other_names: Sequence[str] = ()  # Of topics in which an earlier release put these facts.
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,21 +44,20 @@ class Transcript:
     description: str
     passages: Sequence[Passage]
     outline: str = ""  # Only a document has one. It goes into a topic that links to the file.
-    other_sources: Sequence[str] = ()  # What earlier releases knew it by.
+    captured_as: str = ""  # How the file's name ends if the hooks have archived this session already.
 
 
 @dataclass(frozen=True, slots=True)
 class Note:
     """A markdown file that stays whole. It is read when it is needed, as there may be thousands."""
 
-    origin: str  # Where it is in the source.
-    path: str  # Where it should be in the memory dir.
+    origin: str  # Its path in the source, by which links and later imports know it.
+    path: str  # Where it goes if the source's folders are flattened.
+    nested: str  # Where it goes if they are kept.
     size: int
     modified: float | None
-    read: Callable[[], bytes]
-    read_as_written: Callable[[], bytes] | None = None  # No longer used.
-    other_names: Sequence[str] = ()  # What an earlier release may have named it.
-    nested: str = ""  # Its path if the source's folders are kept. With this, links name it by its `origin`.
+    read: Callable[[], str]
+    has_bom: bool = False  # A restore writes the byte order mark too.
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,13 +65,30 @@ class Notebook:
     """Notes that may link to each other by name."""
 
     notes: Sequence[Note]
-    is_backup: bool = False
-    rules: Note | None = None
-    folder_rules: Sequence[Note] = ()
-    source: str = (
-        ""  # What identifies the collection, such as its folder. After `UPLOAD`, a name that others may share.
-    )
+    source: str = ""  # What identifies the collection, if its format says. Otherwise the file or folder given does.
     documents: Mapping[str, str] = field(default_factory=dict)  # The names of attachments' outlines, by their paths.
+
+
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    """A file of a backup that is not text, and so comes back without history."""
+
+    path: str
+    size: int
+    modified: float | None
+    open: Callable[[], AbstractContextManager[IO[bytes]]]
+
+
+@dataclass(frozen=True, slots=True)
+class Backup:
+    """A copy of a memory."""
+
+    notes: Sequence[Note]
+    rules: Sequence[Note]
+    attachments: Sequence[Attachment]
+    directories: Sequence[str]
+    removals: "Sequence[Record]"
+    purges: "Sequence[Mark]"
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,4 +99,4 @@ class Skip:
     reason: str
 
 
-Item = Facts | Transcript | Notebook | Skip
+Item = Facts | Transcript | Notebook | Backup | Skip

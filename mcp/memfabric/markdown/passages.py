@@ -18,8 +18,8 @@ _LONGEST_FENCE = 20
 
 def as_entries(text: str, label: str, day: date | None, expires: date | None = None) -> Iterator[str]:
     """One entry, or several for a long text, each under its own heading."""
-    # Brackets in a heading would be read as marks.
-    label = one_line(re.sub(r"[()\[\]#]", " ", label), LABEL_CHARACTERS)
+    # Brackets in a heading would be read as marks, and a caret as an id.
+    label = one_line(re.sub(r"[()\[\]#]|\^(?=m-)", " ", label), LABEL_CHARACTERS)
     for position, piece in enumerate(pieces(text, _ENTRY_CHARACTERS)):
         continued = "(continued)" if position else ""
         heading = " ".join(filter(None, (str(day or ""), label, continued))) or UNDATED
@@ -78,3 +78,8 @@ def shortened(text: str, limit: int) -> str:
 def user_turns(document: Document) -> list[Entry]:
     """What the user wrote in a chat, without what they attached."""
     return [entry for entry in document.entries if entry.label in ("User", "User (continued)") and entry.text]
+
+
+def unread_turns(document: Document) -> list[Entry]:
+    """Return the user's turns that no digest has read."""
+    return [turn for turn in user_turns(document) if not turn.digested]

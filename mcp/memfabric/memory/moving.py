@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack
 from os import PathLike
 from typing import IO, TYPE_CHECKING
 
 from memfabric.search.results import Progress
-from memfabric.settings import typed_path
 from memfabric.view.view import View
 
 if TYPE_CHECKING:
-    from memfabric.importing.results import Archived, DigestBatch, Digested, ImportReport, ImportUndone
+    from memfabric.importing.digest import DigestBatch, Digested
+    from memfabric.importing.report import ImportReport
     from memfabric.importing.sources import Item, Passage
+    from memfabric.importing.turns import Archived
+    from memfabric.importing.undo import ImportUndone
 
 
 class ImportAndExport:
@@ -44,23 +45,36 @@ class ImportAndExport:
         file: str | PathLike[str] | IO[bytes],
         *,
         name: str | None = None,
+        source: str | None = None,
         into: str | None = None,
         as_list: bool = False,
+        force: bool = False,
         dry_run: bool = False,
+        encoding: str | None = None,
         progress: Progress | None = None,
     ) -> ImportReport:
         """Import a local file or folder, or an open file that can seek. Nothing that it mentions is fetched.
 
-        `name` is what the user calls the file, if it was saved under another. `into` is a folder, made if needed,
-        under which the source keeps its own. `as_list` reads text as memories, one on each line. `progress` gets the
-        number of chats, topics and notes done, and their total, which is 0 for as long as the source is being checked.
+        `name` is what the user calls the file, if it was saved under another. A later import knows its notes by
+        `source`, or else by that name or its path. `into` is a folder, made if needed, under which the source keeps its
+        own. `as_list` reads text as memories, one on each line. `force` also adds to files that were purged or deleted.
+        `encoding` is that of a single text file, if it is not UTF-8. `progress` gets the number of chats, topics and
+        notes done, and their total, which is 0 for as long as the source is being checked.
         """
-        from memfabric.importing.formats.detect import recognize
+        from memfabric.importing import importer
 
-        given = typed_path(file) if isinstance(file, str | PathLike) else file
-        with ExitStack() as stack:
-            source = recognize(given, name, stack, as_list=as_list)
-            return self.take_in(source.format, source.read, into=into, dry_run=dry_run, progress=progress)
+        return importer.import_file(
+            self.view,
+            file,
+            name=name,
+            source=source,
+            into=into,
+            as_list=as_list,
+            force=force,
+            dry_run=dry_run,
+            encoding=encoding,
+            progress=progress,
+        )
 
     def take_in(
         self,
@@ -72,9 +86,9 @@ class ImportAndExport:
         progress: Progress | None = None,
     ) -> ImportReport:
         """Import what is parsed already. `read` is called twice: to check, then to write."""
-        from memfabric.importing import plan
+        from memfabric.importing import importer
 
-        return plan.take_in(self.view, format, read, into=into, dry_run=dry_run, progress=progress)
+        return importer.take_in(self.view, format, read, into=into, dry_run=dry_run, progress=progress)
 
     def undo_import(self, id: str) -> ImportUndone:
         from memfabric.importing import undo

@@ -8,7 +8,6 @@ from sqlite3 import Connection
 from typing import TypeVar
 
 from memfabric.errors import NotFound, ReadOnly, StorageError, Unreadable
-from memfabric.importing import origins
 from memfabric.markdown import names
 from memfabric.purge import history, leftovers
 from memfabric.purge.hook import Erasure, tell_keepers
@@ -171,12 +170,8 @@ def _change_history(view: View, plan: Plan) -> None:
         for path in living:  # This comes last, so that a file does not go unless its history can.
             _delete(view, path)
 
-    def update_with_imports(db: Connection) -> None:
-        with origins.purging(db, plan.paths, plan.redaction.clean if plan.redaction.phrase else None):
-            update(db)
-
     with view.store.history.new_connection() as own:
-        own.write(update_with_imports)
+        own.write(update)
 
 
 def _delete(view: View, path: str) -> None:

@@ -8,7 +8,7 @@ from memfabric.view.view import View
 
 # Each of these modules defines `erase(view, erasure) -> list[str]`, which returns sentences on what it could not reach.
 # They are listed by name, since their features import this one.
-KEEPERS = ("memfabric.sync.purging",)
+KEEPERS = ("memfabric.importing.origins", "memfabric.sync.purging")
 
 
 @dataclass(frozen=True)

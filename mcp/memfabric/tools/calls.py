@@ -5,7 +5,7 @@ from typing import Annotated, get_type_hints
 
 from pydantic import BeforeValidator, Field
 
-from memfabric.importing import digest_replies as digest
+from memfabric.importing import digest
 from memfabric.markdown.marks import Kind
 from memfabric.memory import Memory
 from memfabric.tools.arguments import Arguments, forgive_slips
@@ -15,6 +15,7 @@ from memfabric.topics.reorganize.outcome import reorganized
 from memfabric.topics.replies import listing, search, status
 from memfabric.topics.replies.phrasing import prompt
 from memfabric.topics.replies.rules import rules_text
+from memfabric.topics.replies.status import digest_offer
 from memfabric.topics.writing import replies
 
 Page = Annotated[int, Field(ge=1, le=1_000_000)]
@@ -121,9 +122,9 @@ class Start(Call):
 
     def run(self, memory: Memory) -> str:
         if self.digest or self.done:
-            return digest.digest(memory, done=self.done, more=self.digest)
+            return digest.reply(memory.view, done=self.done, more=self.digest)
         steps = prompt("onboarded.md" if memory.rules().onboarded else "onboarding.md")
-        return "\n\n".join([steps, *digest.offer(memory.count_undigested())])
+        return "\n\n".join([steps, *digest_offer(memory.count_undigested())])
 
 
 CALLS: dict[str, type[Call]] = {

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from memfabric.errors import Invalid, ReadOnly
-from memfabric.markdown import names
+from memfabric.markdown import edits, names
 from memfabric.markdown.document import Document
 from memfabric.markdown.identity import version_of
 from memfabric.store.changes import Edit
@@ -75,7 +75,7 @@ class Access:
     def check(self, edit: Edit) -> None:
         """Refuse an edit that goes beyond what the view may do."""
         if not self.may(edit.path):
-            self.require(edit.path, Level.APPEND if only_adds(edit) else Level.WRITE)
+            self.require(edit.path, Level.APPEND if only_adds(edit) or only_marks_digested(edit) else Level.WRITE)
 
 
 def only_adds(edit: Edit) -> bool:
@@ -97,3 +97,12 @@ def only_adds(edit: Edit) -> bool:
         ]
 
     return before.header == after.header and said(before) == said(after)
+
+
+def only_marks_digested(edit: Edit) -> bool:
+    """Tell whether an edit does nothing but note that turns of a chat have been read."""
+    if not (edit.before and edit.after and names.is_archived(edit.path)):
+        return False
+    before, after = Document(edit.before), Document(edit.after)
+    read = [old for old, new in zip(before.entries, after.entries, strict=False) if new.digested and not old.digested]
+    return edit.after == edits.set_marks(before, read, stamp=False, digested=True)

@@ -13,7 +13,6 @@ from memfabric.markdown import names
 from memfabric.markdown.similar_names import close_names
 from memfabric.search.catalog.queries import catalog_of
 from memfabric.search.index import TIMEOUT_SECONDS, Index
-from memfabric.store import disk
 from memfabric.store.draft import Draft
 from memfabric.store.file import StoredFile
 from memfabric.store.spaces import Level
@@ -170,12 +169,6 @@ class Files:
 
     def exists(self, path: str) -> bool:
         return self._access.sees(path) and self._folder.exists(path)
-
-    def put_raw(self, path: str, data: bytes) -> None:
-        """Write a file that is not text, and so has no history."""
-        self._access.require(path)
-        self._store.make_directory(self._folder.place(path).parent)
-        disk.write(self._folder.place(path), data)
 
     def set_modified(self, times: Mapping[str, float]) -> None:
         for path, modified in times.items():

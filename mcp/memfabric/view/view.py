@@ -32,8 +32,6 @@ from memfabric.view.history import History
 from memfabric.view.project import Project
 
 if TYPE_CHECKING:
-    from memfabric.importing.digests_view import Digests
-    from memfabric.importing.origins_view import Origins
     from memfabric.topics.results.status import Seen
     from memfabric.view.text import Text
 
@@ -90,18 +88,6 @@ class View:
         from memfabric.view.text import Text  # A listing has no time to load the search.
 
         return Text(self.index, self.spaces)
-
-    @property
-    def origins(self) -> "Origins":
-        from memfabric.importing.origins_view import Origins
-
-        return Origins(self.store, self.access)
-
-    @property
-    def digests(self) -> "Digests":
-        from memfabric.importing.digests_view import Digests
-
-        return Digests(self.store, self.access, self.client)
 
     @property
     def state(self) -> State:

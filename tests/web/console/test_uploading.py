@@ -48,7 +48,7 @@ def test_an_upload_goes_into_a_folder_and_a_paste_is_a_list(owner, memory):
     upload(owner, zipped(**{"Clients/Oakline": "Pays early."}), query="?into=Work&list=&dry_run=")
     upload(owner, b"Has a cat\nlikes rye\nbakes", "paste.md", "?into=&list=1")
     assert [(file.name, file.entries) for file in memory.list()] == [
-        ("chatgpt-memories", 3),
+        ("imported-memories", 3),
         ("work/clients/oakline", 1),
     ]
     upload(owner, zipped(garden="Beans."), query="?into=../out")

@@ -8,10 +8,11 @@ from memfabric.cli.shared import open_memory
 from memfabric.clients import backup
 from memfabric.errors import Conflict, StorageError
 from memfabric.settings import Settings, typed_path
+from memfabric.topics.replies.phrasing import counted
 
 
 def command(file: Path = Path(), /, *, url: str | None = None) -> None:
-    """Save every memory file and the rules as a zip.
+    """Save the memory files, their attachments and the rules as a zip.
 
     Parameters
     ----------
@@ -32,11 +33,7 @@ def command(file: Path = Path(), /, *, url: str | None = None) -> None:
             count = backup.save(archive.getvalue(), target)
             with suppress(StorageError, OSError):  # A full disk is when a backup matters most.
                 memory.note_download()
-    print(
-        f"Saved {count} memory file and the rules to {target}"
-        if count == 1
-        else f"Saved {count} memory files and the rules to {target}"
-    )
+    print(f"Saved {counted(count, 'memory file')} and the rules to {target}")
 
 
 def _target(file: Path) -> Path:

@@ -11,16 +11,18 @@ from rich.progress import MofNCompleteColumn, Progress
 from memfabric.cli.shared import AsJson, open_memory, show, show_json
 from memfabric.clients.download import fetch
 from memfabric.errors import Invalid
-from memfabric.importing.replies import report_lines
+from memfabric.importing.report import report_lines
 from memfabric.settings import typed_path
 
 
 def command(
-    source: str,
+    what: Annotated[str, Parameter(name="SOURCE")],
     /,
     *,
     into: str | None = None,
     as_list: Annotated[bool, Parameter(name="--list")] = False,
+    source: str | None = None,
+    force: bool = False,
     dry_run: bool = False,
     as_json: AsJson = False,
 ) -> None:
@@ -30,16 +32,20 @@ def command(
 
     Parameters
     ----------
-    source
+    what
         A file, a folder, a zip or a URL.
     into
         A folder of the memory, made if needed, under which the source keeps its own folders.
     as_list
         Read a text file as memories, one on each line.
+    source
+        A name for these notes, by which a later import knows them wherever they are then. By default it is their path.
+    force
+        Also add to files that were purged or deleted here. Purged text that is still in the source comes back.
     dry_run
         Count what would be imported, and change nothing.
     """
-    if not source.strip():  # As a path, it would be the working folder.
+    if not what.strip():  # As a path, it would be the working folder.
         raise Invalid("Name the file, folder or URL to import.")
     columns = *Progress.get_default_columns()[:2], MofNCompleteColumn()
     bar = Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
@@ -49,11 +55,22 @@ def command(
         def advance(done: int, total: int) -> None:
             bar.update(task, description="Importing" if total else "Checking", completed=done, total=total or None)
 
-        path, name = typed_path(source), None
-        if re.match(r"https?://", source, re.I):
+        path, name, encoding = typed_path(what), None, None
+        if re.match(r"https?://", what, re.I):
             path = Path(folder, "download")
-            name = fetch(source, path)
-        report = memory.import_file(path, name=name, into=into, as_list=as_list, dry_run=dry_run, progress=advance)
+            name, encoding, address = fetch(what, path)
+            source = source or address
+        report = memory.import_file(
+            path,
+            name=name,
+            source=source,
+            into=into,
+            as_list=as_list,
+            force=force,
+            dry_run=dry_run,
+            encoding=encoding,
+            progress=advance,
+        )
     if as_json:
         show_json(report)
     else:

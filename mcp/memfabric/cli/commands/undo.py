@@ -4,7 +4,6 @@ from cyclopts import Parameter
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json
 from memfabric.errors import Invalid
-from memfabric.importing import replies as importing
 from memfabric.topics.replies import history
 
 
@@ -47,5 +46,5 @@ def _undo_import(import_id: str, as_json: bool) -> int:
     if as_json:
         show_json(result)
     else:
-        show(importing.undone(result))
+        show("\n".join(result.lines()))
     return 1 if result.left else 0

@@ -7,7 +7,7 @@ import stat
 import time
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -15,19 +15,22 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from memfabric.errors import Invalid, TooLarge, Unreadable
+from memfabric.importing.sources import Item
 from memfabric.markdown.names import FOLDER_RULES
+from memfabric.store.ignoring import IGNORE_FILE
 
-IGNORE_FILE = ".memfabricignore"
 MAX_UNPACKED_BYTES = 4 * 1024**3
 MAX_FILES = 200_000
 MAX_WHOLE_FILE_BYTES = 100 * 1024**2  # For what cannot be read as a stream.
 
 _OUTSIDE = re.compile(r"^[/\\]|^[A-Za-z]:[/\\]|(?:^|[/\\])\.\.(?:[/\\]|$)")
 _ZIP_DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
+# What file managers and Word leave behind. It holds nothing of the user's, so no report mentions it.
+_LITTER = re.compile(r"(?:^|/)(?:__MACOSX|\.DS_Store|\._[^/]*|~\$[^/]*)(?:/|$)")
 
 
 class Damaged(Invalid):
-    """Unlike a file that is merely of no use, this stops the whole import."""
+    """A file was cut short or corrupted on its way here."""
 
     def __init__(self, what: str, cause: str) -> None:
         super().__init__(f"{what} is damaged: {cause}. Download or copy it again.")
@@ -35,10 +38,14 @@ class Damaged(Invalid):
 
 @dataclass(frozen=True)
 class Member:
-    path: str  # With forward slashes.
+    """One file of a source."""
+
+    path: str  # Within the source, with forward slashes.
     size: int
     modified: float | None
     opener: Callable[[], AbstractContextManager[IO[bytes]]]
+    on_disk: Path | None = None  # Where it is, if it was found in a folder of this machine.
+    encoding: str | None = None  # What the server that sent it declared. Other text is UTF-8.
 
     @property
     def stem(self) -> str:
@@ -58,33 +65,56 @@ class Member:
         except OSError as error:
             raise Unreadable(f"{self.path} cannot be read: {error.strerror}.") from error
 
-    def start(self) -> bytes:
+    def start(self, size: int = 4096) -> bytes:
         with self.open() as file:
-            return file.read(4096)
+            return file.read(size)
 
     def read(self) -> bytes:
-        with self.open() as file:
-            data = file.read(MAX_WHOLE_FILE_BYTES + 1) if self.size <= MAX_WHOLE_FILE_BYTES else None
+        data = self.start(MAX_WHOLE_FILE_BYTES + 1) if self.size <= MAX_WHOLE_FILE_BYTES else None
         if data is None or len(data) > MAX_WHOLE_FILE_BYTES:
             raise TooLarge(f"{self.path} is past the limit of 100 MB for a file of its kind. Split it.")
         return data
 
     def text(self) -> str:
         try:
-            if b"\0" not in (data := self.read()):
-                return data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            pass
-        raise Unreadable(f"{self.path} is not UTF-8 text. Save it as UTF-8, and import again.")
+            text = self.read().decode(self.encoding or "utf-8")
+        except (UnicodeError, LookupError):
+            raise self.not_text() from None
+        if "\0" in text:  # The memory's files cannot hold this character, of which UTF-16 is full.
+            raise self.not_text()
+        return text.removeprefix("\ufeff")
+
+    def not_text(self) -> Unreadable:
+        return Unreadable(f"{self.path} is not UTF-8 text. Save it as UTF-8, and import again.")
+
+
+@dataclass(frozen=True)
+class Format:
+    """One kind of file that another product writes."""
+
+    name: str  # What the report says that the source was read as.
+    recognizes: Callable[[Member], bool]
+    read: Callable[[Sequence[Member]], Iterable[Item]]  # It is given all the files that were recognized, together.
+    has_companions: bool = False  # Whether notes and documents beside its files belong to it, and are left out.
+    omits: str = ""  # A sentence on what the reader never imports.
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """The contents of a folder or a zip."""
+
+    members: list[Member]
+    directories: list[str]  # Each path ends in a slash.
+    hidden: list[str]  # The paths of the hidden files and folders, which are not among the others.
 
 
 def of_file(file: Path, name: str) -> Member:
     status = file.stat()
-    return Member(name, status.st_size, status.st_mtime, lambda: file.open("rb"))
+    return Member(name, status.st_size, status.st_mtime, lambda: file.open("rb"), on_disk=file)
 
 
 def of_open_file(file: IO[bytes], name: str) -> Member:
-    """The file stays open. Each reading starts it over, so two must not take turns."""
+    """Wrap a file that stays open. Each reading starts it over, so two must not take turns."""
 
     def rewound() -> AbstractContextManager[IO[bytes]]:
         file.seek(0)
@@ -93,29 +123,30 @@ def of_open_file(file: IO[bytes], name: str) -> Member:
     return Member(name, file.seek(0, os.SEEK_END), None, rewound)
 
 
-def of_folder(folder: Path) -> list[Member]:
-    members: list[Member] = []
-    todo = [folder]
+def of_folder(folder: Path) -> Bundle:
+    found, todo = Bundle([], [], []), [folder]
     while todo:
         for entry in todo.pop().iterdir():
-            path = entry.relative_to(folder).as_posix()
-            if _is_hidden(path):
+            path, mode = entry.relative_to(folder).as_posix(), entry.lstat().st_mode
+            if _LITTER.search(path):
                 continue
-            mode = entry.lstat().st_mode
-            if stat.S_ISREG(mode):
-                members.append(of_file(entry, path))
+            if _hidden_part(path):
+                found.hidden.append(path)
+            elif stat.S_ISREG(mode):
+                found.members.append(of_file(entry, path))
             elif not stat.S_ISDIR(mode):
-                members.append(_refusing(path, "it is a link or a device, and is not followed"))
+                found.members.append(_refusing(path, "it is a link or a device, and is not followed"))
             elif os.access(entry, os.R_OK | os.X_OK):
+                found.directories.append(f"{path}/")
                 todo.append(entry)
             else:
-                members.append(_refusing(path, "permission to open this folder is denied"))
-        _check_count(len(members), folder.name)
-    return sorted(members, key=lambda member: member.path)
+                found.members.append(_refusing(path, "permission to open this folder is denied"))
+        _check_count(len(found.members), folder.name)
+    return _sorted(found)
 
 
 def open_zip(file: IO[bytes], name: str, *, limit: int = MAX_UNPACKED_BYTES) -> zipfile.ZipFile:
-    """Refuse from its table of contents alone. zipfile never unpacks more than the size stated there."""
+    """Open a zip, or refuse it from its table of contents. zipfile never unpacks more than the size stated there."""
     try:
         # Info-ZIP and macOS write UTF-8 names without saying so.
         archive = zipfile.ZipFile(file, metadata_encoding="utf-8")
@@ -127,28 +158,32 @@ def open_zip(file: IO[bytes], name: str, *, limit: int = MAX_UNPACKED_BYTES) -> 
     _check_count(len(archive.infolist()), name)
     check_unpacked(sum(info.file_size for info in archive.infolist()), name, limit)
     for info in archive.infolist():
-        if leads_outside(info.filename):
-            raise Invalid(f"{name} holds the path {info.filename[:200]!r}, which leads outside it. It is refused.")
         # Only for deflate does zipfile limit what one read unpacks.
         if info.flag_bits & 1 or info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise Invalid(f"{name} has a password or an unusual compression. Unzip it, and import the folder.")
     return archive
 
 
-def of_zip(archive: zipfile.ZipFile) -> list[Member]:
-    members = []
+def of_zip(archive: zipfile.ZipFile) -> Bundle:
+    found = Bundle([], [], [])
     for info in archive.infolist():
         # Some Windows tools separate folders with backslashes.
         path = info.filename if "/" in info.filename else info.filename.replace("\\", "/")
         path = path.removeprefix("./")
-        if not path or path.endswith("/") or _is_hidden(path):
+        if not path.strip("/") or _LITTER.search(path):
             continue
-        if stat.S_ISLNK(info.external_attr >> 16):
-            members.append(_refusing(path, "it is a link, and is not followed"))
+        if leads_outside(path):
+            found.members.append(_refusing(path, "its path leads outside the zip"))
+        elif hidden := _hidden_part(path):
+            found.hidden.append(hidden)
+        elif path.endswith("/"):
+            found.directories.append(path)
+        elif stat.S_ISLNK(info.external_attr >> 16):
+            found.members.append(_refusing(path, "it is a link, and is not followed"))
         else:
             modified = time.mktime((*info.date_time, 0, 0, -1))
-            members.append(Member(path, info.file_size, modified, partial(archive.open, info)))
-    return sorted(members, key=lambda member: member.path)
+            found.members.append(Member(path, info.file_size, modified, partial(archive.open, info)))
+    return _sorted(found)
 
 
 def leads_outside(path: str) -> bool:
@@ -168,13 +203,23 @@ def _check_count(count: int, name: str) -> None:
         raise TooLarge(f"{name} holds more than {MAX_FILES:,} files. Import a part of it at a time.")
 
 
-def _is_hidden(path: str) -> bool:
-    """A backup needs two hidden files of ours."""
-    parts = (part for part in path.split("/") if part not in (FOLDER_RULES, IGNORE_FILE))
-    return any(part.startswith((".", "~$")) or part == "__MACOSX" for part in parts)
+def _hidden_part(path: str) -> str:
+    """Return the path up to its first hidden part, or "" if it has none. A backup needs two hidden files of ours."""
+    parts = path.split("/")
+    for position, part in enumerate(parts):
+        if part.startswith(".") and part not in (FOLDER_RULES, IGNORE_FILE):
+            return "/".join(parts[: position + 1])
+    return ""
+
+
+def _sorted(found: Bundle) -> Bundle:
+    members = sorted(found.members, key=lambda member: member.path)
+    return Bundle(members, sorted(found.directories), sorted(set(found.hidden)))
 
 
 def _refusing(path: str, cause: str) -> Member:
+    """Return a member that cannot be opened, so that whichever reader gets it reports the cause."""
+
     def refuse() -> IO[bytes]:
         raise OSError(0, cause)
 

@@ -6,11 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from memfabric.importing.formats.records import Record, identity, items, mapping, moment, text
-from memfabric.importing.sources import Item, Passage, Skip, Transcript
+from memfabric.importing.formats.records import Record, identity, items, json_format, mapping, moment, text
+from memfabric.importing.sources import CHAT_OMITS, Item, Passage, Skip, Transcript
 from memfabric.markdown.passages import fenced
-
-FORMAT = "ChatGPT conversations"
 
 # Whatever else the assistant writes is addressed to a tool.
 _SPEAKERS = {
@@ -23,11 +21,11 @@ _CANVAS = {"canmore.create_textdoc": "wrote", "canmore.update_textdoc": "edited"
 _MARKER = re.compile("( ?)\ue200([^\ue200\ue201\n]*+)\ue201?|[\ue201-\ue206]")
 
 
-def recognizes(record: Record) -> bool:
+def _fits(record: Record) -> bool:
     return "mapping" in record and bool(record.keys() & {"title", "current_node", "create_time"})
 
 
-def read(records: Iterable[Record]) -> Iterator[Item]:
+def _read(records: Iterable[Record]) -> Iterator[Item]:
     seen: Counter[str] = Counter()
     for chat in records:
         title = text(chat.get("title")).strip()
@@ -40,7 +38,8 @@ def read(records: Iterable[Record]) -> Iterator[Item]:
         source = identity("chatgpt", own_id, chat.get("create_time") or title, turns[0].text)
         if not own_id and not chat.get("create_time"):  # Then only their order tells two that begin alike apart.
             seen[source] += 1
-            source += f"-{seen[source]}" * (seen[source] > 1)
+            if seen[source] > 1:
+                source += f"-{seen[source]}"
         yield Transcript(source, title or "Untitled chat", f"ChatGPT chat: {title or turns[0].text}", turns)
 
 
@@ -59,15 +58,20 @@ def _turns(chat: Record) -> Iterator[Passage]:
             call = mapping(_parsed(written)) or {"content": written}
             canvas = call if "content" in call else canvas
             pieces = [call.get("content"), *(mapping(each).get("replacement") for each in items(call.get("updates")))]
-            said = _MARKER.sub(_resolved, "\n\n".join(filter(None, map(text, pieces))))
+            said = without_markers("\n\n".join(filter(None, map(text, pieces))))
             label = f"ChatGPT {_CANVAS[recipient]} {text(canvas.get('name')) or 'a document'}"
             yield Passage(fenced(said) if text(canvas.get("type")).startswith("code") else said, label, when)
         elif speaker and not hidden and text(content.get("content_type")) in _SAID:
-            yield Passage(_MARKER.sub(_resolved, written), speaker, when, as_written=written)
+            yield Passage(without_markers(written), speaker, when)
+
+
+def without_markers(written: str) -> str:
+    """Replace the markers that ChatGPT writes into a reply by the words that they stand for."""
+    return _MARKER.sub(_resolved, written)
 
 
 def _resolved(marker: re.Match[str]) -> str:
-    """The words that a marker stands for. Citations and widgets stand for none."""
+    """Return the words that a marker stands for. Citations and widgets stand for none."""
     kind, _, rest = (marker[2] or "").partition("\ue202")
     fields = rest.split("\ue202")
     if kind.endswith("entity") or kind == "product":
@@ -102,3 +106,6 @@ def _part(part: object) -> str:
     if not isinstance(part, dict):
         return text(part)
     return text(part.get("text")) or ("[image]" if part.get("content_type") == "image_asset_pointer" else "")
+
+
+FORMAT = json_format("ChatGPT conversations", _fits, _read, has_companions=True, omits=CHAT_OMITS)

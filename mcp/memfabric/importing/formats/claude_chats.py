@@ -5,11 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from memfabric.importing.formats.records import Record, identity, items, mapping, moment, text
-from memfabric.importing.sources import Item, Passage, Skip, Transcript
+from memfabric.importing.formats.records import Record, identity, items, json_format, mapping, moment, text
+from memfabric.importing.sources import CHAT_OMITS, Item, Passage, Skip, Transcript
 from memfabric.markdown.passages import fenced
-
-FORMAT = "Claude conversations"
 
 _SPEAKERS = {"human": "User", "assistant": "Claude"}
 _ROOT = "00000000-0000-4000-8000-000000000000"
@@ -22,11 +20,11 @@ _UNSPOKEN = re.compile(
 _ATTRIBUTE = re.compile(r'(\w+)="([^"]*)"')
 
 
-def recognizes(record: Record) -> bool:
+def _fits(record: Record) -> bool:
     return "chat_messages" in record
 
 
-def read(records: Iterable[Record]) -> Iterator[Item]:
+def _read(records: Iterable[Record]) -> Iterator[Item]:
     for chat in records:
         title = text(chat.get("name")).strip()
         turns = [turn for turn in _turns(chat) if turn.text.strip()]
@@ -49,8 +47,8 @@ def _turns(chat: Record) -> Iterator[Passage]:
         # Beside blocks of other types, `text` holds the model's thinking and placeholders for its tool calls.
         if not written.strip() and all(block.get("type") in ("text", None) for block in blocks):
             written = text(message.get("text"))
-        said, documents = (written, []) if speaker == "User" else _without_tags(written)
-        yield Passage(said, speaker, when, as_written=written)
+        said, documents = (written, []) if speaker == "User" else without_tags(written)
+        yield Passage(said, speaker, when)
         documents += [mapping(each.get("input")) for each in blocks if each.get("name") in ("artifacts", "create_file")]
         for document in documents:
             first = made.setdefault(text(document.get("id")), document) if document.get("id") else document
@@ -62,7 +60,7 @@ def _turns(chat: Record) -> Iterator[Passage]:
 
 
 def _document(call: Record, first: Record, speaker: str, when: datetime | None) -> Passage:
-    """What a tool call wrote. `first` is the call that created the document."""
+    """Return what a tool call wrote. `first` is the call that created the document."""
     path, edit = text(call.get("path")), text(call.get("new_str"))
     title = text(call.get("title") or first.get("title")) or path.rpartition("/")[2] or "a document"
     content = edit or text(call.get("content") or call.get("file_text"))
@@ -93,7 +91,7 @@ def _live_branch(chat: Record) -> list[Record]:
     return branch[::-1]
 
 
-def _without_tags(written: str) -> tuple[str, list[Record]]:
+def without_tags(written: str) -> tuple[str, list[Record]]:
     """Exports of 2024 have thinking and documents within the text. Returns the rest, and the documents."""
     documents = [
         {key: html.unescape(value) for key, value in _ATTRIBUTE.findall(tag["attributes"])}
@@ -102,3 +100,6 @@ def _without_tags(written: str) -> tuple[str, list[Record]]:
         if tag["content"]
     ]
     return _UNSPOKEN.sub("", written), documents
+
+
+FORMAT = json_format("Claude conversations", _fits, _read, has_companions=True, omits=CHAT_OMITS)

@@ -9,12 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from memfabric.importing.formats import markdown_folder
-from memfabric.importing.formats.bundle import Member
-from memfabric.importing.sources import Item, Skip
+from memfabric.importing.formats.bundle import Format, Member
+from memfabric.importing.sources import Item
 from memfabric.markdown.names import kebab
 from memfabric.settings.repositories import repositories_at
-
-FORMAT = "Claude Code memory"
 
 # A slug is a project's path, with a hyphen for every character but ASCII letters and digits.
 _NOTE = re.compile(r"(?:^|(?:^|/)projects/)(?P<slug>(?:[A-Za-z]-)?-[\w-]*)/memory/")
@@ -25,28 +23,26 @@ _USUAL_PARENTS = re.compile(
 )
 
 
-def slug_of(member: Member, folder: Path | None) -> str:
-    """That of the project whose note the file is, if any. `folder` holds the file, unless a zip does."""
-    note = _NOTE.search(f"{folder.as_posix()}/{member.path}" if folder else member.path)
+def _slug_of(member: Member) -> str:
+    """Return the slug of the project whose note a file is, or "" for any other file."""
+    note = _NOTE.search(member.on_disk.as_posix() if member.on_disk else member.path)
     return note["slug"] if note and member.suffix in markdown_folder.SUFFIXES else ""
 
 
-def read(members: Sequence[Member], folder: Path | None) -> Iterator[Item]:
+def _read(members: Sequence[Member]) -> Iterator[Item]:
     by_slug = defaultdict(list)
     for member in members:
-        by_slug[slug_of(member, folder)].append(member)
-    for other in by_slug.pop("", ()):
-        yield Skip(other.path, "It is no part of Claude Code's memory. Import it alone to have it.")
+        by_slug[_slug_of(member)].append(member)
     for slug, notes in by_slug.items():
         # A zip may have been uploaded, and then says nothing about this machine's folders.
-        project = _find(slug) if folder else None
+        project = _find(slug) if notes[0].on_disk else None
         inner = [replace(note, path=f"/{note.path}".partition("/memory/")[2] or note.path) for note in notes]
         prefix = next((each.name for each in repositories_at(project)), "") if project else _guess(slug)
         yield from markdown_folder.read(inner, slug, prefix=prefix)
 
 
 def _find(slug: str) -> Path | None:
-    """Only the disk can tell `my-blog` from `my/blog`."""
+    """Find the folder that a slug stands for. Only the disk can tell `my-blog` from `my/blog`."""
     drive, _, rest = slug.partition("-")
     todo = [(Path(f"{drive}:/" if drive else "/"), f"{rest.removeprefix('-') if drive else rest}-")]
     while todo:
@@ -62,3 +58,6 @@ def _find(slug: str) -> Path | None:
 
 def _guess(slug: str) -> str:
     return kebab(_USUAL_PARENTS.sub("", slug, count=1))
+
+
+FORMAT = Format("Claude Code memory", lambda member: bool(_slug_of(member)), _read, has_companions=True)

@@ -8,21 +8,19 @@ from functools import partial
 
 from memfabric.importing.formats import documents, markdown_folder
 from memfabric.importing.formats.bundle import Member, leads_outside
-from memfabric.importing.formats.records import Record, identity, items, mapping, moment, text
+from memfabric.importing.formats.records import Record, identity, items, json_format, mapping, moment, text
 from memfabric.importing.sources import Facts, Item, Passage, Skip
 from memfabric.markdown.edits import plain_newlines
 from memfabric.markdown.passages import LABEL_CHARACTERS
 
-FORMAT = "Claude memory"
-
 _HEADING = re.compile(r"^(?:#{1,6} +(.{1,60})|\*\*([^*\n]{1,60})\*\*:?|\*([^*\s][^*\n]{0,59})\*)[ \t]*$", re.M)
 
 
-def recognizes(record: Record) -> bool:
+def _fits(record: Record) -> bool:
     return bool(record.keys() & {"conversations_memory", "project_memories", "memory_files"}) or _is_project(record)
 
 
-def read(records: Iterable[Record]) -> Iterator[Item]:
+def _read(records: Iterable[Record]) -> Iterator[Item]:
     records = list(records)
     projects = {text(each.get("uuid")): text(each.get("name")) for each in records if _is_project(each)}
     for record in records:
@@ -71,7 +69,7 @@ def _summary(markdown: object, subject: str) -> list[Passage]:
 
 
 def _paragraphs(markdown: str) -> Iterator[Passage]:
-    """Each under the heading, or the line in bold or italics, that came last. One that heads nothing is kept too."""
+    """Label each paragraph with the heading, or line in bold or italics, above it. A lone heading is a fact."""
     label = ""
     bare: re.Match[str] | None = None  # The last heading, while nothing is under it.
     spaced = _HEADING.sub(r"\n\g<0>\n", plain_newlines(markdown))
@@ -101,4 +99,7 @@ def _files(files: Iterable[Record]) -> Iterator[Item]:
             yield Skip(path, "Its path leads outside the export.")
         else:
             members.append(Member(path or "note", len(data), modified, partial(io.BytesIO, data)))
-    yield from markdown_folder.read(members, FORMAT)
+    yield from markdown_folder.read(members, FORMAT.name)
+
+
+FORMAT = json_format("Claude memory", _fits, _read)

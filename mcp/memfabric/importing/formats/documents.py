@@ -16,6 +16,7 @@ from memfabric.markdown.document import Document
 from memfabric.markdown.passages import one_line, pieces
 
 KINDS = {".pdf": "PDF", ".docx": "DOCX", ".html": "HTML", ".htm": "HTML", ".xhtml": "HTML", ".txt": "text"}
+OMITS = "The pictures in documents, and the menus of web pages, are not imported."
 
 _SECTION_CHARACTERS = 3000
 _OUTLINE_LINES = 20
@@ -33,9 +34,7 @@ def read(member: Member, kind: str) -> list[Item]:
     try:
         text, title, pages_without_text = _CONVERTERS[kind](member)
     except ImportError:
-        raise Invalid(
-            f"Reading {kind} needs MemFabric's `documents` extra. In its folder, run: pip install '.[documents]'"
-        ) from None
+        raise needs_extra(kind) from None
     except MemFabricError:
         raise
     except Exception as error:  # Given a broken file, the converters raise errors of every kind.
@@ -47,18 +46,23 @@ def read(member: Member, kind: str) -> list[Item]:
     return [transcript(title or member.stem, text, member.path), *skipped]
 
 
+def needs_extra(kind: str) -> Invalid:
+    return Invalid(
+        f"Reading {kind} needs MemFabric's `documents` extra. In its folder, run: pip install '.[documents]'"
+    )
+
+
 def transcript(title: str, text: str, origin: str) -> Transcript:
     sections = [Passage(piece, f"Section {n}") for n, piece in enumerate(pieces(text, _SECTION_CHARACTERS), 1)]
     sampled = sections[:: math.ceil(len(sections) / _OUTLINE_LINES)]
     outline = "\n".join(f"- {section.label}: {_subject(section.text)}" for section in sampled)
-    # By the lengths of its words: with a hash of the words, a short secret could be guessed after its purge.
+    # A document is known by the lengths of its words. A hash of the words would give away a short purged secret.
     source = identity("document", None, [len(word) for word in text.split()])
-    former = identity("document", None, " ".join(text.split()))
-    return Transcript(source, title, f"A document, from {origin}", sections, outline, [former])
+    return Transcript(source, title, f"A document, from {origin}", sections, outline)
 
 
 def _subject(section: str) -> str:
-    """Its headings, or else its first words."""
+    """Return a section's headings, or else its first words."""
     return one_line(", ".join(_HEADING.findall(section)) or Document(section).body, 80)
 
 
@@ -83,14 +87,14 @@ def _from_docx(member: Member) -> _Converted:
 
 
 def _from_html(member: Member) -> _Converted:
-    return _converted(member.read())
+    return _converted(member.read(), member.encoding)
 
 
-def _converted(html: str | bytes) -> _Converted:
+def _converted(html: str | bytes, encoding: str | None = None) -> _Converted:
     from bs4 import BeautifulSoup
     from markdownify import MarkdownConverter
 
-    page = BeautifulSoup(html, "html.parser")
+    page = BeautifulSoup(html, "html.parser", from_encoding=encoding)
     title = page.title.get_text().strip() if page.title else ""
     for unread in page(["title", "script", "style", "nav", "svg", "template", "noscript", "img"]):
         unread.extract()

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 
-from memfabric.importing.formats.records import Record, moment, stable_id, text
+from memfabric.importing.formats.records import Record, json_format, moment, stable_id, text
 from memfabric.importing.sources import Facts, Item, Passage, Skip
 
-FORMAT = "OpenMemory backup"
 
-
-def recognizes(record: Record) -> bool:
+def _fits(record: Record) -> bool:
     return "content" in record and ("state" in record or "apps" in record.get("_wrapper", ()))
 
 
-def read(records: Iterable[Record]) -> Iterator[Item]:
+def _read(records: Iterable[Record]) -> Iterator[Item]:
     passages = []
     for record in {str(each.get("id") or each["content"]): each for each in records}.values():
         if record.get("state") == "deleted":
@@ -23,3 +21,8 @@ def read(records: Iterable[Record]) -> Iterator[Item]:
         else:
             yield Skip(f"the memory {text(record.get('id'))}", "It has no text.")
     yield Facts("openmemory-memories", "What OpenMemory remembered", passages)
+
+
+FORMAT = json_format(
+    "OpenMemory backup", _fits, _read, omits="The metadata and categories of memories are not imported."
+)

@@ -4,17 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from memfabric.importing.destination import numbered, usable_name
-from memfabric.importing.formats.records import Record, text
+from memfabric.importing.formats.records import Record, json_format, text
 from memfabric.importing.sources import Facts, Item, Passage, Skip
 
-FORMAT = "server-memory graph"
 
-
-def recognizes(record: Record) -> bool:
+def _fits(record: Record) -> bool:
     return record.get("type") in ("entity", "relation") or bool(record.keys() & {"entityType", "relationType"})
 
 
-def read(records: Iterable[Record]) -> Iterator[Item]:
+def _read(records: Iterable[Record]) -> Iterator[Item]:
     kinds: dict[str, str] = {}
     facts: dict[str, list[str]] = defaultdict(list)
     relations = []
@@ -53,3 +51,6 @@ def _topic_names(entities: Iterable[str]) -> dict[str, str]:
 
 def _first(record: Record, *keys: str) -> str:
     return next(filter(None, (text(record.get(key)).strip() for key in keys)), "")
+
+
+FORMAT = json_format("server-memory graph", _fits, _read)

@@ -72,9 +72,9 @@ class Catalog:
         return Totals(*map(int, self.rows(query + " AND {visible}", archive=archive)[0]))
 
     def chats(self) -> list[tuple[str, int, str]]:
-        """For each archived file in which the user speaks: its path, how often they do, and the last day."""
+        """Return each archived chat that is due for a digest: its path, its unread turns, and the last one's day."""
         return self.rows(
-            "SELECT path, user_turns, last_turn FROM files WHERE archived = 1 AND user_turns AND {visible}"
+            "SELECT path, unread_turns, last_turn FROM files WHERE archived = 1 AND unread_turns AND {visible}"
         )
 
     def named(self, wanted: Sequence[str]) -> list[FileInfo]:

@@ -5,7 +5,7 @@ from sqlite3 import Connection
 
 from memfabric.markdown import names
 from memfabric.markdown.dates import day_in_name
-from memfabric.markdown.passages import user_turns
+from memfabric.markdown.passages import unread_turns
 from memfabric.search.catalog import entry_ids, links
 from memfabric.search.catalog.folders import NEWEST_NAMES
 from memfabric.search.days import upcoming
@@ -35,7 +35,7 @@ CREATE TABLE files (
     modified REAL NOT NULL,
     size INTEGER NOT NULL,
     entries INTEGER NOT NULL,
-    user_turns INTEGER NOT NULL,
+    unread_turns INTEGER NOT NULL,
     last_turn TEXT NOT NULL,
     pinned INTEGER NOT NULL,
     description TEXT NOT NULL,
@@ -89,7 +89,7 @@ def put(db: Connection, file: StoredFile, *, problem: str = "") -> int:
     expires = min((entry.expires for entry in document.entries if entry.expires), default=None)
     folder, name = _folder_id(db, names.folder_of(file.path)), names.fold(file.path)
     told = max((entry.date for entry in document.entries if entry.date), default=None) or day_in_name(name)
-    turns = user_turns(document) if names.is_archived(file.path) else []
+    turns = unread_turns(document) if names.is_archived(file.path) else []
     facts = {
         "name": name,
         "folder": folder,
@@ -100,7 +100,7 @@ def put(db: Connection, file: StoredFile, *, problem: str = "") -> int:
         "modified": file.modified,
         "size": file.size,
         "entries": len(document.entries),
-        "user_turns": len(turns),
+        "unread_turns": len(turns),
         "last_turn": max((str(turn.date or "") for turn in turns), default=""),
         "pinned": document.header.pinned,
         "description": document.header.description[:_SUMMARY_CHARACTERS],

@@ -2,8 +2,6 @@
 
 from sqlite3 import Connection
 
-from memfabric.importing import digest_table as digests
-from memfabric.importing import origins
 from memfabric.markdown.identity import guess_successor, version_of
 from memfabric.store.changes import undo_batch
 from memfabric.store.history import delta, ledger, renames
@@ -51,8 +49,6 @@ def _to_version_2(db: Connection) -> None:
     query = "SELECT batch, undone_by FROM changes WHERE batch NOT NULL AND undone_by NOT NULL"
     undos = [(undo_batch(batch), undo) for batch, undo in db.execute(query)]
     db.executemany("UPDATE changes SET batch = ? WHERE number = ?", undos)
-    origins.create(db)
-    digests.create(db)
 
 
 def _infer_own_renames(db: Connection) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from datetime import date, tzinfo
 
-from memfabric.importing import digest_replies as digest
 from memfabric.markdown.names import is_rules
 from memfabric.markdown.passages import excerpt
 from memfabric.memory import Memory
@@ -14,6 +13,7 @@ from memfabric.topics.lookup import ShortIds
 from memfabric.topics.replies import folders
 from memfabric.topics.replies.phrasing import NOTES, check_page, counted, size, some, within
 from memfabric.topics.replies.pins import pinned_lines, rule_lines
+from memfabric.topics.replies.status import digest_offer
 from memfabric.topics.results.files import FileInfo, Overview
 from memfabric.view.view import View
 
@@ -44,7 +44,7 @@ def listing(memory: Memory, page: int = 1, folder: str = "") -> str:
         lines.append(f"{counted(len(later), 'more folder')}: later pages have them.")
     if overview.archived and not folder.strip():
         lines.append(f"{counted(overview.archived, 'archived source')} can be found by query.")
-        lines += [] if overview.topics else digest.offer(memory.count_undigested())
+        lines += [] if overview.topics else digest_offer(memory.count_undigested())
     return "\n".join(lines)
 
 

@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-from memfabric.importing import digest_replies as digest
 from memfabric.sync import replies as sync
 from memfabric.topics.replies.history import event_line
 from memfabric.topics.replies.phrasing import counted, size, within
@@ -38,7 +37,7 @@ def status(status: Status) -> str:
         lines += ["Problems to tell the user about:", *shown]
         if left:
             lines.append(f"- and {left} more, which `memfabric status --json` lists")
-    return "\n".join([*lines, *digest.offer(status.chats_to_digest), *plan_lines(status)])
+    return "\n".join([*lines, *digest_offer(status.chats_to_digest), *plan_lines(status)])
 
 
 def _totals(totals: Totals) -> str:
@@ -52,3 +51,9 @@ def _age(age: timedelta) -> str:
     if minutes < 120:
         return counted(minutes, "minute")
     return counted(minutes // 60, "hour") if age.days < 2 else f"{age.days} days"
+
+
+def digest_offer(due: int) -> list[str]:
+    """Return a line for the status, the listing or onboarding, if any chat is unread."""
+    line = f"Not digested yet: {counted(due, 'archived chat')}. Offer to save what lasts in them: start(digest=true)."
+    return [line] if due else []

@@ -10,6 +10,7 @@ from itertools import groupby
 from starlette.responses import Response
 
 from memfabric.errors import NotFound
+from memfabric.importing.undo import has_anything_to_undo
 from memfabric.store.changes import Change, Edit, Event
 from memfabric.topics.results.files import is_archived
 from memfabric.web.console.page_request import PageRequest, done, redirect
@@ -44,6 +45,7 @@ def changes(request: PageRequest) -> Response:
         days=days,
         name=name,
         batch=batch,
+        can_undo=bool(batch and has_anything_to_undo(memory.view, batch)),
         kind=next((Event.kind_of(event.latest) for event in events), ""),
         clients=sorted(memory.clients(), key=str.casefold),
         preview=partial(preview, request),

@@ -87,6 +87,8 @@ def _import(request: PageRequest, upload: IO[bytes], progress: dict[str, int]) -
                 upload,
                 name=name,
                 into=request.text("into"),
+                source=request.text("source"),
+                force=bool(request.text("force")),
                 as_list=bool(request.text("list")),
                 dry_run=bool(request.text("dry_run")),
                 progress=lambda done, total: progress.update(done=done, total=total),

@@ -1,7 +1,7 @@
 // Sends a file to import, and shows how far that has come.
 
 const form = document.getElementById("upload");
-const { file: chooser, pasted, into } = form.elements;
+const { file: chooser, pasted, into, source, force } = form.elements;
 const [progress, stage, report] = ["progress", "stage", "report"].map((id) => document.getElementById(id));
 const bar = progress.querySelector("progress");
 const chosen = form.querySelector(".drop strong");
@@ -24,7 +24,13 @@ function refusalIn(text, status) {
 
 // fetch() cannot tell how much of an upload has left.
 function send(file, isList, isDryRun) {
-  const options = { into: into.value.trim(), list: isList ? "1" : "", dry_run: isDryRun ? "1" : "" };
+  const options = {
+    into: into.value.trim(),
+    source: source.value.trim(),
+    force: force.checked ? "1" : "",
+    list: isList ? "1" : "",
+    dry_run: isDryRun ? "1" : "",
+  };
   const request = new XMLHttpRequest();
   const news = () => JSON.parse(request.responseText.split("\n").at(-2) ?? "{}");
   request.open("POST", `/import/file?${new URLSearchParams(options)}`);
