@@ -2,6 +2,8 @@ import re
 
 import pytest
 
+from tests.texts import no_ids
+
 ADVICE = "When you view a property, check the roof of the property and view it twice. " * 30
 FILLER = "Nothing much happened on that front. "
 
@@ -108,7 +110,7 @@ def test_a_hit_opens_with_the_turns_around_it(write, ai):
     reply = ai.read_memory(filename="archive/chat", around="2026-01-10 User: …Turn 20 is here…")
     assert "(entries 19 to 23 of 40)" in reply
     assert re.findall(r"Turn (\d+)", reply) == ["18", "19", "20", "21", "22"]
-    assert f"## 2026-01-10 User\nTurn 20 is here. {FILLER * 30}".strip() in reply
+    assert f"## 2026-01-10 User\nTurn 20 is here. {FILLER * 30}".strip() in no_ids(reply)
     assert "Entry 1 of the 40 that have these words. Next: page=2." in ai.read_memory(filename="chat", around="is here")
     assert "has those words" in ai.refusal("read_memory", filename="archive/chat", around="not said at all")
     assert "one file" in ai.refusal("read_memory", filenames=["a", "b"], around="Turn 20")

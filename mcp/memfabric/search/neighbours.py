@@ -7,6 +7,7 @@ from memfabric.search.ranking.candidates import best
 from memfabric.search.results import Hit
 
 _MOST_CHARACTERS = 2000
+_USUAL_CHARACTERS = 130
 _MOST_TERMS = 24
 _IDS_TO_READ = 200
 
@@ -34,7 +35,10 @@ def candidates(corpus: Corpus, text: str, *, limit: int = 20) -> list[Hit]:
             break
     hits = corpus.hits({id: scores[id] for id in best(corpus, scores, limit)}).values()
     entries = (hit for hit in hits if not hit.is_description)
-    return sorted(entries, key=lambda hit: (-hit.score, hit.name, hit.entry.start))
+    # A long entry shares more words by chance.
+    return sorted(
+        entries, key=lambda hit: (-hit.score / (len(hit.entry.content) + _USUAL_CHARACTERS), hit.name, hit.entry.start)
+    )
 
 
 def topics_with_words(corpus: Corpus, quote: str) -> set[str]:

@@ -1,6 +1,6 @@
 """Choosing the stored entries to show beside a new one, so that the model can see whether it outdates any.
 
-Nothing here judges meaning. The best matches of its words come first, and then its own topic's newest entries.
+Nothing here judges meaning. The best matches of its words come first, and then its own topic's entries.
 """
 
 from collections.abc import Collection, Iterator
@@ -9,6 +9,7 @@ from itertools import chain, islice
 
 from memfabric.errors import MemFabricError
 from memfabric.markdown.passages import excerpt
+from memfabric.search.words import terms
 from memfabric.store.file import StoredFile
 from memfabric.topics.lookup import Placed
 from memfabric.view.view import View
@@ -16,9 +17,10 @@ from memfabric.view.view import View
 CHARACTERS = 1000
 LONGEST_LINE = 200
 
-_MOST_MATCHES = 4
+_MATCHES_FIRST = 3
 _MATCHES_TO_READ = 20
-_OWN_ENTRIES_TO_READ = 50
+_OWN_ENTRIES_TO_READ = 30
+_COMPARED_CHARACTERS = 2000
 _BESIDE_THE_WORDS = len("- ^m-2d7fe4 \n")
 
 
@@ -32,10 +34,13 @@ def may_outdate(view: View, file: StoredFile, words: str, *, besides: Collection
     def is_wanted(each: Placed) -> bool:
         return each.entry.holds(today) and each.entry.id not in besides and view.volunteers(each.name, each.entry)
 
-    own = (Placed(name, entry) for entry in reversed(file.document.entries) if view.access.may(file.path))
+    matches = filter(is_wanted, _matches(view, words))
+    newest = (Placed(name, entry) for entry in reversed(file.document.entries) if view.access.may(file.path))
+    own, its_terms = islice(filter(is_wanted, newest), _OWN_ENTRIES_TO_READ), set(terms(words[:_COMPARED_CHARACTERS]))
     candidates = chain(
-        islice(filter(is_wanted, _matches(view, words)), _MOST_MATCHES),
-        islice(filter(is_wanted, own), _OWN_ENTRIES_TO_READ),
+        islice(matches, _MATCHES_FIRST),
+        sorted(own, key=lambda each: -len(its_terms.intersection(terms(each.entry.content[:_COMPARED_CHARACTERS])))),
+        islice(matches, _MATCHES_FIRST),
     )
     chosen: dict[tuple[str, str], Placed] = {}
     room = CHARACTERS
