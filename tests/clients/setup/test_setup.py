@@ -275,6 +275,8 @@ def test_a_list_of_hooks_keeps_its_comments_and_layout(setup):
     [
         ("cursor", '{"mcpServers": {"memfabric": {"command": "old", "env": {"A": "#b" // Why\n}}}}'),
         ("codex", '[mcp_servers.memfabric]\ncommand = "#b" # Why\n'),
+        ("codex", '[mcp_servers.memfabric]\ncommand = "#b"\nargs = [\n  "stdio",\n  # Why\n]\n'),
+        ("codex", '[mcp_servers.memfabric]\ncommand = "#b"\n# Why\n[mcp_servers.memfabric.env]\nA = "b"\n'),
     ],
 )
 def test_a_comment_in_memfabric_s_own_entry_stays(setup, client, text):

@@ -5,7 +5,7 @@ from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
-from tomlkit.items import Comment, Item, Table, Whitespace
+from tomlkit.items import Array, Comment, Item, Null, Table, Whitespace
 
 
 def parse(text: str) -> dict[str, Any]:
@@ -57,8 +57,11 @@ def _put_inline(document: Any, section: str, name: str, value: object) -> str:
 
 def _comments(item: Item) -> Iterator[str]:
     """Yield a line for each comment in an item, except those after its last value."""
-    if not isinstance(item, Whitespace) and item.trivia.comment:
+    if not isinstance(item, Whitespace | Null) and item.trivia.comment:
         yield f"{item.trivia.comment}\n"
+    if isinstance(item, Array):
+        for member in item._iter_items():  # Its public ways to iterate pass over the comments.
+            yield from _comments(member)
     if isinstance(item, Table):
         members = [member for _, member in item.value.body]
         while members and isinstance(members[-1], Comment | Whitespace):
