@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from memfabric import Memory
 from memfabric.anthropic import MemoryTool
+from tests.serving import SECRET, serving
 
 ODD_TEXT = "---\npinned: no\r\n---\n## 2026-01-01\n\ttabs  \r\n```\nopen fence, é, no last newline"
 
@@ -133,6 +134,19 @@ def test_text_is_stored_exactly_and_each_command_is_a_change_that_can_be_undone(
 
     assert (files / "memories/trip/plan.txt.md").read_bytes() == ODD_TEXT.encode()
     assert "/memories/trip/plan.txt" in tool.call(view("/memories"))
+
+
+def test_the_files_sync_to_an_agent_on_the_hub(tool, memory, tmp_path):
+    paths = ["/memories/Team Notes.txt", "/memories/deep/er/plan", "/memories/ann.md"]
+    for path in paths:
+        tool.call(create(path, ODD_TEXT))
+
+    with serving(tmp_path / "hub", token=SECRET) as server:
+        memory.sync.join(server.url, SECRET)
+
+    with Memory(tmp_path / "hub") as hub:
+        for path in ["/memories", *paths]:
+            assert MemoryTool(hub).call(view(path)) == tool.call(view(path))
 
 
 def test_a_byte_order_mark_is_stored_too(tool, files):

@@ -172,7 +172,7 @@ def test_a_sleeping_host_is_given_time_to_wake(server, monkeypatch):
     assert "failed" not in {check.outcome for check in check_server(server.url, SECRET)} and not first
 
 
-@pytest.mark.parametrize("command", [["doctor"]])
+@pytest.mark.parametrize("command", [["doctor"], ["sync"], ["export", "--url"]])
 def test_a_missing_certificate_file_is_a_message(tmp_path, command):
     url, variables = f"https://127.0.0.1:{free_port()}", {"SSL_CERT_FILE": str(tmp_path / "gone.pem")}
 
