@@ -17,9 +17,9 @@ try:
 
     STEMMER_VERSION: str = Stemmer.version()
 except ImportError:
-    from importlib.metadata import version
-
-    STEMMER_VERSION = f"python-{version('snowballstemmer')}"
+    # `importlib.metadata` would take a third of a hook's time to import.
+    _installed = Path(snowballstemmer.__file__).parents[1].glob("snowballstemmer-*.dist-info")
+    STEMMER_VERSION = "python-" + "".join(sorted(folder.stem for folder in _installed))
 
 _WORDS_REMEMBERED = 50_000
 _LONGEST_WORD = 64  # Longer runs are keys and encoded data, which their start tells apart.
