@@ -3,10 +3,11 @@ import stat
 import time
 import unicodedata
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
-from memfabric import Memory
+from memfabric import Memory, Unreadable
 from memfabric.markdown.identity import version_of
 from memfabric.store.database import Database
 from memfabric.store.history.delta import delta
@@ -185,3 +186,21 @@ def test_a_history_that_has_byte_order_marks_in_its_texts_is_migrated(tmp_path):
         memory.undo(1)
 
     assert (tmp_path / "memory/pets.md").read_bytes() == before.encode()
+
+
+def test_the_files_of_a_subfolder_whose_drive_is_away_are_not_deleted(memory, files, tmp_path, monkeypatch):
+    memory.create_folder("nas")
+    change = memory.remember("nas/plan", "Plant the beans.").change
+    with monkeypatch.context() as mounted:
+        mounted.setattr("os.path.ismount", lambda place: Path(place) == files / "nas")
+        memory.list()
+
+    (files / "nas/plan.md").rename(tmp_path / "plan.md")
+
+    assert any("drive at nas/" in problem for problem in memory.status().problems)
+    assert memory.changes()[0].number == change
+    with pytest.raises(Unreadable, match="drive"):
+        memory.remember("nas/other", "This would be hidden once the drive is back.")
+
+    (files / "nas").rmdir()
+    assert [each.name for each in memory.deleted()] == ["nas/plan"]

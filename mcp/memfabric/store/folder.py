@@ -107,6 +107,7 @@ class Folder:
             text = data.decode("utf-8-sig")
         except FileNotFoundError:
             self.drive.require()
+            self.drive.require_mount_of(path)
             if os.path.exists(f"{folder}/.{filename}{names.EVICTED}"):
                 raise _offloaded(path) from None
             return None
@@ -163,6 +164,7 @@ class Folder:
                 elif entry[0] != "." and (why := self._why_ignored(path := directory + entry.rstrip("/"), ignored)):
                     scan.ignored[repr(path)[1:-1]] = why
         self._walked = walked
+        self.drive.note_mounts({each: self._on_disk(each) for each in walked if each and self._known(each).entries})
         return scan
 
     def _why_ignored(self, path: str, ignored: Ignored) -> str:
