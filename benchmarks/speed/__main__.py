@@ -50,6 +50,7 @@ def main(
             tables["Building, starting and load"].append(building | costs | measuring.start(data_dir))
             hooks = hook_speed.timings(data_dir)
             tables["Hooks: medians"].append({label: f"{seconds:.3f} s" for label, seconds in hooks.items()})
+            times |= measuring.long_topic(corpus, data_dir, max(2, rounds // 4))
     for title, columns in tables.items():
         rows = ([row, *(column[row] for column in columns)] for row in columns[0])
         print(table(title, ["", *(f"{size:,} files" for size in files)], rows))

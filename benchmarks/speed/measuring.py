@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing
+from datetime import date
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -13,6 +14,7 @@ from benchmarks.speed.corpus import Corpus
 from benchmarks.speed.servers import Client, HttpServer
 from memfabric import Memory
 from memfabric.auth.grants import Grants
+from memfabric.markdown import edits
 from memfabric.settings import Settings
 from memfabric.store.spaces import Spaces
 
@@ -100,6 +102,19 @@ def confined(corpus: Corpus, data_dir: Path, rounds: int) -> dict[str, Column]:
             with idle.client() as noop, server.client(token) as client:
                 columns[share] = _beside_noop(client, noop, calls, rounds)
     return columns
+
+
+def long_topic(corpus: Corpus, data_dir: Path, rounds: int, entries: int = 3000) -> Column:
+    """Time `remember` in one long topic that is added to the memory. Every fifth of its entries names a day."""
+    facts = [f"{corpus.fact()} On 3 March 2026." if number % 5 == 0 else corpus.fact() for number in range(entries)]
+    text = "\n".join(["# Long topic\n", *(edits.new_entry(fact, date(2026, 1, 1)) for fact in facts)])
+    (data_dir / "memory" / "long-topic.md").write_text(text, encoding="utf-8")
+    name = f"remember, in a topic of {entries:,} entries"
+    calls: Calls = {name: lambda: ("remember", {"filename": "long-topic", "content": corpus.fact()})}
+    with servers.over_http(servers.NOOP) as idle, _serve(data_dir) as server:
+        with idle.client() as noop, server.client() as client:
+            client.call("list_memories", {"query": corpus.query()})
+            return {name: _beside_noop(client, noop, calls, rounds)[name]}
 
 
 def start(data_dir: Path) -> Column:

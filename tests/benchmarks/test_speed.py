@@ -26,6 +26,11 @@ def test_every_call_that_is_timed_does_its_work(corpus, memory):
     assert sum(entry.superseded for name in corpus.files for entry in memory.read(name).entries) == 5
 
 
+def test_the_appends_to_a_long_topic_that_are_timed_are_stored(corpus, memory):
+    assert list(measuring.long_topic(corpus, memory.data_dir, 2, entries=20)) == ["remember, in a topic of 20 entries"]
+    assert len(memory.read("long-topic").entries) == 20 + 3 + 2
+
+
 def test_a_refused_call_is_never_timed_as_a_success(memory):
     with (
         servers.over_stdio([servers.MEMFABRIC, "stdio"], servers.variables(memory.data_dir)) as client,

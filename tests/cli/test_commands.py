@@ -64,3 +64,13 @@ def test_every_command_is_documented():
     manual = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
     names = [module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__)]
     assert [name for name in names if f"| `{name}" not in manual] == []
+
+
+def test_an_entry_is_marked_retired_and_traced_by_its_id(cli):
+    saved = json.loads(cli("remember", "admin", "Renew it.", "--kind", "todo", "--when", "2027-01-06", "--json"))
+    entry_id = saved["entry"]["id"]
+    assert "Superseded in admin: Renew it." in cli(
+        "reorganize", json.dumps({"type": "supersede", "entries": [entry_id]})
+    )
+    shown = cli("read", f"^{entry_id}")
+    assert "(todo, on 2027-01-06) (superseded)" in shown and "Saved by" in shown

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memfabric.markdown import document as document_module
 from memfabric.markdown import edits, ids, schedule
 from memfabric.markdown.document import Document
 
@@ -111,3 +112,14 @@ def test_the_quick_scan_agrees_with_the_parser_and_no_two_entries_share_an_id(li
 def test_days_come_round(when, repeats, since, expected):
     times = schedule.occurrences(schedule.parse_when(when), repeats, date.fromisoformat(since))
     assert [schedule.format_when(time) for time in islice(times, 2)] == expected
+
+
+@given(st.lists(st.sampled_from(LINES)), st.lists(st.sampled_from([*LINES, f"## b ^{ids.handle(DAY, 'x')}", "---"])))
+def test_a_long_text_that_was_appended_to_reads_as_if_it_were_parsed_afresh(start, more):
+    before = "\n".join([f"## 2026-01-01\n{'long ' * 4000}", *start, ""])
+    after = before + "\n".join([*more, ""])
+    assert Document(before).entries
+    resumed = Document(after)
+    read = resumed.entries, resumed.outline
+    document_module._lately_parsed.clear()
+    assert read == (Document(after).entries, Document(after).outline)

@@ -3,10 +3,11 @@
 import datetime
 import re
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from memfabric.markdown import ids, marks
@@ -16,6 +17,7 @@ from memfabric.markdown.header import PROPERTY, Header, read_header
 UNDATED = marks.UNDATED
 
 _LONGEST_SECTION = 200
+_WORTH_KEEPING = range(20_000, 2_000_000)  # The lengths of the texts whose parse is kept for the next append.
 _STRUCTURE = re.compile(
     r"^ {0,3}(?:(?P<fence>`{3,}(?=[^`\n]*$)|~{3,})|(?P<hashes>##?)(?=\s|$)|(?P<tight>##)(?=\d{4}-))"
     r"(?P<rest>.*)\n?",
@@ -76,6 +78,21 @@ class _Block(NamedTuple):
     section: str
 
 
+class _Parsed(NamedTuple):
+    """A long text that was parsed lately, and what of that still holds once more is appended to it."""
+
+    text: str
+    copied: frozenset[str]
+    body_start: int
+    settled: int  # Where its last heading starts. An append can change nothing before that.
+    outline: Outline  # This and the entries go up to that place.
+    entries: tuple[Entry, ...]
+
+
+# One `remember` meets the same file several times, and a long one takes far longer to parse than to write.
+_lately_parsed: deque[_Parsed] = deque(maxlen=4)
+
+
 class Document:
     """A file's text, parsed as far as it is asked about. Positions count characters of `text`.
 
@@ -107,7 +124,10 @@ class Document:
 
     @cached_property
     def outline(self) -> Outline:
-        return outline(self.body, offset=self.header.end)
+        if not (start := self._parsed_start):
+            return outline(self.body, offset=self.header.end)
+        rest = outline(self._lines[start.settled :], offset=start.settled)
+        return Outline(start.outline.headings + rest.headings, start.outline.code + rest.code, rest.open_fence)
 
     @property
     def title(self) -> Heading | None:
@@ -124,7 +144,10 @@ class Document:
 
     @cached_property
     def entries(self) -> tuple[Entry, ...]:
-        return tuple(_identified(list(self._blocks()), self.copied))
+        entries = self._entries_by_appending() or tuple(_identified(list(self._blocks()), self.copied))
+        if len(self.text) in _WORTH_KEEPING and self.text.endswith("\n") and not self.has_sections:
+            self._keep(entries)
+        return entries
 
     @cached_property
     def by_id(self) -> dict[str, Entry]:
@@ -133,7 +156,7 @@ class Document:
     @property
     def first_line(self) -> str:
         """The first line that says something, for a file with no description."""
-        current = sorted(self.entries, key=lambda entry: entry.superseded)
+        current = chain((entry for entry in self.entries if not entry.superseded), self.entries)
         lines = (line.strip() for entry in current for line in (entry.text or entry.label).splitlines())
         telling = (line for line in lines if re.search(r"\w", line) and line[0] not in "#`")
         return next((line for line in telling if not (PROPERTY.match(line) or _MERGE_MARKERS.match(line))), "")
@@ -158,10 +181,41 @@ class Document:
         facts = (entry for entry in self.entries if entry.date and not (entry.label or entry.superseded))
         return max(facts, key=lambda entry: entry.date or datetime.date.min, default=None)
 
-    def _blocks(self) -> Iterator[_Block]:
-        headings = self.outline.headings
+    @cached_property
+    def _parsed_start(self) -> _Parsed | None:
+        """The parse of a text that this one starts with."""
+        for parsed in tuple(_lately_parsed) if len(self.text) in _WORTH_KEEPING else ():
+            if self.text.startswith(parsed.text) and (parsed.copied, parsed.body_start) == (
+                self.copied,
+                self.header.end,
+            ):
+                return parsed
+        return None
+
+    def _entries_by_appending(self) -> tuple[Entry, ...] | None:
+        """Parse only the end of the text, if its start has been parsed and what follows leaves that as it was."""
+        if not (start := self._parsed_start) or self.has_sections:
+            return None
+        blocks, taken = list(self._blocks(len(start.outline.headings))), {entry.id for entry in start.entries}
+        if any(block.heading.id in taken for block in blocks):  # An earlier entry may have to give up its handle.
+            return None
+        return (*start.entries, *_identified(blocks, self.copied | taken))
+
+    def _keep(self, entries: tuple[Entry, ...]) -> None:
+        headings, code, _ = self.outline
+        if len(headings) > 1 and not (self._parsed_start and self._parsed_start.text == self.text):
+            settled = headings[-1].start
+            before = Outline(headings[:-1], code[: bisect_left(code, (settled,))], "")
+            count = bisect_left(entries, settled, key=lambda entry: entry.start)
+            _lately_parsed.appendleft(
+                _Parsed(self.text, self.copied, self.header.end, settled, before, entries[:count])
+            )
+
+    def _blocks(self, first_heading: int = 0) -> Iterator[_Block]:
+        headings = self.outline.headings[first_heading:]
         ends = [heading.start for heading in headings] + [len(self.text)]
-        yield from self._paragraphs(self.header.end, ends[0])
+        if not first_heading:
+            yield from self._paragraphs(self.header.end, ends[0])
         section = ""
         for heading, end in zip(headings, ends[1:], strict=True):
             if heading.level == 1:
@@ -216,10 +270,10 @@ def outline(text: str, *, offset: int = 0) -> Outline:
     return Outline(headings, code, fence)
 
 
-def _identified(blocks: list[_Block], copied: frozenset[str]) -> Iterator[Entry]:
+def _identified(blocks: list[_Block], held_elsewhere: frozenset[str]) -> Iterator[Entry]:
     """Give each entry its id. The first to have a written id keeps it, and the others get handles that are free."""
     written = {block.heading.id for block in blocks}
-    taken = set(copied)
+    taken = set(held_elsewhere)
     repeats: Counter[tuple[datetime.date | None, str]] = Counter()
     for text, (day, label, fields, entry_id), start, end, has_heading, section in blocks:
         has_id = entry_id is not None and entry_id not in taken

@@ -12,17 +12,17 @@ SHORTEST_START = len("m-") + 4
 # With six characters, a start that a model has kept from earlier is unlikely to fit another entry by now.
 SHOWN_START = len("m-") + 6
 # An entry's own id stands outside the brackets of its marks, which may name other entries.
-IN_HEADING = re.compile(rf"(?:^|[ \t])\^({PATTERN})(?!\S)(?![^(\[\n]{{0,200}}[)\]])")
+_OWN_ID = rf"\^({PATTERN})(?!\S)(?![^(\[\n]{{0,200}}[)\]])"
+IN_HEADING = re.compile(rf"(?:^|[ \t]){_OWN_ID}")
 
 # The letters that people mistake for digits are left out.
 _ALPHABET = b"0123456789abcdefghjkmnpqrstvwxyz"
 _TO_ALPHABET = _ALPHABET * 8
 _DERIVED_ENDING = "0"
-_FENCED_BLOCK_OR_HEADING = re.compile(
-    r"^ {0,3}(?:(?P<fence>`{3,}(?=[^`\n]*$)|~{3,}).*(?s:.*?)(?:^ {0,3}(?P=fence)[`~]*[^\S\n]*$|\Z)"
-    r"|##(?=\s|\d{4}-)(?P<heading>.*))",
-    re.M,
+_FENCED_BLOCK = re.compile(
+    r"^ {0,3}(?P<fence>`{3,}(?=[^`\n]*$)|~{3,}).*(?s:.*?)(?:^ {0,3}(?P=fence)[`~]*[^\S\n]*$|\Z)", re.M
 )
+_HEADING_WITH_ID = re.compile(rf"\n {{0,3}}##(?=[^\S\n]|\d{{4}}-).*?[ \t]{_OWN_ID}")
 
 
 def new_id() -> str:
@@ -49,8 +49,9 @@ def written_in(text: str) -> list[str]:
     if "^m-" not in text:
         return []
     lines = text.replace("\r", "\n")
-    headings = (heading for _, heading in _FENCED_BLOCK_OR_HEADING.findall(lines))
-    return list(dict.fromkeys(found[1] for heading in headings if (found := IN_HEADING.search(heading))))
+    if "```" in lines or "~~~" in lines:
+        lines = _FENCED_BLOCK.sub("", lines)
+    return list(dict.fromkeys(_HEADING_WITH_ID.findall(f"\n{lines}")))
 
 
 def _spelled(data: bytes) -> str:

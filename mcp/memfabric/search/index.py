@@ -203,9 +203,10 @@ class Index:
         for path in paths:
             file = self._catalogue_one(db, path)
             # A small change is indexed while it is at hand, which saves reading it again.
-            if file and len(paths) <= _FEW_FILES and file.size <= _SMALL_BYTES:
+            if file and len(paths) <= _FEW_FILES:
                 for file_id, _ in _unsearchable(db, path):
-                    _apply(db, [_prepare(file_id, file, indexing.indexed(db, file_id))])
+                    if _is_small_change(file, stored := indexing.indexed(db, file_id)):
+                        _apply(db, [_prepare(file_id, file, stored)])
 
     def _catalogue_one(self, db: sqlite3.Connection, path: str) -> StoredFile | None:
         is_ignored = self._store.folder.ignoring.current().hides(path)
@@ -256,6 +257,15 @@ def _drop(db: sqlite3.Connection, paths: Iterable[str]) -> None:
 
 def _prepare(file_id: int, file: StoredFile, stored: indexing.Indexed) -> indexing.Update:
     return indexing.prepare(file_id, names.fold(file.path) or file.path, file.document, stored)
+
+
+def _is_small_change(file: StoredFile, stored: indexing.Indexed) -> bool:
+    """Tell whether a file is small, or is a topic to which only a little has been appended."""
+    if file.size <= _SMALL_BYTES:
+        return True
+    if names.is_archived(file.path) or not stored.entries:
+        return False
+    return indexing.characters_to_index(names.fold(file.path) or file.path, file.document, stored) <= _SMALL_BYTES
 
 
 def _unsearchable(db: sqlite3.Connection, path: str) -> list[tuple[int, str]]:

@@ -49,19 +49,33 @@ def indexed(db: sqlite3.Connection, file_id: int) -> Indexed:
     return Indexed(*db.execute("SELECT entries, fingerprint FROM indexed WHERE id = ?", (file_id,)).fetchone() or ())
 
 
+class _Plan:
+    """The entries of a file, and how many of them the index has as they are."""
+
+    def __init__(self, name: str, document: Document, before: Indexed) -> None:
+        self._document = document
+        file_words = _file_words(name, document)
+        self.file_terms = words.tokens(file_words[:_MOST_FILE_WORDS])
+        stand_ins = outside_entries.stand_ins(name, document, whole_header=len(file_words) > _MOST_FILE_WORDS)
+        self.entries = [*stand_ins, *document.entries][:ARCHIVED]
+        is_append = before.entries <= len(self.entries) and self.state(before.entries) == before
+        self.kept = before.entries if is_append else 0
+
+    def state(self, count: int) -> Indexed:
+        text = self._document.text[: self.entries[count - 1].end or None] if count else ""
+        fingerprint = hashlib.sha256(f"{self.file_terms}{self._document.has_sections}{text}".encode())
+        return Indexed(count, fingerprint.digest()[:12])
+
+
+def characters_to_index(name: str, document: Document, before: Indexed) -> int:
+    plan = _Plan(name, document, before)
+    return sum(len(entry.text) for entry in plan.entries[plan.kept :])
+
+
 def prepare(file_id: int, name: str, document: Document, before: Indexed) -> Update:
-    archived = is_archived(name)
-    file_words = _file_words(name, document)
-    file_terms = words.tokens(file_words[:_MOST_FILE_WORDS])
-    whole_header = len(file_words) > _MOST_FILE_WORDS
-    entries = [*outside_entries.stand_ins(name, document, whole_header=whole_header), *document.entries][:ARCHIVED]
-
-    def state(count: int) -> Indexed:
-        text = document.text[: entries[count - 1].end or None] if count else ""
-        return Indexed(count, hashlib.sha256(f"{file_terms}{document.has_sections}{text}".encode()).digest()[:12])
-
-    kept = before.entries if before.entries <= len(entries) and state(before.entries) == before else 0
-    update = Update(file_id, before, state(len(entries)), kept, [], [])
+    archived, plan = is_archived(name), _Plan(name, document, before)
+    file_terms, entries, kept = plan.file_terms, plan.entries, plan.kept
+    update = Update(file_id, before, plan.state(len(entries)), kept, [], [])
     named_day = day_in_name(name)
     turns = list(_turns(entries)) if archived else [(entry, "") for entry in entries]
     for place, (entry, speaker) in enumerate(turns[kept:], kept):

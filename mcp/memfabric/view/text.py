@@ -40,14 +40,22 @@ class Text:
         return self._ask(partial(search, **question), prepare=prepare)
 
     def neighbours(self, text: str, limit: int) -> list[Hit]:
-        """Entries of topics that share the text's rarest words, as far as they are indexed."""
+        """Return entries of topics that share the text's rarest words, from the files that are indexed as they are."""
 
         def prepare() -> None:
             self._index.refresh(timeout=TIMEOUT_SECONDS)
             if 0 < self._index.backlog(archive=False) <= _MOST_BACKLOG_BYTES:
                 self._index.make_searchable(archive=False)
 
-        return self._ask(partial(neighbours.candidates, text=text, limit=limit), prepare=prepare)
+        def ask(db: Connection) -> list[Hit]:
+            # The index may still have what such a file has since corrected or forgotten.
+            behind = db.execute("SELECT shown FROM files WHERE NOT searchable AND archived = 0")
+            outdated = {self.spaces.shown(name) for (name,) in behind}
+            return [
+                hit for hit in neighbours.candidates(self._corpus(db), text, limit=limit) if hit.name not in outdated
+            ]
+
+        return self._index.ask(ask, prepare=prepare)
 
     def likely_holders(self, quote: str) -> set[str]:
         """The topics in which the index has the quote's words. None while it lacks the text of any."""

@@ -5,6 +5,7 @@ from sqlite3 import Connection
 
 from memfabric.markdown import names
 from memfabric.markdown.dates import day_in_name
+from memfabric.markdown.identity import version_of
 from memfabric.markdown.passages import unread_turns
 from memfabric.search.catalog import entry_ids, links
 from memfabric.search.catalog.folders import NEWEST_NAMES
@@ -71,6 +72,7 @@ CREATE TABLE ignoring AS SELECT '' AS signature;
 
 
 _SUMMARY_CHARACTERS = 300
+_LONG_FILE_BYTES = 20_000
 
 
 def put(db: Connection, file: StoredFile, *, problem: str = "") -> int:
@@ -114,6 +116,7 @@ def put(db: Connection, file: StoredFile, *, problem: str = "") -> int:
         "problem": problem,
         "searchable": False,
     }
+    unchanged = _unchanged_start(db, file)
     twins = dict(db.execute("SELECT path, id FROM files WHERE name = ?", (name,)))
     if is_new := file.path not in twins:
         insert = f"INSERT INTO files (path, shown, {', '.join(facts)}) VALUES (?, ?{', ?' * len(facts)})"
@@ -124,7 +127,7 @@ def put(db: Connection, file: StoredFile, *, problem: str = "") -> int:
         file_id = twins[file.path]
         db.execute(f"UPDATE files SET {' = ?, '.join(facts)} = ? WHERE id = ?", (*facts.values(), file_id))
     if not facts["archived"]:
-        upcoming.put(db, file_id, name, document)
+        upcoming.put(db, file_id, name, document, unchanged=unchanged)
     entry_ids.put(db, file_id, document, is_new=is_new)
     links.put(db, file_id, file, is_new=is_new)
     _recount(db, folder, names.is_archived(file.path), is_new)
@@ -175,6 +178,16 @@ def stamps(db: Connection) -> dict[str, str]:
 
 def versions(db: Connection) -> dict[str, str]:
     return dict(db.execute("SELECT path, version FROM files"))
+
+
+def _unchanged_start(db: Connection, file: StoredFile) -> int:
+    """Return the length of the recorded text if a long file has only been appended to, and otherwise 0."""
+    query = "SELECT size, version FROM files WHERE path = ? AND size > ?"
+    for size, version in db.execute(query, (file.path, _LONG_FILE_BYTES)) if file.size > _LONG_FILE_BYTES else ():
+        start = file.text.encode()[:size].decode(errors="ignore")
+        if version_of(start) == version:
+            return len(start)
+    return 0
 
 
 def _settle_name(db: Connection, name: str) -> None:

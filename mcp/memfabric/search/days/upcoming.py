@@ -32,16 +32,18 @@ CREATE INDEX upcoming_by_file ON upcoming (file)
 _WHOLE_CHARACTERS = 160  # Of a longer entry, only the sentence with the date is kept.
 
 
-def put(db: sqlite3.Connection, file_id: int, name: str, document: Document) -> None:
-    """Record a topic's days as they are now."""
+def put(db: sqlite3.Connection, file_id: int, name: str, document: Document, *, unchanged: int = 0) -> None:
+    """Record a topic's days as they are now. Its first `unchanged` characters are as they were last time."""
     named_day = day_in_name(name)
+    # An append may have lengthened the last of the old entries.
+    since = next((entry.start for entry in reversed(document.entries) if entry.start < unchanged), 0)
     rows = [
         (file_id, entry.start, entry.id, text, entry.expires and entry.expires.toordinal(), *columns)
         for entry in [*outside_entries.stand_ins(name, document), *document.entries]
-        if not entry.superseded
+        if entry.start >= since and not entry.superseded
         for text, columns in _days_ahead(entry, entry.date or named_day)
     ]
-    db.execute("DELETE FROM upcoming WHERE file = ?", (file_id,))
+    db.execute("DELETE FROM upcoming WHERE file = ? AND start >= ?", (file_id, since))
     db.executemany("INSERT INTO upcoming VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
 

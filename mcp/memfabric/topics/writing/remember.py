@@ -198,8 +198,6 @@ def _shown_as(content: str, file: StoredFile, copied: Placed | None) -> list[Ent
 
 def _with_words(file: StoredFile, text: str) -> list[Entry]:
     wanted = normalize(text)
-    if wanted not in normalize(file.text) and not any(entry.label for entry in file.document.entries):
-        return []
     return [entry for entry in file.document.entries if wording(entry) == wanted]
 
 
