@@ -12,6 +12,7 @@ class Fact:
     link: str | None = None
     superseded: bool = False
     expires: date | None = None
+    kind: str | None = None
 
     @property
     def text(self):
@@ -27,7 +28,9 @@ class File:
     @classmethod
     def of(cls, read):
         said = ((re.fullmatch(r"Fact (\w+)\.(?: See \[\[(.+)]]\.)?", entry.text), entry) for entry in read.entries)
-        facts = (Fact(text[1], entry.date, text[2], entry.superseded, entry.expires) for text, entry in said)
+        facts = (
+            Fact(text[1], entry.date, text[2], entry.superseded, entry.expires, entry.kind) for text, entry in said
+        )
         return cls(tuple(facts), read.header.pinned, read.header.description)
 
 

@@ -6,6 +6,7 @@ import itertools
 import re
 import shutil
 import tempfile
+from collections import Counter
 from dataclasses import replace
 from datetime import date, timedelta
 
@@ -15,8 +16,11 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from memfabric import Conflict, Invalid, Memory, NotFound, Stale
+from memfabric.topics import reading
+from memfabric.topics.lookup import find
 from tests.plain_model import Done, Fact, File, markdown, pick, tokens_in
 from tests.store.interruptions import interrupted
+from tests.texts import no_ids
 
 NAMES = ["alpha", "beta", "gamma", "delta", "archive/old"]
 names = st.sampled_from(NAMES)
@@ -36,6 +40,9 @@ class MemoryMachine(RuleBasedStateMachine):
         self.history = {}
         self.tokens = (f"t{number}x" for number in itertools.count(100))
         self.settled = {}, {}
+        self.ids = {}  # Each token's id, from when it is first seen. A correction hands it on to the new token.
+        self.doubled = set()
+        self.successors = {}  # The id that a superseded token was last told to name.
 
     def teardown(self):
         self.memory.close()
@@ -76,10 +83,21 @@ class MemoryMachine(RuleBasedStateMachine):
         assert refusal.type is refused or "already carried out" in str(refusal.value)
         return None
 
-    @initialize(day=days)
-    def begin(self, day):
-        for name in "alpha", "beta", "alpha":
-            self.remember(name, day, "beta", None, None, None)
+    def reference(self, fact, by_id):
+        return f"^{self.ids[fact.token][:8]}" if by_id and fact.token in self.ids else fact.token
+
+    @initialize(day=days, has_ids=st.booleans())
+    def begin(self, day, has_ids):
+        if has_ids:
+            for name in "alpha", "beta", "alpha":
+                self.remember(name, day, "beta", None, None, None)
+            return
+        for name, count in ("alpha", 2), ("beta", 1):
+            self.set_facts(name, [Fact(next(self.tokens), day, "beta") for _ in range(count)])
+            (self.memory.memory_dir / f"{name}.md").write_bytes(markdown(self.files[name].facts).encode())
+        self.memory.changes()
+        self.done(None)
+        self.remember("beta", day, None, None, None, None)
 
     @rule(
         name=names,
@@ -109,20 +127,61 @@ class MemoryMachine(RuleBasedStateMachine):
             assert (result.known, result.change) == (True, None)
 
     @has_facts
-    @rule(number=picks, name=names, day=days)
-    def supersede(self, number, name, day):
+    @rule(number=picks, name=names, day=days, by_id=st.booleans())
+    def supersede(self, number, name, day, by_id):
         home, old = pick(self.facts(), number)
         if not home.startswith("archive/") and self.is_unique(old):
             new = self.fresh(day)
+            # A part of a pinned entry would be refused.
+            replaces = self.reference(old, by_id) if by_id else old.text
             if day < old.day and not old.superseded:
                 with pytest.raises(Invalid, match="newer"):
-                    self.memory.remember(name, new.text, entry_date=day, replaces=old.token)
+                    self.memory.remember(name, new.text, entry_date=day, replaces=replaces)
                 return
-            result = self.memory.remember(name, new.text, entry_date=day, replaces=old.token)
+            result = self.memory.remember(name, new.text, entry_date=day, replaces=replaces)
             assert [each.entry.text for each in result.superseded] == [old.text] * (not old.superseded)
             self.swap(home, old, replace(old, superseded=True))
+            if not old.superseded:
+                self.successors[old.token] = result.id
             self.set_facts(name, [*self.files.get(name, File()).facts, new])
             self.done(result.change)
+
+    @has_facts
+    @rule(number=picks, how=st.sampled_from(["supersede", "mark", "forget"]), keeps=st.booleans())
+    def judge_by_id(self, number, how, keeps):
+        name, fact = pick(self.facts(), number)
+        if not self.is_unique(fact) or fact.token not in self.ids or (how == "supersede" and fact.superseded):
+            return
+        operation, kept = {"type": how, "entries": [self.reference(fact, True)]}, None
+        if how == "mark":
+            operation["kind"] = "none" if fact.kind else "todo"
+        elif how == "supersede" and keeps:
+            kept = replace(fact, token=next(self.tokens), link=None)
+            operation["keep"] = kept.text
+        try:
+            change = self.reorganize(**operation)
+        except Conflict as refusal:
+            assert "already carried out" in str(refusal)
+            return
+        becomes = {
+            "supersede": [replace(fact, superseded=True)],
+            "mark": [replace(fact, kind=None if fact.kind else "todo")],
+        }
+        self.swap(name, fact, *becomes.get(how, ()))
+        if how == "supersede":
+            self.successors[fact.token] = None
+        if kept:
+            self.set_facts(name, [*self.files[name].facts, kept])
+            assert self.memory.read(name).entries[-1].source == self.ids[fact.token]
+        self.done(change)
+
+    @has_files
+    @rule(number=picks, day=days, copies_ids=st.booleans())
+    def rewrite_as_shown(self, number, day, copies_ids):
+        name, new = pick(self.files, number), self.fresh(day)
+        shown = reading.read(self.memory, [name], 1).partition("===\n")[2] + "\n"
+        self.set_facts(name, [*self.files[name].facts, new])
+        self.done(self.memory.update(name, (shown if copies_ids else no_ids(shown)) + markdown([new])).change)
 
     def is_unique(self, fact):
         # Undoing a move after an append, say, can rightly leave a fact in two places.
@@ -136,6 +195,8 @@ class MemoryMachine(RuleBasedStateMachine):
             new = replace(fact, token=next(self.tokens))
             result = self.memory.update(name, "" if forget else new.text, old_text=fact.text)
             self.swap(name, fact, *([] if forget else [new]))
+            if fact.token in self.ids:
+                self.ids[new.token] = self.ids[fact.token]
             self.done(result.change)
 
     @has_files
@@ -201,10 +262,10 @@ class MemoryMachine(RuleBasedStateMachine):
             self.done(change)
 
     @has_facts
-    @rule(number=picks, into=names)
-    def move(self, number, into):
+    @rule(number=picks, into=names, by_id=st.booleans())
+    def move(self, number, into, by_id):
         source, fact = pick(self.facts(), number)
-        operation = {"source_file": source, "target_filename": into, "entries": [fact.token]}
+        operation = {"source_file": source, "target_filename": into, "entries": [self.reference(fact, by_id)]}
         if self.is_unique(fact) and (change := self.reorganize(source == into and Invalid, type="move", **operation)):
             self.swap(source, fact)
             self.set_facts(into, [*self.files.get(into, File()).facts, fact])
@@ -324,11 +385,29 @@ class MemoryMachine(RuleBasedStateMachine):
         assert listed.keys() == self.files.keys()
         for name, file in self.files.items():
             read = self.memory.read(name)
-            stored = [(entry.text, entry.date, entry.superseded, entry.expires) for entry in read.entries]
-            assert stored == [(fact.text, fact.day, fact.superseded, fact.expires) for fact in file.facts]
+            assert File.of(read).facts == file.facts
             assert File(file.facts, listed[name].pinned, listed[name].description) == file
             assert set(read.backlinks) == {home for home, fact in self.facts() if fact.link == name != home}
         assert self.memory.search("fact").total == len(self.facts())
+
+    @invariant()
+    def every_entry_keeps_its_id_and_is_found_by_it(self):
+        stored = [
+            (name, fact, entry)
+            for name, file in self.files.items()
+            for fact, entry in zip(file.facts, self.memory.read(name).entries, strict=True)
+        ]
+        holders = Counter(self.ids.get(fact.token, fact.token) for _, fact, _ in stored)
+        for name, fact, entry in stored:
+            if holders[self.ids.get(fact.token, fact.token)] > 1:  # Only one of two copies can have the id.
+                self.doubled.add(fact.token)
+            if fact.token in self.doubled:
+                self.ids.pop(fact.token, None)
+                continue
+            assert self.ids.setdefault(fact.token, entry.id) == entry.id
+            assert find(self.memory.view, entry.id).name == name
+            if fact.superseded and fact.token in self.successors:
+                assert entry.successor == self.successors[fact.token]
 
     @invariant()
     def history_gives_back_every_text(self):

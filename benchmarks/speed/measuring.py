@@ -111,10 +111,14 @@ def long_topic(corpus: Corpus, data_dir: Path, rounds: int, entries: int = 3000)
     (data_dir / "memory" / "long-topic.md").write_text(text, encoding="utf-8")
     name = f"remember, in a topic of {entries:,} entries"
     calls: Calls = {name: lambda: ("remember", {"filename": "long-topic", "content": corpus.fact()})}
-    with servers.over_http(servers.NOOP) as idle, _serve(data_dir) as server:
-        with idle.client() as noop, server.client() as client:
-            client.call("list_memories", {"query": corpus.query()})
-            return {name: _beside_noop(client, noop, calls, rounds)[name]}
+    with (
+        servers.over_http(servers.NOOP) as idle,
+        _serve(data_dir) as server,
+        idle.client() as noop,
+        server.client() as client,
+    ):
+        client.call("list_memories", {"query": corpus.query()})
+        return {name: _beside_noop(client, noop, calls, rounds)[name]}
 
 
 def start(data_dir: Path) -> Column:

@@ -7,7 +7,7 @@ from functools import partial
 from memfabric.errors import Invalid, MemFabricError, NotFound, TooLarge
 from memfabric.markdown.document import Entry
 from memfabric.markdown.passages import excerpt
-from memfabric.markdown.shown_ids import split_quote, with_short_ids
+from memfabric.markdown.shown_ids import with_short_ids
 from memfabric.memory import Memory
 from memfabric.store.changes import OUTSIDE
 from memfabric.store.limits import PAGE_BYTES
@@ -55,10 +55,9 @@ def around(memory: Memory, names: Sequence[str], reference: str, page: int) -> s
     from memfabric.search import excerpts  # Other reads have no need of the stemmer.
 
     view, (start, _, quote) = memory.view, Reference.parse(reference)
-    by_id = bool(start) and quote != reference if names else bool(start)
-    if len(set(names)) > 1 or not (names or by_id):
+    if len(set(names)) > 1 or not (names or start):
         raise Invalid("around opens a place in one file. Give its filename, or an entry's id as around.")
-    if by_id:
+    if start:
         view.refresh()
         found = Finder(view).meant(reference, view.files.open(names[0], guess=True) if names else None)[0]
         file = memory.read(view.files.name_of(found.file.path), links=False)
@@ -69,7 +68,7 @@ def around(memory: Memory, names: Sequence[str], reference: str, page: int) -> s
     if not places:
         raise NotFound(f"No entry of {file.name} has those words. Copy a few from the line that the search gave.")
     check_page(page, len(places))
-    place, terms = places[page - 1], excerpts.terms_of(split_quote(quote)[0])
+    place, terms = places[page - 1], excerpts.terms_of(quote)
     first, last = max(0, place - _NEIGHBOURS), min(len(file.entries) - 1, place + _NEIGHBOURS)
     short = _short_ids_in(view, file.entries[first : last + 1])
     lines = [NOTES, f"=== {file.name} (entries {first + 1} to {last + 1} of {len(file.entries)}) ==="]
@@ -81,7 +80,7 @@ def around(memory: Memory, names: Sequence[str], reference: str, page: int) -> s
         room = _AROUND_BYTES.get(at - place, _NEIGHBOUR_BYTES) * len(text) // len(text.encode())
         rest = excerpts.around_match(rest, terms if at == place else {}, room)
         lines.append(f"{excerpt(heading, 300)}\n{rest}\n".lstrip())
-    if by_id:
+    if start:
         lines += _provenance_lines(view, Placed(file.name, file.entries[place]))
     if len(places) > 1:
         more = f" Next: page={page + 1}." if page < len(places) else ""
