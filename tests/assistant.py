@@ -45,7 +45,7 @@ class Assistant:
     def refusal(self, tool, /, **arguments):
         with pytest.raises(Refused) as refused:
             self.call(tool, **arguments)
-        assert "Nothing changed" in str(refused.value)
+        assert ("Nothing changed" in str(refused.value)) != tool.startswith(("list_", "read_", "get_"))
         return str(refused.value)
 
     def __getattr__(self, tool):

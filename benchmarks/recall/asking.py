@@ -17,7 +17,7 @@ from benchmarks.datasets import Conversation, Question, write_archive
 from benchmarks.recall.evidence import Evidence
 from memfabric import Memory
 from memfabric.search import search
-from memfabric.search.ranking.weights import WEIGHTS
+from memfabric.search.weights import WEIGHTS
 from memfabric.tools import build_server
 from memfabric.topics.replies.phrasing import within
 from memfabric.topics.replies.search import MAX_CHARACTERS
@@ -32,7 +32,6 @@ SIGNALS = {
     "neighbouring entries": ["neighbour"],
     "the question before": ["question"],
     "the passage": ["passage"],
-    "phrases": ["phrase", "quoted"],
     "dates in the query": ["period"],
     "share of the query": ["share"],
     "less for long entries": ["length"],
@@ -42,8 +41,6 @@ SIGNALS = {
     "the assistant's reply": ["reply"],
     "the user first": ["user_first", "other_speaker", "advice"],
     "wishes": ["wish"],
-    "the last word": ["newest"],
-    "breadth": ["depth"],
 }
 
 

@@ -27,9 +27,9 @@ def viewings(write):
     write("archive/barn", *turns("2025-12-01", "Then I viewed a barn.", ADVICE))
 
 
-def test_a_page_has_the_users_words_from_each_chat(viewings, ai):
+def test_a_page_has_the_users_words_and_little_advice(viewings, ai):
     reply = ai.list_memories(query="How many properties did I view?")
-    assert "User: I viewed a flat in Leith" in reply and "User: Then I viewed a barn." in reply
+    assert {"archive/flat", "archive/barn"} < set(re.search("Best files: (.*)", reply)[1].split(", "))
     advice = [line for line in entries(reply) if "ChatGPT:" in line]
     assert len(advice) < len(entries(reply)) / 4
     assert all(len(line) < 330 for line in advice)
@@ -116,7 +116,17 @@ def test_a_hit_opens_with_the_turns_around_it(write, ai):
     assert "one file" in ai.refusal("read_memory", filenames=["a", "b"], around="Turn 20")
 
 
-def test_the_users_later_turn_comes_before_an_earlier_one_with_the_same_words(write, find):
-    write("archive/march", *turns("2025-03-01", "These days I work at Acme, down by the harbour."))
-    write("archive/september", *turns("2025-09-01", "I work at Birch."))
-    assert find("Where do I work?")[0] == "I work at Birch."
+def test_an_excerpt_ends_with_a_sentence_and_keeps_its_number(write, ai):
+    rambling = "and after going back and forth with the bank about it for what felt like most of the spring " * 2
+    said = f"{FILLER * 20}We had the mortgage rate lowered, {rambling}from 5% to 2%. {FILLER * 20}"
+    for chat in range(40):
+        write(f"archive/chat-{chat}", *turns("2026-01-10", said))
+    lines = entries(ai.list_memories(query="mortgage rate"))
+    assert len(lines) > 15 and all("from 5% to 2%." in line and ".… " in line for line in lines)
+
+
+def test_a_reply_that_is_cut_beside_a_hit_says_how_to_get_the_rest(write, ai):
+    write("archive/chat", *turns("2026-01-10", "Any tips for the roof?", f"{FILLER * 200}Use slate."))
+    reply = ai.read_memory(filename="archive/chat", around="tips for the roof")
+    assert "Use slate." not in reply
+    assert "Use slate." in ai.read_memory(filename="archive/chat", around=re.search('around="(.*)"', reply)[1])

@@ -57,6 +57,11 @@ OTHERS = ("The boiler was serviced.", "Der Zug fährt um acht.", "今天天气�
         ("집에", "집이 크다"),
         ("กาแฟ", "ฉันชอบดื่มกาแฟตอนเช้า"),
         ("c++", "Writes C++ at work."),
+        ("C++", "The engine is C++20."),
+        ("C#", "Moved to C#12."),
+        ("בוטנים", "אני אלרגי לבוטנים"),
+        ("ירושלים", "גרה בתל אביב ובירושלים"),
+        ("לבוטנים", "אוהב בוטנים"),
         ("failed", "The log says \x1b[31mfailed\x1b[0m."),
         ('"Yesterday"', "Sings Yesterday."),
         ("The Who", "Saw The Who live."),
@@ -80,6 +85,28 @@ def test_a_word_is_found_however_it_is_written(write, find, query, text):
 def test_a_different_word_is_not_found(write, find, query, text, other):
     write("notes", text, other)
     assert find(query) == [text]
+
+
+@pytest.mark.parametrize(
+    ("query", "inflected"),
+    [
+        ("alergia", "Mam alergię na orzechy."),
+        ("alergię", "To alergia na orzechy."),
+        ("allergia", "Kerroin allergiasta."),
+        ("pähkinä", "Olen allerginen pähkinöille, eikä pähkinää saa olla."),
+        ("alerji", "Fıstığa alerjim var."),
+        ("kitap", "Kitapları sever."),
+        ("alérgico", "Es alérgica a las nueces."),
+        ("trabajar", "Trabajo en Madrid."),
+        ("voyager", "Elle voyageait souvent."),
+        ("déménager", "Elle a déménagé."),
+        ("Allergie", "Hat zwei Allergien."),
+        ("Häuser", "Das Haus ist alt."),
+    ],
+)
+def test_an_inflected_word_is_found_beside_the_querys_own_form(write, find, query, inflected):
+    write("notes", inflected, f"Also {query}.", *OTHERS)
+    assert sorted(find(query)) == sorted([inflected, f"Also {query}."])
 
 
 def test_terms_are_the_stems_of_the_words_that_carry_meaning():

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from memfabric.search.days.periods import mentions
+from memfabric.search.periods import mentions
 
 WEDNESDAY = date(2026, 3, 4)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from memfabric.search.ranking import candidates
+from memfabric.search import candidates
 
 
 def test_an_entry_with_all_the_words_comes_before_one_with_some(write, find):
@@ -15,14 +15,22 @@ def test_the_word_itself_comes_before_a_related_one(write, find):
     assert find("mother") == ["Mother is well.", "Mum is well."]
 
 
-def test_words_that_stand_together_come_first(write, find):
+@pytest.mark.parametrize("kind", ["decision", "lesson"])
+def test_a_decision_or_a_lesson_comes_before_an_equal_match_however_many_are_newer(write, find, kind):
+    write("shop", (f"2020-01-01 ({kind})", "The queue is Redis."), *(f"The queue had {n} jobs." for n in range(300)))
+    assert find("queue")[0] == "The queue is Redis."
+    assert find("queue jobs")[0] != "The queue is Redis."
+
+
+def test_entries_with_a_quoted_phrase_come_first_and_a_missing_one_is_named(write, ai):
     write(
-        "places",
-        "York, old, has a big new mall.",
-        "Moving to New York in spring.",
-        "York has new rules for us.",
+        "rail-pass", *(f"Passed the rail bridge with boarding pass {number}." for number in range(300)), "A Rail Pass."
     )
-    assert find("new york")[0] == "Moving to New York in spring."
+    write("archive/chat", f"{'Much else was said. ' * 50}You could get a rail pass.")
+    reply = ai.list_memories(query='"Rail Pass"')
+    assert reply.index("A Rail Pass.") < reply.index("get a rail pass.") < reply.index("boarding pass")
+    assert "the phrase" not in reply
+    assert 'No entry has the phrase "bridge pass".' in ai.list_memories(query='"bridge pass"')
 
 
 def test_a_phrase_in_quotation_marks_comes_first(write, find):

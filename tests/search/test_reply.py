@@ -81,6 +81,12 @@ def test_pages_show_every_entry_once(ai, write, arguments):
     assert f"page {len(replies)} has the last" in ai.refusal("list_memories", **arguments, page=1_000_000)
 
 
+def test_only_a_write_that_is_refused_says_that_nothing_changed(ai, write):
+    write("drinks", "Prefers tea.")
+    assert ai.refusal("list_memories", query="tea", page=2).startswith("There is no page 2")
+    assert ai.refusal("update_memory", filename="drinks", old_text="gin", content="").startswith("Nothing changed.")
+
+
 def test_pins_and_ten_files_keep_their_place_in_a_full_reply(ai, write):
     write("me", *(f"Pinned fact {number} {'word ' * 20}" for number in range(40)), header="pinned: true")
     for file in range(30):

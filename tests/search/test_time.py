@@ -75,11 +75,31 @@ def test_the_listing_has_the_next_fourteen_days_of_topics_that_still_hold(plans,
     ) in no_ids(ai.list_memories())
 
 
-def test_what_happened_earlier_today_is_not_coming_up(memory):
-    today = memory.now().date()
+def test_the_day_of_telling_is_coming_up_only_by_when(memory):
+    today = str(memory.now().date())
     memory.remember("health", f"Raised the dose on {today}.")
-    memory.remember("health", f"Dentist on {today} at 15:00.")
-    assert [each.text for each in memory.overview().coming_up] == [f"Dentist on {today} at 15:00."]
+    memory.remember("health", "Dentist at 15:00.", when=today)
+    assert [each.text for each in memory.overview().coming_up] == ["Dentist at 15:00."]
+
+
+@pytest.mark.parametrize(
+    "line", ["created: 2025-04-02 09:00:00Z", 'created_at: "2025-04-02"', "Date Created: 2 April 2025"]
+)
+def test_a_note_was_told_on_the_day_that_its_header_says_it_was_made(files, memory, line):
+    (files / "kiln.md").write_text(f"---\n{line}\n---\nFired the kiln.\n")
+    assert [hit.entry.text for hit in memory.search(since="2025-04-02", until="2025-04-02").hits] == ["Fired the kiln."]
+    assert str(memory.list()[0].told) == "2025-04-02"
+
+
+@pytest.mark.parametrize("is_retired", [True, False])
+def test_a_question_about_a_past_time_gets_what_held_then_first(memory, find, ai, is_retired):
+    places = {"Lyon": "2020-01-01", "Ghent": "2024-01-01", "Leeds": "2025-12-01"}
+    for (place, day), before in zip(places.items(), [None, "Lyon", "Ghent"], strict=True):
+        memory.remember("home", f"Lives in {place}.", entry_date=day, replaces=before if is_retired else None)
+    assert find("where did I live in June")[0] == "Lives in Ghent."
+    assert find("where did I live in 2022")[0] == "Lives in Lyon."
+    assert find("where do I live")[0] == "Lives in Leeds."
+    assert '"in june" is taken as 2025-06-01 to 2025-06-30, or' in ai.list_memories(query="where did I live in June")
 
 
 def test_coming_up_is_short_and_says_how_to_get_the_rest(write, ai):

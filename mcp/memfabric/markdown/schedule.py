@@ -1,15 +1,22 @@
 """The days that an entry is about or is due (`when`), and how they come round again (`repeats`)."""
 
-import calendar
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 from itertools import count
 
+from dateutil.relativedelta import relativedelta
+
 from memfabric.markdown.dates import Period
 
 _ADVERBS = {"daily": "day", "weekly": "week", "monthly": "month", "yearly": "year"}
+_UNITS = {
+    "day": relativedelta(days=1),
+    "week": relativedelta(weeks=1),
+    "month": relativedelta(months=1),
+    "year": relativedelta(years=1),
+}
 _LONGEST_UNIT_IN_DAYS = {"day": 1, "week": 7, "month": 31, "year": 366}
 _WHEN = re.compile(r"(\d{4}-\d\d-\d\d)(?:(?: ?/ ?| to )(\d{4}-\d\d-\d\d))?")
 _INTERVAL = re.compile(r"(?:every )?(?:([1-9]\d{0,2}) ?)?(day|week|month|year)s?")
@@ -46,21 +53,16 @@ def occurrences(when: Period, repeats: str | None, since: date) -> Iterator[Peri
         return
     number, unit = interval
     surely_over = max(0, (since - when.last).days // (number * _LONGEST_UNIT_IN_DAYS[unit]))
+    step = number * _UNITS[unit]
     with suppress(ValueError, OverflowError):  # The calendar ends with the year 9999.
         for times in count(surely_over):
-            first = _later(when.first, times * number, unit)
-            if (last := first + (when.last - when.first)) >= since:
+            # Each time is counted from the first, so the 31st falls on a shorter month's last day and then comes back.
+            first = when.first + times * step
+            last = when.last + times * step if unit == "year" else first + (when.last - when.first)
+            if last >= since:
                 yield Period(first, last)
 
 
 def _interval(repeats: str) -> tuple[int, str] | None:
     found = _INTERVAL.fullmatch(_ADVERBS.get(repeats, repeats))
     return (int(found[1] or 1), found[2]) if found else None
-
-
-def _later(day: date, number: int, unit: str) -> date:
-    if unit in ("day", "week"):
-        return date.fromordinal(day.toordinal() + number * _LONGEST_UNIT_IN_DAYS[unit])
-    year, month = divmod(day.year * 12 + day.month - 1 + number * (12 if unit == "year" else 1), 12)
-    # The 31st falls on the last day of a shorter month.
-    return date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))

@@ -5,9 +5,9 @@ from __future__ import annotations
 import builtins
 from typing import TYPE_CHECKING
 
-from memfabric.search.results import Dates, Progress
+from memfabric.search.results import Dates, FileInfo, FolderInfo, Order, Progress
 from memfabric.topics import read
-from memfabric.topics.results.files import Day, FileInfo, FolderInfo, Order
+from memfabric.topics.results.files import Day
 from memfabric.view.view import View
 
 if TYPE_CHECKING:

@@ -18,12 +18,12 @@ from memfabric.store.database import Database
 T = TypeVar("T")
 
 # Part of the file's name. Raise it when the schema changes, or what is stored for the same text.
-FORMAT = 4
+FORMAT = 5
 _SCHEMA = f"CREATE TABLE epoch AS SELECT random() AS id; {tables.SCHEMA}; {fulltext.SCHEMA}"
 _CHECK_UP_TO_PAGES = 2000  # 8 MB. Damage to a larger index is noticed where it is read.
 _STUCK_SECONDS = 0.5  # Longer than any turn of writing takes.
 _NONBLOCKING_SECONDS = 0.02
-_APART_SECONDS = 10
+_RETRY_SECONDS = 10
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ def persist(work: Callable[[], T]) -> T:
 
 
 class Cache:
-    """While another process keeps the file locked, a copy in memory stands in for it. A `nonblocking` write fails."""
+    """The index's database. While another process keeps it locked, a copy in memory is used, unless `nonblocking`."""
 
     def __init__(self, folder: Path, *, nonblocking: bool = False) -> None:
         self._file = folder / f"index-{FORMAT}-{words.STEMMER_VERSION}.sqlite"
@@ -57,7 +57,7 @@ class Cache:
         time.sleep(0)  # Lets a waiting thread have the connection.
 
     def epoch(self) -> int:
-        """A number that changes whenever the index starts over."""
+        """Return a number that changes whenever the index starts over."""
         return self.read(_read_epoch) + self._rejoins
 
     def rejoin(self) -> None:
@@ -72,12 +72,12 @@ class Cache:
         self.read(_check)
 
     def erase(self) -> None:
-        """Leave no byte of any text in the cache. Emptied in place, as other processes may have it open."""
+        """Leave no byte of any text in the cache. It is emptied in place, as other processes may have it open."""
         self.close()
         self._database, self._rejoin_at = self._shared, math.inf
         try:
             try:
-                with self._database.write(timeout=_APART_SECONDS) as db:
+                with self._database.write(timeout=_RETRY_SECONDS) as db:
                     _start_over(db)
                 self._database.scrub()
             except (sqlite3.Error, NewerFormat) as error:
@@ -120,7 +120,7 @@ class Cache:
             copy = Database(None, [_SCHEMA])
             with suppress(sqlite3.Error):  # Without it, the files are read again.
                 self._shared.copy_to(copy)
-            self._database, self._rejoin_at = copy, time.monotonic() + _APART_SECONDS
+            self._database, self._rejoin_at = copy, time.monotonic() + _RETRY_SECONDS
 
 
 def _is_disk_failure(error: Exception) -> bool:

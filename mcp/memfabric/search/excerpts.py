@@ -11,6 +11,8 @@ from memfabric.search import spellings, words
 _LEAD = 4  # The part of an excerpt, as in one quarter, that shows what leads up to its first match.
 _MOST_MATCHES = 300
 _LONGEST_QUOTE = 600
+_OVERRUN = 200  # An excerpt may run this far past its limit to finish a sentence.
+_SENTENCE_END = re.compile(r"[.!?](?=\s)|[。！？]|(?=\n)")
 _SENTENCE_START = re.compile(r"(?<=[.!?:])\s+|\n\s*|(?<=[。！？])")
 
 
@@ -21,16 +23,17 @@ class _Match(NamedTuple):
 
 
 def around_match(text: str, terms: Mapping[str, float], limit: int) -> str:
-    """The whole text if it is within the limit, or else its best stretch, with … where it is cut."""
+    """Return the whole text if it is within the limit, or else its best stretch, with … where it is cut."""
     return marked(text, *best_stretch(text, terms, limit))
 
 
 def marked(text: str, start: int, end: int) -> str:
-    return f"{'…' * (start > 0)}{text[start:end].strip()}{'…' * (end < len(text))}"
+    before, after = "…" if start else "", "…" if end < len(text) else ""
+    return f"{before}{text[start:end].strip()}{after}"
 
 
 def best_stretch(text: str, terms: Mapping[str, float], limit: int) -> tuple[int, int]:
-    """Of the stretches that have the rarest term, the one whose terms are worth the most."""
+    """Return the place of the stretch that has the rarest term, and with it the terms that are worth the most."""
     if len(text) <= limit:
         return 0, len(text)
     width = limit - 2
@@ -46,13 +49,11 @@ def best_stretch(text: str, terms: Mapping[str, float], limit: int) -> tuple[int
             if worth > best:
                 best, first, last = worth, opening.start, held[-1].end
     start = _opening(text, max(0, last - width), first, width)
-    end = min(len(text), start + width)
-    space = max(text.rfind(" ", last, end + 1), text.rfind("\n", last, end + 1))
-    return start, space if end < len(text) and space > start + width // 2 else end
+    return start, _ending(text, max(last, start + width // 2), start + width)
 
 
 def words_for(text: str, terms: Collection[str]) -> Iterator[str]:
-    """The words of a text that have one of these terms, as it writes them."""
+    """Yield the words of a text that have one of these terms, as it writes them."""
     return (word for word in dict.fromkeys(re.findall(r"[^\W_]{1,64}", text)) if not _terms(word).isdisjoint(terms))
 
 
@@ -61,7 +62,7 @@ def terms_of(text: str) -> dict[str, float]:
 
 
 def quoted_in(texts: Sequence[str], quote: str) -> list[int]:
-    """Which texts have the most of a quote. It may be cut with …, or copied with a line's date and marks."""
+    """Return the places of the texts that have the most of a quote, which may be cut or have a date before it."""
     said = words.split(quote[:_LONGEST_QUOTE])
     pairs = {f" {first} {second} " for first, second in pairwise(said)} or {f" {word} " for word in said}
     spaced = (f" {' '.join(words.split(text))} " for text in texts)
@@ -71,7 +72,7 @@ def quoted_in(texts: Sequence[str], quote: str) -> list[int]:
 
 
 def _opening(text: str, earliest: int, first_match: int, width: int) -> int:
-    """Where to start: with the match's sentence if there is room, or else at a word shortly before it."""
+    """Return where to start: with the match's sentence if there is room, or else at a word shortly before it."""
     if not earliest:
         return 0
     latest = min(first_match, len(text) - width)
@@ -79,6 +80,24 @@ def _opening(text: str, earliest: int, first_match: int, width: int) -> int:
         return max((start for start in starts if start <= latest), default=starts[0])
     start = max(earliest, min(latest, first_match - width // _LEAD))
     return text.find(" ", start, first_match) + 1 or start
+
+
+def _ending(text: str, earliest: int, limit: int) -> int:
+    """Return where to stop: at the end of a sentence if there is one, or else at a word.
+
+    A sentence that goes on to a number is finished even past the limit, as the number is often what was asked for.
+    """
+    if limit >= len(text):
+        return len(text)
+    ends = [each.end() for each in _SENTENCE_END.finditer(text, earliest, limit + _OVERRUN + 1)]
+    if len(text) <= limit + _OVERRUN:
+        ends.append(len(text))
+    within, beyond = [end for end in ends if end <= limit], [end for end in ends if end > limit]
+    if within:
+        return within[-1]
+    space = max(text.rfind(" ", earliest, limit + 1), text.rfind("\n", earliest, limit + 1))
+    cut = space if space >= 0 else limit
+    return beyond[0] if beyond and re.search(r"\d", text[cut : beyond[0]]) else cut
 
 
 def _matches(text: str, terms: Mapping[str, float]) -> Iterator[_Match]:

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from memfabric.search import spellings, words
 from memfabric.search.fulltext import LONG_STEM, Corpus
-from memfabric.search.ranking.weights import Weights
+from memfabric.search.weights import Weights
 
 _PART = 4  # The fewest letters of a compound's part.
 _ROOT = 5  # The fewest that two words must share to be taken for forms of one.
+_ROOT_WITH_ACCENTS = 3
 _ENDING = 2  # The most that an ending may have.
 _MOST = 24
 _LONGEST_MISSPELLING = 24
@@ -24,13 +25,18 @@ class Form(NamedTuple):
 
 
 def exact(corpus: Corpus, word: str) -> dict[str, Form]:
-    return _forms(corpus, 1, [token for each in (word, *spellings.overseas(word)) for token in words.spellings(each)])
+    """Return the word itself, however it is spelled."""
+    spelled = word, *spellings.overseas(word), *spellings.with_hebrew_prefixes(word)
+    return _forms(corpus, 1, [token for each in spelled for token in words.spellings(each)])
 
 
 def related(corpus: Corpus, word: str, weights: Weights) -> dict[str, Form]:
-    """Synonyms, and for a long word its compounds and other endings."""
+    """Return a word's synonyms, its inflections in other languages than English, and a long word's compounds."""
     term = words.stem(word)
     found = _forms(corpus, weights.synonym, _synonyms().get(term, ()))
+    if weights.form:
+        others = [*_inflections(corpus, word), *spellings.without_hebrew_prefixes(word)]
+        found = _forms(corpus, weights.form, others) | found
     if len(term) >= LONG_STEM and term.isalpha():
         shorter = [term[:-cut] for cut in range(1, _ENDING + 1) if len(term) - cut >= LONG_STEM]
         found = _forms(corpus, weights.form, [*corpus.possible_around(term), *shorter]) | found
@@ -38,7 +44,7 @@ def related(corpus: Corpus, word: str, weights: Weights) -> dict[str, Form]:
 
 
 def guesses(corpus: Corpus, word: str, weights: Weights, *, unfinished: bool) -> dict[str, Form]:
-    """What a word that no entry has may be meant as. The last of a query may be `unfinished`."""
+    """Return what may be meant by a word that no entry has. The last word of a query may be `unfinished`."""
     if words.is_unspaced(word):
         return _forms(corpus, weights.form, [part for part in words.characters(word) if not words.is_stop_word(part)])
     term = words.stem(word)
@@ -52,8 +58,29 @@ def guesses(corpus: Corpus, word: str, weights: Weights, *, unfinished: bool) ->
     return _forms(corpus, weights.form, [*akin, *_halves(corpus, word)]) | _forms(corpus, weights.misspelling, meant)
 
 
+def _inflections(corpus: Corpus, word: str) -> Iterator[str]:
+    """Yield the tokens that have the same stem as a word in any language, as nobody says which one a text is in.
+
+    A short stem would join English words by chance, as Spanish joins Costa and cost. So it counts only for a word that
+    its accents show not to be English.
+    """
+    shortest = _ROOT if word.isascii() else _ROOT_WITH_ACCENTS
+    stems = {language: stem for language, stem in words.foreign_stems(word).items() if len(stem) >= shortest}
+    starts = {language: words.without_accents(stem) for language, stem in stems.items()}
+    outermost = {start for start in starts.values() if not start[:-1].startswith(tuple(starts.values()))}
+    tokens = [token for start in outermost for token in corpus.possible_starting(start)]
+    for language, stem in stems.items():
+        for token in tokens:
+            if token.startswith(starts[language]):
+                # The index has taken the accents off the ending, and English stemming a last e.
+                ending = token.removeprefix(starts[language])
+                spelled = [stem + each for each in (ending, f"{ending}e", ending.replace("i", "ı"))]
+                if not ending or stem.startswith(tuple(words.stems_in(language, spelled))):
+                    yield token
+
+
 def _differ_by_an_ending(term: str, other: str) -> bool:
-    """As `Hunden` and `Hund` do, or `Italian` and `Italy`."""
+    """Tell whether two stems differ only as `Hunden` and `Hund` do, or `Italian` and `Italy`."""
     if term[:_PART] != other[:_PART] or len(other) < _PART:
         return False
     shared = next((at for at, letter in enumerate(term) if other[at : at + 1] != letter), len(term))
@@ -61,7 +88,7 @@ def _differ_by_an_ending(term: str, other: str) -> bool:
 
 
 def _halves(corpus: Corpus, word: str) -> list[str]:
-    """`Zahnarzt` and `Termin` for `Zahnarzttermin`. One half alone will do only if it is long."""
+    """Return `Zahnarzt` and `Termin` for `Zahnarzttermin`. One half alone will do only if it is long."""
     if not 2 * _PART <= len(word) <= 2 * _LONGEST_MISSPELLING:
         return []
     cuts = [
@@ -74,7 +101,7 @@ def _halves(corpus: Corpus, word: str) -> list[str]:
 
 
 def _corrections(word: str) -> Iterator[str]:
-    """The stems of all that is one slip of the fingers away, after the first letter."""
+    """Yield the stems of all that is one slip of the fingers away, after the first letter."""
     if not _ROOT <= len(word) <= _LONGEST_MISSPELLING:
         return
     letters = _alphabet(word[0])

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 from memfabric.markdown import marks
 from memfabric.markdown.dates import Period
 from memfabric.markdown.document import Entry
-from memfabric.search import speakers
-from memfabric.search.days import table as days
+from memfabric.search import chats, days
 from memfabric.search.results import Hit
 
 # An entry's id is its folder's id, its file's, a bit for the archive, and its place in the file. So ids alone
@@ -21,17 +20,12 @@ FILE_BITS = 21
 ARCHIVED = 1 << 20
 PASSAGE_BITS = 6
 
-BY_ASSISTANT = "~assistant"  # A token that no word gives.
-LONG_STEM = 8  # Letters. Such a stem may be a compound, and is in no other word by chance.
+# No word gives these tokens. They mark an assistant's turn, and a decision or a lesson.
+BY_ASSISTANT, LESSON = "~assistant", "~lesson"
+LONG_STEM = 8  # A stem of this many letters may be a compound, and is in no other word by chance.
 
-SCHEMA = f"""
-CREATE TABLE entries (
-    id INTEGER PRIMARY KEY,
-    terms TEXT NOT NULL,
-    file_terms TEXT NOT NULL,
-    answers TEXT NOT NULL,
-    substance REAL NOT NULL,
-    speaker TEXT NOT NULL,
+# `superseded` is 0, or the ordinal of the day on which the entry was, or 1 if that day is not known.
+ENTRY_SCHEMA = """
     day INTEGER,
     superseded INTEGER NOT NULL,
     expires INTEGER,
@@ -45,12 +39,23 @@ CREATE TABLE entries (
     has_id INTEGER NOT NULL,
     label TEXT NOT NULL,
     text TEXT NOT NULL
+"""
+ENTRY_COLUMNS = tuple(column.split()[0] for column in ENTRY_SCHEMA.split(","))
+
+SCHEMA = f"""
+CREATE TABLE entries (
+    id INTEGER PRIMARY KEY,
+    terms TEXT NOT NULL,
+    file_terms TEXT NOT NULL,
+    answers TEXT NOT NULL,
+    substance REAL NOT NULL,
+    speaker TEXT NOT NULL,
+    {ENTRY_SCHEMA}
 );
 CREATE INDEX entries_by_day ON entries (day);
 CREATE INDEX days_of_entries ON entries (id, day);
 CREATE TABLE about (entry INTEGER NOT NULL, {days.COLUMNS});
-CREATE INDEX about_by_day ON about (yearly, first, last, vague, repeats, entry);
-CREATE INDEX about_repeating ON about (repeats) WHERE repeats IS NOT NULL;
+CREATE INDEX about_by_day ON about (repeats, first, last, vague, entry);
 CREATE INDEX about_by_entry ON about (entry);
 CREATE TABLE indexed (
     id INTEGER PRIMARY KEY, first INTEGER NOT NULL, entries INTEGER NOT NULL, fingerprint BLOB NOT NULL
@@ -64,7 +69,7 @@ CREATE VIRTUAL TABLE vocabulary USING fts5vocab (postings, row)
 """
 
 _FILE = f"(({{}} >> {FILE_BITS}) & {(1 << FOLDER_BITS - FILE_BITS) - 1})"
-_ENTRY = "day, start, stop, has_heading, section, marks, entry_id, has_id, label, text"
+_ENTRY = ", ".join(ENTRY_COLUMNS)
 _WANTED = "json_each(?) AS wanted CROSS JOIN entries {} ON entries.id = wanted.value"
 _DAYS_OF_WANTED = _WANTED.format("INDEXED BY days_of_entries")
 _WITH_FILE = f"CROSS JOIN listed ON listed.id = {_FILE.format('entries.id')}"
@@ -80,7 +85,7 @@ class Profile(NamedTuple):
     substance: float
     speaker: str
     day: int | None
-    superseded: bool
+    superseded: int
     expires: int | None
     kind: marks.Kind | None
     name: str
@@ -103,7 +108,7 @@ class Corpus:
 
     @cached_property
     def totals(self) -> tuple[int, int]:
-        """How many entries and passages there are."""
+        """Return how many entries and passages there are."""
         query = (
             f"SELECT total(entries), total(passages) FROM totals WHERE {self._in_folders(f'(folder << {FOLDER_BITS})')}"
         )
@@ -111,7 +116,7 @@ class Corpus:
         return int(entries), int(passages)
 
     def counts(self, tokens: Iterable[str], *, at_most: int | None = None) -> dict[str, int]:
-        """How many entries hold each token, for those that any does. Counting takes as long as there are."""
+        """Count the entries that hold each token, leaving out those that none does. A common token takes longer."""
         if self._folders is None and not self._only_archive and not at_most:
             query = "SELECT term, doc FROM json_each(?) AS wanted CROSS JOIN vocabulary ON term = wanted.value"
         else:
@@ -121,19 +126,24 @@ class Corpus:
         return {token: count for token, count in self._db.execute(query, (_json(tokens),)) if count}
 
     def possible_starting(self, start: str) -> list[str]:
-        """Tokens with this start. They may be another folder's, so only `counts` says that one is there."""
+        """Return the tokens with this start. They may be another folder's, so only `counts` says that one is there."""
         query = "SELECT term FROM vocabulary WHERE term >= ? AND term <= ?"
         return self._column(query, "term", start, f"{start}\U0010ffff")
 
     def possible_around(self, part: str) -> list[str]:
-        """Long stems that have this inside. The same holds for them."""
+        """Return the long stems that have this inside. These too may be another folder's."""
         return self._column("SELECT stem FROM long_stems WHERE letters > length(?1) AND instr(stem, ?1)", "stem", part)
 
     def holders(self, *groups: Iterable[str], archive: bool = True) -> list[int]:
-        """The ids of the entries that hold a token of each group."""
+        """Return the ids of the entries that hold a token of each group."""
         where = self._sees("rowid") + ("" if archive else f" AND NOT rowid & {ARCHIVED}")
         query = f"SELECT rowid AS id FROM postings(?) WHERE {where}"
         return self._column(query, "id", " AND ".join(map(_any_of, groups)))
+
+    def with_phrase(self, tokens: str) -> list[int]:
+        """Return the ids of the entries that have these tokens one after another."""
+        query = f"SELECT entries.id FROM {_WANTED.format('')} WHERE instr(terms, ?)"
+        return self._column(query, "id", _json(self.holders(*([token] for token in tokens.split()))), tokens)
 
     def only_assistant_has(self, tokens: Iterable[str]) -> bool:
         query = f"SELECT 1 FROM postings(?) WHERE {self._sees('rowid')} LIMIT 1"
@@ -144,19 +154,19 @@ class Corpus:
         return self._column(query, "id", period.first.toordinal(), period.last.toordinal())
 
     def about(self, period: Period) -> dict[int, Period]:
-        """The entries that are about days of a period, each with the earliest such days."""
+        """Return the entries that are about days of a period, each with the earliest such days."""
         source = f"entry FROM about WHERE {self._sees('+entry')}"
         found = days.overlapping(lambda query: self._db.execute(query).fetchall(), period, source)
         return {id: when for when, id in reversed(found)}
 
-    # The rest take ids that the above gave.
+    # The methods below take ids that those above gave.
 
     def those_told_in(self, ids: Iterable[int], period: Period) -> list[int]:
         query = f"SELECT entries.id FROM {_DAYS_OF_WANTED} WHERE day BETWEEN ? AND ?"
         return self._column(query, "id", _json(ids), period.first.toordinal(), period.last.toordinal())
 
     def by_date(self, ids: Collection[int], limit: int, *, newest_first: bool) -> list[int]:
-        """The first few by date, then name, then place: an order that does not depend on the files' ids."""
+        """Return the first few by date, then name, then place. That order does not depend on the files' ids."""
         way = "DESC" if newest_first else "ASC"
         # Names are looked up only for the days that can be among them.
         query = f"""WITH dated AS MATERIALIZED (SELECT entries.id, coalesce(day, 0) AS day FROM {_DAYS_OF_WANTED})
@@ -176,24 +186,24 @@ class Corpus:
     def hits(
         self, scores: dict[int, float], coverage: dict[int, float] | None = None, about: dict[int, Period] | None = None
     ) -> dict[int, Hit]:
-        """The entries themselves, in the order of `scores`."""
+        """Return the entries themselves, in the order of `scores`."""
         query = f"SELECT entries.id, name, speaker, {_ENTRY} FROM {_WANTED.format('')} {_WITH_FILE}"
         shares, periods = coverage or {}, about or {}
         return {
             id: Hit(
                 self.shown(name),
-                _entry(rest),
+                entry_from(rest),
                 scores[id],
                 shares.get(id, 0.0),
                 who,
-                speakers.role(who),
+                chats.role(who),
                 periods.get(id),
             )
             for id, name, who, *rest in self._db.execute(query, (_json(scores),))
         }
 
     def _sees(self, id: str) -> str:
-        return self._in_folders(id) + f" AND {id} & {ARCHIVED}" * self._only_archive
+        return f"{self._in_folders(id)} AND {id} & {ARCHIVED}" if self._only_archive else self._in_folders(id)
 
     def _in_folders(self, id: str) -> str:
         if self._folders is None:
@@ -215,14 +225,15 @@ class Corpus:
 
 
 def entry_columns(entry: Entry) -> tuple[object, ...]:
-    """Return the table's columns from `day` on. Ranking reads the first four, and `marks` is as a heading has them."""
-    ranked = entry.date and entry.date.toordinal(), entry.superseded, entry.expires and entry.expires.toordinal()
+    """Return an entry as `ENTRY_COLUMNS`. Ranking reads the first four, and `marks` is as a heading has them."""
+    superseded = (entry.superseded_on or date.min).toordinal() if entry.superseded else 0
+    ranked = entry.date and entry.date.toordinal(), superseded, entry.expires and entry.expires.toordinal()
     place = entry.start, entry.end, entry.has_heading, entry.section
     return *ranked, entry.kind, *place, marks.written(entry), entry.id, entry.has_id, entry.label, entry.text
 
 
-def _entry(columns: Sequence[Any]) -> Entry:
-    day, start, end, has_heading, section, written, entry_id, has_id, label, text = columns
+def entry_from(columns: Sequence[Any]) -> Entry:
+    day, _, _, _, start, end, has_heading, section, written, entry_id, has_id, label, text = columns
     place = start, end, bool(has_heading), section
     return Entry(text, _day(day), label, *place, entry_id, bool(has_id), **marks.read(written).fields)
 

@@ -29,14 +29,14 @@ TIMEOUT_SECONDS = 0.25
 
 _ALWAYS_SCAN_UP_TO = 500  # Files.
 _SCAN_HOLDS_SECONDS = 1.5
-_FILES_PER_TURN = 100
-_BYTES_PER_TURN = 500_000
+_FILES_PER_BATCH = 100
+_BYTES_PER_BATCH = 500_000
 _LEAST_BYTES = 1000  # What a file costs to index, however small it is.
 _FEW_FILES, _SMALL_BYTES = 4, 30_000
 _NONBLOCKING_BYTES = 100_000
 
 
-class _Due(NamedTuple):
+class _Pending(NamedTuple):
     """A file whose text is not indexed as it stands."""
 
     id: int
@@ -45,11 +45,12 @@ class _Due(NamedTuple):
 
 
 class Index:
-    """A `nonblocking` index, for a hook, catches up only as far as it can at once, and answers from what it has."""
+    """The index of one memory. A `nonblocking` one, for a hook, catches up only as far as it can at once."""
 
     def __init__(self, store: Store, *, nonblocking: bool = False) -> None:
         self._nonblocking = nonblocking
         self.watched = False  # Whether a watcher reports outside edits, which makes scans needless.
+        self.is_behind = nonblocking  # Whether the catalog may lack a change, which only a nonblocking one does.
         self.ignored: dict[str, str] = {}
         self._store = store
         self._cache = Cache(store.data_dir / "cache", nonblocking=nonblocking)
@@ -107,8 +108,8 @@ class Index:
     def update(self, paths: Iterable[str]) -> None:
         """Read these files into the catalog."""
         todo = sorted(path for path in set(paths) if not names.is_rules(path))
-        for start in range(0, len(todo), _FILES_PER_TURN):
-            self._cache.write(partial(self._catalogue, paths=todo[start : start + _FILES_PER_TURN]))
+        for start in range(0, len(todo), _FILES_PER_BATCH):
+            self._cache.write(partial(self._catalogue, paths=todo[start : start + _FILES_PER_BATCH]))
 
     def follow_copies(self) -> None:
         """Read files again in which an id has become a copy or ceased to be one, though their text is the same."""
@@ -119,24 +120,24 @@ class Index:
         self._copies = copies
 
     def backlog(self, *, archive: bool = True) -> int:
-        """The bytes of text that a search cannot find yet."""
+        """Return how many bytes of text there are that a search cannot find yet."""
         query = "SELECT total(size) FROM files WHERE NOT searchable AND archived <= ?"
         return int(self.peek(lambda db: db.execute(query, (archive,)).fetchone()[0]))
 
     def make_searchable(self, *, archive: bool = True, progress: Progress | None = None) -> None:
-        """Index the text of every file that has changed, in turns that let other calls through."""
+        """Index the text of every file that has changed, in batches that let other calls through."""
         query = "SELECT id, path, size FROM files WHERE NOT searchable AND archived <= ? ORDER BY archived, id"
         # Callers wait for one build and do not repeat it. A write, which wants only topics, does not wait.
         with self._building if archive else nullcontext():
-            todo = self.peek(lambda db: list(map(_Due._make, db.execute(query, (archive,)))))
+            todo = self.peek(lambda db: list(map(_Pending._make, db.execute(query, (archive,)))))
             if self._nonblocking:
                 with suppress(StorageError):
                     self._index_text(_affordable(todo, lambda due: due.size))
                 return
             done = 0
-            for turn in _turns(todo):
-                self._index_text(turn)
-                done += len(turn)
+            for batch in _batches(todo):
+                self._index_text(batch)
+                done += len(batch)
                 if progress:
                     progress(done, len(todo))
 
@@ -177,7 +178,7 @@ class Index:
         return True
 
     def _partial_scan(self) -> None:
-        folder = self._store.folder
+        folder, self.is_behind = self._store.folder, True
         with suppress(MemFabricError, OSError):
             if any(islice(_unhidden(folder.root), _ALWAYS_SCAN_UP_TO, None)):
                 return
@@ -185,7 +186,9 @@ class Index:
             changed = [path for path in sorted(stamps) if not stamps[path] or stamps[path] != known.get(path)]
             changed.sort(key=names.is_archived)
             affordable = _affordable(changed, lambda path: folder.place(path).lstat().st_size)
-            self.update([*affordable, *(known.keys() - stamps.keys())][: 2 * _FILES_PER_TURN])
+            gone = known.keys() - stamps.keys()
+            self.update([*affordable, *gone][: 2 * _FILES_PER_BATCH])
+            self.is_behind = len(affordable) < len(changed) or len(gone) > _FILES_PER_BATCH
 
     def _tell_history(self, scan: Scan) -> None:
         here, there = self.peek(tables.versions), self._store.history.read(ledger.versions)
@@ -222,7 +225,7 @@ class Index:
             tables.put(db, file)
         return file
 
-    def _index_text(self, todo: Sequence[_Due]) -> None:
+    def _index_text(self, todo: Sequence[_Pending]) -> None:
         if not todo:
             return
         # Words are worked out before the transaction, which leaves others time for theirs.
@@ -277,30 +280,30 @@ def _apply(db: sqlite3.Connection, updates: Sequence[indexing.Update]) -> None:
     indexing.apply(db, updates)
 
 
-def _turns(todo: Sequence[_Due]) -> Iterator[list[_Due]]:
-    turn: list[_Due] = []
+def _batches(todo: Sequence[_Pending]) -> Iterator[list[_Pending]]:
+    batch: list[_Pending] = []
     size = 0
     for due in todo:
-        turn.append(due)
+        batch.append(due)
         size += max(due.size, _LEAST_BYTES)
-        if due is todo[-1] or size >= _BYTES_PER_TURN:
-            yield turn
-            turn, size = [], 0
+        if due is todo[-1] or size >= _BYTES_PER_BATCH:
+            yield batch
+            batch, size = [], 0
 
 
 def _affordable(files: Sequence[T], size: Callable[[T], int]) -> list[T]:
-    """The first few that a nonblocking index has time for, passing over large ones."""
+    """Return the first few files that a nonblocking index has time for, passing over large ones."""
     chosen: list[T] = []
     left = _NONBLOCKING_BYTES
     for file in files[:_ALWAYS_SCAN_UP_TO]:
-        if len(chosen) < _FILES_PER_TURN and size(file) <= left:
+        if len(chosen) < _FILES_PER_BATCH and size(file) <= left:
             chosen.append(file)
             left -= size(file)
     return chosen
 
 
 def _unhidden(directory: Path | str) -> Iterator[str]:
-    """Lazily, as a hook has no time to list a large folder."""
+    """Yield the paths below a directory one by one, as a hook has no time to list a large folder."""
     with suppress(OSError), os.scandir(directory) as entries:
         for entry in entries:
             if not entry.name.startswith("."):

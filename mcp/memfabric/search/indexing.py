@@ -6,22 +6,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from memfabric.markdown.dates import day_in_name
+from memfabric.markdown.dates import day_of_note
 from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.names import ARCHIVE, is_archived
-from memfabric.search import outside_entries, speakers, spellings, words
-from memfabric.search.days import table as days
-from memfabric.search.days.about import entry_about, may_have_days
+from memfabric.search import chats, days, spellings, stand_ins, words
 from memfabric.search.fulltext import (
     ARCHIVED,
     BY_ASSISTANT,
     FILE_BITS,
     FOLDER_BITS,
+    LESSON,
     LONG_STEM,
     PASSAGE_BITS,
     entry_columns,
 )
-from memfabric.search.ranking import cues
 
 _MOST_FILE_WORDS = 64
 _MOST_FOLDERS, _MOST_FILES = 1 << 63 - FOLDER_BITS, 1 << FOLDER_BITS - FILE_BITS
@@ -35,7 +33,7 @@ class Indexed(NamedTuple):
 
 
 class Update(NamedTuple):
-    """Its rows start with an entry's id within the file."""
+    """What to store for a file. Each row starts with an entry's id within the file."""
 
     file_id: int
     before: Indexed
@@ -56,8 +54,8 @@ class _Plan:
         self._document = document
         file_words = _file_words(name, document)
         self.file_terms = words.tokens(file_words[:_MOST_FILE_WORDS])
-        stand_ins = outside_entries.stand_ins(name, document, whole_header=len(file_words) > _MOST_FILE_WORDS)
-        self.entries = [*stand_ins, *document.entries][:ARCHIVED]
+        outside = stand_ins.stand_ins(name, document, whole_header=len(file_words) > _MOST_FILE_WORDS)
+        self.entries = [*outside, *document.entries][:ARCHIVED]
         is_append = before.entries <= len(self.entries) and self.state(before.entries) == before
         self.kept = before.entries if is_append else 0
 
@@ -76,32 +74,35 @@ def prepare(file_id: int, name: str, document: Document, before: Indexed) -> Upd
     archived, plan = is_archived(name), _Plan(name, document, before)
     file_terms, entries, kept = plan.file_terms, plan.entries, plan.kept
     update = Update(file_id, before, plan.state(len(entries)), kept, [], [])
-    named_day = day_in_name(name)
+    note_day = day_of_note(name, document.text[: document.header.end])
     turns = list(_turns(entries)) if archived else [(entry, "") for entry in entries]
     for place, (entry, speaker) in enumerate(turns[kept:], kept):
-        if named_day and not entry.date and entry.end:
-            entry = replace(entry, date=named_day)
-        id, text, role = ARCHIVED * archived | place, entry.content, speakers.role(speaker)
+        if note_day and not entry.date and entry.end:
+            entry = replace(entry, date=note_day)
+        id, text, role = ARCHIVED | place if archived else place, entry.content, chats.role(speaker)
         said = words.split(text)
-        context = file_terms + words.tokens(_telling(entry.section)) if entry.section else file_terms
+        context = file_terms + words.tokens(_keywords(entry.section)) if entry.section else file_terms
         if archived and not entry.end and document.entries:
             context = " "  # An import's record of its source should not come up with each word of the title.
+        if role == "assistant":
+            context += f"{BY_ASSISTANT} "
+        if entry.kind in ("decision", "lesson"):
+            context += f"{LESSON} "
         update.rows.append(
             (
                 id,
                 words.tokens(said + spellings.variants(text)),
-                f"{context}{BY_ASSISTANT} " if role == "assistant" else context,
-                words.tokens(cues.asked(entries[place - 1].content)) if archived and place else "",
-                cues.substance(text, said, archived=archived, role=role),
+                context,
+                words.tokens(chats.asked(entries[place - 1].content)) if archived and place else "",
+                chats.substance(text, said, archived=archived, role=role),
                 speaker,
                 *entry_columns(entry),
             )
         )
-        if entry.when:
-            update.about.extend((id, *row) for row in days.columns_of_when(entry.when, entry.repeats))
-        elif role != "assistant" and may_have_days(text, said):  # Its plans and examples are not the user's days.
-            for about in entry_about(entry, relative=bool(speaker) or not archived):
-                update.about.append((id, *days.columns(about.period, vague=about.vague)))
+        if entry.when or role != "assistant":  # An assistant's plans and examples are not the user's days.
+            update.about.extend(
+                (id, *each.columns()) for each in days.of_entry(entry, in_chat=bool(speaker), said=said)
+            )
     return update
 
 
@@ -110,20 +111,20 @@ def _file_words(name: str, document: Document) -> list[str]:
     if document.has_sections and any(entry.section == title for entry in document.entries):
         title = ""  # One of several `#` headings counts only for the entries under it.
     plain_name = f"/{name}".replace(f"/{ARCHIVE}", "/")
-    return _telling("; ".join((plain_name, header.title, *header.aliases, *header.tags, header.description, title)))
+    return _keywords("; ".join((plain_name, header.title, *header.aliases, *header.tags, header.description, title)))
 
 
-def _telling(text: str) -> list[str]:
+def _keywords(text: str) -> list[str]:
     said = dict.fromkeys(words.split(text) + spellings.variants(text))
     return [word for word in said if not words.is_stop_word(word)]
 
 
 def _turns(entries: Sequence[Entry]) -> Iterator[tuple[Entry, str]]:
-    """Each with its speaker. A paragraph that goes on with a turn has that turn's day too."""
+    """Yield each entry with its speaker. A paragraph that goes on with a turn has that turn's day too."""
     speaker, day = "", None
     for entry in entries:
-        speaker = speakers.speaker_of(entry, speaker) if entry.end else ""
-        day = entry.date or (day if speakers.role(speaker) else None)
+        speaker = chats.speaker_of(entry, speaker) if entry.end else ""
+        day = entry.date or (day if chats.role(speaker) else None)
         yield entry if day == entry.date else replace(entry, date=day), speaker
 
 
@@ -139,7 +140,7 @@ def apply(db: sqlite3.Connection, updates: Sequence[Update]) -> None:
         about += [(first | row[0], *row[1:]) for row in update.about]
     rows.sort()  # FTS5 writes out what it has gathered whenever an id falls.
     db.executemany(f"INSERT INTO entries VALUES (?{', ?' * 18})", rows)
-    db.executemany("INSERT INTO about VALUES (?, ?, ?, ?, ?, ?)", about)
+    db.executemany("INSERT INTO about VALUES (?, ?, ?, ?, ?)", about)
     # These stay when their entries go, as a search counts each before it uses it.
     tokens = set("".join([*(row[1] for row in rows), *{row[2] for row in rows}]).split())
     long_stems = [(len(token), token) for token in tokens if len(token) >= LONG_STEM and token.isalpha()]

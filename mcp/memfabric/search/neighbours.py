@@ -1,9 +1,9 @@
 """The entries that a new one may repeat or replace."""
 
 from memfabric.search import words
+from memfabric.search.candidates import best
 from memfabric.search.fulltext import Corpus
 from memfabric.search.query import idf
-from memfabric.search.ranking.candidates import best
 from memfabric.search.results import Hit
 
 _MOST_CHARACTERS = 2000
@@ -13,7 +13,7 @@ _IDS_TO_READ = 200
 
 
 def candidates(corpus: Corpus, text: str, *, limit: int = 20) -> list[Hit]:
-    """Entries of topics that share the text's rarest words, best first."""
+    """Return the entries of topics that share the text's rarest words, best first."""
     terms = list(dict.fromkeys(words.terms(text[:_MOST_CHARACTERS])))[:_MOST_TERMS]
     counts = corpus.counts(terms, at_most=_IDS_TO_READ + 1)
     if min(counts.values(), default=0) > _IDS_TO_READ:  # Only then does it matter how common the common ones are.
@@ -42,6 +42,6 @@ def candidates(corpus: Corpus, text: str, *, limit: int = 20) -> list[Hit]:
 
 
 def topics_with_words(corpus: Corpus, quote: str) -> set[str]:
-    """The paths of topics in which one entry has the quote's words."""
+    """Return the paths of the topics in which one entry has the quote's words."""
     terms = list(dict.fromkeys(words.terms(quote)))[:_MOST_TERMS]
     return corpus.paths(corpus.holders(*([term] for term in terms), archive=False)) if terms else set()

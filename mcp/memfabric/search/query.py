@@ -1,4 +1,4 @@
-"""Any text, read as what to look for: terms, the forms they take in the index, periods, and whose words."""
+"""Reading any text as a query: its terms and their forms in the index, its periods, and whose words it wants."""
 
 import math
 import re
@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
 
-from memfabric.search import forms, spellings, words
-from memfabric.search.days import periods
-from memfabric.search.days.periods import Mention
+from memfabric.search import forms, periods, spellings, words
 from memfabric.search.forms import Form
 from memfabric.search.fulltext import Corpus
-from memfabric.search.ranking.weights import Weights
+from memfabric.search.periods import Mention
 from memfabric.search.results import Role
+from memfabric.search.weights import Weights
 
 # A long text is searched by the rarest words of its start, as they are written.
 _MOST_CHARACTERS = 20_000
@@ -60,7 +59,7 @@ class Query:
     idf: float  # Of all its words together, those that the index lacks included.
     absent: tuple[str, ...]  # The words that no entry has as they are.
     mentions: tuple[Mention, ...]
-    quoted: tuple[str, ...]  # The tokens of each phrase in quotation marks.
+    quoted: dict[str, str]  # Each phrase in quotation marks, and its tokens.
     asks_for: Role  # Whose words, where it says so.
 
 
@@ -70,7 +69,7 @@ def read(corpus: Corpus, text: str, today: date, weights: Weights) -> Query:
     mentions = periods.mentions(_QUOTED.sub(";", text), today) if dated else []
     plain = _with_parts(corpus, spellings.plainly(text))
     said = words.split(plain)
-    wanted = _telling_words(plain, said, mentions)
+    wanted = _keywords(plain, said, mentions)
     of_dates = {word for mention in mentions for word in words.split(spellings.plainly(mention.words))}
 
     found = {word: forms.exact(corpus, word) for word in wanted}
@@ -85,14 +84,14 @@ def read(corpus: Corpus, text: str, today: date, weights: Weights) -> Query:
     terms = [_term(word, its_forms, size, weights) for word, its_forms in found.items() if its_forms]
     rarest = sorted(terms, key=lambda term: term.entries)[:_MOST_TERMS]
     whole = sum(term.idf for term in terms) + sum(not found[word] for word in absent) * idf(1, max(size, 1))
-    phrases = map(words.split, _QUOTED.findall(text)[:_MOST_TO_WIDEN])
-    quoted = tuple(words.tokens(phrase) for phrase in phrases if len(phrase) > 1)
+    phrases = {phrase.strip(): words.split(phrase) for phrase in _QUOTED.findall(text)[:_MOST_TO_WIDEN]}
+    quoted = {phrase: words.tokens(said) for phrase, said in phrases.items() if len(said) > 1}
     kept = tuple(term for term in terms if term in rarest)
     return Query(text, kept, whole, tuple(absent), tuple(mentions), quoted, _whose_words(text))
 
 
 def idf(count: float, among: int) -> float:
-    """BM25's inverse document frequency."""
+    """Return BM25's inverse document frequency."""
     return math.log(1 + (max(among - count, 0) + 0.5) / (count + 0.5))
 
 
@@ -101,7 +100,7 @@ def _whose_words(text: str) -> Role:
 
 
 def _with_parts(corpus: Corpus, text: str) -> str:
-    """`InvoiceBuilder` as two words, if no entry has it as one."""
+    """Write `InvoiceBuilder` as two words, if no entry has it as one."""
 
     def spaced(word: re.Match[str]) -> str:
         pieces = spellings.parts(word[0])
@@ -111,21 +110,21 @@ def _with_parts(corpus: Corpus, text: str) -> str:
     return re.sub(r"\b[A-Za-z][a-z]{1,30}(?:[A-Z][a-z]{2,30})+\b", spaced, text, count=_MOST_TO_WIDEN)
 
 
-def _telling_words(text: str, said: list[str], mentions: list[Mention]) -> list[str]:
-    """A word for each stem that is worth looking for. Stop words are, if there is nothing else."""
+def _keywords(text: str, said: list[str], mentions: list[Mention]) -> list[str]:
+    """Return a word for each stem that is worth looking for. Stop words are, if there is nothing else."""
     names = {name.lower() for name in _NAME.findall(text)}
     names.update("may" for mention in mentions if "may" in mention.words)
     relative = {word for mention in mentions if mention.relative for word in words.split(mention.words)}
     idle = relative | _FRAMING
     unframed = words.split(re.sub(_FRAMING_PHRASES, " ", text))
-    telling = [word for word in unframed if word not in idle and (word in names or not words.is_stop_word(word))]
+    keywords = [word for word in unframed if word not in idle and (word in names or not words.is_stop_word(word))]
     fallback = [word for word in said if not words.is_stop_word(word)] or said
-    chosen = list(dict.fromkeys(telling or (() if mentions else fallback)))[:_MOST_WORDS]
+    chosen = list(dict.fromkeys(keywords or (() if mentions else fallback)))[:_MOST_WORDS]
     return list({words.stem(word): word for word in chosen}.values())
 
 
 def _join(corpus: Corpus, found: dict[str, Forms], said: list[str], text: str) -> None:
-    """`road trip`, `e-bike`, `U.S.A.` and `555 0199` are also written as one word. `a part` is not."""
+    """Add the forms in which `road trip`, `e-bike`, `U.S.A.` and `555 0199` are one word. `a part` has none."""
     runs = [
         list(pair)
         for pair in pairwise(said[: 2 * _MOST_TO_WIDEN])
@@ -150,5 +149,5 @@ def _widen(corpus: Corpus, found: dict[str, Forms], wanted: list[str], weights: 
 
 def _term(word: str, its_forms: Forms, size: int, weights: Weights) -> Term:
     entries = sum(form.closeness * form.entries for form in its_forms.values())
-    worth = idf(entries, size) * (1 - weights.filler * words.is_filler(word))
+    worth = idf(entries, size) * (1 - weights.filler if words.is_filler(word) else 1)
     return Term(word, words.stem(word), its_forms, entries, worth)

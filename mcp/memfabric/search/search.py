@@ -1,22 +1,35 @@
 """Finding the entries that match a query, best first."""
 
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from functools import partial
+from itertools import pairwise
 
 from memfabric.markdown.dates import Period
-from memfabric.search import absent
+from memfabric.search import candidates, excerpts, scoring, words
+from memfabric.search.candidates import Candidates, Occurrences, Scope
 from memfabric.search.fulltext import ARCHIVED, BY_ASSISTANT, FILE_BITS, Corpus
 from memfabric.search.query import Query, read
-from memfabric.search.ranking import breadth, candidates, scoring
-from memfabric.search.ranking.candidates import Found, Scope
-from memfabric.search.ranking.timeline import over_time, stretches
-from memfabric.search.ranking.weights import WEIGHTS
-from memfabric.search.results import Dates, Matches, oldest_first
+from memfabric.search.results import Absent, Dates, Matches, oldest_first
+from memfabric.search.scoring import Ranked
+from memfabric.search.weights import WEIGHTS
 
 BEST_FILES = 10
-_CLOSE_LOOKS = 200  # Entries beyond these keep the order of the first pass.
-_TOPIC_LOOKS = 120  # Enough where only topics match, as the first pass is nearly right about them.
-_ASSISTANT_LOOKS = 20
+
+# So many entries are scored in the second pass. The others keep the order of the first.
+_RESCORED = 200
+_RESCORED_TOPIC_ENTRIES = 120  # This is enough where only topics match, as the first pass is nearly right about them.
+_RESCORED_ASSISTANT_TURNS = 20
+_RESCORED_CHATS = 20  # The best turn of each.
+_GUESSES_NAMED = 3
+
+# A timeline takes the best entries of each stretch of time.
+_STRETCHES = 10
+_RESCORED_A_STRETCH = 40
+_CROWDING = 0.1  # An entry loses this share for each better one of its stretch of time, or of its chat.
 
 
 def search(
@@ -32,7 +45,7 @@ def search(
     limit: int = 100,
     archive: bool = True,
 ) -> Matches:
-    """The entries that match any text, or with no text those of the period in date order."""
+    """Return the entries that match any text, or with no text those of the period in date order."""
     period = Period(since or date.min, until or date.max) if since or until else None
     scope = Scope(corpus, period, dates, archive=archive)
     if not query.strip():
@@ -43,13 +56,13 @@ def search(
     rank = partial(scoring.rank, corpus, wanted, found, today=today, weights=WEIGHTS)
     if timeline:
         rest = _without_advice(found, wanted)
-        parts = stretches(corpus, rest)
-        ranked = rank(id for part in parts for id in part)
-        scores = over_time(ranked, parts)
+        stretches = _stretches(corpus, rest)
+        ranked = rank(id for stretch in stretches for id in stretch)
+        scores = _over_time(ranked, stretches)
     else:
         rest = found.scores.copy()
         ranked = rank(_promising(corpus, found, scope))
-        scores = breadth.across_chats(ranked, wanted, found.by_assistant, WEIGHTS)
+        scores = scoring.with_less_advice(ranked, wanted, found, WEIGHTS)
     for id in scores:
         rest.pop(id, None)
 
@@ -58,27 +71,29 @@ def search(
         order += candidates.in_order(corpus, rest, offset + limit - len(order))
     page = {id: scores.get(id, 0.0) for id in order[offset : offset + limit]}
     coverage = {id: _coverage(id, wanted, found) for id in page}
-    hits = corpus.hits(page, coverage, found.timing.about | scope.about).values()
+    by_id = corpus.hits(page, coverage, found.timing.about | scope.about)
+    hits = [replace(hit, has_phrase=True) if id in found.with_phrase else hit for id, hit in by_id.items()]
     return Matches(
         hits=tuple(oldest_first(hits) if timeline else hits),
         total=len(scores) + len(rest),
         files=_best_files(corpus, [entry.name for entry in ranked], rest),
         terms={token: term.idf * form.closeness for term in wanted.terms for token, form in term.forms.items()},
-        absent=absent.words_of(corpus, wanted, found, list(scores)),
-        periods={each.words: each.periods[0] for each in wanted.mentions if each.relative and not each.periods[1:]},
+        absent=_absent_words(corpus, wanted, found, list(scores)),
+        absent_phrases=found.absent_phrases,
+        periods=_periods_to_name(wanted, found),
         asks_for=wanted.asks_for,
     )
 
 
 def _period(corpus: Corpus, scope: Scope, offset: int, limit: int, *, timeline: bool) -> Matches:
-    """Those that are about its days come first: a week's chats would bury its one appointment.
+    """Return a period's entries. Those about its days come first, as a week's chats would bury its one appointment.
 
     A timeline has them all in the order they were told, without the assistant's turns.
     """
     ids = set(scope.everything())
     if timeline:
         ids.difference_update(corpus.holders([BY_ASSISTANT]))
-    about = [id for id in ids if id in scope.about and not timeline]
+    about = [] if timeline else [id for id in ids if id in scope.about]
     order = sorted(corpus.by_date(about, len(about), newest_first=False), key=scope.about.__getitem__)
     order += corpus.by_date(ids.difference(about), min(offset + limit, len(ids)), newest_first=False)
     page = order[offset : offset + limit]
@@ -86,21 +101,16 @@ def _period(corpus: Corpus, scope: Scope, offset: int, limit: int, *, timeline: 
     return Matches(tuple(hits.values()), len(ids))
 
 
-def _without_advice(found: Found, query: Query) -> dict[int, float]:
-    """The assistant's turns stay only if they are asked for, or if nothing else matches."""
-    others = {id: score for id, score in found.scores.items() if id not in found.by_assistant}
-    return others if others and query.asks_for != "assistant" else found.scores.copy()
-
-
-def _promising(corpus: Corpus, found: Found, scope: Scope) -> set[int]:
-    """The best of the first pass, of the assistant's turns and of each chat, and the turn after each."""
+def _promising(corpus: Corpus, found: Candidates, scope: Scope) -> set[int]:
+    """Return the best of the first pass, of the assistant's turns and of each chat, and the turn after each."""
     if not found.passages and not found.timing.within:
-        return set(candidates.best(corpus, found.scores, _TOPIC_LOOKS))
-    ids = set(candidates.best(corpus, found.scores, _CLOSE_LOOKS))
-    if len(found.scores) > _CLOSE_LOOKS:
-        ids.update(candidates.best(corpus, {id: found.scores[id] for id in found.by_assistant}, _ASSISTANT_LOOKS))
+        return set(candidates.best(corpus, found.scores, _RESCORED_TOPIC_ENTRIES))
+    ids = set(candidates.best(corpus, found.scores, _RESCORED))
+    if len(found.scores) > _RESCORED:
+        by_assistant = {id: found.scores[id] for id in found.by_assistant}
+        ids.update(candidates.best(corpus, by_assistant, _RESCORED_ASSISTANT_TURNS))
         archived = {id: score for id, score in found.scores.items() if id & ARCHIVED}
-        ids.update(candidates.best(corpus, _best_of_each_file(archived), breadth.CHATS))
+        ids.update(candidates.best(corpus, _best_of_each_file(archived), _RESCORED_CHATS))
     return ids.union(scope.keep([id + 1 for id in ids if id & ARCHIVED]))
 
 
@@ -111,14 +121,93 @@ def _best_of_each_file(scores: dict[int, float]) -> dict[int, float]:
 
 def _best_files(corpus: Corpus, ranked: list[str], rest: dict[int, float]) -> tuple[str, ...]:
     names = dict.fromkeys(ranked)
-    if len(names) < BEST_FILES and rest:  # A few long files took every close look.
+    if len(names) < BEST_FILES and rest:  # A few long files took the whole second pass.
         best = candidates.in_order(corpus, _best_of_each_file(rest), 2 * BEST_FILES)
         names |= dict.fromkeys(entry.name for entry in corpus.profiles(best))
     return tuple(map(corpus.shown, list(names)[:BEST_FILES]))
 
 
-def _coverage(id: int, query: Query, found: Found) -> float:
+def _coverage(id: int, query: Query, found: Candidates) -> float:
     if not query.idf:
         return 1.0  # The query is a period and no more.
-    held = sum(spread.term.idf * spread.holders.get(id, 0.0) for spread in found.spreads)
+    held = sum(each.term.idf * each.holders.get(id, 0.0) for each in found.occurrences)
     return min(1.0, held / query.idf)
+
+
+def _periods_to_name(query: Query, found: Candidates) -> dict[str, Period]:
+    """Return how the words for a time were read, where they could have meant another."""
+    periods = {}
+    for mention in query.mentions:
+        if mention.relative and len(mention.periods) == 1:
+            periods[mention.words] = mention.periods[0]
+        elif not mention.relative and len(mention.periods) > 1:
+            likeliest = found.timing.past if found.timing.past in mention.periods else None
+            periods[mention.words] = replace(likeliest or mention.periods[0], yearly=True)
+    return periods
+
+
+# A timeline shows a subject's whole course, also when more entries match than can be shown.
+
+
+def _without_advice(found: Candidates, query: Query) -> dict[int, float]:
+    """The assistant's turns stay only if they are asked for, or if nothing else matches."""
+    others = {id: score for id, score in found.scores.items() if id not in found.by_assistant}
+    return others if others and query.asks_for != "assistant" else found.scores.copy()
+
+
+def _stretches(corpus: Corpus, scores: dict[int, float]) -> list[list[int]]:
+    """Return the best of each stretch of time, oldest first. Each stretch has as many matches as the next."""
+    ids = corpus.by_date(scores, len(scores), newest_first=False)
+    cuts = [len(ids) * number // _STRETCHES for number in range(_STRETCHES + 1)]
+    parts = [ids[start:end] for start, end in pairwise(cuts)]
+    parts[-1].reverse()  # Of equal entries, the very last are kept.
+    return [sorted(part, key=lambda id: -scores[id])[:_RESCORED_A_STRETCH] for part in parts]
+
+
+def _over_time(ranked: Sequence[Ranked], stretches: list[list[int]]) -> dict[int, float]:
+    """Return the scores, best first. Of equal entries, those nearer the subject's start or end come first."""
+    stretch = {id: number for number, ids in enumerate(stretches) for id in ids}
+    age = {entry.id: place if stretch[entry.id] >= _STRETCHES / 2 else -place for place, entry in enumerate(ranked)}
+    in_stretch: Counter[int] = Counter()  # This counts a topic's entries, and each chat's best turn.
+    turns: Counter[str] = Counter()
+    scores = {}
+    for id, name, score in sorted(ranked, key=lambda entry: (-entry.score, age[entry.id])):
+        scores[id] = score / (1 + _CROWDING * (in_stretch[stretch[id]] + turns[name]))
+        if not turns[name]:
+            in_stretch[stretch[id]] += 1
+        if id & ARCHIVED:
+            turns[name] += 1
+    return dict(sorted(scores.items(), key=lambda item: -item[1]))
+
+
+# A reply must name the words that the memory lacks, as a match of the other words proves nothing about them.
+
+
+def _absent_words(corpus: Corpus, query: Query, found: Candidates, ranking: list[int]) -> tuple[Absent, ...]:
+    by_word = {each.term.word: each for each in found.occurrences}
+    absent = []
+    for word in query.absent:
+        # Most pairs of characters in a script without spaces are no word.
+        if not (words.is_unspaced(word) and query.terms):
+            guesses = _guesses(corpus, by_word[word], ranking) if word in by_word else ()
+            absent.append(Absent(_as_typed(word, query.text), guesses))
+    if found.by_assistant and query.asks_for != "assistant":
+        for term in query.terms:
+            itself = [token for token, form in term.forms.items() if form.closeness == 1]
+            if itself and not words.is_unspaced(term.word) and corpus.only_assistant_has(itself):
+                absent.append(Absent(_as_typed(term.word, query.text), assistant_has=True))
+    return tuple(
+        each for each in absent if each.guesses or len(query.terms) < 2 or not words.is_filler(each.word.lower())
+    )
+
+
+def _guesses(corpus: Corpus, occurrences: Occurrences, ranking: list[int]) -> tuple[str, ...]:
+    """Return the words that were matched in a word's place as the best entries write them. The index has only stems."""
+    best = [id for id in ranking if id in occurrences.holders][:_GUESSES_NAMED]
+    hits, forms = corpus.hits(dict.fromkeys(best, 0.0)).values(), occurrences.term.forms
+    written = (word for hit in hits for word in excerpts.words_for(f"{hit.entry.content} {hit.name}", forms))
+    return tuple({word.lower(): word for word in written}.values() or forms)[:_GUESSES_NAMED]
+
+
+def _as_typed(word: str, text: str) -> str:
+    return next((typed for typed in re.findall(r"\w+", text) if words.split(typed) == [word]), word)

@@ -24,6 +24,14 @@ _THOUSANDS = r"(?<![\d.,])\d{1,3}(?:(?:,\d\d)+,\d{3}|([,.'’ \xa0\u202f\u2009])
 _GROUPS = r"(?<!\d)\d{1,8}(?:(?:[ ./-]|\) ?)\d{1,8}){1,5}(?!\d)"
 _ISO_DATE = r"\b\d{4}([-/.])\d\d\1\d\d\b"
 _UNIT = r"(?i)(?<=\d)(?=(?:[kmc]?[gml]|mcg|lbs?|oz|[kmgt]b|ms|min|h|[ap]m|kwh?|mph|eur|usd|gbp)\b)"
+# Hebrew writes "and", "that", "the", "in", "to", "from" and "as" as the first letters of the next word.
+_HEBREW_WORD = re.compile("[א-ת]{2,}")
+_HEBREW_PREFIXES = tuple(
+    conjunction + relative + preposition
+    for conjunction in ("", "ו")
+    for relative in ("", "ש", "כש")
+    for preposition in ("", "ה", "ב", "ל", "כ", "מ", "מה")
+)[1:]
 _ENDINGS = (
     ("our", "or", "s|ed|ing|ite|ites|able|hood"),
     ("is", "iz", "e|es|ed|er|ers|ing|ation|ations"),
@@ -35,7 +43,7 @@ _ENDINGS = (
 
 
 def variants(text: str) -> list[str]:
-    """Words that a text is found by beside its own: what it writes in parts, joined, and the other way round."""
+    """Return the words that a text is found by beside its own: its compounds in parts, and its parts joined."""
     found: list[str] = []
     end = 0
     for rest in _UNUSUAL.finditer(text):
@@ -54,14 +62,14 @@ def _of_piece(piece: str) -> list[str]:
 
 
 def parts(word: str) -> list[str]:
-    """`Invoice` and `Builder` for `InvoiceBuilder`, and none for a word of one piece."""
+    """Return `Invoice` and `Builder` for `InvoiceBuilder`, and none for a word of one piece."""
     pieces = _JOINT.split(word)
     is_compound = len(word.split("_")) < len(pieces) <= _MOST_PARTS
     return [piece for piece in pieces if len(piece) > 1 or piece.isdigit()] if is_compound else []
 
 
 def grouped_numbers(text: str) -> Iterator[tuple[list[str], str]]:
-    """The groups of each long number and all its digits, and the same without each prefix, such as a country's."""
+    """Yield each long number as its groups and as one run of digits, also without a prefix such as a country's."""
     for number in re.findall(_GROUPS, text):
         groups = re.findall(r"\d+", number)
         for start in range(len(groups) - 1):
@@ -70,17 +78,27 @@ def grouped_numbers(text: str) -> Iterator[tuple[list[str], str]]:
 
 
 def plainly(query: str) -> str:
-    """A query in the spelling that finds all the others: `1250` for `1,250`, and `50 mcg` for `50mcg`."""
+    """Return a query in the spelling that finds all the others: `1250` for `1,250`, and `50 mcg` for `50mcg`."""
     for number in _THOUSANDS.replace("’ ", "’"), _ISO_DATE:  # After a plain space may come another number.
         query = re.sub(number, _digits, query)
     return re.sub(_UNIT, " ", query)
 
 
 def overseas(word: str) -> list[str]:
-    """What may be the American spelling of a British word, or the British of an American."""
+    """Return what may be the American spelling of a British word, or the British of an American."""
     pairs = ((one, other, rest) for *both, rest in _ENDINGS for one, other in (both, both[::-1]) if one in word)
     spelled = (re.sub(f"{one}(?=(?:{rest})?$)", other, word) for one, other, rest in pairs)
     return [each for each in spelled if each != word and max(len(each), len(word)) >= _LEAST_LETTERS]
+
+
+def with_hebrew_prefixes(word: str) -> list[str]:
+    return [prefix + word for prefix in _HEBREW_PREFIXES] if _HEBREW_WORD.fullmatch(word) else []
+
+
+def without_hebrew_prefixes(word: str) -> list[str]:
+    """Return what a Hebrew word may be once a prefix is taken off it, alone or with another."""
+    bare = (word.removeprefix(prefix) for prefix in _HEBREW_PREFIXES if word.startswith(prefix))
+    return [form for each in bare if len(each) >= 3 for form in (each, *with_hebrew_prefixes(each))]
 
 
 def _digits(number: re.Match[str]) -> str:

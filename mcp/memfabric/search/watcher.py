@@ -1,4 +1,4 @@
-"""For a server: follows outside edits and builds the index in the background."""
+"""A server's background thread, which follows outside edits and builds the index."""
 
 import logging
 import os

@@ -28,23 +28,28 @@ _HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"
 # Kana, Hangul (whose particles join the word), Thai, Lao, Myanmar and Khmer.
 UNSPACED = f"{_HAN}\u3041-\u3096\u30a1-\u30fa\u30fc\uac00-\ud7a3\u0e01-\u0edf\u1000-\u109f\u1780-\u17d3"
 _INDIC_MARKS = "\u0900-\u0963\u0971-\u0df3\u0f71-\u0fbc"  # Vowel signs are no letters to `re`.
-_LANGUAGE_SIGN = r"(?:(?<=\b[a-z])(?:\+\+|#)(?![a-z0-9]))?"  # As in C++ and F#.
+_LANGUAGE_SIGN = r"(?:(?<=\b[a-z])(?:\+\+|#)(?![a-z]))?"  # As in C++, F# and C++20.
 _DECORATION = re.compile(r"[‘’“”–—…•™]|\x1b\[[\d;]*m")  # Typography, and a terminal's colours.
 _ASCII_WORDS = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256)).lower()
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 _STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
 _STEMMERS = {"CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
+# The index stems Latin letters as English. These languages are tried on a query's words as well.
+_OTHER_LANGUAGES = (
+    *("czech", "danish", "dutch", "finnish", "french", "german", "hungarian", "italian", "norwegian", "polish"),
+    *("portuguese", "romanian", "spanish", "swedish", "turkish"),
+)
 _stemming = threading.Lock()
 
 
 def terms(text: str) -> list[str]:
-    """The stems of the words that carry meaning, in order."""
+    """Return the stems of the words that carry meaning, in order."""
     stop_words = _stop_words()
     return [stem(word) for word in split(text) if word not in stop_words]
 
 
 def split(text: str) -> list[str]:
-    """The words in lower case. A script without spaces gives each pair of neighbouring characters."""
+    """Return the words in lower case. A script without spaces gives each pair of neighbouring characters."""
     plain = text if text.isascii() and "\x1b" not in text else _DECORATION.sub(" ", text)
     if plain.isascii() and "++" not in plain and "#" not in plain:  # Most text, at five times the speed.
         return plain.encode().translate(_ASCII_WORDS).decode().split()
@@ -60,25 +65,37 @@ def stem(word: str) -> str:
 
 
 def stems(spaced: list[str]) -> list[str]:
-    """Many at once, for words of one script that has spaces. All in Latin letters are taken for English."""
+    """Stem many words of one script that has spaces. Those in Latin letters are taken for English."""
     script = unicodedata.name(spaced[0][0], "").partition(" ")[0]
     irregular = _irregular_forms()
     plain = [irregular.get(word, word)[:_LONGEST_WORD] for word in spaced]
     with _stemming:
         stemmer = _stemmer(_STEMMERS.get(script, "english"))
-        roots = stemmer.stemWords(list(map(_without_accents, plain)) if script == "LATIN" else plain)
-    return [_without_accents(root) or word for root, word in zip(roots, plain, strict=True)]
+        roots = stemmer.stemWords(list(map(without_accents, plain)) if script == "LATIN" else plain)
+    return [without_accents(root) or word for root, word in zip(roots, plain, strict=True)]
+
+
+def foreign_stems(word: str) -> dict[str, str]:
+    """Return the stem that a word in Latin letters has in each language other than English."""
+    if not (word.isalpha() and unicodedata.name(word[0], "").startswith("LATIN")):
+        return {}
+    return {language: stems_in(language, [word[:_LONGEST_WORD]])[0] for language in _OTHER_LANGUAGES}
+
+
+def stems_in(language: str, said: list[str]) -> list[str]:
+    with _stemming:
+        return list(_stemmer(language).stemWords(said))
 
 
 def spellings(word: str) -> tuple[str, ...]:
-    """The word's stem, and for `münchen` that of `muenchen` too."""
+    """Return the word's stem, and for `münchen` that of `muenchen` too."""
     if is_unspaced(word):
         return (word,)
     return tuple(_TOKENS[word].split(" "))
 
 
 def tokens(said: Iterable[str]) -> str:
-    """All that these words can be found by, in order, each with a space on both sides."""
+    """Return all that these words can be found by, in order, each with a space on both sides."""
     return f" {' '.join(map(_TOKENS.__getitem__, said))} "
 
 
@@ -87,7 +104,7 @@ def is_stop_word(word: str) -> bool:
 
 
 def is_filler(word: str) -> bool:
-    """Whether it is a word of asking and answering, such as `please` or `remind`."""
+    """Tell whether it is a word of asking and answering, such as `please` or `remind`."""
     return stem(word) in vocabulary("filler_words.txt")
 
 
@@ -101,7 +118,7 @@ def is_unspaced(word: str) -> bool:
 
 
 def characters(pair: str) -> list[str]:
-    """Those of a pair's characters that may be words on their own."""
+    """Return those of a pair's characters that may be words on their own."""
     return re.findall(f"[{_HAN}\uac00-\ud7a3]", pair)
 
 
@@ -133,7 +150,7 @@ def _pairs(run: str) -> list[str]:
     return [run[at : at + 2] for at in range(max(1, len(run) - 1))]
 
 
-def _without_accents(word: str) -> str:
+def without_accents(word: str) -> str:
     if word.isascii():
         return word
     return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word.translate(_STROKES)))
@@ -141,7 +158,7 @@ def _without_accents(word: str) -> str:
 
 @cache
 def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """What writers may leave out (loose accents, Hebrew and Arabic vowels, joiners), and what a word is."""
+    """Return a pattern for what writers may leave out, such as Hebrew and Arabic vowels, and one for a word."""
     silent = "[\xad\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u0640\u064b-\u065f\u0670\u200c\u200d\u2060]"
     letter = rf"(?:[^\W_{UNSPACED}]|[{_INDIC_MARKS}])"
     return re.compile(silent), re.compile(f"([{UNSPACED}]+)|({letter}+{_LANGUAGE_SIGN})")

@@ -61,7 +61,8 @@ class _MemoryTool(Tool):
         except Unfinished as error:
             message = str(error)
         except MemFabricError as error:
-            message = f"Nothing changed. {error}"
+            only_reads = self.annotations and self.annotations.read_only_hint
+            message = str(error) if only_reads else f"Nothing changed. {error}"
         except Exception as error:
             place = "".join(traceback.format_tb(error.__traceback__))
             log.error("%s failed with %s\n%s", self.name, type(error).__name__, place)

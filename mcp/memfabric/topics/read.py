@@ -10,12 +10,12 @@ from memfabric.errors import MemFabricError
 from memfabric.markdown import links, names
 from memfabric.search.catalog.links import Links
 from memfabric.search.catalog.queries import Catalog
-from memfabric.search.days import upcoming
-from memfabric.search.days.periods import coming_up
+from memfabric.search.results import FileInfo
 from memfabric.store.file import StoredFile
 from memfabric.topics.advice.due import reason_due
+from memfabric.topics.agenda import agenda_in
 from memfabric.topics.linking import broken_links
-from memfabric.topics.results.files import File, FileInfo, Overview
+from memfabric.topics.results.files import File, Overview
 from memfabric.topics.results.pins import MOST_PINNED
 from memfabric.topics.rules import as_listed
 from memfabric.view.project import Project
@@ -84,7 +84,8 @@ def overview(view: View, recent: int, folder: str | None) -> Overview:
         )
         found = Overview(now, *counts, tuple(pinned), _pinned(view, pinned), None, (), problems, due, view.spaces)
         asked_about = catalog.within(names.folder_of(f"{listed}/")) if folder else catalog
-        found = replace(found, coming_up=tuple(upcoming.within(asked_about, coming_up(now.date()))))
+        agenda = agenda_in(replace(view, project=None) if folder else view, asked_about)
+        found = replace(found, todos=agenda.todos, coming_up=agenda.coming_up)
         if listed is None:
             return replace(found, recent=(*pinned, *catalog.files(pinned=False, order="recent", limit=recent)))
         return _of_folder(found, catalog, listed, recent, is_home=not folder)
@@ -121,8 +122,7 @@ def _for_project(view: View, project: Project, found: Overview, recent: int) -> 
     files = dict.fromkeys([*found.recent, *(file for each in named for file in each if project.owns(file.name))])
     shown = [file for file in files if file.pinned or project.owns(file.name)]
     others = [replace(file, description="", first_line="") for file in files if file not in shown]
-    coming_up = tuple(each for each in found.coming_up if view.volunteers(each.name))
-    return replace(found, project=project, recent=(*shown, *others), coming_up=coming_up)
+    return replace(found, project=project, recent=(*shown, *others))
 
 
 def _pinned(view: View, pinned: Sequence[FileInfo]) -> tuple[File, ...]:

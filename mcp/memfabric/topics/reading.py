@@ -78,8 +78,11 @@ def around(memory: Memory, names: Sequence[str], reference: str, page: int) -> s
         heading, _, rest = text.partition("\n") if entry.has_heading else ("", "", text)
         # The room is counted in characters of this text, which may take several bytes each.
         room = _AROUND_BYTES.get(at - place, _NEIGHBOUR_BYTES) * len(text) // len(text.encode())
-        rest = excerpts.around_match(rest, terms if at == place else {}, room)
-        lines.append(f"{excerpt(heading, 300)}\n{rest}\n".lstrip())
+        shown = excerpts.around_match(rest, terms if at == place else {}, room)
+        if shown != rest:
+            way = f"reading {file.name} without around" if at == place else f'around="{short.of(file.name, entry)}"'
+            shown += f"\n[This entry is cut. You get more of it by {way}.]"
+        lines.append(f"{excerpt(heading, 300)}\n{shown}\n".lstrip())
     if start:
         lines += _provenance_lines(view, Placed(file.name, file.entries[place]))
     if len(places) > 1:

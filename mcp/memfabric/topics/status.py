@@ -8,10 +8,10 @@ from functools import partial
 from memfabric.errors import MemFabricError
 from memfabric.importing import digest
 from memfabric.search.catalog.queries import Catalog
+from memfabric.search.results import FileInfo, Totals
 from memfabric.settings import time_zone
 from memfabric.store.changes import Filter
 from memfabric.topics.advice import tidy
-from memfabric.topics.results.files import FileInfo, Totals
 from memfabric.topics.results.status import DayOfActivity, Status
 from memfabric.view.folders import held_back_message
 from memfabric.view.view import View

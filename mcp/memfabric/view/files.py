@@ -13,11 +13,11 @@ from memfabric.markdown import names
 from memfabric.markdown.similar_names import close_names
 from memfabric.search.catalog.queries import catalog_of
 from memfabric.search.index import TIMEOUT_SECONDS, Index
+from memfabric.search.results import FileInfo
 from memfabric.store.draft import Draft
 from memfabric.store.file import StoredFile
 from memfabric.store.spaces import Level
 from memfabric.store.store import Store
-from memfabric.topics.results.files import FileInfo
 from memfabric.view.access import Access
 from memfabric.view.naming import Naming
 

@@ -29,7 +29,7 @@ class Text:
     _folder: str | None = None
 
     def within(self, folder: str | None) -> Self:
-        """Only a folder and those below it, or if it is an `archive`, only their archives."""
+        """Narrow the search to a folder and those below it, or if that is an `archive`, to their archives."""
         return replace(self, _folder=folder)
 
     def search(self, progress: Progress | None, **question: Any) -> Matches:
@@ -58,7 +58,7 @@ class Text:
         return self._index.ask(ask, prepare=prepare)
 
     def likely_holders(self, quote: str) -> set[str]:
-        """The topics in which the index has the quote's words. None while it lacks the text of any."""
+        """Return the topics in which the index has the quote's words, or none while it lacks the text of any."""
         with suppress(MemFabricError):
             paths = self._ask(partial(neighbours.topics_with_words, quote=quote))
             return set() if self._index.backlog(archive=False) else paths

@@ -39,7 +39,7 @@ def put(db: Connection, file_id: int, file: StoredFile, *, is_new: bool) -> None
 
 
 class Links:
-    """Among the files that a catalog shows. `drafted` files, by path, stand in for those that are indexed."""
+    """The links among the files that a catalog shows. `drafted` files, by path, stand in for the indexed ones."""
 
     def __init__(self, catalog: Catalog, drafted: Mapping[str, StoredFile | None] | None = None) -> None:
         self._catalog = catalog
@@ -50,7 +50,7 @@ class Links:
         self._candidates: dict[str, list[Candidate]] = {}
 
     def resolve(self, source: str, target: str) -> Candidate | None:
-        """Where a link in the file at `source` leads."""
+        """Return where a link in the file at `source` leads."""
         return resolving.resolve(source, target.strip(), self.candidates(target))
 
     def candidates(self, target: str) -> list[Candidate]:
@@ -63,7 +63,7 @@ class Links:
         return [each for key in keys for each in self._candidates[key]]
 
     def written_for(self, file: StoredFile) -> list[tuple[str, str, str]]:
-        """The indexed links that may lead to a file: their files' paths and names, and their targets."""
+        """Return the indexed links that may lead to a file, each as its own file's path and name, and its target."""
         return self._catalog.rows(
             "SELECT DISTINCT path, shown, target FROM links CROSS JOIN files ON id = file "
             "WHERE key IN (SELECT value FROM json_each(:keys)) AND {visible} ORDER BY shown",
@@ -71,7 +71,7 @@ class Links:
         )
 
     def backlinks(self, file: StoredFile) -> dict[str, str]:
-        """The other files that link to a file: their names by path."""
+        """Return the names of the other files that link to a file, by path."""
         return {
             path: self._catalog.spaces.shown(name)
             for path, name, target in self.written_for(file)
@@ -79,7 +79,7 @@ class Links:
         }
 
     def unresolved(self, path: str | None = None) -> Iterator[tuple[str, str, str]]:
-        """The wikilinks that lead to no note, from one file or from every topic, as `written_for` gives them."""
+        """Yield the wikilinks of one file, or of every topic, that lead to no note, as `written_for` gives them."""
         where = "path = :path" if path else "NOT archived AND NOT EXISTS (SELECT 1 FROM keys WHERE key = links.key)"
         query = f"SELECT DISTINCT path, shown, target FROM links JOIN files ON id = file WHERE is_wiki AND {where}"
         for source, name, target in self._catalog.rows(query + " AND {visible} ORDER BY shown, target", path=path):

@@ -1,17 +1,23 @@
 """What can be asked of the catalog. Every query is confined to the folders of some spaces."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
 from sqlite3 import Connection
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from memfabric.markdown import names
-from memfabric.search.catalog.folders import FOLDERS_IN, FolderRow, folder_lines
+from memfabric.search.results import FileInfo, FolderInfo, Order, Totals
 from memfabric.store.spaces import Spaces
-from memfabric.topics.results.files import FileInfo, FolderInfo, Order, Totals
+
+# This selects the folders in the JSON list `:spaces`, and those below them. "0" is the character after "/".
+_FOLDERS_IN = """SELECT folders.id FROM json_each(:spaces) CROSS JOIN folders
+    WHERE name >= value AND name < value || '0' AND (name = value OR substr(name, length(value) + 1, 1) = '/')"""
+
+NEWEST_NAMES = 3
 
 _ORDERS = {
     "name": "shown",
@@ -29,7 +35,7 @@ class Catalog:
     _folder: str | None = None
 
     def within(self, folder: str | None) -> Self:
-        """Only a folder, and those below it."""
+        """Return a catalog of only one folder and those below it."""
         return replace(self, _folder=folder)
 
     def files(
@@ -43,18 +49,19 @@ class Catalog:
         limit: int | None = None,
         offset: int = 0,
     ) -> list[FileInfo]:
-        """`prefix` is the start of a name's last part. `directly_in` leaves out the folders below one."""
+        """List files. `prefix` is the start of a name's last part, and `directly_in` leaves out subfolders."""
         where = f"archived = {archive:d}"
         if directly_in is not None:
             where += " AND folder = (SELECT id FROM folders WHERE name = :folder)"
         if pinned is not None:
-            where += f" AND {'+' * (directly_in is not None)}pinned = {pinned:d}"
+            # Within one folder, the plus keeps SQLite on the index by folder.
+            where += f" AND pinned = {pinned:d}" if directly_in is None else f" AND +pinned = {pinned:d}"
         if prefix:
             where += " AND id IN (SELECT id FROM files WHERE stem BETWEEN :prefix AND :prefix || char(1114111))"
         return self.select(where, _ORDERS[order], limit, offset=offset, folder=directly_in, prefix=prefix)
 
     def count(self, *, archive: bool, directly_in: str | None = None) -> int:
-        """How many can be read."""
+        """Count the files that can be read."""
         folders = "{folders}" + ("" if directly_in is None else " AND name = :folder")
         unreadable = f"SELECT count(*) FROM files WHERE {_IN_TROUBLE} AND version = '' AND +archived = {archive:d}"
         query = f"""SELECT total({"archived" if archive else "topics"})
@@ -62,10 +69,10 @@ class Catalog:
         return int(self.rows(query, folder=directly_in)[0][0])
 
     def folders(self, beside: str | None = None) -> list[FolderInfo]:
-        """Every folder that has files or is empty. Or, for the listing of a folder, a line for each other branch."""
+        """List every folder that has files or is empty. `beside` a folder, each other branch is summed up."""
         query = "SELECT name, topics, archived, modified, newest FROM folders WHERE {folders}"
         rows = self.rows(f"{query} AND (topics OR archived OR is_empty) ORDER BY name")
-        return folder_lines(list(map(FolderRow._make, rows)), self._visible, beside)
+        return _folder_lines(list(map(_FolderRow._make, rows)), self._visible, beside)
 
     def totals(self, *, archive: bool) -> Totals:
         query = "SELECT count(*), total(entries), total(size) FROM files WHERE archived = :archive AND version != ''"
@@ -81,12 +88,12 @@ class Catalog:
         return self.select("name IN (SELECT value FROM json_each(:wanted))", "shown", None, wanted=json.dumps(wanted))
 
     def ending_in(self, name: str, limit: int) -> list[FileInfo]:
-        """The files of any folder whose names end in these parts."""
+        """Return the files of any folder whose names end in these parts."""
         where = "stem = :stem AND substr('/' || name, -length(:name) - 1) = '/' || :name"
         return self.select(where, "+shown", limit, stem=names.stem(name), name=name)
 
     def is_subject(self, word: str) -> bool:
-        """Whether several names start with this word, as they do with a person's or a project's."""
+        """Tell whether several names start with this word, as they do with a person's or a project's."""
         query = "SELECT 1 FROM files WHERE stem > :word || '-' AND stem < :word || '.' AND NOT +archived AND {visible}"
         return bool(self.rows(f"{query} LIMIT 1, 1", word=names.stem(word)))
 
@@ -97,37 +104,35 @@ class Catalog:
         ]
 
     def problems(self, today: date) -> list[str]:
-        rows = self.rows(f"SELECT path, name, problem FROM files WHERE {_IN_TROUBLE} AND {{visible}} ORDER BY path")
+        return [sentence for _, sentence in self.problems_by_path(today)]
+
+    def problems_by_path(self, today: date) -> list[tuple[str, str]]:
+        """Return what is wrong with files, each as a path and a sentence."""
+        found = []
+        query = f"SELECT path, name, problem FROM files WHERE {_IN_TROUBLE} AND {{visible}} ORDER BY path"
+        for path, name, problem in self.rows(query):
+            cause = f"shares the name {name} with another file" if name else "has no letter or digit in its name"
+            found.append((path, problem or f"{path} {cause}, so it goes by that exact file name. Rename it."))
         # Tomorrow is today in some time zone.
         query = "SELECT path, last_told FROM files WHERE last_told > :day AND {visible} ORDER BY +path"
-        ahead = self.rows(query, day=str(today + timedelta(1)))
-        return [
-            problem
-            or (
-                f"{path} shares the name {name} with another file, so it goes by that exact file name. Rename it."
-                if name
-                else f"{path} has no letter or digit in its name, so it goes by that exact file name. Rename it."
+        for path, told in self.rows(query, day=str(today + timedelta(1))):
+            advice = "An entry's date is the day it was told: correct it, or the clock."
+            found.append(
+                (path, f"{path} has an entry dated {told}, in the future, so it ranks as the newest. {advice}")
             )
-            for path, name, problem in rows
-        ] + [
-            (
-                f"{path} has an entry dated {told}, in the future, so it ranks as the newest. An entry's date is the "
-                "day it was told: correct it, or the clock."
-            )
-            for path, told in ahead
-        ]
+        return found
 
     def folder_ids(self) -> frozenset[int] | None:
-        """Those of the visible folders, or None if that is all."""
+        """Return the ids of the visible folders, or None if all are visible."""
         ids = self.rows("SELECT id FROM folders WHERE {folders}") if self._visible.is_confined else None
         return None if ids is None else frozenset(id for (id,) in ids)
 
     def rows(self, query: str, **values: object) -> list[Any]:
-        """For this package. `{visible}` stands for the condition on files, and `{folders}` for that on folders."""
+        """Run a query of this package's. `{visible}` is the condition on files, and `{folders}` that on folders."""
         if not self._visible.is_confined:
             return self._run(query.format(visible="1", folders="1"), values)
         # The plus keeps SQLite on the index that has the order, which has each file's folder too.
-        query = query.format(visible=f"+folder IN ({FOLDERS_IN})", folders=f"id IN ({FOLDERS_IN})")
+        query = query.format(visible=f"+folder IN ({_FOLDERS_IN})", folders=f"id IN ({_FOLDERS_IN})")
         return self._run(query, values | {"spaces": self._spaces_json})
 
     @cached_property
@@ -139,7 +144,7 @@ class Catalog:
         return json.dumps([space.folder for space in self._visible.entries])
 
     def select(self, where: str, order: str, limit: int | None, offset: int = 0, **values: object) -> list[FileInfo]:
-        """For this package."""
+        """List the files that meet a condition in SQL, for this package."""
         columns = "shown, path, entries, size, modified, pinned, told, description, first_line"
         query = f"SELECT {columns} FROM files WHERE version != '' AND {where} AND {{visible}} ORDER BY {order}"
         rows = self.rows(
@@ -164,3 +169,41 @@ class Catalog:
 
 def catalog_of(db: Connection, spaces: Spaces) -> Catalog:
     return Catalog(lambda query, values: db.execute(query, values).fetchall(), spaces)
+
+
+class _FolderRow(NamedTuple):
+    name: str
+    topics: int
+    archived: int
+    modified: float
+    newest: str  # A line for each of the newest topics: its time, at a fixed width, and its name.
+
+
+def _folder_lines(rows: Sequence[_FolderRow], spaces: Spaces, beside: str | None) -> list[FolderInfo]:
+    """Sum folders up by name. With `beside`, each branch of the tree is one, except the way down to that folder."""
+    branches: dict[str, list[_FolderRow]] = defaultdict(list)
+    for row in rows:
+        if row.name != beside and (row.name or row.topics or row.archived):
+            branches[row.name if beside is None else _branch(row.name, spaces, beside)].append(row)
+    return [_line(name, its_rows, spaces) for name, its_rows in sorted(branches.items())]
+
+
+def _branch(folder: str, spaces: Spaces, beside: str) -> str:
+    for slash in (place for place, character in enumerate(folder) if character == "/") if "/" in folder else ():
+        if spaces.level(above := folder[:slash]) and not f"{beside}/".startswith(f"{above}/"):
+            return above
+    return folder
+
+
+def _line(name: str, rows: Sequence[_FolderRow], spaces: Spaces) -> FolderInfo:
+    _, topics, archived, modified, newest = rows[0]
+    lines = newest.split("\n")
+    if rows[1:]:
+        topics, archived = sum(row.topics for row in rows), sum(row.archived for row in rows)
+        modified = max(row.modified for row in rows)
+        lines = sorted((line for row in rows for line in row.newest.split("\n")), reverse=True)[:NEWEST_NAMES]
+    names = [line.partition(" ")[2] for line in lines if line]
+    updated = datetime.fromtimestamp(modified, UTC) if names else None
+    return FolderInfo(
+        name, topics, archived, updated, tuple(names if name else map(spaces.shown, names)), spaces.level(name)
+    )

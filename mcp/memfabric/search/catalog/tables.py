@@ -4,12 +4,11 @@ from collections.abc import Iterable
 from sqlite3 import Connection
 
 from memfabric.markdown import names
-from memfabric.markdown.dates import day_in_name
+from memfabric.markdown.dates import day_of_note
 from memfabric.markdown.identity import version_of
 from memfabric.markdown.passages import unread_turns
-from memfabric.search.catalog import entry_ids, links
-from memfabric.search.catalog.folders import NEWEST_NAMES
-from memfabric.search.days import upcoming
+from memfabric.search.catalog import entry_ids, links, live
+from memfabric.search.catalog.queries import NEWEST_NAMES
 from memfabric.store.file import StoredFile
 
 SCHEMA = (
@@ -43,7 +42,8 @@ CREATE TABLE files (
     first_line TEXT NOT NULL,
     expires TEXT,
     told TEXT,
-    -- Copying a folder makes every file new, so the newest dated entry says more. Its day ends everywhere by then.
+    -- Copying a folder makes every file new, so the newest dated entry says more about its age.
+    -- 36 hours are added, so that the entry's day is over in every time zone.
     age REAL AS (min(modified, coalesce(strftime('%s', told) + 36 * 3600, modified))),
     last_told TEXT,
     sync_copy INTEGER NOT NULL,
@@ -66,7 +66,7 @@ CREATE INDEX files_unsearchable ON files (archived, size) WHERE NOT searchable;
 CREATE VIEW listed AS SELECT id, path, folder, shown AS name, archived, modified, size, entries, pinned FROM files;
 CREATE TABLE ignoring AS SELECT '' AS signature;
 """
-    + f"{upcoming.SCHEMA}; {entry_ids.SCHEMA};"
+    + f"{live.SCHEMA}; {entry_ids.SCHEMA};"
     + links.SCHEMA
 )
 
@@ -90,7 +90,9 @@ def put(db: Connection, file: StoredFile, *, problem: str = "") -> int:
         )
     expires = min((entry.expires for entry in document.entries if entry.expires), default=None)
     folder, name = _folder_id(db, names.folder_of(file.path)), names.fold(file.path)
-    told = max((entry.date for entry in document.entries if entry.date), default=None) or day_in_name(name)
+    told = max((entry.date for entry in document.entries if entry.date), default=None) or day_of_note(
+        name, document.text[: document.header.end]
+    )
     turns = unread_turns(document) if names.is_archived(file.path) else []
     facts = {
         "name": name,
@@ -122,12 +124,12 @@ def put(db: Connection, file: StoredFile, *, problem: str = "") -> int:
         insert = f"INSERT INTO files (path, shown, {', '.join(facts)}) VALUES (?, ?{', ?' * len(facts)})"
         file_id = db.execute(insert, (file.path, name or file.path, *facts.values())).lastrowid or 0
         if twins:
-            _settle_name(db, name)
+            _update_shown_name(db, name)
     else:
         file_id = twins[file.path]
         db.execute(f"UPDATE files SET {' = ?, '.join(facts)} = ? WHERE id = ?", (*facts.values(), file_id))
     if not facts["archived"]:
-        upcoming.put(db, file_id, name, document, unchanged=unchanged)
+        live.put(db, file_id, name, document, unchanged=unchanged)
     entry_ids.put(db, file_id, document, is_new=is_new)
     links.put(db, file_id, file, is_new=is_new)
     _recount(db, folder, names.is_archived(file.path), is_new)
@@ -147,14 +149,14 @@ def restamp(db: Connection, file: StoredFile) -> bool:
 
 def drop(db: Connection, path: str) -> int | None:
     for file_id, folder in db.execute("DELETE FROM files WHERE path = ? RETURNING id, folder", (path,)).fetchall():
-        _settle_name(db, names.fold(path))
+        _update_shown_name(db, names.fold(path))
         _recount(db, folder, names.is_archived(path), -1)
         return int(file_id)
     return None
 
 
 def empty_folders(db: Connection) -> set[str]:
-    """They are listed, as they wait for files. One that has only attachments is not."""
+    """Return the folders with nothing in them. They are listed, unlike one that has only attachments."""
     return {name for (name,) in db.execute("SELECT name FROM folders WHERE is_empty")}
 
 
@@ -164,7 +166,7 @@ def set_empty_folders(db: Connection, folders: Iterable[str]) -> None:
 
 
 def ignoring(db: Connection) -> str:
-    """The signature of the ignore rules that the catalog follows."""
+    """Return the signature of the ignore rules that the catalog follows."""
     return str(db.execute("SELECT signature FROM ignoring").fetchone()[0])
 
 
@@ -190,7 +192,7 @@ def _unchanged_start(db: Connection, file: StoredFile) -> int:
     return 0
 
 
-def _settle_name(db: Connection, name: str) -> None:
+def _update_shown_name(db: Connection, name: str) -> None:
     alone = name and db.execute("SELECT count(*) FROM files WHERE name = ?", (name,)).fetchone()[0] == 1
     db.execute(f"UPDATE files SET shown = {'name' if alone else 'path'} WHERE name = ?", (name,))
 
@@ -201,7 +203,7 @@ def _folder_id(db: Connection, name: str) -> int:
 
 
 def _recount(db: Connection, folder: int, archived: bool, added: int) -> None:
-    """A listing has a line for each folder, and no time to look into hundreds."""
+    """Update a folder's summary. The listing has a line for each folder, and no time to look into hundreds."""
     newest = f"""SELECT age AS modified, shown FROM files WHERE folder = ?1 AND archived = 0 AND version != ''
         ORDER BY age DESC, shown LIMIT {NEWEST_NAMES}"""
     db.execute(
@@ -209,5 +211,5 @@ def _recount(db: Connection, folder: int, archived: bool, added: int) -> None:
         (SELECT coalesce(max(modified), 0), coalesce(group_concat(printf('%015.3f %s', modified, shown), char(10)), '')
          FROM ({newest}))
         WHERE id = ?1""",
-        (folder, added * (not archived), added * archived),
+        (folder, 0, added) if archived else (folder, added, 0),
     )

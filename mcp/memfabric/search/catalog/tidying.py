@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from memfabric.search.catalog.queries import Catalog
-from memfabric.topics.results.files import FileInfo
+from memfabric.search.results import FileInfo
 
 
 def has_subfolders(catalog: Catalog) -> bool:

@@ -8,9 +8,9 @@ from itertools import islice
 from memfabric.errors import MemFabricError
 from memfabric.markdown import names
 from memfabric.search.catalog.queries import Catalog
+from memfabric.search.results import FileInfo
 from memfabric.store.limits import COMFORTABLE_BYTES
 from memfabric.topics.advice.scope import Scope
-from memfabric.topics.results.files import FileInfo
 from memfabric.view.view import View
 
 VAGUE_WORDS = (

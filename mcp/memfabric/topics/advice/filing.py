@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from memfabric.markdown import header, names
+from memfabric.search.results import FileInfo
 from memfabric.store.limits import COMFORTABLE_BYTES
 from memfabric.topics.advice.due import VAGUE_WORDS
 from memfabric.topics.advice.overlap import overlapping_files
 from memfabric.topics.advice.scope import Scope
-from memfabric.topics.results.files import FileInfo
 from memfabric.topics.results.reorganizing import Kind, TidyStep
 from memfabric.view.view import View
 

@@ -12,12 +12,12 @@ from memfabric.markdown.identity import wording
 from memfabric.markdown.links import Link
 from memfabric.markdown.passages import excerpt
 from memfabric.markdown.similar_names import same_words
+from memfabric.search.results import FileInfo
 from memfabric.topics import linking
 from memfabric.topics.advice.filing import merging, renaming
 from memfabric.topics.advice.scope import Scope
 from memfabric.topics.advice.similar_entries import similar_entries
 from memfabric.topics.reorganize.copies import original_of
-from memfabric.topics.results.files import FileInfo
 from memfabric.topics.results.reorganizing import TidyStep
 from memfabric.view.view import View
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from memfabric.errors import Unreadable
 from memfabric.markdown import names
 from memfabric.search import words
+from memfabric.search.results import FileInfo
 from memfabric.store.limits import COMFORTABLE_BYTES
 from memfabric.topics.advice.closeness import Statement
 from memfabric.topics.advice.subjects import Subjects, described_apart
-from memfabric.topics.results.files import FileInfo
 from memfabric.view.view import View
 
 _MOST_READ = 100  # The newest topics, which is where a new overlap can be.

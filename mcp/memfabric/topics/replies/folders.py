@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from memfabric.search.results import FolderInfo
 from memfabric.store.spaces import ALL, Level, Spaces
 from memfabric.topics.replies.phrasing import counted, within
-from memfabric.topics.results.files import FolderInfo
 
 HEADING = "Folders, as name (topics): the newest. Pass folder to list one; a query searches them all."
 

@@ -6,15 +6,16 @@ from datetime import date, tzinfo
 from memfabric.markdown.names import is_rules
 from memfabric.markdown.passages import excerpt
 from memfabric.memory import Memory
-from memfabric.search.results import Upcoming
+from memfabric.search.results import FileInfo
 from memfabric.store.limits import COMING_UP_DAYS
 from memfabric.topics import projects
+from memfabric.topics.agenda import Upcoming
 from memfabric.topics.lookup import ShortIds
 from memfabric.topics.replies import folders
 from memfabric.topics.replies.phrasing import NOTES, check_page, counted, size, some, within
 from memfabric.topics.replies.pins import pinned_lines, rule_lines
 from memfabric.topics.replies.status import digest_offer
-from memfabric.topics.results.files import FileInfo, Overview
+from memfabric.topics.results.files import Overview
 from memfabric.view.view import View
 
 _FIRST_PAGE_TOPICS = 100

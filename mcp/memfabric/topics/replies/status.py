@@ -2,11 +2,11 @@
 
 from datetime import timedelta
 
+from memfabric.search.results import Totals
 from memfabric.sync import replies as sync
 from memfabric.topics.replies.history import event_line
 from memfabric.topics.replies.phrasing import counted, size, within
 from memfabric.topics.replies.tidy import plan_lines
-from memfabric.topics.results.files import Totals
 from memfabric.topics.results.status import Status
 
 

@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime
-from typing import Literal
 
 from memfabric.markdown import identity
 from memfabric.markdown.document import Document, Entry, Heading
 from memfabric.markdown.header import Header
 from memfabric.markdown.names import RULES, is_archived
-from memfabric.search.results import Upcoming
+from memfabric.search.results import FileInfo, FolderInfo
 from memfabric.store.changes import Change
 from memfabric.store.rules import Rules
-from memfabric.store.spaces import Level, Spaces
+from memfabric.store.spaces import Spaces
+from memfabric.topics.agenda import Todo, Upcoming
 from memfabric.view.project import Project
 
 __all__ = [
@@ -19,43 +19,10 @@ __all__ = [
     "Day",
     "Entry",
     "File",
-    "FileInfo",
-    "FolderInfo",
     "Header",
-    "Order",
     "Overview",
-    "Totals",
     "is_archived",
 ]
-
-Order = Literal["name", "recent", "oldest", "largest"]
-
-
-@dataclass(frozen=True, slots=True)
-class FileInfo:
-    """A file's line in the listing."""
-
-    name: str
-    path: str
-    entries: int
-    size: int
-    updated: datetime
-    pinned: bool
-    description: str
-    first_line: str
-    told: date | None = None  # The day of its newest dated entry, or else that in its name.
-
-
-@dataclass(frozen=True, slots=True)
-class FolderInfo:
-    """A folder's line in the listing."""
-
-    name: str  # Empty for the top.
-    topics: int
-    archived: int
-    updated: datetime | None
-    newest: tuple[str, ...]  # The names of the topics that were changed last.
-    level: Level
 
 
 @dataclass(frozen=True)
@@ -91,6 +58,7 @@ class Overview:
     problems: tuple[str, ...]
     tidying_due: str  # Why, in a few words, or empty.
     spaces: Spaces
+    todos: tuple[Todo, ...] = ()
     coming_up: tuple[Upcoming, ...] = ()  # The next 14 days, the soonest first.
     cut_off_since: datetime | None = None  # For a replica whose last round was more than a day ago.
     project: Project | None = None
@@ -101,10 +69,3 @@ class Overview:
 
 
 Day = date | str | None  # A date, or an ISO date or timestamp.
-
-
-@dataclass(frozen=True)
-class Totals:
-    files: int
-    entries: int
-    size: int

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from datetime import date, datetime
 
+from memfabric.search.results import FileInfo, Totals
 from memfabric.store.changes import Change, Event
 from memfabric.sync.results import SyncStatus
-from memfabric.topics.results.files import FileInfo, Totals
 from memfabric.topics.results.reorganizing import TidyStep
 
 

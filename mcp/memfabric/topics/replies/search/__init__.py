@@ -1,6 +1,7 @@
 """The reply to a search: as many of the best entries as fit, under their files' names."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 
 from memfabric.markdown.dates import Period
@@ -75,7 +76,11 @@ def search(
 def cautions(matches: Matches, folder: str = "") -> Iterator[str]:
     """How the query was read, and which of its words the entries do not answer."""
     there = " in that folder" * bool(folder.strip())
-    yield from (f'"{words}" is taken as {days(period)}.' for words, period in matches.periods.items())
+    for words, period in matches.periods.items():
+        other_years = ", or the same in another year" if period.yearly else ""
+        yield f'"{words}" is taken as {days(replace(period, yearly=False))}{other_years}.'
+    for phrase in matches.absent_phrases[:_MOST_WORDS_NAMED]:
+        yield f"No entry{there} has the phrase {_quoted(phrase)}."
     if lacking := [_quoted(each.word) for each in matches.absent if not (each.guesses or each.assistant_has)]:
         yield f"No entry{there} has {some(lacking, _MOST_WORDS_NAMED)}."
     for each in [each for each in matches.absent if each.guesses][:_MOST_WORDS_NAMED]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memfabric.markdown.dates import Period
 from memfabric.markdown.names import is_archived
 from memfabric.markdown.passages import excerpt
-from memfabric.search import excerpts, speakers
+from memfabric.search import chats, excerpts
 from memfabric.search.results import Hit, Matches, Successor
 from memfabric.topics.lookup import ShortIds
 from memfabric.topics.replies.phrasing import dated
@@ -67,8 +67,10 @@ def successor_lines(hit: Hit, today: date, short: ShortIds, *, beside: Iterable[
 
 def by_file(hits: Sequence[Hit]) -> list[Hit]:
     """Best file first. A topic's entries stay best first, and a chat's go in the order they were said."""
-    places = {name: place for place, name in enumerate(dict.fromkeys(hit.name for hit in hits))}
-    return sorted(hits, key=lambda hit: (places[hit.name], hit.entry.start if is_archived(hit.name) else 0))
+    places = {group: place for place, group in enumerate(dict.fromkeys((hit.has_phrase, hit.name) for hit in hits))}
+    return sorted(
+        hits, key=lambda hit: (places[hit.has_phrase, hit.name], hit.entry.start if is_archived(hit.name) else 0)
+    )
 
 
 def days(period: Period) -> str:
@@ -85,11 +87,11 @@ def _successor(successor: Successor, beside: str, today: date) -> str:
 def _words(hit: Hit, matches: Matches, characters: int) -> tuple[str, bool]:
     """They start with whose they are, or with the heading that says what they are. Also whether they are cut."""
     speaker, label = hit.speaker, hit.entry.label
-    text = speakers.said(hit.entry, speaker) if speaker else hit.entry.content
+    text = chats.said(hit.entry, speaker) if speaker else hit.entry.content
     start, end = excerpts.best_stretch(text, matches.terms, characters)
     shown, is_cut = excerpts.marked(text, start, end), end - start < len(text)
     if start and is_archived(hit.name) and not hit.role:
-        speaker = speakers.speaker_at(text, start) or speaker
+        speaker = chats.speaker_at(text, start) or speaker
     if is_cut and characters < ENTRY_CHARACTERS:
         shown = " ".join(shown.split())
     opening = speaker or (excerpt(label, _LABEL_CHARACTERS) if start > len(label) else "")

@@ -50,7 +50,7 @@ class Pager:
             if not start and rank >= _NEVER_WEAK and self._is_weak(hit, hits[0]):
                 break
             its_line = line(hit, self.matches, self.today, self.short, self._shortest(hit, rank))
-            group = hit.name if self.by_name else (hit.name, hit.entry.date, hit.about)
+            group = (hit.has_phrase, hit.name) if self.by_name else (hit.name, hit.entry.date, hit.about)
             size = sum(len(text) + 1 for text in (its_line.text, *successor_lines(hit, self.today, self.short)))
             size += len(f"# {hit.name}\n") * (group not in headed)
             if lines and size > room:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from memfabric.markdown import names
 from memfabric.markdown.names import folder_of, is_archived
-from memfabric.topics.results.files import FolderInfo
+from memfabric.search.results import FolderInfo
 
 __all__ = ["Branch", "folder_of", "is_archived", "leaf", "name_in", "tree", "way_to"]
 

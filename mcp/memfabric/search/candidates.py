@@ -6,10 +6,10 @@ from datetime import date
 from typing import NamedTuple
 
 from memfabric.markdown.dates import Period
-from memfabric.search.fulltext import ARCHIVED, BY_ASSISTANT, PASSAGE_BITS, Corpus
+from memfabric.search.fulltext import ARCHIVED, BY_ASSISTANT, LESSON, PASSAGE_BITS, Corpus
 from memfabric.search.query import Query, Term, idf
-from memfabric.search.ranking.weights import K1, Weights, saturated
 from memfabric.search.results import Dates
+from memfabric.search.weights import K1, Weights, saturated
 
 # Once this many ids are read and enough entries found, commoner words only rank those, as if stop words.
 _IDS_TO_READ = 3000
@@ -40,7 +40,7 @@ class Scope:
         return [id for id in ids if self._archive or not id & ARCHIVED]
 
 
-class Spread(NamedTuple):
+class Occurrences(NamedTuple):
     """Where a term occurs."""
 
     term: Term
@@ -56,36 +56,40 @@ class Timing(NamedTuple):
     planned: dict[int, float]  # For days that are not over.
     about: dict[int, Period]
     within: set[int]
+    past: Period | None  # The latest time that the query names and that is over.
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
-    spreads: list[Spread]
+class Candidates:
+    """What the first pass has learned."""
+
+    occurrences: list[Occurrences]
     passages: dict[int, float]  # BM25 for the archive's passages.
     timing: Timing
     by_assistant: set[int]
+    with_phrase: dict[int, int]  # The entries that have quoted phrases of the query, and how many of them.
+    absent_phrases: tuple[str, ...]
     scores: dict[int, float]  # Every entry that matches, roughly scored.
 
 
-def find(corpus: Corpus, query: Query, scope: Scope, today: date, weights: Weights) -> Found:
-    spreads = []
+def find(corpus: Corpus, query: Query, scope: Scope, today: date, weights: Weights) -> Candidates:
+    occurrences = []
     held: dict[int, float] = {}
     rarer: list[str] = []
     read = 0.0
     for term in sorted(query.terms, key=lambda term: term.entries):
         read += term.entries
         too_common = read > _IDS_TO_READ and len(held) >= _ENOUGH
-        spread = _spread(corpus, term, scope, beside=rarer if too_common else [])
-        spreads.append(spread)
+        occurrences.append(_occurrences(corpus, term, scope, beside=rarer if too_common else []))
         if not too_common:
             rarer += term.forms
         so_far, worth = held.get, term.idf
-        held.update({id: so_far(id, 0.0) + worth * closeness for id, closeness in spread.holders.items()})
+        held.update({id: so_far(id, 0.0) + worth * closeness for id, closeness in occurrences[-1].holders.items()})
 
     passages: dict[int, float] = defaultdict(float)
-    for spread in spreads:
-        for passage in filter((ARCHIVED >> PASSAGE_BITS).__and__, spread.passages):
-            passages[passage] += spread.passage_idf * saturated(spread.passages[passage])
+    for each in occurrences:
+        for passage in filter((ARCHIVED >> PASSAGE_BITS).__and__, each.passages):
+            passages[passage] += each.passage_idf * saturated(each.passages[passage])
 
     per_word, per_passage = weights.own + weights.near, weights.passage
     per_topic_word, for_topic = per_word + per_passage * (K1 + 1), weights.topic
@@ -99,18 +103,26 @@ def find(corpus: Corpus, query: Query, scope: Scope, today: date, weights: Weigh
     for id in timing.told.keys() & held.keys():
         scores[id] += weights.period * timing.told[id]
     for id in timing.within - held.keys():
-        scores[id] = for_topic * (not id & ARCHIVED)
+        scores[id] = 0.0 if id & ARCHIVED else for_topic
     for id, worth in timing.planned.items():
         scores[id] += weights.period * worth + weights.share
 
     by_assistant = held.keys() & corpus.holders(rarer, [BY_ASSISTANT]) if passages else set()
     if query.asks_for != "assistant":
         scores.update({id: scores[id] * _ASSISTANT_SHARE for id in by_assistant})
-    return Found(spreads, passages, timing, by_assistant, scores)
+    for id in held.keys() & corpus.holders([LESSON]):
+        scores[id] += weights.lesson
+
+    by_phrase = {phrase: corpus.with_phrase(tokens) for phrase, tokens in query.quoted.items()}
+    with_phrase = Counter(id for ids in by_phrase.values() for id in scope.keep(ids))
+    lead = max(scores.values(), default=0.0) + 1
+    scores.update({id: scores.get(id, 0.0) + lead * phrases for id, phrases in with_phrase.items()})
+    absent_phrases = tuple(phrase for phrase, ids in by_phrase.items() if not ids)
+    return Candidates(occurrences, passages, timing, by_assistant, with_phrase, absent_phrases, scores)
 
 
 def best(corpus: Corpus, scores: dict[int, float], count: int) -> list[int]:
-    """The entries with the highest scores, in no order. Of those that tie for the last places, the newest."""
+    """Return the entries with the highest scores, in no order. Of those that tie, the newest win."""
     if len(scores) <= count:
         return list(scores)
     bar = sorted(scores.values())[-count]
@@ -120,12 +132,12 @@ def best(corpus: Corpus, scores: dict[int, float], count: int) -> list[int]:
 
 
 def in_order(corpus: Corpus, scores: dict[int, float], count: int) -> list[int]:
-    """The same, best first."""
+    """Return the entries with the highest scores, best first."""
     newest = corpus.by_date(best(corpus, scores, count), count, newest_first=True)
     return sorted(newest, key=lambda id: -scores[id])
 
 
-def _spread(corpus: Corpus, term: Term, scope: Scope, *, beside: list[str]) -> Spread:
+def _occurrences(corpus: Corpus, term: Term, scope: Scope, *, beside: list[str]) -> Occurrences:
     holders: dict[int, float] = {}
     passages: dict[int, float] = {}
     holding = reach = 0.0
@@ -143,11 +155,11 @@ def _spread(corpus: Corpus, term: Term, scope: Scope, *, beside: list[str]) -> S
         holding += closeness * len(ids)
         reach += closeness * (len(passages) - before)
     # A common term's holders are only sampled, as are those of a narrowed search.
-    return Spread(term, holders, passages, idf(reach * max(1, term.entries / (holding or 1)), corpus.totals[1]))
+    return Occurrences(term, holders, passages, idf(reach * max(1, term.entries / (holding or 1)), corpus.totals[1]))
 
 
 def _timing(corpus: Corpus, query: Query, scope: Scope, today: date) -> Timing:
-    timing = Timing(defaultdict(float), defaultdict(float), {}, set())
+    timing = Timing(defaultdict(float), defaultdict(float), {}, set(), _past(query, today))
     size, _ = corpus.totals
     for mention in query.mentions:
         for widened in (True, False):
@@ -162,6 +174,14 @@ def _timing(corpus: Corpus, query: Query, scope: Scope, today: date) -> Timing:
             timing.about[id] = about[id]
             timing.within.add(id)
     return timing
+
+
+def _past(query: Query, today: date) -> Period | None:
+    """Return the latest time that the query may name and that is over, unless it may also name the present."""
+    periods = [period for mention in query.mentions for period in mention.periods]
+    if any(period.first <= today <= period.last for period in periods):
+        return None
+    return max((period for period in periods if period.last < today), default=None)
 
 
 def _told(corpus: Corpus, period: Period, today: date, *, widened: bool) -> list[int]:

@@ -3,13 +3,13 @@
 from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.header import fields
 
-HEADER, TITLE = "header", "title"  # Their labels. A description has none.
+HEADER, TITLE = "header", "title"  # These are their labels. A description has none.
 
 _COUNT_FOR_EVERY_ENTRY = ("title", "description", "aliases", "tags")
 
 
 def stand_ins(name: str, document: Document, *, whole_header: bool = False) -> list[Entry]:
-    """They have no place in the text. Every file has an entry or one of these."""
+    """Return a file's description, header or title as entries with no place in its text. So no file has nothing."""
     header, found = document.header, []
     if header.description and not document.entries:
         found.append(Entry(header.description, has_heading=False))
@@ -25,5 +25,5 @@ def stand_ins(name: str, document: Document, *, whole_header: bool = False) -> l
 def _other_fields(document: Document, known: tuple[str, ...]) -> str:
     starts = ("---", *(f"{key}:" for key in known))
     if all(line.startswith(starts) for line in document.text[: document.header.end].splitlines()):
-        return ""  # Most headers, which saves parsing them again.
+        return ""  # This holds for most headers, and saves parsing them again.
     return "".join(text for key, text in fields(document.text).items() if key not in known)

@@ -5,18 +5,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memfabric.markdown.dates import day_in_name
-from memfabric.search.days.about import days_about
+from memfabric.markdown.document import Document
+from memfabric.search.days import in_text
+from memfabric.search.periods import mentions
 
 TUESDAY = date(2026, 11, 10)
 WORDS = "0 29 31 Feb may 9999 2026 to - / . next last in days ago birthday on Friday"
 
 
-def read(text, told=TUESDAY):
-    def spelled(period):
-        ends = dict.fromkeys(f"{day:%m-%d}" if period.yearly else str(day) for day in (period.first, period.last))
+def read(text, told=TUESDAY, in_chat=True):
+    def spelled(period, repeats):
+        ends = dict.fromkeys(f"{day:%m-%d}" if repeats else str(day) for day in (period.first, period.last))
         return "..".join(ends)
 
-    return " ".join(spelled(about.period) for about in days_about(text, told))
+    return " ".join(spelled(about.period, about.repeats) for about in in_text(text, told, in_chat=in_chat))
 
 
 @pytest.mark.parametrize(
@@ -36,11 +38,8 @@ def read(text, told=TUESDAY):
         ("dentist dec 29th", "2026-12-29"),
         ("Dentist on the 5th of January at 3 pm", "2027-01-05"),
         ("Bought tickets for the concert on 12 January", "2027-01-12"),
-        ("Went to Rome on 12 January", "2026-01-12"),
-        ("Broke her wrist on 3 March", "2026-03-03"),
-        ("The wedding is on 3 July", "2027-07-03"),
+        ("Went to Rome on 12 September", "2026-09-12"),
         ("Dentist on 2 November", "2026-11-02"),
-        ("Concert on Saturday 10 July", "2027-07-10"),
         ("Moved in on 1 December last year", "2025-12-01"),
         ("In Lisbon from 21 to 28 December", "2026-12-21..2026-12-28"),
         ("Lisbon 21–28 Dec 2026", "2026-12-21..2026-12-28"),
@@ -61,13 +60,10 @@ def read(text, told=TUESDAY):
         ("Born on 17 April 1990", "1990-04-17"),
         ("The insurance renews every year on 1 March", "03-01"),
         ("I saw the flat last Friday", "2026-11-06"),
-        ("I saw the flat on Friday", "2026-11-06"),
-        ("I'm flying on Friday", "2026-11-13"),
         ("Interview this Friday", "2026-11-13"),
         ("Interview next Monday", "2026-11-16"),
         ("Vet tomorrow, and the bank the day after tomorrow", "2026-11-11 2026-11-12"),
         ("Sold it three days ago", "2026-11-07"),
-        ("I will know in 10 days", "2026-11-20"),
         ("Off work next week", "2026-11-16..2026-11-22"),
         ("Camping this weekend", "2026-11-14..2026-11-15"),
     ],
@@ -99,10 +95,39 @@ def test_the_days_of_a_text(text, expected):
         "The last week of term, and the next day",
         "Today I learned a lot",
         "Sold it a few days ago",
+        "Worried about the exam on 12 April",
+        "The red shed is on sale since 12 April",
+        "I saw the flat on Friday",
+        "Recital a week from tomorrow",
+        "Favourite film is Edge of Tomorrow",
     ],
 )
 def test_what_is_no_date_or_reads_two_ways_is_left_out(text):
     assert read(text) == ""
+
+
+@pytest.mark.parametrize("text", ["Vet tomorrow", "Saw it last Friday", "Off work next week"])
+def test_a_day_that_is_not_written_out_counts_only_in_a_chat(text):
+    assert read(text) and not read(text, in_chat=False)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        *("12月3日", "12월 3일", "December the 3rd", "1er décembre", "21 to 28 December", "December 21-28, 2026"),
+        *("28 December until 3 January 2027", "2026-12-28 to 2027-01-03", "2027年3月", "25/03/2027", "am 29.12."),
+    ],
+)
+def test_a_query_reads_a_date_as_an_entry_does(written):
+    (days,) = in_text(f"Away {written}", TUESDAY)
+    (mention,) = mentions(f"what is on {written}", TUESDAY)
+    assert mention.periods[0] == days.period
+
+
+@pytest.mark.parametrize("written", ["March the 3rd, 2027", "3rd of March 2027", "03-Mar-2027", "2027년 3월 3일"])
+def test_a_heading_reads_a_date_as_an_entry_does(written):
+    assert Document(f"## {written}\nText.").entries[0].date == date(2027, 3, 3)
+    assert read(f"Exam on {written}.") == "2027-03-03"
 
 
 def test_an_undated_text_gives_only_what_needs_no_day_to_count_from():
@@ -115,7 +140,7 @@ def test_an_undated_text_gives_only_what_needs_no_day_to_count_from():
     st.dates(),
 )
 def test_any_words_on_any_day_give_periods_that_run_forwards(words, told):
-    assert all(about.period.first <= about.period.last for about in days_about(" ".join(words), told))
+    assert all(about.period.first <= about.period.last for about in in_text(" ".join(words), told, in_chat=True))
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,0 @@
-"""The days that a query asks for, and those that an entry is about."""

@@ -1,0 +1,82 @@
+"""The open to-dos, and what is coming up."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+
+from memfabric.markdown import schedule
+from memfabric.markdown.dates import Period
+from memfabric.markdown.document import Entry
+from memfabric.search import periods
+from memfabric.search.catalog import live
+from memfabric.search.catalog.queries import Catalog
+from memfabric.view.view import View
+
+_WHOLE_CHARACTERS = 400  # Of a longer entry without `when`, only the sentence with the date is given.
+
+
+@dataclass(frozen=True, slots=True)
+class Todo:
+    name: str
+    entry: Entry
+    due: Period | None  # For one that repeats, this is its next time.
+    is_overdue: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Upcoming:
+    """Days that a topic's entry is about. For one that repeats, they are its next time."""
+
+    days: Period
+    name: str
+    text: str  # The entry, or the sentence that gives the days if the entry is long or gives several.
+    entry: Entry  # For days in a file's header or description, it has no id and no place in the file.
+
+    @property
+    def start(self) -> int:
+        return self.entry.start
+
+    @property
+    def id(self) -> str:
+        return self.entry.id
+
+    @property
+    def repeats(self) -> str | None:
+        return self.entry.repeats or ("yearly" if self.days.yearly else None)
+
+
+@dataclass(frozen=True, slots=True)
+class Agenda:
+    today: date
+    todos: tuple[Todo, ...]  # They come in the order in which they are due, and then those with no day.
+    coming_up: tuple[Upcoming, ...]  # It has the next 14 days, the soonest first, and no to-do that has a `when`.
+
+
+def agenda(view: View) -> Agenda:
+    """Return the agenda. For an agent that works in a repository, it has only what the agent may be shown unasked."""
+    return view.survey(partial(agenda_in, view))
+
+
+def agenda_in(view: View, catalog: Catalog) -> Agenda:
+    """Return the agenda of the folders that a catalog shows."""
+    today = view.today()
+    open_todos = (hit for hit in live.of_kind(catalog, "todo", today) if view.volunteers(hit.name, hit.entry))
+    todos = [_todo(hit.name, hit.entry, today) for hit in open_todos]
+    todos.sort(key=lambda todo: todo.due.last if todo.due else date.max)
+
+    ahead = live.ahead(catalog, periods.coming_up(today))
+    times = Counter((hit.name, hit.entry.start) for _, hit, _ in ahead)
+    coming_up = []
+    for days, hit, sentence in ahead:
+        entry = hit.entry
+        if view.volunteers(hit.name, entry) and not (entry.kind == "todo" and entry.when):
+            is_short = entry.end and len(entry.content) <= _WHOLE_CHARACTERS and times[hit.name, entry.start] == 1
+            text = " ".join(entry.content.split()) if is_short or entry.when else sentence
+            coming_up.append(Upcoming(days, hit.name, text, entry))
+    return Agenda(today, tuple(todos), tuple(coming_up))
+
+
+def _todo(name: str, entry: Entry, today: date) -> Todo:
+    due = entry.when and next(schedule.occurrences(entry.when, entry.repeats, today), entry.when)
+    return Todo(name, entry, due, is_overdue=due is not None and due.last < today)
