@@ -68,13 +68,14 @@ def test_a_bare_name_means_the_home_and_the_listing_says_so(consultant):
 def test_a_write_points_only_to_a_namesake_that_it_could_have_gone_to(consultant):
     for access, is_named in ("read", False), ("append", True):
         agent = consultant.as_client("agent", spaces=["clients/northwind", f"shared:{access}"])
-        assert agent.remember("style", "Prefers tabs.").namesakes == ("shared/style",) * is_named
+        assert agent.remember(f"{agent.spaces.home}/style", "Prefers tabs.").namesakes == ("shared/style",) * is_named
         agent.delete("style")
 
 
 def test_a_top_file_has_a_name_of_its_own_where_the_home_is_a_folder(consultant):
     agent = consultant.as_client("agent", spaces=["shared", "main"])
-    assert "There is also /profile" in reply(agent, "remember", filename="profile", content="A style profile.")
+    assert "could mean /profile" in reply(agent, "remember", filename="profile", content="A style profile.")
+    assert "There is also /profile" in reply(agent, "remember", filename="shared/profile", content="A style profile.")
     for file in agent.list():
         assert agent.read(file.name, exact=True).name == file.name
     assert agent.search("peanuts").hits[0].name == "/profile"

@@ -73,10 +73,12 @@ def for_topic(view: View, name: str) -> View:
     """Return the view for a write to a topic.
 
     A server that an agent started in a repository records the project when it first gets a topic. A hosted server is
-    not told where an agent works, so it takes a write to a project's topic to come from that project.
+    not told where an agent works, so it takes a coding agent that writes to a project's topic to be in that project.
     """
+    if not view.project:
+        return view
     name = view.files.likely_name(name)
-    if view.project and (view.project.repositories or view.project.is_bound):
+    if view.project.repositories or view.project.is_bound:
         if view.project.owns(name):
             record(view, view.project.repositories)
         return view

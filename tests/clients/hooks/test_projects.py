@@ -2,12 +2,14 @@
 
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from memfabric import Memory
 from memfabric.clients.places import Hosted, Local
 from memfabric.settings import own_folder
+from memfabric.view.project import Project
 from tests.clients.hooks.conftest import git, tool_reply
 from tests.serving import SECRET, serving
 
@@ -213,3 +215,25 @@ def test_a_server_in_a_repository_lists_only_the_names_of_other_topics_and_searc
     assert "manager" not in listing and all(words in listing for words in ("job-search", "penicillin", "is hosted"))
     assert "manager" in tool_reply(session.folder, "list_memories", query="Stripe")
     assert "manager" in tool_reply(tmp_path, "list_memories")
+
+
+def test_the_reply_to_remember_shows_no_other_topic_and_the_write_records_the_project(at, two_apis, memory):
+    memory.remember("job-search", SECRET_PLAN)
+    memory.remember("api-payments", "The Stripe checkout is hosted.")
+
+    reply = tool_reply(two_apis[0], "remember", filename="api-stripe", content="The Stripe checkout team uses cart.py.")
+
+    assert "is hosted" in reply and "manager" not in reply
+    assert project(at(two_apis[1])) == "birch-api"
+
+
+def test_a_hosted_agent_that_writes_to_a_project_is_shown_that_project_s_entries(session, memory):
+    session.start()
+    memory.remember("job-search", SECRET_PLAN)
+    memory.remember("shop-payments", "The Stripe checkout is hosted.")
+    agent = memory.as_client("agent")
+    agent.view = replace(agent.view, project=Project())
+
+    shown = agent.remember("shop-stripe", "The Stripe checkout team uses cart.py.").may_outdate
+
+    assert [each.name for each in shown] == ["shop-payments"]

@@ -151,3 +151,15 @@ def test_a_binding_that_was_stored_as_a_path_alone_follows_once_it_has_been_read
     session.folder = session.folder.rename(session.folder.with_name("store"))
 
     assert is_confined(session)
+
+
+def test_a_bare_name_that_another_folder_has_is_refused_and_the_full_name_makes_it(memory):
+    memory.remember("health", "Allergic to penicillin.")
+    agent = memory.as_client("agent", spaces=["northwind", "main"])
+
+    with pytest.raises(Conflict, match=r"/health, or a new topic northwind/health"):
+        agent.remember("Health", "Has asthma.")
+
+    assert not memory.search("asthma").total
+    assert agent.remember("northwind/health", "The check is at /healthz.").created
+    assert agent.remember("health", "It answers 204.").name == "northwind/health"

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from memfabric.errors import Invalid, MemFabricError
+from memfabric.errors import Conflict, Invalid, MemFabricError
 from memfabric.markdown import edits, ids, marks, names
 from memfabric.markdown.document import Document, Entry, outline
 from memfabric.markdown.identity import normalize, wording
@@ -13,7 +13,7 @@ from memfabric.markdown.shown_ids import split_quote
 from memfabric.store.file import StoredFile
 from memfabric.store.limits import COMFORTABLE_BYTES
 from memfabric.store.spaces import Level
-from memfabric.topics import pins
+from memfabric.topics import pins, projects
 from memfabric.topics.advice.close_topics import close_topics
 from memfabric.topics.lookup import Finder, Placed, Reference
 from memfabric.topics.writing import guards, supersede
@@ -101,6 +101,8 @@ def remember(
         view.refresh()
     if (copied := _copied_entry(view, content)) and not (replaces or pinned or fields):
         name, description = copied.name, description if view.files.find(name) == view.files.find(copied.name) else None
+    _check_folder_is_clear(view, name)
+    view = projects.for_topic(view, name)
 
     with view.change("remember") as draft:
         path = draft.path_for(name)
@@ -215,6 +217,21 @@ def _marked(document: Document, entry_id: str, fields: dict[str, Any], *, is_nam
 def _told_ahead(document: Document, today: datetime.date) -> Entry | None:
     last = document.last_told
     return last if last and last.date and (last.date - today).days > 1 else None  # Tomorrow is today somewhere.
+
+
+def _check_folder_is_clear(view: View, name: str) -> None:
+    """Refuse a bare name that would start a topic in the home folder while another folder has that topic.
+
+    Others may read the home folder, so a fact that was meant for the other topic must not land there.
+    """
+    if not view.spaces.home or "/" in name or view.files.find(name):
+        return
+    path = view.files.path_for(name)
+    if others := [other for other in _namesakes(view, path) if not names.is_archived(other)]:
+        raise Conflict(
+            f"{name} could mean {' or '.join(others)}, or a new topic {names.fold(path)}. "
+            "Send the call again with the one that you mean, in full."
+        )
 
 
 def _namesakes(view: View, path: str) -> tuple[str, ...]:
