@@ -56,3 +56,15 @@ def test_a_mark_does_not_outlive_the_fix(text, old, new):
 def test_an_edit_elsewhere_leaves_a_conflict_open():
     edited = LINES.replace("tent", "stove")
     assert conflicts.settle_edited(Document(LINES), edited) == edited
+
+
+def test_an_edit_settles_its_own_conflict_and_not_the_one_beside_it():
+    text = f"{ENTRIES}\n{ENTRIES.replace('aaaa', 'cccc').replace('bbbb', 'dddd').replace('Rent', 'Parking')}"
+    settled = Document(conflicts.settle_edited(Document(text), text.replace("Rent is 1400", "Rent is 1450")))
+    assert [entry.text for entry in settled.entries if entry.conflict] == ["Parking is 1300.", "Parking is 1400."]
+
+
+def test_confirming_one_wording_leaves_the_other_marked():
+    document = Document(LINES)
+    confirmed = conflicts.settle_edited(document, conflicts.confirm(document, 0, 5))
+    assert confirmed == LINES.replace(" (conflict 1a)", "")

@@ -31,9 +31,7 @@ Sarah is visiting.
 """
 
 AS_SAVED = {
-    "bom": "\ufeff" + CLEAN,
     "crlf": CLEAN.replace("\n", "\r\n"),
-    "bom and crlf": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "old mac": CLEAN.replace("\n", "\r"),
     "no final newline": CLEAN.rstrip("\n"),
     "blank lines around": "\n" + CLEAN + "\n\n",

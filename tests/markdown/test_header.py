@@ -1,6 +1,6 @@
 import pytest
 
-from memfabric.markdown import edits
+from memfabric.markdown import edits, header
 from memfabric.markdown.document import Document
 
 NOT_YAML = [
@@ -64,3 +64,22 @@ def test_merge_markers_are_noticed_except_in_code():
     markers = "<<<<<<< HEAD\nA\n=======\nB\n>>>>>>> main\n"
     assert Document(markers).has_merge_markers
     assert not Document(f"Title\n=======\n```\n{markers}```").has_merge_markers
+
+
+@pytest.mark.parametrize(
+    ("page", "expected"),
+    [
+        ("title:: Soup\n\n- Leeks\n", "title:: Soup\ndescription:: What to cook\npinned:: true\n\n- Leeks\n"),
+        ("- description:: Old\r\n- Leeks\r\n", "- description:: What to cook\r\n  pinned:: true\r\n- Leeks\r\n"),
+    ],
+)
+def test_a_logseq_page_is_pinned_and_described_in_its_own_syntax(page, expected):
+    text = edits.set_header(Document(page), description="What to cook", pinned=True)
+    assert text == expected
+    assert (Document(text).header.pinned, Document(text).header.description) == (True, "What to cook")
+    assert not Document(edits.set_header(Document(text), pinned=False)).header.pinned
+
+
+def test_properties_give_each_field_as_a_list():
+    text = '---\nby: "[[Scott]]"\nsee: [[Alien]]\ntags: [a, b]\n---\nrating:: 7\n'
+    assert header.properties(text) == {"by": ["[[Scott]]"], "see": ["[[Alien]]"], "tags": ["a", "b"], "rating": ["7"]}

@@ -20,10 +20,6 @@ EVERY_MARK = marks.Marks(
     rival="m-w9k2tb6r5e",
     digested=True,
 )
-RIVALS = "".join(
-    f"## 2026-03-01 (conflict)\n{text}\n\n"
-    for text in ("Takes 50 mcg.", "Takes 75 mcg.", "Lives in Lyon.", "Lives in Oslo.")
-)
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
@@ -80,9 +76,3 @@ def test_a_paragraph_that_is_given_a_date_swallows_no_other():
     document = Document("One.\n\nTwo.\n")
     dated = Document(edits.set_heading(document, document.entries[0], DAY, ""))
     assert [(entry.date, entry.text) for entry in dated.entries] == [(None, "Two."), (DAY, "One.")]
-
-
-@pytest.mark.parametrize(("old", "new"), [("75", "80"), ("## 2026-03-01 (conflict)\nTakes 75 mcg.\n\n", "")])
-def test_an_edit_settles_its_own_conflict_and_not_the_one_beside_it(old, new):
-    settled = Document(edits.settle_edited(Document(RIVALS), RIVALS.replace(old, new)))
-    assert [entry.text for entry in settled.entries if entry.conflict] == ["Lives in Lyon.", "Lives in Oslo."]

@@ -37,6 +37,8 @@ def test_the_conflict_can_still_be_settled(hub, laptop):
     laptop.sync()
     assert [entry.text for entry in hub.read("home").entries if entry.conflict] == ["Rent is 1300.", "Rent is 1350."]
     laptop.edit("home", "1300")
+    # Its marks do not name a pair, so the other wording is confirmed by itself.
+    laptop.memory.update("home", "Rent is 1350.", old_text="Rent is 1350.")
     laptop.sync()
     assert hub.texts("home") == ["Rent is 1350.", "Parking is 50."] and "conflict" not in hub.files()["home.md"]
 

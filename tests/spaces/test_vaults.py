@@ -116,8 +116,8 @@ def test_a_new_name_does_not_capture_links_to_another_note(memory, files):
 
 
 def untidy(memory, folder):
-    memory.remember(f"{folder}/stays", "In Lisbon.", entry_date="2026-01-01", expires="2026-01-09")
     memory.remember(f"{folder}/stays", "Likes [[hostels]].")
+    (memory.memory_dir / folder.title() / "stays (conflicted copy).md").write_text("## 2026-01-01\nIn Lisbon.\n")
 
 
 def test_the_plan_leaves_alone_folders_that_no_ai_has_written_to(memory, files):
@@ -125,7 +125,7 @@ def test_the_plan_leaves_alone_folders_that_no_ai_has_written_to(memory, files):
     untidy(memory.as_client("console"), "people")
     assert printed_plan(memory) == [] and "Tidying" not in call(memory, "list_memories")
     untidy(memory, "projects")
-    assert len(follow(memory)) == 2 and memory.read("projects/archive/stays").entries[0].text == "In Lisbon."
+    assert len(follow(memory)) == 1 and memory.read("projects/stays").entries[1].text == "In Lisbon."
 
 
 def test_no_step_pairs_two_folders_or_rewrites_the_owners_link(memory, files):

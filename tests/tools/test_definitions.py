@@ -13,7 +13,7 @@ SIGNATURES = {
     "get_rules": "",
     "edit_rules": "content* old_text",
     "get_status": "",
-    "start": "digest done",
+    "start": "review digest done",
 }
 
 

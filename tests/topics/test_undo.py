@@ -82,3 +82,18 @@ def test_a_purge_cannot_be_undone_and_a_change_that_it_emptied_brings_nothing_ba
         memory.undo(4)
     undo = memory.undo(3).change
     assert memory.change(3).undone_by == undo and texts(memory, "pets") == ["A cat.", "A dog."]
+
+
+def test_a_mark_is_undone_though_its_entry_was_corrected_since(memory):
+    marked = memory.reorganize([{"type": "supersede", "entries": ["A dog"]}]).change
+    memory.update("pets", "A beagle.", old_text="A dog.")
+    memory.undo(marked)
+    assert [(entry.text, entry.superseded) for entry in memory.read("pets").entries][1] == ("A beagle.", False)
+
+
+def test_a_deleted_file_whose_name_is_taken_comes_back_into_the_new_one(memory):
+    memory.delete("pets")
+    memory.remember("pets", "A newt.")
+    assert memory.restore("pets").kept_in == ("pets",)
+    assert texts(memory, "pets") == ["A cat.", "A dog.", "A fish.", "A newt."]
+    assert memory.deleted() == []

@@ -94,11 +94,11 @@ def test_the_past_is_searched_and_a_deleted_file_comes_back(api):
 
 def test_the_front_page_and_the_status_are_there_as_data(api, memory):
     day = datetime.now(UTC).date() + timedelta(3)
-    memory.remember("misc", f"Dentist on {day}.")
+    memory.remember("misc", f"Dentist on {day}.", description="See [[nowhere]]")
     assert [each["first"] for each in api.get("coming-up").json()["upcoming"]] == [str(day)]
     ((item,),) = (each["items"] for each in api.get("news?after=1").json()["clients"])
     assert item["entries"][0]["entry"]["content"] == f"Dentist on {day}."
-    assert [step["kind"] for step in api.get("status").json()["tidy_plan"]] == ["vague-name"]
+    assert [step["kind"] for step in api.get("status").json()["tidy_plan"]] == ["broken-link"]
     assert "pets (1" in api.get("listing").json()["text"]
 
 

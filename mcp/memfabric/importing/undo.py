@@ -11,7 +11,7 @@ from memfabric.importing.duplicates import fingerprint, fingerprints
 from memfabric.importing.sources import Skip
 from memfabric.markdown import edits, names
 from memfabric.markdown.document import Document
-from memfabric.store.changes import Change, Edit, undo_batch
+from memfabric.store.changes import TIDY_PREFIX, Change, Edit, undo_batch
 from memfabric.store.draft import Draft
 from memfabric.topics import undo
 from memfabric.topics.replies.phrasing import counted, some
@@ -30,7 +30,7 @@ class ImportUndone:
         if not self.files:
             lines = [f"Nothing of import {self.id} could be taken back."]
         else:
-            extent = "a part of import" if self.left else "import"
+            extent = "a part of import" if self.left else "run" if self.id.startswith(TIDY_PREFIX) else "import"
             lines = [f"Took back {extent} {self.id} in {counted(len(self.files), 'file')}."]
         if self.kept_in:
             lines.append(f"Entries added since then stay in {some(self.kept_in, 20)}.")
@@ -45,6 +45,9 @@ class _Outcome:
 
 def undo_import(view: View, batch: str) -> ImportUndone:
     view.require_write_access()
+    if batch.startswith(TIDY_PREFIX):  # Its changes rename and merge files, so they cannot go back file by file.
+        undone = undo.undo_whole_batch(view, batch)
+        return ImportUndone(batch, undone.files, undone.kept_in, ())
     changes = view.history.changes(batch=batch)
     if not changes:
         recent = ", ".join(view.history.latest_imports())

@@ -13,7 +13,7 @@ the second wording of a field is a comment under the first.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal
 
@@ -128,44 +128,68 @@ def _blank(mark: re.Match[str]) -> str:
 
 def _with_entries_settled(document: Document, staying: Sequence[Entry], going: Sequence[Entry]) -> str:
     positions = [document.entries.index(entry) for entry in going]
-    confirmed = Document(edits.set_marks(document, staying, stamp=False, conflict=False, rival=None))
+    confirmed = document.with_text(edits.set_marks(document, staying, stamp=False, conflict=False, rival=None))
     return edits.remove(confirmed, [confirmed.entries[position] for position in positions])
 
 
 def confirm(document: Document, start: int, end: int) -> str:
-    """Take the marks off every conflict that has a wording in a span. All of its wordings stay."""
+    """Take the mark off the wordings in a span. Any other wording keeps its mark, until it is removed or confirmed."""
 
     def touches(wording: Wording) -> bool:
         spans = [(wording.entry.start, wording.entry.end)] if wording.entry else wording.lines
         return any(low < end and start < high for low, high in spans)
 
-    return _without_marks(document, [pair for pair in find(document) if any(map(touches, pair.wordings))])
+    touched = (replace(pair, wordings=tuple(filter(touches, pair.wordings))) for pair in find(document))
+    return _without_marks(document, [pair for pair in touched if pair.kind != "field"])
 
 
 def settle_edited(before: Document, text: str) -> str:
     """Take the marks off each conflict that an edit has settled, by changing, retiring or removing a wording."""
     if not has_any(before):
         return text
+    after = before.with_text(text)
+    lines = plain_lines(text)
 
-    def state(pair: Pair) -> tuple[object, ...]:
-        return tuple((each.text, bool(each.entry and each.entry.superseded)) for each in pair.wordings)
+    def stands(wording: Wording) -> bool:
+        if wording.entry:
+            return _stands(wording.entry, after.by_id.get(wording.entry.id))
+        return plain_lines(wording.text) <= lines
 
-    untouched = set(map(state, find(before)))
-    after = Document(text)
-    return _without_marks(after, [pair for pair in find(after) if state(pair) not in untouched])
+    still_open = {each.text for pair in find(before) if all(map(stands, pair.wordings)) for each in pair.wordings}
+    return _without_marks(
+        after, [pair for pair in find(after) if any(each.text not in still_open for each in pair.wordings)]
+    )
+
+
+def _stands(was: Entry, now: Entry | None) -> bool:
+    return bool(now and (now.content, now.superseded) == (was.content, was.superseded))
+
+
+def plain_lines(text: str) -> set[str]:
+    """Return a text's lines as they were before a merge marked them, or made a comment of a field."""
+    return {line.strip().removeprefix("# ") for line in unmarked(text).splitlines()}
 
 
 def _without_marks(document: Document, pairs: Sequence[Pair]) -> str:
     wordings = [(pair.kind, each) for pair in pairs for each in pair.wordings]
-    lines = {
-        span: "" if kind == "field" else unmarked(document.text[slice(*span)])
-        for kind, each in wordings
-        for span in each.lines
-    }
+    lines = {}
+    for kind, span in ((kind, span) for kind, each in wordings for span in each.lines):
+        line = unmarked(document.text[slice(*span)])
+        lines[span] = "" if kind == "field" or not line.strip("-*+ \t\r\n") else line  # Its words may have been cut.
     positions = [document.entries.index(each.entry) for _, each in wordings if each.entry]
-    document = Document(edits.splice(document.text, lines))
+    document = document.with_text(edits.splice(document.text, lines))
     entries = [document.entries[position] for position in positions]
     return edits.set_marks(document, entries, stamp=False, conflict=False, rival=None)
+
+
+def closed_rivals(versions: Sequence[tuple[str, str]]) -> dict[str, str]:
+    """Find the entries in conflict that edits changed, retired or removed, and return their ids by their rivals' ids.
+
+    `versions` has each file's text before and after.
+    """
+    marked = [each for old, _ in versions if "(conflict with" in old for each in Document(old).entries if each.rival]
+    after = {each.id: each for _, new in versions for each in Document(new).entries} if marked else {}
+    return {each.rival: each.id for each in marked if each.rival and not _stands(each, after.get(each.id))}
 
 
 def without_lines(document: Document, spans: Iterable[Span]) -> str:

@@ -47,6 +47,11 @@ class Entry(marks.Marks):
         """All that the entry says: its label and its text."""
         return _content(self.label, self.text)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is an entry as the tools write them: under a heading with no words of its own."""
+        return self.has_heading and not self.label
+
     def expired(self, today: datetime.date) -> bool:
         return self.expires is not None and self.expires < today
 

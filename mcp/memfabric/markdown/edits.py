@@ -84,42 +84,6 @@ def remove(document: Document, entries: Iterable[Entry]) -> str:
     return text
 
 
-def mark_conflict(document: Document, entries: Iterable[Entry]) -> str:
-    return set_marks(document, entries, stamp=False, conflict=True)
-
-
-def settle(document: Document, entries: Iterable[Entry]) -> str:
-    return set_marks(document, entries, stamp=False, conflict=False)
-
-
-def settle_edited(before: Document, text: str) -> str:
-    """`text`, without the conflict mark on the entries that it has changed, or on their rivals."""
-    if "conflict" not in before.text:
-        return text
-    after = Document(text)
-    marked = [entry for entry in after.entries if entry.conflict]
-    kept = {_written(after, entry) for entry in marked}
-    still_open = {
-        _written(before, entry)
-        for entry in before.entries
-        if entry.conflict and _written(before, rival(before, entry) or entry) in kept
-    }
-    return settle(after, [entry for entry in marked if _written(after, entry) not in still_open])
-
-
-def rival(document: Document, entry: Entry) -> Entry | None:
-    """The other wording of an entry in conflict. It stands beside it, as may those of other conflicts."""
-
-    def likest(own: Entry) -> Entry | None:
-        place = bisect_left(document.entries, own.start, key=lambda each: each.start)
-        beside = document.entries[max(place - 1, 0) : place + 2]
-        marked = [each for each in beside if each != own and each.conflict and each.date == own.date]
-        return max(marked, key=lambda each: len({*each.content.split()} & {*own.content.split()}), default=None)
-
-    other = likest(entry) if entry.conflict else None
-    return other if other and likest(other) == entry else None
-
-
 def set_marks(document: Document, entries: Iterable[Entry], *, stamp: bool = True, **changes: Any) -> str:
     """Set fields of `Marks` on entries. None or False takes a mark off.
 
@@ -237,10 +201,6 @@ def cut(document: Document, start: int, end: int) -> str:
         # A whole line goes with its line end, as a blank line would split a paragraph in two.
         end += len(text[end : end + 2]) - len(text[end : end + 2].removeprefix("\r").removeprefix("\n"))
     return text[:start] + text[end:]
-
-
-def _written(document: Document, entry: Entry) -> str:
-    return plain_newlines(document.text[entry.start : entry.end]).rstrip()
 
 
 def _text_end(document: Document, entry: Entry) -> int:

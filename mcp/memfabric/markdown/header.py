@@ -5,15 +5,11 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-BOM = "\ufeff"
-
 # Logseq's way to give a page a property.
 PROPERTY = re.compile(r"(?:- )?[ \t]*(?P<key>[\w-]+):: (?P<value>.*)\n?")
 
 _MARKER = r"(?:[<|>]{7} .*|={7}\r?)\n"  # What git leaves round a conflict, which may take in the whole header.
-_BLOCK = re.compile(
-    rf"\ufeff?\s*?(?:{_MARKER})*---[ \t]*\r?\n(?P<lines>(?:.*\n){{0,400}}?)(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)"
-)
+_BLOCK = re.compile(rf"\s*?(?:{_MARKER})*---[ \t]*\r?\n(?P<lines>(?:.*\n){{0,400}}?)(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)")
 _THEIR_SIDE = re.compile(r"^[=|]{7}.*?^>{7}", re.M | re.S)
 _OWN_KEYS = frozenset({"description", "pinned", "aliases", "tags", "title"})
 _MAX_CHARACTERS = 16_000
@@ -39,7 +35,7 @@ def read_header(text: str) -> Header:
     """The header of a file's text, with the page properties that open its body."""
     block = _BLOCK.match(text)
     parsed = _values(block["lines"]) if block and _could_be_header(block) else None
-    end = block.end() if block and parsed is not None else int(text.startswith(BOM))
+    end = block.end() if block and parsed is not None else 0
     values, properties = parsed or {}, _properties(text, end)
     return Header(
         description=_line(values.get("description") or properties.get("description")),
@@ -110,7 +106,7 @@ def field_line(key: str, value: str | bool | tuple[str, ...]) -> str:
 
 def set_field(text: str, key: str, lines: str, newline: str) -> str:
     """Put `lines` in the place of the key's own, making a header if the file has none and is no Logseq page."""
-    is_logseq_page = not read_header(text).present and PROPERTY.match(text, int(text.startswith(BOM)))
+    is_logseq_page = not read_header(text).present and PROPERTY.match(text)
     if is_logseq_page and (items := items_of(lines, split=False)) is not None:
         return _set_property(text, key, ", ".join(items), newline)
     lines = lines.replace("\n", newline)
@@ -122,14 +118,12 @@ def set_field(text: str, key: str, lines: str, newline: str) -> str:
                 if comment := _WITH_COMMENT.fullmatch(field[0]):
                     lines = lines.removesuffix(newline) + comment[1]
         return text[:start] + lines + text[end:]
-    bom = BOM if text.startswith(BOM) else ""
-    return f"{bom}---{newline}{lines}---{newline}{text.removeprefix(BOM)}"
+    return f"---{newline}{lines}---{newline}{text}"
 
 
 def _set_property(text: str, key: str, value: str, newline: str) -> str:
     """Logseq reads a page's properties only at its very start, so a YAML header above them would hide them."""
-    position = int(text.startswith(BOM))
-    indent = "  " if text.startswith("- ", position) else ""
+    position, indent = 0, "  " if text.startswith("- ") else ""
     while line := PROPERTY.match(text, position):
         if line["key"].lower() == key:
             return text[: line.start("value")] + value + text[line.start("value") + len(line["value"].rstrip("\r")) :]

@@ -110,7 +110,7 @@ def _split(text: str, places: Iterable[int]) -> list[str]:
     """Cut before each of these places, or before the blank lines that lead up to it."""
     cuts = {0, len(text)}
     for start in places:
-        while start and (text[start - 1].isspace() or text[start - 1] == "\ufeff"):
+        while start and text[start - 1].isspace():
             start -= 1
         line_end = _LINE_END.match(text, start)
         if start and line_end:

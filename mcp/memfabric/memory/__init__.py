@@ -24,13 +24,15 @@ from memfabric.memory.writing import Writing
 from memfabric.settings import Settings, time_zone, typed_path
 from memfabric.store.spaces import Spaces
 from memfabric.sync.link import LinkFiles
+from memfabric.view.unattended import Unattended
 from memfabric.view.view import View
 
 if TYPE_CHECKING:
+    from memfabric.status import Status
+    from memfabric.store.seen import Seen
     from memfabric.sync.service import Sync
     from memfabric.topics.results.files import Overview
     from memfabric.topics.results.news import ClientNews
-    from memfabric.topics.results.status import Seen, Status
 
 Given = Spaces | str | Iterable[str] | None  # Spaces. None is all that there is.
 
@@ -66,7 +68,10 @@ class Memory(Reading, Writing, HistoryAndPurge, ImportAndExport):
     @classmethod
     def from_settings(cls, settings: Settings, *, client: str = "library") -> Self:
         memory = cls(settings.data_dir, memory_dir=settings.memory_dir, timezone=settings.timezone)
-        return memory.as_client(client, spaces=settings.spaces)
+        memory = memory.as_client(client, spaces=settings.spaces)
+        if settings.unattended:
+            memory.view = memory.view.for_unattended_run(Unattended(settings.unattended, settings.unattended_batches))
+        return memory
 
     def as_client(
         self, name: str, *, read_only: bool = False, spaces: Given = None, since: Mapping[str, float] | None = None

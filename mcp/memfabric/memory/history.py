@@ -11,8 +11,8 @@ from memfabric.view.view import View
 
 if TYPE_CHECKING:
     from memfabric.purge.results import Purged, PurgePreview
+    from memfabric.status import DayOfActivity
     from memfabric.store.changes import Undone
-    from memfabric.topics.results.status import DayOfActivity
 
 
 class HistoryAndPurge:
@@ -95,7 +95,7 @@ class HistoryAndPurge:
         return undo.restore(self.view, name)
 
     def activity(self, *, days: int = 90) -> list[DayOfActivity]:
-        from memfabric.topics import status
+        from memfabric import status
 
         return status.activity(self.view, days)
 

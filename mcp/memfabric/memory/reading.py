@@ -12,9 +12,9 @@ from memfabric.view.view import View
 
 if TYPE_CHECKING:
     from memfabric.search.results import Matches
+    from memfabric.status import Status
     from memfabric.store.rules import Rules
     from memfabric.topics.results.files import File, Overview
-    from memfabric.topics.results.status import Status
 
 
 class Reading:
@@ -101,7 +101,7 @@ class Reading:
         return self.view.rules()
 
     def status(self) -> Status:
-        from memfabric.topics import status
+        from memfabric import status
 
         return status.status(self.view)
 

@@ -9,9 +9,9 @@ from memfabric.topics.results.files import Day
 from memfabric.view.view import View
 
 if TYPE_CHECKING:
+    from memfabric.markdown.merge import Keep
     from memfabric.topics.operation import Operation
     from memfabric.topics.reorganize.outcome import Preview, Reorganized
-    from memfabric.topics.results.merging import Keep
     from memfabric.topics.writing.edit import Updated
     from memfabric.topics.writing.remember import Remembered
 
@@ -80,9 +80,9 @@ class Writing:
 
     def settle(self, name: str, position: int, version: str) -> Updated:
         """Keep this wording of an entry that is marked as in conflict, and forget the other."""
-        from memfabric.topics.writing import entries
+        from memfabric.topics import conflicts
 
-        return entries.settle(self.view, name, position, version)
+        return conflicts.keep_entry(self.view, name, position, version=version)
 
     def delete(self, name: str, *, version: str | None = None) -> int:
         """Delete a file, whose text history keeps. Returns the change's number."""

@@ -83,6 +83,10 @@ class Index:
         """Query the index as it stands."""
         return self._cache.read(question)
 
+    def note(self, work: Callable[[sqlite3.Connection], None]) -> None:
+        """Write something that may be lost with the index."""
+        self._cache.write(work)
+
     def refresh(self, *, force: bool = False, timeout: float = -1) -> None:
         """Bring the catalog up to date if it may not be, waiting up to `timeout` for another thread's scan."""
         self._cache.rejoin()

@@ -20,6 +20,8 @@ class Settings:
     server_url: str | None = None
     timezone: str | None = None
     spaces: str | None = None
+    unattended: str | None = None  # The id of a run that nobody watches.
+    unattended_batches: int = 20
     rate_limit: int = 1200
     host: str = "127.0.0.1"
     port: int = 8000
@@ -46,6 +48,8 @@ class Settings:
             server_url=url.rstrip("/") if url else None,
             timezone=env.get("MEMFABRIC_TIMEZONE"),
             spaces=env.get("MEMFABRIC_SPACES"),
+            unattended=env.get("MEMFABRIC_UNATTENDED"),
+            unattended_batches=_whole_number(env, "MEMFABRIC_UNATTENDED_BATCHES", cls.unattended_batches),
             rate_limit=_whole_number(env, "MEMFABRIC_RATE_LIMIT", cls.rate_limit),
             host="0.0.0.0" if on_railway else cls.host,
             port=_whole_number(env, "PORT", cls.port),

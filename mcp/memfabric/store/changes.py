@@ -10,7 +10,8 @@ from memfabric.markdown import names
 OUTSIDE = "outside"  # The client of an edit that was made without MemFabric.
 
 RECORDS_ONLY = "records"  # The action of a change that stores records and touches no file. No log shows it.
-EventKind = Literal["change", "import", "sync", "capture", "undos"]
+TIDY_PREFIX = "tidy-"  # Starts the batch of an unattended run.
+EventKind = Literal["change", "import", "sync", "capture", "undos", "tidy"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +74,8 @@ class Event:
 
     @staticmethod
     def kind_of(change: Change) -> EventKind:
+        if change.batch and change.batch.startswith(TIDY_PREFIX):
+            return "tidy"
         if change.batch:
             return "undos" if change.action == "undo" else "sync" if change.action == "sync" else "import"
         return "capture" if change.action == "archive" else "change"

@@ -3,17 +3,24 @@
 import json
 import os
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from memfabric.markdown.identity import version_of
 
-if TYPE_CHECKING:
-    from memfabric.topics.results.status import Seen
-
 _PRECISION_SECONDS = 60
 _MOST = 50
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A client that needs no grant: one on this machine, or one that has the owner's secret."""
+
+    client: str
+    at: datetime
+    spaces: tuple[str, ...]
+    via: str  # stdio, hook or http.
 
 
 def note(system_dir: Path, client: str, via: str, spaces: str, now: float) -> None:
@@ -31,10 +38,8 @@ def note(system_dir: Path, client: str, via: str, spaces: str, now: float) -> No
         os.utime(file, (now, now))
 
 
-def everyone(system_dir: Path) -> "list[Seen]":
+def everyone(system_dir: Path) -> list[Seen]:
     """Return the clients that were noted, the latest first."""
-    from memfabric.topics.results.status import Seen  # A hook, which only notes itself, has no time for it.
-
     found = []
     for file in system_dir.glob("seen/*"):
         with suppress(OSError, ValueError, TypeError):

@@ -5,17 +5,20 @@ from typing import Annotated, get_type_hints
 
 from pydantic import BeforeValidator, Field
 
+from memfabric import status
 from memfabric.importing import digest
 from memfabric.markdown.marks import Kind
 from memfabric.memory import Memory
 from memfabric.tools.arguments import Arguments, forgive_slips
 from memfabric.topics import reading
 from memfabric.topics.operation import Operation
+from memfabric.topics.reorganize import steps
 from memfabric.topics.reorganize.outcome import reorganized
-from memfabric.topics.replies import listing, search, status
+from memfabric.topics.replies import listing, search
 from memfabric.topics.replies.phrasing import prompt
 from memfabric.topics.replies.rules import rules_text
-from memfabric.topics.replies.status import digest_offer
+from memfabric.topics.review import batches
+from memfabric.topics.tidying import digest_offer
 from memfabric.topics.writing import replies
 
 Page = Annotated[int, Field(ge=1, le=1_000_000)]
@@ -95,7 +98,8 @@ class Reorganize(Call):
     operations: list[Annotated[Operation, BeforeValidator(partial(forgive_slips, get_type_hints(Operation), {"type"}))]]
 
     def run(self, memory: Memory) -> str:
-        return reorganized(memory.view, memory.reorganize(self.operations))
+        action = batches.action_for(memory.view, self.operations)
+        return reorganized(memory.view, steps.reorganize(memory.view, self.operations, action=action))
 
 
 class GetRules(Call):
@@ -113,18 +117,30 @@ class EditRules(Call):
 
 class GetStatus(Call):
     def run(self, memory: Memory) -> str:
-        return status.status(memory.status())
+        return status.reply(memory.status())
 
 
 class Start(Call):
+    review: bool = False
     digest: bool = False
     done: str | None = None
 
     def run(self, memory: Memory) -> str:
-        if self.digest or self.done:
-            return digest.reply(memory.view, done=self.done, more=self.digest)
-        steps = prompt("onboarded.md" if memory.rules().onboarded else "onboarding.md")
-        return "\n\n".join([steps, *digest_offer(memory.count_undigested())])
+        if not (self.review or self.digest or self.done):
+            instructions = prompt("onboarded.md" if memory.rules().onboarded else "onboarding.md")
+            return "\n\n".join([instructions, *digest_offer(memory.count_undigested())])
+        unattended = memory.view.unattended
+        if unattended and not unattended.may_go_on(self.done):
+            finished = [self._step(memory, more=False)] if self.done else []
+            return "\n".join([*finished, "This run has reached its limit of batches. Ask for no more, and finish."])
+        return self._step(memory, more=True)
+
+    def _step(self, memory: Memory, *, more: bool) -> str:
+        """The batch that is done says whether this is a review or a digest."""
+        is_review = batches.ID_PREFIX in self.done if self.done else self.review
+        if is_review:
+            return batches.reply(memory.view, done=self.done, more=more and self.review)
+        return digest.reply(memory.view, done=self.done, more=more and self.digest)
 
 
 CALLS: dict[str, type[Call]] = {

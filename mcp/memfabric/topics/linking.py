@@ -1,12 +1,12 @@
 """Links between files: which are broken, and keeping them whole when files move."""
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, partial
 
-from memfabric.markdown import links, names
+from memfabric.markdown import edits, links, names
 from memfabric.markdown.document import Document
 from memfabric.markdown.links import Link
 from memfabric.markdown.resolving import By, Candidate, keys_for, keys_of, logseq_pages, spells
@@ -17,7 +17,7 @@ from memfabric.view.view import View
 
 
 def broken_links(view: View, found: Links, path: str | None = None) -> Iterator[tuple[str, str, str]]:
-    """The wikilinks that lead nowhere, as `Links.unresolved` gives them.
+    """Yield the wikilinks that lead nowhere, as `Links.unresolved` gives them.
 
     A confined view has none: to it, a link that leads outside is plain text, and must look like any other.
     """
@@ -28,7 +28,7 @@ def broken_links(view: View, found: Links, path: str | None = None) -> Iterator[
 
 
 def linking_to(view: View, draft: Draft, targets: Sequence[StoredFile]) -> list[StoredFile]:
-    """The files of a draft that link to files which it still has."""
+    """Return the files of a draft that link to files which it still has."""
     found, wanted = view.links(draft), {file.path for file in targets}
 
     def leads_there(file: StoredFile, link: Link) -> bool:
@@ -45,7 +45,7 @@ class Relinked:
 
 
 def carried(view: View, draft: Draft, text: str, source: str, destination: str) -> str:
-    """Text from one file, with its links written so that they lead to the same places from another."""
+    """Return text from one file, with its links written so that they lead to the same places from another."""
     old_directory, new_directory = map(posixpath.dirname, (source, destination))
     if old_directory == new_directory:
         return text
@@ -64,7 +64,7 @@ def carried(view: View, draft: Draft, text: str, source: str, destination: str) 
             return link.pointing_to_file(_path_from(destination, link, place))
         return None
 
-    return links.rewrite(Document(text), rebased)
+    return _rewritten(Document(text), rebased)
 
 
 @contextmanager
@@ -89,7 +89,7 @@ def keeping_links(view: View, draft: Draft, gone: Sequence[StoredFile], heir: st
         return link.pointing_to_file(_spelling(view, after, file.path, link, meant))
 
     for file in _may_link_to(before, draft, involved):
-        if (text := links.rewrite(file.document, partial(mended, file))) == file.text:
+        if (text := _rewritten(file.document, partial(mended, file))) == file.text:
             continue
         if not view.access.may(file.path):
             result.broken_in.append(file)
@@ -98,8 +98,18 @@ def keeping_links(view: View, draft: Draft, gone: Sequence[StoredFile], heir: st
         result.changed.append(file)
 
 
+def _rewritten(document: Document, new_link: Callable[[Link], str | None]) -> str:
+    """Rewrite links. A dated entry that has only a handle gets it as its id, since a handle depends on the text."""
+    text = links.rewrite(document, new_link)
+    if text == document.text:
+        return text
+    after = Document(text, copied=document.copied)
+    pairs = zip(document.entries, after.entries, strict=False)
+    return edits.set_ids(after, {new: old.id for old, new in pairs if old.date and new.id != old.id})
+
+
 def _survives_move(view: View, found: Links, link: Link, was: Candidate, now: Candidate) -> bool:
-    """Whether the user's editor, too, still follows a link to a file that has moved."""
+    """Tell whether the user's editor, too, still follows a link to a file that has moved."""
     if link.kind != "wiki":
         return False
     if view.files.editor == "logseq":
@@ -110,7 +120,7 @@ def _survives_move(view: View, found: Links, link: Link, was: Candidate, now: Ca
 
 
 def _spelling(view: View, found: Links, source: str, link: Link, path: str) -> str:
-    """How a link is written to lead to a path, in the style that it has."""
+    """Return what a link must say to lead to a path, in the style that it has."""
     if link.kind != "wiki" or _is_relative(link):
         return _path_from(source, link, path)
     if view.files.editor == "logseq":

@@ -12,7 +12,7 @@ from memfabric.search.catalog.links import Links
 from memfabric.search.catalog.queries import Catalog
 from memfabric.search.results import FileInfo
 from memfabric.store.file import StoredFile
-from memfabric.topics.advice.due import reason_due
+from memfabric.topics import tidying
 from memfabric.topics.agenda import agenda_in
 from memfabric.topics.linking import broken_links
 from memfabric.topics.results.files import File, Overview
@@ -78,11 +78,8 @@ def overview(view: View, recent: int, folder: str | None) -> Overview:
     def survey(catalog: Catalog) -> Overview:
         pinned = catalog.files(pinned=True, limit=MOST_PINNED)
         counts = catalog.count(archive=False), catalog.count(archive=True)
-        due, problems = (
-            reason_due(view, catalog, now.date()),
-            (*view.folders.home_problems(), *catalog.problems(now.date())),
-        )
-        found = Overview(now, *counts, tuple(pinned), _pinned(view, pinned), None, (), problems, due, view.spaces)
+        problems = (*view.folders.home_problems(), *catalog.problems(now.date()))
+        found = Overview(now, *counts, tuple(pinned), _pinned(view, pinned), None, (), problems, "", view.spaces)
         asked_about = catalog.within(names.folder_of(f"{listed}/")) if folder else catalog
         agenda = agenda_in(replace(view, project=None) if folder else view, asked_about)
         found = replace(found, todos=agenda.todos, coming_up=agenda.coming_up)
@@ -90,7 +87,7 @@ def overview(view: View, recent: int, folder: str | None) -> Overview:
             return replace(found, recent=(*pinned, *catalog.files(pinned=False, order="recent", limit=recent)))
         return _of_folder(found, catalog, listed, recent, is_home=not folder)
 
-    found = view.survey(survey)
+    found = replace(view.survey(survey), tidying_due=tidying.notice(view))
     if view.project and not folder:
         found = _for_project(view, view.project, found, recent)
     try:

@@ -2,21 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from memfabric.errors import Conflict, NotFound
-from memfabric.markdown import edits, names
+from memfabric.markdown import edits, ids, names
 from memfabric.markdown.document import UNDATED, Document
 from memfabric.markdown.merge import merge
 from memfabric.markdown.parts import Item, only_in, parts
-from memfabric.store.changes import Change, Edit, Filter, Undone
+from memfabric.store.changes import Edit, Filter, Undone, undo_batch
 from memfabric.store.draft import Draft
-from memfabric.topics import history
 from memfabric.view.view import View
-
-
-def changes(view: View, *, limit: int | None, before: int | None, name: str | None, batch: str | None) -> list[Change]:
-    return history.changes(view, Filter(before=before, batch=batch), limit=limit, name=name)
 
 
 def undo(view: View, number: int) -> Undone:
@@ -25,25 +20,40 @@ def undo(view: View, number: int) -> Undone:
     return Undone(draft.number, number, files, kept_in)
 
 
-def restore(view: View, name: str) -> Undone:
-    """Bring back one deleted file, whatever else its change did."""
+def undo_whole_batch(view: View, batch: str) -> Undone:
+    """Take back every change of a batch in one change, or none of them."""
+    with view.change("undo", batch=undo_batch(batch)) as draft:
+        standing = [change for change in view.history.changes(batch=batch) if not change.undone_by]
+        if not standing:
+            raise NotFound(f"History has nothing of {batch[:60]!r} that is left to take back.")
+        results = [take_back(view, draft, change.number) for change in standing]
+    files, kept_in = (tuple(dict.fromkeys(chain.from_iterable(each))) for each in zip(*results, strict=True))
+    return Undone(draft.number, standing[0].number, files, kept_in)
+
+
+def restore(view: View, name: str, *, change: int | None = None) -> Undone:
+    """Bring back one deleted file, whatever else its change did. If its name is taken, its entries join that file.
+
+    `change` says which deletion is meant, where there were several. Without it, that is the latest.
+    """
     view.refresh()
     with view.change("undo") as draft:
         paths = view.history.paths_named(name)
-        if not (found := next((each for each in view.history.deleted() if each.path in paths), None)):
+        deletions = (each for each in view.history.deleted() if each.path in paths)
+        if not (found := next((each for each in deletions if change in (None, each.change.number)), None)):
             raise NotFound(f"History has no deleted file named {name!r}. It may have been renamed, merged or purged.")
         number = found.change.number
         edit = view.history.edit(number, found.path)
-        _check_name_is_free(view, draft, number, edit)
-        if take_back_edit(draft, edit) is None:
-            raise _overtaken(view, draft, number, edit)
+        path = edit.path if names.is_rules(edit.path) else view.files.find(view.spaces.shown(edit.name)) or edit.path
+        now = draft.get(path)
+        draft.restore(path, merge("", now.text, edit.before or "", mark=True).text if now else edit.before)
         if len(found.change.files) == 1 and view.history.is_all_in_sight(found.change):
             draft.undoes.append(number)
-    return Undone(draft.number, number, (found.name,), ())
+    return Undone(draft.number, number, (found.name,), (found.name,) if now else ())
 
 
 def take_back(view: View, draft: Draft, number: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Put an undo into a draft. Returns the files' names, and those of them that keep later changes."""
+    """Put an undo into a draft. Return the files' names, and those of them that keep later changes."""
     change = view.history.change(number)
     if not view.history.is_all_in_sight(change):
         raise Conflict(
@@ -72,7 +82,7 @@ def take_back(view: View, draft: Draft, number: int) -> tuple[tuple[str, ...], t
 
 
 def take_back_edit(draft: Draft, edit: Edit) -> bool | None:
-    """Put one file back. Says whether it keeps later changes, or None if those are in the way."""
+    """Put one file back. Say whether it keeps later changes, or None if those are in the way."""
     now = file.text if (file := draft.get(edit.path)) else None
     if edit.before == edit.after:  # It only named the file, or a purge has emptied it.
         return False
@@ -92,16 +102,21 @@ def take_back_edit(draft: Draft, edit: Edit) -> bool | None:
 
 
 def _gone_since(edit: Edit, now: str) -> list[Item]:
-    """What an edit wrote that the file no longer has as it was written."""
+    """Return what an edit wrote that the file no longer has as it was written.
+
+    An older entry that the edit only changed does not count while the file has it, as the merge follows it by its id.
+    """
     if now.startswith(edit.after or ""):
         return []
     written = only_in(edit.after or "", edit.before or "", marks=True)
     gone = set(only_in(edit.after or "", now, marks=True))
-    return [item for item in written if item in gone and item.kind != "title"]
+    followed = Document(edit.before or "").by_id.keys() & ids.written_in(now)
+    lost = (item for item in written if item in gone and item.kind != "title")
+    return [item for item in lost if followed.isdisjoint(ids.written_in(item.text))]
 
 
 def _with_own_heading(edit: Edit, now: str) -> str:
-    """Lines that were added by hand under the entry that goes would otherwise fall under an older one's date."""
+    """Give a heading to lines that were added by hand under the entry that goes, or they would get an older date."""
     after = edit.after or ""
     if not now.startswith(after) or not after.endswith(("\n", "\r")) or now[len(after) :].lstrip()[:1] in "#`~":
         return now
@@ -134,7 +149,7 @@ def _check_name_is_free(view: View, draft: Draft, number: int, edit: Edit) -> No
 
 
 def _overtaken(view: View, draft: Draft, number: int, edit: Edit) -> Conflict:
-    """Names the latest change that took out a line which this one wrote, or else the latest that took out any."""
+    """Name the latest change that took out a line which this one wrote, or else the latest that took out any."""
     view.history.notice([edit.path])
     file = draft.get(edit.path)
     written = {line for item in _gone_since(edit, file.text if file else "") for line in item.body.splitlines()}
@@ -148,7 +163,7 @@ def _overtaken(view: View, draft: Draft, number: int, edit: Edit) -> Conflict:
         return found.get("removal") or found.get("addition")
 
     later = None if file != draft.original(edit.path) else view.history.removals(edit.path, obstacle)
-    cause = f"change {later}" if later else ("an earlier operation of this call")
+    cause = f"change {later}" if later else "an earlier operation of this call"
     return Conflict(
         f"Change {number} cannot be undone, as {edit.name} was then altered by {cause}. Undo the later changes first, "
         "newest to oldest, or edit the file instead."

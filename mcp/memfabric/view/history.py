@@ -62,9 +62,14 @@ class History:
     def changes_to_rules_and_pins(self, since: float, limit: int) -> list[Change]:
         return self._ask(lambda log: log.changes(Filter(since=since, numbers=log.rules_and_pins(since)), limit))
 
+    def rules_paths(self) -> set[str]:
+        """Return the paths of the rules that have ever been changed."""
+        return self._ask(Log.rules_paths)
+
     def last_reorganize(self) -> tuple[Change | None, int]:
         """The change, and how many of today's topics were created since."""
-        last = next(iter(self.changes(Filter(action="reorganize"), limit=1)), None)
+        latest = (each for action in ("reorganize", "review") for each in self.changes(Filter(action=action), limit=1))
+        last = max(latest, key=lambda change: change.number, default=None)
         created = self._ask(lambda log: log.living_paths(after=last.number if last else 0, kind="created"))
         return last, len(_topics(created))
 
@@ -114,10 +119,6 @@ class History:
             return [Deleted(path, changes[number], is_taken) for path, number, is_taken in found]
 
         return self._ask(page)
-
-    def imported_paths(self) -> list[str]:
-        """Today's topics that an import wrote to, the latest first."""
-        return _topics(self._ask(lambda log: log.living_paths(action="import")))
 
     def has_written(self, folder: str, actions: Sequence[str], except_client: str) -> bool:
         """Tell whether a change of these kinds has touched a note directly in a directory, such as "Daily/"."""

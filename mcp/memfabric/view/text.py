@@ -39,6 +39,10 @@ class Text:
 
         return self._ask(partial(search, **question), prepare=prepare)
 
+    def prepare_topics(self) -> None:
+        """Wait until every topic is indexed, which `neighbours` does not do."""
+        self._index.make_searchable(archive=False)
+
     def neighbours(self, text: str, limit: int) -> list[Hit]:
         """Return entries of topics that share the text's rarest words, from the files that are indexed as they are."""
 

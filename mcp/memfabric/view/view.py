@@ -6,13 +6,15 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, tzinfo
 from functools import cached_property, partial
 from pathlib import Path
+from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from memfabric.errors import Invalid, MemFabricError, ReadOnly
-from memfabric.markdown import names
+from memfabric.markdown import conflicts, edits, names
 from memfabric.markdown.document import Entry
 from memfabric.markdown.identity import version_of
 from memfabric.search import watcher
+from memfabric.search.catalog import tidying
 from memfabric.search.catalog.links import Links
 from memfabric.search.catalog.queries import Catalog, catalog_of
 from memfabric.search.index import TIMEOUT_SECONDS, Index
@@ -22,6 +24,7 @@ from memfabric.store.changes import RECORDS_ONLY, Origin
 from memfabric.store.draft import Draft
 from memfabric.store.records import Record
 from memfabric.store.rules import Rules, default_rules
+from memfabric.store.seen import Seen
 from memfabric.store.spaces import MAIN, Spaces
 from memfabric.store.state import State
 from memfabric.store.store import Store
@@ -30,12 +33,14 @@ from memfabric.view.files import Files
 from memfabric.view.folders import Folders
 from memfabric.view.history import History
 from memfabric.view.project import Project
+from memfabric.view.unattended import Unattended, batch_of, faults
 
 if TYPE_CHECKING:
-    from memfabric.topics.results.status import Seen
     from memfabric.view.text import Text
 
 T = TypeVar("T")
+
+_EDITS_OF_ENTRIES = ("remember", "update", "forget", "delete", "reorganize", "review")
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,7 @@ class View:
     spaces: Spaces = field(default_factory=Spaces)
     grants: tuple[Mapping[str, float], ...] = ()  # For each grant that it acts under, when each folder was given.
     project: Project | None = None  # Set for an agent that works in a repository.
+    unattended: Unattended | None = None  # Set for a run that nobody watches.
     _directories: dict[str, str] = field(default_factory=dict)
 
     @classmethod
@@ -117,6 +123,11 @@ class View:
         grants = (*self.grants, since) if since else self.grants
         return replace(self, client=client, read_only=read_only or self.read_only, spaces=both, grants=grants)
 
+    def for_unattended_run(self, unattended: Unattended) -> Self:
+        if len(self.spaces.entries) > 1 or not self.spaces.is_confined:
+            raise Invalid("An unattended run works in one folder at a time. Name it, or main, in MEMFABRIC_SPACES.")
+        return replace(self, unattended=unattended)
+
     def volunteers(self, name: str, entry: Entry | None = None) -> bool:
         """Whether a file's text may be shown unasked. In a project, that is its own, or pinned or `always`."""
         if not self.project or self.project.owns(name) or (entry and entry.kind == "always"):
@@ -135,7 +146,7 @@ class View:
     def note_seen(self, via: str) -> None:
         seen.note(self.data_dir / "system", self.client, via, str(self.spaces), self.clock())
 
-    def seen(self) -> "list[Seen]":
+    def seen(self) -> list[Seen]:
         """Return the clients that called without a grant. Their spaces name folders, so a confined view sees none."""
         return [] if self.access.is_confined else seen.everyone(self.data_dir / "system")
 
@@ -165,15 +176,42 @@ class View:
         Its number is on the draft once the block has ended.
         """
         self.require_write_access()
+        if self.unattended and action != RECORDS_ONLY:
+            batch = batch_of(self.unattended.run)
         with self.store.change(Origin(self.client, action, self.clock(), batch, request), self.files) as draft:
             yield draft
+            if action in _EDITS_OF_ENTRIES:
+                self._settle_rivals(draft)
             for edit in draft.edits():
                 self.access.check(edit)
+            if self.unattended:
+                self.refuse_unattended(*faults(action, draft, self.spaces.home))
             if draft.records:
                 draft.records = self.history.acceptable(draft.records)
         with suppress(MemFabricError):  # The change stands, and the next scan will find it.
             self.index.update(edit.path for edit in draft.edits())
             self.index.follow_copies()
+
+    def _settle_rivals(self, draft: Draft) -> None:
+        """Take the mark off each entry whose other wording a draft has settled or removed, in whichever file it is."""
+        closed = conflicts.closed_rivals([(edit.before or "", edit.after or "") for edit in draft.edits()])
+        for rival_id, path in self.history.holders(closed).items() if closed else ():
+            file = draft.get(path) if self.access.may(path) else None
+            if file and (rival := file.document.by_id.get(rival_id)) and rival.rival == closed[rival_id]:
+                draft.write(path, edits.set_marks(file.document, [rival], conflict=False, rival=None))
+
+    def refuse_unattended(self, *acts: str) -> None:
+        """In a run that nobody watches, refuse these acts, and note them for its report."""
+        if self.unattended and acts:
+            self.note(partial(tidying.note_refusals, run=self.unattended.run, at=self.clock(), acts=acts))
+            raise ReadOnly(
+                f"Nobody is watching this run, so it may not {'; or '.join(acts[:10])}. That is noted for the user. "
+                "Send the rest again without it."
+            )
+
+    def note(self, work: Callable[[Connection], None]) -> None:
+        """Write to the index what is only worth keeping as long as that lasts."""
+        self.index.note(work)
 
     def store_records(self, records: Iterable[Record]) -> None:
         """Store those of the records that this view may, with no change to any file."""

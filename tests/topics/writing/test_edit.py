@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from memfabric import Stale
-from memfabric.topics.results.merging import Clash
+from memfabric.topics.writing.edit import Clash
 from memfabric.topics.writing.entries import edit_entry, forget_entry
 from tests.texts import id_of, no_ids
 

@@ -60,7 +60,7 @@ def test_a_purge_has_no_undo_button(owner, memory):
 def test_messages_that_models_get_too_speak_of_nothing_that_the_page_lacks(owner, memory):
     memory.remember("pets", "See [[nowhere]].")
     assert "no change 9999. The latest is change 1." in owner.open("/history/9999").text
-    assert "which does not exist: turn the link into plain text." in owner.open("/status").text
+    assert "[[nowhere]], which leads to no file." in owner.open("/status").text
 
 
 def test_history_takes_numbers_of_any_size(memory):

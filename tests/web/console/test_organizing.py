@@ -91,16 +91,13 @@ def test_what_cannot_be_done_is_said_on_the_form(owner, button, typed, cause):
 
 
 def test_the_tidy_plan_is_carried_out_step_by_step(owner, memory):
-    memory.remember("trips", "In Lisbon.", expires="2026-03-03")
     memory.remember("vet", "Treats [[pet]] on Fridays.")
-    memory.remember("misc", "Likes tea.")
-    for _ in range(2):
-        step = owner.open("/status").follow("Preview").response.url
-        assert "as change" in owner.press("Do this step").text
-        assert "no longer in the plan" in owner.open(step).text
-    owner.follow("Decide").press("Preview renaming", to="drinks").press("Rename")
-    assert "Nothing needs tidying" in owner.open("/status").text
-    assert contents(memory, "vet") == ["Treats [[pets]] on Fridays."]
+    (memory.memory_dir / "vet (conflicted copy).md").write_text("## 2026-03-01\nOpens at 8.\n")
+    step = owner.open("/status").follow("Preview").response.url
+    assert "as change" in owner.press("Do this step").text
+    assert "no longer in the plan" in owner.open(step).text
+    assert "It may mean pets" in owner.open("/status").text
+    assert "Opens at 8." in owner.follow("Decide").text
 
 
 def test_what_is_sent_to_a_files_old_name_goes_to_its_new_one(owner, memory):

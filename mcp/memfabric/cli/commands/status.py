@@ -1,5 +1,5 @@
 from memfabric.cli.shared import AsJson, open_memory, show, show_json
-from memfabric.topics.replies.status import status as status_text
+from memfabric.status import reply
 
 
 def command(*, as_json: AsJson = False) -> None:
@@ -9,4 +9,4 @@ def command(*, as_json: AsJson = False) -> None:
     if as_json:
         show_json({"data_dir": memory.data_dir, "memory_dir": memory.memory_dir, **vars(status)})
     else:
-        show(f"Data dir: {memory.data_dir}\nMemory files: {memory.memory_dir}\n{status_text(status)}")
+        show(f"Data dir: {memory.data_dir}\nMemory files: {memory.memory_dir}\n{reply(status)}")

@@ -20,13 +20,15 @@ def command() -> None:
     with ExitStack() as running:
         granted = running.enter_context(Memory.from_settings(settings, client="cli"))
         _close_on_signals(running)
-        bound = Bindings(granted.data_dir).at(_agents_folder())
+        # An unattended run is given its folder, wherever its agent is started.
+        bound = None if settings.unattended else Bindings(granted.data_dir).at(_agents_folder())
         memory = granted.as_client("cli", spaces=bound)
         discovery.answer_on_stdio(memory)
         # Only now what takes time: the client has been waiting for its tools.
         running.enter_context(memory.watching())
-        project = projects.of_server(memory.view, _agents_folder(), is_bound=bool(bound))
-        memory.view = replace(memory.view, project=project)
+        if not settings.unattended:
+            project = projects.of_server(memory.view, _agents_folder(), is_bound=bool(bound))
+            memory.view = replace(memory.view, project=project)
         server = build_server(memory)
         log_discreetly()
         server.run("stdio", show_banner=False)  # The banner would check for updates over the network.

@@ -51,9 +51,15 @@ def _field(base: str, ours: str, theirs: str, choices: FileChoices) -> str:
     keep, number = choices.ask("field", base, ours, theirs)
     if keep != "both" or not (ours and theirs):  # A value is kept rather than its removal.
         return {"ours": ours, "theirs": theirs}.get(keep, ours or theirs)
-    # A header cannot hold a field twice, so ours becomes a comment.
-    comments = (f"# {line}" for line in ours.splitlines())
-    return theirs + "".join(f"{conflicts.marked(line, f'{number}b') if number else line}\n" for line in comments)
+    return with_second_value(theirs, ours, number)
+
+
+def with_second_value(first: str, second: str, number: int | None) -> str:
+    """Add a second value as a comment, since a header cannot hold a field twice. A number marks it as a conflict."""
+    comments = [f"# {line}" for line in second.splitlines()]
+    if number:
+        comments = [conflicts.marked(line, f"{number}b") for line in comments]
+    return first + "".join(f"{line}\n" for line in comments)
 
 
 def merged_list(base: str, ours: str, theirs: str) -> str | None:

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from sqlite3 import Connection
 
-from memfabric.markdown import names
+from memfabric.markdown import conflicts, names
 from memfabric.markdown.dates import day_of_note
 from memfabric.markdown.identity import version_of
 from memfabric.markdown.passages import unread_turns
-from memfabric.search.catalog import entry_ids, links, live
+from memfabric.search.catalog import entry_ids, links, live, tidying
 from memfabric.search.catalog.queries import NEWEST_NAMES
 from memfabric.store.file import StoredFile
 
@@ -40,7 +40,7 @@ CREATE TABLE files (
     pinned INTEGER NOT NULL,
     description TEXT NOT NULL,
     first_line TEXT NOT NULL,
-    expires TEXT,
+    review_from INTEGER, -- The day, as an ordinal, from which it may need a review. See `tidying`.
     told TEXT,
     -- Copying a folder makes every file new, so the newest dated entry says more about its age.
     -- 36 hours are added, so that the entry's day is over in every time zone.
@@ -57,7 +57,7 @@ CREATE INDEX files_by_age ON files (archived, pinned, age DESC, shown, folder);
 CREATE INDEX files_by_folder ON files (folder, archived, age DESC, shown);
 CREATE INDEX files_by_stem ON files (stem, folder);
 CREATE INDEX files_by_size ON files (archived, size, folder);
-CREATE INDEX files_expiring ON files (expires) WHERE expires IS NOT NULL;
+CREATE INDEX files_to_review ON files (review_from, modified DESC, folder) WHERE review_from IS NOT NULL;
 CREATE INDEX files_by_last_told ON files (last_told);
 CREATE INDEX files_copied ON files (id) WHERE sync_copy;
 CREATE INDEX files_in_conflict ON files (id) WHERE conflicts;
@@ -66,7 +66,7 @@ CREATE INDEX files_unsearchable ON files (archived, size) WHERE NOT searchable;
 CREATE VIEW listed AS SELECT id, path, folder, shown AS name, archived, modified, size, entries, pinned FROM files;
 CREATE TABLE ignoring AS SELECT '' AS signature;
 """
-    + f"{live.SCHEMA}; {entry_ids.SCHEMA};"
+    + f"{live.SCHEMA}; {entry_ids.SCHEMA}; {tidying.SCHEMA};"
     + links.SCHEMA
 )
 
@@ -88,7 +88,7 @@ def put(db: Connection, file: StoredFile, *, problem: str = "") -> int:
             f"{file.path} holds git's conflict markers (<<<<<<<), so both sides read as true. Keep what holds, and "
             "remove them."
         )
-    expires = min((entry.expires for entry in document.entries if entry.expires), default=None)
+    has_facts = any(entry.is_plain and not entry.superseded for entry in document.entries)
     folder, name = _folder_id(db, names.folder_of(file.path)), names.fold(file.path)
     told = max((entry.date for entry in document.entries if entry.date), default=None) or day_of_note(
         name, document.text[: document.header.end]
@@ -109,12 +109,12 @@ def put(db: Connection, file: StoredFile, *, problem: str = "") -> int:
         "pinned": document.header.pinned,
         "description": document.header.description[:_SUMMARY_CHARACTERS],
         "first_line": document.first_line[:_SUMMARY_CHARACTERS],
-        "expires": expires and expires.isoformat(),
+        "review_from": 0 if has_facts and not names.is_archived(file.path) else None,
         "told": told and told.isoformat(),
         "last_told": (last := document.last_told) and str(last.date),
         "sync_copy": bool(names.original_of_sync_copy(file.path)),
-        "conflicts": any(entry.conflict for entry in document.entries),
-        "is_plain": bool(document.entries) and all(entry.has_heading and not entry.label for entry in document.entries),
+        "conflicts": conflicts.has_any(document),
+        "is_plain": bool(document.entries) and all(entry.is_plain for entry in document.entries),
         "problem": problem,
         "searchable": False,
     }

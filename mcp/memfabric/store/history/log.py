@@ -14,7 +14,7 @@ from memfabric.markdown.identity import normalize
 from memfabric.store.changes import RECORDS_ONLY, Change, Event, Filter, Touch, undo_batch
 from memfabric.store.history import delta, ledger, renames
 
-_MAKE_NEW_FILES = ("remember", "reorganize", "import", "archive")  # These actions never bring a deleted file back.
+_MAKE_NEW_FILES = ("remember", "reorganize", "review", "import", "archive")  # None of these brings a deleted file back.
 _FILES_NAMED = 5  # In an event.
 _UNDER_DIRECTORIES = (
     "SELECT change FROM json_each(?) CROSS JOIN edits ON edits.path > value || '/' AND edits.path < value || '0'"
@@ -73,6 +73,10 @@ class Log:
         return [
             number for number, path, pinned in rows if self.sees(path) and (pinned is not None or names.is_rules(path))
         ]
+
+    def rules_paths(self) -> set[str]:
+        query = "SELECT path FROM edits INDEXED BY rules_and_pins WHERE pinned IS NOT NULL OR path LIKE '%rules.md'"
+        return {path for (path,) in set(self.db.execute(query)) if names.is_rules(path) and self.sees(path)}
 
     def deletions(self) -> Iterator[tuple[str, int, bool]]:
         """Yield the path and the change of each deletion, the latest first, and whether the name is taken again.

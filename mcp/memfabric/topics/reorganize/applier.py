@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from memfabric.errors import Conflict, Invalid, MemFabricError, Stale
-from memfabric.markdown import edits, identity, names, shown_ids
+from memfabric.markdown import conflicts, edits, identity, names, shown_ids
 from memfabric.markdown.document import Document
 from memfabric.store.draft import Draft
 from memfabric.store.file import StoredFile
@@ -71,7 +71,7 @@ class Applier:
             relinked=self._names(relinked.changed),
             broken_links_in=self._names(relinked.broken_in),
             outdated=len(copied - {identity.key(entry) for file in parts for entry in file.document.entries}),
-            conflicts=sum(entry.conflict for entry in entries),
+            conflicts=len(conflicts.find(Document(text))),
         )
 
     def _with_copies_merged(self, sources: Sequence[StoredFile], target: str) -> list[StoredFile]:
@@ -211,6 +211,7 @@ class Applier:
 
     def _from_model(self, contents: Mapping[str, str], replaced: Sequence[StoredFile]) -> dict[str, str]:
         """Make the text for each path from the content that a model wrote to stand in for the replaced files."""
+        self.view.refuse_unattended(f"retype {', '.join(map(self.view.files.name_of, contents))}")
         for file in replaced:
             guards.check_seen_whole(self.view.files.name_of(file.path), file)
         texts = []

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 
-from memfabric.markdown import edits, header, names
+from memfabric.markdown import conflicts, edits, header, names
 from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.identity import normalize
+from memfabric.markdown.merge import fields
 from memfabric.markdown.shown_ids import without_ids
 from memfabric.markdown.similar_names import different_subjects
 from memfabric.store.file import StoredFile
@@ -14,7 +15,7 @@ from memfabric.store.limits import MAX_DESCRIPTION_CHARACTERS
 
 
 def merged_text(sources: Sequence[StoredFile], target_path: str) -> str:
-    """All that the sources say: first what has no date, file by file, then the dated entries in date order."""
+    """Return all that the sources say: first what has no date, file by file, then the dated entries in date order."""
     sources = sorted(sources, key=lambda file: file.path != target_path)
     first = sources[0].document
     own_title = first.title if sources[0].path == target_path else None
@@ -42,7 +43,7 @@ def _undated(sources: Sequence[StoredFile], target_path: str, title: str) -> Ite
 
 
 def _dated(sources: Sequence[StoredFile]) -> list[str]:
-    """An entry that several files have comes once. One that a file has twice comes twice."""
+    """Return the dated entries. One that several files have comes once, and one that a file has twice comes twice."""
     blocks: dict[tuple[date, str, int], str] = {}
     for file in sources:
         seen: Counter[tuple[date, str]] = Counter()
@@ -55,7 +56,7 @@ def _dated(sources: Sequence[StoredFile]) -> list[str]:
 
 
 def blurred_subjects(sources: Sequence[StoredFile], is_subject: Callable[[str], bool]) -> tuple[str, ...]:
-    """Whom the sources are about, where that differs and only a file's name told an entry's subject."""
+    """Return whom the sources are about, where that differs and only a file's name told an entry's subject."""
     by_name = {names.stem(names.fold(file.path)): file for file in sources}
     blurred = set()
     for name, file in by_name.items():
@@ -68,28 +69,40 @@ def blurred_subjects(sources: Sequence[StoredFile], is_subject: Callable[[str], 
 
 
 def with_headers_of(sources: Sequence[StoredFile], text: str) -> str:
-    """Add the header fields that `text` lacks. It is pinned if any source was, and answers to all their aliases."""
+    """Give a text all that the sources' headers say. Lists are joined, and two values of one field are a conflict."""
     newline = Document(text).newline
     for file in sources:
         for key, lines in header.fields(file.text).items():
-            if key not in header.fields(text):
-                text = header.set_field(text, key, lines, newline)
-    for key in "aliases", "tags":
-        own = getattr(Document(text).header, key)
-        every = tuple(dict.fromkeys([*own, *(each for file in sources for each in getattr(file.document.header, key))]))
-        if len(every) > len(set(own)):
-            text = header.set_field(text, key, header.field_line(key, every), newline)
+            own = header.fields(text).get(key, "")
+            if (joined := _joined_field(key, own, lines, conflicts.last_number(text) + 1)) != own:
+                text = header.set_field(text, key, joined, newline)
+    for key in "aliases", "tags":  # A Logseq page has these as properties.
+        known = getattr(Document(text).header, key)
+        every = dict.fromkeys([*known, *(each for file in sources for each in getattr(file.document.header, key))])
+        if len(every) > len(set(known)):
+            text = header.set_field(text, key, header.field_line(key, tuple(every)), newline)
     pinned = any(file.document.header.pinned for file in sources)
     return edits.set_header(Document(text), pinned=pinned or None)
 
 
+def _joined_field(key: str, own: str, other: str, conflict_number: int) -> str:
+    own_value, other_value = header.value_of(own), header.value_of(other)
+    if not own or own_value in ("", []):
+        return other
+    if own == other or other_value in ("", []) or own_value == other_value or key in ("description", "pinned"):
+        return own
+    if (items := fields.merged_list("", other, own)) is not None:
+        return own if header.value_of(items) == own_value else items
+    return fields.with_second_value(own, other, conflict_number)
+
+
 def _movable(document: Document) -> list[Entry]:
-    """A file with sections keeps its order."""
+    """Return the entries that may be put in date order. A file with sections keeps its own order."""
     return [] if document.has_sections else [entry for entry in document.entries if entry.date]
 
 
 def _remainder(file: StoredFile, moved: Sequence[Entry]) -> tuple[str, str]:
-    """A file's title, and its text without the header, the title and the moved entries."""
+    """Return a file's title, and its text without the header, the title and the moved entries."""
     document = file.document
     start = document.title.end if document.title else document.header.end
     edges = [start, *(edge for entry in moved for edge in (entry.start, entry.end)), len(file.text)]

@@ -121,7 +121,7 @@ def _side_effects(outcome: Outcome) -> list[str]:
     if outcome.outdated:
         lines.append(f"Left out, as since removed or changed: {counted(outcome.outdated, 'entry')} of the copy.")
     if outcome.conflicts:
-        lines.append(f"Marked (conflict), for the user to settle: {counted(outcome.conflicts, 'entry')}.")
+        lines.append(f"Marked (conflict), with every wording kept, for the user to settle: {outcome.conflicts}.")
     if outcome.blurred:
         lines.append(
             f"Only the file names said whom some entries are about ({some(outcome.blurred, 8)}). If that matters, undo "

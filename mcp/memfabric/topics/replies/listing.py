@@ -14,8 +14,8 @@ from memfabric.topics.lookup import ShortIds
 from memfabric.topics.replies import folders
 from memfabric.topics.replies.phrasing import NOTES, check_page, counted, size, some, within
 from memfabric.topics.replies.pins import pinned_lines, rule_lines
-from memfabric.topics.replies.status import digest_offer
 from memfabric.topics.results.files import Overview
+from memfabric.topics.tidying import digest_offer
 from memfabric.view.view import View
 
 _FIRST_PAGE_TOPICS = 100
@@ -100,7 +100,7 @@ def opening(view: View, overview: Overview) -> str:
 
         lines.append(cut_off_line(overview.cut_off_since.astimezone(overview.now.tzinfo)))
     if overview.tidying_due:
-        lines.append(f"Tidying is due ({overview.tidying_due}): at a quiet moment, get_status has the plan.")
+        lines.append(overview.tidying_due)
     lines += [f"Problem: {excerpt(problem, 220)}" for problem in overview.problems[:2]]
     if len(overview.problems) > 2:
         lines.append(f"get_status lists {counted(len(overview.problems) - 2, 'more problem')}.")

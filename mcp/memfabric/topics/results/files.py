@@ -56,7 +56,7 @@ class Overview:
     rules: Rules | None  # None if they cannot be read, which is among the problems.
     rule_and_pin_changes: tuple[Change, ...]  # Of the last week.
     problems: tuple[str, ...]
-    tidying_due: str  # Why, in a few words, or empty.
+    tidying_due: str  # The sentences that say that a review or tidying is due, or empty.
     spaces: Spaces
     todos: tuple[Todo, ...] = ()
     coming_up: tuple[Upcoming, ...] = ()  # The next 14 days, the soonest first.

@@ -1,24 +1,32 @@
 """Correcting, forgetting and rewriting by a file's text."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from memfabric.errors import Invalid, NotFound, Unreadable
+from memfabric.errors import Invalid, NotFound, Stale, Unreadable
 from memfabric.markdown import conflicts, edits, names, shown_ids
 from memfabric.markdown.document import Document
 from memfabric.markdown.identity import normalize
-from memfabric.markdown.merge import merge
+from memfabric.markdown.merge import Conflict, Keep, merge
 from memfabric.markdown.passages import excerpt
 from memfabric.store.file import StoredFile
 from memfabric.topics import pins
 from memfabric.topics.lookup import Finder, Reference
-from memfabric.topics.results.merging import Clash, Keep
 from memfabric.topics.writing import guards
 from memfabric.topics.writing.losses import Losses, losses
 from memfabric.view.view import View
 
 Choices = Mapping[int, Keep] | None
+
+
+class Clash(Stale):
+    """A save met another's change to the same lines. Save again with this `version`, and `keep` for each conflict."""
+
+    def __init__(self, message: str, conflicts: Sequence[Conflict], version: str) -> None:
+        super().__init__(message)
+        self.conflicts = tuple(conflicts)
+        self.version = version
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import datetime
 from typing import Any, TypedDict, Unpack
 
-from memfabric.errors import Invalid, NotFound, Stale
+from memfabric.errors import Invalid, Stale
 from memfabric.markdown import conflicts, edits
 from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.identity import normalize
@@ -50,23 +50,6 @@ def forget_entry(view: View, reference: str, *, was: str | None = None) -> Updat
         text = edits.remove(found.file.document, [found.whole])
         result = write_found(draft, found.file, conflicts.settle_edited(found.file.document, text))
     return edit.outcome(view, draft.number, result, forgotten=found.whole.content)
-
-
-def settle(view: View, name: str, position: int, version: str) -> Updated:
-    """Keep this wording of an entry in conflict, and forget the other."""
-    with view.change("update") as draft:
-        file = view.files.open(name, draft)
-        guards.check_version(name, file, version)
-        document = file.document
-        if not 0 <= position < len(document.entries):
-            raise NotFound(f"{name} has no entry {position}. Read it again.")
-        text = document.text
-        for pair in conflicts.find(document):
-            for index, wording in enumerate(pair.wordings):
-                if wording.entry == document.entries[position]:
-                    text = conflicts.settle(document, pair, index)
-        result = draft.write(file.path, text)
-    return edit.outcome(view, draft.number, result)
 
 
 def _unchanged_entry(view: View, draft: Draft, reference: str, was: str | None) -> Found:

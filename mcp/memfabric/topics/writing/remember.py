@@ -14,9 +14,9 @@ from memfabric.store.file import StoredFile
 from memfabric.store.limits import COMFORTABLE_BYTES
 from memfabric.store.spaces import Level
 from memfabric.topics import pins, projects
-from memfabric.topics.advice.close_topics import close_topics
 from memfabric.topics.lookup import Finder, Placed, Reference
 from memfabric.topics.writing import guards, supersede
+from memfabric.topics.writing.close_topics import close_topics
 from memfabric.topics.writing.outdating import may_outdate
 from memfabric.view.view import View
 

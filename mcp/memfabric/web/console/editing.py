@@ -16,8 +16,7 @@ from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.shown_ids import keep_ids, without_ids
 from memfabric.store.changes import Change, Edit
 from memfabric.store.limits import MAX_TOPIC_BYTES
-from memfabric.topics.results.merging import Clash
-from memfabric.topics.writing.edit import Updated
+from memfabric.topics.writing.edit import Clash, Updated
 from memfabric.web.console import timeline
 from memfabric.web.console.entries import copies
 from memfabric.web.console.page_request import PageRequest, done

@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from memfabric.auth.tokens import digest
 from memfabric.sync import replies as sync
-from memfabric.topics.results.reorganizing import TidyStep
+from memfabric.topics.tidying import TidyStep
 from memfabric.web.console import connecting, timeline
 from memfabric.web.console.organizing import Job
 from memfabric.web.console.page_request import PageRequest, done, redirect

@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 
 from memfabric.errors import Invalid, NotFound
 from memfabric.memory import Memory
-from memfabric.topics.results.merging import Clash
+from memfabric.topics.writing.edit import Clash
 from memfabric.web.authentication import Authenticator
 from memfabric.web.errors import API, status_of
 from memfabric.web.pages import EXCEPTION_HANDLERS, refuse

@@ -1,7 +1,8 @@
-"""The memory's size, health and recent activity."""
+"""The memory's size, health and recent activity, and what is due. It reports on every feature, so it is above them."""
 
 import re
 from collections import defaultdict
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
 
@@ -10,9 +11,13 @@ from memfabric.importing import digest
 from memfabric.search.catalog.queries import Catalog
 from memfabric.search.results import FileInfo, Totals
 from memfabric.settings import time_zone
-from memfabric.store.changes import Filter
-from memfabric.topics.advice import tidy
-from memfabric.topics.results.status import DayOfActivity, Status
+from memfabric.store.changes import Change, Event, Filter
+from memfabric.sync import replies as sync_replies
+from memfabric.sync.results import SyncStatus
+from memfabric.topics import review, tidying
+from memfabric.topics.replies.history import event_line
+from memfabric.topics.replies.phrasing import counted, size, within
+from memfabric.topics.tidying import TidyStep
 from memfabric.view.folders import held_back_message
 from memfabric.view.view import View
 
@@ -21,6 +26,33 @@ _SYNCED_FOLDER = re.compile(
     re.I,
 )
 _SYNC_MARKERS = (".stfolder", ".dropbox.cache")
+
+
+@dataclass(frozen=True)
+class Status:
+    now: datetime
+    topics: Totals
+    archive: Totals
+    files_since_reorganize: int
+    last_reorganize: date | None
+    last_download: datetime | None
+    largest: tuple[FileInfo, ...]
+    oldest: tuple[FileInfo, ...]
+    recent_changes: tuple[Change, ...]
+    problems: tuple[str, ...]
+    tidy_plan: tuple[TidyStep, ...]
+    recent_events: tuple[Event, ...] = ()  # With an import or a captured conversation as one.
+    review_due: str = ""  # Why a review is due, if one is.
+    sync: SyncStatus | None = None  # If this memory is a replica.
+    chats_to_digest: int = 0
+    is_confined: bool = False  # It then tells of some folders only, and not of backups.
+
+
+@dataclass(frozen=True)
+class DayOfActivity:
+    day: date
+    changes: int
+    size: int  # Of all files, at the day's end.
 
 
 def status(view: View) -> Status:
@@ -34,7 +66,7 @@ def status(view: View) -> Status:
         )
         return topics, archive, largest, oldest, catalog.problems(view.today())
 
-    topics, archive, largest, oldest, problems = view.survey(survey, force=True)
+    topics, archive, largest, oldest, problems = view.survey(survey)
     recent, events, new_files, last_reorganize, undigested = [], [], 0, None, 0
     try:
         recent, events = view.history.changes(limit=5), view.history.events(Filter(), limit=5)
@@ -55,14 +87,15 @@ def status(view: View) -> Status:
         recent_changes=tuple(recent),
         problems=(*_system_problems(view), *_folder_problems(view), *problems),
         recent_events=tuple(events),
-        tidy_plan=tuple(tidy.plan(view)),
+        tidy_plan=tuple(tidying.plan(view)),
+        review_due=review.why_due(view),
         chats_to_digest=undigested,
         is_confined=view.access.is_confined,
     )
 
 
 def activity(view: View, days: int) -> list[DayOfActivity]:
-    """The last days, oldest first."""
+    """Return the last days, the oldest first."""
     today, zone = view.today(), view.zone()
     size = sum(view.survey(partial(Catalog.totals, archive=each)).size for each in (False, True))
     since = view.clock() - (days + 1) * 86400
@@ -126,3 +159,54 @@ def _folder_problems(view: View) -> list[str]:
         *map(held_back_message, view.folders.held_back()),
         *((f"{path} is ignored: {why}.") for path, why in sorted(view.files.ignored.items())),
     ]
+
+
+def reply(status: Status) -> str:
+    """Word the status for a model or a terminal."""
+    zone = status.now.tzinfo
+    since = (
+        f"the last reorganize, on {status.last_reorganize}"
+        if status.last_reorganize
+        else "the start (never reorganized)"
+    )
+    downloaded = f"{_age(status.now - status.last_download)} ago" if status.last_download else "never"
+    backup = "" if status.is_confined else f" Last backup download: {downloaded}."
+    lines = [
+        f"Today is {status.now.date()}. Topics: {_totals(status.topics)}. Archive: {_totals(status.archive)}.",
+        f"New files since {since}: {status.files_since_reorganize}.{backup}",
+    ]
+    if status.sync:
+        lines += sync_replies.status_lines(status.sync)
+    if status.largest:
+        largest = (f"{file.name} ({size(file.size)})" for file in status.largest)
+        oldest = (f"{file.name} ({file.told or file.updated.astimezone(zone).date()})" for file in status.oldest)
+        lines += [f"Largest: {', '.join(largest)}.", f"Longest untouched: {', '.join(oldest)}."]
+    if status.recent_events:
+        lines += ["Recent changes:", *(f"- {event_line(event, zone)}" for event in status.recent_events)]
+    if status.problems:
+        shown = within((f"- {problem}" for problem in status.problems), 4000)
+        left = len(status.problems) - len(shown)
+        lines += ["Problems to tell the user about:", *shown]
+        if left:
+            lines.append(f"- and {left} more, which `memfabric status --json` lists")
+    lines += tidying.digest_offer(status.chats_to_digest)
+    if status.review_due:
+        lines.append(f"A review is due ({status.review_due}). To tidy, do that first: start(review=true).")
+    if status.tidy_plan:
+        lines += tidying.plan_lines(status.tidy_plan)
+    elif not status.review_due:
+        lines.append("Nothing needs tidying that the server can see. start(review=true) looks for outdated entries.")
+    return "\n".join(lines)
+
+
+def _totals(totals: Totals) -> str:
+    if not totals.files:
+        return "none"
+    return f"{counted(totals.files, 'file')}, {counted(totals.entries, 'entry')}, {size(totals.size)}"
+
+
+def _age(age: timedelta) -> str:
+    minutes = max(0, int(age.total_seconds() // 60))
+    if minutes < 120:
+        return counted(minutes, "minute")
+    return counted(minutes // 60, "hour") if age.days < 2 else f"{age.days} days"

@@ -1,1 +1,0 @@
-"""What the server notices and the model decides. Nothing here changes a file."""
