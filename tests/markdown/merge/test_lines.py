@@ -121,6 +121,10 @@ def test_an_addition_under_a_parent_that_was_removed_keeps_that_parent_as_a_conf
     assert merged == "- Anna\n  - likes tea\n- Bob (conflict 1)\n  - allergic to nuts (conflict 1)\n"
 
 
+def test_a_title_stays_the_first_line():
+    assert merge("", "Tall.\n", "# Anna\n\n## Pets\nA cat.\n").text == "# Anna\n\nTall.\n\n## Pets\nA cat.\n"
+
+
 def test_the_same_child_of_two_new_parents_stays_under_both():
     base = "- Anna\n"
     merged = merge(base, f"{base}- Bob\n  - vegan\n- Dee\n", f"{base}- Dee\n- Cy\n  - vegan\n").text

@@ -25,6 +25,9 @@ def joined(added: Sequence[Added], *, at_end: bool) -> Iterator[Output]:
         for one, other in zip(theirs[position:start], ours[our_position:our_start], strict=True):
             yield Output(one.line.text, {THEIRS: one.line, OURS: other.line})
         only_ours = _without_repeats(ours[our_start:our_end], keys, in_theirs)
+        if start < end and theirs[start].line.is_title:  # It must stay the first line, and is nobody's parent here.
+            yield Output(theirs[start].line.text, {THEIRS: theirs[start].line})
+            start += 1
         is_last = at_end and end == len(theirs) and our_end == len(ours)
         ranked = [*_ranked(theirs[start:end], at_end=False), *_ranked(only_ours, at_end=is_last)]
         for _, each in sorted(ranked, key=lambda pair: pair[0]):
