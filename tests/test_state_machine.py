@@ -420,3 +420,27 @@ class MemoryMachine(RuleBasedStateMachine):
 
 TestMemoryMachine = MemoryMachine.TestCase
 TestMemoryMachine.settings = settings(max_examples=40, stateful_step_count=30, phases=[Phase.generate])
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda machine: machine.rename("beta", "gamma"),
+        lambda machine: machine.merge(0, "gamma", None),
+        lambda machine: machine.move(0, "gamma", True),
+        lambda machine: machine.correct_or_forget(0, False),
+        lambda machine: machine.supersede(0, "gamma", date(2026, 1, 2), True),
+        lambda machine: machine.judge_by_id(0, "supersede", True),
+        lambda machine: machine.rewrite_as_shown(0, date(2026, 1, 2), True),
+    ],
+)
+def test_each_first_step_and_its_undo_keep_the_handles_of_entries_without_ids(step):
+    """The random sequences reach few of these before something else has written the ids."""
+    machine = MemoryMachine()
+    try:
+        for each in lambda _: machine.begin(date(2026, 1, 1), False), step, lambda _: machine.undo(0):
+            each(machine)
+            machine.the_memory_agrees_with_the_model()
+            machine.every_entry_keeps_its_id_and_is_found_by_it()
+    finally:
+        machine.teardown()

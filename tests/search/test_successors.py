@@ -35,3 +35,5 @@ def test_a_successor_that_was_forgotten_is_not_brought_back_or_guessed_at(memory
 def test_nothing_is_guessed_for_an_entry_that_names_no_successor(write, ai):
     write("queue", ("2026-01-05 (superseded 2026-02-01)", "Use Celery"), ("2026-02-01", DROPPED))
     assert "replaced by" not in ai.list_memories(query="celery")
+    ai.reorganize(operations=[{"type": "supersede", "entries": ["Use Celery"], "by": DROPPED}])
+    assert f"replaced by: 2026-02-01 {DROPPED}" in ai.list_memories(query="celery")

@@ -39,6 +39,8 @@ class EntryOperations:
                 supersede.check_not_partly_quoted(self.view, meant, advice="Put whatever of it still holds in keep.")
             retired.append(supersede.retire(self.view, self.draft, meant, day=day, successor=successor_id, keep=keep))
         changed = tuple(placed for each in retired for placed in each.entries)
+        if successor:
+            changed += self._name_successor([each for meant in by_file for each in meant], successor)
         if successor and changed:
             self._write_id_of(successor)
         return Outcome("supersede", self._names(by_file), changed=changed, kept=retired[0].kept)
@@ -108,6 +110,15 @@ class EntryOperations:
             advice = "If the two are the wrong way round, swap them. Otherwise leave by out."
             supersede.check_not_newer(meant, successor.entry.date, self.view.today(), advice=advice)
         return successor
+
+    def _name_successor(self, meant: list[Found], successor: Found) -> tuple[Placed, ...]:
+        """Have the entries that were superseded already, without saying by what, name this one."""
+        unnamed = [each for each in meant if each.whole.superseded and not each.whole.successor]
+        for each in unnamed:
+            file = self.draft.drafted.get(each.file.path) or each.file
+            entry = file.document.by_id[each.whole.id]
+            write_found(self.draft, file, edits.set_marks(file.document, [entry], successor=successor.entry.id))
+        return tuple(map(Finder(self.view).placed, unnamed))
 
     def _write_id_of(self, named: Found) -> None:
         """Make the handle of an entry that a mark now names its id, so that the mark still finds it after an edit."""
