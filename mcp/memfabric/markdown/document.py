@@ -44,7 +44,7 @@ class Entry(marks.Marks):
 
     @property
     def content(self) -> str:
-        """All that the entry says: its label and its text."""
+        """Return all that the entry says, which is its label and its text."""
         return _content(self.label, self.text)
 
     @property
@@ -136,14 +136,14 @@ class Document:
 
     @property
     def title(self) -> Heading | None:
-        """The `#` heading that opens the file."""
+        """Return the `#` heading that opens the file."""
         first = next(iter(self.outline.headings), None)
         opens = first and first.level == 1 and not self.text[self.header.end : first.start].strip()
         return first if opens else None
 
     @cached_property
     def has_sections(self) -> bool:
-        """Whether it has a `#` heading other than its title, so that entries take meaning from their place."""
+        """Tell whether the file has a `#` heading other than its title, so that entries take meaning from their place."""
         title = self.title
         return any(heading.level == 1 and heading != title for heading in self.outline.headings)
 
@@ -160,7 +160,7 @@ class Document:
 
     @property
     def first_line(self) -> str:
-        """The first line that says something, for a file with no description."""
+        """Return the first line that says something, for a file with no description."""
         current = chain((entry for entry in self.entries if not entry.superseded), self.entries)
         lines = (line.strip() for entry in current for line in (entry.text or entry.label).splitlines())
         telling = (line for line in lines if re.search(r"\w", line) and line[0] not in "#`")
@@ -168,7 +168,7 @@ class Document:
 
     @property
     def has_merge_markers(self) -> bool:
-        """Whether git has left its `<<<<<<<` or `>>>>>>>` lines in it, other than in a code block."""
+        """Tell whether git has left its `<<<<<<<` or `>>>>>>>` lines in the file, other than in a code block."""
         if "<<<<<<< " not in self.text and ">>>>>>> " not in self.text:
             return False
         places = (marker.start() for marker in _MERGE_MARKERS.finditer(self._lines))
@@ -176,19 +176,19 @@ class Document:
 
     @property
     def unclear_date(self) -> str:
-        """The first heading whose date could be day-first or month-first."""
+        """Return the first heading whose date could be day-first or month-first."""
         undated = (entry.label for entry in self.entries if not entry.date)
         return next((label for label in undated if label and find_date(label[:200])), "")
 
     @property
     def last_told(self) -> Entry | None:
-        """The current entry with the latest date. One whose heading says more may be a plan, and is left out."""
+        """Return the current entry with the latest date. One with a label may be a plan, and is left out."""
         facts = (entry for entry in self.entries if entry.date and not (entry.label or entry.superseded))
         return max(facts, key=lambda entry: entry.date or datetime.date.min, default=None)
 
     @cached_property
     def _parsed_start(self) -> _Parsed | None:
-        """The parse of a text that this one starts with."""
+        """Find the kept parse of a text that this one starts with."""
         for parsed in tuple(_lately_parsed) if len(self.text) in _WORTH_KEEPING else ():
             if self.text.startswith(parsed.text) and (parsed.copied, parsed.body_start) == (
                 self.copied,

@@ -18,12 +18,12 @@ def plain_newlines(text: str) -> str:
 
 
 def trimmed(text: str) -> str:
-    """Without blank lines around it. The first line's indentation is part of the text."""
+    """Remove the blank lines around a text. The first line's indentation is part of the text."""
     return re.sub(r"\A\s*\n", "", plain_newlines(text)).rstrip()
 
 
 def in_style_of(document: Document, text: str) -> str:
-    """`text` with the document's kind of line end."""
+    """Give a text the document's kind of line end."""
     return plain_newlines(text).replace("\n", document.newline)
 
 
@@ -56,7 +56,7 @@ def portable(document: Document, entry: Entry) -> str:
 
 
 def closed(text: str) -> str:
-    """`text` ending in a newline, outside any code fence."""
+    """End a text with a newline, outside any code fence."""
     text = plain_newlines(text).strip("\n")
     return f"{text}\n{outline(text).open_fence}".rstrip("\n") + "\n"
 
@@ -150,7 +150,7 @@ def set_text(document: Document, entry: Entry, text: str, *, stamp: bool = True)
 
 
 def body_of(document: Document, entry: Entry) -> tuple[int, int]:
-    """The span of an entry's own lines, without its heading or its marks."""
+    """Return the span of an entry's own lines, without its heading or its marks."""
     if entry.has_heading:
         return _heading_end(document.text, entry), entry.end
     start, written = _last_lines(document, entry)
@@ -174,7 +174,7 @@ def rewrite(document: Document, content: str, *, keep_header: bool) -> str:
 
 
 def find_exactly(text: str, quote: str) -> list[tuple[int, int]]:
-    """Where `quote` occurs, overlaps included, whatever the line ends and Unicode form. Stops at 100."""
+    """Find up to 100 places where a quote occurs, overlaps included, whatever the line ends and Unicode form."""
     lines, wanted = plain_newlines(text), plain_newlines(quote)
     spans: list[tuple[int, int]] = []
     for spelling in {wanted, *(unicodedata.normalize(form, wanted) for form in ("NFC", "NFD"))}:

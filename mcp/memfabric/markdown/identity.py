@@ -1,4 +1,4 @@
-"""When two texts, or two entries, are the same."""
+"""Comparing texts while setting aside what does not change their words."""
 
 import hashlib
 import re
@@ -13,41 +13,41 @@ _QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 def normalize(text: str) -> str:
-    """Text with case, spacing and the style of quotation marks set aside."""
+    """Return a text with case, spacing and the style of quotation marks set aside."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text).translate(_QUOTES)
     return " ".join(text.casefold().split())
 
 
 def wording(entry: Entry) -> str:
-    """What an entry says, wherever and whenever it was said."""
+    """Return what an entry says, wherever and whenever it was said."""
     return normalize(entry.content)
 
 
 def key(entry: Entry) -> tuple[date | None, str, str]:
-    """The same for two copies of one entry, whatever has been marked on them since."""
+    """Return a value that is equal for two copies of one entry, whatever has been marked on them since."""
     return entry.date, entry.section, wording(entry)
 
 
 def statement(line: str) -> str:
-    """A line as it stays through renames, which rewrite its links."""
+    """Return a line as it stays through renames, which rewrite its links."""
     return normalize(links.rewrite(Document(line), lambda link: "" if link.kind == "wiki" else None))
 
 
 def statements(text: str) -> set[str]:
-    """The lines of a file's entries, as they stay through a rename, a move or a merge."""
+    """Return the lines of a file's entries, as they stay through a rename, a move or a merge."""
     lines = (line for entry in Document(text).entries for line in entry.text.splitlines())
     return {each for each in map(statement, lines) if re.search(r"\w", each)}
 
 
 def version_of(text: str) -> str:
-    """A short fingerprint. It starts with a letter so that no client turns it into a number."""
+    """Return a short fingerprint of a text. It starts with a letter so that no client turns it into a number."""
     digest = hashlib.sha256(text.encode()).digest()
     return "abcdef"[digest[-1] % 6] + digest.hex()[:7]
 
 
 def guess_successor(deleted: str, candidates: Mapping[str, str]) -> str | None:
-    """Of some texts by path, the one that a deleted file became: its exact copy, or else one that has all it said."""
+    """Find the path that a deleted file became: that of its exact copy, or else of a text that has all it said."""
     same = [path for path, text in candidates.items() if text == deleted]
     said = set() if same else statements(deleted)
     found = same or [path for path, text in candidates.items() if said and said <= statements(text)]

@@ -44,7 +44,7 @@ class Item(NamedTuple):
 
 
 def quoted(document: Document, entry: Entry, quote: str) -> list[Item]:
-    """The least of an entry that holds the quote, for each place that does. It may be all of it."""
+    """Return the fewest items of an entry that hold a quote, for each place that does. That may be the whole entry."""
     lines = _lines(document, entry)
     words = [normalize(document.text[line.start : line.end]) for line in lines]
     ends = list(accumulate(len(each) + 1 for each in words))
@@ -66,7 +66,7 @@ def quoted(document: Document, entry: Entry, quote: str) -> list[Item]:
 
 
 def starts(document: Document, entry: Entry) -> list[int]:
-    """Where each item begins that does not belong to the one before it."""
+    """Return where each item begins that does not belong to the one before it."""
     lines, found, place = _lines(document, entry), [], 0
     while place < len(lines):
         found.append(lines[place].start)
@@ -158,7 +158,7 @@ def _is_label(line: str) -> bool:
 
 
 def _starts_item(last: _Line, previous: str, line: str, *, after_gap: bool, by_hand: bool) -> bool:
-    """Whether a line says something new, rather than going on where the last was wrapped."""
+    """Tell whether a line says something new, rather than going on where the last was wrapped."""
     if _depth(line) != _PLAIN:
         return True
     if line[0].isspace():
@@ -183,5 +183,6 @@ def _labels_over(lines: Sequence[_Line], place: int) -> list[_Line]:
     for line in reversed(lines[:place]):
         if line.depth < depth:
             depth = line.depth
-            labels += [line] * line.is_label
+            if line.is_label:
+                labels.append(line)
     return labels[::-1]

@@ -74,7 +74,7 @@ class _MemoryTool(Tool):
 
 
 def _for_caller(memory: Memory, introduction: InitializeRequestParams | None = None) -> Memory:
-    """It also notes a caller that has no grant, as the others are listed by theirs."""
+    """Return the memory as the caller may use it. A caller with no grant is noted, as others are listed by theirs."""
     if token := get_access_token():
         name, spaces = token.claims["client_name"], Spaces.parse(token.claims["spaces"])
         caller = memory.as_client(name, read_only=token.claims["read_only"], spaces=spaces, since=token.claims["since"])

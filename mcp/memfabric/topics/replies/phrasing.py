@@ -48,7 +48,7 @@ def dated(entry: Entry, today: date) -> str:
 
 
 def change_line(change: Change, zone: tzinfo | None) -> str:
-    """Who did what to which files. It never quotes their text, which may have been removed for a reason."""
+    """Say who did what to which files. The line never quotes their text, which may have been removed for a reason."""
     files = [touch.name + ("" if touch.kind == "changed" else f" ({touch.kind})") for touch in change.files]
     action = f"{change.action} {change.batch or ''}".rstrip()
     line = f"change {change.number}, {change.at.astimezone(zone):%Y-%m-%d %H:%M}, {change.client}: {action}"
@@ -56,7 +56,7 @@ def change_line(change: Change, zone: tzinfo | None) -> str:
 
 
 def within(lines: Iterable[str], characters: int) -> list[str]:
-    """As many of the lines as fit."""
+    """Return as many of the lines as fit."""
     kept = []
     for line in lines:
         characters -= len(line) + 1
@@ -72,7 +72,7 @@ def check_page(page: int, pages: int) -> None:
 
 
 def capped(reply: str) -> str:
-    """The last guard on a reply's size. Those that can be long are paged before it."""
+    """Cut a reply that is too long. This is a last guard, as the replies that can be long come in pages."""
     data = reply.encode(errors="replace")
     if len(data) <= MAX_REPLY_BYTES:
         return data.decode()

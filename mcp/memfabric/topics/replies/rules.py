@@ -12,6 +12,6 @@ def rules_text(rules: Rules) -> str:
 
 
 def _followed(rules: Rules) -> str:
-    """Without the settings, and without the heading that `edit_rules` is told to quote, which must occur once."""
+    """Leave out the settings, and the heading that `edit_rules` is told to quote, which must occur once."""
     lines = rules.text.removeprefix("\ufeff").splitlines()
     return "\n".join(line for line in lines if not (SETTING.match(line) or line == "## The user's own rules")).strip()
