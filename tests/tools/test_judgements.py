@@ -239,3 +239,8 @@ def test_an_append_to_a_long_topic_reaches_the_search_and_what_is_coming_up(memo
         memory.remember("log", f"Optician on {day}.")
     assert [str(each.days.first) for each in memory.overview().coming_up] == ["2026-03-05", "2026-03-06", "2026-03-07"]
     assert memory.search("optician").total == 2
+
+
+def test_a_kind_in_a_hand_written_heading_is_still_found_as_a_word(memory, files):
+    (files / "week.md").write_text("## Piano (lesson)\nWith Mrs Okafor.\n")
+    assert memory.search("lesson").total == 1

@@ -143,7 +143,7 @@ class Document:
 
     @cached_property
     def has_sections(self) -> bool:
-        """Tell whether the file has a `#` heading other than its title, so that entries take meaning from their place."""
+        """Tell whether the file has a `#` heading besides its title, so that entries take meaning from their place."""
         title = self.title
         return any(heading.level == 1 and heading != title for heading in self.outline.headings)
 

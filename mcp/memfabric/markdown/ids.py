@@ -13,7 +13,7 @@ SHORTEST_START = len("m-") + 4
 SHOWN_START = len("m-") + 6
 # An entry's own id stands outside the brackets of its marks, which may name other entries.
 _OWN_ID = rf"\^({PATTERN})(?!\S)(?![^(\[\n]{{0,200}}[)\]])"
-IN_HEADING = re.compile(rf"(?:^|[ \t]){_OWN_ID}")
+IN_HEADING = re.compile(rf"(?:^|[^\S\n]){_OWN_ID}")
 
 # The letters that people mistake for digits are left out.
 _ALPHABET = b"0123456789abcdefghjkmnpqrstvwxyz"
@@ -22,7 +22,7 @@ _DERIVED_ENDING = "0"
 _FENCED_BLOCK = re.compile(
     r"^ {0,3}(?P<fence>`{3,}(?=[^`\n]*$)|~{3,}).*(?s:.*?)(?:^ {0,3}(?P=fence)[`~]*[^\S\n]*$|\Z)", re.M
 )
-_HEADING_WITH_ID = re.compile(rf"\n {{0,3}}##(?=[^\S\n]|\d{{4}}-).*?[ \t]{_OWN_ID}")
+_HEADING_WITH_ID = re.compile(rf"\n {{0,3}}##(?=[^\S\n]|\d{{4}}-).*?[^\S\n]{_OWN_ID}")
 
 
 def new_id() -> str:

@@ -173,6 +173,7 @@ def _take(heading: str, names: Collection[str]) -> tuple[str, dict[str, Any]]:
 
 def _read_mark(words: str) -> dict[str, Any]:
     """Return the fields that some words in brackets set, which are none if the words are no mark."""
+    words = " ".join(words.split())
     naming = _NAMING_AN_ENTRY.fullmatch(words)
     words, link, other = naming.groups() if naming else (words, None, None)
     if words == "conflict" and link in (None, "with"):

@@ -15,7 +15,7 @@ from memfabric.markdown.document import Document, Entry
 
 _START = rf"\^({ids.START_PATTERN})(?![\w-])"
 # An id, with the words that only lead up to it.
-_MENTION = re.compile(rf" ?\(from {_START}\)|(?:(?: by| with)? |^){_START}", re.M)
+_MENTION = re.compile(rf" ?\(from {_START}\)|(?:(?: by| with)?[^\S\r\n]|^){_START}", re.M)
 _LAST_ID = re.compile(rf" (?:[\w/.-]+#)?{_START}\Z")  # A line of a reply ends so.
 _HEADING_OR_MARKS = re.compile(r"(?<![^\r\n])(?: {0,3}##(?!#)[^\r\n]*|(?:\([^()\r\n]*\) ?)+(?![^\r\n]))")
 

@@ -81,6 +81,8 @@ def prepare(file_id: int, name: str, document: Document, before: Indexed) -> Upd
             entry = replace(entry, date=note_day)
         id, text, role = ARCHIVED | place if archived else place, entry.content, chats.role(speaker)
         said = words.split(text)
+        if entry.kind and entry.label:  # In a heading such as "Piano (lesson)", it may be meant as a word too.
+            said.append(entry.kind)
         context = file_terms + words.tokens(_keywords(entry.section)) if entry.section else file_terms
         if archived and not entry.end and document.entries:
             context = " "  # An import's record of its source should not come up with each word of the title.
