@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from e2e.console.browsing import follow, press, send
+from memfabric.markdown.merge import merge
 
 
 @pytest.fixture
@@ -117,9 +118,12 @@ def test_a_tidy_step_is_carried_out(page_of, ai):
 
 
 def test_a_sync_conflict_is_settled(page_of, ai):
-    (ai.memory_dir / "dose.md").write_text("## 2026-01-02 (conflict)\n50 mcg.\n\n## 2026-01-02 (conflict)\n75 mcg.\n")
+    ai.remember("dose", "25 mcg.")
+    base = ai.read("dose").text
+    merged = merge(base, base.replace("25 mcg", "75 mcg"), base.replace("25 mcg", "50 mcg"), keep="both", mark=True)
+    (ai.memory_dir / "dose.md").write_text(merged.text)
     page = page_of("/memory/dose")
-    send(page, "Keep this one", within=page.locator(".entry", has_text="75 mcg"))
+    send(page, "Keep this one", within=page.locator(".wording", has_text="75 mcg"))
     assert [(entry.text, entry.conflict) for entry in ai.read("dose").entries] == [("75 mcg.", False)]
 
 

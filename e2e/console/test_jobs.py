@@ -58,9 +58,9 @@ def test_a_replicas_status_tells_of_sync_and_leads_to_a_conflict(new_page, ai, s
         page.goto("/status")
         expect(page.get_by_label("Sync")).to_contain_text(f"Syncs with {server.url}")
         screenshot(page, "sync-status")
-        follow(page, "Decide dose")
+        follow(page, "Choose what holds")
         screenshot(page, "sync-conflict")
-        page.locator(".entry", has_text="75 mcg").get_by_role("button", name="Keep this one").click()
+        page.locator(".wording", has_text="75 mcg").get_by_role("button", name="Keep this one").click()
         expect(page.get_by_role("status")).to_contain_text("change")
         hub = new_page(base_url=server.url)
         sign_in(hub)
@@ -166,3 +166,22 @@ def test_on_a_phone_behind_a_proxy_the_owner_signs_in_downloads_and_signs_out(ho
     press(page, "Menu")
     press(page, "Sign out")
     expect(page.get_by_role("heading")).to_have_text("Sign in to your memory")
+
+
+def test_a_pasted_list_and_a_chosen_file_are_both_imported(page, ai):
+    page.goto("/import")
+    page.get_by_text("Or paste a list of memories").click()
+    page.get_by_label("A list of memories").fill("Keeps bees.")
+    note = {"name": "kayak.md", "mimeType": "text/markdown", "buffer": b"# Kayak\n\nIt is yellow.\n"}
+    page.locator("[type=file]").set_input_files(note)
+    press(page, "Import")
+    expect(page.get_by_role("heading", name="Imported")).to_have_count(2)
+    assert ai.search("bees").total and ai.search("kayak").total
+
+
+def test_a_confined_connection_is_given_the_owners_rules(page, ai):
+    ai.add_rule("Answer in Dutch.")
+    page.goto(f"/sees?client=agent&space={ai.create_folder('shop')}")
+    expect(page.locator(".cuts")).to_contain_text("of your rules, which it is not given")
+    press(page, "Give it these rules")
+    expect(page.locator("pre")).to_contain_text("Answer in Dutch.")

@@ -7,6 +7,9 @@ from playwright.sync_api import expect
 
 from e2e.console.browsing import press
 from e2e.installed import installed
+from memfabric.markdown.merge import merge
+from memfabric.topics.operation import Operation
+from memfabric.topics.reorganize.steps import reorganize
 
 HOSTILE = '"><img src=x onerror=alert(1)>'
 NAME = "img-src-x-onerror-alert-1"
@@ -14,8 +17,10 @@ NAME = "img-src-x-onerror-alert-1"
 WITH_HOSTILE_TEXT = [
     *("/", "/topics", "/?q=onerror", f"/memory/{NAME}", f"/edit/{NAME}", f"/move/{NAME}", "/history", "/history/2"),
     *(f"/preview/{NAME}?do=merge&into=pets", "/deleted", "/connections", "/connections/1", "/sees?number=1"),
+    *("/coming-up", "/retired", "/conflicts", "/memory/disputed", "/forget?q=onerror", "/sees?space=clients"),
 ]
 OTHERS = [
+    "/memory/pets?done=2",
     *("/topics?folder=clients", "/archive", "/new", "/new-folder", "/memory/family-and-friends", "/memory/nowhere"),
     *("/organize/pets", "/rules", "/rules/edit", "/status", "/connect", "/import", "/backup", "/purge", "/answer/x"),
 ]
@@ -31,8 +36,15 @@ def entry_address(ai):
     client.remember(f"{ai.create_folder('clients/' + 'w' * 60)}/plan", "A plan.")
     client.delete(client.remember("gone", "A fact.").name)
     client.update("pets", "silver", old_text="grey")
-    file = ai.read(NAME)
-    return f"/entry/{NAME}?key={file.key_of(file.entries[0])}"
+    old = client.remember(NAME, f"Old: {HOSTILE}").id
+    new = client.remember(NAME, f"New: {HOSTILE}", kind="todo", when=soon, repeats="yearly").id
+    reorganize(client.view, [Operation(type="supersede", entries=[old], by=new)], action="review")
+    base = f'---\nsee: "[[pets]]"\n"{HOSTILE[1:]}": \'{HOSTILE}\'\n---\n## 2026-01-02 ^m-2d7fe4kq9x\nOne.\n'
+    merged = merge(base, base.replace("One", HOSTILE), base.replace("One", "W" * 80), keep="both", mark=True)
+    (ai.memory_dir / "disputed.md").write_text(merged.text)
+    ai.add_rule(HOSTILE)
+    ai.status()
+    return f"/entry/{NAME}?id={new}"
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])

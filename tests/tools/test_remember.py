@@ -11,7 +11,7 @@ def test_a_fact_becomes_a_dated_entry_in_a_new_file(ai, files):
     reply = ai.remember(filename="Family and Friends", content="Sister Sarah loves Italian food.")
     assert no_ids(reply) == "Saved under 2026-03-02 in family-and-friends (new file, 1 entry, 83 B): change 1."
     assert no_ids((files / "family-and-friends.md").read_text()) == (
-        "# Family And Friends\n\n## 2026-03-02\nSister Sarah loves Italian food.\n"
+        "# Family and Friends\n\n## 2026-03-02\nSister Sarah loves Italian food.\n"
     )
 
 

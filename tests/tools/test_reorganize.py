@@ -89,7 +89,7 @@ def test_an_archived_file_leaves_the_listing_but_is_found_and_linked(ai, memory)
     ("operation", "cause"),
     [
         ({"type": "rename", "old_filename": "cats", "new_filename": "Dogs"}, "dogs already exists"),
-        ({"type": "rename", "old_filename": "cats", "new_filename": "CATS"}, "has that name already"),
+        ({"type": "rename", "old_filename": "cats", "new_filename": "cats"}, "has that name already"),
         ({"type": "merge", "source_files": ["cats", "dogs"], "target_filename": "house"}, "house exists"),
         ({"type": "merge", "source_files": ["cats", "Cats"], "target_filename": "x"}, "two or more"),
         ({"type": "split", "source_file": "cats", "new_files": {"dogs": "x", "y": "y"}}, "dogs exists"),

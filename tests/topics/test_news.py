@@ -10,7 +10,11 @@ def claude(memory):
 
 def told(memory, **options):
     items = (item for each in memory.news(**options) for item in each.items)
-    return [(each.kind, each.name, each.entry.text, bool(each.key)) for item in items for each in item.entries]
+    return [
+        (each.kind, each.name, each.entry.text, bool(each.now) and each.still_stands)
+        for item in items
+        for each in item.entries
+    ]
 
 
 def test_each_kind_of_change_is_told_with_the_entry_as_it_still_stands(memory, claude):

@@ -122,3 +122,37 @@ def test_only_the_owners_secret_changes_what_a_connection_sees(api, memory):
     assert api.put("connections/1", json=access | {"spaces": ["gone"]}).status_code == 404
     assert api.put("connections/1", json=access).json() == api.get("connections").json()["connections"][0]
     assert api.get("memories", headers=bearer).json()["total"] == 0
+
+
+def test_entries_and_hits_have_ids_that_stand_in_for_quotes_and_positions(api):
+    old = api.post("memories/home", json={"content": "Lives in Lyon and has a cat."}).json()["id"]
+    told = {"content": "Moved to Ghent.", "replaces": old, "keep": "Has a cat.", "kind": "decision"}
+    new = api.post("memories/home", json=told).json()["id"]
+    entries = {each["content"]: each for each in api.get("memories/home").json()["entries"]}
+    assert (entries["Lives in Lyon and has a cat."]["successor"], entries["Has a cat."]["source"]) == (new, old)
+    todo = api.post("memories/home", json={"content": "Unpack.", "kind": "todo", "when": "2020-01-01"}).json()["id"]
+    assert [(each["id"], each["is_overdue"]) for each in api.get("coming-up").json()["todos"]] == [(todo, True)]
+    (hit,) = api.get("search?q=ghent").json()["results"]
+    assert (hit["name"], hit["id"], hit["kind"]) == ("home", new, "decision")
+
+    change = {"id": new, "content": "Moved to Bruges.", "kind": None, "when": "2027-01-05", "repeats": "yearly"}
+    api.patch("entries/home", json=change, headers=ANY).raise_for_status()
+    (hit,) = api.get("search?q=bruges").json()["results"]
+    assert (hit["id"], hit["kind"], hit["when"], hit["repeats"]) == (new, None, "2027-01-05", "yearly")
+    for wrong in {}, {"id": new, "position": 0}, {"id": "Bruges"}:
+        assert api.patch("entries/home", json={**wrong, "content": ""}, headers=ANY).status_code == 400
+
+
+def test_the_operations_on_entries_say_what_they_changed_and_a_move_takes_positions(api):
+    first, second = (api.post("memories/home", json={"content": text}).json() for text in ("Rent is 9.", "Rent is 12."))
+    assert [each["id"] for each in second["may_outdate"]] == [first["id"]]
+    retire = {"type": "supersede", "entries": [first["id"]], "by": second["id"]}
+    (outcome,) = api.post("reorganize", json={"operations": [retire]}).json()["outcomes"]
+    assert [(each["name"], each["id"]) for each in outcome["changed"]] == [("home", first["id"])]
+
+    move = {"type": "move", "source_file": "home", "target_filename": "rent", "positions": [1]}
+    for version, status in (second["version"], 412), (api.get("memories/home").json()["version"], 200):
+        assert (
+            api.post("reorganize", json={"operations": [move | {"versions": {"home": version}}]}).status_code == status
+        )
+    assert [each["id"] for each in api.get("memories/rent").json()["entries"]] == [second["id"]]

@@ -22,6 +22,7 @@ _LONGEST_SPELLING = 1000
 _ALREADY_KEBAB = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(?:com|lpt)[0-9¹²³]")
 _SYNC_COPY = re.compile(r"(.+?)(?:\.sync-conflict-\d+-\d+.*| \([^()]*conflicted copy.*\))\.md", re.I)
+_NOT_IN_A_NOTES_NAME = re.compile(r'[\\/:*?"<>|#^\[\]~]')
 _SPELLED = {"+": "-plus-", "#": "-sharp-"}
 
 
@@ -143,8 +144,27 @@ def original_of_sync_copy(path: str) -> str:
     return fold(copy[1]) if copy else ""
 
 
-def title(name: str) -> str:
-    return " ".join(word.capitalize() for word in stem(fold(name)).split("-"))
+def title(name: str, spelling: str = "") -> str:
+    """Return the title for a new file: the words that the caller typed, or else its name's, capitalized."""
+    return typed_words(name, spelling) or " ".join(word.capitalize() for word in stem(fold(name)).split("-"))
+
+
+def typed_words(name: str, spelling: str) -> str:
+    """Return the end of a spelling that stands for a name's last part, unless it is only a slug such as `my-notes`."""
+    pieces = re.sub(r"(?i)\.md$", "", " ".join(spelling.split())).split("/")
+    endings = ("/".join(pieces[start:]).strip() for start in reversed(range(len(pieces))))
+    words = next((each for each in endings if kebab(each) == stem(fold(name))), "")
+    return words if words.isprintable() and (" " in words or words != words.lower()) else ""
+
+
+def spelled_as_typed(path: str, spelling: str) -> str:
+    """Give a new path's file the name that was typed, as in a vault, without what a disk or a link refuses."""
+    filename = " ".join(_NOT_IN_A_NOTES_NAME.sub(" ", typed_words(path, spelling)).split()).strip(". ")
+    typed = note_path(join(path.rpartition("/")[0], f"{unicodedata.normalize('NFC', filename)}.md"))
+    is_valid = len(filename.encode()) <= MAX_NAME_BYTES and not _WINDOWS_DEVICE.fullmatch(
+        filename.lower().split(".")[0]
+    )
+    return typed if filename and is_valid and fold(typed) == fold(path) else path
 
 
 def _too_long() -> TooLarge:

@@ -31,8 +31,8 @@ if TYPE_CHECKING:
     from memfabric.status import Status
     from memfabric.store.seen import Seen
     from memfabric.sync.service import Sync
+    from memfabric.topics.news import ClientNews
     from memfabric.topics.results.files import Overview
-    from memfabric.topics.results.news import ClientNews
 
 Given = Spaces | str | Iterable[str] | None  # Spaces. None is all that there is.
 

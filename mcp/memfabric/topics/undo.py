@@ -92,13 +92,19 @@ def take_back_edit(draft: Draft, edit: Edit) -> bool | None:
     # What has been moved since would stay where it went, so a merge without conflicts is not enough.
     if now is None or edit.after is None or _gone_since(edit, now):
         return None
-    start = f"# {names.title(edit.path)}\n" if edit.before is None else edit.before
+    start = _opening(edit.path, edit.after) if edit.before is None else edit.before
     merged = merge(edit.after, _with_own_heading(edit, now), start)
     if merged.conflicts:
         return None
     kept = merged.text.strip() != start.strip()
     draft.restore(edit.path, merged.text if kept else edit.before)
     return kept
+
+
+def _opening(path: str, text: str) -> str:
+    """Return the title that a new file was given, which stays for the entries that were added since."""
+    title = Document(text).title
+    return f"# {names.title(path, title.text if title else '')}\n"
 
 
 def _gone_since(edit: Edit, now: str) -> list[Item]:

@@ -36,7 +36,10 @@ class Files:
 
     def path_for(self, name: str) -> str:
         """Return where the file of this name is, or would be put."""
-        return self._naming.find(name) or self._naming.new_path(name)
+        if found := self._naming.find(name):
+            return found
+        path = self._naming.new_path(name)
+        return names.spelled_as_typed(path, name) if self.editor else path
 
     def likely_name(self, name: str) -> str:
         """Return the whole name that a spelling means, for a hint.

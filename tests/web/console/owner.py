@@ -37,13 +37,17 @@ class Owner:
         fields = [
             each for each in form("input") if each["type"] not in ("radio", "checkbox") or each.has_attr("checked")
         ]
-        values = {each["name"]: each.get("value", "") for each in [*fields, button] if each.has_attr("name")}
+        values = {}
+        for each in *fields, button:
+            if each.has_attr("name"):
+                values.setdefault(each["name"], []).append(each.get("value", ""))
+        action = button.get("formaction", form["action"])
         values |= {each["name"]: (each.find(selected=True) or each.option)["value"] for each in form("select")}
         values |= {each["name"]: _text_of(each) for each in form("textarea")} | typed
         if form.get("method") != "post":
-            return self._show(self.http.get(form["action"], params=values, follow_redirects=True))
-        sent = {name: _with_crlf(value) if isinstance(value, str) else value for name, value in values.items()}
-        return self._show(self.http.post(form["action"], data=sent, headers=headers, follow_redirects=True))
+            return self._show(self.http.get(action, params=values, follow_redirects=True))
+        sent = {name: _with_crlf(value) for name, value in values.items()}
+        return self._show(self.http.post(action, data=sent, headers=headers, follow_redirects=True))
 
     def press_twice(self, words, **typed):
         """A double click: the same form is sent again, and only the second answer is seen."""
@@ -52,11 +56,17 @@ class Owner:
         self.page = page
         return self.press(words, **typed)
 
+    def tick(self, *words):
+        for each in words:
+            self._first("label", each).input["checked"] = ""
+        return self
+
     def sign_in(self, address="/", secret=SECRET):
         return self.open(address).press("Sign in", token=secret)
 
     def _first(self, tag, words):
         found = [each for each in self.page.main(tag) + self.page(tag) if words in each.get_text()]
+        found = found or [each for each in self.page(tag) if words in each.get("aria-label", "")]
         assert found, f"No {tag} says {words!r} in: {self.text[:2000]}"
         return found[0]
 
@@ -70,4 +80,6 @@ def _text_of(textarea):
 
 
 def _with_crlf(text):
+    if isinstance(text, list):
+        return list(map(_with_crlf, text))
     return text.replace("\r\n", "\n").replace("\n", "\r\n")

@@ -77,3 +77,14 @@ def test_a_diff_accounts_for_every_line(before, after):
     lines = diffs.lines(*("".join(f"{line}\n" for line in text) for text in (before, after)))
     removed, added = ([line.text for line in lines if line.kind == kind] for kind in ("removed", "added"))
     assert sorted(before + added) == sorted(after + removed)
+
+
+def test_an_undo_that_takes_nothing_back_says_so_and_none_is_offered_once_it_is_done(owner, memory, tmp_path):
+    (tmp_path / "list.txt").write_text("Plays the bassoon.\n")
+    report = memory.import_file(tmp_path / "list.txt", as_list=True)
+    corrected = memory.as_client("Claude").update("imported-memories", "oboe", old_text="bassoon").change
+    owner.open(f"/history?import={report.id}").press("Undo the whole import")
+    assert owner.page.h1.text == "Nothing was undone" and not owner.page.select(".banner.good")
+    memory.undo(corrected)
+    assert owner.open(f"/history?import={report.id}").press("Undo the whole import").page.h1.text == "Import undone"
+    assert "Undo the whole" not in owner.open(f"/history?import={report.id}").text

@@ -25,7 +25,7 @@ def test_news_is_told_entry_by_entry_and_corrected_or_undone_in_place(owner, mem
     claude.remember("health", "Takes 50 mcg.")
     claude.remember("health", "Takes 75 mcg.", replaces="50 mcg")
     kinds = [tag.text for tag in owner.open("/").page.select(".news .tag")]
-    assert kinds == ["Superseded", "Learned", "Learned"]
+    assert kinds == ["Superseded", "Learned", "Superseded since"]
     owner.open(owner.page.select(".news .tools a")[1]["href"]).press("Save", text="Takes 70 mcg.")
     assert owner.page.h1.text == "Your memory" and "70 mcg" in memory.read("health").text
     claude.remember("pets", "A dragon.")

@@ -27,8 +27,9 @@ def pets(memory):
     ],
 )
 def test_a_form_sent_twice_and_reloaded_is_one_change_with_one_answer(owner, memory, address, button, typed, answer):
-    assert f"{answer}, as change 3" in owner.open(address).press_twice(button, **typed).text
-    assert f"{answer}, as change 3" in owner.reload().text
+    confirmation = owner.open(address).press_twice(button, **typed).page.select_one(".toast").text
+    assert f"{answer}: " in confirmation and "(change 3)" in confirmation
+    assert owner.reload().page.select_one(".toast").text == confirmation
     assert len(memory.changes()) == 3
 
 

@@ -94,7 +94,7 @@ def test_the_tidy_plan_is_carried_out_step_by_step(owner, memory):
     memory.remember("vet", "Treats [[pet]] on Fridays.")
     (memory.memory_dir / "vet (conflicted copy).md").write_text("## 2026-03-01\nOpens at 8.\n")
     step = owner.open("/status").follow("Preview").response.url
-    assert "as change" in owner.press("Do this step").text
+    assert "(change " in owner.press("Do this step").text
     assert "no longer in the plan" in owner.open(step).text
     assert "It may mean pets" in owner.open("/status").text
     assert "Opens at 8." in owner.follow("Decide").text
@@ -110,3 +110,51 @@ def test_what_is_sent_to_a_files_old_name_goes_to_its_new_one(owner, memory):
     assert contents(memory, "animals") == ["The cat is Mochi.", "The dog is Rex.", "A fish."]
     assert [file.name for file in memory.list()] == ["animals", "home"]
     assert "pets has become this file" in owner.open("/memory/pets").text
+
+
+def test_ticks_for_a_move_outlast_turning_the_page_and_cancelling_the_preview(owner, memory, files):
+    (files / "log.md").write_text("".join(f"## 2026-01-01\nNote {number}.\n\n" for number in range(120)))
+    owner.open("/move/log").tick("Note 3.").press("Next", to="picked").tick("Note 110.").press("Preview moving")
+    owner.follow("Cancel").press("Preview moving").press("Move")
+    assert [entry.text for entry in memory.read("picked").entries] == ["Note 3.", "Note 110."]
+
+
+def test_archiving_a_pinned_file_warns_and_it_is_no_longer_shown_as_pinned(owner, memory):
+    memory.remember("allergies", "Peanuts.", pinned=True)
+    assert "This file is pinned" in owner.open("/preview/allergies?do=archive").text
+    assert "Pinned" not in owner.press("Archive").text and "Pinned" not in owner.open("/archive").text
+
+
+def test_titles_stay_as_they_are_typed(owner, memory):
+    owner.open("/new").press("Create topic", title="Mum's health", text="Takes iron.")
+    assert owner.page.h1.text == "Mum's health"
+    memory.remember("notes", "Rides to gigs.")
+    owner.open("/organize/notes").press("Preview renaming", to="Bike and jazz").press("Rename")
+    assert memory.read("bike-and-jazz").text.startswith("# Bike and jazz\n")
+    owner.open("/organize/bike-and-jazz").press("Preview renaming", to="Bike and Jazz!").press("Rename")
+    assert owner.page.h1.text == "Bike and Jazz!"
+
+
+def test_in_a_vault_the_file_is_named_as_typed_and_a_title_of_its_own_stays(owner, memory, files):
+    (files / ".obsidian").mkdir()
+    (files / "Kevin Kelly.md").write_text("# A founder\n\nWrites.\n")
+    (files / "Books.md").write_text("By [[Kevin Kelly]].\n")
+    owner.open("/organize/kevin-kelly").press("Preview renaming", to="Kevin Kelly (Wired)").press("Rename")
+    assert (files / "Kevin Kelly (Wired).md").read_text() == "# A founder\n\nWrites.\n"
+    assert "[[Kevin Kelly (Wired)" in (files / "Books.md").read_text()
+    owner.open("/new").press("Create topic", title="Q3: What now?", text="A plan.")
+    assert (files / "Q3 What now.md").read_text().startswith("# Q3: What now?\n")
+
+
+def test_a_deleted_file_is_listed_and_brought_back_though_its_name_is_taken(owner, memory):
+    memory.remember("car", "A red Fiat.")
+    memory.delete("car")
+    memory.remember("car", "Needs tyres.")
+    assert "A newer file has this name" in owner.open("/deleted").text
+    owner.press("Bring back")
+    assert sorted(entry.text for entry in memory.read("car").entries) == ["A red Fiat.", "Needs tyres."]
+
+
+def test_a_problem_links_to_its_file(owner, files):
+    (files / "plans.md").write_text("## 2999-01-01\nLater.\n")
+    assert owner.open("/status").page.select_one(".problems a")["href"] == "/memory/plans"

@@ -136,3 +136,26 @@ def test_the_usual_header_and_headings_are_not_shown_twice(owner, memory):
     memory.remember("pets", "A cat.", description="Who lives here: a cat", pinned=True, expires="2030-01-01")
     memory.remember("pets", "A dog.", replaces="A cat.")
     assert not owner.open("/memory/pets").page.select(".prose :is(pre, h2)")
+
+
+@pytest.mark.parametrize(
+    "header",
+    ['---\ndirector:\n  - "[[Ridley Scott]]"\nyear: 1982\n---\n', "director:: [[Ridley Scott]]\nyear:: 1982\n\n"],
+)
+def test_a_notes_properties_are_a_table_whose_links_work(owner, files, header):
+    (files / "Blade Runner.md").write_text(f"{header}A film.\n")
+    (files / "Ridley Scott.md").write_text("Born in South Shields.\n")
+    table = owner.open("/memory/blade-runner").page.select_one(".properties")
+    assert [row.th.text for row in table("tr")] == ["director", "year"] and owner.text.count("1982") == 1
+    assert "South Shields" in owner.follow("Ridley Scott").text
+
+
+def test_a_match_in_a_header_is_shown_without_yaml(owner, files):
+    (files / "film.md").write_text('---\ndirector:\n  - "[[Ridley Scott]]"\nyear: 1982\n---\n')
+    assert "director: Ridley Scott · year: 1982" in owner.open("/?q=ridley").text
+
+
+def test_a_logseq_page_is_pinned_in_its_own_syntax(owner, files):
+    (files / "page.md").write_text("type:: book\n\n- A note.\n")
+    assert "Unpin" in owner.open("/memory/page").press("Pin").text
+    assert (files / "page.md").read_text() == "type:: book\npinned:: true\n\n- A note.\n"

@@ -122,14 +122,20 @@ class Applier:
 
     def _rename(self, operation: Operation) -> Outcome:
         source = self._open(operation.old_filename)
-        if (path := self._path_for(operation.new_filename)) == source.path:
-            raise Invalid(f"{self.view.files.name_of(source.path)} has that name already. Give a different one.")
+        spelling = operation.new_filename or ""
+        if (path := self._path_for(spelling)) == source.path:
+            if (text := _retitled(source, path, spelling)) == source.text:
+                raise Invalid(f"{self.view.files.name_of(source.path)} has that name already. Give a different one.")
+            return Outcome("rename", self._names([source]), self._names([self.draft.write(path, text)]))
         if self.draft.get(path):
             raise Conflict(f"{self.view.files.name_of(path)} already exists. Choose another name, or merge the two.")
-        if names.stem(names.fold(path)) == names.stem(names.fold(source.path)) and not self.draft.original(path):
-            # Into another folder, `Blade Runner.md` keeps its spelling, by which editors find it.
-            path = names.note_path(posixpath.join(posixpath.dirname(path), posixpath.basename(source.path)))
-        text = self._carried(source.text, source.path, path)
+        if not self.draft.original(path):
+            if names.stem(names.fold(path)) == names.stem(names.fold(source.path)):
+                # Into another folder, `Blade Runner.md` keeps its spelling, by which editors find it.
+                path = names.note_path(posixpath.join(posixpath.dirname(path), posixpath.basename(source.path)))
+            elif names.typed_words(source.path, source.path):  # A note that was named in words stays so.
+                path = names.spelled_as_typed(path, spelling)
+        text = self._carried(_retitled(source, path, spelling), source.path, path)
         with keeping_links(self.view, self.draft, [source], path) as relinked:
             result = self.draft.write(path, text)
             self.draft.delete(source.path, into=path)
@@ -230,3 +236,14 @@ class Applier:
             if not file:
                 raise Stale(f"{name} no longer exists. List the memory to see what became of it.")
             guards.check_version(self.view.files.name_of(file.path), file, version)
+
+
+def _retitled(file: StoredFile, path: str, spelling: str) -> str:
+    """Return a file's text for its new path. A title that only spells out the old name follows the new one."""
+    title, old_name = file.document.title, names.stem(names.fold(file.path))
+    if not title or names.kebab(title.text) != old_name:
+        return file.text
+    if names.stem(names.fold(path)) == old_name and not (path == file.path and names.typed_words(path, spelling)):
+        return file.text
+    line = file.text[title.start : title.end].replace(title.text, names.title(path, spelling), 1)
+    return file.text[: title.start] + line + file.text[title.end :]

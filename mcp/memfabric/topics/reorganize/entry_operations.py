@@ -79,7 +79,9 @@ class EntryOperations:
             carried(self.view, self.draft, edits.portable(file.document, entry), file.path, path)
             for file, entry in in_order
         ]
-        target = self.draft.get(path) or StoredFile(path, f"# {names.title(path)}\n")
+        target = self.draft.get(path) or StoredFile(
+            path, f"# {names.title(path, self.operation.target_filename or '')}\n"
+        )
         self.draft.write(path, edits.append(target.document, blocks))
         for meant in by_file:
             write_found(self.draft, meant[0].file, edits.remove(meant[0].file.document, (each.whole for each in meant)))

@@ -37,7 +37,7 @@ def _undated(sources: Sequence[StoredFile], target_path: str, title: str) -> Ite
         heading, rest = _remainder(file, _movable(file.document))
         if file.path == target_path:
             yield from filter(None, [rest])
-        elif rest or heading not in (title, names.title(file.path)):
+        elif rest or heading not in (title, names.title(file.path, heading)):
             # Its own title keeps the text's context, and ends the entry before it.
             yield f"# {heading}\n{rest}"
 

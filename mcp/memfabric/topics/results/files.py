@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from memfabric.markdown import identity
 from memfabric.markdown.document import Document, Entry, Heading
 from memfabric.markdown.header import Header
 from memfabric.markdown.names import RULES, is_archived
@@ -40,10 +39,6 @@ class File:
     @property
     def title(self) -> Heading | None:
         return Document(self.text).title
-
-    def key_of(self, entry: Entry) -> str:
-        """Names an entry as it is written, so that it is found again after others are added."""
-        return identity.version_of(self.text[entry.start : entry.end].rstrip())
 
 
 @dataclass(frozen=True)

@@ -107,7 +107,7 @@ def remember(
     with view.change("remember") as draft:
         path = draft.path_for(name)
         existing = draft.get(path)
-        file = existing or StoredFile(path, f"# {names.title(path)}\n")
+        file = existing or StoredFile(path, f"# {names.title(path, name)}\n")
         text = _entry_text(content, file, day)
         if not text and (replaces or fields or not existing or (description, pinned) == (None, None)):
             raise Invalid("The content is empty. Give the fact to remember, in a sentence or two.")

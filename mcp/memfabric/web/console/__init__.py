@@ -3,11 +3,13 @@
 from starlette.routing import Route
 
 from memfabric.web.console import (
+    conflicts,
     connecting,
     connections,
     creating,
     editing,
     entries,
+    forgetting,
     home,
     listing,
     organizing,
@@ -25,6 +27,8 @@ def routes(router: ConsoleRouter, download: Endpoint) -> list[Route]:
     return [
         *router.routes(),
         router.page("/", get=home.front, post=home.mark_seen),
+        router.page("/coming-up", get=home.coming_up),
+        router.page("/retired", get=home.retired_by_reviews),
         router.page("/topics", get=listing.topics),
         router.page("/archive", get=listing.archive),
         router.page("/new", get=creating.topic, post=creating.make_topic),
@@ -36,12 +40,15 @@ def routes(router: ConsoleRouter, download: Endpoint) -> list[Route]:
         router.page("/organize/{name:path}", get=organizing.choices),
         router.page("/move/{name:path}", get=organizing.entries),
         router.page("/preview/{name:path}", get=organizing.preview_or_do, post=organizing.preview_or_do),
+        router.page("/forget", get=forgetting.choose, post=forgetting.choose),
+        router.page("/forget/preview", post=forgetting.preview_or_do, erases=True),
         router.page("/rules", get=rules.rules, post=rules.add),
         router.page("/rules/edit", get=rules.edit, post=rules.save),
         router.page("/history", get=timeline.changes),
         router.page("/history/{number}", get=timeline.change, post=timeline.undo),
         router.page("/deleted", get=timeline.deleted, post=timeline.restore),
         router.page("/status", get=status.status),
+        router.page("/conflicts", get=conflicts.listing, post=conflicts.settle),
         router.page("/tidy", get=status.tidy, post=status.tidy),
         router.page("/let-in", post=status.let_in),
         router.page("/connect", get=connecting.steps),

@@ -1,15 +1,23 @@
-"""Adding, correcting and forgetting one entry. Whatever is refused, the page that says so keeps what was typed."""
+"""Adding, correcting, ticking and forgetting one entry. Whatever is refused, the page keeps what was typed."""
+
+from collections.abc import Mapping
+from itertools import islice
+from typing import Any
 
 from starlette.responses import Response
 
-from memfabric.errors import Invalid, MemFabricError, NotFound, Stale
-from memfabric.topics.results.files import Entry, File
+from memfabric.errors import Invalid, MemFabricError, NotFound, Stale, TooLarge
+from memfabric.markdown import schedule
+from memfabric.markdown.document import Entry
+from memfabric.store.changes import Change, Edit
+from memfabric.topics import news
+from memfabric.topics.lookup import Placed
+from memfabric.topics.provenance import provenance
 from memfabric.topics.writing import entries
 from memfabric.topics.writing.edit import Updated
-from memfabric.web.console import creating
-from memfabric.web.console.page_request import PageRequest, done, redirect
-from memfabric.web.console.rendering import previews
-from memfabric.web.console.rendering.urls import file_url
+from memfabric.web.console import creating, timeline
+from memfabric.web.console.page_request import PageRequest, done, entry_version, redirect
+from memfabric.web.console.rendering.urls import entry_url, file_url
 
 _MOST_COPIES_NAMED = 10
 
@@ -17,89 +25,126 @@ _MOST_COPIES_NAMED = 10
 def add_or_describe(request: PageRequest) -> Response:
     """Add an entry, or set what the header says: the pin or the description."""
     try:
-        name = request.file().name
+        name, memory = request.file().name, request.memory
     except NotFound as error:
         return creating.no_file(request, error)
     if pin := request.text("pinned"):
-        return done(file_url(name), request.memory.remember(name, "", pinned=pin == "yes").change)
+        return done(file_url(name), memory.remember(name, "", pinned=pin == "yes").change)
     if "description" in request.form:
-        return done(file_url(name), request.memory.remember(name, "", description=request.text("description")).change)
-    result = request.memory.remember(
-        name, request.text("text"), entry_date=request.day("date"), expires=request.day("expires"), allow_keys=True
-    )
+        return done(file_url(name), memory.remember(name, "", description=request.text("description")).change)
+    fields = _typed_fields(request)
+    text = "\n".join(filter(None, [fields.pop("label", ""), fields.pop("text")]))
+    result = memory.remember(name, text, entry_date=fields.pop("date"), allow_keys=True, **fields)
     return done(file_url(name, at=result.size), result.change or "known")
 
 
 def entry(request: PageRequest) -> Response:
-    file = request.file()
-    try:
-        position = position_of(file, request.text("key"), request.number("position"))
-    except Stale:  # As on going back after saving it.
-        return redirect(file_url(file.name, gone="yes"))
-    entry = file.entries[position]
-    return _form(request, file, entry, entry.text, entry)
+    if not (placed := _find(request)):  # The owner has gone back after forgetting it, for example.
+        return redirect(file_url(request.text("name"), gone="yes"))
+    return _form(request, placed, _form_values(placed.entry))
 
 
 def save(request: PageRequest) -> Response:
-    file, entry = request.file(), None
-    marks = Entry("", request.day("date"), expires=request.day("expires"), superseded=bool(request.text("superseded")))
+    placed = _find(request)
     try:
-        position = position_of(file, request.text("key"), request.number("position"))
-        entry = file.entries[position]
-        result = _change(request, file, position, marks)
-    except (Invalid, Stale) as refusal:
+        if not placed or entry_version(placed.entry) != request.text("version"):
+            raise Stale("This entry was changed or removed after you opened it. Nothing was overwritten.")
+        result = _change(request, placed)
+    except (Invalid, Stale, TooLarge) as refusal:
         if "text" not in request.form:
             raise
-        return _form(request, file, entry, request.text("text"), marks, refusal)
-    here = f"{file_url(file.name, at=entry.start)}#at-{entry.start}"
+        return _form(request, placed, request.form, refusal)
+    is_gone = bool(request.text("forget"))
+    here = file_url(placed.name, at=placed.entry.start) if is_gone else entry_url(placed.name, placed.entry)
     return done(request.back(here), result.change, **copies(result))
 
 
 def copies(result: Updated) -> dict[str, list[str]]:
-    """For the confirmation: the files that still have what was forgotten."""
+    """Name, for the confirmation, the files that still have what was forgotten."""
     return {"still_in": [*(result.still_in or ())][:_MOST_COPIES_NAMED]}
 
 
-def position_of(file: File, key: str, shown_at: int) -> int:
-    """Where an entry is now. Of twins, it is the one nearest to where it was shown."""
-    alike = [position for position, entry in enumerate(file.entries) if file.key_of(entry) == key]
-    if not alike:
-        raise Stale("This entry was changed or removed after you opened it. Nothing was overwritten.")
-    return min(alike, key=lambda position: abs(position - shown_at))
+def _find(request: PageRequest) -> Placed | None:
+    request.memory.view.refresh()
+    return news.follower(request.memory.view)(request.text("name"), request.text("id"))
 
 
-def _change(request: PageRequest, file: File, position: int, marks: Entry) -> Updated:
-    if request.text("settle"):
-        return request.memory.settle(file.name, position, file.version)
-    view, reference = request.memory.view, f"{file.name}#^{file.entries[position].id}"
+def _change(request: PageRequest, placed: Placed) -> Updated:
+    view, entry = request.memory.view, placed.entry
+    reference = f"{placed.name}#^{entry.id}"
     if request.text("forget"):
-        return entries.forget_entry(view, reference)
-    if file.entries[position].text and not request.text("text").strip():
-        raise Invalid("The entry is empty. To remove it, choose Forget.")
-    return entries.edit_entry(
-        view, reference, text=request.text("text"), date=marks.date, expires=marks.expires, superseded=marks.superseded
-    )
+        return entries.forget_entry(view, reference, was=entry.content)
+    fields: dict[str, Any]
+    if request.text("put_back"):
+        fields = {"superseded": False}
+    elif request.text("tick"):
+        fields = _ticked(request, entry)
+    else:
+        fields = _typed_fields(request)
+        if not (fields["text"].strip() or fields.get("label")):
+            raise Invalid("The entry is empty. To remove it, choose Forget.")
+    return entries.edit_entry(view, reference, was=entry.content, **fields)
+
+
+def _ticked(request: PageRequest, entry: Entry) -> dict[str, Any]:
+    """Return the fields that finish a to-do. One that repeats stays open, for its next time."""
+    if entry.when and entry.repeats:
+        times = schedule.occurrences(entry.when, entry.repeats, request.memory.now().date())
+        if following := next(islice(times, 1, None), None):  # The first is the one that was shown as due.
+            return {"when": schedule.format_when(following)}
+    return {"superseded": True}
+
+
+def _typed_fields(request: PageRequest) -> dict[str, Any]:
+    first, last = request.day("when"), request.day("until")
+    if last and not (first and first <= last):
+        raise Invalid("The last day needs a first day that is not after it.")
+    fields = {
+        "text": request.text("text"),
+        "date": request.day("date"),
+        "expires": request.day("expires"),
+        "superseded": bool(request.text("superseded")),
+        "kind": request.text("kind") or None,
+        "when": f"{first}/{last or first}" if first else None,
+        "repeats": request.text("repeats").strip() or None,
+    }
+    return fields | {"label": request.text("label").strip()} if "label" in request.form else fields
+
+
+def _form_values(entry: Entry) -> dict[str, object]:
+    first, last = (entry.when.first, entry.when.last) if entry.when else (None, None)
+    return {
+        "text": entry.text,
+        "label": entry.label,
+        "date": entry.date,
+        "expires": entry.expires,
+        "superseded": entry.superseded,
+        "kind": entry.kind,
+        "when": first,
+        "until": last if last != first else None,
+        "repeats": entry.repeats,
+    }
 
 
 def _form(
-    request: PageRequest,
-    file: File,
-    entry: Entry | None,
-    text: str,
-    marks: Entry,
-    refusal: MemFabricError | None = None,
+    request: PageRequest, placed: Placed | None, values: Mapping[str, object], refusal: MemFabricError | None = None
 ) -> Response:
-    """With no `entry`, as it has changed meanwhile, this shows that change and offers to add the text."""
-    latest = None if entry else next(iter(request.memory.changes(limit=1, name=file.name)), None)
+    """Show the form. If the entry has changed meanwhile, also show who changed it and what it says now."""
+    name, is_stale = placed.name if placed else request.file().name, isinstance(refusal, Stale)
     return request.show(
         "entry",
         refusal=refusal,
-        name=file.name,
-        entry=entry,
-        key=request.text("key"),
-        position=request.number("position"),
-        text=text,
-        marks=marks,
-        latest=latest,
-        lines=previews.changed_lines(request.memory.edits(latest.number), most=12).lines if latest else (),
+        name=name,
+        entry=placed and placed.entry,
+        values=values,
+        origin=placed and provenance(request.memory.view, placed),
+        is_stale=is_stale,
+        cause=_last_change_to(request, name, request.text("id")) if is_stale else None,
     )
+
+
+def _last_change_to(request: PageRequest, name: str, entry_id: str) -> Change | None:
+    def changes_it(edit: Edit) -> bool:
+        return any(entry_id in (each.entry.id, each.was and each.was.id) for each in news.entry_changes([edit]))
+
+    return timeline.latest_change(request, name, changes_it)

@@ -1,4 +1,4 @@
-"""The front page: what is coming up, and what each AI has learned since the last visit."""
+"""The front page: what is coming up or to do, and what reviews and AIs have done since the last visit."""
 
 from contextlib import suppress
 from dataclasses import astuple, dataclass, replace
@@ -7,18 +7,24 @@ from functools import partial
 
 from starlette.responses import Response
 
+from memfabric.topics import review, tidying
+from memfabric.topics.agenda import agenda
+from memfabric.topics.conflicts import open_conflicts
+from memfabric.topics.review.results import retired
 from memfabric.web.authentication import Cookie
 from memfabric.web.console import connecting, listing, timeline
 from memfabric.web.console.page_request import PageRequest, redirect
 
 _RECENT_TOPICS = 5
+_RETIRED_SHOWN = 5
+_MOST_RETIRED = 500
 _VISIT_GAP = 30 * 60  # A longer pause begins a new visit, so a reload or a correction clears no news.
 _COOKIE_LIFE = 400 * 24 * 3600
 
 
 @dataclass(frozen=True)
 class Visits:
-    """For this visit and the one before: the latest change when the front page was last shown, and the time."""
+    """When the front page was last shown in this visit and in the one before, and which change was the latest then."""
 
     last_change: int = 0
     last_time: int = 0
@@ -52,11 +58,18 @@ def front(request: PageRequest) -> Response:
         visits = Visits()
     elif now - visits.time > _VISIT_GAP:
         visits = visits.ended()
+    ahead = agenda(memory.view)
     page = request.show(
         "home",
         overview=overview,
         done=timeline.just_done(request),
-        coming=overview.coming_up,
+        coming=ahead.coming_up,
+        todos=ahead.todos,
+        conflicts=open_conflicts(memory.view),
+        review_due=review.why_due(memory.view),
+        tidying_due=tidying.why_due(memory.view),
+        retired=retired(memory.view, limit=_RETIRED_SHOWN + 1, after=visits.last_change),
+        most_retired=_RETIRED_SHOWN,
         news=memory.news(after=visits.last_change),
         preview=partial(timeline.preview, request),
         last_visit=datetime.fromtimestamp(visits.last_time, UTC) if visits.last_time else None,
@@ -66,8 +79,18 @@ def front(request: PageRequest) -> Response:
     return replace(visits, change=latest, time=now).saved(request, page)
 
 
+def retired_by_reviews(request: PageRequest) -> Response:
+    found = retired(request.memory.view, limit=_MOST_RETIRED)
+    return request.show("retired", retired=found, done=timeline.just_done(request))
+
+
+def coming_up(request: PageRequest) -> Response:
+    found = agenda(request.memory.view)
+    return request.show("coming-up", coming=found.coming_up, todos=found.todos, done=timeline.just_done(request))
+
+
 def mark_seen(request: PageRequest) -> Response:
-    """Up to what the page showed, so that nothing which came since goes unseen."""
+    """Mark only what the page showed, so that nothing which came since goes unseen."""
     shown = Visits(change=request.number("latest"), time=int(request.memory.now().timestamp()))
     return shown.ended().saved(request, redirect("/"))
 

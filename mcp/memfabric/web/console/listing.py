@@ -39,7 +39,7 @@ def results(request: PageRequest, path: str) -> Response:
         path=path,
         archive=path == "/archive",
         folder=folder,
-        done=None,
+        done=timeline.just_done(request),
         total=found.total,
         cautions=list(cautions(found)),
         by_file=by_file,

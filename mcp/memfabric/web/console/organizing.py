@@ -11,7 +11,6 @@ from starlette.responses import Response
 from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound, Stale
 from memfabric.topics.replies.phrasing import counted
 from memfabric.topics.results.files import File
-from memfabric.web.console.entries import position_of
 from memfabric.web.console.page_request import PageRequest, done, redirect
 from memfabric.web.console.paging import Pager, into_pages
 from memfabric.web.console.rendering import places, previews
@@ -38,7 +37,7 @@ class Job:
             refusal=refusal,
             **vars(self),
             versions=json.dumps(dict(preview.versions)),
-            warnings=[each for outcome in preview.outcomes for each in previews.warnings(outcome)],
+            warnings=list(previews.warnings(preview)),
             files=files,
             more_files=more_files,
         )
@@ -63,8 +62,9 @@ def choices(request: PageRequest, refusal: MemFabricError | None = None) -> Resp
 
 def entries(request: PageRequest, refusal: MemFabricError | None = None) -> Response:
     file, at = request.file(), request.number("at")
-    pages = into_pages(enumerate(file.entries), lambda each: 0, most=_ENTRIES_A_PAGE)
-    number = request.number("page") or sum(bool(page) and page[0][1].start <= at for page in pages)
+    pages = into_pages(file.entries, lambda each: 0, most=_ENTRIES_A_PAGE)
+    number = request.number("turn_to") or request.number("page")
+    number = number or sum(bool(page) and page[0].start <= at for page in pages)
     pager = Pager.at(number, len(pages), lambda n: file_url(file.name, "move", page=n))
     return request.show(
         "move",
@@ -91,7 +91,9 @@ def preview_or_do(request: PageRequest) -> Response:
 
 
 def _job(request: PageRequest, file: File) -> Job:
-    name, back = file.name, file_url(file.name)
+    # Cancelling leads back to the form, filled in as it was.
+    form = file_url(file.name, "move" if request.text("do") == "move" else "organize")
+    name, back = file.name, f"{form}?{request.http.url.query}"
     folder, leaf, archived = places.folder_of(name), places.leaf(name), places.is_archived(name)
 
     def renaming(verb: str, question: str, new_name: str) -> Job:
@@ -116,23 +118,19 @@ def _job(request: PageRequest, file: File) -> Job:
             merge = {"type": "merge", "source_files": [target, name], "target_filename": target}
             return Job("Merge", f"Merge {name} into {target}?", [merge], back)
         case "move":
-            target, positions = places.name_in(request.text("folder"), request.text("to")), _ticked(request, file)
-            move = {
-                "type": "move",
-                "source_file": name,
-                "target_filename": target,
-                "entries": [f"^{file.entries[position].id}" for position in positions],
-            }
-            question = f"Move {counted(len(positions), 'entry')} to {target}?"
-            return Job("Move", question, [move | {"versions": {name: file.version}}], back)
+            target, ticked = places.name_in(request.text("folder"), request.text("to")), _ticked(request, file)
+            move = {"type": "move", "source_file": name, "target_filename": target, "entries": ticked}
+            question = f"Move {counted(len(ticked), 'entry')} to {target}?"
+            return Job("Move", question, [move], back)
     raise Invalid("Choose what to do with this file.")
 
 
-def _ticked(request: PageRequest, file: File) -> list[int]:
-    ticks = [each.partition("-") for each in request.texts("entry")]
-    if not ticks:
+def _ticked(request: PageRequest, file: File) -> list[str]:
+    if not (ticked := list(dict.fromkeys(request.texts("entry")))):
         raise Invalid("Tick the entries to move.")
-    return sorted({position_of(file, key, int(at[:9]) if at.isdecimal() else 0) for at, _, key in ticks})
+    if not {entry.id for entry in file.entries}.issuperset(ticked):
+        raise Stale("One of these entries was changed or removed after you ticked it.")
+    return [f"^{entry_id}" for entry_id in ticked]
 
 
 def _neighbours(request: PageRequest, file: File) -> list[str]:

@@ -11,15 +11,20 @@ from urllib.parse import quote, urlencode
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from memfabric.auth.tokens import digest
 from memfabric.errors import Invalid, MemFabricError
+from memfabric.importing.undo import has_anything_to_undo
+from memfabric.markdown.document import Entry
 from memfabric.markdown.shown_ids import without_ids
 from memfabric.memory import Memory
+from memfabric.store.changes import Event
+from memfabric.topics.news import state_of
 from memfabric.topics.replies import phrasing
 from memfabric.topics.results.files import File
 from memfabric.web import pages
 from memfabric.web.authentication import Authenticator
 from memfabric.web.console.rendering import places, visibility, wording
-from memfabric.web.console.rendering.urls import event_url, file_url, folder_url, url
+from memfabric.web.console.rendering.urls import entry_url, event_url, file_url, folder_url, url
 from memfabric.web.errors import headers_of, status_of
 
 _OWN_ADDRESS = re.compile(r"/(?!/)[!-\[\]-~]*")  # Browsers read a backslash as a slash, and skip tabs.
@@ -38,7 +43,7 @@ class PageRequest:
     form: Mapping[str, str] = field(default_factory=dict)
 
     def text(self, name: str) -> str:
-        """A value from the path, the form or the query."""
+        """Return a value from the path, the form or the query."""
         given = {**self.http.query_params, **self.form, **self.http.path_params}
         return str(given.get(name, ""))
 
@@ -49,7 +54,7 @@ class PageRequest:
         return int(text) if text else default
 
     def texts(self, name: str) -> list[str]:
-        """The values of the ticked boxes that share a name."""
+        """Return the values of the ticked boxes that share a name."""
         return self.form[name].splitlines() if name in self.form else self.http.query_params.getlist(name)
 
     def day(self, name: str) -> date | None:
@@ -59,15 +64,21 @@ class PageRequest:
             raise Invalid(f"{self.text(name)[:40]} is not a date. Write it as 2027-03-31.") from None
 
     def file(self, *, links: bool = False) -> File:
-        """The file that the address names or, if it was renamed or merged since, the one that it became."""
+        """Read the file that the address names or, if it was renamed or merged since, the one that it became."""
         name = self.text("name")
         return self.memory.read(self.memory.successor(name) or name, links=links, exact=True)
 
     def folders(self) -> list[str]:
         return [each.name for each in places.tree(self.memory.folders())]
 
+    def can_undo(self, event: Event) -> bool:
+        """Tell whether an undo would have anything left to take back."""
+        if event.kind == "import" and event.latest.batch:
+            return has_anything_to_undo(self.memory.view, event.latest.batch)
+        return event.state != "undone"
+
     def back(self, otherwise: str, *, field: str = "back") -> str:
-        """Where the request asks to go next, if that is on this server."""
+        """Return where the request asks to go next, if that is on this server."""
         return self.text(field) if _OWN_ADDRESS.fullmatch(self.text(field)) else otherwise
 
     def address_without(self, *names: str) -> str:
@@ -87,6 +98,8 @@ class PageRequest:
             now=self.memory.now(),
             url=url,
             file_url=file_url,
+            entry_url=entry_url,
+            version_of=entry_version,
             folder_url=folder_url,
             event_url=event_url,
             places=places,
@@ -97,6 +110,11 @@ class PageRequest:
             **values,
         )
         return visibility.reveal(page)
+
+
+def entry_version(entry: Entry) -> str:
+    """Return what a form sends to show that it was filled in for the entry as it still is."""
+    return digest(repr(state_of(entry)))[:16]
 
 
 def redirect(address: str) -> Response:

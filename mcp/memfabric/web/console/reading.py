@@ -1,15 +1,17 @@
 """A file, entry by entry, in pages."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
 from starlette.responses import Response
 
 from memfabric.errors import NotFound, Unreadable
+from memfabric.markdown import header, marks
 from memfabric.markdown.shown_ids import without_ids
 from memfabric.store.limits import MAX_ENTRY_BYTES
+from memfabric.topics.conflicts import open_conflicts
 from memfabric.topics.results.files import Entry, File
 from memfabric.topics.results.pins import fit_pins
 from memfabric.web.console import creating, timeline
@@ -20,6 +22,7 @@ from memfabric.web.console.rendering.urls import file_url
 from memfabric.web.console.rendering.visibility import leaves_out
 
 _ENTRIES_A_PAGE = 100
+_SHOWN_AT_THE_TOP = ("description", "aliases", "tags", "pinned")
 _LONGEST_TITLE = 300
 _LINE = re.compile(r"[^\r\n]*")
 _PIECE = re.compile(rf"(?s).{{1,{MAX_ENTRY_BYTES}}}(?:\n|\Z)|.{{{MAX_ENTRY_BYTES}}}")
@@ -32,7 +35,7 @@ class Block:
     start: int
     text: str
     entry: Entry | None = None
-    position: int | None = None  # The entry's, if this is all of it.
+    is_whole: bool = False
 
 
 def file(request: PageRequest) -> Response:
@@ -44,21 +47,30 @@ def file(request: PageRequest) -> Response:
     if title and len(title.text) > _LONGEST_TITLE:
         title = None
     blocks = _blocks(file, title.end if title else file.header.end)
-    pages = into_pages(blocks, lambda block: len(block.text), most=_ENTRIES_A_PAGE)
-    at = request.number("at")
+    properties = header.properties(file.text)
+    shown_properties = {key: values for key, values in properties.items() if key not in _SHOWN_AT_THE_TOP}
+    resolve = markdown.resolver(file, request.memory.link_targets(file.name))
+    pages = into_pages(
+        (block for block in blocks if not _is_page_properties(file, block, properties)),
+        lambda block: len(block.text),
+        most=_ENTRIES_A_PAGE,
+    )
+    at = next((entry.start for entry in file.entries if entry.id == request.text("entry")), request.number("at"))
     number = request.number("page") or sum(bool(page) and page[0].start <= at for page in pages)
     pager = Pager.at(number, len(pages), lambda n: file_url(file.name, page=n))
     return request.show(
         "file",
         file=file,
         title=title.text if title and title.text else file.name,
-        header=_unusual_header(file),
+        properties=shown_properties,
+        header=_unusual_header(file, properties),
         heading_of=partial(_heading_of, file),
         blocks=pages[pager.number - 1],
         pager=pager,
         done=timeline.just_done(request),
-        render=partial(markdown.render, resolve=markdown.resolver(file, request.memory.link_targets(file.name))),
-        key_of=file.key_of,
+        render=partial(markdown.render, resolve=resolve),
+        render_line=partial(markdown.line, resolve=resolve),
+        conflicts=open_conflicts(request.memory.view, file.name) if "(conflict" in file.text else (),
         cut_pins=_cut_pins(request) if file.header.pinned and not places.is_archived(file.name) else (),
     )
 
@@ -69,26 +81,38 @@ def _cut_pins(request: PageRequest) -> list[str]:
     return [pin.name for pin in pins if pin.is_cut]
 
 
-def _unusual_header(file: File) -> str:
-    """The header as it is written, if it says more than the top of the page does."""
-    header, written = file.header, file.text[: file.header.end]
-    shown = "description aliases tags pinned true false", header.description, *header.aliases, *header.tags
-    return written.strip() if leaves_out(written, *shown) else ""
+def _unusual_header(file: File, properties: Mapping[str, list[str]]) -> str:
+    """Return the header as it is written if it has words that the page would leave out, such as a comment."""
+    written = file.text[: file.header.end]
+    return written.strip() if leaves_out(written, *_words_shown(file, properties)) else ""
+
+
+def _is_page_properties(file: File, block: Block, properties: Mapping[str, list[str]]) -> bool:
+    """Tell whether a block has only Logseq's page properties, which the page shows as such."""
+    is_first = block.start == file.header.end and header.PROPERTY.match(block.text)
+    return bool(is_first) and not leaves_out(block.text, *_words_shown(file, properties))
+
+
+def _words_shown(file: File, properties: Mapping[str, list[str]]) -> Iterator[str]:
+    yield from (*properties, "true false", file.header.description, *file.header.aliases, *file.header.tags)
+    for key, values in properties.items():
+        if key not in _SHOWN_AT_THE_TOP:
+            yield from values
 
 
 def _heading_of(file: File, entry: Entry) -> str:
-    """An entry's label, or all of its heading if that says more than the label, the date and the marks."""
+    """Return an entry's label, or all of its heading if that says more than the label, the date and the marks."""
     line = _LINE.match(file.text, entry.start) if entry.has_heading else None
     written = without_ids(line[0]).strip("# ") if line else ""
-    shown = "undated superseded expires conflict", entry.label, entry.date, entry.superseded_on, entry.expires
-    return written if leaves_out(written, *filter(None, shown)) else entry.label
+    shown = marks.UNDATED, entry.label, entry.date or "", marks.written(entry)
+    return written if leaves_out(written, *shown) else entry.label
 
 
 def _blocks(file: File, start: int) -> Iterator[Block]:
-    for position, entry in enumerate(file.entries):
+    for entry in file.entries:
         yield from _pieces(start, file.text[start : entry.start])
         if len(entry.text) <= MAX_ENTRY_BYTES:
-            yield Block(entry.start, entry.text, entry, position)
+            yield Block(entry.start, entry.text, entry, is_whole=True)
         else:
             yield from _pieces(entry.start, entry.text, entry)
         start = entry.end

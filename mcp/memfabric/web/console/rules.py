@@ -6,6 +6,7 @@ from starlette.responses import Response
 
 from memfabric.errors import Invalid
 from memfabric.memory import Memory
+from memfabric.topics.conflicts import open_conflicts
 from memfabric.web.console import timeline
 from memfabric.web.console.editing import Editor
 from memfabric.web.console.page_request import PageRequest, done
@@ -19,6 +20,7 @@ def rules(request: PageRequest) -> Response:
     return request.show(
         "rules",
         path=rules.path,
+        conflicts=open_conflicts(request.memory.view, rules.path) if "(conflict" in rules.text else (),
         cut=rules.cut_lines,
         body=markdown.render(body),
         folder=request.text("folder"),

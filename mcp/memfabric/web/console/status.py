@@ -7,11 +7,12 @@ from starlette.responses import Response
 
 from memfabric.auth.tokens import digest
 from memfabric.sync import replies as sync
+from memfabric.topics.conflicts import open_conflicts
 from memfabric.topics.tidying import TidyStep
+from memfabric.view.view import View
 from memfabric.web.console import connecting, timeline
 from memfabric.web.console.organizing import Job
-from memfabric.web.console.page_request import PageRequest, done, redirect
-from memfabric.web.console.rendering import diffs, previews
+from memfabric.web.console.page_request import PageRequest, redirect
 from memfabric.web.console.rendering.urls import file_url, folder_url, url
 from memfabric.web.download import Zip
 
@@ -25,10 +26,18 @@ def status(request: PageRequest) -> Response:
         status=status,
         days=request.memory.activity(days=_DAYS),
         done=timeline.just_done(request),
+        problem_files=_problem_files(request.memory.view),
         step_url=_step_url,
+        conflicts=open_conflicts(request.memory.view),
         ignored=request.memory.held_back_folders(),
         sync_lines=sync.status_lines(status.sync) if status.sync else (),
     )
+
+
+def _problem_files(view: View) -> dict[str, str]:
+    """Return the name of the file that each problem is about, for those that are about one."""
+    found = view.survey(lambda catalog: catalog.problems_by_path(view.today()))
+    return {problem: view.files.name_of(path) for path, problem in found}
 
 
 def let_in(request: PageRequest) -> Response:
@@ -41,16 +50,8 @@ def tidy(request: PageRequest) -> Response:
     step = next((each for each in request.memory.status().tidy_plan if _id(each) == request.text("step")), None)
     if not step or step.needs_judgement:
         return redirect(url("/status", gone="yes"))
-    arguments = step.arguments
-    operations = arguments.get("operations", ())
-    job = Job("Do this step", "Tidy this?", operations, "/status", step.reason)
-    if job.operations:
-        return job.carry_out(request, then="/status") if request.form else job.preview(request)
-    name, old, new = arguments["filename"], arguments["old_text"], arguments["content"]
-    if request.form:
-        return done("/status", request.memory.update(name, new, old_text=old).change)
-    files = [previews.Preview(diffs.lines(old, new), name=name)]
-    return request.show("preview", **vars(job), versions="", warnings=(), files=files, more_files=0)
+    job = Job("Do this step", "Tidy this?", step.arguments["operations"], "/status", step.reason)
+    return job.carry_out(request, then="/status") if request.form else job.preview(request)
 
 
 def backup(request: PageRequest, left_out: Sequence[str] = ()) -> Response:
@@ -70,15 +71,10 @@ def download(request: PageRequest) -> Response:
 
 
 def _step_url(step: TidyStep) -> str:
-    """A step that takes a choice leads to the form for it."""
+    """Return where the owner takes a step: its preview or, if it takes a choice, the page for that."""
     if not step.needs_judgement:
         return url("/tidy", step=_id(step))
-    forms = {
-        "split": file_url(step.files[0], "move"),
-        "vague-name": file_url(step.files[0], "organize", do="rename"),
-        "merge": file_url(step.files[-1], "organize", do="merge", into=step.files[0]),
-    }
-    return forms.get(step.kind) or file_url(step.files[0])
+    return file_url(step.files[0], "move" if step.kind == "split" else "memory")
 
 
 def _id(step: TidyStep) -> str:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date
 from functools import partial
 from itertools import groupby
@@ -11,8 +12,10 @@ from starlette.responses import Response
 
 from memfabric.errors import NotFound
 from memfabric.importing.undo import has_anything_to_undo
+from memfabric.markdown.names import is_archived, is_rules
 from memfabric.store.changes import Change, Edit, Event
-from memfabric.topics.results.files import is_archived
+from memfabric.topics.news import entry_changes
+from memfabric.topics.undo import restore as restore_file
 from memfabric.web.console.page_request import PageRequest, done, redirect
 from memfabric.web.console.paging import Pager, into_pages
 from memfabric.web.console.rendering import diffs, previews, wording
@@ -23,6 +26,12 @@ _DELETED_A_PAGE = 50
 _LINES_A_PAGE = 500
 _PREVIEW_LINES = 6
 _MOST_CHANGES_SEARCHED = 50
+
+
+@dataclass(frozen=True)
+class Done:
+    change: Change
+    deed: str  # What it did and to what, such as: Forgotten: “The cat is Miso.”
 
 
 def changes(request: PageRequest) -> Response:
@@ -97,14 +106,21 @@ def deleted(request: PageRequest) -> Response:
 
 
 def restore(request: PageRequest) -> Response:
-    result = request.memory.restore(request.text("name"))
+    result = restore_file(request.memory.view, request.text("name"), change=request.number("change") or None)
     return done(file_url(result.files[0]), result.change)
 
 
-def just_done(request: PageRequest) -> Change | None:
+def just_done(request: PageRequest) -> Done | None:
     """Return the change that the last form made, for the next page to confirm."""
+    if not request.text("done").isdecimal():
+        return None
     with suppress(NotFound):
-        return request.memory.change(request.number("done")) if request.text("done").isdecimal() else None
+        change = request.memory.change(request.number("done"))
+        # For a new file or a rename, the files' names say more than their entries would.
+        is_by_entry = not any(touch.kind == "created" or touch.into or is_rules(touch.path) for touch in change.files)
+        edits = request.memory.edits(change.number) if is_by_entry and not change.is_erased else []
+        changed = list(entry_changes([edit for edit in edits if edit.after is not None]))
+        return Done(change, wording.done(change, changed))
     return None
 
 
@@ -119,7 +135,7 @@ def preview(request: PageRequest, event: Event) -> previews.Preview:
     # Archive files and imports can be many megabytes, which only a change's own page has time for.
     in_archive = any(is_archived(touch.path) for touch in change.files)
     is_move = any(touch.into for touch in change.files)
-    if event.changes > 1 or change.batch or in_archive or is_move or len(change.files) > 2:
+    if event.changes > 1 or change.batch or change.action == "review" or in_archive or is_move or len(change.files) > 2:
         return previews.Preview()
     return previews.changed_lines(request.memory.edits(change.number), most=_PREVIEW_LINES)
 

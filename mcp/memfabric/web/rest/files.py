@@ -7,18 +7,21 @@ from urllib.parse import quote
 from fastapi import Query, Response
 from pydantic import Field
 
-from memfabric.errors import NotFound, Stale
+from memfabric.errors import Invalid, NotFound, Stale
+from memfabric.markdown import document, ids
+from memfabric.markdown.marks import Kind
 from memfabric.memory import Memory
+from memfabric.topics import conflicts, lookup
 from memfabric.topics.results import files
 from memfabric.topics.writing import entries
 from memfabric.web.errors import API
-from memfabric.web.rest.models import Entry, NewText, Paging, RequestModel, ResponseModel, Written
+from memfabric.web.rest.models import Entry, NamedEntry, NewText, Paging, RequestModel, ResponseModel, Written
 from memfabric.web.rest.routing import CallersMemory, Etags, Name, RequiredEtags, new_router, with_etag
 
 router = new_router()
 
 _FILE = "/memories/{name:path}"
-_MARKS = ("date", "expires", "superseded")
+_MARKS = ("date", "expires", "superseded", "kind", "when", "repeats")
 
 
 class Listing(Paging):
@@ -33,7 +36,11 @@ class NewEntry(RequestModel):
     entry_date: str | None = Field(None, description="The day it was told, in ISO form. By default, today.")
     description: str | None = Field(None, description="One line on what the file holds.")
     pinned: bool | None = Field(None, strict=True)
-    replaces: str | None = Field(None, description="A quote from the entry that this one supersedes.")
+    replaces: str | None = Field(None, description="The id of the entry that this one supersedes, or a quote from it.")
+    keep: str | None = Field(None, description="With `replaces`: what still holds of the retired entry.")
+    kind: Kind | None = None
+    when: str | None = Field(None, description="The day or days that it is about, or is due.", examples=["2027-01-05"])
+    repeats: str | None = Field(None, description="With `when`: how often it comes round.", examples=["yearly"])
     expires: str | None = Field(None, description="The last day on which it holds, in ISO form.")
     superseded: bool = Field(False, strict=True, description="Store an old fact as outdated already.")
 
@@ -43,16 +50,19 @@ class Replacement(RequestModel):
     content: str = Field(description="What takes its place. Empty forgets it.")
 
 
-class EntryEdit(RequestModel):
-    position: int = Field(ge=0, description="In the file's `entries`, from 0.")
+class WhichEntry(RequestModel):
+    id: str | None = Field(None, pattern=rf"^\^?{ids.START_PATTERN}$", description="The entry's id, or its start.")
+    position: int | None = Field(None, ge=0, description="Instead of `id`: its place in the file's `entries`, from 0.")
+
+
+class EntryEdit(WhichEntry):
     content: str | None = Field(None, description="The text under its heading. Empty forgets the entry.")
     date: datetime.date | None = Field(None, description="Null makes it undated. Left out, it stays.")
     expires: datetime.date | None = Field(None, description="Null removes the mark. Left out, it stays.")
     superseded: bool = Field(False, strict=True, description="Left out, it stays.")
-
-
-class Kept(RequestModel):
-    position: int = Field(ge=0, description="Of the wording to keep, in the file's `entries`.")
+    kind: Kind | None = Field(None, description="Null removes it. Left out, it stays.")
+    when: str | None = Field(None, description="Null removes it. Left out, it stays.")
+    repeats: str | None = Field(None, description="Null removes it. Left out, it stays.")
 
 
 class FileLine(ResponseModel):
@@ -87,6 +97,8 @@ class Remembered(Written):
     added: bool = Field(description="False if the file had this entry already.")
     created: bool = Field(description="Whether the file is new.")
     date: datetime.date
+    id: str | None = Field(description="The entry's id. Null if only the header was set.")
+    may_outdate: list[NamedEntry] = Field(description="The live entries that it is likeliest to outdate.")
 
 
 class Deleted(ResponseModel):
@@ -151,9 +163,7 @@ def delete_memory(memory: CallersMemory, name: Name, etags: Etags) -> object:
 def edit_entry(memory: CallersMemory, name: Name, body: EntryEdit, etags: RequiredEtags, response: Response) -> object:
     """Change or forget an entry."""
     file = _matching(memory, name, etags)
-    if body.position >= len(file.entries):
-        raise NotFound(f"{file.name} has no entry at position {body.position}. GET it again.")
-    entry = file.entries[body.position]
+    entry = _entry(memory, file, body)
     reference = f"{file.name}#^{entry.id}"
     if body.content is not None and not body.content.strip():
         return with_etag(response, entries.forget_entry(memory.view, reference, was=entry.content))
@@ -163,10 +173,23 @@ def edit_entry(memory: CallersMemory, name: Name, body: EntryEdit, etags: Requir
 
 
 @router.post("/settle/{name:path}", response_model=Written)
-def settle_conflict(memory: CallersMemory, name: Name, body: Kept, etags: RequiredEtags, response: Response) -> object:
-    """Settle a sync conflict."""
+def settle_conflict(
+    memory: CallersMemory, name: Name, body: WhichEntry, etags: RequiredEtags, response: Response
+) -> object:
+    """Settle a sync conflict by keeping this entry's wording."""
     file = _matching(memory, name, etags)
-    return with_etag(response, memory.settle(file.name, body.position, file.version))
+    entry_id = _entry(memory, file, body).id
+    return with_etag(response, conflicts.keep_entry(memory.view, file.name, entry_id, version=file.version))
+
+
+def _entry(memory: Memory, file: files.File, which: WhichEntry) -> document.Entry:
+    if which.id is not None and which.position is None:
+        return lookup.find(memory.view, f"{file.name}#^{which.id.removeprefix('^')}").entry
+    if which.id is not None or which.position is None:
+        raise Invalid("Give either the entry's id or its position.")
+    if which.position >= len(file.entries):
+        raise NotFound(f"{file.name} has no entry at position {which.position}. GET it again.")
+    return file.entries[which.position]
 
 
 def _matching(memory: Memory, name: str, etags: list[str]) -> files.File:

@@ -53,7 +53,7 @@ class Edits(ResponseModel):
 
 
 class Event(ResponseModel):
-    kind: str = Field(description="`change`, or for many in one: `import`, `sync`, `capture` or `undos`.")
+    kind: str = Field(description="`change`, or for many in one: `import`, `sync`, `tidy`, `capture` or `undos`.")
     latest: Change
     first: int
     changes: int
@@ -71,6 +71,7 @@ class EntryChange(ResponseModel):
     name: str
     entry: Entry
     was: Entry | None
+    now: Entry | None = Field(description="The entry as it is today. Null if it is gone.")
 
 
 class NewsItem(ResponseModel):
@@ -91,6 +92,7 @@ class News(ResponseModel):
 
 class Gone(ResponseModel):
     name: str
+    name_taken: bool = Field(description="Whether a newer file has its name. Restoring then adds its entries there.")
     change: Change
 
 

@@ -1,11 +1,17 @@
-"""The shapes that several routes share. The API's fields are listed here and by each route, so that a change to the
-library's results cannot change them unnoticed."""
+"""The shapes that several routes share.
+
+The API lists its own fields, so that a change to the library's results cannot change them unnoticed.
+"""
 
 import datetime
 from collections.abc import Mapping
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from memfabric.markdown.dates import Period
+from memfabric.markdown.marks import Kind
+from memfabric.markdown.schedule import format_when
 
 
 class RequestModel(BaseModel):
@@ -39,12 +45,37 @@ class NewText(RequestModel):
 
 
 class Entry(ResponseModel):
+    id: str = Field(description="It stays through edits and moves. It is empty for a match outside any entry.")
     content: str
     date: datetime.date | None
     superseded: bool
     superseded_on: datetime.date | None
     expires: datetime.date | None
     conflict: bool = Field(description="Whether two synced copies changed it, and that is not settled.")
+    kind: Kind | None
+    when: str | None = Field(description="The day or days that it is about.", examples=["2026-12-21/2026-12-28"])
+    repeats: str | None
+    successor: str | None = Field(description="The id of the entry that superseded it.")
+    source: str | None = Field(description="The id of the entry that it was kept from.")
+    rival: str | None = Field(description="The id of the other wording in its conflict.")
+
+    @field_validator("when", mode="before")
+    @classmethod
+    def _as_text(cls, when: object) -> object:
+        return format_when(when) if isinstance(when, Period) else when
+
+
+class NamedEntry(Entry):
+    name: str = Field(description="The name of its file.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _flatten(cls, given: object) -> object:
+        """Take a hit, or any other result that has a `name` and an `entry`."""
+        if entry := getattr(given, "entry", None):
+            own = {field: getattr(given, field) for field in cls.model_fields.keys() - Entry.model_fields.keys()}
+            return dict(Entry.model_validate(entry)) | own
+        return given
 
 
 class Edit(ResponseModel):

@@ -1,14 +1,17 @@
 """Reorganizing, folders, rules, and the status with its tidy plan."""
 
 import datetime
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 from pydantic import Field
 
+from memfabric.errors import Invalid, NotFound, Stale
 from memfabric.memory import Memory
 from memfabric.topics.operation import Operation
-from memfabric.web.rest.models import Edit, NewText, QueryModel, RequestModel, ResponseModel, Written
+from memfabric.web.rest.models import Edit, NamedEntry, NewText, QueryModel, RequestModel, ResponseModel, Written
 from memfabric.web.rest.routing import OWNER_ONLY, CallersMemory, RequiredEtags, new_router, with_etag
 
 router = new_router()
@@ -16,8 +19,29 @@ router = new_router()
 _FOLDER = "By default, the caller's home."
 
 
+@dataclass(frozen=True, kw_only=True)
+class OperationByPosition(Operation):
+    """An operation whose entries may also be given by their places in `source_file`, with its `versions`."""
+
+    positions: Sequence[int] | None = None
+
+    def by_ids(self, memory: Memory) -> Operation:
+        operation = Operation(**{field.name: getattr(self, field.name) for field in fields(Operation)})
+        if self.positions is None:
+            return operation
+        if not (self.source_file and self.versions):
+            raise Invalid("positions need source_file, and its version in versions. Or give the entries' ids.")
+        file = memory.read(self.source_file, links=False, exact=True)
+        if self.versions.get(file.name, self.versions.get(self.source_file)) != file.version:
+            raise Stale(f"{file.name} does not have that version. GET it again.")
+        if missing := [position for position in self.positions if position not in range(len(file.entries))]:
+            raise NotFound(f"{file.name} has no entry at position {missing[0]}. GET it again.")
+        ids = [f"^{file.entries[position].id}" for position in self.positions]
+        return replace(operation, entries=[*(self.entries or ()), *ids])
+
+
 class Operations(RequestModel):
-    operations: list[Operation]
+    operations: list[OperationByPosition]
 
 
 class Named(RequestModel):
@@ -50,6 +74,8 @@ class Outcome(ResponseModel):
     lost: Losses
     relinked: list[str]
     broken_links_in: list[str]
+    changed: list[NamedEntry] = Field(description="The entries that were superseded, marked or forgotten.")
+    kept: NamedEntry | None = Field(description="The entry that `keep` became.")
 
 
 class Reorganized(ResponseModel):
@@ -117,6 +143,7 @@ class Status(ResponseModel):
     archive: Totals
     problems: list[str]
     tidy_plan: list[TidyStep]
+    review_due: str = Field(description="Why a review is due. Empty if none is.")
     chats_to_digest: int
     sync: Sync | None = Field(description="Null unless this memory is a replica.")
 
@@ -124,13 +151,13 @@ class Status(ResponseModel):
 @router.post("/reorganize", response_model=Reorganized)
 def reorganize(memory: CallersMemory, body: Operations) -> object:
     """Carry out all of the operations as one change, or none of them."""
-    return memory.reorganize(body.operations)
+    return memory.reorganize([each.by_ids(memory) for each in body.operations])
 
 
 @router.post("/reorganize/preview", response_model=Preview)
 def preview(memory: CallersMemory, body: Operations) -> object:
     """Show what reorganizing would do."""
-    return memory.preview(body.operations)
+    return memory.preview([each.by_ids(memory) for each in body.operations])
 
 
 @router.get("/folders", response_model=Folders)

@@ -6,9 +6,10 @@ from typing import Annotated, Literal
 from fastapi import Query
 from pydantic import Field
 
+from memfabric.topics.agenda import agenda
 from memfabric.topics.replies.search import cautions
 from memfabric.web.console import cuts
-from memfabric.web.rest.models import Entry, Paging, QueryModel, ResponseModel
+from memfabric.web.rest.models import NamedEntry, Paging, QueryModel, ResponseModel
 from memfabric.web.rest.routing import CallersMemory, new_router
 
 router = new_router()
@@ -30,8 +31,7 @@ class Narrowing(QueryModel):
     spaces: str | None = Field(None, description="As for a connection with only these.", examples=["main:read"])
 
 
-class Result(Entry):
-    name: str
+class Result(NamedEntry):
     speaker: str = Field(description="Of a turn in the archive.")
 
 
@@ -42,14 +42,20 @@ class Results(ResponseModel):
 
 
 class Upcoming(ResponseModel):
+    id: str
     name: str
     text: str
     first: datetime.date
     last: datetime.date
 
 
+class Todo(NamedEntry):
+    is_overdue: bool
+
+
 class ComingUp(ResponseModel):
     upcoming: list[Upcoming]
+    todos: list[Todo] = Field(description="The open to-dos, the soonest due first.")
 
 
 class Cut(ResponseModel):
@@ -66,20 +72,18 @@ class FirstPage(ResponseModel):
 def search(memory: CallersMemory, query: Annotated[Search, Query()]) -> object:
     """Find entries, the best first."""
     found = memory.search(query.q, **query.model_dump(exclude={"q"}))
-    results = [
-        {"name": hit.name, "speaker": hit.speaker, **dict(Entry.model_validate(hit.entry))} for hit in found.hits
-    ]
-    return {"results": results, "total": found.total, "cautions": list(cautions(found))}
+    return {"results": found.hits, "total": found.total, "cautions": list(cautions(found))}
 
 
 @router.get("/coming-up")
 def coming_up(memory: CallersMemory) -> ComingUp:
-    """List what entries say of the next 14 days."""
+    """List what entries say of the next 14 days, and the open to-dos."""
+    found = agenda(memory.view)
     upcoming = [
-        Upcoming(name=each.name, text=each.text, first=each.days.first, last=each.days.last)
-        for each in memory.overview().coming_up
+        Upcoming(id=each.id, name=each.name, text=each.text, first=each.days.first, last=each.days.last)
+        for each in found.coming_up
     ]
-    return ComingUp(upcoming=upcoming)
+    return ComingUp(upcoming=upcoming, todos=[Todo.model_validate(each) for each in found.todos])
 
 
 @router.get("/listing", response_model=FirstPage)

@@ -56,6 +56,12 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("click", async (event) => {
   const { target } = event;
   if (target.dataset.confirm && !confirm(target.dataset.confirm)) event.preventDefault();
+  const dismiss = target.closest("[data-dismiss]");
+  if (dismiss) {
+    event.preventDefault();
+    history.replaceState(history.state, "", dismiss.href);
+    dismiss.parentElement.remove();
+  }
   if (target.matches("[data-copy]")) {
     const code = target.previousElementSibling;
     try {

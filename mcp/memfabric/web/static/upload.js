@@ -26,7 +26,7 @@ function refusalIn(text, status) {
 function send(file, isList, isDryRun) {
   const options = {
     into: into.value.trim(),
-    source: source.value.trim(),
+    source: isList && chooser.files[0] ? "" : source.value.trim(), // Beside a file, a list is a source of its own.
     force: force.checked ? "1" : "",
     list: isList ? "1" : "",
     dry_run: isDryRun ? "1" : "",

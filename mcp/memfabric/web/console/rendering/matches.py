@@ -6,15 +6,26 @@ from collections.abc import Mapping
 from markupsafe import Markup
 
 from memfabric.markdown.document import Entry
+from memfabric.markdown.header import properties
 from memfabric.search import words
 from memfabric.search.excerpts import around_match, words_for
+from memfabric.search.stand_ins import HEADER
 
 _EXCERPT = 320
 _WORD = r"[^\s!-/:-@\[-`{-~‘-‟…]+"
 
 
+def readable(entry: Entry) -> str:
+    """Return what a hit says. One in a file's header gives the properties, without YAML's punctuation."""
+    if entry.label != HEADER or entry.has_heading:
+        return entry.content
+    found = properties(f"---\n{entry.text}\n---\n")
+    lines = [f"{key}: {', '.join(values)}" for key, values in found.items() if values]
+    return " · ".join(lines).replace("[[", "").replace("]]", "") or entry.text
+
+
 def highlighted(entry: Entry, terms: Mapping[str, float]) -> Markup:
-    text = around_match(entry.content[:100_000], terms, _EXCERPT)
+    text = around_match(readable(entry)[:100_000], terms, _EXCERPT)
     unspaced = sorted(filter(words.is_unspaced, terms), key=len, reverse=True)
     # Without spaces to go by, the terms themselves are the words.
     pieces = re.split(f"({'|'.join(map(re.escape, unspaced))})", text) if unspaced else [text]

@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from memfabric.markdown import names
+from memfabric.markdown.document import Document
 from memfabric.store.changes import Edit
+from memfabric.topics.reorganize import outcome as reorganizing
 from memfabric.topics.reorganize.outcome import Outcome
 from memfabric.topics.replies.phrasing import counted, some
 from memfabric.web.console.rendering import diffs, wording
@@ -20,7 +23,7 @@ class Preview:
 
 
 def changed_lines(edits: Sequence[Edit], *, most: int) -> Preview:
-    """Only the lines that say something, and were added or removed."""
+    """Keep only the lines that say something, and were added or removed."""
     lines = [
         line
         for edit in edits
@@ -33,7 +36,7 @@ def changed_lines(edits: Sequence[Edit], *, most: int) -> Preview:
 
 
 def of_files(edits: Sequence[Edit], *, most: int) -> tuple[list[Preview], int]:
-    """The first files, and how many more there are. A renamed one shows no lines, as none of them changes."""
+    """Preview the first files, and count the rest. A file that is only renamed shows no lines."""
     made = {edit.after: edit for edit in edits if edit.before is None}
     renamed = {edit: made[edit.before] for edit in edits if edit.after is None and edit.before in made}
     others = [edit for edit in edits if edit not in renamed and edit not in renamed.values()]
@@ -47,7 +50,23 @@ def _of_file(edit: Edit) -> Preview:
     return Preview(lines[:_MOST_LINES], len(lines[_MOST_LINES:]), wording.name(edit.name), note)
 
 
-def warnings(outcome: Outcome) -> Iterator[str]:
+def warnings(preview: reorganizing.Preview) -> Iterator[str]:
+    for outcome in preview.outcomes:
+        yield from _warnings(outcome)
+    for edit in preview.edits:
+        if edit.after and names.is_archived(edit.path):
+            before, after = Document(edit.before or ""), Document(edit.after)
+            if after.header.pinned and edit.before is None:
+                yield "This file is pinned, but in the archive it will no longer be given to your AIs unasked."
+            if _in_every_opening(after) > _in_every_opening(before):
+                yield "In the archive, entries marked Always and open to-dos are no longer given to your AIs unasked."
+
+
+def _in_every_opening(document: Document) -> int:
+    return sum(entry.kind in ("always", "todo") and not entry.superseded for entry in document.entries)
+
+
+def _warnings(outcome: Outcome) -> Iterator[str]:
     if outcome.lost.entries:
         yield f"{counted(outcome.lost.entries, 'entry')} would no longer be in any of these files, but only in history."
     if outcome.lost.unpinned:

@@ -3,6 +3,7 @@
 from urllib.parse import quote, urlencode
 
 from memfabric.markdown import names
+from memfabric.markdown.document import Entry
 from memfabric.store.changes import Event
 
 
@@ -17,12 +18,17 @@ def file_url(name: str, view: str = "memory", /, **query: object) -> str:
     return url(f"/{view}/{quote(name.removeprefix('./'))}", **query)
 
 
+def entry_url(name: str, entry: Entry) -> str:
+    """Return the address of an entry in its file's page. What a search found outside any entry has no id."""
+    return f"{file_url(name, entry=entry.id)}#{entry.id}" if entry.id else file_url(name)
+
+
 def folder_url(folder: str, *, archive: bool = False, **query: object) -> str:
     return url("/archive" if archive else "/topics", folder=folder, **query)
 
 
 def event_url(event: Event) -> str:
-    """The change, or the list of all that an event stands for."""
+    """Return the address of the change, or of the list of all that an event stands for."""
     if event.changes == 1 and event.kind != "import":
         return f"/history/{event.latest.number}"
     if event.latest.batch:

@@ -1,16 +1,20 @@
 """Dates, changes and names in the words that the console uses for them."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from typing import NamedTuple
 
 from memfabric.markdown import names
+from memfabric.markdown.dates import Period
 from memfabric.markdown.document import Entry
+from memfabric.markdown.passages import excerpt
 from memfabric.store.changes import OUTSIDE, Change, Edit, Event, Touch
-from memfabric.topics.replies.phrasing import counted
+from memfabric.topics.news import EntryChange
+from memfabric.topics.replies.phrasing import counted, some
 from memfabric.web.console.rendering import diffs
 
+_LONGEST_QUOTE = 100
 _VERBS = {
     "remember": "added to",
     "archive": "added to",
@@ -21,6 +25,7 @@ _VERBS = {
     "purge": "purged text from",
     "digest": "digested",
     "sync": "synced",
+    "review": "reviewed",
 }
 _TELLING_VERBS = ("deleted", "renamed", "merged", "reorganized", "pinned", "unpinned")
 
@@ -64,7 +69,7 @@ def authors(changes: Iterable[Change]) -> str:
 
 
 def did(change: Change) -> str:
-    """The words between a client's name and its files' names."""
+    """Return the words between a client's name and its files' names."""
     if not change.files:
         return "purged something" if change.action == "purge" else "changed something that is now purged"
     if moved := moves(change):
@@ -83,18 +88,65 @@ def did_in(event: Event) -> str:
         return "imported into"
     if event.kind == "sync":
         return "synced"
+    if event.kind == "tidy":
+        return "tidied"
     if event.kind == "capture":
         return "saved a conversation to"
     return f"undid {counted(event.changes, 'change')} to" if event.changes > 1 else did(event.latest)
 
 
-def done(change: Change) -> str:
-    """The word that confirms the owner's own change."""
-    words = {"forget": "Forgotten", "undo": "Undone"}
-    if change.action == "undo" and all(touch.kind == "created" for touch in change.files):
-        return "Brought back"
-    verb = did(change)
-    return words.get(change.action) or (verb.capitalize() if verb in _TELLING_VERBS else "Saved")
+def done(change: Change, entries: Sequence[EntryChange]) -> str:
+    """Confirm the owner's own change, and name the entries or else the files that it was to."""
+    if len({each.kind for each in entries}) != 1:
+        files = [moved.target] if (moved := moves(change)) else files_of([change])
+        return f"{_verb_for_files(change)}: {some([name(file) for file in files], 3)}".removesuffix(": ")
+    first = entries[0]
+    more = f" and {counted(len(entries) - 1, 'more entry')}" if entries[1:] else ""
+    if deleted := [file_of(touch) for touch in change.files if touch.kind == "deleted"]:
+        more += f", and all of {some(deleted, 3)}"
+    verb = "Undone" if change.action == "undo" else _verb_for_entry(first)
+    return f"{verb}: “{excerpt(first.entry.content, _LONGEST_QUOTE)}”{more}"
+
+
+def _verb_for_entry(change: EntryChange) -> str:
+    entry, was = change.entry, change.was
+    if change.kind == "forgot":
+        return "Forgotten"
+    if change.kind == "superseded":
+        return "Done" if entry.kind == "todo" else "Superseded"
+    if was and was.superseded and not entry.superseded:
+        return "Put back"
+    if was and was.conflict and not entry.conflict:
+        return "Kept"
+    if was and entry.kind == "todo" and entry.when and entry.when != was.when:
+        return f"Next due {day(entry.when.first)}"
+    return "Saved"
+
+
+def _verb_for_files(change: Change) -> str:
+    if change.action == "undo":
+        return "Brought back" if all(touch.kind == "created" for touch in change.files) else "Undone"
+    if change.action == "forget":
+        return "Forgotten"
+    return did(change).capitalize() if did(change) in _TELLING_VERBS else "Saved"
+
+
+def since(change: EntryChange) -> str:
+    """Say what has become of an entry that is no longer as a change left it."""
+    if not change.now:
+        return "Forgotten since" if change.entry.has_id else "Reworded or forgotten since"
+    if change.kind == "forgot" or (change.entry.superseded and not change.now.superseded):
+        return "Put back since"
+    if change.now.superseded and not change.entry.superseded:
+        return "Done since" if change.now.kind == "todo" else "Superseded since"
+    return "Corrected since"
+
+
+def schedule(when: Period | None, repeats: str | None) -> str:
+    """Say which days an entry is about, and how it repeats."""
+    days = " to ".join(dict.fromkeys([day(when.first), day(when.last)])) if when else ""
+    interval = f"every {repeats}" if repeats and " " in repeats else repeats
+    return ", ".join(filter(None, [days, interval]))
 
 
 class Moves(NamedTuple):
@@ -105,7 +157,7 @@ class Moves(NamedTuple):
 
 
 def moves(change: Change) -> Moves | None:
-    """For a change that only renames a file or merges some: which, and what they became."""
+    """If a change only renames a file or merges some, return which, and what they became."""
     gone = [touch for touch in change.files if touch.kind == "deleted"]
     heirs = [touch for touch in change.files if {touch.path} == {each.into for each in gone}]
     if change.action != "reorganize" or not heirs:
@@ -129,7 +181,7 @@ def files_of(changes: Iterable[Change]) -> list[str]:
 
 
 def hue(client: str) -> int:
-    """One of the stylesheet's six, always the same for a client."""
+    """Choose one of the stylesheet's six hues, always the same for a client."""
     return zlib.crc32(client.encode()) % 6
 
 
@@ -140,5 +192,5 @@ def name(stored: str) -> str:
 
 
 def is_own_title(line: str, path: str) -> bool:
-    """Whether a line is the title that a new file is given."""
-    return line == f"# {names.title(path)}"
+    """Tell whether a line is the title that a new file is given."""
+    return line == f"# {names.title(path, line.removeprefix('# '))}"
