@@ -111,8 +111,12 @@ class Machine:
 
         With a `port`, MemFabric serves HTTP there meanwhile.
         """
+        command = *COMMANDS[client], prompt, *options
+        return self.with_model(steps, *command, port=port, check="tool" not in steps[-1])[1]
+
+    def with_model(self, steps, *command, port=None, check=True):
+        """Run a command while the scripted model serves. Return its output, and the requests that the model got."""
         self.log.write_text("")
         model = [sys.executable, Path(__file__).with_name("model.py"), str(PORT), json.dumps(steps), self.log]
         server = ["bash", "-c", SERVING, str(port)] if port else []
-        self.run(*server, *model, *COMMANDS[client], prompt, *options, check="tool" not in steps[-1])
-        return self.log.read_text().splitlines()
+        return self.run(*server, *model, *command, check=check), self.log.read_text().splitlines()

@@ -2,11 +2,13 @@
 
 Run as `python model.py PORT SCRIPT LOG COMMAND...`, it serves while the command runs. Each request that offers tools
 is logged and gets the script's next step: `{"say": TEXT, "tool": NAME, "arguments": {...}}`, where either half may be
-left out. Past the script's end the command is killed, as by a closed terminal.
+left out. `$BATCH` in a step stands for the last batch that MemFabric handed out, and `{"status": 401}` is a refusal.
+Past the script's end the command is killed, as by a closed terminal.
 """
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -84,6 +86,10 @@ class Model(BaseHTTPRequestHandler):
             if not (step := next(self.server.steps, None)):
                 time.sleep(2)  # Clients write their transcripts a moment late.
                 return os.killpg(self.server.client.pid, signal.SIGKILL)
+            if "status" in step:
+                return self.send_error(step["status"])
+            for batch in re.findall(r'done=\\*"([\w-]+)', json.dumps(request))[-1:]:
+                step = json.loads(json.dumps(step).replace("$BATCH", batch))
         self.send_response(200)
         if api is openai and not request.get("stream"):
             self.send_header("Content-Type", "application/json")

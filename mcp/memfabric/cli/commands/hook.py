@@ -11,6 +11,7 @@ def command(
     timezone: str | None = None,
     space: list[str] | None = None,
     capture: bool = False,
+    auto_tidy: bool = False,
     plugin: bool = False,
 ) -> None:
     """Answer a coding agent's hook, read from standard input. `setup` installs it.
@@ -29,6 +30,8 @@ def command(
         As MEMFABRIC_SPACES.
     capture
         Add the conversation's new text to the archive.
+    auto_tidy
+        When a session ends, start `memfabric tidy --daily` in the background.
     plugin
         For the Claude Code plugin: go by the variables alone, and do nothing if setup has installed hooks.
     """

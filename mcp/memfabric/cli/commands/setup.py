@@ -9,6 +9,7 @@ from memfabric.clients.setup import plan as planning
 from memfabric.clients.setup.configuration import Configuration
 from memfabric.clients.setup.known import Client
 from memfabric.clients.setup.plan import Options, Plan
+from memfabric.clients.tidy import agents as tidy_agents
 from memfabric.errors import Invalid, MemFabricError, NotFound
 from memfabric.memory import Memory
 from memfabric.store.spaces import Spaces
@@ -24,6 +25,7 @@ def command(
     local: bool = False,
     space: list[str] | None = None,
     capture: bool = False,
+    auto_tidy: bool = False,
     dry_run: bool = False,
     remove: bool = False,
     yes: bool = False,
@@ -44,6 +46,8 @@ def command(
         Give it only this folder, as FOLDER, FOLDER:read or FOLDER:append. Repeat for more. `all` lifts the limit.
     capture
         Archive its conversations too, with credentials masked, so that any agent can resume one.
+    auto_tidy
+        After a session, have it review the memory in the background: at most daily, and only when that is due.
     dry_run
         Say what would change, and write nothing.
     remove
@@ -51,7 +55,7 @@ def command(
     yes
         Without a client: take every one that is found, without asking.
     """
-    options = Options(url=url, sync=sync, local=local, spaces=tuple(space or ()), capture=capture)
+    options = Options(url=url, sync=sync, local=local, spaces=tuple(space or ()), capture=capture, auto_tidy=auto_tidy)
     if remove and options != Options():
         raise Invalid("--remove takes out all that setup added. Leave out the other options.")
     code = 0
@@ -81,6 +85,7 @@ def _offer_installed(options: Options, *, remove: bool, dry_run: bool, ask: bool
                 is_unanswered = True
             elif not ask or _confirm(f"Remove MemFabric from {client.title}?" if remove else f"Set up {client.title}?"):
                 wanted = options if client.hooks else replace(options, capture=False)
+                wanted = wanted if client.name in tidy_agents.AGENTS else replace(wanted, auto_tidy=False)
                 _set_up(client, wanted, remove=remove, dry_run=dry_run)
         except MemFabricError as error:
             warn(f"memfabric: {client.title}: {error}")

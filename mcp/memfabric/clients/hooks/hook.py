@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memfabric.clients import places
-from memfabric.clients.hooks.agents import AGENTS
+from memfabric.clients.hooks.agents import AGENTS, Kind
 from memfabric.clients.hooks.calls import Call, ask_hosted
 from memfabric.clients.places import Hosted, Local, Place
 from memfabric.errors import Invalid
@@ -20,15 +20,16 @@ class Hook(NamedTuple):
     place: Place
     spaces: tuple[str, ...] = ()
     capturing: bool = False
+    auto_tidy: bool = False
 
     @classmethod
     def parse(cls, arguments: Sequence[str]) -> "Hook":
-        variables, client, spaces, capturing = {}, "claude-code", [], False
+        variables, client, spaces, flags = {}, "claude-code", [], set()
         words = iter(arguments)
         for word in words:
             option, _, value = word.partition("=")
-            if word == "--capture":
-                capturing = True
+            if word in ("--capture", "--auto-tidy"):
+                flags.add(word)
             elif option not in (*places.VARIABLES, "--client", "--space") or not (value := value or next(words, "")):
                 raise Invalid(f"{word!r} is not an option, or lacks its value. See: memfabric hook --help")
             elif option == "--client":
@@ -43,7 +44,8 @@ class Hook(NamedTuple):
             place: Place = Local.from_env(variables)
         else:
             place = places.saved() or Local.from_env({**os.environ, **variables})
-        return cls(client, place, places.split_spaces(spaces or [os.environ.get(places.SPACES, "")]), capturing)
+        given = places.split_spaces(spaces or [os.environ.get(places.SPACES, "")])
+        return cls(client, place, given, capturing="--capture" in flags, auto_tidy="--auto-tidy" in flags)
 
     def arguments(self) -> list[str]:
         """Return the words that `parse` reads. A hosted memory's address and token stay in their own file."""
@@ -56,7 +58,13 @@ class Hook(NamedTuple):
             words += ["--space", space]
         if self.capturing:
             words.append("--capture")
+        if self.auto_tidy:
+            words.append("--auto-tidy")
         return words
+
+    def handles(self, kind: Kind) -> bool:
+        """Whether it has something to do on this kind of event."""
+        return kind in ("start", "prompt", "edit") or self.capturing or (self.auto_tidy and kind == "end")
 
     def binding_at(self, folder: str) -> tuple[str, ...]:
         """For a hosted memory, bindings are those of the default data dir, where `space bind` keeps them."""

@@ -14,11 +14,12 @@ from pathlib import Path
 from typing import NoReturn
 
 from memfabric import masking
+from memfabric.clients import places, tidy
 from memfabric.clients.hooks import capture, state
 from memfabric.clients.hooks.agents import AGENTS, Event, Json
 from memfabric.clients.hooks.calls import MOST_FILES, Call
 from memfabric.clients.hooks.hook import Hook
-from memfabric.clients.places import Hosted
+from memfabric.clients.places import Hosted, Local
 from memfabric.errors import Invalid, MemFabricError
 from memfabric.settings.repositories import checkouts_at
 from memfabric.transcripts import chat_id
@@ -40,11 +41,13 @@ def run(arguments: Sequence[str]) -> NoReturn:
         else:
             hook = Hook.parse(arguments)
         payload = _read_payload()
-        if hook and (event := AGENTS[hook.client].event(payload)):
+        if hook and not os.environ.get(tidy.UNATTENDED) and (event := AGENTS[hook.client].event(payload)):
             with _reporting_errors():
                 if context := respond(hook, event):
                     print(json.dumps(AGENTS[hook.client].output(payload, context)), flush=True)
-            archive(hook, event)
+            with _reporting_errors():
+                archive(hook, event)
+            _tidy_after_session(hook, event)
     _exit()
 
 
@@ -79,6 +82,13 @@ def archive(hook: Hook, event: Event) -> None:
         capture.capture(hook, event)
     elif event.kind == "prompt":  # Capture may have been turned off since the session began.
         state.mark_finished(chat_id(event.session))
+
+
+def _tidy_after_session(hook: Hook, event: Event) -> None:
+    place = hook.place
+    if hook.auto_tidy and event.kind == "end" and isinstance(place, Local) and not tidy.is_too_soon(place.data_dir):
+        variables = dict.fromkeys(places.VARIABLES.values(), "") | place.variables
+        tidy.start_in_background(hook.client, variables | {places.SPACES: ",".join(hook.spaces)})
 
 
 def _read_payload() -> Json:

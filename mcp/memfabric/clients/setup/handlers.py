@@ -26,7 +26,7 @@ def installed(file: ConfigFile) -> Iterator[tuple[str, list[str]]]:
 def wanted(hook: Hook) -> list[str]:
     """Return the events that the hook has something to do on."""
     agent = AGENTS[hook.client]
-    return [event for event, kind in agent.events.items() if hook.capturing or kind in ("start", "prompt", "edit")]
+    return [event for event, kind in agent.events.items() if hook.handles(kind)]
 
 
 def put(file: ConfigFile, form: Hooks, hook: Hook, program: Path) -> None:

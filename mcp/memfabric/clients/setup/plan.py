@@ -21,6 +21,7 @@ from memfabric.clients.places import Hosted, Local, Place
 from memfabric.clients.setup import handlers
 from memfabric.clients.setup.configuration import Configuration, in_use
 from memfabric.clients.setup.known import SERVER, Client
+from memfabric.clients.tidy import agents as tidy_agents
 from memfabric.errors import Invalid, MemFabricError, NotFound, Unreadable
 from memfabric.settings import addresses, time_zone
 from memfabric.store.spaces import Spaces
@@ -36,6 +37,7 @@ class Options:
     local: bool = False
     spaces: tuple[str, ...] = ()
     capture: bool = False
+    auto_tidy: bool = False
 
 
 @dataclass
@@ -83,6 +85,8 @@ class Plan:
 def add(client: Client, options: Options) -> Plan:
     if options.capture and not client.hooks:
         raise Invalid(f"--capture needs hooks, which setup does not give {client.title}. Leave it out.")
+    if options.auto_tidy and client.name not in tidy_agents.AGENTS:
+        raise Invalid(f"--auto-tidy needs an agent that can work unattended: {', '.join(tidy_agents.AGENTS)}.")
     if options.local and (options.sync or options.url is not None):
         raise Invalid(f"Give either {'--sync' if options.sync else '--url'} or --local.")
     config = Configuration(client)
@@ -92,7 +96,9 @@ def add(client: Client, options: Options) -> Plan:
     if hub and isinstance(place, Local) and place.exists():
         with place.open("cli", nonblocking=True) as memory:
             memory.sync.check_hub(hub.url)
-    hook = Hook(client.name, place, _choose_spaces(config, options), options.capture)
+    if options.auto_tidy and isinstance(place, Hosted):
+        raise Invalid("--auto-tidy needs the memory on this machine. Add --sync, to keep a replica here.")
+    hook = Hook(client.name, place, _choose_spaces(config, options), options.capture, options.auto_tidy)
     if isinstance(place, Hosted):
         config.put_hosted(place)
     else:
@@ -221,6 +227,11 @@ def _notes(config: Configuration, hook: Hook, hub: Hosted | None) -> Iterator[st
         yield "Conversations are archived, with credentials masked. Your rules do not filter them."
     elif client.hooks:
         yield "Conversations are not archived. To archive them, and let any agent resume one, pass --capture."
+    if hook.auto_tidy:
+        yield (
+            f"After a session, at most daily, {client.title} tidies the memory in the background, on your plan or key. "
+            "See what it did with: memfabric tidy --last"
+        )
     if client.approval:
         yield client.approval
     if any(file.changed for file in config.files()):
