@@ -12,6 +12,7 @@ the second wording of a field is a comment under the first.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -85,12 +86,12 @@ def _entry_pairs(document: Document) -> Iterator[Pair]:
 def _line_pairs(document: Document) -> Iterator[Pair]:
     text = document.text
     lines = [(mark, line) for line in _LINE.finditer(text) if (mark := _MARK.search(line[0]))]
-    keys: list[str] = []
+    seen: Counter[str] = Counter()
     for number, same in groupby(lines, key=lambda each: each[0]["number"]):
         by_letter = groupby(same, key=lambda each: each[0]["letter"])
         spans = [tuple(line.span() for _, line in its_lines) for _, its_lines in by_letter]
-        keys.append(number)
-        key = number if keys.count(number) == 1 else f"{number}.{keys.count(number)}"  # Someone may have copied a mark.
+        seen[number] += 1
+        key = number if seen[number] == 1 else f"{number}.{seen[number]}"  # Someone may have copied a mark.
         wordings = [Wording(unmarked("".join(text[a:b] for a, b in each)).rstrip(), lines=each) for each in spans]
         if spans[0][0][0] < document.header.end and wordings[0].text.startswith("# "):
             yield Pair(key, "field", _field_wordings(document, wordings[0]))

@@ -32,7 +32,7 @@ class Header:
 
 
 def read_header(text: str) -> Header:
-    """The header of a file's text, with the page properties that open its body."""
+    """Read the header of a file's text, with the page properties that open its body."""
     block = _BLOCK.match(text)
     parsed = _values(block["lines"]) if block and _could_be_header(block) else None
     end = block.end() if block and parsed is not None else 0
@@ -49,7 +49,7 @@ def read_header(text: str) -> Header:
 
 
 def fields(text: str) -> dict[str, str]:
-    """Each key of the header with its lines as written."""
+    """Return each key of the header with its lines as written."""
     block = _BLOCK.match(text)
     if not block or not read_header(text).present:
         return {}
@@ -174,7 +174,7 @@ def _properties(text: str, start: int) -> dict[str, str]:
 
 
 def _pages(value: str) -> tuple[str, ...]:
-    """As in `Nita, [[Rao, Anita]], #friend`."""
+    """Split a list of Logseq pages, such as `Nita, [[Rao, Anita]], #friend`."""
     return _words([linked or plain.strip(" #") for linked, plain in re.findall(r"[ #]*\[\[(.*?)]]|([^,]+)", value)])
 
 

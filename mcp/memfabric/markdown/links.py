@@ -1,7 +1,7 @@
 """Links: `[[name#heading|label]]`, `[label](file.md)` and `[id]: file.md`. What is in code is no link."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 from urllib.parse import quote, unquote
 
@@ -30,7 +30,7 @@ class Link(NamedTuple):
 
     @property
     def file(self) -> str:
-        """What it points to, without a heading. Empty for a web address."""
+        """Return what it points to, without a heading. For a web address that is empty."""
         if self.kind == "wiki":
             return self.match["wiki"]
         file = self.match[self.kind].strip("<> ").partition("#")[0]
@@ -38,12 +38,12 @@ class Link(NamedTuple):
 
     @property
     def name(self) -> str:
-        """The name that a wikilink to a note stands for."""
+        """Return the name that a wikilink to a note stands for."""
         return fold(self.file) if self.kind == "wiki" and not _ATTACHMENT.search(self.file) else ""
 
     @property
     def is_to_note(self) -> bool:
-        """As against a web page or, as far as its ending tells, an attachment."""
+        """Tell whether it leads to a note, as against a web page or, as far as its ending tells, an attachment."""
         if self.kind == "wiki":
             return not _ATTACHMENT.search(self.file)
         is_bare = self.kind == "inline" and re.fullmatch(r"(?:.*/)?\w[^./]*", self.file)
@@ -55,21 +55,15 @@ class Link(NamedTuple):
 
     @property
     def shown(self) -> str:
-        """A wikilink as plain text."""
+        """Return the text that a wikilink shows."""
         return self.match[0][2:-2].rpartition("|")[2]
-
-    @property
-    def as_text(self) -> str:
-        """A wikilink as plain text that still names its target."""
-        target = self.match[0][2:-2].partition("|")[0].removesuffix("\\")
-        return self.shown if fold(target) == fold(self.shown) else f"{self.shown} ({target})"
 
     def pointing_to(self, target: str) -> str:
         start, end = (place - self.match.start() for place in self.match.span(self.kind))
         return self.match[0][:start] + target + self.match[0][end:]
 
     def pointing_to_file(self, file: str) -> str:
-        """With its heading and label kept. A wikilink leaves out the file's ending."""
+        """Return the link to another file, with its heading and label. A wikilink leaves out the file's ending."""
         if self.kind == "wiki":
             return self.pointing_to(file.removesuffix(".md"))
         written = self.match[self.kind]
@@ -104,33 +98,13 @@ def link_at(text: str, start: int, end: int) -> Link | None:
 
 
 def rewrite(document: Document, new_text: Callable[[Link], str | None]) -> str:
-    """The text with each link replaced, except those for which `new_text` gives None."""
+    """Return the text with each link replaced, except those for which `new_text` gives None."""
     parts, position = [], 0
     for link in find(document):
         if (text := new_text(link)) is not None:
             parts += [document.text[position : link.match.start()], text]
             position = link.match.end()
     return "".join(parts) + document.text[position:]
-
-
-def linked_names(document: Document) -> list[str]:
-    return list(dict.fromkeys(filter(None, (link.name for link in find(document)))))
-
-
-def relink(document: Document, new_names: Mapping[str, str]) -> str:
-    """Point links at their files' new names, keeping headings and labels."""
-    return rewrite(document, lambda link: link.pointing_to(new_names[link.name]) if link.name in new_names else None)
-
-
-def as_wikilinks(text: str, name_of: Callable[[str], str | None]) -> str:
-    """Rewrite links to files as `[[name]]`, where `name_of` has a name for the file."""
-
-    def converted(link: Link) -> str | None:
-        is_file = re.search(r"\.[A-Za-z]{3,5}$", link.file) if link.kind == "wiki" else link.file
-        is_whole = not link.match[0].startswith("]")
-        return link.as_wikilink(name) if is_file and is_whole and (name := name_of(link.file)) else None
-
-    return rewrite(Document(text), converted)
 
 
 def _link(found: re.Match[str]) -> Link | None:

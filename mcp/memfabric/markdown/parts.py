@@ -33,12 +33,12 @@ class Item:
 
     @property
     def body(self) -> str:
-        """Without an entry's label, which a move may add."""
+        """Return what it says without an entry's label, which a move may add."""
         return self.text.strip().partition("\n")[2] if self.kind == "entry" else self.content
 
     @cached_property
     def key(self) -> tuple[datetime.date | None, str]:
-        """The same for two copies, whatever has been marked on them."""
+        """Return a key that is the same for two copies, whatever has been marked on them."""
         return self.date, identity.normalize(self.content)
 
 
@@ -71,12 +71,8 @@ def items(part: str) -> list[Item]:
     return found
 
 
-def all_items(text: str) -> list[Item]:
-    return [item for part in parts(text) for item in items(part)]
-
-
 def only_in(text: str, other: str, *, marks: bool = False) -> list[Item]:
-    """The items of a text that another does not have, or with `marks` does not have character for character."""
+    """Return the items of a text that another lacks, or with `marks` does not have character for character."""
     ours, theirs = parts(text), parts(other)
     shared = set(ours) & set(theirs)
     mine, others = ([each for part in row if part not in shared for each in items(part)] for row in (ours, theirs))
@@ -89,7 +85,7 @@ def only_in(text: str, other: str, *, marks: bool = False) -> list[Item]:
 
 
 def joined(found: Sequence[Item], texts: Sequence[str]) -> str:
-    """A part with new texts for its items. A heading stays if there is text under it, and a bare date only then."""
+    """Return a part with new texts for its items. A bare date stays only if there is text under it."""
     first, rest = found[0], "".join(texts[1:])
     if first.kind == "frame":
         return texts[0] + rest if any(texts[1:-1]) or not found[2:] else ""

@@ -42,7 +42,7 @@ def keys_of(path: str, document: Document) -> list[Candidate]:
 
 @lru_cache(maxsize=4096)
 def keys_for(target: str) -> tuple[str, ...]:
-    """Its last part; all of it, as a slash may be part of a name; and a journal's, for `Mar 4th, 2026`."""
+    """Return the keys that a link looks under: its last part, all of it, and for `Mar 4th, 2026` a journal's date."""
     written = find_date(target) if target[-1:].isdigit() else None
     day = written.day if written and written.end - written.start == len(target) else None
     keys = names.stem(names.fold(target)) or _key(names.stem(target)), _key(target), str(day or "")
@@ -50,7 +50,7 @@ def keys_for(target: str) -> tuple[str, ...]:
 
 
 def resolve(source: str, target: str, candidates: Collection[Candidate]) -> Candidate | None:
-    """Where a link in the file at `source` leads. Of several notes that fit, the nearest."""
+    """Return where a link in the file at `source` leads. Of several notes that fit, that is the nearest."""
     directory, wanted = posixpath.dirname(source), names.fold(target)
     is_relative = target.startswith(("./", "../"))
     beside = posixpath.normpath(posixpath.join(directory, target))
@@ -75,13 +75,13 @@ def resolve(source: str, target: str, candidates: Collection[Candidate]) -> Cand
 
 
 def spells(target: str, path: str) -> bool:
-    """Whether a link has a file's own name, case aside. An editor does not take `blade-runner` for `Blade Runner`."""
+    """Tell whether a link has a file's own name, case aside. To an editor, `blade-runner` is not `Blade Runner`."""
     is_file = _unfolded(names.stem(target)) == _unfolded(names.stem(path))
     return is_file or _unfolded(target) == _unfolded(logseq_pages(path, Header())[0])
 
 
 def logseq_pages(path: str, header: Header) -> list[str]:
-    """What Logseq calls a note, in whichever folder: its title property or else its file's name, then its aliases."""
+    """Return what Logseq calls a note: its title property or else its file's name, and then its aliases."""
     return [header.title or unquote(names.stem(path).removesuffix(".md")).replace("___", "/"), *header.aliases]
 
 

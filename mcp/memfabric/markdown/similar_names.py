@@ -38,19 +38,6 @@ def different_subjects(one: str, other: str, is_subject: Callable[[str], bool]) 
     return is_subject(words[0]) and is_subject(other_words[0])
 
 
-def same_words(one: str, other: str) -> bool:
-    """Whether two names differ by no more than hyphens, a plural, or a slip of typing after the first word.
-
-    The first word is often a person, and Mario is no slip for Maria.
-    """
-    words, other_words = one.split("-"), other.split("-")
-    if _numbers(one) != _numbers(other):
-        return False
-    if "".join(words).removesuffix("s") == "".join(other_words).removesuffix("s"):
-        return True
-    return len(words) == len(other_words) and words[0] == other_words[0] and all(map(_same_word, words, other_words))
-
-
 def _numbers(name: str) -> list[str]:
     return re.findall(r"\d+", name)
 

@@ -2,8 +2,10 @@ import shutil
 
 from memfabric import Memory
 from memfabric.topics.review import due_folders, why_due
+from memfabric.topics.review.due import waiting
 from memfabric.topics.review.results import retired
 from tests.assistant import Assistant
+from tests.sync.network import Node, Replica
 from tests.topics.review.replies import batch_id, id_in, review_all, signs
 
 NOTHING = "Nothing is left to review."
@@ -125,3 +127,36 @@ def test_progress_outlives_the_index(ai, life, clock):
     shutil.rmtree(life.data_dir / "cache")
     with Memory(life.data_dir, clock=clock) as again, Assistant.connected_to(again) as other:
         assert other.start(review=True) == NOTHING
+
+
+def test_a_batch_is_never_cut_though_many_files_have_the_same_entries(ai, files):
+    for topic in range(30):
+        text = "".join(f"## 2026-01-01\nChecked item {n}.\n\n" for n in range(30))
+        (files / f"{'weekly-' * 12}{topic}.md").write_text(text)
+    batch = ai.start(review=True)
+    assert "#^m-" in batch and batch.splitlines()[-1].startswith("End of batch.")
+
+
+def test_progress_travels_with_sync(tmp_path):
+    hub = Node(tmp_path / "hub")
+    hub.remember("pets", "Rex is 3.")
+    first, second = (Replica(tmp_path / name, hub) for name in ("first", "second"))
+    first.sync()
+    with Assistant.connected_to(first.memory) as ai:
+        assert len(review_all(ai)) == 1
+    first.sync()
+    second.sync()
+    assert second.texts("pets") == ["Rex is 3."]
+    assert [list(waiting(node.memory.view)) for node in (hub, second)] == [[], []]
+    for node in first, second, hub:
+        node.close()
+
+
+def test_progress_travels_with_a_backup(ai, life, tmp_path):
+    review_all(ai)
+    life.remember("home", "Has a garden.")
+    with (tmp_path / "backup.zip").open("wb") as backup:
+        life.export(backup)
+    with Memory(tmp_path / "new") as restored:
+        restored.import_file(tmp_path / "backup.zip")
+        assert [entry.text for topic in waiting(restored.view) for entry in topic.entries] == ["Has a garden."]

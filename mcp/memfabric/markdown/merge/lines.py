@@ -282,7 +282,7 @@ def _take_shared_ends(theirs: list[Output], ours: list[Output]) -> tuple[list[Ou
 def _marked(outputs: list[Output], label: str) -> list[Output]:
     """Mark the lines that say something. A fence or a bare date is marked only if there is nothing else."""
     lines = [next(iter(each.sources.values())) for each in outputs]
-    telling = [line for line in lines if not (line.opens_fence or line.closes_fence or line.is_date)] or lines
+    telling = {line for line in lines if not (line.opens_fence or line.closes_fence or line.is_date)} or set(lines)
     return [
         replace(each, text=conflicts.marked(each.text, label)) if line in telling and not line.is_placeholder else each
         for each, line in zip(outputs, lines, strict=True)

@@ -23,7 +23,7 @@ from memfabric.view.view import View
 ACTION = "review"  # What history calls a reorganize that belongs to a review.
 ID_PREFIX = "review-"
 
-_FRAME_BYTES = 700  # For the lines before and after the instructions and the entries.
+_FRAME_BYTES = 400  # For the lines before and after the instructions and the entries.
 _SHARE_FOR_CHANGED_TOPICS = 0.75  # The rest is kept for their best matches, unless the whole folder fits.
 _LONGEST_ENTRY = 1500  # Characters.
 _MATCHES_FOR_EACH = 8
@@ -43,7 +43,7 @@ class Batch:
     has_more: bool = False
 
     def cost(self, file: StoredFile, entries: Iterable[Entry]) -> int:
-        heading = 0 if file.path in self.files else len(f"\n\n{_heading(file.path, file, 0)}".encode())
+        heading = 0 if file.path in self.files else len(f"\n\n{_heading(file.path, file, left_out=10)}".encode())
         new = (entry for entry in entries if entry.id not in self.shown.get(file.path, ()))
         return heading + sum(len(_line("+", f"^{entry.id[: ids.SHOWN_START]}", entry).encode()) + 2 for entry in new)
 
@@ -66,13 +66,18 @@ def reply(view: View, *, done: str | None, more: bool) -> str:
         is_left = next(due.waiting(view), None)
         return f"{lines[0]} " + ("More wait, for start(review=true)." if is_left else "Nothing is left to review.")
     instructions = prompt("reviewing.md")
-    if not (batch := next_batch(view, MAX_REPLY_BYTES - _FRAME_BYTES - len(instructions.encode()))):
-        return " ".join([*lines, "Nothing is left to review."])
-    batch_id = _note_offer(view, batch)
-    lines += [f"Review of {counted(len(batch.reviewed), 'entry')}. Today is {view.today()}.", instructions, NOTES]
-    lines += _entry_lines(view, batch)
-    following = ", review=true) for the next batch" if batch.has_more else "). This is the last batch"
-    return "\n".join([*lines, f'\nEnd of batch. After your reorganize, call start(done="{batch_id}"{following}.'])
+    room = size_allowed = MAX_REPLY_BYTES - _FRAME_BYTES - len(instructions.encode())
+    while batch := next_batch(view, room):
+        entries = "\n".join(_entry_lines(view, batch))
+        # An id can be longer than was reckoned: it has its file's name before it if another file has the same entry.
+        if (excess := len(entries.encode()) - size_allowed) > 0:
+            room -= min(excess, room // 2)
+            continue
+        following = ", review=true) for the next batch" if batch.has_more else "). This is the last batch"
+        opening = f"Review of {counted(len(batch.reviewed), 'entry')}. Today is {view.today()}."
+        closing = f'End of batch. After your reorganize, call start(done="{_note_offer(view, batch)}"{following}.'
+        return "\n".join([*lines, opening, instructions, NOTES, entries, "", closing])
+    return " ".join([*lines, "Nothing is left to review."])
 
 
 def next_batch(view: View, room: int) -> Batch | None:
