@@ -160,3 +160,11 @@ def test_progress_travels_with_a_backup(ai, life, tmp_path):
     with Memory(tmp_path / "new") as restored:
         restored.import_file(tmp_path / "backup.zip")
         assert [entry.text for topic in waiting(restored.view) for entry in topic.entries] == ["Has a garden."]
+
+
+def test_a_purge_leaves_no_handle_in_the_progress(ai, memory, files):
+    (files / "bank.md").write_text("## 2026-01-01\nPIN is 4471.\n\n## 2026-01-02\nBanks with Alder.\n")
+    handle = memory.read("bank").entries[0].id
+    review_all(ai)
+    memory.purge_text("PIN is 4471.")
+    assert not [path for path in memory.data_dir.rglob("*") if path.is_file() and handle.encode() in path.read_bytes()]
