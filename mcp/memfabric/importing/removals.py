@@ -17,7 +17,7 @@ from memfabric.store.records import states
 class Removals:
     def __init__(self, batch: Batch, backup: Backup) -> None:
         self._batch, self._view = batch, batch.view
-        self._notes = {note.path: note for note in backup.notes}
+        self._notes = {note.path: note for note in (*backup.notes, *backup.rules)}
         self._marks = set(backup.purges)
         self._newer = self._view.history.acceptable(backup.removals)  # The backup's records that win.
         overruled = {record.id for record in self._newer}
