@@ -2,6 +2,7 @@
 
 import io
 import re
+import shutil
 
 import pytest
 
@@ -263,3 +264,12 @@ def test_a_link_that_has_gained_its_target_leads_there(memory, folder, link):
     folder({"Projects/Roadmap.md": "---\naliases: [Goals]\n---\nShip.", "a.txt": "Attached."})
     [text] = texts(memory, "index")
     assert names(memory) == ["a", "index", "roadmap"] and re.match(r"See (\[\[|\[it\]\()(roadmap|a)\b", text)
+
+
+def test_a_moved_source_is_known_though_its_links_lead_to_a_note_that_was_numbered(memory, upload, tmp_path):
+    memory.remember("plan", "Retire early.")
+    vault = zipped({"Plan.md": "Plant figs.", "Index.md": "See [[Plan]]."})
+    upload("a.zip", vault)
+    assert upload("b.zip", vault).id is None
+    with Memory(tmp_path / "replica", memory_dir=shutil.copytree(memory.memory_dir, tmp_path / "copy")) as replica:
+        assert upload("a.zip", vault, to=replica).id is None

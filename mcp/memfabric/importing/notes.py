@@ -13,6 +13,7 @@ from functools import partial
 from memfabric.errors import Conflict, MemFabricError
 from memfabric.importing import origins
 from memfabric.importing.batch import REFUSALS, Batch, Step
+from memfabric.importing.destination import numbered
 from memfabric.importing.duplicates import fingerprint, fingerprints
 from memfabric.importing.origins import ImportRecord
 from memfabric.importing.past import DELETED, Past
@@ -68,9 +69,14 @@ def steps(batch: Batch, notebook: Notebook, source: str, *, keeps_folders: bool 
     def relinker(paths: Mapping[str, str]) -> Relinker:
         return Relinker((each.note for each in notes), others | dict(paths), existing, keeps_folders=keeps_folders)
 
-    if existing and not all(each.path for each in notes):
-        likely = {each.note.origin: each.path or _file_named(batch, each) or f"{each.place}.md" for each in notes}
-        _adopt_copies(batch, notes, source, list(earlier.values()), relinker(likely))
+    for each in notes if existing else ():
+        each.namesakes = [] if each.path else _namesakes(batch, each.note, source)
+    # A note that is found under another name changes the links to it, so those notes are compared again.
+    while existing and not all(each.path for each in notes):
+        likely = {each.note.origin: each.path or _likely_path(batch, each) for each in notes}
+        _adopt_copies(batch, notes, list(earlier.values()), relinker(likely))
+        if all(each.path in ("", likely[each.note.origin]) for each in notes):
+            break
     notes = _with_paths(batch, notes)
     final = relinker({each.note.origin: each.path for each in notes})
     for each in notes:
@@ -92,8 +98,30 @@ def _file_named(batch: Batch, note: _Incoming) -> str | None:
     return None
 
 
+def _numbered_files(batch: Batch, note: _Incoming) -> Iterator[str]:
+    """Yield the file of a note's name, and those that an import numbered because that name was taken."""
+    with suppress(MemFabricError):
+        for name in numbered(names.fold(f"{note.place}.md")):
+            if not (path := batch.to.find(name)):
+                return
+            yield path
+
+
+def _namesakes(batch: Batch, note: Note, source: str) -> list[ImportRecord]:
+    records = (each for key in (note.origin, names.fold(note.path)) for each in origins.with_key(batch.view, key))
+    others = (each for each in records if each.source not in ("", source) and each.paths)
+    return [each for each in others if each.stands and batch.to.covers(each.folder)]
+
+
+def _likely_path(batch: Batch, note: _Incoming) -> str:
+    """Return where a note without a record went if it has come before. Links to it were rewritten to that path."""
+    if note.namesakes:
+        return note.namesakes[-1].path
+    return _file_named(batch, note) or f"{note.place}.md"
+
+
 def _adopt_copies(
-    batch: Batch, notes: Sequence[_Incoming], source: str, departed: Sequence[ImportRecord], relinker: Relinker
+    batch: Batch, notes: Sequence[_Incoming], departed: Sequence[ImportRecord], relinker: Relinker
 ) -> None:
     """Give a note without a record the file that has had exactly its text, so that it does not come twice.
 
@@ -103,15 +131,9 @@ def _adopt_copies(
     taken = {each.path for each in notes}
     for each in (each for each in notes if not each.path):
         text = _cleaned(relinker.relinked(each.note))
-        records = [
-            one for key in (each.note.origin, names.fold(each.note.path)) for one in origins.with_key(batch.view, key)
-        ]
-        each.namesakes = [
-            one for one in records if one.source not in ("", source) and one.stands and batch.to.covers(one.folder)
-        ]
         path = moved.get(text) or next((one.paths[-1] for one in each.namesakes if one.brought == text), None)
-        if not path and (named := _file_named(batch, each)) and _has_had(batch.view, named, text):
-            path = named
+        named = (one for one in _numbered_files(batch, each) if one not in taken)
+        path = path or next((one for one in named if _has_had(batch.view, one, text)), None)
         if path and path not in taken:
             each.path, each.base = path, text
             taken.add(path)

@@ -84,7 +84,7 @@ def _turns(activity: _Activity) -> Iterator[Passage]:
 
 
 def _activity(record: Record) -> _Activity:
-    title = text(record.get("title"))
+    title = text(record.get("title")).strip()
     reply = "\n".join(text(mapping(each).get("html")) for each in items(record.get("safeHtmlItem")))
     link = _CHAT_LINK.search(str([record.get("details"), record.get("titleUrl")]))
     # A canvas is kept in the field that otherwise lists attachments.
