@@ -20,8 +20,7 @@ from memfabric.search import search
 from memfabric.search.weights import WEIGHTS
 from memfabric.tools import build_server
 from memfabric.topics.replies.phrasing import within
-from memfabric.topics.replies.search import MAX_CHARACTERS
-from memfabric.topics.replies.search.lines import ENTRY_CHARACTERS
+from memfabric.topics.search_reply import ENTRY_CHARACTERS, MAX_CHARACTERS
 
 MEMFABRIC, BM25 = "MemFabric", "plain BM25"
 # The weights that each signal goes by.

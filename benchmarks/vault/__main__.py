@@ -16,7 +16,6 @@ from benchmarks.vault.following import call, follow, lost, notes_in, printed_pla
 from benchmarks.vault.linking import followed_links
 from memfabric import MemFabricError, Memory
 
-_LISTING_CHARACTERS = 3000
 _TWO_YEARS = 2 * 365 * 86400
 
 
@@ -40,7 +39,7 @@ def served(folder: Path) -> Iterator[Memory]:
 def reading(memory: Memory) -> Iterator[Check]:
     files = notes_in(memory.memory_dir)
     first = call(memory, "list_memories")
-    yield Check("Characters in the first listing", len(first), [first] * (len(first) >= _LISTING_CHARACTERS))
+    yield Check("Characters in the opening", len(first), [first] if len(first) > memory.view.opening_characters else [])
     listings = " ".join(page for each in memory.folders() for page in _pages(memory, folder=each.name or "main"))
     names = {file.path: file.name for archive in (False, True) for file in memory.list(archive=archive)}
     notes = [path for path in files if path.endswith(".md") and "/." not in f"/{path}"]

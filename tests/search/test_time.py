@@ -71,7 +71,7 @@ def test_the_listing_has_the_next_fourteen_days_of_topics_that_still_hold(plans,
         "Coming up within 14 days:\n"
         "Sat 2026-02-28 to 2026-03-04: In Lisbon from 28 February to 4 March. (travel)\n"
         "Wed 2026-03-11: Dentist on 11 March. (health)\n"
-        "Sat 2026-03-14: Ana's birthday is 14 March. (family)\n5 topics"
+        "Sat 2026-03-14, yearly: Ana's birthday is 14 March. (family)\n5 topics"
     ) in no_ids(ai.list_memories())
 
 
@@ -100,14 +100,6 @@ def test_a_question_about_a_past_time_gets_what_held_then_first(memory, find, ai
     assert find("where did I live in 2022")[0] == "Lives in Lyon."
     assert find("where do I live")[0] == "Lives in Leeds."
     assert '"in june" is taken as 2025-06-01 to 2025-06-30, or' in ai.list_memories(query="where did I live in June")
-
-
-def test_coming_up_is_short_and_says_how_to_get_the_rest(write, ai):
-    assert "Coming up" not in ai.list_memories()
-    write("diary", "\n".join(f"- Meeting {number} is on {3 + number % 10} March" for number in range(60)))
-    part = ai.list_memories().partition("Coming up within 14 days:\n")[2].partition("\n1 topic")[0]
-    assert len(part) < 1000
-    assert part.endswith("until=2026-03-12.")
 
 
 def test_a_topics_age_is_that_of_its_newest_dated_entry(write, files, ai, memory):

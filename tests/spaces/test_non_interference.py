@@ -167,6 +167,7 @@ def probes(dice):
     return [
         lambda world: world.tool("list_memories"),
         lambda world: world.tool("list_memories", folder=folder),
+        lambda world: world.tool("list_memories", about=query),
         lambda world: in_any_order(world.tool("list_memories", query=query)),
         lambda world: in_any_order(world.tool("list_memories", query=query, folder=folder)),
         lambda world: world.tool("list_memories", since="2020-01-01"),

@@ -61,7 +61,7 @@ def test_a_stuck_writer_holds_up_no_read_and_is_named_to_a_write(memory, files, 
 
 
 def test_reads_and_writes_go_on_while_another_process_keeps_the_index_locked(memory, files, monkeypatch):
-    monkeypatch.setattr(cache, "_APART_SECONDS", 0)
+    monkeypatch.setattr(cache, "_RETRY_SECONDS", 0)
     memory.remember("pets", "Mia is a cat.")
     (index,) = (memory.data_dir / "cache").glob("*.sqlite")
     with closing(sqlite3.connect(index, isolation_level=None)) as stuck:

@@ -4,7 +4,7 @@ import pytest
 from mcp import MCPError
 
 SIGNATURES = {
-    "list_memories": "query since until folder timeline page",
+    "list_memories": "about query since until folder timeline page",
     "read_memory": "filename filenames around page",
     "read_all_memories": "page",
     "remember": "filename* content* entry_date description pinned kind when repeats replaces keep expires superseded",

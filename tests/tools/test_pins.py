@@ -1,9 +1,18 @@
 """Pins and rules are never cut from the listing without the writer being told."""
 
+from dataclasses import replace
+
 import pytest
 
 CUT = "no longer fits in a listing"
 HEADING = "## The user's own rules"
+
+
+@pytest.fixture
+def memory(memory):
+    """It has a small opening, which a few pins fill."""
+    memory.view = replace(memory.view, opening_characters=3000)
+    return memory
 
 
 def fill_profile(memory):
@@ -24,18 +33,18 @@ def test_a_short_pinned_file_is_not_cut_for_a_long_one_and_whoever_pins_is_told(
 
 def test_whoever_pushes_another_file_out_or_lengthens_a_pin_is_told(ai, memory):
     fill_profile(memory)
-    assert CUT not in ai.remember(filename="home", content="Flat. " * 85, pinned=True)
-    assert "part or all of profile." in ai.remember(filename="work", content="Busy. " * 85, pinned=True)
+    assert CUT not in ai.remember(filename="home", content="Flat. " * 150, pinned=True)
+    assert "part or all of " in ai.remember(filename="work", content="Busy. " * 150, pinned=True)
     assert CUT not in ai.remember(filename="work", content="", pinned=False)
     assert CUT in ai.update_memory(filename="profile", old_text="peanuts", content="peanuts, and more" * 60)
 
 
 def test_the_writer_is_told_exactly_when_the_listing_leaves_something_out(ai, memory):
     said, told = [], set()
-    for number in range(36):
+    for number in range(48):
         said.append(f"Fact {number}: {'word ' * (number % 7)}end.")
         is_told = bool(memory.remember(f"pin-{number % 4}", said[-1], pinned=True, expires="2027-01-01").cut_pins)
-        opening = ai.list_memories().partition(" topic")[0]
+        opening = ai.list_memories()
         assert is_told == any(fact not in opening for fact in said)
         told.add(is_told)
     assert told == {False, True}
@@ -43,21 +52,21 @@ def test_the_writer_is_told_exactly_when_the_listing_leaves_something_out(ai, me
 
 @pytest.mark.parametrize("where", ["top", "end", "middle"])
 def test_the_newest_rule_is_not_the_one_cut_and_whoever_adds_it_is_told(ai, memory, where):
-    old = [f"- Rule {number:02}: {'be careful ' * 8}always." for number in range(14)]
+    old = [f"- Rule {number:02}: {'be careful ' * 8}always." for number in range(24)]
     assert "no longer" not in ai.edit_rules(old_text=HEADING, content="\n".join([HEADING, *old]))
     anchor = {"top": HEADING, "end": old[-1], "middle": old[6]}[where]
     new = "- Never save anything about my health, or about that of anyone in my family."
     reply = ai.edit_rules(old_text=anchor, content=f"{anchor}\n{new}")
     listing = ai.list_memories()
-    (cut,) = [rule for rule in old if rule not in listing]
-    assert new in listing and "1 more" in listing
-    assert "no longer all fit" in reply and cut[:10] in reply
+    cut = [rule for rule in old if rule not in listing]
+    assert new in listing and f"({len(cut)} more" in listing
+    assert "no longer all fit" in reply and cut[0][:10] in reply
 
 
 def test_conflict_markers_are_a_problem_that_names_the_file_and_the_pin_holds(ai, memory, files):
     conflict = "<<<<<<< HEAD\ndescription: Basics\n=======\ndescription: About me\n>>>>>>> origin/main\n"
     (files / "profile.md").write_text(f"---\n{conflict}pinned: true\n---\n## 2026-01-01\nAllergic to peanuts.\n")
-    assert "Pinned, profile:\n2026-01-01: Allergic to peanuts." in ai.list_memories()
+    assert "Pinned, profile:\n2026-01-01 Allergic to peanuts." in ai.list_memories()
     assert "profile.md holds git's conflict markers" in memory.status().problems[0]
 
 

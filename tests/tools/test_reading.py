@@ -19,7 +19,7 @@ def test_the_listing_has_a_line_a_topic(ai, files):
     listing = ai.list_memories()
     assert listing.startswith("Today is Monday 2026-03-02.")
     assert re.search(
-        r"\nfamily \(1, [\d-]{10}, 101 B\): Sarah and the others\npets \(1, .*\): Mia is a cat.\n1 arch",
+        r"\nfamily \(1, [\d-]{10}, 101 B\): Sarah and the others\n.* her sister.*\npets \(1, .*\)\n.* a cat.*\n1 arch",
         listing,
     )
 
@@ -66,15 +66,16 @@ def test_read_all_shows_every_topic_once(ai, files):
     assert everything.count("字") == sum(1000 * (number % 12) for number in range(30))
 
 
-def test_pinned_files_share_1500_characters_and_show_only_what_still_holds(ai, memory):
-    for number in range(40):
-        memory.remember("diary", f"A long and rambling entry about day number {number}.", pinned=True)
+def test_pinned_files_have_the_first_claim_on_the_room_and_show_only_what_still_holds(ai, memory, files):
+    days = "".join(f"A long and rambling entry about day number {number}.\n\n" for number in range(400))
+    (files / "diary.md").write_text(f"---\npinned: true\n---\n{days}")
+    memory.remember("garden", "Roses.")
     memory.remember("profile", "Eats meat.", pinned=True)
     memory.remember("profile", "Vegan.", replaces="Eats meat")
     memory.remember("profile", "Has a cold.", expires="2026-01-01")
     listing = ai.list_memories()
-    pinned = listing[listing.index("Pinned, ") : listing.index("2 topics")]
-    assert 1400 < len(no_ids(pinned)) <= 1500
+    pinned = listing[listing.index("Pinned, ") : listing.index("3 topics")]
+    assert 19_000 < len(listing) <= 20_000 and "Roses" not in listing
     assert "Vegan." in pinned and "meat" not in pinned and "cold" not in pinned
     assert "diary (read it for the rest)" in pinned
 

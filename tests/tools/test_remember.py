@@ -236,7 +236,9 @@ def test_a_quote_that_retires_nothing_is_reported(ai):
 def test_a_pinned_file_that_outgrows_the_listing_is_reported_and_shows_both_ends(ai):
     assert "no longer fits" not in ai.remember(filename="profile", content="Is called Ines.", pinned=True)
     for number in range(30):
-        ai.remember(filename="profile", content=f"Some preference that takes up room, number {number}.")
+        ai.remember(
+            filename="profile", content=f"Some preference that takes up room, {'much room, ' * 70}number {number}."
+        )
     assert "no longer fits" in ai.remember(filename="profile", content="Severely allergic to peanuts.")
     opening = ai.list_memories(query="what to cook")
     assert "read it for the rest" in opening

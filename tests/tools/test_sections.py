@@ -34,7 +34,7 @@ def test_a_title_finds_its_file_until_a_second_heading_narrows_it(memory, files)
 def test_pinned_notes_say_whose_they_are_and_a_new_entry_is_nobodys(ai):
     ai.remember(filename="people", content="Both live in Leeds.", pinned=True)
     listing = ai.list_memories()
-    assert "(under Annabel): Allergic to nuts." in listing and "2026-03-02: Both live in Leeds." in listing
+    assert "(under Annabel) Allergic to nuts." in listing and "2026-03-02 Both live in Leeds." in listing
 
 
 def test_a_moved_note_takes_its_heading_along(ai, memory):

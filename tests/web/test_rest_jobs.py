@@ -100,6 +100,7 @@ def test_the_front_page_and_the_status_are_there_as_data(api, memory):
     assert item["entries"][0]["entry"]["content"] == f"Dentist on {day}."
     assert [step["kind"] for step in api.get("status").json()["tidy_plan"]] == ["broken-link"]
     assert "pets (1" in api.get("listing").json()["text"]
+    assert "pets (1" in api.get("listing", params={"about": "cat"}).json()["text"]
 
 
 def test_no_route_tells_a_confined_token_of_other_folders(api, memory):

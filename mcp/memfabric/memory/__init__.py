@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import copy
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from datetime import datetime
@@ -22,6 +22,7 @@ from memfabric.memory.moving import ImportAndExport
 from memfabric.memory.reading import Reading
 from memfabric.memory.writing import Writing
 from memfabric.settings import Settings, time_zone, typed_path
+from memfabric.store.limits import OPENING_CHARACTERS
 from memfabric.store.spaces import Spaces
 from memfabric.sync.link import LinkFiles
 from memfabric.view.unattended import Unattended
@@ -32,7 +33,6 @@ if TYPE_CHECKING:
     from memfabric.store.seen import Seen
     from memfabric.sync.service import Sync
     from memfabric.topics.news import ClientNews
-    from memfabric.topics.results.files import Overview
 
 Given = Spaces | str | Iterable[str] | None  # Spaces. None is all that there is.
 
@@ -54,20 +54,29 @@ class Memory(Reading, Writing, HistoryAndPurge, ImportAndExport):
         client: str = "library",
         clock: Callable[[], float] = time.time,
         nonblocking: bool = False,
+        opening_characters: int | None = None,
     ) -> None:
         spaces = None
         if data_dir is None:
             settings = Settings.from_env()
             data_dir, spaces = settings.data_dir, settings.spaces
             memory_dir, timezone = memory_dir or settings.memory_dir, timezone or settings.timezone
+            opening_characters = opening_characters or settings.opening_characters
         zone = time_zone(timezone) if timezone else None
         folders = _absolute(data_dir), _absolute(memory_dir) if memory_dir else None
         self.view = View.open(*folders, client=_label(client), timezone=zone, clock=clock, nonblocking=nonblocking)
-        self.view = self.as_client(client, spaces=spaces).view
+        self.view = replace(
+            self.as_client(client, spaces=spaces).view, opening_characters=opening_characters or OPENING_CHARACTERS
+        )
 
     @classmethod
     def from_settings(cls, settings: Settings, *, client: str = "library") -> Self:
-        memory = cls(settings.data_dir, memory_dir=settings.memory_dir, timezone=settings.timezone)
+        memory = cls(
+            settings.data_dir,
+            memory_dir=settings.memory_dir,
+            timezone=settings.timezone,
+            opening_characters=settings.opening_characters,
+        )
         memory = memory.as_client(client, spaces=settings.spaces)
         if settings.unattended:
             memory.view = memory.view.for_unattended_run(Unattended(settings.unattended, settings.unattended_batches))
@@ -149,12 +158,36 @@ class Memory(Reading, Writing, HistoryAndPurge, ImportAndExport):
     def status(self) -> Status:
         return replace(super().status(), sync=self.sync.status())
 
-    def overview(self, *, recent: int = 0, folder: str | None = None) -> Overview:
-        found = super().overview(recent=recent, folder=folder)
-        return (
-            replace(found, cut_off_since=self.sync.cut_off_since())
-            if LinkFiles(self.data_dir, self.memory_dir).exists()
-            else found
+    def opening(
+        self,
+        about: str = "",
+        *,
+        folder: str = "",
+        page: int = 1,
+        characters: int | None = None,
+        besides: Collection[tuple[str, str]] = (),
+    ) -> str:
+        """Return the text that opens a conversation, as `list_memories` gives it to a model.
+
+        `about` chooses the entries when not all fit in `characters`, which is by default `opening_characters`.
+        `besides` has the topic's name and the id of each entry to leave out, because the model has it already.
+        """
+        from memfabric.topics.opening.reply import opening
+
+        notices = []
+        if LinkFiles(self.data_dir, self.memory_dir).exists() and (since := self.sync.cut_off_since()):
+            from memfabric.sync.replies import cut_off_line
+
+            notices.append(cut_off_line(since.astimezone(self.view.zone())))
+        return opening(
+            self.view,
+            about=about,
+            folder=folder,
+            page=page,
+            characters=characters,
+            besides=besides,
+            notices=notices,
+            count_undigested=self.count_undigested,
         )
 
     # Lifetime

@@ -8,6 +8,7 @@ from datetime import tzinfo
 from pathlib import Path
 
 from memfabric.errors import Invalid
+from memfabric.store.limits import LEAST_OPENING_CHARACTERS, OPENING_CHARACTERS
 
 _RAILWAY_SIGNS = ("RAILWAY_ENVIRONMENT_ID", "RAILWAY_ENVIRONMENT_NAME", "RAILWAY_PROJECT_ID")
 
@@ -22,6 +23,7 @@ class Settings:
     spaces: str | None = None
     unattended: str | None = None  # The id of a run that nobody watches.
     unattended_batches: int = 20
+    opening_characters: int = OPENING_CHARACTERS
     rate_limit: int = 1200
     host: str = "127.0.0.1"
     port: int = 8000
@@ -50,6 +52,9 @@ class Settings:
             spaces=env.get("MEMFABRIC_SPACES"),
             unattended=env.get("MEMFABRIC_UNATTENDED"),
             unattended_batches=_whole_number(env, "MEMFABRIC_UNATTENDED_BATCHES", cls.unattended_batches),
+            opening_characters=_whole_number(
+                env, "MEMFABRIC_OPENING_CHARACTERS", cls.opening_characters, least=LEAST_OPENING_CHARACTERS
+            ),
             rate_limit=_whole_number(env, "MEMFABRIC_RATE_LIMIT", cls.rate_limit),
             host="0.0.0.0" if on_railway else cls.host,
             port=_whole_number(env, "PORT", cls.port),
@@ -62,10 +67,12 @@ def _path(env: Mapping[str, str], name: str) -> Path | None:
     return typed_path(env[name]).absolute() if name in env else None
 
 
-def _whole_number(env: Mapping[str, str], name: str, default: int) -> int:
+def _whole_number(env: Mapping[str, str], name: str, default: int, *, least: int = 0) -> int:
     value = env.get(name, str(default))
     if not value.isdecimal():
         raise Invalid(f"{name} is {value!r}. Set it to a whole number, such as {default}.")
+    if int(value) < least:
+        raise Invalid(f"{name} is {value}. Set it to {least} or more.")
     return int(value)
 
 

@@ -14,8 +14,8 @@ MAX_DESCRIPTION_CHARACTERS = 300
 PAGE_BYTES = 30_000  # The most of one file that a model sees in one reply.
 COMFORTABLE_BYTES = 3 * 1024
 COMING_UP_DAYS = 14
-PINNED_CHARACTERS = 1500  # In a listing, of all pinned files together.
-RULES_CHARACTERS = 1500  # In a listing, of one rules file.
+OPENING_CHARACTERS = 20_000  # This is the default size of the opening.
+LEAST_OPENING_CHARACTERS = 3000
 
 
 def fitting(sizes: Sequence[int], room: int, first: Iterable[int] = ()) -> list[int]:

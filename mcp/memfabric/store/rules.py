@@ -6,7 +6,6 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from memfabric.markdown import names
-from memfabric.store.limits import RULES_CHARACTERS, fitting
 
 SETTING = re.compile(r"^[ \t]*(?:[-*] )?(?P<key>is_onboarded|time ?zone)[ \t]*:[ \t]*(?P<value>[^\r\n]*)", re.I | re.M)
 _MERE_HEADING = re.compile(r"#+ [A-Za-z]+$")  # A longer one may be a rule in itself.
@@ -18,7 +17,6 @@ class Rules:
     version: str
     path: str = names.RULES
     others: tuple["Rules", ...] = ()  # Those that a connection follows beside its home's, and does not edit.
-    newest_first: tuple[str, ...] = ()  # Its lines, where a listing must choose among them.
 
     @property
     def folder(self) -> str:
@@ -44,19 +42,6 @@ class Rules:
         standard = set(default_rules(self.folder).splitlines())
         lines = (line.strip() for line in self.text.splitlines())
         return [line for line in lines if not (line in standard or _MERE_HEADING.match(line) or SETTING.match(line))]
-
-    @property
-    def listed_lines(self) -> list[str]:
-        """Return the user's lines that a listing has room for."""
-        lines = self.own_lines
-        places = {line: place for place, line in enumerate(lines)}
-        newest = (places[line] for line in self.newest_first if line in places)
-        return [lines[place] for place in fitting([len(line) + 1 for line in lines], RULES_CHARACTERS, newest)]
-
-    @property
-    def cut_lines(self) -> list[str]:
-        listed = set(self.listed_lines)
-        return [line for line in self.own_lines if line not in listed]
 
 
 @cache

@@ -10,11 +10,10 @@ from memfabric.importing import digest
 from memfabric.markdown.marks import Kind
 from memfabric.memory import Memory
 from memfabric.tools.arguments import Arguments, forgive_slips
-from memfabric.topics import reading
+from memfabric.topics import reading, search_reply
 from memfabric.topics.operation import Operation
 from memfabric.topics.reorganize import steps
 from memfabric.topics.reorganize.outcome import reorganized
-from memfabric.topics.replies import listing, search
 from memfabric.topics.replies.phrasing import prompt
 from memfabric.topics.replies.rules import rules_text
 from memfabric.topics.review import batches
@@ -30,6 +29,7 @@ class Call(Arguments):
 
 
 class ListMemories(Call):
+    about: str = ""
     query: str = ""
     since: str | None = None
     until: str | None = None
@@ -38,9 +38,10 @@ class ListMemories(Call):
     page: Page = 1
 
     def run(self, memory: Memory) -> str:
-        if self.query.strip() or self.since or self.until:
-            return search.search(memory, **self.model_dump())
-        return listing.listing(memory, self.page, self.folder)
+        if self.query.strip() or self.since or self.until or (self.timeline and self.about.strip()):
+            query = self.query.strip() or self.about
+            return search_reply.reply(memory.view, query, **self.model_dump(exclude={"about", "query"}))
+        return memory.opening(self.about, folder=self.folder, page=self.page)
 
 
 class ReadMemory(Call):

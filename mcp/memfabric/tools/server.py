@@ -29,7 +29,8 @@ from memfabric.memory import Memory
 from memfabric.store.spaces import Spaces
 from memfabric.tools import definitions
 from memfabric.tools.calls import CALLS
-from memfabric.topics.replies.phrasing import capped, prompt
+from memfabric.topics.opening.lines import BYTES_A_CHARACTER
+from memfabric.topics.replies.phrasing import MAX_REPLY_BYTES, capped, prompt
 from memfabric.view.project import CODING_AGENT_HEADER, Project
 
 log = logging.getLogger(__name__)
@@ -70,7 +71,8 @@ class _MemoryTool(Tool):
         return ToolResult(capped(message), is_error=True)
 
     def _reply(self, memory: Memory, arguments: dict[str, Any]) -> str:
-        return capped(CALLS[self.name].parse(arguments).run(memory))
+        limit = max(MAX_REPLY_BYTES, int(memory.view.opening_characters * BYTES_A_CHARACTER))
+        return capped(CALLS[self.name].parse(arguments).run(memory), limit)
 
 
 def _for_caller(memory: Memory, introduction: InitializeRequestParams | None = None) -> Memory:

@@ -16,11 +16,10 @@ from memfabric.topics import tidying
 from memfabric.topics.agenda import agenda_in
 from memfabric.topics.linking import broken_links
 from memfabric.topics.results.files import File, Overview
-from memfabric.topics.results.pins import MOST_PINNED
-from memfabric.topics.rules import as_listed
 from memfabric.view.project import Project
 from memfabric.view.view import View
 
+_MOST_PINNED = 30
 _WEEK = 7 * 86400
 
 
@@ -71,12 +70,12 @@ def listing(view: View, *, archive: bool, prefix: str, folder: str | None, below
 
 
 def overview(view: View, recent: int, folder: str | None) -> Overview:
-    """With a folder, `recent` has only its own topics. An empty one is the home."""
+    """Gather the facts for an opening. With a folder, `recent` has only its own topics. An empty one is the home."""
     now = view.now()
     listed = view.spaces.home if folder == "" else folder and view.folders.named(folder)
 
     def survey(catalog: Catalog) -> Overview:
-        pinned = catalog.files(pinned=True, limit=MOST_PINNED)
+        pinned = catalog.files(pinned=True, limit=_MOST_PINNED)
         counts = catalog.count(archive=False), catalog.count(archive=True)
         problems = (*view.folders.home_problems(), *catalog.problems(now.date()))
         found = Overview(now, *counts, tuple(pinned), _pinned(view, pinned), None, (), problems, "", view.spaces)
@@ -91,7 +90,7 @@ def overview(view: View, recent: int, folder: str | None) -> Overview:
     if view.project and not folder:
         found = _for_project(view, view.project, found, recent)
     try:
-        found = replace(found, rules=as_listed(view))
+        found = replace(found, rules=view.rules())
         changes = view.history.changes_to_rules_and_pins(now.timestamp() - _WEEK, 100)
     except MemFabricError as error:
         return replace(found, problems=(str(error), *found.problems))

@@ -22,6 +22,7 @@ from memfabric.settings import time_zone
 from memfabric.store import disk, seen
 from memfabric.store.changes import RECORDS_ONLY, Origin
 from memfabric.store.draft import Draft
+from memfabric.store.limits import OPENING_CHARACTERS
 from memfabric.store.records import Record
 from memfabric.store.rules import Rules, default_rules
 from memfabric.store.seen import Seen
@@ -54,6 +55,7 @@ class View:
     grants: tuple[Mapping[str, float], ...] = ()  # For each grant that it acts under, when each folder was given.
     project: Project | None = None  # Set for an agent that works in a repository.
     unattended: Unattended | None = None  # Set for a run that nobody watches.
+    opening_characters: int = OPENING_CHARACTERS
     _directories: dict[str, str] = field(default_factory=dict)
 
     @classmethod

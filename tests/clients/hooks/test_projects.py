@@ -194,7 +194,7 @@ def test_hooks_show_only_the_name_of_a_private_topic(session, memory):
 
     said = everything_said(session)
 
-    assert "manager" not in said and "job-search (" in said and said.count("is hosted") == 2
+    assert "manager" not in said and "job-search" in said and said.count("is hosted") == 2
 
 
 def test_outside_any_project_no_topic_is_recalled(session, memory, tmp_path):

@@ -121,9 +121,11 @@ def test_the_live_entries_of_the_handoff_topic_are_shown_without_capture(session
     memory.remember("shop-handoff", "Now at the invoices.", replaces="Was at the cart.")
     memory.remember("shop-api-handoff", "The gateway is next.")
 
-    notes = session.start().partition("Topics, as")[0]
+    said = session.start()
+    notes = said.partition("Left in shop-handoff")[2]
 
-    assert "Now at the invoices." in notes and "remember in shop-handoff" in notes
+    assert "Now at the invoices." in notes and "remember in shop-handoff" in said
+    assert said.count("2026-03-02 Now at the invoices.") == 0
     assert not any(words in notes for words in ("cart", "Frozen", "gateway"))
 
 

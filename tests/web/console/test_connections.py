@@ -1,7 +1,7 @@
 import pytest
 
 from memfabric.store.spaces import Spaces
-from memfabric.topics.replies.listing import listing
+from memfabric.topics.replies.phrasing import NOTES
 from tests.connector import Connector, rpc
 from tests.web.console.owner import Owner
 
@@ -67,19 +67,28 @@ def test_revoking_one_of_two_namesakes_says_that_the_other_still_has_access(owne
 def test_what_a_connection_sees_is_its_very_listing(owner, hosted, memory):
     make_token(owner, access="folders", **{"folder:northwind": "write"})
     shown = owner.open("/connections").follow("What it sees").page.pre.text
-    expected = listing(memory.as_client("agent", spaces="northwind"))
-    assert shown.splitlines()[1:] == expected.splitlines()[1:] and f"{len(shown):,} characters" in owner.text
+    expected = memory.as_client("agent", spaces="northwind").opening()
+    assert shown.partition(NOTES)[2] == expected.partition(NOTES)[2] != ""
+    assert f"{len(shown):,} characters" in owner.text and "Your home is northwind/" in shown
     assert "outside its folders" in owner.page.select_one(".cuts").text
 
 
 def test_what_was_cut_from_a_listing_is_named(owner, memory, files):
-    entries = "".join(f"## 2026-01-01\nFact {number}: {'word ' * 30}\n\n" for number in range(20))
+    entries = "".join(f"## 2026-01-01\nFact {number}: {'word ' * 30}\n\n" for number in range(120))
     (files / "profile.md").write_text(f"---\npinned: true\n---\n{entries}")
     for number in range(110):
         (files / f"topic-{number}.md").write_text("A fact.")
     listed, cuts = owner.open("/sees").page.pre.text, owner.page.select_one(".cuts").text
-    assert all((f"Fact {number}:" in listed) != (f"Fact {number}:" in cuts) for number in range(20))
-    assert "11 older topics" in cuts and "2 topics in other folders" in cuts
+    assert all((f"Fact {number}:" in listed) != (f"Fact {number}:" in cuts) for number in range(120))
+    assert "112 older topics" in cuts and "2 topics in other folders" in cuts
+
+
+def test_the_owner_and_a_program_can_try_what_a_conversation_is_about(owner, memory, files):
+    (files / "runs.md").write_text("".join(f"## 2026-01-01\nLap {number}: {'word ' * 30}\n" for number in range(200)))
+    (files / "health.md").write_text("## 2020-01-01\nFine.\n## 2020-01-01\nAllergic to penicillin.")
+    assert "penicillin" not in owner.open("/sees").page.pre.text
+    assert "entries of the topics that it is shown" in owner.page.select_one(".cuts").text
+    assert "penicillin" in owner.open("/sees?about=allergy").page.pre.text
 
 
 def test_a_local_client_is_listed_with_its_folders_and_when_it_was_last_seen(owner, memory):

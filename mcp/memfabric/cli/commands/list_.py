@@ -1,5 +1,5 @@
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
-from memfabric.topics.replies.listing import file_line
+from memfabric.topics.opening.lines import file_line
 
 
 def command(*, archive: bool = False, as_json: AsJson = False) -> None:

@@ -9,8 +9,7 @@ from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
 from memfabric.errors import Invalid
 from memfabric.search.results import Dates, Progress
 from memfabric.topics.replies.phrasing import counted
-from memfabric.topics.replies.search import cautions
-from memfabric.topics.replies.search.lines import by_file, entry_lines
+from memfabric.topics.search_reply import by_file, cautions, entry_lines
 
 _FILES_WORTH_A_BAR = 200
 

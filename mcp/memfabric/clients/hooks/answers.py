@@ -11,10 +11,10 @@ from memfabric.markdown.passages import excerpt
 from memfabric.memory import Memory
 from memfabric.search.results import Hit
 from memfabric.store.file import StoredFile
+from memfabric.store.limits import LEAST_OPENING_CHARACTERS
 from memfabric.store.spaces import Level, Spaces
 from memfabric.topics import projects
-from memfabric.topics.replies import folders
-from memfabric.topics.replies.listing import file_line, opening
+from memfabric.topics.opening.lines import Key, cost
 from memfabric.topics.replies.phrasing import NOTES, counted, dated, within
 from memfabric.view.project import Project
 from memfabric.view.view import View
@@ -22,13 +22,12 @@ from memfabric.view.view import View
 _START_CHARACTERS = 9000  # Past 10,000, Claude Code shows the model a file's name instead.
 _RECALL_CHARACTERS = 2000
 _HANDOFF_CHARACTERS = 1500
-_MOST_TOPICS = 100
 _MOST_ENTRIES = 5
 _CANDIDATES = 300  # The search covers other topics too, whose entries are then dropped.
 
 _INTRODUCTION = (
-    "This is MemFabric, the user's long-term memory, as list_memories would list it. Call read_memory on the topics "
-    "that bear on the task, and save lasting facts, decisions and preferences with remember, without being asked."
+    "This is MemFabric, the user's long-term memory, as list_memories would give it. Call that with about only for "
+    "what is not shown here. Save lasting facts, decisions and preferences with remember, without being asked."
 )
 
 
@@ -49,30 +48,16 @@ def answer(memory: Memory, client: str, call: Call) -> str:
 
 
 def _start(memory: Memory, project: Project, call: Call) -> str:
-    overview = memory.overview(recent=_MOST_TOPICS, folder="")
+    """Return the opening, and after it where work stood. Both together keep within what a client accepts."""
     view = memory.view
-    lines = [
-        _INTRODUCTION,
-        *_how_to_hand_off(view, project),
-        opening(memory.view, overview),
-        *sessions.resume(view, project, call),
-    ]
-
-    def room() -> int:
-        return _START_CHARACTERS - sum(len(line) + 1 for line in lines)
-
+    view.refresh()
+    before, after = [_INTRODUCTION, *_how_to_hand_off(view, project)], sessions.resume(view, project, call)
+    handed_off: set[Key] = set()
     for file in _handoff_files(view, project):
-        lines += _handoff(view.files.name_of(file.path), file, view.today(), min(_HANDOFF_CHARACTERS, room()))
-    if not overview.topics:  # There may also be many, which no server has indexed yet.
-        return "\n".join([*lines, "No topic is known yet. Call list_memories to be sure."])
-
-    if folder_lines := within(map(folders.line, folders.first_and_later(overview.folders)[0]), room() // 4):
-        lines += [folders.HEADING, *folder_lines]
-    lines.append("Topics, as name (entries, last update, size): what it holds")
-    shown = within((file_line(file, overview.now.tzinfo) for file in overview.recent), room())
-    if left := overview.topics - len(shown):
-        shown.append(f"{counted(left, 'more topic')}: call list_memories, with a query to find one.")
-    return "\n".join([*lines, *shown])
+        room = min(_HANDOFF_CHARACTERS, _START_CHARACTERS - LEAST_OPENING_CHARACTERS - cost(*before, *after))
+        after += _handoff(view.files.name_of(file.path), file, view.today(), room, handed_off)
+    room = max(min(_START_CHARACTERS - cost(*before, *after), view.opening_characters), LEAST_OPENING_CHARACTERS)
+    return "\n".join([*before, memory.opening(characters=room, besides=handed_off), *after])
 
 
 def _handoff_topics(project: Project) -> list[str]:
@@ -96,9 +81,11 @@ def _handoff_files(view: View, project: Project) -> Iterator[StoredFile]:
     return view.files.read_these(file.path for file in view.catalog.named(wanted))
 
 
-def _handoff(name: str, file: StoredFile, today: date, room: int) -> list[str]:
+def _handoff(name: str, file: StoredFile, today: date, room: int, whole: set[Key]) -> list[str]:
+    """Return the lines for a handoff topic, and add the entries that they show in full to `whole`."""
     live = [entry for entry in reversed(file.document.entries) if entry.holds(today)]
     shown = within((f"- {dated(entry, today)}: {excerpt(entry.content, max(room - 100, 1))}" for entry in live), room)
+    whole.update((name, entry.id) for entry in live[: len(shown)] if len(entry.content) <= room - 100)
     if left := len(live) - len(shown):
         shown.append(f"{counted(left, 'older entry')}: read {name}.")
     return [f"Left in {name}, the newest first:", *shown] if live else []

@@ -4,10 +4,9 @@ They are kept with the catalog, so that the opening of a conversation never wait
 """
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Container, Iterable
 from dataclasses import replace
 from datetime import date
-from itertools import accumulate
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
@@ -27,7 +26,7 @@ CREATE TABLE live (
     characters INTEGER NOT NULL,
     {ENTRY_SCHEMA}
 );
-CREATE INDEX live_by_file ON live (file, start, day, expires, characters, kind);
+CREATE INDEX live_by_file ON live (file, start, day, expires, characters, kind, entry_id);
 CREATE INDEX live_by_kind ON live (kind) WHERE kind IS NOT NULL;
 CREATE TABLE days_ahead (
     entry INTEGER NOT NULL REFERENCES live ON DELETE CASCADE,
@@ -45,6 +44,7 @@ _OF_PATHS = (
 )
 _HIT = ", ".join(["shown", *(f"live.{column}" for column in ENTRY_COLUMNS)])
 _MOST_OF_A_KIND = 2000
+_SPARE = 100  # This many more of the newest entries are read than could fit, as some are passed over.
 
 
 class Size(NamedTuple):
@@ -100,24 +100,48 @@ def sizes(catalog: Catalog, paths: Iterable[str], today: date) -> dict[str, Size
     return {path: Size(*size) for path, *size in rows}
 
 
-def newest(
-    catalog: Catalog, paths: Collection[str], today: date, *, room: int, longest: int, lessons_first: bool = False
-) -> list[Hit]:
-    """Return the newest entries of some topics, until they have `room` characters. None counts for over `longest`.
+def pinned(catalog: Catalog, today: date) -> list[Hit]:
+    """Return the entries of the pinned topics that hold today, in the order of their files."""
+    query = f"""SELECT {_HIT} FROM files CROSS JOIN live ON live.file = files.id
+        WHERE archived = 0 AND pinned = 1 AND characters AND {_HOLDS} AND {{visible}} ORDER BY +shown, start"""
+    return _hits(catalog, catalog.rows(query, today=today.toordinal()))
 
-    An undated entry is as old as its topic. With `lessons_first`, decisions and lessons come before the others.
+
+def everything(catalog: Catalog, paths: Iterable[str], today: date) -> list[Hit]:
+    """Return all the entries of some topics that hold today."""
+    query = f"SELECT {_HIT} FROM {_OF_PATHS} WHERE characters AND {_HOLDS} AND {{visible}}"
+    return _hits(catalog, catalog.rows(query, paths=json.dumps(list(paths)), today=today.toordinal()))
+
+
+def newest(
+    catalog: Catalog,
+    paths: Collection[str],
+    today: date,
+    *,
+    room: int,
+    size: Callable[[int], int],
+    besides: Container[tuple[str, str]],
+    lessons_first: bool = False,
+) -> list[Hit]:
+    """Return the newest entries of some topics that fit in `room`. `size` says what so many characters take of it.
+
+    `besides` has the names and ids of entries to pass over. An undated entry is as old as its topic.
     """
-    if not paths or room <= 0:
+    if not paths or room < size(1):
         return []
     order = "coalesce(day, age / 86400 + 719163) DESC, shown, start DESC"  # The number is the ordinal of 1970-01-01.
     if lessons_first:
         order = f"coalesce(kind IN ('decision', 'lesson'), false) DESC, {order}"
-    query = f"""SELECT live.id, min(characters, :longest) FROM {_OF_PATHS}
+    query = f"""SELECT live.id, shown, entry_id, characters FROM {_OF_PATHS}
         WHERE characters AND {_HOLDS} AND {{visible}} ORDER BY {order} LIMIT :most"""
-    values = {"paths": json.dumps(list(paths)), "today": today.toordinal(), "longest": longest}
-    rows = catalog.rows(query, **values, most=room // 20 + 1)
-    before = accumulate((characters for _, characters in rows), initial=0)
-    return list(_by_id(catalog, [id for (id, _), used in zip(rows, before, strict=False) if used < room]).values())
+    rows = catalog.rows(query, paths=json.dumps(list(paths)), today=today.toordinal(), most=room // size(1) + _SPARE)
+    ids = []
+    for id, name, entry_id, characters in rows:
+        if (catalog.spaces.shown(name), entry_id) not in besides:
+            if (room := room - size(characters)) < 0:
+                break
+            ids.append(id)
+    return list(_by_id(catalog, ids).values())
 
 
 def ahead(catalog: Catalog, period: Period) -> list[Ahead]:

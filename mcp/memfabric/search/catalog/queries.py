@@ -103,6 +103,11 @@ class Catalog:
             for (path,) in self.rows(f"SELECT path FROM files WHERE {_IN_TROUBLE} AND version = '' AND {{visible}}")
         ]
 
+    def unreadable(self) -> list[str]:
+        """Return a sentence for each file that cannot be read."""
+        query = f"SELECT problem FROM files WHERE {_IN_TROUBLE} AND version = '' AND {{visible}} ORDER BY path"
+        return [problem for (problem,) in self.rows(query)]
+
     def problems(self, today: date) -> list[str]:
         return [sentence for _, sentence in self.problems_by_path(today)]
 

@@ -8,8 +8,8 @@ from memfabric.markdown import names
 from memfabric.markdown.identity import version_of
 from memfabric.store.draft import Draft
 from memfabric.store.limits import MAX_OPERATIONS
+from memfabric.topics.opening.standing import cut_pins
 from memfabric.topics.operation import Operation
-from memfabric.topics.pins import cut_pins
 from memfabric.topics.reorganize.applier import Applier
 from memfabric.topics.reorganize.outcome import Preview, Reorganized
 from memfabric.topics.writing.edit import occurrences

@@ -42,6 +42,8 @@ def dated(entry: Entry, today: date) -> str:
         marks.append(kind_and_days.strip("()"))
     if entry.superseded:
         marks.append(f"superseded {entry.superseded_on or ''}".strip())
+    if entry.conflict:
+        marks.append("conflict")
     if entry.expires:
         marks.append(f"{'expired' if entry.expired(today) else 'expires'} {entry.expires}")
     return f"{entry.date or UNDATED}" + (f" ({', '.join(marks)})" if marks else "")
@@ -71,10 +73,10 @@ def check_page(page: int, pages: int) -> None:
         raise Invalid(f"There is no page {page}. " + (f"Ask for 1 to {pages}." if pages > 1 else "All is on page 1."))
 
 
-def capped(reply: str) -> str:
+def capped(reply: str, limit: int = MAX_REPLY_BYTES) -> str:
     """Cut a reply that is too long. This is a last guard, as the replies that can be long come in pages."""
     data = reply.encode(errors="replace")
-    if len(data) <= MAX_REPLY_BYTES:
+    if len(data) <= limit:
         return data.decode()
-    note = "\n[The rest is left out, as a reply may have 32 KB. Ask for less at a time.]"
-    return data[: MAX_REPLY_BYTES - len(note)].decode(errors="ignore") + note
+    note = f"\n[The rest is left out, as a reply may have {limit // 1000} KB. Ask for less at a time.]"
+    return data[: limit - len(note)].decode(errors="ignore") + note

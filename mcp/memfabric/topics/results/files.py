@@ -55,7 +55,6 @@ class Overview:
     spaces: Spaces
     todos: tuple[Todo, ...] = ()
     coming_up: tuple[Upcoming, ...] = ()  # The next 14 days, the soonest first.
-    cut_off_since: datetime | None = None  # For a replica whose last round was more than a day ago.
     project: Project | None = None
     # For the listing of one folder:
     folder: str | None = None

@@ -11,8 +11,8 @@ from memfabric.markdown.identity import normalize
 from memfabric.markdown.merge import Conflict, Keep, merge
 from memfabric.markdown.passages import excerpt
 from memfabric.store.file import StoredFile
-from memfabric.topics import pins
 from memfabric.topics.lookup import Finder, Reference
+from memfabric.topics.opening import standing
 from memfabric.topics.writing import guards
 from memfabric.topics.writing.losses import Losses, losses
 from memfabric.view.view import View
@@ -96,7 +96,7 @@ def outcome(view: View, change: int | None, file: StoredFile, *, forgotten: str 
     return replace(
         Updated.of(view.files.name_of(file.path), change, file),
         still_in=occurrences(view, [forgotten]) if forgotten else None,
-        cut_pins=pins.cut_pins(view, [file]) if change else (),
+        cut_pins=standing.cut_pins(view, [file]) if change else (),
     )
 
 

@@ -13,7 +13,7 @@ from memfabric.store import rules
 from memfabric.store.draft import check_text
 from memfabric.store.file import StoredFile
 from memfabric.store.limits import PAGE_BYTES
-from memfabric.topics.rules import as_listed
+from memfabric.topics.opening import standing
 from memfabric.topics.writing import guards
 from memfabric.topics.writing.edit import Choices, Updated, as_saved, replaced
 from memfabric.view.view import View
@@ -76,7 +76,7 @@ def _change_rules(view: View, edited: Callable[[StoredFile], str]) -> tuple[Stor
         if (zone := rules.settings_in(text).get("timezone")) and zone != home.timezone:
             time_zone(zone)
         result = draft.write(home.path, text)
-    return file, replace(Updated.of(home.path, draft.number, result), cut_rules=tuple(as_listed(view).cut_lines))
+    return file, replace(Updated.of(home.path, draft.number, result), cut_rules=standing.cut_rules(view))
 
 
 def _unbulleted(line: str) -> str:

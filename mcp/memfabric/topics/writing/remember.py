@@ -13,8 +13,9 @@ from memfabric.markdown.shown_ids import split_quote
 from memfabric.store.file import StoredFile
 from memfabric.store.limits import COMFORTABLE_BYTES
 from memfabric.store.spaces import Level
-from memfabric.topics import pins, projects
+from memfabric.topics import projects
 from memfabric.topics.lookup import Finder, Placed, Reference
+from memfabric.topics.opening import standing
 from memfabric.topics.writing import guards, supersede
 from memfabric.topics.writing.close_topics import close_topics
 from memfabric.topics.writing.outdating import may_outdate
@@ -168,7 +169,7 @@ def remember(
         close_names=() if existing else close_topics(view, name, description),
         namesakes=() if existing else _namesakes(view, path),
         told_ahead=_told_ahead(result.document, today),
-        cut_pins=pins.cut_pins(view, draft.written) if draft.number else (),
+        cut_pins=standing.cut_pins(view, draft.written) if draft.number else (),
     )
 
 

@@ -72,7 +72,7 @@ def sees(request: PageRequest) -> Response:
         "sees",
         name=name,
         granted=folders.granted(memory.spaces, read_only=memory.read_only),
-        page=cuts.first_page(memory, request.memory),
+        page=cuts.first_page(memory, request.memory, request.text("about")),
         home=memory.spaces.home,
         done=timeline.just_done(request),
     )

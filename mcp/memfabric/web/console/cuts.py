@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from memfabric.memory import Memory
-from memfabric.topics.replies.listing import listing
-from memfabric.topics.replies.phrasing import capped, counted
+from memfabric.search.catalog import live
+from memfabric.topics.replies.phrasing import counted
 
 
 @dataclass(frozen=True)
@@ -20,12 +20,12 @@ class FirstPage:
     rules_not_given: tuple[str, ...]
 
 
-def first_page(memory: Memory, whole: Memory) -> FirstPage:
+def first_page(memory: Memory, whole: Memory, about: str = "") -> FirstPage:
     """Return the listing that `memory` gives, and what it lacks of all that is in `whole`.
 
     The cuts are found by looking for each thing in the text itself, so they cannot disagree with it.
     """
-    text, overview = capped(listing(memory)), memory.overview(folder="")
+    text, overview = memory.opening(about), memory.overview(folder="")
     shown, today = " ".join(text.split()), overview.now.date()
 
     def missing(lines: list[str]) -> tuple[str, ...]:
@@ -37,10 +37,22 @@ def first_page(memory: Memory, whole: Memory) -> FirstPage:
     for file in overview.pinned:
         if facts := missing([entry.content for entry in file.entries if entry.holds(today)]):
             cut.append(Cut(f"{counted(len(facts), 'entry')} of the pinned {file.name}, in whole or in part", facts))
+    always = live.of_kind(memory.view.catalog, "always", today)
+    if facts := missing(
+        [hit.entry.content for hit in always if all(hit.name != file.name for file in overview.pinned)]
+    ):
+        cut.append(Cut(f"{counted(len(facts), 'entry')} that should shape every answer, in whole or in part", facts))
     listed = {line.partition(" (")[0] for line in text.splitlines()}
     here = memory.list(below=False)
     if later := sum(file.name.partition(" (")[0] not in listed for file in here):
         cut.append(Cut(f"{counted(later, 'older topic')}, which it finds on later pages or by searching"))
+    paths = [file.path for file in here if file.name in listed and not file.pinned]
+    if facts := missing(
+        [hit.entry.content for hit in live.everything(memory.view.catalog, paths, today) if hit.entry.end]
+    ):
+        cut.append(
+            Cut(f"{counted(len(facts), 'entry')} of the topics that it is shown, which it reads or searches for")
+        )
     if elsewhere := overview.topics - len(here):
         cut.append(Cut(f"{counted(elsewhere, 'topic')} in other folders, of which it is shown a summary"))
     if overview.archived:

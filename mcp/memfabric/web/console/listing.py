@@ -6,7 +6,7 @@ from collections import defaultdict
 from starlette.responses import Response
 
 from memfabric.search.results import Order
-from memfabric.topics.replies.search import cautions
+from memfabric.topics.search_reply import cautions
 from memfabric.web.console import timeline
 from memfabric.web.console.page_request import PageRequest
 from memfabric.web.console.paging import Pager

@@ -12,8 +12,8 @@ from memfabric.markdown import header, marks
 from memfabric.markdown.shown_ids import without_ids
 from memfabric.store.limits import MAX_ENTRY_BYTES
 from memfabric.topics.conflicts import open_conflicts
+from memfabric.topics.opening.standing import cut_topics
 from memfabric.topics.results.files import Entry, File
-from memfabric.topics.results.pins import fit_pins
 from memfabric.web.console import creating, timeline
 from memfabric.web.console.page_request import PageRequest
 from memfabric.web.console.paging import Pager, into_pages
@@ -71,14 +71,8 @@ def file(request: PageRequest) -> Response:
         render=partial(markdown.render, resolve=resolve),
         render_line=partial(markdown.line, resolve=resolve),
         conflicts=open_conflicts(request.memory.view, file.name) if "(conflict" in file.text else (),
-        cut_pins=_cut_pins(request) if file.header.pinned and not places.is_archived(file.name) else (),
+        cut_pins=cut_topics(request.memory.view) if file.header.pinned and not places.is_archived(file.name) else (),
     )
-
-
-def _cut_pins(request: PageRequest) -> list[str]:
-    overview = request.memory.overview()
-    pins = fit_pins({file.name: file.entries for file in overview.pinned}, overview.now.date())
-    return [pin.name for pin in pins if pin.is_cut]
 
 
 def _unusual_header(file: File, properties: Mapping[str, list[str]]) -> str:

@@ -7,6 +7,7 @@ from starlette.responses import Response
 from memfabric.errors import Invalid
 from memfabric.memory import Memory
 from memfabric.topics.conflicts import open_conflicts
+from memfabric.topics.opening.standing import cut_rules
 from memfabric.web.console import timeline
 from memfabric.web.console.editing import Editor
 from memfabric.web.console.page_request import PageRequest, done
@@ -21,7 +22,7 @@ def rules(request: PageRequest) -> Response:
         "rules",
         path=rules.path,
         conflicts=open_conflicts(request.memory.view, rules.path) if "(conflict" in rules.text else (),
-        cut=rules.cut_lines,
+        cut=cut_rules(_memory(request).view),
         body=markdown.render(body),
         folder=request.text("folder"),
         done=timeline.just_done(request),

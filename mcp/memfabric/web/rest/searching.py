@@ -7,7 +7,7 @@ from fastapi import Query
 from pydantic import Field
 
 from memfabric.topics.agenda import agenda
-from memfabric.topics.replies.search import cautions
+from memfabric.topics.search_reply import cautions
 from memfabric.web.console import cuts
 from memfabric.web.rest.models import NamedEntry, Paging, QueryModel, ResponseModel
 from memfabric.web.rest.routing import CallersMemory, new_router
@@ -29,6 +29,7 @@ class Search(Paging):
 
 class Narrowing(QueryModel):
     spaces: str | None = Field(None, description="As for a connection with only these.", examples=["main:read"])
+    about: str = Field("", description="The likely words of the facts that are wanted. They choose among the entries.")
 
 
 class Result(NamedEntry):
@@ -88,5 +89,5 @@ def coming_up(memory: CallersMemory) -> ComingUp:
 
 @router.get("/listing", response_model=FirstPage)
 def read_listing(memory: CallersMemory, query: Annotated[Narrowing, Query()]) -> object:
-    """Show a model's first listing, and what it leaves out."""
-    return cuts.first_page(memory.as_client("preview", spaces=query.spaces), memory)
+    """Show the opening that a model is given, and what it leaves out."""
+    return cuts.first_page(memory.as_client("preview", spaces=query.spaces), memory, query.about)

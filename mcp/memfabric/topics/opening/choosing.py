@@ -1,0 +1,133 @@
+"""Which entries the opening shows, when they do not all fit."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from itertools import islice
+
+from memfabric.markdown import links, names
+from memfabric.markdown.document import Document
+from memfabric.search.catalog import live
+from memfabric.search.results import FileInfo, Hit, Matches
+from memfabric.search.stand_ins import HEADER
+from memfabric.topics.lookup import ShortIds
+from memfabric.topics.opening.lines import Key, cost, entry_line, key
+from memfabric.view.view import View
+
+_ENTRY_CHARACTERS = 600  # A longer entry is cut to this, and a chat's turn to half of it.
+_MOST_MATCHES = 120
+_MOST_MATCHES_IN_A_PROJECT = 400  # The search covers other topics too, whose entries are then dropped.
+_SHARE_FOR_MATCHES = 0.6  # This is their share of the room, until the rest of the best topics have had theirs.
+_BEST_TOPICS = 12
+_MATCHES_TO_FOLLOW = 10
+_LINKS_TO_FOLLOW = 8
+_SHARE_FOR_LINKS = 0.1
+_SHARE_FOR_A_TOPIC = 0.2  # One long topic must not take the room of the next best.
+_BESIDE_THE_WORDS = len("2026-01-01  ^m-2d7fe4\n")
+_BESIDE_A_NAME = len(" (100 not shown):\n")
+
+
+@dataclass
+class Selection:
+    """The entries that have been given a place so far, and the room that is left."""
+
+    view: View
+    today: date
+    room: int
+    listed: set[str]  # These topics have a line already. An entry of another must pay for its heading.
+    shown: set[Key]  # These entries have a place, here or in an earlier part of the opening.
+    terms: Mapping[str, float] = field(default_factory=dict)  # A long entry is cut around these.
+    lines: dict[str, dict[int, str]] = field(default_factory=dict)  # They are by topic, and by place in its file.
+
+    def add(self, hits: Sequence[Hit], *, room: int | None = None, whole: bool = False) -> None:
+        """Give places to these entries in their order, until one does not fit in `room` or in what is left."""
+        stop_at = 0 if room is None else max(0, self.room - room)
+        new = list(self._could_fit([hit for hit in hits if key(hit) not in self.shown], self.room - stop_at))
+        short = ShortIds(self.view, (hit.entry.id for hit in new))
+        for hit in new:
+            line = entry_line(hit, self.today, short, text=None if whole else self._excerpt(hit))
+            needed = cost(line) if hit.name in self.listed else cost(line, hit.name) + _BESIDE_A_NAME
+            if self.room - needed < stop_at:
+                return
+            if key(hit) not in self.shown:
+                self.room -= needed
+                self.listed.add(hit.name)
+                self.shown.add(key(hit))
+                self.lines.setdefault(hit.name, {})[hit.entry.start if hit.entry.end else -1] = line
+
+    def add_newest(self, files: Sequence[FileInfo], room: int) -> None:
+        """Add the newest entries of some topics. In a project, decisions and lessons come first."""
+        room = min(room, self.room)
+        hits = live.newest(
+            self.view.catalog,
+            [file.path for file in files],
+            self.today,
+            room=room,
+            size=lambda characters: min(characters, _ENTRY_CHARACTERS) + _BESIDE_THE_WORDS,
+            besides=self.shown,
+            lessons_first=self.view.project is not None,
+        )
+        self.add(hits, room=room)
+
+    def add_about(self, about: str, folder: str) -> None:
+        """Add the best matches, what they link to, the rest of the best topics, and then the weaker matches."""
+        from memfabric.topics.search import search  # An opening without `about` has no time to load the search.
+
+        limit = _MOST_MATCHES_IN_A_PROJECT if self.view.project else _MOST_MATCHES
+        matches = search(self.view, about, folder=folder, limit=limit, archive=True)
+        self.terms, room = matches.terms, self.room
+        hits = list(self._current(matches))
+        entries = [hit for hit in hits if not hit.is_description or hit.entry.label == HEADER]
+        self.add(entries, room=int(room * _SHARE_FOR_MATCHES))
+
+        topics = list(dict.fromkeys(hit.name for hit in hits if not names.is_archived(hit.name)))
+        files = {file.name: file for file in self.view.catalog.named(list(map(names.fold, topics[:_BEST_TOPICS])))}
+        self.add_newest(self._linked(hits[:_MATCHES_TO_FOLLOW]), int(room * _SHARE_FOR_LINKS))
+        for name in topics[:_BEST_TOPICS]:
+            if name in files and self.view.volunteers(name):
+                self.add_newest([files[name]], int(room * _SHARE_FOR_A_TOPIC))
+        self.add(entries)
+
+    def _current(self, matches: Matches) -> Iterator[Hit]:
+        """Yield what holds today and may be shown unasked. A retired entry gives way to the one that replaced it."""
+        for hit in matches.hits:
+            if hit.successors:
+                hit = Hit(hit.successors[-1].name, hit.successors[-1].entry, hit.score)
+            if hit.entry.holds(self.today) and self._may_show(hit):
+                yield hit
+
+    def _may_show(self, hit: Hit) -> bool:
+        if self.view.project and names.is_archived(hit.name):  # A project's sessions are archived under its name.
+            return self.view.project.owns(names.join(names.folder_of(hit.name), names.stem(hit.name)))
+        return self.view.volunteers(hit.name, hit.entry)
+
+    def _linked(self, hits: Sequence[Hit]) -> list[FileInfo]:
+        """Return the topics that some entries link to."""
+        written = ((hit.name, link) for hit in hits for link in links.find(Document(hit.entry.content)))
+        wanted = list(islice(((name, link.file) for name, link in written if link.is_to_note), _LINKS_TO_FOLLOW))
+        if not wanted:
+            return []
+        catalog, resolver = self.view.catalog, self.view.links()
+        paths = {file.name: file.path for file in catalog.named([names.fold(name) for name, _ in wanted])}
+        targets = (resolver.resolve(paths[name], target) for name, target in wanted if name in paths)
+        files = catalog.named([names.fold(target.path) for target in targets if target])
+        return [file for file in files if self.view.volunteers(file.name)]
+
+    def _excerpt(self, hit: Hit) -> str | None:
+        """Return the part to show of an entry that is long or is a chat's turn, or None to show it as it is."""
+        if len(hit.entry.content) <= _ENTRY_CHARACTERS and not hit.speaker:
+            return None
+        from memfabric.search import chats, excerpts
+
+        if not hit.speaker:
+            return excerpts.around_match(hit.entry.content, self.terms, _ENTRY_CHARACTERS)
+        said = excerpts.around_match(chats.said(hit.entry, hit.speaker), self.terms, _ENTRY_CHARACTERS // 2)
+        return f"{hit.speaker}: {' '.join(said.split())}"
+
+    @staticmethod
+    def _could_fit(hits: Sequence[Hit], room: int) -> Iterator[Hit]:
+        """Pass over the entries that are sure to come too late, which spares working out their ids."""
+        for hit in hits:
+            if (room := room - min(len(hit.entry.text), _ENTRY_CHARACTERS // 4) - _BESIDE_THE_WORDS // 2) < 0:
+                return
+            yield hit
