@@ -32,9 +32,16 @@ def send(page, name, within=None):
         for _ in range(2):  # As two single clicks, which the page's script does not hold back.
             page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
             page.wait_for_timeout(60)
-    answer, sent = page.locator("main").inner_text(), len(posts)
+    answer, sent = _text(page), len(posts)
     page.reload()
     page.go_back()
     expect(page.locator("main")).not_to_contain_text("did not work")
     page.go_forward()
-    assert (page.locator("main").inner_text(), len(posts)) == (answer, sent) and "did not work" not in answer
+    assert _text(page) == answer, (answer, _text(page))
+    assert len(posts) == sent and "did not work" not in answer
+
+
+def _text(page):
+    """Return a page's text, without the gap that stands for a removed row until the page is loaded again."""
+    page.locator(".gap").evaluate_all("gaps => gaps.forEach(gap => gap.remove())")
+    return page.locator("main").inner_text()

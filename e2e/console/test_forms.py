@@ -110,11 +110,12 @@ def test_entries_are_moved_and_files_merged(page_of, ai):
 
 
 def test_a_tidy_step_is_carried_out(page_of, ai):
-    ai.remember("vet", "Treats [[pet]] on Fridays.")
+    ai.remember("vet", "Treats on Fridays.")
+    (ai.memory_dir / "vet (conflicted copy).md").write_text("## 2026-03-01\nOpens at 8.\n")
     page = page_of("/status")
     follow(page, "Preview vet")
     send(page, "Do this step")
-    assert texts(ai, "vet") == ["Treats [[pets]] on Fridays."]
+    assert sorted(texts(ai, "vet")) == ["Opens at 8.", "Treats on Fridays."]
 
 
 def test_a_sync_conflict_is_settled(page_of, ai):

@@ -7,8 +7,8 @@ import pytest
 import uvicorn
 
 from memfabric.settings import Settings
-from memfabric.web import timeouts
 from memfabric.web.app import build_app
+from memfabric.web.server import ReadTimeoutProtocol
 
 UPLOAD = (
     b"POST /api/v1/memories/pets HTTP/1.1\r\nHost: localhost\r\n"
@@ -18,9 +18,9 @@ UPLOAD = (
 
 @pytest.fixture
 def connect(monkeypatch):
-    monkeypatch.setattr(timeouts, "STALL_SECONDS", 0.5)
+    monkeypatch.setattr("memfabric.web.server.STALL_SECONDS", 0.5)
     app = build_app(Settings.from_env())
-    server = uvicorn.Server(uvicorn.Config(app, http=timeouts.ReadTimeoutProtocol, ws="none", log_config=None))
+    server = uvicorn.Server(uvicorn.Config(app, http=ReadTimeoutProtocol, ws="none", log_config=None))
     with socket.create_server(("127.0.0.1", 0)) as listener, ExitStack() as connections:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()

@@ -8,7 +8,7 @@ from memfabric.settings import Settings, addresses
 
 
 def fit_to_serve(settings: Settings) -> Settings:
-    """The settings with the public address in its one spelling, unless they would expose or lose memories."""
+    """Refuse settings that would expose or lose memories. Return them with the public address normalized."""
     if not 0 <= settings.port <= 65535:
         raise Invalid(f"There is no port {settings.port}. Choose one up to 65535, such as {Settings.port}.")
     if url := settings.server_url:

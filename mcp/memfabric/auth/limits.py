@@ -24,7 +24,7 @@ class TooMany(MemFabricError):
 
 @dataclass
 class Allowance:
-    """For each key, `burst` turns at once and then one every `interval` seconds. Not for threads."""
+    """Each key gets `burst` turns at once, and then one every `interval` seconds. It is not thread-safe."""
 
     burst: int
     interval: float
@@ -101,6 +101,6 @@ class SecretCheck:
 
 
 def _looks_generated(secret: str) -> bool:
-    """As 32 random bytes do in URL-safe base64, unlike a sentence or a repeated word of that length."""
+    """Tell whether a secret looks like 32 random bytes in base64, and not like a sentence or a repeated word."""
     is_mixed = min(sum(map(str.isupper, secret)), sum(map(str.islower, secret))) >= 5 and len(set(secret)) >= 20
     return is_mixed and bool(re.fullmatch(r"[\w-]{43,}", secret))

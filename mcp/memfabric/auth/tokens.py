@@ -29,12 +29,12 @@ def is_minted(token: str) -> bool:
 
 
 def digest(token: str) -> str:
-    """What is stored of a token. A fast hash will do for 256 random bits."""
+    """Return what is stored of a token. A fast hash will do for 256 random bits."""
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
 def fingerprint(secret: str) -> str:
-    """What is stored of the owner's secret. A person may have chosen it, so the hash is slow."""
+    """Return what is stored of the owner's secret. A person may have chosen it, so the hash is slow."""
     return hashlib.pbkdf2_hmac("sha256", secret.encode(errors="replace"), b"memfabric", 50_000).hex()
 
 
@@ -59,8 +59,3 @@ def check_secret(secret: str) -> None:
             "MEMFABRIC_TOKEN holds a token that MemFabric made for a client, but a server needs a secret of its own. "
             'Make one with: python3 -c "import secrets; print(secrets.token_urlsafe(32))"'
         )
-
-
-def check_sendable(token: str | None) -> None:
-    if token and not (token.isascii() and token.isprintable()):
-        raise Invalid("MEMFABRIC_TOKEN has characters that no token has. Copy it again.")

@@ -16,7 +16,7 @@ _LARGEST_IN_RAM = 16 << 20
 
 
 class Zip:
-    """Made whole before it is sent, so that a failure is an error and not a short file."""
+    """The zip is made whole before it is sent, so that a failure is an error and not a short file."""
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory

@@ -28,7 +28,7 @@ _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip
 
 @dataclass
 class SecurityHeaders:
-    """Adds those that a response has not set itself."""
+    """Adds the security headers that a response has not set itself."""
 
     app: ASGIApp
     https: bool
@@ -49,7 +49,7 @@ class SecurityHeaders:
 
 @dataclass
 class LoopbackOnly:
-    """With no secret, keeps out web pages (by DNS rebinding too), proxies and tunnels."""
+    """On a server with no secret, this keeps out web pages (by DNS rebinding too), proxies and tunnels."""
 
     app: ASGIApp
 

@@ -109,11 +109,13 @@ def test_a_client_that_needs_no_token_is_said_to_have_connected(hosted):
 
 def test_a_confined_connection_is_said_to_lack_the_rules_and_pins_and_can_be_given_rules(owner, memory):
     memory.remember("allergies", "Peanuts.", pinned=True)
+    memory.remember("style", "Likes short answers.", kind="always")
     for rule in "Answer in Dutch.", "Never mention my divorce.":
         memory.add_rule(rule)
     owner.http.grants.create_token("agent", spaces=Spaces.parse(memory.create_folder("shop")))
     cuts = owner.open("/sees?number=1").page.select_one(".cuts").text
     assert "2 lines of your rules, which it is not given" in cuts and "allergies" in cuts
+    assert "Likes short answers." in cuts
     assert "all your rules" not in owner.text
     listing = owner.press("Give it these rules", rule=["- Answer in Dutch."]).page.pre.text
     assert "Answer in Dutch." in listing and "divorce" not in listing and "1 line of your rules" in owner.text

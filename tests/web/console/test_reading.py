@@ -152,7 +152,7 @@ def test_a_notes_properties_are_a_table_whose_links_work(owner, files, header):
 
 def test_a_match_in_a_header_is_shown_without_yaml(owner, files):
     (files / "film.md").write_text('---\ndirector:\n  - "[[Ridley Scott]]"\nyear: 1982\n---\n')
-    assert "director: Ridley Scott · year: 1982" in owner.open("/?q=ridley").text
+    assert owner.open("/?q=ridley").page.select_one(".hits .prose").text.strip() == "director: Ridley Scott"
 
 
 def test_a_logseq_page_is_pinned_in_its_own_syntax(owner, files):

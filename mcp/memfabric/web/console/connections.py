@@ -1,8 +1,17 @@
-"""The ways into this memory: what each may see and change, and how to end one."""
+"""The ways into this memory: how to connect a client, what each may see and change, and how to end one."""
+
+import os
+import shlex
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 
 from starlette.responses import Response
 
 from memfabric.auth.records import Connection
+from memfabric.clients.places import Local
+from memfabric.clients.setup.plan import program
 from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound
 from memfabric.memory import Memory
 from memfabric.store.spaces import Spaces
@@ -103,3 +112,38 @@ def _connection(request: PageRequest) -> Connection:
         if each.id == request.number("number"):
             return each
     raise NotFound("There is no such connection. It may have been revoked.")
+
+
+def connect(request: PageRequest, *, is_empty: bool = False) -> Response:
+    settings, connections = request.authenticator.settings, request.authenticator.grants.connections()
+    arrivals = [(each.last_used or each.created, each.name) for each in connections if each.client_id or each.last_used]
+    arrivals += [(each.at, each.client) for each in request.memory.seen()]
+    here = Local(request.memory.data_dir, request.memory.memory_dir, settings.timezone)
+    return request.show(
+        "connect",
+        server=request.authenticator.url(request.http),
+        is_empty=is_empty,
+        connected=list(dict.fromkeys(name for _, name in sorted(arrivals, reverse=True))),
+        learned=request.memory.list(order="recent", limit=1),
+        command_here=partial(command, variables=here.variables),
+    )
+
+
+def command(*arguments: str, variables: Mapping[str, str] | None = None) -> str:
+    """Write a line for this machine's shell that works without this server's PATH and variables."""
+    words = ["memfabric", *arguments]
+    with suppress(NotFound):
+        words[0] = os.fspath(program())
+    return (_for_powershell if sys.platform == "win32" else _for_sh)(words, variables or {})
+
+
+def _for_sh(words: Sequence[str], variables: Mapping[str, str]) -> str:
+    return " ".join([*(f"{name}={shlex.quote(value)}" for name, value in variables.items()), shlex.join(words)])
+
+
+def _for_powershell(words: Sequence[str], variables: Mapping[str, str]) -> str:
+    def quoted(text: str) -> str:
+        return "'" + text.replace("'", "''") + "'"
+
+    settings = (f"$env:{name}={quoted(value)};" for name, value in variables.items())
+    return " ".join([*settings, "&", *map(quoted, words)])

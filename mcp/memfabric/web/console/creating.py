@@ -31,7 +31,7 @@ def make_topic(request: PageRequest) -> Response:
 
 
 def no_file(request: PageRequest, error: MemFabricError) -> Response:
-    """The page of a file that is missing, which offers to start it, or of one that cannot be read."""
+    """Show the page of a file that is missing, which offers to start it, or of one that cannot be read."""
     name, folders = request.text("name"), request.folders()
     folder = places.folder_of(name) if places.folder_of(name) in folders else ""
     return request.show(

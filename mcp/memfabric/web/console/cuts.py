@@ -37,7 +37,7 @@ def first_page(memory: Memory, whole: Memory, about: str = "") -> FirstPage:
     for file in overview.pinned:
         if facts := missing([entry.content for entry in file.entries if entry.holds(today)]):
             cut.append(Cut(f"{counted(len(facts), 'entry')} of the pinned {file.name}, in whole or in part", facts))
-    always = live.of_kind(memory.view.catalog, "always", today)
+    always = list(live.of_kind(memory.view.catalog, "always", today))
     if facts := missing(
         [hit.entry.content for hit in always if all(hit.name != file.name for file in overview.pinned)]
     ):
@@ -65,6 +65,10 @@ def first_page(memory: Memory, whole: Memory, about: str = "") -> FirstPage:
     pinned = {file.name.removeprefix("/") for file in overview.pinned}
     if pins := tuple(file.name for file in everything.pinned if file.name.removeprefix("/") not in pinned):
         cut.append(Cut(f"{counted(len(pins), 'pinned file')}, which it is not given at all", pins))
+    everyones = live.of_kind(whole.view.catalog, "always", today)
+    given_ids = {hit.entry.id for hit in always}
+    if facts := tuple(hit.entry.content for hit in everyones if hit.entry.id not in given_ids):
+        cut.append(Cut(f"{counted(len(facts), 'entry')} marked Always, which it is not given at all", facts))
     if hidden := everything.topics + everything.archived - overview.topics - overview.archived:
         cut.append(Cut(f"{counted(hidden, 'file')} outside its folders, which it cannot see or find"))
     return FirstPage(text, tuple(cut), not_given)

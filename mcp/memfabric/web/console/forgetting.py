@@ -13,8 +13,7 @@ from memfabric.topics.news import follower, state_of
 from memfabric.topics.operation import Operation
 from memfabric.topics.results.files import File
 from memfabric.web.console import purging
-from memfabric.web.console.page_request import PageRequest, done
-from memfabric.web.console.paging import Pager
+from memfabric.web.console.page_request import Pager, PageRequest, done
 from memfabric.web.console.rendering.matches import highlighted
 from memfabric.web.console.rendering.urls import url
 
@@ -71,31 +70,40 @@ def choose(request: PageRequest, refusal: MemFabricError | None = None) -> Respo
     )
 
 
-def preview_or_do(request: PageRequest) -> Response:
+def preview(request: PageRequest, refusal: MemFabricError | None = None) -> Response:
     try:
         selection = Selection.ticked(request)
-    except (Invalid, NotFound) as refusal:
-        return choose(request, refusal)
-    if not (action := request.text("do")):
-        return _preview(request, selection)
-    if request.text("version") != selection.version:
-        return _preview(request, selection, Stale("Some of this has changed, so nothing was done. Look at it again."))
-    if action == "forget":
-        return _forget(request, selection)
-    if not request.text("confirmed"):
-        return _preview(request, selection, Invalid("To purge, confirm that it cannot be undone."))
-    result = request.memory.purge_entries(selection.references, files=selection.names)
-    return purging.show_result(request, result, "ids")
+    except (Invalid, NotFound) as error:
+        return choose(request, error)
+    erased = request.memory.preview_purge_entries(selection.references, files=selection.names)
+    return request.show("forget-preview", refusal=refusal, selection=selection, purge=erased)
 
 
-def _preview(request: PageRequest, selection: Selection, refusal: MemFabricError | None = None) -> Response:
-    purge = request.memory.preview_purge_entries(selection.references, files=selection.names)
-    return request.show("forget-preview", refusal=refusal, selection=selection, purge=purge)
-
-
-def _forget(request: PageRequest, selection: Selection) -> Response:
+def forget(request: PageRequest) -> Response:
+    try:
+        selection = _as_previewed(request)
+    except (Invalid, NotFound, Stale) as refusal:
+        return preview(request, refusal)
     operations = [Operation(type="forget", entries=selection.references)] if selection.entries else []
     for file in selection.files:
         operations.append(Operation(type="delete", filename=file.name, versions={file.name: file.version}))
     change = request.memory.reorganize(operations).change
     return done(url("/topics", q=request.text("q"), folder=request.text("folder")), change)
+
+
+def purge(request: PageRequest) -> Response:
+    try:
+        selection = _as_previewed(request)
+        if not request.text("confirmed"):
+            raise Invalid("To purge, confirm that it cannot be undone.")
+    except (Invalid, NotFound, Stale) as refusal:
+        return preview(request, refusal)
+    result = request.memory.purge_entries(selection.references, files=selection.names)
+    return purging.show_result(request, result, "ids")
+
+
+def _as_previewed(request: PageRequest) -> Selection:
+    selection = Selection.ticked(request)
+    if selection.version != request.text("version"):
+        raise Stale("Some of this has changed, so nothing was done. Look at it again.")
+    return selection

@@ -12,7 +12,7 @@ from memfabric.topics.agenda import agenda
 from memfabric.topics.conflicts import open_conflicts
 from memfabric.topics.review.results import retired
 from memfabric.web.authentication import Cookie
-from memfabric.web.console import connecting, listing, timeline
+from memfabric.web.console import connections, listing, timeline
 from memfabric.web.console.page_request import PageRequest, redirect
 
 _RECENT_TOPICS = 5
@@ -53,7 +53,7 @@ def front(request: PageRequest) -> Response:
     latest = next((change.number for change in memory.changes(limit=1)), 0)
     is_empty = not (overview.topics or overview.archived or overview.problems or request.folders())
     if is_empty and not request.text("done") and not memory.deleted(limit=1):
-        return connecting.steps(request, is_empty=True)
+        return connections.connect(request, is_empty=True)
     if visits.change > latest:  # Another memory has had this address, or a backup was restored.
         visits = Visits()
     elif now - visits.time > _VISIT_GAP:

@@ -22,7 +22,7 @@ _MOST_FORMS, _MOST_PAGES = 1000, 20
 
 
 class IdempotencyCache:
-    """Kept in RAM only, since a page may show a new token or a phrase to purge."""
+    """Answers are kept in RAM only, since a page may show a new token or a phrase to purge."""
 
     def __init__(self) -> None:
         self._forms: dict[str, asyncio.Future[Response]] = {}
@@ -37,7 +37,7 @@ class IdempotencyCache:
         return await asyncio.shield(self._forms[key])
 
     def page(self, request: PageRequest) -> Response | None:
-        """The page that an answer led this browser to."""
+        """Return the page that an answer led this browser to."""
         return self._pages.get(request.form_token + request.text("answer"))
 
     def forget_pages(self) -> None:

@@ -8,8 +8,7 @@ from starlette.responses import Response
 from memfabric.search.results import Order
 from memfabric.topics.search_reply import cautions
 from memfabric.web.console import timeline
-from memfabric.web.console.page_request import PageRequest
-from memfabric.web.console.paging import Pager
+from memfabric.web.console.page_request import Pager, PageRequest
 from memfabric.web.console.rendering import places
 from memfabric.web.console.rendering.matches import highlighted
 from memfabric.web.console.rendering.urls import url

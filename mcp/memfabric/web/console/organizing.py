@@ -11,8 +11,7 @@ from starlette.responses import Response
 from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound, Stale
 from memfabric.topics.replies.phrasing import counted
 from memfabric.topics.results.files import File
-from memfabric.web.console.page_request import PageRequest, done, redirect
-from memfabric.web.console.paging import Pager, into_pages
+from memfabric.web.console.page_request import Pager, PageRequest, done, into_pages, redirect
 from memfabric.web.console.rendering import places, previews
 from memfabric.web.console.rendering.urls import file_url
 

@@ -1,11 +1,11 @@
-"""One request from the owner's browser, and the ways to answer it."""
+"""One request from the owner's browser, the ways to answer it, and the paging of long lists."""
 
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
 
 from starlette.requests import Request
@@ -23,7 +23,7 @@ from memfabric.topics.replies import phrasing
 from memfabric.topics.results.files import File
 from memfabric.web import pages
 from memfabric.web.authentication import Authenticator
-from memfabric.web.console.rendering import places, visibility, wording
+from memfabric.web.console.rendering import markdown, places, wording
 from memfabric.web.console.rendering.urls import entry_url, event_url, file_url, folder_url, url
 from memfabric.web.errors import headers_of, status_of
 
@@ -32,6 +32,7 @@ _POLICY = (
     "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; img-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ class PageRequest:
             without_ids=without_ids,
             **values,
         )
-        return visibility.reveal(page)
+        return markdown.reveal(page)
 
 
 def entry_version(entry: Entry) -> str:
@@ -126,3 +127,28 @@ def done(address: str, change: int | str | None, **query: object) -> Response:
     path, mark, fragment = address.partition("#")
     added = url("", done=change or "nothing", **query)
     return redirect(path + (f"&{added[1:]}" if "?" in path else added) + mark + fragment)
+
+
+@dataclass(frozen=True)
+class Pager:
+    number: int
+    count: int
+    link: Callable[[int], str]
+
+    @classmethod
+    def at(cls, number: int, count: int, link: Callable[[int], str]) -> "Pager":
+        """Go to the nearest page that exists, as a list may have shrunk since its link was made."""
+        return cls(max(1, min(number, count)), max(1, count), link)
+
+
+def into_pages(items: Iterable[T], length: Callable[[T], int], *, most: int) -> list[list[T]]:
+    """Split items into pages of up to `most` items, ended early where their text would be slow to show."""
+    pages: list[list[T]] = [[]]
+    characters = 0
+    for item in items:
+        if len(pages[-1]) == most or characters > 100_000:
+            pages.append([])
+            characters = 0
+        pages[-1].append(item)
+        characters += length(item)
+    return pages

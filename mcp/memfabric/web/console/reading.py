@@ -8,18 +8,17 @@ from functools import partial
 from starlette.responses import Response
 
 from memfabric.errors import NotFound, Unreadable
-from memfabric.markdown import header, marks
+from memfabric.markdown import header, marks, names
 from memfabric.markdown.shown_ids import without_ids
 from memfabric.store.limits import MAX_ENTRY_BYTES
 from memfabric.topics.conflicts import open_conflicts
 from memfabric.topics.opening.standing import cut_topics
 from memfabric.topics.results.files import Entry, File
 from memfabric.web.console import creating, timeline
-from memfabric.web.console.page_request import PageRequest
-from memfabric.web.console.paging import Pager, into_pages
+from memfabric.web.console.page_request import Pager, PageRequest, into_pages
 from memfabric.web.console.rendering import markdown, places
+from memfabric.web.console.rendering.markdown import leaves_out
 from memfabric.web.console.rendering.urls import file_url
-from memfabric.web.console.rendering.visibility import leaves_out
 
 _ENTRIES_A_PAGE = 100
 _SHOWN_AT_THE_TOP = ("description", "aliases", "tags", "pinned")
@@ -61,7 +60,7 @@ def file(request: PageRequest) -> Response:
     return request.show(
         "file",
         file=file,
-        title=title.text if title and title.text else file.name,
+        title=title.text if title and title.text else _title_without_heading(request, file),
         properties=shown_properties,
         header=_unusual_header(file, properties),
         heading_of=partial(_heading_of, file),
@@ -73,6 +72,12 @@ def file(request: PageRequest) -> Response:
         conflicts=open_conflicts(request.memory.view, file.name) if "(conflict" in file.text else (),
         cut_pins=cut_topics(request.memory.view) if file.header.pinned and not places.is_archived(file.name) else (),
     )
+
+
+def _title_without_heading(request: PageRequest, file: File) -> str:
+    """In a vault, a note's title is its file's name."""
+    path = request.memory.view.files.find(file.name) or ""
+    return names.typed_words(path, path) or file.name
 
 
 def _unusual_header(file: File, properties: Mapping[str, list[str]]) -> str:

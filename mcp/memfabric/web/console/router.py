@@ -69,10 +69,10 @@ class ConsoleRouter:
                 return self._greet(http, request.show("refusal", refusal=error), cookie)
             return await self._idempotency.once(request, lambda: act(request))
 
-        return Route(path, endpoint, methods=["GET"] * bool(get) + ["POST"] * bool(post))
+        return Route(path, endpoint, methods=[method for method, page in [("GET", get), ("POST", post)] if page])
 
     def route(self, path: str, answer: Callable[[PageRequest], Awaitable[Response]], *, max_body_size: int) -> Route:
-        """A write from the console's script, whose body is left for `answer` to read."""
+        """Make a route for a write from the console's script, whose body is left for `answer` to read."""
 
         async def endpoint(http: Request) -> Response:
             self._authenticator.require_own_page(http)
@@ -83,7 +83,7 @@ class ConsoleRouter:
         return Route(path, endpoint, methods=["POST"], max_body_size=max_body_size)
 
     def shared(self, path: str, page: Page, for_programs: Endpoint, *, after_sign_in: str) -> Route:
-        """An address that programs call too. They send a token, or do not ask for a page."""
+        """Make a route that programs call too. They send a token, or do not ask for a page."""
         for_browsers = self.page(path, get=page).endpoint
 
         async def endpoint(http: Request) -> Response:

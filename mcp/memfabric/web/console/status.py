@@ -1,4 +1,4 @@
-"""The memory's size, health and activity, its tidy plan, and its backup."""
+"""The memory's size, health and activity, its conflicts, its tidy plan, and its backup."""
 
 import json
 from collections.abc import Sequence
@@ -7,12 +7,12 @@ from starlette.responses import Response
 
 from memfabric.auth.tokens import digest
 from memfabric.sync import replies as sync
-from memfabric.topics.conflicts import open_conflicts
+from memfabric.topics import conflicts
 from memfabric.topics.tidying import TidyStep
 from memfabric.view.view import View
-from memfabric.web.console import connecting, timeline
+from memfabric.web.console import connections, timeline
 from memfabric.web.console.organizing import Job
-from memfabric.web.console.page_request import PageRequest, redirect
+from memfabric.web.console.page_request import PageRequest, done, redirect
 from memfabric.web.console.rendering.urls import file_url, folder_url, url
 from memfabric.web.download import Zip
 
@@ -28,7 +28,7 @@ def status(request: PageRequest) -> Response:
         done=timeline.just_done(request),
         problem_files=_problem_files(request.memory.view),
         step_url=_step_url,
-        conflicts=open_conflicts(request.memory.view),
+        conflicts=conflicts.open_conflicts(request.memory.view),
         ignored=request.memory.held_back_folders(),
         sync_lines=sync.status_lines(status.sync) if status.sync else (),
     )
@@ -57,7 +57,7 @@ def tidy(request: PageRequest) -> Response:
 def backup(request: PageRequest, left_out: Sequence[str] = ()) -> Response:
     server = request.authenticator.url(request.http)
     words = ("export", "backup.zip", "--url", server)
-    command = " ".join(("memfabric", *words)) if server.startswith("https:") else connecting.command(*words)
+    command = " ".join(("memfabric", *words)) if server.startswith("https:") else connections.command(*words)
     return request.show("backup", status=request.memory.status(), command=command, left_out=left_out)
 
 
@@ -79,3 +79,16 @@ def _step_url(step: TidyStep) -> str:
 
 def _id(step: TidyStep) -> str:
     return digest(json.dumps(dict(step.arguments)))[:16]
+
+
+def list_conflicts(request: PageRequest) -> Response:
+    found = conflicts.open_conflicts(request.memory.view)
+    return request.show("conflicts", conflicts=found, done=timeline.just_done(request))
+
+
+def settle_conflict(request: PageRequest) -> Response:
+    keep = request.number("keep") if request.text("keep") else None
+    result = conflicts.settle(
+        request.memory.view, request.text("name"), request.text("key"), keep, version=request.text("version")
+    )
+    return done(request.back("/conflicts"), result.change)

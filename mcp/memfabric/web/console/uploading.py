@@ -32,7 +32,7 @@ def page(request: PageRequest) -> Response:
 
 
 def room(request: PageRequest) -> Response:
-    """Asked before an upload, because a browser reads no refusal until it has sent everything."""
+    """Say before an upload whether it fits, because a browser reads no refusal until it has sent everything."""
     try:
         _check_room(request, request.number("size"))
     except MemFabricError as refusal:
@@ -41,7 +41,7 @@ def room(request: PageRequest) -> Response:
 
 
 async def receive(request: PageRequest) -> Response:
-    """Answers with lines of JSON: the progress, and then the report or the refusal as HTML."""
+    """Answer with lines of JSON: the progress, and then the report or the refusal as HTML."""
     if "content-length" not in request.http.headers:
         raise Invalid("Send the upload with a Content-Length, so that the free space can be checked first.")
     try:

@@ -21,7 +21,7 @@ _SERVER = "/.well-known/oauth-authorization-server"
 
 
 def open_route(path: str, endpoint: Callable[[Request], Awaitable[Response]], method: str) -> Route:
-    """A route that any site's scripts may call: it uses no cookie."""
+    """Make a route that any site's scripts may call: it uses no cookie."""
     cors = Middleware(CORSMiddleware, allow_origins=["*"], allow_methods=[method], allow_headers=["*"])
     return Route(path, endpoint, methods=[method, "OPTIONS"], middleware=[cors], max_body_size=LARGEST_FORM)
 

@@ -77,7 +77,7 @@ class Registrar:
 
 @dataclass
 class Provider:
-    """Made for one request, because the handlers do not pass on its `resource`."""
+    """A provider is made for one request, because the handlers do not pass on its `resource`."""
 
     grants: Grants
     server: str

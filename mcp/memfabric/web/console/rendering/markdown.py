@@ -6,6 +6,8 @@ can tell the stars of emphasis from those in a password.
 
 import html
 import re
+import string
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -15,7 +17,6 @@ from markupsafe import Markup
 from memfabric.markdown import links
 from memfabric.topics.results.files import File
 from memfabric.web.console.rendering.urls import file_url
-from memfabric.web.console.rendering.visibility import leaves_out
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -37,6 +38,11 @@ _INLINE = re.compile(
     r"|\["
 )
 _SIGN_LENGTHS = {"code": 1, "em": 1, "strong": 2}
+_WORD = re.compile(rf"[^\s\ufeff{re.escape(string.punctuation)}]+")
+# Unicode's tag characters mirror ASCII and have no glyphs. Their one honest use is in three British flags.
+_TAGS = "[\U000e0020-\U000e007e]"
+_FLAG = f"\U0001f3f4\U000e0067\U000e0062{_TAGS}{{3}}\U000e007f"
+_INVISIBLE = re.compile(f"(?s)<textarea.*?</textarea>|<[^>]*>|{_FLAG}|({_TAGS}+)")
 
 
 def render(text: str, resolve: Resolver = lambda link: None) -> Markup:
@@ -49,7 +55,7 @@ def render(text: str, resolve: Resolver = lambda link: None) -> Markup:
 
 
 def line(text: str, resolve: Resolver = lambda link: None) -> Markup:
-    """The text, character for character, with its links made to work and its markup styled."""
+    """Return the text, character for character, with its links made to work and its markup styled."""
     return Markup().join(_pieces(text, resolve))
 
 
@@ -91,7 +97,7 @@ def _note_link(written: str, form: Markup, name: str) -> Markup:
 
 
 def _address(text: str, found: re.Match[str]) -> str:
-    """A web address, without the punctuation and the closing bracket of the sentence around it."""
+    """Return a web address, without the punctuation and the closing bracket of the sentence around it."""
     address, before = found[0].rstrip(".,:;!?'*"), text[max(0, found.start() - 500) : found.start()]
     for opening, closing in "()", "[]":
         if before.count(opening) > before.count(closing) and address.count(closing) > address.count(opening):
@@ -129,3 +135,19 @@ def _fence_with_info(renderer: object, tokens: Sequence["Token"], index: int, *r
     fence = tokens[index]
     info = Markup('<span class="muted">{}</span>\n').format(fence.info.strip()) if fence.info.strip() else ""
     return str(Markup("<pre>{}<code>{}</code></pre>\n").format(info, fence.content))
+
+
+def leaves_out(source: str, *shown: object) -> bool:
+    """Tell whether the source has any word more often than what is shown for it."""
+    return bool(Counter(_WORD.findall(source)) - Counter(_WORD.findall(" ".join(map(str, shown)))))
+
+
+def reveal(page: str) -> str:
+    """Return the page with its invisible words spelled out, except in what a form would send back."""
+
+    def spell(found: re.Match[str]) -> str:
+        if not found[1]:
+            return found[0]
+        return f"[invisible: {html.escape(''.join(chr(ord(tag) & 0x7F) for tag in found[1]))}]"
+
+    return _INVISIBLE.sub(spell, page) if re.search(_TAGS, page) else page

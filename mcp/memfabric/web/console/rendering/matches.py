@@ -15,17 +15,18 @@ _EXCERPT = 320
 _WORD = r"[^\s!-/:-@\[-`{-~‘-‟…]+"
 
 
-def readable(entry: Entry) -> str:
-    """Return what a hit says. One in a file's header gives the properties, without YAML's punctuation."""
+def _readable(entry: Entry, terms: Mapping[str, float]) -> str:
+    """Return what a hit says. One in a file's header gives the matching properties, without YAML's punctuation."""
     if entry.label != HEADER or entry.has_heading:
         return entry.content
     found = properties(f"---\n{entry.text}\n---\n")
     lines = [f"{key}: {', '.join(values)}" for key, values in found.items() if values]
-    return " · ".join(lines).replace("[[", "").replace("]]", "") or entry.text
+    matching = [line for line in lines if any(term in terms for term in words.terms(line))]
+    return " · ".join(matching or lines).replace("[[", "").replace("]]", "") or entry.text
 
 
 def highlighted(entry: Entry, terms: Mapping[str, float]) -> Markup:
-    text = around_match(readable(entry)[:100_000], terms, _EXCERPT)
+    text = around_match(_readable(entry, terms)[:100_000], terms, _EXCERPT)
     unspaced = sorted(filter(words.is_unspaced, terms), key=len, reverse=True)
     # Without spaces to go by, the terms themselves are the words.
     pieces = re.split(f"({'|'.join(map(re.escape, unspaced))})", text) if unspaced else [text]

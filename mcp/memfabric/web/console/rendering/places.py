@@ -20,7 +20,7 @@ class Branch:
 
 
 def tree(folders: Iterable[FolderInfo]) -> list[Branch]:
-    """Every folder but the top, each before those below it. One that holds only folders is there too."""
+    """Return every folder but the top, each before those below it, even one that holds only folders."""
     branches: dict[str, Branch] = {}
     for folder in folders:
         for name in way_to(folder.name):
@@ -35,7 +35,7 @@ def leaf(name: str) -> str:
 
 
 def name_in(folder: str, name: str, *, archived: bool = False) -> str:
-    return names.join(folder, "archive" * archived, name.strip())
+    return names.join(folder, "archive" if archived else "", name.strip())
 
 
 def way_to(folder: str) -> list[str]:
