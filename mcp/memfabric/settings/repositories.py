@@ -61,10 +61,8 @@ class Checkout(NamedTuple):
     def origin(self) -> str:
         if not (found := re.search(_ORIGIN, _read(self.shared_git_dir / "config"))):
             return ""
-        url = found[1].strip().rstrip("/").removesuffix(".git")
-        if url.startswith("."):
-            url = os.path.realpath(self.main / url)
-        return re.sub(_SCHEME_AND_USER, "", url).replace(":", "/").lower()
+        url = found[1].strip()
+        return plain_origin(os.path.realpath(self.main / url) if url.startswith(".") else url)
 
     def branch(self) -> str:
         head = _read(self.git_dir / "HEAD")
@@ -102,6 +100,11 @@ def checkouts_at(folder: Path) -> list[Checkout]:
 
 def repositories_at(folder: Path) -> tuple[Repository, ...]:
     return tuple(checkout.repository() for checkout in checkouts_at(folder))
+
+
+def plain_origin(url: str) -> str:
+    """Return one spelling for the ssh and https addresses of a repository, without credentials."""
+    return re.sub(_SCHEME_AND_USER, "", url.rstrip("/").removesuffix(".git")).replace(":", "/").lower()
 
 
 def _read(file: Path) -> str:

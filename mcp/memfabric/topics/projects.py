@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from memfabric.errors import MemFabricError, Unreadable
 from memfabric.markdown import names
-from memfabric.settings.repositories import Repository, checkouts_at
+from memfabric.settings.repositories import Repository, checkouts_at, plain_origin
 from memfabric.view.project import Project
 from memfabric.view.view import View
 
@@ -25,8 +25,8 @@ _HEADING = """\
 Each line gives a repository the name that its topics start with. If a repository has moved, put its new origin or \
 path on its line.
 """
-_LINE = r"(?m)^[-*] +([^:`\n]+):(.*)"
-_KEY = r"\b(?:origin|path) +`[^`\n]+`"
+_LINE = r"\W*([^:`]+):(.*)"
+_KEY = r"\b(origin|path)\s+(?:`([^`]+)`|([^\s,`]+))"
 _LONGEST_NAME = 60
 _SESSION = r"-(?:claude-code|codex|gemini|cursor)-([0-9a-f]{6})[0-9a-f]{10}\b"
 
@@ -125,14 +125,16 @@ def _text(view: View) -> str:
 def _parse(text: str) -> Record:
     """If two replicas gave one name to different repositories, the first line keeps it."""
     record: Record = {}
-    for spelling, rest in re.findall(_LINE, text):
-        name, keys = names.kebab(spelling), {re.sub(" +", " ", key, count=1) for key in re.findall(_KEY, rest)}
+    for line in filter(None, (re.match(_LINE, line) for line in text.splitlines())):
+        name = names.kebab(line[1])
+        keys = {_key(kind, quoted or bare) for kind, quoted, bare in re.findall(_KEY, line[2])}
         if name and keys and (name not in record or record[name] & keys):
             record[name] = record.get(name, set()) | keys
     return record
 
 
 def _key(kind: str, value: str) -> str:
+    value = plain_origin(value) if kind == "origin" else value  # The owner may have pasted a whole address.
     safe = "".join(c if c.isprintable() and c != "`" else quote(c, errors="replace") for c in value[:1000])
     return f"{kind} `{safe}`"
 

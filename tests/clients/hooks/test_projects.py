@@ -135,6 +135,15 @@ def test_the_owner_can_give_a_name_to_a_repository_that_has_moved(at, two_apis, 
     assert project(birch) == "api"
 
 
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+@pytest.mark.parametrize("origin", ["`git@Example.com:birch/api.git`", "https://example.com/birch/api/"])
+def test_the_record_is_read_as_people_type_it(at, two_apis, files, origin, newline):
+    (files / "archive").mkdir(exist_ok=True)
+    (files / "archive/repositories.md").write_bytes(f"# Repositories{newline}* API: origin {origin}{newline}".encode())
+
+    assert [project(at(folder)) for folder in two_apis] == ["alder-api", "api"]
+
+
 def test_topics_from_before_the_record_stay_with_the_repository_whose_sessions_used_them(at, two_apis, memory):
     alder, birch = at(two_apis[0], capturing=True), at(two_apis[1])
     alder.prompt("Plan the migration")
