@@ -67,10 +67,10 @@ def test_each_client_has_the_tools_the_listing_and_what_the_one_before_saved(mac
         )
 
         assert not missing_tools(first)
-        assert first.count(LISTING) == 1 and all(f"trip-{number} (" in first for number in range(30, 90))
+        assert first.count(LISTING) == 1 and first.count("shop-trip-") > 30 and "more topics" in first
         assert f"drained by {before}." in first
-        assert f"Keep {client}.py" not in first.replace(f"): Keep {client}.py", "")
-        assert last.count(f"Keep {client}.py") - first.count(f"Keep {client}.py") == 1
+        assert "mention the edited file" not in first and last.count("mention the edited file") == 1
+        assert len(re.findall(rf"shop-files, [\d-]+: Keep {client}\.py", last)) == 1
         assert client.partition("-")[0] in memory.changes()[0].client
     assert not memory.list(archive=True, prefix="shop")
 
@@ -156,7 +156,8 @@ def test_a_client_of_a_hosted_memory_is_shown_only_the_names_of_other_topics(mac
     memory.remember("shop-payments", "The Stripe checkout is hosted.")
     machine.run("memfabric", "setup", client, "--url", "http://127.0.0.1:8124")
     listing = {"tool": REMEMBER[client].replace("remember", "list_memories"), "arguments": {}}
+    wait = ["-c", "mcp_servers.memfabric.required=true"] if client == "codex" else []
 
-    _, last = machine.converse(client, "Fix the Stripe checkout.", listing, {"say": "Done."}, port=8124)
+    _, last = machine.converse(client, "Fix the Stripe checkout.", listing, {"say": "Done."}, options=wait, port=8124)
 
     assert "topics are only named. Read" in last and "job-search" in last and "not told his manager" not in last

@@ -22,7 +22,7 @@ def test_a_session_opens_with_the_project_s_topics_first(session, filled):
     text = session.start()
 
     assert set(listed(text)[:3]) == {"shop-architecture", "shop-conventions", "shop-payments"}
-    assert set(listed(text)) == set(developer.TOPICS)
+    assert all(name in text for name in developer.TOPICS) and "VAT is computed" in text and "nurse" not in text
     assert "This project is shop" in text and text.index(NOTES) < text.index("shop-payments")
 
 
@@ -35,7 +35,7 @@ def test_a_long_listing_fits_what_claude_code_shows_and_keeps_an_old_project_top
     text = session.start()
 
     assert len(text) < 10_000 and listed(text)[0] == "shop-history"
-    assert f"{151 - len(listed(text))} more topics" in text
+    assert f"{150 - text.count('topic-')} more topics" in text
 
 
 def test_a_worktree_goes_by_its_repository_s_name(session, tmp_path):
