@@ -250,3 +250,24 @@ def test_a_deleted_file_does_not_come_back_as_a_twin(memory, files):
     creation = memory.remember("garden-plan", "Peas.").change
     with pytest.raises(Conflict, match=f"by change {creation}"):
         memory.undo(deletion)
+
+
+def test_many_judgements_are_counted_so_that_the_other_operations_still_show(ai, memory):
+    ids = [memory.remember("old", f"Fact number {number}.").id for number in range(12)]
+
+    operations = [
+        {"type": "supersede", "entries": ids},
+        {"type": "rename", "old_filename": "old", "new_filename": "past"},
+    ]
+    reply = ai.reorganize(operations=operations)
+
+    assert reply.splitlines()[1:] == ["Superseded 12 entries, and marked 0 entries.", "Renamed old to past."]
+
+
+def test_a_move_from_several_topics_names_the_one_that_it_empties(ai, memory):
+    ids = [memory.remember(name, text).id for name, text in [("kids", "Mia is six."), ("family", "Ben is nine.")]]
+    memory.remember("family", "Grandma lives in Porto.")
+
+    reply = ai.reorganize(operations=[{"type": "move", "entries": ids, "target_filename": "children"}])
+
+    assert "kids has no entries left" in reply and "family has no" not in reply

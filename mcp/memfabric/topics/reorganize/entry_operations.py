@@ -66,7 +66,7 @@ class EntryOperations:
             text = items.remove(file.document, [items.Item(each.entry, each.whole) for each in meant])
             write_found(self.draft, file, conflicts.settle_edited(file.document, text))
         forgotten = tuple(finder.placed(each) for meant in by_file for each in meant)
-        return Outcome("forget", self._names(by_file), changed=forgotten, left_empty=self._are_empty(by_file))
+        return Outcome("forget", self._names(by_file), changed=forgotten, left_empty=self._emptied(by_file))
 
     def move(self, path: str) -> Outcome:
         """Move whole entries, word for word and in date order, to the end of the file at `path`."""
@@ -86,7 +86,7 @@ class EntryOperations:
         for meant in by_file:
             write_found(self.draft, meant[0].file, edits.remove(meant[0].file.document, (each.whole for each in meant)))
         targets = (self.view.files.name_of(path),)
-        return Outcome("move", self._names(by_file), targets, len(moved), left_empty=self._are_empty(by_file))
+        return Outcome("move", self._names(by_file), targets, len(moved), left_empty=self._emptied(by_file))
 
     def _meant(self) -> list[list[Found]]:
         """Find the operation's entries, and return those of each file together."""
@@ -130,9 +130,9 @@ class EntryOperations:
         if entry := file.document.by_id.get(named.entry.id):
             write_found(self.draft, file, edits.set_marks(file.document, [entry]))
 
-    def _are_empty(self, by_file: Iterable[list[Found]]) -> bool:
+    def _emptied(self, by_file: Iterable[list[Found]]) -> tuple[str, ...]:
         files = (self.draft.get(meant[0].file.path) for meant in by_file)
-        return not any(file.document.entries for file in files if file)
+        return tuple(self.view.files.name_of(file.path) for file in files if file and not file.document.entries)
 
     def _names(self, by_file: Iterable[list[Found]]) -> tuple[str, ...]:
         return tuple(self.view.files.name_of(meant[0].file.path) for meant in by_file)

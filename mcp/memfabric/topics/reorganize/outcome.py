@@ -1,6 +1,6 @@
 """What a reorganization did, and the reply that says so."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from memfabric.markdown import marks
@@ -14,6 +14,7 @@ from memfabric.view.view import View
 
 _REPLY_CHARACTERS = 8000
 _QUOTED_CHARACTERS = 70
+_MOST_QUOTED = 10  # A call that retires or marks more entries than this gets their count instead.
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Outcome:
     lost: Losses = field(default_factory=Losses)
     relinked: tuple[str, ...] = ()
     broken_links_in: tuple[str, ...] = ()
-    left_empty: bool = False  # The sources have no entries left.
+    left_empty: tuple[str, ...] = ()  # The sources that have no entries left.
     undone: int | None = None
     removed: tuple[str, ...] = ()  # The files that an undo took away.
     outdated: int = 0  # Entries of a conflict copy that stay out, as the original has since lost or changed them.
@@ -60,7 +61,7 @@ def reorganized(view: View, result: Reorganized) -> str:
     if not result.change:
         return "The operations leave every file as it is. Nothing changed."
     short = short_ids(view, (outcome.kept for outcome in result.outcomes if outcome.kept))
-    lines = [line for outcome in result.outcomes for line in (*_summary(outcome, short), *_side_effects(outcome))]
+    lines = _lines(result.outcomes, short)
     shown = within(lines, _REPLY_CHARACTERS)
     if left := len(lines) - len(shown):
         shown.append(f"({counted(left, 'line')} left out. Every operation was carried out.)")
@@ -76,6 +77,23 @@ def reorganized(view: View, result: Reorganized) -> str:
     return "\n".join([f"Done: change {result.change}.", *shown])
 
 
+def _lines(outcomes: Sequence[Outcome], short: ShortIds) -> list[str]:
+    judgements = [outcome for outcome in outcomes if outcome.type in ("supersede", "mark")]
+    if sum(len(outcome.changed) for outcome in judgements) <= _MOST_QUOTED:
+        return [line for outcome in outcomes for line in (*_summary(outcome, short), *_side_effects(outcome))]
+    superseded = sum(len(outcome.changed) for outcome in judgements if outcome.type == "supersede")
+    marked = sum(len(outcome.changed) for outcome in judgements if outcome.type == "mark")
+    return [
+        f"Superseded {counted(superseded, 'entry')}, and marked {counted(marked, 'entry')}.",
+        *(_still_holds(outcome.kept, short) for outcome in judgements if outcome.kept),
+        *_lines([outcome for outcome in outcomes if outcome not in judgements], short),
+    ]
+
+
+def _still_holds(kept: Placed, short: ShortIds) -> str:
+    return f"Still holds: {_quoted(kept)} {short.of(kept.name, kept.entry)}"
+
+
 def _summary(outcome: Outcome, short: ShortIds) -> list[str]:
     sources, targets = some(outcome.sources, 8), some(outcome.targets, 8)
     carried = f"{counted(outcome.entries, 'entry')} word for word"
@@ -83,8 +101,8 @@ def _summary(outcome: Outcome, short: ShortIds) -> list[str]:
         case "supersede":
             lines = [f"Superseded in {each.name}: {_quoted(each)}" for each in outcome.changed]
             lines = lines or [f"Superseded already in {sources}."]
-            if kept := outcome.kept:
-                lines.append(f"Still holds: {_quoted(kept)} {short.of(kept.name, kept.entry)}")
+            if outcome.kept:
+                lines.append(_still_holds(outcome.kept, short))
             return lines
         case "mark":
             lines = [f"Marked {_marks_of(each)} in {each.name}: {_quoted(each)}" for each in outcome.changed]
@@ -138,5 +156,5 @@ def _side_effects(outcome: Outcome) -> list[str]:
     if outcome.broken_links_in:
         lines.append(f"Links to it are now broken in {some(outcome.broken_links_in, 8)}.")
     if outcome.left_empty:
-        lines.append(f"{some(outcome.sources, 8)} has no entries left, and can be deleted.")
+        lines.append(f"{some(outcome.left_empty, 8)} has no entries left, and can be deleted.")
     return lines

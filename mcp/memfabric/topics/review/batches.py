@@ -13,10 +13,10 @@ from memfabric.markdown.identity import version_of
 from memfabric.search.catalog import tidying
 from memfabric.store.changes import Filter
 from memfabric.store.file import StoredFile
-from memfabric.store.limits import COMFORTABLE_BYTES
+from memfabric.store.limits import COMFORTABLE_BYTES, PAGE_BYTES
 from memfabric.topics.lookup import ShortIds
 from memfabric.topics.operation import Operation
-from memfabric.topics.replies.phrasing import MAX_REPLY_BYTES, NOTES, counted, prompt, size
+from memfabric.topics.replies.phrasing import NOTES, counted, prompt, size
 from memfabric.topics.review import due
 from memfabric.view.view import View
 
@@ -66,7 +66,7 @@ def reply(view: View, *, done: str | None, more: bool) -> str:
         is_left = next(due.waiting(view), None)
         return f"{lines[0]} " + ("More wait, for start(review=true)." if is_left else "Nothing is left to review.")
     instructions = prompt("reviewing.md")
-    room = size_allowed = MAX_REPLY_BYTES - _FRAME_BYTES - len(instructions.encode())
+    room = size_allowed = PAGE_BYTES - _FRAME_BYTES - len(instructions.encode())
     while batch := next_batch(view, room):
         entries = "\n".join(_entry_lines(view, batch))
         # An id can be longer than was reckoned: it has its file's name before it if another file has the same entry.
@@ -74,7 +74,8 @@ def reply(view: View, *, done: str | None, more: bool) -> str:
             room -= min(excess, room // 2)
             continue
         following = ", review=true) for the next batch" if batch.has_more else "). This is the last batch"
-        opening = f"Review of {counted(len(batch.reviewed), 'entry')}. Today is {view.today()}."
+        more_follow = ", and more follow in the next batch" if batch.has_more else ""
+        opening = f"Review of {counted(len(batch.reviewed), 'entry')}{more_follow}. Today is {view.today()}."
         closing = f'End of batch. After your reorganize, call start(done="{_note_offer(view, batch)}"{following}.'
         return "\n".join([*lines, opening, instructions, NOTES, entries, "", closing])
     return " ".join([*lines, "Nothing is left to review."])

@@ -76,4 +76,4 @@ def _warnings(outcome: Outcome) -> Iterator[str]:
     if outcome.broken_links_in:
         yield f"Links would break in {some(outcome.broken_links_in, 5)}."
     if outcome.left_empty:
-        yield f"{outcome.sources[0]} would be left with no entries."
+        yield f"{outcome.left_empty[0]} would be left with no entries."
