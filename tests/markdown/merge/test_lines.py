@@ -211,3 +211,12 @@ def test_an_editors_line_ends_are_no_conflict():
 
 def test_a_missing_last_line_end_is_no_conflict():
     assert merge("a\nb", "a\nb\nc", "a\nb\nd\n").text == "a\nb\nd\nc\n"
+
+
+@pytest.mark.parametrize(
+    "ours", ["- Anna\n  - likes figs\n- Cleo\n", "- Anna\n  - likes tea\n  - likes figs\n- Cleo\n"]
+)
+def test_a_child_stays_with_its_parent_when_the_other_side_puts_a_new_item_in_the_place_of_a_child(ours):
+    base, theirs = "- Anna\n  - likes tea\n- Cleo\n", "- Anna\n- Bob\n  - has a cat\n- Cleo\n"
+    for sides in (ours, theirs), (theirs, ours):
+        assert merge(base, *sides).text == "- Anna\n  - likes figs\n- Bob\n  - has a cat\n- Cleo\n"

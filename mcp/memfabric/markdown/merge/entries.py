@@ -57,6 +57,7 @@ def merge_entries(entries: Sequence[Versions], records: Records, choices: Choice
     merge.follow_joined_ids()
     merge.follow_sources()
     merge.dispute_successors()
+    merge.join_equal_pairs()
     merge.close_pairs()
     return merge.results
 
@@ -124,6 +125,10 @@ class _Merge:
             is_empty = not (other.body.strip() or marks.read(other.heading).label)
             return [] if is_empty else [mine if mine.block == ours.block else other]
 
+        rival = self.by_id.get(theirs.entry.rival or "")
+        if rival and rival.theirs and not rival.ours and rival.theirs.entry.content == ours.entry.content:
+            return [Wording(each.id, path, theirs.heading, theirs.body, theirs)]  # They have our wording already.
+
         mine_id = ids.handle(ours.entry.date, f"{each.id} {mine.block}")
         keep = self._ask(each, path, (each.id, mine_id))
         if keep != "both":
@@ -188,6 +193,16 @@ class _Merge:
             winner, loser = (mine, other) if keep == "ours" else (other, mine)
             loser.set(superseded=True, successor=winner.id)
 
+    def join_equal_pairs(self) -> None:
+        """A conflict whose two wordings have become the same is one entry again."""
+        alive = {wording.id: wording for wording in self._all()}
+        for wordings in self.results.values():
+            for wording in [each for each in wordings if "conflict" in each.heading and ids.is_derived(each.id)]:
+                first = alive.get(wording.marks.rival or "")
+                if first and first.body == wording.body and _unpaired(first.heading) == _unpaired(wording.heading):
+                    wordings.remove(alive.pop(wording.id))
+                    first.set(conflict=False, rival=None)
+
     def close_pairs(self) -> None:
         """Both wordings of a conflict name each other. One whose other wording is gone is in conflict no longer."""
         alive = {wording.id: wording for wording in self._all()}
@@ -224,6 +239,10 @@ def _merged_bodies(base: str | None, ours: str, theirs: str) -> tuple[str, str]:
         return merge_lines(f"{base}\n", f"{ours}\n", f"{theirs}\n", choices).removesuffix("\n")
 
     return preferring("ours"), preferring("theirs")
+
+
+def _unpaired(heading: str) -> str:
+    return marks.with_id(marks.with_marks(heading, conflict=False, rival=None), None)
 
 
 def _words(held: Held | None) -> str:

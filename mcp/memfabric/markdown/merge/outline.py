@@ -163,8 +163,15 @@ def _replacement(base: Sequence[Line], start: int, end: int, new: Sequence[Line]
         level = min(line.level for line in base[first:last])
         starts = (n for n, line in enumerate(new) if line.level <= base[first].level and not line.is_placeholder)
         low = next(starts, 0)
-        ends = (n for n in range(low, len(new)) if _begins_something_new(new[n], level, is_first=n == low))
+        is_nested = any(each.level > TEXT_LEVEL for each in base[first].ancestors())
+        ends = (
+            n
+            for n in range(low, len(new))
+            if _begins_something_new(new[n], level, may_reword=n == low and not is_nested)
+        )
         high = next(ends, len(new))
+    # What begins something new follows the replaced lines, as the other side may keep those under their parent.
+    position = last if low < high or (first < last and new[high:] and not new[high].is_placeholder) else start
     if low == high:
         first = last = end
     old = base[first:last]
@@ -177,10 +184,10 @@ def _replacement(base: Sequence[Line], start: int, end: int, new: Sequence[Line]
     else:
         yield Change(first, last, new[low:high])
     if new[high:]:
-        position = last if old else start
         yield Change(position, position, new[high:])
     yield from (Change(index, index + 1) for index in range(last, end))
 
 
-def _begins_something_new(line: Line, level: int, *, is_first: bool) -> bool:
-    return line.is_placeholder or (line.level < level and (line.level < TEXT_LEVEL or not is_first))
+def _begins_something_new(line: Line, level: int, *, may_reword: bool) -> bool:
+    """A paragraph may be the new wording of a list's item, but an outer item is not that of a nested one."""
+    return line.is_placeholder or (line.level < level and (line.level < TEXT_LEVEL or not may_reword))
