@@ -46,7 +46,7 @@ def record(
 
 def notice(db: Connection, files: Mapping[str, StoredFile | None], at: float) -> None:
     """Record each file that differs from history's copy as edited outside."""
-    appeared, deleted = set(), set()
+    appeared, deleted, edits, number = set(), set(), [], 0
     for path, file in files.items():
         before, after = copy_of(db, path), file.text if file else None
         if before == after:
@@ -55,12 +55,15 @@ def notice(db: Connection, files: Mapping[str, StoredFile | None], at: float) ->
             put_copy(db, path, after)
             db.execute("UPDATE started SET adopted = adopted + 1")
         else:
-            record(db, Origin(OUTSIDE, "edit", at), [Edit(path, before, after)])
+            edits.append(Edit(path, before, after))
+            number = record(db, Origin(OUTSIDE, "edit", at), edits[-1:], records=[])
         if before is None:
             db.execute("UPDATE files SET appeared = ? WHERE path = ?", (at, path))
             appeared.add(path)
         elif after is None:
             deleted.add(path)
+    # The edits are taken together, so that an entry which was moved by hand is not forgotten on its way.
+    entries.add_records(db, number, entries.derive_records(db, edits))
     renames.guess_outside(db, appeared, deleted, at)
 
 
