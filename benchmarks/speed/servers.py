@@ -92,8 +92,8 @@ def over_http(command: Sequence[str], env: Mapping[str, str] | None = None) -> I
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     started = time.perf_counter()
-    with _running([*command, str(port)], env) as process:
-        while not _listens(port):
+    with running([*command, str(port)], env) as process:
+        while not listens(port):
             if process.poll() is not None:
                 raise RuntimeError(f"{' '.join(command)} did not start.")
             time.sleep(0.01)
@@ -102,12 +102,12 @@ def over_http(command: Sequence[str], env: Mapping[str, str] | None = None) -> I
 
 @contextmanager
 def over_stdio(command: Sequence[str], env: Mapping[str, str] | None = None) -> Iterator[StdioClient]:
-    with _running(command, env) as process:
+    with running(command, env) as process:
         yield StdioClient(process)
 
 
 @contextmanager
-def _running(command: Sequence[str], env: Mapping[str, str] | None) -> "Iterator[subprocess.Popen[bytes]]":
+def running(command: Sequence[str], env: Mapping[str, str] | None) -> "Iterator[subprocess.Popen[bytes]]":
     # No setting of the user's may lead a server to their real memory.
     ours = ("MEMFABRIC_", "RAILWAY_", "FASTMCP_")
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
@@ -121,7 +121,7 @@ def _running(command: Sequence[str], env: Mapping[str, str] | None) -> "Iterator
             process.terminate()
 
 
-def _listens(port: int) -> bool:
+def listens(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
