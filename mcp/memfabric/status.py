@@ -12,8 +12,8 @@ from memfabric.search.catalog.queries import Catalog
 from memfabric.search.results import FileInfo, Totals
 from memfabric.settings import time_zone
 from memfabric.store.changes import Change, Event, Filter
-from memfabric.sync import replies as sync_replies
-from memfabric.sync.results import SyncStatus
+from memfabric.sync import report as sync_replies
+from memfabric.sync.report import SyncStatus
 from memfabric.topics import review, tidying
 from memfabric.topics.replies.history import event_line
 from memfabric.topics.replies.phrasing import counted, size, within

@@ -139,3 +139,24 @@ def test_text_without_an_id_on_a_hub_restored_from_before_its_purge_is_not_taken
     assert not laptop.traces(SECRET)
     hub.purge_text(SECRET)
     synced()
+
+
+def test_what_the_owner_deletes_from_a_held_file_leaves_its_history_too(hub, laptop, synced):
+    hub.put("cards.md", NOTE)
+    synced()
+    laptop.put("cards.md", NOTE.replace("bank code", "my code is"))
+    hub.purge_text(SECRET)
+    assert reasons(laptop.sync()) == {"cards.md": "purged_on_hub"}
+    laptop.put("cards.md", hub.files()["cards.md"])
+    synced()
+    assert not laptop.traces(SECRET)
+
+
+def test_an_edit_follows_a_rename_that_a_purge_has_taken_from_history(hub, laptop, synced):
+    hub.put("cards.md", NOTE)
+    synced()
+    laptop.put("cards.md", NOTE.replace("gym card", "pool card"))
+    hub.rename("cards", "wallet")
+    hub.purge_text(f"bank code {SECRET}")
+    synced()
+    assert "cards.md" not in hub.files() and hub.files()["wallet.md"].endswith("- library card\n- pool card\n")

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.sync.network import reasons
+from tests.sync.network import URL, reasons
 
 OLD_FILE = "# Bank\n\n## 2026-01-05\nThe PIN is 44718293.\n\n## 2026-01-05\nThe branch is in Lyon.\n"
 
@@ -155,3 +155,27 @@ def test_an_entry_that_leaves_a_grant_is_not_forgotten_and_an_edit_of_it_waits(h
     assert hub.texts("private") == ["Ask for a raise."] and hub.texts("work/plan") == ["Ship in May."]
     assert len(hub.view.history.records()) == 1
     assert all(record.folder == "work" for record in agent.view.history.records())
+
+
+@pytest.mark.usefixtures("bank")
+def test_an_entry_that_one_side_moves_by_hand_is_forgotten_with_the_others(hub, laptop, synced):
+    title, pin, branch = laptop.files()["bank.md"].split("\n## ")
+    laptop.put("bank.md", f"{title}\n## {branch}")
+    laptop.put("codes.md", f"## {pin}")
+    hub.edit("bank", "PIN")
+    synced()
+    assert "PIN" not in str(hub.files())
+
+
+def test_two_replicas_with_one_correction_give_a_restored_hub_one_conflict(hub, laptop, synced, replica_of):
+    old_text, desktop = hub.files()["pets.md"], replica_of("desktop")
+    laptop.edit("pets", "Rex", "Rex is 4.")
+    synced()
+    desktop.sync()
+    hub.close()
+    shutil.rmtree(hub.folder)
+    hub.restart()
+    hub.put("pets.md", old_text + "\nA note.\n")
+    for replica in laptop, desktop:
+        replica.service.join(URL, "token")
+    assert hub.texts("pets").count("Rex is 4.") == 1

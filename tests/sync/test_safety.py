@@ -11,9 +11,10 @@ import pytest
 
 from memfabric import Memory
 from memfabric.errors import Conflict, Invalid, MemFabricError
-from memfabric.sync import replies as wording
+from memfabric.sync import report as wording
 from memfabric.sync.messages import sha_of
 from memfabric.sync.protocol import NoAnswer, RequestTooLarge, SyncFailed
+from memfabric.tools.calls import Remember
 from tests.sync.network import URL, offline, reasons
 
 BAD_PATHS = [
@@ -352,12 +353,18 @@ def test_a_file_too_large_to_read_is_named_and_the_rest_goes_on(hub, laptop, sid
 
 
 def test_a_replica_says_what_its_token_cannot_send(hub, laptop, replica_of):
-    hub.create_folder("work")
+    hub.put("work/start.md", "Text.")
     agent = replica_of("agent", spaces=["work"])
     agent.sync()
-    assert "stays on this machine" in agent.service.stays_here("diary") and "work/" in agent.service.stays_here("diary")
-    assert not agent.service.stays_here("work/plan") and not laptop.service.stays_here("diary")
-    agent.remember("diary", "Text.")
+
+    def reply(node, name):
+        return Remember(filename=name, content="Text.").run(node.memory)
+
+    warning = (
+        "This stays on this machine: its token for the hub may not write to diary. To share it, move it into work/."
+    )
+    assert reply(agent, "diary").endswith(warning)
+    assert "stays" not in reply(agent, "work/plan") + reply(laptop, "diary")
     assert reasons(agent.sync()) == {"diary.md": "hidden"} and "diary" not in str(agent.requests)
 
 

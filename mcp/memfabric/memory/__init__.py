@@ -176,7 +176,7 @@ class Memory(Reading, Writing, HistoryAndPurge, ImportAndExport):
 
         notices = []
         if LinkFiles(self.data_dir, self.memory_dir).exists() and (since := self.sync.cut_off_since()):
-            from memfabric.sync.replies import cut_off_line
+            from memfabric.sync.report import cut_off_line
 
             notices.append(cut_off_line(since.astimezone(self.view.zone())))
         return opening(

@@ -67,14 +67,15 @@ def purge(view: View, request: Request) -> Purged:
     return Purged(files, len(plan.paths), (*spared, *notes), tuple(unread.values()), earlier_names, dropped_pasts)
 
 
-def follow(view: View, marks: Collection[Mark] = (), ids: Collection[str] = ()) -> None:
+def follow(view: View, marks: Collection[Mark] = (), ids: Collection[str] = (), *, again: bool = False) -> None:
     """Erase from history what a purge on another machine erased there. No file changes.
 
     Sync calls this once it has written the merged files, with the marks and the `purged` records that it received.
+    With `again`, marks that were followed before count too.
     """
     _require_owner(view)
     with _locked(view), Marks(view.data_dir) as own_marks:
-        new_marks = set(marks) - set(own_marks.all())
+        new_marks = set(marks) if again else set(marks) - set(own_marks.all())
         if not (new_marks or ids):
             return
         keys = {mark.key for mark in new_marks}

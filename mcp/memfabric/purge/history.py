@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from memfabric.markdown import ids
 from memfabric.markdown.document import Document, outline
-from memfabric.store.history import delta, ledger
+from memfabric.store.history import delta, entries, ledger
 from memfabric.store.history.renames import Stretch
 
 _REMOVED_TEXT = "instr(back, '\"')"  # This is true of an edit that took something out of its file.
@@ -119,6 +119,8 @@ def drop(db: Connection, stretches: Sequence[Stretch]) -> None:
 
 def forget_hashes(db: Connection, derived_ids: set[str]) -> None:
     """Delete what would confirm a guess at purged text: the records of derived ids, and the hashes of requests."""
+    # An id that a file still shows gives nothing more away, and its entry may live by its record.
+    derived_ids = derived_ids - entries.holders(db, derived_ids).keys()
     # A record's id may have more in it than the entry's.
     recorded = db.execute("SELECT DISTINCT id FROM records").fetchall() if derived_ids else []
     telling = [row for row in recorded if derived_ids.intersection(re.findall(ids.PATTERN, row[0]))]

@@ -18,7 +18,6 @@ class _Touch(NamedTuple):
     path: str
     number: int
     client: str
-    successor: str | None
 
 
 class Feed:
@@ -59,6 +58,19 @@ class Feed:
         """List the files that have changed, or all of them where history cannot say which."""
         return self._read(lambda db: self._changes(db, wanted))
 
+    def moves(self, after: int) -> list[Move]:
+        """Return the renames and merges of files after a change, except those that were undone."""
+
+        def select(db: Connection) -> list[Move]:
+            query = "SELECT change, path, successor FROM edits WHERE successor NOT NULL AND change > ?"
+            moves = (Move(*row) for row in db.execute(query, (after,)).fetchall())
+            return [move for move in moves if self.shows(move) and not ledger.undone_by(db, move.number)]
+
+        return self._read(select)
+
+    def shows(self, move: Move) -> bool:
+        return self._sees(move.target) and self._sees_change(move.source, move.number)
+
     def earlier_versions(self, path: str) -> list[tuple[int, str]]:
         """Return a file's texts before its latest edits, newest first, each with a change after which it stood."""
 
@@ -83,13 +95,10 @@ class Feed:
 
     def _touches(self, db: Connection, after: int) -> list[_Touch]:
         query = (
-            "SELECT path, number, client, successor FROM changes JOIN edits ON change = number "
-            "WHERE number > ? AND NOT pending ORDER BY number"
+            "SELECT path, number, client FROM changes JOIN edits ON change = number WHERE number > ? AND NOT pending"
         )
-        touches = [touch for touch in map(_Touch._make, db.execute(query, (after,))) if self._sees(touch.path)]
-        if not self._view.grants:
-            return touches
-        return [touch for touch in touches if touch.number >= self._view.history.first_change(touch.path)]
+        touches = map(_Touch._make, db.execute(f"{query} ORDER BY number", (after,)).fetchall())
+        return [touch for touch in touches if self._sees_change(touch.path, touch.number)]
 
     def _changes(self, db: Connection, wanted: ChangesWanted) -> Changes:
         since = wanted.since
@@ -105,16 +114,16 @@ class Feed:
         for path, data in _copies(db, None if complete else paths):
             if self._sees(path):
                 files[path] = FileVersion(path, hashlib.sha256(data).hexdigest(), len(data), clients=clients[path])
-        moves = [
-            Move(touch.number, touch.path, touch.successor)
-            for touch in touches
-            if touch.successor and self._sees(touch.successor) and not ledger.undone_by(db, touch.number)
-        ]
+        moves = self.moves(after if wanted.moves_after is None else min(after, wanted.moves_after))
         records = self._view.history.records(after=after if continues else 0)
         return Changes(self._position(db), [files[path] for path in sorted(files)], moves, records, complete)
 
     def _sees(self, path: str) -> bool:
         return self._view.access.sees(path)
+
+    def _sees_change(self, path: str, number: int) -> bool:
+        """A grant shows a folder's history only from when it was given."""
+        return self._sees(path) and (not self._view.grants or number >= self._view.history.first_change(path))
 
 
 def _copies(db: Connection, paths: Iterable[str] | None) -> Iterator[tuple[str, bytes]]:

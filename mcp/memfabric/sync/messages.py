@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from memfabric.purge.marks import Mark
 from memfabric.store.records import Record
-from memfabric.sync.results import Problem
+from memfabric.sync.report import Problem
 
 VERSION = 2  # Of the protocol. Two sides with different versions refuse each other.
 ROUTE = f"/api/sync/v{VERSION}"
@@ -33,6 +33,7 @@ class Position:
 class ChangesWanted:
     since: Position | None
     also: list[str] = field(default_factory=list)  # These paths are listed even if they have not changed.
+    moves_after: int | None = None  # Files that have been waiting need the renames from before `since`.
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from memfabric.markdown.document import Document, Entry
 from memfabric.purge.marks import Mark
 from memfabric.store.rules import default_rules
 from memfabric.sync.messages import FileVersion, sha_of
-from memfabric.sync.results import Where
+from memfabric.sync.report import Where
 from memfabric.sync.side import Side, marks_of
 from memfabric.sync.snapshot import Outdated, Snapshot
 from memfabric.sync.state import Base, SyncState
@@ -19,6 +19,7 @@ T = TypeVar("T", bound=Hashable)
 
 # These may pass by themselves, so every round tries again. Other causes need a change, or the owner's `sync`.
 _PASSING = ("unreadable", "being_saved", "clash", "stale")
+_NO_BASE = Base("", None)
 
 
 @dataclass
@@ -142,7 +143,7 @@ class Plan:
         return not set(self._listed("hub", path).marks) <= set(marks_of([path], self._marks))
 
     def _differs(self, path: str) -> bool:
-        base = self._bases.get(path, Base(path, None))
+        base = self._bases.get(path, _NO_BASE)
         files = [self._listed(side, path) for side in self.sides]
         if not base.sha and not files[0].sha and is_stock_rules(files[1]):
             return False
@@ -153,7 +154,7 @@ class Plan:
         ):
             return path in self._waiting or any(file.problem not in (None, "hidden") for file in files)
         is_changed = any(file.problem or file.sha != base.sha for file in files)
-        is_unstored = base.text is not None
+        is_unstored = base.text is not None  # It was found in the histories just now.
         return is_changed or is_unstored or path in self._waiting or base.redacted or self._has_new_marks(path)
 
     def _find_common_versions(self) -> None:
@@ -202,8 +203,9 @@ class Plan:
                 places["hub"][path] = self.hub.follow(path, base.hub_number)
                 places["local"][path] = self.local.follow(base.moved_to or path, base.local_number)
                 for side in self.sides:
-                    if base.sha and path in self.sides[side].files and self._listed(side, path).sha == base.sha:
-                        places[side][path] = path  # It has been put back as it was.
+                    now = self.sides[side].files.get(path)
+                    if now and now.sha and base.sha in (now.sha, None):
+                        places[side][path] = path  # It has been put back as it was, or had no text to move.
             targets = {places[side][path] for side in self.sides for path in todo} - paths
             paths |= targets
             self._bases |= (more := self._state.bases(targets))

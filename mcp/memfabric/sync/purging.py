@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 
 from memfabric.markdown import ids, marks
 from memfabric.markdown.document import Document, Entry
 from memfabric.purge.hook import Erasure
-from memfabric.purge.marks import Mark, Marks, key_of
+from memfabric.purge.marks import Mark, key_of
+from memfabric.sync.feed import Feed
+from memfabric.sync.messages import Move
 from memfabric.sync.state import SyncState
 from memfabric.view.view import View
 
@@ -17,20 +20,25 @@ _LINE_START = re.compile(r"^\s*(?:(?:[-*+>]|\d+[.)]|#+|\[[ xX]\])\s+)*")
 
 def erase(view: View, erasure: Erasure) -> list[str]:
     """Take what a purge erases out of the bases, and name the replicas that it cannot reach."""
-    with SyncState(view.data_dir) as state, Marks(view.data_dir) as purge_marks:
 
-        def cut(path: str, text: str) -> str | None:
-            left = erasure.clean(text)
-            if left == text and path not in erasure.paths:
-                return None
-            if not purge_marks.has(path):
-                return left
-            # The base may hold an earlier wording of text without an id, which `clean` does not know.
-            return "\n".join(left[entry.start : entry.end] for entry in _entries([left]) if _has_random_id(entry))
+    @cache
+    def survivors() -> list[str]:
+        return [erasure.clean(file.text) for file in view.files.read_these(erasure.paths - erasure.deleted)]
 
+    def cut(path: str, text: str) -> str | None:
+        left = erasure.clean(text)
+        if left == text and path not in erasure.paths:
+            return None
+        # `clean` knows every wording of an entry with a random id, but not the earlier wordings of other text.
+        known = [left[entry.start : entry.end] for entry in _entries([left]) if _has_random_id(entry)]
+        return only_surviving(text, [*survivors(), *known])
+
+    with SyncState(view.data_dir) as state:
         # A purge that is followed comes from the hub, so the bases have already lost its text.
         if not erasure.followed:
             state.redact(cut, lambda path: path in erasure.deleted or erasure.clean(path) != path)
+        if state.exists():
+            state.keep_moves(_moves_to_keep(view, [*state.kept_moves(), *Feed(view).moves(0)], erasure))
         replicas = state.replicas() if erasure.phrase else []
     if not replicas:
         return []
@@ -38,6 +46,36 @@ def erase(view: View, erasure: Erasure) -> list[str]:
         f"Each replica ({', '.join(replicas)}) loses this text at its next round. But what was saved there and never "
         "reached this hub, or was forgotten before it did, is only there: run the same purge on each."
     ]
+
+
+def _moves_to_keep(view: View, moves: list[Move], erasure: Erasure) -> set[Move]:
+    """A purge drops a file's past with its renames, which the other side must still follow if the file lives on."""
+    kept: set[Move] = set()
+    sources: set[str] = set()
+    for move in sorted(moves, key=lambda move: move.number, reverse=True):
+        lives_on = move.target in sources or (move.target not in erasure.deleted and view.files.exists(move.target))
+        if lives_on and (erasure.followed or erasure.clean(move.source) == move.source):
+            kept.add(move)
+            sources.add(move.source)
+    return kept
+
+
+def only_surviving(base: str, survivors: Iterable[str | None]) -> str:
+    """Return what may be stored of a base after a purge: the entries and lines that today's files still have."""
+    texts = [text for text in survivors if text]
+    contents = {entry.content for entry in _entries(texts)}
+    lines = {line for text in texts for line in text.splitlines()}
+    kept, end = [], 0
+    for entry in Document(base).entries:
+        if entry.has_id or entry.date:
+            kept += [line for line in base[end : entry.start].splitlines(True) if _survives(line, lines)]
+            kept += [base[entry.start : entry.end]] if entry.content in contents else []
+            end = entry.end
+    return "".join([*kept, *(line for line in base[end:].splitlines(True) if _survives(line, lines))])
+
+
+def _survives(line: str, lines: set[str]) -> bool:
+    return not line.strip() or line.rstrip("\r\n") in lines
 
 
 @dataclass(frozen=True)
@@ -72,8 +110,8 @@ class Purge:
         new_lines = _lines(result, accounted_for=own_ids) - _lines(self.texts)
         if base is None or not new_lines:
             return bool(new_lines)
-        lost_lines = _lines(base) - _lines(self.texts)
-        return bool(lost_lines & new_lines or lost_lines - _lines(other))
+        may_be_reworded = _lines(base, accounted_for=set()) - _lines(self.texts) - _lines(other)
+        return bool(new_lines & _lines(base) or may_be_reworded)
 
 
 def _entries(texts: Iterable[str | None]) -> list[Entry]:

@@ -13,7 +13,7 @@ from memfabric.store.rules import default_rules
 from memfabric.sync import purging
 from memfabric.sync.messages import Put, sha_of
 from memfabric.sync.plan import FileGroup, Plan, connected, entries_of
-from memfabric.sync.results import Reason, Waiting, Where
+from memfabric.sync.report import Reason, Waiting, Where
 from memfabric.sync.side import marks_of
 from memfabric.sync.state import Base
 from memfabric.topics.reorganize.join import merged_text
@@ -37,6 +37,10 @@ class Outcome:
     def is_purged_here(self) -> bool:
         return any(base.redacted for base in self.group.bases.values())
 
+    @property
+    def was_held(self) -> bool:
+        return any(base.held for base in self.group.bases.values())
+
     def changed(self, side: Where) -> list[str]:
         return [path for path, text in self.texts.items() if text != self.before[side][path]]
 
@@ -54,9 +58,9 @@ class Outcome:
         for path, result in self.texts.items():
             text = result if side == "hub" else self.before["hub"][path]
             moved_to = None if side == "hub" else self.moves["hub"].get(path)
-            # Until the hub has the result, its text may hold what was purged here, and so is not stored.
+            # Until the hub has the result, its text may hold what was purged here, and so is not stored whole.
             redacted = self.is_purged_here and text not in (result, None)
-            stored = None if redacted else text
+            stored = purging.only_surviving(text, self.texts.values()) if text and redacted else text
             bases.append(Base(path, sha_of(text), moved_to, redacted, self.is_held, hub_number, local_number, stored))
         return bases
 
@@ -65,6 +69,7 @@ class Reconciler:
     def __init__(self, plan: Plan, marks: Mapping[str, tuple[str, ...]], *, release: bool) -> None:
         """`marks` are this side's purges. With `release`, nothing waits for the owner."""
         self._plan, self._marks, self._release = plan, marks, release
+        self._unsent_records = set(plan.local.changes.records)
 
     def reconcile(self, groups: list[FileGroup]) -> tuple[list[Outcome], list[Waiting]]:
         """Return what becomes of these groups, and the files of those that must stay as they are."""
@@ -100,7 +105,7 @@ class Reconciler:
         purge_here = purging.Purge(missed_marks, local)
 
         found = self._records(self._ids_to_look_up(group))
-        fates = _fates(found, local, hub, is_restored=group.is_restored)
+        fates = _fates([*self._deciding(group, found["local"]), *found["hub"]], local, hub, group.is_restored)
         cut_here, cut_on_hub = purge_here.cut_ids(), purge_on_hub.cut_ids()
         merged = _merge(group, base, local, hub, fates, cut_here - cut_on_hub, cut_on_hub - cut_here)
 
@@ -111,8 +116,7 @@ class Reconciler:
         if not self._release and self._has_left_grant((result_ids & _ids(base)) - hub_ids, found["hub"], hub_marks):
             raise _MustWait("left_grant", "hub")
 
-        was_held = any(each.held for each in group.bases.values())
-        must_hold = was_held or purge_on_hub.collides(known_base, local, merged.texts)
+        must_hold = merged.was_held or purge_on_hub.collides(known_base, local, merged.texts)
         # A conflict's second wording may have an id that an earlier conflict left a record of.
         made = self._records(result_ids - local_ids - hub_ids)
         records = winners(record for side in (found, made) for records in side.values() for record in records)
@@ -147,6 +151,12 @@ class Reconciler:
     def _records(self, entry_ids: Iterable[str]) -> dict[Where, list[Record]]:
         return {side: snapshot.records(entry_ids) for side, snapshot in self._plan.sides.items()}
 
+    def _deciding(self, group: FileGroup, local_records: list[Record]) -> list[Record]:
+        """A forgetting that an earlier round sent is the hub's to uphold, as a purge there may have voided it."""
+        if group.is_unrelated:
+            return local_records
+        return [each for each in local_records if each.state != "forgotten" or each in self._unsent_records]
+
     def _has_left_grant(self, kept_ids: set[str], hub_records: list[Record], hub_marks: set[Mark]) -> bool:
         """Tell whether the hub lacks an entry that was changed here, without having removed it.
 
@@ -165,13 +175,12 @@ def _ids(texts: Texts) -> set[str]:
     return {entry.id for text in texts.values() for entry in entries_of(text)}
 
 
-def _fates(records: dict[Where, list[Record]], local: Texts, hub: Texts, *, is_restored: bool) -> dict[str, State]:
+def _fates(records: list[Record], local: Texts, hub: Texts, is_restored: bool) -> dict[str, State]:
     """Return what the records say of each entry that either side has removed."""
-    both = [*records["local"], *records["hub"]]
-    if not both:
+    if not records:
         return {}
-    removed = {record.entry_id for record in both if record.state != "live"}
-    fates = {each: state for texts in (local, hub) for each, state in states(both, texts).items() if each in removed}
+    removed = {record.entry_id for record in records if record.state != "live"}
+    fates = {each: state for texts in (local, hub) for each, state in states(records, texts).items() if each in removed}
     return {each: state for each, state in fates.items() if state == "purged" or not is_restored}
 
 

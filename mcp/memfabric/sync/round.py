@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 
 from memfabric.errors import Conflict, Stale
 from memfabric.markdown import names
+from memfabric.purge.erasing import follow
 from memfabric.purge.marks import Mark, Marks, key_of
 from memfabric.search.results import Progress
 from memfabric.store.changes import OUTSIDE
@@ -20,8 +21,8 @@ from memfabric.sync.messages import Changes, ChangesWanted, Purges, Write, Write
 from memfabric.sync.plan import FileGroup, Plan, is_stock_rules
 from memfabric.sync.protocol import BadReply, Hub, HubReplaced, NoAnswer, RequestTooLarge, Transport
 from memfabric.sync.reconcile import Outcome, Reconciler
-from memfabric.sync.results import Reason, SyncRound, Waiting, Where
-from memfabric.sync.side import Side
+from memfabric.sync.report import Reason, SyncRound, Waiting, Where
+from memfabric.sync.side import Side, marks_of
 from memfabric.sync.snapshot import Snapshot
 from memfabric.sync.state import Base, SyncState
 from memfabric.view.view import View
@@ -47,7 +48,7 @@ class Options:
 
 class Round:
     def __init__(self, view: View, state: SyncState, marks: Marks, transport: Transport, options: Options) -> None:
-        self._state, self._marks, self._options = state, marks, options
+        self._view, self._state, self._marks, self._options = view, state, marks, options
         self._hub, self._local = Hub(transport, state.position("seen")), Side(view)
         self._batch = f"sync-{os.urandom(6).hex()}"
         self._waiting: dict[str, Waiting] = {}
@@ -116,8 +117,7 @@ class Round:
         if any(each.reason == "stale" for each in self._waiting.values()):
             return False
         self._exchange_records(hub, local.changes)
-        if hub.changes.is_owner:
-            send_purges(self._hub, self._marks, self._waiting, local.changes.records)
+        self._exchange_purges(hub.changes, local.changes)
         positions = hub.changes.position, local.changes.position
         if groups or positions != (state.position("hub"), state.position("local")) or state.has_nameless():
             state.finish(*positions, self._waiting.values(), self._hub.seen)
@@ -131,9 +131,12 @@ class Round:
         if since and self._state.has_nameless():  # A name that a purge erased here is found only in a complete list.
             since = replace(since, scope="")
         in_grant = [path for path, each in self._waiting.items() if (each.reason, each.side) != ("hidden", "hub")]
-        hub = self.grant = self._hub.changes(ChangesWanted(since, in_grant))
+        bases = self._state.bases(self._waiting).values()
+        moves_after = min((base.hub_number for base in bases), default=None)
+        hub = self.grant = self._hub.changes(ChangesWanted(since, in_grant, moves_after))
         also = sorted({*self._waiting, *(file.path for file in hub.files)})
-        local = self._local.changes(ChangesWanted(self._state.position("local"), also))
+        moves_after = min((base.local_number for base in bases), default=None)
+        local = self._local.changes(ChangesWanted(self._state.position("local"), also, moves_after))
         self._listed = {"hub": hub.position.number, "local": local.position.number}
         self._latest = dict(self._listed)
         self._records["hub"].update(hub.records)
@@ -176,6 +179,7 @@ class Round:
         received = in_place + written
         self._store_records("local", (record for outcome in in_place for record in outcome.records))
         self._follow_purges(received)
+        self._erase_held_text([outcome for outcome in received if outcome.was_held and not outcome.is_held])
         for outcome in received:
             self._conflicts |= outcome.conflicts
             if outcome.is_held:
@@ -258,14 +262,22 @@ class Round:
     def _exchange_records(self, hub: Snapshot, local: Changes) -> None:
         """Pass on the records that went with no file, as of an entry that was saved and forgotten between rounds."""
         self._store_records("local", hub.changes.records)
-        if purged := [record for record in hub.changes.records if record.state == "purged"]:
-            self._local.erase(Purges([], purged))
         if local.records and not hub.changes.read_only:
             # Following a purge has dropped the records whose ids were made from purged text.
             remaining = set(self._local.records([record.entry_id for record in local.records]))
             self._store_records(
                 "hub", (each for each in local.records if each in remaining and hub.spaces.level(each.folder))
             )
+
+    def _exchange_purges(self, hub: Changes, local: Changes) -> None:
+        """Have each side erase from its history the entries that the other has purged."""
+        theirs, ours = hub.records, local.records
+        if self._state.waiting().keys() - self._waiting.keys():  # A file that waited may have kept one until now.
+            theirs = ours = self._view.history.records()
+        if purged := [record for record in theirs if record.state == "purged"]:
+            self._local.erase(Purges([], purged))
+        if hub.is_owner:
+            send_purges(self._hub, self._marks, self._waiting, ours)
 
     def _store_records(self, side: Where, records: Iterable[Record]) -> None:
         news = [] if self._options.dry_run else [each for each in records if each not in self._records[side]]
@@ -287,11 +299,18 @@ class Round:
             for outcome in outcomes:
                 outcome.new_marks = set()
 
+    def _erase_held_text(self, outcomes: list[Outcome]) -> None:
+        """What the owner took out of a held file may be the purged text, so the file loses its past once more."""
+        if outcomes and not self._options.dry_run:
+            paths = [path for outcome in outcomes for path in outcome.group.paths]
+            followed = set(marks_of(paths, self._marks.by_key())) - set(self._marks.unsent())
+            follow(self._view, followed, again=True)
+
     # Another hub
 
     def _start_over(self, url: str) -> None:
         """Make the next pass a first one, provided that the hub is still this memory's."""
-        self._hub.seen, known = None, self._state.position("hub")
+        known, self._hub.seen = self._hub.seen, None
         listing = self._hub.changes(ChangesWanted(None))
         is_snapshot = known is not None and known.origin == listing.position.origin
         if not (self._options.is_joining or is_snapshot) and self._state.count_files():

@@ -17,7 +17,7 @@ from memfabric.markdown import names
 from memfabric.search.results import Progress
 from memfabric.store.spaces import Level, Spaces
 from memfabric.sync.link import FOLDER_MARKER, Link, LinkFiles, disk_failure
-from memfabric.sync.results import HubPurge, SyncRound, SyncStatus, Waiting
+from memfabric.sync.report import HubPurge, SyncRound, SyncStatus, Waiting
 from memfabric.view.view import View
 
 if TYPE_CHECKING:
@@ -92,19 +92,18 @@ class Sync:
         if not dry_run:
             self.files.save(link)
         options = Options(dry_run, allow_deletions, restore_deleted, release, progress, is_joining=True)
-        return self.make_round(options, link if dry_run else None)
+        result = self.make_round(options, link if dry_run else None)
+        return result if earlier else replace(result, first=True, hub_replaced=False)
 
     def stop(self) -> bool:
-        """Part from the hub, and return whether there was one. The files stay on both sides."""
-        from memfabric.purge.marks import Marks
-        from memfabric.sync.state import SyncState
+        """Part from the hub, and return whether there was one. The files stay on both sides.
 
+        The bases stay too, so that a later join of the same hub can tell what either side removed meanwhile.
+        """
         self._view.require_write_access()
         if not self.files.exists():
             return False
-        with self._locked(), SyncState(self._view.data_dir) as state, Marks(self._view.data_dir) as marks:
-            marks.put(marks.all(), unsent=True)  # The next hub may not have been through these purges.
-            state.start_over()
+        with self._locked():
             self.files.remove()
         return True
 
@@ -243,6 +242,11 @@ class Sync:
         if not options.dry_run:
             read_only = bool(this_round.grant and this_round.grant.read_only)
             known = replace(link, folder=self.files.mark_folder(), spaces=",".join(result.spaces), read_only=read_only)
+            for folder in Spaces.parse(known.spaces or None).folders if known.spaces != link.spaces else ():
+                with suppress(
+                    MemFabricError
+                ):  # A folder with no file in it is not synced, yet must be there to write to.
+                    self.whole_view.folders.create(folder)
             if known != link and self.files.load() == link:
                 self.files.save(known)
         return result
@@ -256,7 +260,7 @@ class Sync:
             )
 
     def _count_first_files(self, link: Link) -> int:
-        """Count the files that a first round would send. It is 0 if the hub knows this replica's last round."""
+        """Count the files that a first round would send. It is 0 if a replica is only being given a new token."""
         from memfabric.sync.messages import ChangesWanted
         from memfabric.sync.plan import is_stock_rules
         from memfabric.sync.protocol import Hub, HubReplaced
@@ -265,7 +269,7 @@ class Sync:
         from memfabric.sync.state import SyncState
 
         with SyncState(self._view.data_dir) as state, self.connect(link) as transport:
-            if seen := state.position("seen"):
+            if self.files.exists() and (seen := state.position("seen")):
                 with suppress(HubReplaced):
                     Hub(transport, seen).records([])
                     return 0

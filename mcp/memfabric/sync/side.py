@@ -34,7 +34,7 @@ from memfabric.sync.messages import (
     Written,
     sha_of,
 )
-from memfabric.sync.results import Problem
+from memfabric.sync.report import Problem
 from memfabric.sync.state import SyncState
 from memfabric.view.access import only_adds
 from memfabric.view.view import View
@@ -80,9 +80,11 @@ class Side:
         }:  # History has no news of these.
             if problem := self._on_disk(path).problem:
                 files[path] = replace(files.get(path, FileVersion(path)), problem=problem)
-        if self._is_hub and changes.complete:
+        if changes.complete or wanted.moves_after is not None:
             with SyncState(view.data_dir) as state:
-                state.add_replica(view.client)
+                changes = replace(changes, moves=[*changes.moves, *filter(self.feed.shows, state.kept_moves())])
+                if self._is_hub:
+                    state.add_replica(view.client)
         spaces = () if view.spaces == Spaces() else tuple(map(str, view.spaces.entries))
         listed = list(files.values())
         return replace(changes, files=listed, is_owner=self._is_owner, read_only=view.read_only, spaces=spaces)
@@ -196,11 +198,10 @@ class Side:
         if not self._is_owner:
             raise ReadOnly("Only the owner's secret can erase the hub's history.")
         with self.locked():
-            still_held = self._view.history.holders(record.id for record in purges.records)
-            gone = [record for record in filter(_is_sound, purges.records) if record.id not in still_held]
-            purged = [record for record in gone if record.state == "purged"]
+            purged = [record for record in purges.records if record.state == "purged" and _is_sound(record)]
             self._view.store_records(purged)
-            follow(self._view, purges.marks, [record.id for record in purged])
+            still_held = self._view.history.holders(record.id for record in purged)
+            follow(self._view, purges.marks, [record.id for record in purged if record.id not in still_held])
 
     def _draft(self, draft: Draft, write: Write) -> None:
         problems = {put.path: self._put(draft, put) for put in write.puts} | self._clashes(write.puts)
@@ -217,12 +218,12 @@ class Side:
             raise _Refused({after[each]: "stale" for each in removed})
 
     def _acceptable(self, records: Iterable[Record], *, arriving: set[str], leaving: set[str]) -> list[Record]:
-        """A removal is recorded only together with the entry's going, and only the owner's purge is final."""
+        """A forgetting is recorded only together with the entry's going, and only the owner's purge is final."""
         if not self._is_owner:
             records = (replace(each, state="forgotten") if each.state == "purged" else each for each in records)
         offered = self._view.history.acceptable(records)
         staying = arriving | (self._view.history.holders(each.entry_id for each in offered).keys() - leaving)
-        return [each for each in offered if each.state == "live" or each.id not in staying]
+        return [each for each in offered if each.state != "forgotten" or each.id not in staying]
 
     def _put(self, draft: Draft, put: Put) -> Problem | None:
         now = self._on_disk(put.path)

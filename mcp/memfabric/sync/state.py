@@ -3,9 +3,9 @@
 import json
 import sqlite3
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -13,8 +13,8 @@ from memfabric.errors import Stale, StorageError
 from memfabric.markdown import names
 from memfabric.purge.marks import key_of
 from memfabric.store.database import Database, is_damage
-from memfabric.sync.messages import Position, WriteId, sha_of
-from memfabric.sync.results import Waiting, Where
+from memfabric.sync.messages import Move, Position, WriteId, sha_of
+from memfabric.sync.report import Waiting, Where
 
 
 def _normalize(db: sqlite3.Connection) -> None:
@@ -57,7 +57,8 @@ _MIGRATIONS = (
     DROP INDEX unsent;
     ALTER TABLE bases RENAME COLUMN unsent TO redacted;
     UPDATE bases SET redacted = sha NOT NULL AND text IS NULL;
-    CREATE TABLE replicas (name TEXT PRIMARY KEY)
+    CREATE TABLE replicas (name TEXT PRIMARY KEY);
+    CREATE TABLE moves (number INTEGER NOT NULL, source TEXT NOT NULL, target TEXT NOT NULL)
     """,
     _normalize,
 )
@@ -98,6 +99,10 @@ class SyncState:
         self._database.close()
 
     # Reading
+
+    def exists(self) -> bool:
+        """Tell whether this memory has ever been a replica or a hub."""
+        return self._file is None or self._file.exists()
 
     def position(self, name: str) -> Position | None:
         """`hub` and `local` are how far each history has been synced, and `seen` is the latest seen of the hub's."""
@@ -185,7 +190,7 @@ class SyncState:
 
     def redact(self, cut: Callable[[str, str], str | None], is_purged_name: Callable[[str], bool]) -> None:
         """Erase purged names, and replace each base's text by what `cut` leaves of it, unless that returns None."""
-        if not (self._file and self._file.exists()):
+        if not self.exists():
             return
         with self._writing() as db:
             for row, path, moved_to, text in db.execute("SELECT rowid, path, moved_to, text FROM bases").fetchall():
@@ -200,6 +205,18 @@ class SyncState:
             db.executemany("DELETE FROM waiting WHERE path = ?", named)
             _put_fact(db, "purges", _purge_count(db) + 1)
         self.scrub()
+
+    def kept_moves(self) -> list[Move]:
+        """Return this side's renames as they were known at its last purge, which may have taken them from history."""
+        return [Move(*row) for row in self._select("SELECT * FROM moves")]
+
+    def keep_moves(self, moves: Collection[Move]) -> None:
+        if (old := set(self.kept_moves())) != set(moves):
+            with self._writing() as db:
+                db.execute("DELETE FROM moves")
+                db.executemany("INSERT INTO moves VALUES (?, ?, ?)", map(astuple, moves))
+            if old.difference(moves):
+                self.scrub()
 
     def forget_deleted(self, paths: Iterable[str]) -> None:
         """After a purge of these files, keep no name of one that is gone, and no trace of an older text."""
@@ -236,7 +253,7 @@ class SyncState:
             raise PurgedMeanwhile("A purge was made during the round.")
 
     def _select(self, query: str, *values: object) -> list[sqlite3.Row]:
-        if self._file and not self._file.exists():
+        if not self.exists():
             return []
         with self._translating_errors(), self._database.read() as db:
             return db.execute(query, values).fetchall()

@@ -13,7 +13,7 @@ from memfabric.sync.feed import Feed
 from memfabric.sync.link import Link
 from memfabric.sync.messages import WAIT_SECONDS, Position
 from memfabric.sync.protocol import Hub, HubReplaced, SyncFailed
-from memfabric.sync.results import SyncRound
+from memfabric.sync.report import SyncRound
 from memfabric.sync.round import Options
 from memfabric.sync.state import SyncState
 

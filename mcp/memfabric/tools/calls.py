@@ -82,7 +82,7 @@ class Remember(Call):
 
     def run(self, memory: Memory) -> str:
         result = memory.remember(self.filename, **self.model_dump(exclude={"filename"}))
-        return replies.remembered(memory.view, result)
+        return "\n".join(filter(None, [replies.remembered(memory.view, result), memory.sync.stays_here(result.name)]))
 
 
 class UpdateMemory(Call):

@@ -9,7 +9,7 @@ from memfabric.errors import Invalid
 from memfabric.purge import erasing, results
 from memfabric.purge.targets import Request
 from memfabric.settings import Settings
-from memfabric.sync import replies as sync
+from memfabric.sync import report as sync
 from memfabric.view.view import View
 
 

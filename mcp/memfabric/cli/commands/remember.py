@@ -3,7 +3,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from memfabric.cli.shared import AsJson, open_memory, show, show_json
+from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
 from memfabric.markdown.marks import Kind
 from memfabric.store.limits import MAX_ENTRY_BYTES
 from memfabric.topics.writing import replies
@@ -74,3 +74,5 @@ def command(
             show_json(result)
         else:
             show(replies.remembered(memory.view, result))
+        if warning := memory.sync.stays_here(result.name):
+            warn(warning)

@@ -12,8 +12,7 @@ from memfabric.clients.setup.plan import Options, Plan
 from memfabric.clients.tidy import agents as tidy_agents
 from memfabric.errors import Invalid, MemFabricError, NotFound
 from memfabric.memory import Memory
-from memfabric.store.spaces import Spaces
-from memfabric.sync.replies import round_lines
+from memfabric.sync.report import round_lines
 
 
 def command(
@@ -132,8 +131,6 @@ def _join(memory: Memory, hub: Hosted) -> tuple[str, ...]:
     """Make the first round, and return the token's spaces: what a client wrote elsewhere would never reach the hub."""
     first_round = memory.sync.join(hub.url, hub.token, progress=_progress, confirm=confirm_sending)
     show("\n".join(round_lines(first_round)))
-    for folder in Spaces.parse(first_round.spaces or None).folders:
-        memory.create_folder(folder)  # One with no file in it is not synced.
     return first_round.spaces
 
 

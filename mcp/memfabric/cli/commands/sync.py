@@ -6,8 +6,7 @@ from memfabric.cli.shared import AsJson, show, show_json, warn
 from memfabric.errors import Invalid, MemFabricError
 from memfabric.memory import Memory
 from memfabric.settings import Settings
-from memfabric.sync.replies import round_lines
-from memfabric.sync.results import SyncRound
+from memfabric.sync.report import SyncRound, round_lines
 
 
 def command(

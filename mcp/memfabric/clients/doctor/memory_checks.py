@@ -14,7 +14,7 @@ from memfabric.errors import MemFabricError
 from memfabric.settings import Settings, addresses
 from memfabric.settings.bindings import Bindings
 from memfabric.store.spaces import Spaces
-from memfabric.sync.replies import status_lines
+from memfabric.sync.report import status_lines
 from memfabric.topics.replies.folders import granted
 
 

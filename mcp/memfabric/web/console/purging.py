@@ -4,7 +4,7 @@ from starlette.responses import Response
 
 from memfabric.errors import Conflict, Invalid, NotFound
 from memfabric.purge.results import Purged, What
-from memfabric.sync.replies import purge_line
+from memfabric.sync.report import purge_line
 from memfabric.web.console.page_request import PageRequest
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from starlette.responses import Response
 
 from memfabric.auth.tokens import digest
-from memfabric.sync import replies as sync
+from memfabric.sync import report as sync
 from memfabric.topics import conflicts
 from memfabric.topics.tidying import TidyStep
 from memfabric.view.view import View

@@ -1,11 +1,19 @@
-"""Sync, in words."""
+"""What a round did and what is waiting, as data and in words."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
-from memfabric.sync.results import HubPurge, SyncRound, SyncStatus, Waiting
 from memfabric.topics.replies.phrasing import counted, some
+
+# Why one side cannot give or take a file.
+Problem = Literal[
+    "hidden", "read_only", "append_only", "bad_name", "clash", "unreadable", "too_large", "being_saved", "stale"
+]
+Reason = Literal[Problem, "unsent", "too_large_to_send", "left_grant", "purged_on_hub", "purged_here"]
+Where = Literal["hub", "local"]
 
 _SHOWN = 5
 _RELEASE = "`memfabric sync --release`"
@@ -34,6 +42,54 @@ _REASONS = {
 }
 
 
+@dataclass(frozen=True, slots=True)
+class Waiting:
+    """A file that differs between the two sides, and why."""
+
+    path: str
+    reason: Reason
+    side: Where  # Where the cause lies.
+
+
+@dataclass(frozen=True)
+class SyncRound:
+    """What a round did, or in a dry run would do. Files are given by path."""
+
+    url: str
+    received: tuple[str, ...] = ()
+    sent: tuple[str, ...] = ()
+    deleted_here: tuple[str, ...] = ()
+    deleted_on_hub: tuple[str, ...] = ()
+    conflicts: tuple[str, ...] = ()
+    waiting: tuple[Waiting, ...] = ()
+    batch: str | None = None  # In the history of each side that changed.
+    first: bool = False
+    hub_replaced: bool = False  # Its history was replaced or rolled back, so this was a first round again.
+    dry_run: bool = False
+    spaces: tuple[str, ...] = ()  # The token's, unless it has all.
+
+    @property
+    def moved(self) -> bool:
+        return bool(self.received or self.sent or self.deleted_here or self.deleted_on_hub)
+
+
+@dataclass(frozen=True)
+class SyncStatus:
+    url: str
+    last_round: datetime | None  # When the hub and this memory were last known to be in step.
+    waiting: tuple[Waiting, ...] = ()
+    failure: str | None = None  # Why the latest attempt failed.
+
+
+@dataclass(frozen=True)
+class HubPurge:
+    """What came of a replica's purge on its hub."""
+
+    url: str
+    outcome: Literal["erased", "in_history", "not_sent"]
+    failure: str | None = None
+
+
 def round_lines(result: SyncRound) -> list[str]:
     lines = []
     if result.hub_replaced:
@@ -49,8 +105,8 @@ def round_lines(result: SyncRound) -> list[str]:
             lines.append(f"{(would if result.dry_run else did).format(counted(len(paths), 'file'))}: {_named(paths)}.")
     if result.conflicts:
         lines.append(
-            f"Both sides changed the same entry in {_named(result.conflicts)}. Each wording is kept, marked "
-            "(conflict): forget or replace the wrong one."
+            f"Both sides changed the same text in {_named(result.conflicts)}. Each wording is kept and marked as a "
+            "conflict: forget or replace the wrong one."
         )
     lines += waiting_lines(result.waiting)
     if result.dry_run:
@@ -61,7 +117,9 @@ def round_lines(result: SyncRound) -> list[str]:
 def status_lines(status: SyncStatus) -> list[str]:
     last = f"Last round: {status.last_round:%Y-%m-%d %H:%M}." if status.last_round else "No round has finished yet."
     lines = [f"Syncs with {status.url or 'a hub'}. {last}{'' if status.waiting else ' Nothing is waiting.'}"]
-    return lines + [f"Sync fails: {status.failure}"] * bool(status.failure) + waiting_lines(status.waiting)
+    if status.failure:
+        lines.append(f"Sync fails: {status.failure}")
+    return lines + waiting_lines(status.waiting)
 
 
 def waiting_lines(waiting: Iterable[Waiting]) -> list[str]:
@@ -73,7 +131,7 @@ def waiting_lines(waiting: Iterable[Waiting]) -> list[str]:
 
 
 def cut_off_line(since: datetime) -> str:
-    """For a model, in the listing."""
+    """Tell a model, in the opening, that this replica is out of date."""
     return f"This copy of the memory last synced on {since:%Y-%m-%d}, so it may lack what was saved elsewhere since."
 
 
@@ -92,5 +150,5 @@ def purge_line(purge: HubPurge) -> str:
 
 
 def _named(paths: Sequence[str]) -> str:
-    """A hub chooses these, so they are shown short and on one line."""
+    """A hub chooses the paths, so they are shown short and on one line."""
     return some([path[:80] if path.isprintable() else ascii(path[:80]) for path in paths], _SHOWN)

@@ -1,0 +1,102 @@
+"""What must be true of a hub and its replicas at the end, worked out from what was done on each of them.
+
+Each fact is a word of its own, such as `fact12x`, so it can be followed wherever it goes, and no two wordings share a
+word. A family is a fact with the corrections that descend from it.
+"""
+
+import re
+from collections import Counter, defaultdict
+
+FACT = re.compile(r"fact\d+x")
+PARENT = re.compile(r"^- (person\d+p)", re.M)
+
+
+def facts_in(files):
+    return set(FACT.findall("".join(files.values())))
+
+
+def marked_in(files):
+    """Return the facts that are marked as a conflict."""
+    marked = re.findall(r"^## \d.*\(conflict.*\n.*|^ *- .*\(conflict.*", "\n".join(files.values()), re.M)
+    return set(FACT.findall("\n".join(marked)))
+
+
+class Oracle:
+    def __init__(self):
+        self.told, self.removed, self.purged = set(), set(), set()
+        self.family, self.subject = {}, {}
+        self.without_id = set()  # Families that began as text without an id.
+        self.released = set()  # The owner has looked at this text without an id, and has chosen to send it.
+        self.was_marked = set()  # These facts have been marked as a conflict on the hub.
+        self.lines = set()  # Families that are lines of a note, for which nothing is recorded.
+        self.changed_by = defaultdict(set)  # The sides that have changed each family or list item.
+        # Where the design promises less. Each addition to these says why.
+        self.may_return, self.may_be_lost, self.may_be_orphans = set(), set(), set()
+        self.without_base = set()  # These facts were merged with no version that both sides are known to have had.
+
+    def tell(self, subject, *, family=None):
+        """Return a new fact. Its subject is its folder, with its date or the list item that it stands under."""
+        fact = f"fact{len(self.told) + 1}x"
+        self.told.add(fact)
+        self.family[fact], self.subject[fact] = family or fact, subject
+        return fact
+
+    def correct(self, side, facts):
+        self.remove(side, facts)
+        return self.tell(self.subject[facts[0]], family=self.family[facts[0]])
+
+    def touch(self, side, facts):
+        for fact in facts:
+            self.changed_by[self._unit(fact)].add(side)
+
+    def _unit(self, fact):
+        """A line that is deleted beside one that is added reads as a changed line, so a list item is one unit."""
+        return self.subject[fact] if self.family[fact] in self.lines else self.family[fact]
+
+    def remove(self, side, facts):
+        self.touch(side, facts)
+        self.removed.update(facts)
+
+    def release(self, facts):
+        self.released |= {fact for fact in facts if self.family[fact] in self.without_id} - self.purged
+
+    def relatives(self, facts):
+        families = {self.family[fact] for fact in facts}
+        return {fact for fact in self.told if self.family[fact] in families}
+
+    def faults(self, files):
+        """Return what is wrong with these files, by kind."""
+        counts = Counter(FACT.findall("".join(files.values())))
+        purged_families = self.relatives(self.purged)  # A purge wins over a correction of the same entry.
+        # Without a base, nothing tells a removed line from a new one, or which wording of an entry is the later.
+        lines = {fact for fact in self.without_base if self.family[fact] in self.lines} | self.released
+        # Nor does anything tell a correction from the wording that a record calls forgotten.
+        overruled = {fact for fact in self.without_base if len(self.changed_by[self.family[fact]]) > 1}
+        wordings = self.without_base & self.was_marked
+        return {
+            "lost": self.told - self.removed - self.may_be_lost - purged_families - overruled - counts.keys(),
+            "back": (self.removed & counts.keys()) - self.may_return - lines - wordings,
+            "doubled": {fact for fact, count in counts.items() if count > 1} - lines,
+            "misplaced": {fact for fact, subject in subjects(files) if subject != self.subject[fact]}
+            - self.may_be_orphans,
+        }
+
+    def needless_conflicts(self, files):
+        """Return the facts that are marked as a conflict, though only one side has ever changed them."""
+        return {fact for fact in marked_in(files) - self.without_base if len(self.changed_by[self._unit(fact)]) < 2}
+
+    def explains_holding(self, ours, theirs):
+        """Return whether the two sides differ in text without an id, which is all that a purge may hold back."""
+        return any(self.family[fact] in self.without_id for fact in facts_in(ours) ^ facts_in(theirs))
+
+
+def subjects(files):
+    for path, text in files.items():
+        folder, date, parent = path.rpartition("/")[0], None, None
+        for line in text.splitlines():
+            if heading := re.match(r"## (\d{4}-\d\d-\d\d)", line):
+                date = heading[1]
+            elif item := PARENT.match(line):
+                parent = item[1]
+            for fact in FACT.findall(line):
+                yield fact, (folder, parent if line.startswith("  - ") else date)
