@@ -110,7 +110,7 @@ def saved(life: dict[str, Any], among: Path | None = None) -> Iterator[Memory]:
         for entry in life["entries"]:
             day = entry["date"]
             given = {name: entry[name] for name in ("description", "kind", "when", "repeats") if name in entry}
-            ids[entry["id"]] = memory.remember(entry["file"], entry["content"], **given).id
+            ids[entry["id"]] = f"^{memory.remember(entry['file'], entry['content'], **given).id}"
             if outdated := [ids.pop(old) for old in entry.get("outdates", ()) if old in ids]:
                 memory.reorganize([Operation(type="supersede", entries=outdated, by=ids[entry["id"]])])
         day = life["today"]

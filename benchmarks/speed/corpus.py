@@ -49,6 +49,12 @@ class Corpus:
         telling = self._dice.choice(self.files[self.name()]).rstrip(".").split()[1::2]
         return "What did {} {} with the {} {}?".format(*self._dice.sample(telling, 4))
 
+    def about(self) -> str:
+        """Return 15 words, as a model writes them for `about`: four of an entry, and others that it may have had."""
+        telling = self._dice.choice(self.files[self.name()]).rstrip(".").split()[1::2]
+        others = self._dice.choices(self._words, cum_weights=self._odds, k=11)
+        return " ".join([*self._dice.sample(telling, 4), *others])
+
     def write(self, memory_dir: Path) -> None:
         for folder in "", *self.folders:
             (memory_dir / folder).mkdir(parents=True, exist_ok=True)

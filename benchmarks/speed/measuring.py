@@ -50,6 +50,7 @@ def rarer_calls(corpus: Corpus) -> Calls:
     return {
         _NEW_FILE: lambda: ("remember", {"filename": new_name(), "content": corpus.fact()}),
         "remember, with replaces": correction,
+        "list, with about": lambda: ("list_memories", {"about": corpus.about()}),
         "status": lambda: ("get_status", {}),
     }
 

@@ -47,7 +47,7 @@ def test_a_large_memory_is_paged_and_nothing_is_left_out(ai, files):
 
     listing = every_page(ai.list_memories)
     assert "zz-new-allergy" in listing[0]
-    assert sorted(re.findall(r"^(topic-\d+) \(", "\n".join(listing), re.M)) == sorted(names)
+    assert sorted(set(re.findall(r"^(topic-\d+)(?: \(|:)", "\n".join(listing), re.M))) == sorted(names)
 
     huge = every_page(ai.read_memory, filename="huge")
     assert "Fact 4999:" in huge[0]

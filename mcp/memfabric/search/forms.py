@@ -68,15 +68,16 @@ def _inflections(corpus: Corpus, word: str) -> Iterator[str]:
     stems = {language: stem for language, stem in words.foreign_stems(word).items() if len(stem) >= shortest}
     starts = {language: words.without_accents(stem) for language, stem in stems.items()}
     outermost = {start for start in starts.values() if not start[:-1].startswith(tuple(starts.values()))}
-    tokens = [token for start in outermost for token in corpus.possible_starting(start)]
-    for language, stem in stems.items():
-        for token in tokens:
-            if token.startswith(starts[language]):
-                # The index has taken the accents off the ending, and English stemming a last e.
-                ending = token.removeprefix(starts[language])
-                spelled = [stem + each for each in (ending, f"{ending}e", ending.replace("i", "ı"))]
-                if not ending or stem.startswith(tuple(words.stems_in(language, spelled))):
-                    yield token
+    own = words.stem(word)
+    tokens = [token for start in outermost for token in corpus.possible_starting(start) if token != own]
+    for language, stem in stems.items() if tokens else ():
+        # The index has taken the accents off an ending, and English stemming a last e.
+        endings = [token.removeprefix(starts[language]) for token in tokens if token.startswith(starts[language])]
+        for spelled in (endings, [f"{each}e" for each in endings], [each.replace("i", "ı") for each in endings]):
+            its_stems = words.stems_in(language, [stem + each for each in spelled])
+            for ending, its_stem in zip(endings, its_stems, strict=True):
+                if not ending or stem.startswith(its_stem):
+                    yield starts[language] + ending
 
 
 def _differ_by_an_ending(term: str, other: str) -> bool:

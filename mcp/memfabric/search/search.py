@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -70,7 +70,7 @@ def search(
     if offset + limit > len(order) and rest:
         order += candidates.in_order(corpus, rest, offset + limit - len(order))
     page = {id: scores.get(id, 0.0) for id in order[offset : offset + limit]}
-    coverage = {id: _coverage(id, wanted, found) for id in page}
+    coverage = _coverage(page, wanted, found)
     by_id = corpus.hits(page, coverage, found.timing.about | scope.about)
     hits = [replace(hit, has_phrase=True) if id in found.with_phrase else hit for id, hit in by_id.items()]
     return Matches(
@@ -127,11 +127,15 @@ def _best_files(corpus: Corpus, ranked: list[str], rest: dict[int, float]) -> tu
     return tuple(map(corpus.shown, list(names)[:BEST_FILES]))
 
 
-def _coverage(id: int, query: Query, found: Candidates) -> float:
+def _coverage(ids: Collection[int], query: Query, found: Candidates) -> dict[int, float]:
+    """Return the share of the query that each entry has."""
     if not query.idf:
-        return 1.0  # The query is a period and no more.
-    held = sum(each.term.idf * each.holders.get(id, 0.0) for each in found.occurrences)
-    return min(1.0, held / query.idf)
+        return dict.fromkeys(ids, 1.0)  # The query is a period and no more.
+    held = dict.fromkeys(ids, 0.0)
+    for each in found.occurrences:
+        for id in held.keys() & each.holders.keys():
+            held[id] += each.term.idf * each.holders[id]
+    return {id: min(1.0, worth / query.idf) for id, worth in held.items()}
 
 
 def _periods_to_name(query: Query, found: Candidates) -> dict[str, Period]:

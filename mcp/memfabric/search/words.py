@@ -79,7 +79,8 @@ def foreign_stems(word: str) -> dict[str, str]:
     """Return the stem that a word in Latin letters has in each language other than English."""
     if not (word.isalpha() and unicodedata.name(word[0], "").startswith("LATIN")):
         return {}
-    return {language: stems_in(language, [word[:_LONGEST_WORD]])[0] for language in _OTHER_LANGUAGES}
+    with _stemming:
+        return {language: _stemmer(language).stemWord(word[:_LONGEST_WORD]) for language in _OTHER_LANGUAGES}
 
 
 def stems_in(language: str, said: list[str]) -> list[str]:

@@ -1,9 +1,12 @@
 """Which entries the opening shows, when they do not all fit."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from itertools import islice
+from itertools import groupby, islice
+from math import sqrt
+from typing import NamedTuple
 
 from memfabric.markdown import links, names
 from memfabric.markdown.document import Document
@@ -17,14 +20,26 @@ from memfabric.view.view import View
 _ENTRY_CHARACTERS = 600  # A longer entry is cut to this, and a chat's turn to half of it.
 _MOST_MATCHES = 120
 _MOST_MATCHES_IN_A_PROJECT = 400  # The search covers other topics too, whose entries are then dropped.
-_SHARE_FOR_MATCHES = 0.6  # This is their share of the room, until the rest of the best topics have had theirs.
-_BEST_TOPICS = 12
+# The best match is worth 1. These are the worths of the other entries of the best topic, and of a linked topic's.
+_BEST_TOPIC, _LINKED = 0.3, 0.5
+_BEST_TOPICS = 14
 _MATCHES_TO_FOLLOW = 10
 _LINKS_TO_FOLLOW = 8
 _SHARE_FOR_LINKS = 0.1
 _SHARE_FOR_A_TOPIC = 0.2  # One long topic must not take the room of the next best.
+_NEARLY_FULL = 150  # With less room than this, looking for an entry that fits is not worth the time.
 _BESIDE_THE_WORDS = len("2026-01-01  ^m-2d7fe4\n")
 _BESIDE_A_NAME = len(" (100 not shown):\n")
+
+
+class _Topics(NamedTuple):
+    """Some topics whose newest entries are wanted, up to so many characters."""
+
+    files: list[FileInfo]
+    room: int
+
+
+Wanted = Hit | _Topics
 
 
 @dataclass
@@ -43,6 +58,8 @@ class Selection:
         """Give places to these entries in their order, until one does not fit in `room` or in what is left."""
         stop_at = 0 if room is None else max(0, self.room - room)
         new = list(self._could_fit([hit for hit in hits if key(hit) not in self.shown], self.room - stop_at))
+        if not new:
+            return
         short = ShortIds(self.view, (hit.entry.id for hit in new))
         for hit in new:
             line = entry_line(hit, self.today, short, text=None if whole else self._excerpt(hit))
@@ -57,7 +74,8 @@ class Selection:
 
     def add_newest(self, files: Sequence[FileInfo], room: int) -> None:
         """Add the newest entries of some topics. In a project, decisions and lessons come first."""
-        room = min(room, self.room)
+        if (room := min(room, self.room)) < _NEARLY_FULL:
+            return
         hits = live.newest(
             self.view.catalog,
             [file.path for file in files],
@@ -69,30 +87,59 @@ class Selection:
         )
         self.add(hits, room=room)
 
-    def add_about(self, about: str, folder: str) -> None:
-        """Add the best matches, what they link to, the rest of the best topics, and then the weaker matches."""
+    def find(self, about: str, folder: str) -> list[Wanted]:
+        """Return the matches, the best topics and the topics that the best matches link to, in their order of claim.
+
+        A fact often shares no word with `about` while its neighbours do, so an entry gains by its topic's matches.
+        """
         from memfabric.topics.search import search  # An opening without `about` has no time to load the search.
 
         limit = _MOST_MATCHES_IN_A_PROJECT if self.view.project else _MOST_MATCHES
         matches = search(self.view, about, folder=folder, limit=limit, archive=True)
-        self.terms, room = matches.terms, self.room
-        hits = list(self._current(matches))
-        entries = [hit for hit in hits if not hit.is_description or hit.entry.label == HEADER]
-        self.add(entries, room=int(room * _SHARE_FOR_MATCHES))
+        self.terms, hits = matches.terms, list(self._current(matches))
+        if not hits:
+            return []
+        best_score, best_coverage = hits[0].score or 1, max(hit.coverage for hit in hits) or 1
+        # Only in a chat does the score know much more than the share of the words does.
+        worths = [
+            (hit.score / best_score) ** 2 if names.is_archived(hit.name) else hit.coverage / best_coverage
+            for hit in hits
+        ]
+        sums: dict[str, float] = defaultdict(float)
+        for hit, worth in zip(hits, worths, strict=True):
+            if not names.is_archived(hit.name):
+                sums[hit.name] += worth**2
+        best_sum = max(sums.values(), default=0) or 1
+        topics = {name: _BEST_TOPIC * sqrt(total / best_sum) for name, total in sums.items()}
+        best_topics = [names.fold(name) for name in sorted(topics, key=lambda name: -topics[name])[:_BEST_TOPICS]]
 
-        topics = list(dict.fromkeys(hit.name for hit in hits if not names.is_archived(hit.name)))
-        files = {file.name: file for file in self.view.catalog.named(list(map(names.fold, topics[:_BEST_TOPICS])))}
-        self.add_newest(self._linked(hits[:_MATCHES_TO_FOLLOW]), int(room * _SHARE_FOR_LINKS))
-        for name in topics[:_BEST_TOPICS]:
-            if name in files and self.view.volunteers(name):
-                self.add_newest([files[name]], int(room * _SHARE_FOR_A_TOPIC))
-        self.add(entries)
+        wanted: list[tuple[float, Wanted]] = [
+            (worth + topics.get(hit.name, 0), hit)
+            for hit, worth in zip(hits, worths, strict=True)
+            if not hit.is_description or hit.entry.label == HEADER
+        ]
+        if linked := self._linked(hits[:_MATCHES_TO_FOLLOW]):
+            wanted.append((_LINKED, _Topics(linked, int(self.room * _SHARE_FOR_LINKS))))
+        for file in self.view.catalog.named(best_topics):
+            if file.name in topics and self.view.volunteers(file.name):
+                wanted.append((topics[file.name], _Topics([file], int(self.room * _SHARE_FOR_A_TOPIC))))
+        return [each for _, each in sorted(wanted, key=lambda pair: -pair[0])]
+
+    def add_wanted(self, wanted: Sequence[Wanted]) -> None:
+        for _, run in groupby(wanted, key=lambda each: isinstance(each, Hit)):
+            if self.room < _NEARLY_FULL:
+                return
+            together = list(run)
+            self.add([each for each in together if isinstance(each, Hit)])
+            for each in together:
+                if isinstance(each, _Topics):
+                    self.add_newest(each.files, each.room)
 
     def _current(self, matches: Matches) -> Iterator[Hit]:
         """Yield what holds today and may be shown unasked. A retired entry gives way to the one that replaced it."""
         for hit in matches.hits:
             if hit.successors:
-                hit = Hit(hit.successors[-1].name, hit.successors[-1].entry, hit.score)
+                hit = Hit(hit.successors[-1].name, hit.successors[-1].entry, hit.score, hit.coverage)
             if hit.entry.holds(self.today) and self._may_show(hit):
                 yield hit
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date, tzinfo
+from math import ceil
 
 from memfabric.markdown.passages import excerpt
 from memfabric.search.results import FileInfo, Hit
@@ -20,7 +21,14 @@ def key(hit: Hit) -> Key:
 
 def cost(*lines: str) -> int:
     """Return the room that some lines take, in characters."""
-    return sum(max(len(line), int(len(line.encode(errors="replace")) / BYTES_A_CHARACTER) + 1) + 1 for line in lines)
+    total = len(lines)
+    for line in lines:
+        total += (
+            len(line)
+            if line.isascii()
+            else max(len(line), ceil(len(line.encode(errors="replace")) / BYTES_A_CHARACTER))
+        )
+    return total
 
 
 def that_fit(lines: Iterable[str], room: int) -> list[str]:
@@ -41,6 +49,13 @@ def file_line(file: FileInfo, zone: tzinfo | None, *, left_out: int = 0, first_l
     if left_out:
         facts += f", {left_out} not shown"
     return f"{file.name} ({facts}): {about}".removesuffix(": ")
+
+
+def heading(name: str, left_out: int, description: str = "") -> str:
+    """Return the line above some entries of a topic. Its description is needed only if others are left out."""
+    if not left_out:
+        return f"{name}:"
+    return f"{name} ({left_out} not shown): {excerpt(description, 160)}".rstrip()
 
 
 def entry_line(hit: Hit, today: date, short: ShortIds, *, text: str | None = None, with_name: bool = False) -> str:

@@ -24,7 +24,7 @@ from memfabric.topics import read
 from memfabric.topics.agenda import Todo, Upcoming
 from memfabric.topics.lookup import ShortIds
 from memfabric.topics.opening.choosing import Selection
-from memfabric.topics.opening.lines import Key, cost, file_line, that_fit
+from memfabric.topics.opening.lines import Key, cost, file_line, heading, that_fit
 from memfabric.topics.opening.standing import LAST_LINES_CHARACTERS, standing
 from memfabric.topics.replies import folders
 from memfabric.topics.replies.phrasing import NOTES, check_page, counted, some, within
@@ -33,10 +33,11 @@ from memfabric.topics.tidying import digest_offer
 from memfabric.view.view import View
 
 _MOST_TOPICS = 100
-_SHARE_FOR_TOPICS = 0.25  # This is the most that their lines take of the opening, unless everything fits.
+_SHARE_FOR_TOPICS = 0.3  # If their lines need more than this, they get half of it, and other topics are only named.
+_SHARE_FOR_NAMES = 0.1
 _SHARE_FOR_FOLDERS = 0.2
 _SHARE_FOR_NEWEST = 0.5  # Without `about`, the newest entries are only a guess at what is wanted.
-_FRAME_CHARACTERS = 400  # This is kept for the lines that explain the topics, and say what is left out.
+_FRAME_CHARACTERS = 380  # This is kept for the lines that explain the topics, and say what is left out.
 _ARCHIVE_CHARACTERS = 200  # This is kept for the lines that count the archive, and offer to digest it.
 _LONGEST_AGENDA_TEXT = 1500
 _LEFT_OUT_CHARACTERS = len(", 100 not shown")
@@ -82,8 +83,9 @@ def opening(
     if page != 1:
         return _later_page(view, overview, topics, folder, page)
     if about and room > 0:
-        topics.selection.add_about(about, folder)
-    topics.add_newest(room if about else int(characters * _SHARE_FOR_NEWEST))
+        topics.add_about(about, folder)
+    elif not topics.is_whole:
+        topics.add_newest(int(characters * _SHARE_FOR_NEWEST))
     lines += topics.lines(has_about=bool(about))
     if overview.archived and not folder:
         lines.append(f"{counted(overview.archived, 'archived source')} can be found by about or query.")
@@ -96,9 +98,9 @@ def opening(
 
 def _newest_sources(view: View, room: int) -> list[str]:
     """Show what an archive is about, for a memory that has nothing else yet."""
-    heading = "Call again with about to get what the user said in them. The newest:"
+    title = "Call again with about to get what the user said in them. The newest:"
     files = view.catalog.files(archive=True, order="recent", limit=_MOST_TOPICS)
-    return that_fit([heading, *(file_line(file, view.zone()) for file in files)], room)
+    return that_fit([title, *(file_line(file, view.zone()) for file in files)], room)
 
 
 def _may_save(view: View) -> bool:
@@ -188,69 +190,97 @@ def _rest_of_the_days(later: Sequence[Upcoming], today: date) -> str:
 class _Topics:
     """The lines for topics and folders, and the entries under them. Which get a line does not depend on `about`."""
 
+    files: list[FileInfo]  # These topics have a line, and the next only their names.
+    named: list[FileInfo]
+    selection: Selection
+    _lines_cost: int
+
     def __init__(self, view: View, overview: Overview, characters: int, room: int, shown: set[Key]) -> None:
         self._view, self._overview, self._today = view, overview, overview.now.date()
         project = view.project
         self._own = [file for file in overview.recent if not project or file.pinned or project.owns(file.name)]
-        self._sizes = live.sizes(view.catalog, (file.path for file in self._own), self._today)
 
         newest_folders = folders.first_and_later(overview.folders)[0]
         folder_room = min(room, int(characters * _SHARE_FOR_FOLDERS))
         self.folders = newest_folders[: len(that_fit(map(folders.line, newest_folders), folder_room))]
         room -= cost(*map(folders.line, self.folders))
-        others = [file for file in overview.recent if file not in self._own] if project else []
-        self.named = others[: len(that_fit((f"{file.name}," for file in others), min(room, characters // 10)))]
-        room -= cost(*(f"{file.name}," for file in self.named))
-
-        self.files = self._own
-        self.selection = self._select(room - cost(*(self._line(file, first_line=False) for file in self.files)), shown)
-        self.is_whole = self._add_all(characters)
+        zone, is_whole_folder = overview.now.tzinfo, not project or project.is_bound
+        has_every_topic = overview.topics_here <= len(self._own) if is_whole_folder else len(self._own) < _MOST_TOPICS
+        self.is_whole = False
+        if has_every_topic:
+            self._list([file_line(file, zone, first_line=False) for file in self._own], room, characters, shown)
+            self.is_whole = self._add_all(characters)
         if not self.is_whole:
-            lines = [self._line(file) + " " * _LEFT_OUT_CHARACTERS for file in self._own]
-            lines = that_fit(lines, min(room, int(characters * _SHARE_FOR_TOPICS)))
-            self.files = self._own[: len(lines)]
-            self.selection = self._select(room - cost(*lines), shown)
+            share = int(characters * _SHARE_FOR_TOPICS)
+            longest = (file_line(file, zone) + " " * _LEFT_OUT_CHARACTERS for file in self._own)
+            lines = that_fit(longest, min(room, share if has_every_topic else share // 2))
+            if len(lines) < len(self._own):
+                lines = that_fit(lines, share // 2)
+            self._list(lines, room, characters, shown)
 
     @property
     def shows_archive(self) -> bool:
         return any(map(names.is_archived, self.selection.lines))
 
     def add_newest(self, room: int) -> None:
+        self.selection.add_newest(self._own, room)
+
+    def add_about(self, about: str, folder: str) -> None:
+        wanted = self.selection.find(about, folder)
+        self.selection.add_wanted(wanted)
         if not self.is_whole:
-            self.selection.add_newest(self._own, room)
+            self._reclaim_room()
+            self.selection.add_wanted(wanted)
+            self.add_newest(self.selection.room)
+            self._reclaim_room()
+            self.add_newest(self.selection.room)
 
     def lines(self, *, has_about: bool) -> list[str]:
-        overview, entries = self._overview, self.selection.lines
-        listed = {file.name for file in self.files}
-        unlisted = sorted((name for name in entries if name not in listed), key=names.is_archived)
-        found = self._view.catalog.named([names.fold(name) for name in unlisted if not names.is_archived(name)])
-        sizes = self._sizes | live.sizes(self._view.catalog, (file.path for file in found), self._today)
-        shown = Counter(name for name, _ in self.selection.shown)
-        left_out = {
-            file.name: max(0, sizes[file.path].entries - shown[file.name])
-            for file in (*self.files, *found)
-            if file.path in sizes
-        }
+        overview, entries, headings = self._overview, self.selection.lines, self._topic_lines()
+        without_line = overview.topics_here - len(self.files)
+        order = list(headings) if without_line > 0 else sorted(headings)
+        order += sorted((name for name in entries if name not in headings), key=names.is_archived)
+        headings |= self._headings([name for name in entries if name not in headings])
 
-        def under(name: str) -> list[str]:
-            return [line for _, line in sorted(entries.get(name, {}).items())]
-
-        unnamed = overview.topics_here - len(self.files) - len(self.named)
-        lines = [self._introduction(has_about=has_about, has_all_names=unnamed <= 0)]
-        for file in self.files if unnamed > 0 else sorted(self.files, key=lambda file: file.name):
-            first_line = not shown[file.name]
-            lines += [self._line(file, left_out=left_out.get(file.name, 0), first_line=first_line), *under(file.name)]
-        for name in unlisted:
-            lines += [f"{name} ({left_out[name]} not shown):" if left_out.get(name) else f"{name}:", *under(name)]
-        if self.named:
-            lines.append(f"Other topics: {', '.join(file.name for file in self.named)}")
-        if unnamed > 0 and (self.files or self.named):
-            lines.append(f"{counted(unnamed, 'more topic')}: query finds them, and page=2 lists them by name.")
+        lines = [self._introduction(has_about=has_about, has_all_names=without_line <= 0)]
+        for name in order:
+            lines += [headings[name], *(line for _, line in sorted(entries.get(name, {}).items()))]
+        if named := [file.name for file in self.named if file.name not in entries]:
+            lines.append(f"Other topics: {', '.join(named)}")
+        if self._view.project:
+            without_line -= len(self.named)
+        if without_line > 0 and (self.files or self.named):
+            lines.append(f"page=2 has a line for {counted(without_line, 'more topic')}, and query searches them all.")
         if self.folders:
             lines += [folders.HEADING, *map(folders.line, self.folders)]
         if later := len(overview.folders) - len(self.folders):
             lines.append(f"{counted(later, 'more folder')}: later pages have them.")
         return lines
+
+    def _reclaim_room(self) -> None:
+        """A topic's line is shorter once its entries speak for it, which makes room for a few more."""
+        before, self._lines_cost = self._lines_cost, cost(*self._topic_lines().values())
+        self.selection.room += before - self._lines_cost
+
+    def _topic_lines(self) -> dict[str, str]:
+        """Return the line of each listed topic, by name."""
+        shown, lines = Counter(name for name, _ in self.selection.shown), {}
+        for file in self.files:
+            left_out = max(0, self._sizes.get(file.path, live.Size()).entries - shown[file.name])
+            if self.is_whole or file.name not in self.selection.lines:
+                first_line = not shown[file.name]
+                lines[file.name] = file_line(file, self._overview.now.tzinfo, left_out=left_out, first_line=first_line)
+            else:
+                lines[file.name] = heading(file.name, left_out, file.description)
+        return lines
+
+    def _headings(self, unlisted: Sequence[str]) -> dict[str, str]:
+        """Return a heading for each topic or chat that has no line, but has entries to show."""
+        catalog, shown = self._view.catalog, Counter(name for name, _ in self.selection.shown)
+        files = catalog.named([names.fold(name) for name in unlisted if not names.is_archived(name)])
+        sizes = live.sizes(catalog, (file.path for file in files), self._today)
+        left_out = {file.name: sizes[file.path].entries - shown[file.name] for file in files if file.path in sizes}
+        return {name: heading(name, max(0, left_out.get(name, 0))) for name in unlisted}
 
     def _introduction(self, *, has_about: bool, has_all_names: bool) -> str:
         overview = self._overview
@@ -272,34 +302,33 @@ class _Topics:
             return which
         if has_about:
             return (
-                f"{which} Under them are the entries that best match about, and the newest. "
+                f"{which} Under them are the entries that best match about. "
                 "Read or search only if what you need is not here."
             )
         return f"{which} Under them are only the newest entries. Call again with about to get those that you need."
 
-    def _select(self, room: int, shown: set[Key]) -> Selection:
-        return Selection(self._view, self._today, room, {file.name for file in self.files}, set(shown))
+    def _list(self, lines: Sequence[str], room: int, characters: int, shown: set[Key]) -> None:
+        """Give the first topics these lines, name as many others as fit, and leave the rest of the room to entries."""
+        self.files, self._lines_cost = self._own[: len(lines)], cost(*lines)
+        self._sizes = live.sizes(self._view.catalog, (file.path for file in self.files), self._today)
+        listed, room = {file.name for file in self.files}, room - self._lines_cost
+        others = [file for file in self._overview.recent if file.name not in listed]
+        named = that_fit((f"{file.name}," for file in others), min(room, int(characters * _SHARE_FOR_NAMES)))
+        self.named = others[: len(named)]
+        self.selection = Selection(self._view, self._today, room - cost(*named), listed, set(shown))
 
     def _add_all(self, characters: int) -> bool:
         """Give every entry a place, and tell whether that worked."""
-        overview, sizes = self._overview, self._sizes.values()
-        is_whole_folder = not self._view.project or self._view.project.is_bound
-        has_every_topic = overview.topics_here <= len(self.files) if is_whole_folder else len(self.files) < _MOST_TOPICS
-        if not (sizes and has_every_topic) or self._view.index.is_behind:
-            return False
-        if sum(size.characters for size in sizes) > characters:
+        if not 0 < sum(size.characters for size in self._sizes.values()) <= characters or self._view.index.is_behind:
             return False
         hits = live.everything(self._view.catalog, (file.path for file in self.files), self._today)
         self.selection.add(hits, whole=True)
         return self.selection.room >= 0 and all((hit.name, hit.entry.id) in self.selection.shown for hit in hits)
 
-    def _line(self, file: FileInfo, *, left_out: int = 0, first_line: bool = True) -> str:
-        return file_line(file, self._overview.now.tzinfo, left_out=left_out, first_line=first_line)
-
 
 def _later_page(view: View, overview: Overview, topics: _Topics, folder: str, page: int) -> str:
     """Return the lines of the topics and folders that the first page had no room for."""
-    on_first = {file.name for file in (*topics.files, *topics.named)}
+    on_first = {file.name for file in (*topics.files, *(topics.named if view.project else ()))}
     files = read.listing(view, archive=False, prefix="", folder=folder or None, below=False)
     rest = [
         file_line(file, overview.now.tzinfo) if view.volunteers(file.name) else file.name
@@ -317,5 +346,5 @@ def _later_page(view: View, overview: Overview, topics: _Topics, folder: str, pa
         pages[-1].append(line)
     check_page(page, 1 + len(pages))
     more = [f"More: page={page + 1}."] if page <= len(pages) else []
-    heading = f"Page {page} of {len(pages) + 1}: topics not on page 1, by name. {NOTES}"
-    return "\n".join([heading, _COLUMNS, *pages[page - 2], *more])
+    title = f"Page {page} of {len(pages) + 1}: topics with no line on page 1, by name. {NOTES}"
+    return "\n".join([title, _COLUMNS, *pages[page - 2], *more])

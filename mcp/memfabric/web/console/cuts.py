@@ -42,7 +42,7 @@ def first_page(memory: Memory, whole: Memory, about: str = "") -> FirstPage:
         [hit.entry.content for hit in always if all(hit.name != file.name for file in overview.pinned)]
     ):
         cut.append(Cut(f"{counted(len(facts), 'entry')} that should shape every answer, in whole or in part", facts))
-    listed = {line.partition(" (")[0] for line in text.splitlines()}
+    listed = {line.partition(" (")[0].removesuffix(":") for line in text.splitlines()}
     here = memory.list(below=False)
     if later := sum(file.name.partition(" (")[0] not in listed for file in here):
         cut.append(Cut(f"{counted(later, 'older topic')}, which it finds on later pages or by searching"))
