@@ -9,7 +9,6 @@ import pytest
 from memfabric.markdown import conflicts
 from memfabric.markdown.document import Document
 from memfabric.markdown.merge import Conflict, merge
-from memfabric.markdown.merge.diff import diff3
 from tests.markdown.merge.notes import three_versions
 
 NOTE = "---\ndescription: Shopping\ntags:\n  - home\n---\n# List\n\n- milk\n- eggs\n- tea\n\n## Later\nnails\nglue\n"
@@ -34,7 +33,8 @@ def test_a_merge_that_is_clean_for_git_gives_the_same_text(tmp_path):
         for name, text in ("base", base), ("ours", ours), ("theirs", theirs):
             (tmp_path / name).write_bytes(text.encode())
         git = subprocess.run(["git", "merge-file", "-p", "ours", "base", "theirs"], cwd=tmp_path, capture_output=True)
-        if git.returncode == 0:
+        removed = words(base) - (words(ours) & words(theirs))  # In git, a move outlives a removal.
+        if git.returncode == 0 and not removed & words(git.stdout.decode()):
             compared += 1
             merged = merge(base, ours, theirs, mark=True)
             assert (merged.text, merged.conflicts) == (git.stdout.decode(), ()), seed
@@ -49,8 +49,7 @@ def test_no_merge_loses_a_new_line_or_doubles_one_or_brings_one_back():
         expected = (ours - base) + (theirs - base) + (ours & theirs)
         unmarked = words("\n".join(line for line in merged.text.splitlines() if not conflicts.is_marked(line)))
         assert not expected - words(merged.text), seed
-        is_clean = diff3(*(text.splitlines() for text in texts))  # Then, as in git, a move outlives a removal.
-        assert is_clean or not unmarked - expected, seed
+        assert not unmarked - expected, seed
         assert bool(merged.conflicts) == conflicts.has_any(Document(merged.text)), seed
         assert not Document(merged.text).outline.open_fence, seed
 
@@ -220,3 +219,30 @@ def test_a_child_stays_with_its_parent_when_the_other_side_puts_a_new_item_in_th
     base, theirs = "- Anna\n  - likes tea\n- Cleo\n", "- Anna\n- Bob\n  - has a cat\n- Cleo\n"
     for sides in (ours, theirs), (theirs, ours):
         assert merge(base, *sides).text == "- Anna\n  - likes figs\n- Bob\n  - has a cat\n- Cleo\n"
+
+
+LIST = "- milk\n- eggs\n- PIN 4471\n- bread\n- jam\n- tea\n"
+SHORTER = LIST.replace("- PIN 4471\n", "")
+
+
+@pytest.mark.parametrize("heading", ["", "## 2026-01-01\n", "## 2026-01-01 ^m-abcdefghjk\n"])
+@pytest.mark.parametrize(
+    "moved", ["- PIN 4471", "  - PIN 4471", "* PIN 4471", "\nPIN 4471", "\n## Card\n- PIN 4471", "1. PIN 4471  "]
+)
+def test_a_line_that_one_side_moved_and_the_other_removed_is_gone(heading, moved):
+    base, mover, remover = (f"# Notes\n\n{heading}{text}" for text in (LIST, f"{SHORTER}{moved}\n", SHORTER))
+
+    for merged in merge(base, mover, remover), merge(base, remover, mover):
+        assert "4471" not in merged.text and SHORTER in merged.text and not merged.conflicts
+
+
+def test_a_line_that_was_moved_to_another_entry_and_removed_is_gone():
+    note = "## 2026-01-01 ^m-abcdefghjk\n{}\n## 2026-01-02 ^m-bbcdefghjk\n- Visa\n{}".format
+
+    assert merge(note(LIST, ""), note(SHORTER, "- PIN 4471\n"), note(SHORTER, "")).text == note(SHORTER, "")
+
+
+def test_a_line_that_one_side_moved_and_the_other_indented_stays():
+    moved, indented = f"{SHORTER}- PIN 4471\n", LIST.replace("- PIN", "  - PIN")
+
+    assert merge(LIST, moved, indented).text.count("4471") == merge(LIST, indented, moved).text.count("4471") == 1

@@ -1,7 +1,7 @@
 """The second rule of the merge: text that is no entry with an id merges by lines.
 
-Changes that do not touch are merged by diff3. Otherwise each side's changes are cut as small as is certain, and only
-those to the same lines are a conflict.
+Changes that do not touch are merged by diff3, unless that would keep a line that one side moved and the other removed.
+Otherwise each side's changes are cut as small as is certain, and only those to the same lines are a conflict.
 """
 
 import re
@@ -13,7 +13,7 @@ from memfabric.markdown import conflicts, marks
 from memfabric.markdown.merge import additions, fields, headings
 from memfabric.markdown.merge.choices import FileChoices, changed, collide
 from memfabric.markdown.merge.diff import diff3
-from memfabric.markdown.merge.outline import OURS, TEXT_LEVEL, THEIRS, Change, Line, Output, changes, read_lines
+from memfabric.markdown.merge.outline import OURS, TEXT_LEVEL, THEIRS, Change, Line, Output, bare, changes, read_lines
 
 
 def merge_lines(base: str, ours: str, theirs: str, choices: FileChoices) -> str:
@@ -21,12 +21,19 @@ def merge_lines(base: str, ours: str, theirs: str, choices: FileChoices) -> str:
     if not collide(base, ours, theirs):
         return changed(base, ours, theirs)
     texts = base, ours, theirs
-    if (clean := diff3(*(re.findall(r".*\n|.+", text) for text in texts))) is not None:
+    versions = [re.findall(r".*\n|.+", text) for text in texts]
+    if (clean := diff3(*versions)) is not None and not _brings_back(clean, *versions):
         return "".join(clean)
     old, mine, other = (read_lines(f"{text}\n") for text in texts)
     merged = _Merge(old, (other, mine), choices).text()
     ending = changed(*(text[len(text.rstrip()) :].lstrip(" \t") if text.strip() else "\n" for text in texts))
     return merged + ending if merged else ""
+
+
+def _brings_back(merged: list[str], base: list[str], ours: list[str], theirs: list[str]) -> bool:
+    """Tell whether a merge has a line that one side has removed, and that the other has not written a second time."""
+    in_merged, in_base, in_ours, in_theirs = (Counter(map(bare, lines)) for lines in (merged, base, ours, theirs))
+    return any(in_base[line] == in_ours[line] + in_theirs[line] == 1 and re.search(r"\w", line) for line in in_merged)
 
 
 @dataclass
@@ -113,8 +120,8 @@ class _Merge:
     def _drop_what_followed_a_removed_line(self, side: int) -> None:
         """Take out of a side's additions the marks of a removed paragraph, and the moves of removed lines."""
         own, other = self.sides[side], self.sides[1 - side]
-        counts = [Counter(line.text for line in lines) for lines in (self.base, own, other)]
-        indexes = {line.text: line.index for line in self.base}
+        counts = [Counter(bare(line.text) for line in lines) for lines in (self.base, own, other)]
+        in_place = {bare(line.text) for line in self.kept[1 - side].values()}
         gone = {each.start for each in self.changes[1 - side] if not each.new}
         after_gone = {self.kept[side][index].index + 1 for index in gone if index in self.kept[side]}
         parents = set()
@@ -122,11 +129,12 @@ class _Merge:
         def goes(line: Line) -> bool:
             if marks.start_of_last_lines(f"\n{line.text}") == 0:
                 return line.index in after_gone
-            in_base, in_own, in_other = (each[line.text] for each in counts)
-            is_moved = in_base == in_own == 1 and line.level >= TEXT_LEVEL and re.search(r"\w", line.text)
-            if not is_moved or line in parents or indexes[line.text] in self.unchanged[1 - side]:
+            text = bare(line.text)
+            in_base, in_own, in_other = (each[text] for each in counts)
+            is_moved = in_base == in_own == 1 and re.search(r"\w", text) and not line.is_placeholder
+            if not is_moved or line in parents or text in in_place:
                 return False
-            return not in_other or side == OURS  # Of two moves, theirs.
+            return not in_other or (side == OURS and line.level >= TEXT_LEVEL)  # Of two moves, theirs.
 
         for change in reversed(self.changes[side]):
             if change.is_addition:

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from memfabric.markdown import conflicts, edits
 from memfabric.markdown.document import Document, Entry
+from memfabric.markdown.merge.outline import bare
 
 Files = Mapping[str, Document]  # By path, with line feeds for line ends.
 
@@ -149,7 +150,7 @@ def _lines_outside(files: Files, paths: set[str], held: Sequence[Held | None]) -
 
 
 def _lines(text: str) -> Iterator[str]:
-    return (line.strip() for line in text.split("\n") if re.search(r"\w", line))
+    return (bare(line) for line in text.split("\n") if re.search(r"\w", line))
 
 
 def without_carried_lines(side: Files, base: Files, other: Files) -> dict[str, Document]:
@@ -164,18 +165,21 @@ def without_carried_lines(side: Files, base: Files, other: Files) -> dict[str, D
     removed = {line for line, count in old_lines.items() if line not in other_lines and 0 < own_lines[line] <= count}
     if not removed:
         return dict(side)
-    followed = {entry.id for each in base.values() for entry in each.entries if goes_by_id(entry) and entry.date}
-    followed |= {entry.id for each in base.values() for entry in each.entries if entry.has_id}
+    old_entries = (entry for each in base.values() for entry in each.entries)
+    followed = {entry.id: entry for entry in old_entries if entry.has_id or (goes_by_id(entry) and entry.date)}
 
     def without(document: Document, old: Document) -> Document:
-        in_file = set(_lines(old.text))
+        from_other_files = removed.difference(_lines(old.text))
         spans = []
         for entry in document.entries:
-            is_new_fact = entry.has_id and not entry.superseded
-            if not (entry.id in followed or entry.id in old.by_id or is_new_fact):
-                for line in re.compile(r".+\n?").finditer(document.text, *edits.body_of(document, entry)):
-                    if line[0].strip() in removed and (entry.superseded or line[0].strip() not in in_file):
-                        spans.append(line.span())
+            if was := followed.get(entry.id) or old.by_id.get(entry.id):
+                carried = removed.difference(_lines(was.text)) if was.text != entry.text else set()
+            elif entry.superseded:
+                carried = removed
+            else:  # A new entry with an id was told anew. What moves within a file is left to the merge by lines.
+                carried = set() if entry.has_id else from_other_files
+            lines = re.compile(r".+\n?").finditer(document.text, *edits.body_of(document, entry)) if carried else ()
+            spans += [line.span() for line in lines if bare(line[0]) in carried]
         return Document(conflicts.without_lines(document, spans)) if spans else document
 
     return {path: without(document, base.get(path, Document(""))) for path, document in side.items()}

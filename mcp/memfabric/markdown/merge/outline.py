@@ -69,6 +69,12 @@ class Output:
     gap: str | None = None  # Set only where the sides' blank lines do not apply.
 
 
+def bare(line: str) -> str:
+    """Return a line without its indentation and its bullet, which often change when it is moved."""
+    bullet = BULLET.match(line)
+    return line[bullet.end() if bullet else 0 :].strip()
+
+
 def read_lines(text: str) -> list[Line]:
     fences = dict(outline(text).code)
     is_left_open = bool(outline(text).open_fence)
