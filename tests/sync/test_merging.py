@@ -218,3 +218,16 @@ def test_a_name_whose_case_is_changed_by_hand_is_one_file_renamed(hub, laptop, s
     (root / "pets.md").rename(root / "Pets.md")
     synced()
     assert list(hub.files()) == ["Pets.md"] and len(hub.texts("pets")) == 2
+
+
+@pytest.mark.parametrize("hubs_id", [" ^m-zzzzzzzzzz", ""])
+def test_an_append_only_replica_that_added_the_same_as_the_hub_goes_on_sending(hub, replica_of, hubs_id):
+    hub.remember("pets", "Rex is 3.")
+    agent = replica_of("agent", spaces=["main:append"])
+    agent.sync()
+    for side, entry_id in (hub, hubs_id), (agent, " ^m-aaaaaaaaaa"):
+        side.put("pets.md", side.files()["pets.md"] + f"\n## 2026-03-02{entry_id}\nTom is a cat.\n")
+    agent.remember("pets", "Has a fish.")
+
+    assert not agent.sync().waiting
+    assert hub.texts("pets") == agent.texts("pets") == ["Rex is 3.", "Tom is a cat.", "Has a fish."]

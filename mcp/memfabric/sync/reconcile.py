@@ -10,6 +10,7 @@ from memfabric.purge.marks import Mark
 from memfabric.store.file import StoredFile
 from memfabric.store.records import Record, State, states, winners
 from memfabric.store.rules import default_rules
+from memfabric.store.spaces import Level
 from memfabric.sync import purging
 from memfabric.sync.messages import Put, sha_of
 from memfabric.sync.plan import FileGroup, Plan, connected, entries_of
@@ -107,7 +108,9 @@ class Reconciler:
         found = self._records(self._ids_to_look_up(group))
         fates = _fates([*self._deciding(group, found["local"]), *found["hub"]], local, hub, group.is_restored)
         cut_here, cut_on_hub = purge_here.cut_ids(), purge_on_hub.cut_ids()
-        merged = _merge(group, base, local, hub, fates, cut_here - cut_on_hub, cut_on_hub - cut_here)
+        grant = self._plan.hub.spaces
+        append_only = [path for path in group.paths if grant.level(names.folder_of(path)) == Level.APPEND]
+        merged = _merge(group, base, local, hub, fates, cut_here - cut_on_hub, cut_on_hub - cut_here, append_only)
 
         known_base = None if group.is_unrelated else base
         if not self._release and purge_here.collides(known_base, hub, merged.texts):
@@ -201,6 +204,7 @@ def _merge(
     fates: Mapping[str, State],
     cut_here: set[str],
     cut_on_hub: set[str],
+    append_only: list[str],
 ) -> Outcome:
     """Merge the files under the names that they end up with."""
     families = _families(group)
@@ -217,6 +221,7 @@ def _merge(
         purged={each for each, state in fates.items() if state == "purged"},
         live={each for each, state in fates.items() if state == "live"},
         redacted={**dict.fromkeys(cut_here, "ours"), **dict.fromkeys(cut_on_hub, "theirs")},
+        append_only=append_only,
         mark=True,
     )
     texts = {path: merged.texts.get(path) for path in group.paths}

@@ -54,6 +54,7 @@ def merge_files(
     purged: Collection[str] = (),
     live: Collection[str] = (),
     redacted: Mapping[str, Side] | None = None,
+    append_only: Collection[str] = (),
     keep: Chooser = "both",
     mark: bool = False,
 ) -> MergedFiles:
@@ -63,6 +64,7 @@ def merge_files(
     entry that only one side has. `redacted` says for an entry which side has purged a phrase from it; that side's text
     wins. `keep` settles the conflicts, all alike or one by one, and `mark` marks those in which both are kept.
     A file that one side deleted stays only for the entries that the other added or corrected.
+    `append_only` has the paths at which their text can only be added to, so that their ids must stay.
     """
     raw = [{path: text for path, text in texts.items() if text is not None} for texts in (base, ours, theirs)]
     if raw[1] == raw[2] or (raw[0] in raw[1:] and not (removed or purged or live)):
@@ -75,7 +77,7 @@ def merge_files(
     mine, other = matching.without_carried_lines(mine, old, other), matching.without_carried_lines(other, old, mine)
 
     choices = Choices(keep, mark)
-    found = matching.match(old, mine, other)
+    found = matching.match(old, mine, other, append_only)
     loose = matching.left_to_lines(found, old, mine, other)
     records = Records(removed, purged, live, redacted or {})
     results = merge_entries([each for each in found if each not in loose], records, choices)

@@ -113,7 +113,8 @@ class _Merge:
         mine = Wording(each.id, path, my_heading, my_body, ours)
         other = Wording(each.id, path, other_heading, other_body, theirs)
         if ours.entry.id != theirs.entry.id:
-            mine.heading, other.heading = marks.with_id(my_heading, each.id), marks.with_id(other_heading, each.id)
+            written = each.id if any(held.entry.has_id and held.entry.id == each.id for held in each.sides) else None
+            mine.heading, other.heading = marks.with_id(my_heading, written), marks.with_id(other_heading, written)
 
         if side := self.records.redacted.get(each.id):
             winner = mine if side == "ours" else other

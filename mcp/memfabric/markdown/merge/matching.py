@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -47,7 +47,7 @@ class Versions:
         return [held for held in (self.theirs, self.ours) if held]
 
 
-def match(base: Files, ours: Files, theirs: Files) -> list[Versions]:
+def match(base: Files, ours: Files, theirs: Files, append_only: Collection[str] = ()) -> list[Versions]:
     old, mine, other = map(_by_id, (base, ours, theirs))
     found: list[Versions] = []
     for entry_id in other | mine | old:
@@ -55,7 +55,7 @@ def match(base: Files, ours: Files, theirs: Files) -> list[Versions]:
         for each in holders:
             each.has_twin = len(holders) > 1
         found += holders
-    return _with_equal_additions_joined(found)
+    return _with_equal_additions_joined(found, append_only)
 
 
 def goes_by_id(entry: Entry) -> bool:
@@ -93,8 +93,11 @@ def _paired(old: Sequence[Held], new: Sequence[Held], *, across_files: bool = Tr
     return pairs
 
 
-def _with_equal_additions_joined(found: list[Versions]) -> list[Versions]:
-    """One text that both sides added to one file on one date is one entry, with the lower id."""
+def _with_equal_additions_joined(found: list[Versions], append_only: Collection[str]) -> list[Versions]:
+    """One text that both sides added to one file on one date is one entry.
+
+    It has the lower id, or theirs if their file can only be added to.
+    """
     waiting: defaultdict[Hashable, list[Versions]] = defaultdict(list)
     for each in found:
         if each.theirs and not (each.base or each.ours):
@@ -105,7 +108,8 @@ def _with_equal_additions_joined(found: list[Versions]) -> list[Versions]:
         if mine and (same := waiting.get((mine.path, mine.entry.date, mine.entry.content))):
             first = same.pop(0)
             first.ours = mine
-            first.id = min(first.sides, key=lambda held: (not held.entry.has_id, held.entry.id)).entry.id
+            if mine.path not in append_only:
+                first.id = min(first.sides, key=lambda held: (not held.entry.has_id, held.entry.id)).entry.id
         else:
             joined.append(each)
     return joined
