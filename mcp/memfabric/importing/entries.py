@@ -8,9 +8,8 @@ from itertools import takewhile
 from memfabric.importing import origins
 from memfabric.importing.batch import Batch
 from memfabric.importing.destination import numbered, outline_name, usable_name
-from memfabric.importing.duplicates import Block, content_hash, fingerprints, hash_in, joined, not_among
+from memfabric.importing.duplicates import DELETED, Block, Past, content_hash, fingerprints, hash_in, joined, not_among
 from memfabric.importing.origins import ImportRecord
-from memfabric.importing.past import DELETED, Past
 from memfabric.importing.sources import Facts, Passage, Skip, Transcript
 from memfabric.markdown import edits, header, names
 from memfabric.markdown.document import Document

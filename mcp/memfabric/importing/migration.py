@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from memfabric.importing import origins
 from memfabric.importing.digest import EARLIER_BATCH
-from memfabric.importing.duplicates import ERASED, fingerprint, fingerprints
-from memfabric.importing.formats import chatgpt_chats, claude_chats
+from memfabric.importing.duplicates import fingerprint, fingerprints
+from memfabric.importing.formats import chatgpt, claude
 from memfabric.importing.formats.markdown_folder import NOTION, NOTION_ID
 from memfabric.importing.origins import ImportRecord
 from memfabric.markdown import names
@@ -99,7 +99,7 @@ def _converted(db: Connection, path: str | None, rows: list[_Row]) -> Iterator[t
             its_edits = [edits[each] for each in sorted(captures)] if row.change in captures else [edit]
             added = [each for one in its_edits if one for each in _added(one) if each not in with_ids]
             brought = list(fingerprints(row.base or "").elements()) if row.part else added
-            yield row, record._replace(brought=" ".join(ERASED if is_purged else each for each in brought))
+            yield row, record._replace(brought=" ".join(origins.ERASED if is_purged else each for each in brought))
 
 
 def _grown(base: str, edit: Edit | None) -> str:
@@ -124,9 +124,9 @@ def _added(edit: Edit) -> Iterator[str]:
 
 def _without_markup(entry: Entry) -> Iterator[str]:
     """Release 1 imported replies with ChatGPT's citation markers and Claude's thinking still in them."""
-    text = chatgpt_chats.without_markers(entry.text)
+    text = chatgpt.without_markers(entry.text)
     if entry.label == "Claude":
-        text, _ = claude_chats.without_tags(text)
+        text, _ = claude.without_tags(text)
     if text == entry.text:
         yield fingerprint(entry)
     else:

@@ -14,9 +14,8 @@ from memfabric.errors import Conflict, MemFabricError
 from memfabric.importing import origins
 from memfabric.importing.batch import REFUSALS, Batch, Step
 from memfabric.importing.destination import numbered
-from memfabric.importing.duplicates import fingerprint, fingerprints
+from memfabric.importing.duplicates import DELETED, Past, fingerprint, fingerprints
 from memfabric.importing.origins import ImportRecord
-from memfabric.importing.past import DELETED, Past
 from memfabric.importing.relinking import Relinker
 from memfabric.importing.sources import Note, Notebook, Skip
 from memfabric.markdown import edits, identity, merge, names

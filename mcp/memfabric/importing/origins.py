@@ -12,7 +12,6 @@ from itertools import takewhile
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from memfabric.importing.duplicates import ERASED
 from memfabric.store.changes import undo_batch
 from memfabric.store.history import ledger
 from memfabric.store.history.tables import FeatureTables
@@ -22,6 +21,8 @@ if TYPE_CHECKING:
     from memfabric.purge.hook import Erasure
 
 T = TypeVar("T")
+
+ERASED = "-@"  # It stands for the fingerprint of an entry in a file that has been purged since.
 
 _SOURCE_IN_HEADER = re.compile(r"\ufeff?---\s*\n(?:(?!---).*\n)*?source:[ \"']*(?P<id>.*?)[ \"']*\r?\n")
 _OPAQUE_KEY = re.compile(r"[a-z-]+:[\w-]+")  # Such as a chat's id, which tells nothing of its text.

@@ -16,9 +16,8 @@ from memfabric.errors import Conflict
 from memfabric.importing import notes, origins
 from memfabric.importing.batch import REFUSALS, Batch, Step
 from memfabric.importing.destination import numbered
-from memfabric.importing.duplicates import fingerprint, fingerprints
+from memfabric.importing.duplicates import DELETED, fingerprint, fingerprints
 from memfabric.importing.origins import ImportRecord
-from memfabric.importing.past import DELETED
 from memfabric.importing.removals import Removals
 from memfabric.importing.sources import Attachment, Backup, Note, Notebook, Skip
 from memfabric.markdown import edits, names

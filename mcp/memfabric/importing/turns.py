@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from memfabric.importing import entries, origins
 from memfabric.importing.batch import Batch
 from memfabric.importing.destination import Destination
-from memfabric.importing.duplicates import ERASED, Block, content_hash, hash_in
-from memfabric.importing.past import Past
+from memfabric.importing.duplicates import Block, Past, content_hash, hash_in
 from memfabric.importing.sources import Passage
 from memfabric.markdown import names
 from memfabric.markdown.document import Entry
@@ -77,7 +76,7 @@ def _overlap(before: Sequence[str], sent: Sequence[str], held: set[str]) -> int:
 
     A turn whose fingerprint a purge has erased matches any, provided that the file holds one of the overlapping turns.
     """
-    erased = hash_in(ERASED)
+    erased = hash_in(origins.ERASED)
     for size in range(min(len(before), len(sent)), 0, -1):
         fits = all(before[place - size] in (erased, sent[place]) for place in range(size))
         if fits and (before[-size:] == sent[:size] or not held.isdisjoint(sent[:size])):

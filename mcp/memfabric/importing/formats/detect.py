@@ -10,19 +10,42 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import IO
 
 from memfabric.errors import Invalid, NotFound, TooLarge, Unreadable
-from memfabric.importing.formats import MODULES, backup, bundle, claude_code, documents, lists, markdown_folder, records
+from memfabric.importing.formats import (
+    backup,
+    bundle,
+    chatgpt,
+    claude,
+    coding_agents,
+    documents,
+    gemini,
+    lists,
+    markdown_folder,
+    memory_servers,
+    records,
+)
 from memfabric.importing.formats.bundle import Bundle, Damaged, Format, Member
 from memfabric.importing.sources import Item, Skip, Transcript
 from memfabric.markdown import names
 from memfabric.markdown.document import Document
 from memfabric.settings.files import check_free_space
 
-FORMATS: list[Format] = [import_module(f"{__package__}.{name}").FORMAT for name in MODULES]
+# A file is read by the first format that recognizes it. What none recognizes may be a note, a list or a document.
+FORMATS = (
+    coding_agents.CLAUDE_CODE_MEMORY,
+    coding_agents.SESSIONS,
+    gemini.TAKEOUT,
+    chatgpt.CHATS,
+    claude.CHATS,
+    claude.MEMORY,
+    memory_servers.SERVER_MEMORY,
+    memory_servers.MEM0,
+    memory_servers.OPENMEMORY,
+    chatgpt.MEMORIES,
+)
 
 _KNOWN = (
     "MemFabric imports its own backups, markdown notes, lists of memories, PDF, DOCX, HTML and text files, and these: "
@@ -135,7 +158,9 @@ def _document(member: Member, kind: str) -> Reading:
 def _of_many(contents: Bundle, name: str, stack: ExitStack, *, is_zip: bool) -> Reading:
     members = [member for member in contents.members if not member.stem.startswith(".")]
     # Claude Code's notes are in a folder named `memory` too.
-    if (root := backup.root_of(members)) is not None and not any(map(claude_code.FORMAT.recognizes, members)):
+    if (root := backup.root_of(members)) is not None and not any(
+        map(coding_agents.CLAUDE_CODE_MEMORY.recognizes, members)
+    ):
         hidden = [path for path in contents.hidden if not names.stem(path).startswith(".memfabric")]
         return _joined([Reading(backup.NAME, partial(backup.read, contents, root))], _passed_over(hidden))
     skipped = _passed_over([*contents.hidden, *(each.path for each in contents.members if each.stem.startswith("."))])

@@ -166,7 +166,7 @@ class _Markdown(HTMLParser):
             self._parts.append(re.sub(r"\s+", " ", data))
 
 
-FORMAT = Format(
+TAKEOUT = Format(
     "Gemini Takeout",
     _recognizes,
     _read,

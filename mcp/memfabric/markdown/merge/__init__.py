@@ -1,8 +1,8 @@
 """The three-way merge that sync, undo, conflict copies, editors, recovery and repeated imports all use.
 
-It has two rules. Entries with ids merge by id, across files (`matching`, `entries`, `headings`). Everything else merges
-by lines (`diff`, `outline`, `lines`, `additions`), and a header by fields (`fields`). To keep the two apart, each entry
-of the first kind is replaced by a one-line placeholder while the lines are merged, and put back afterwards.
+It has two rules. Entries with ids merge by id, across files (`matching`, `entries`). Everything else merges by lines
+(`diff`, `outline`, `lines`). Headers and headings merge by their `fields`. To keep the two rules apart, each entry of
+the first kind is replaced by a one-line placeholder while the lines are merged, and put back afterwards.
 """
 
 import re

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from memfabric.markdown import identity, ids, marks
 from memfabric.markdown.merge.choices import Choices, FileChoices, Keep, changed, collide
-from memfabric.markdown.merge.headings import merge_heading
+from memfabric.markdown.merge.fields import merge_heading
 from memfabric.markdown.merge.lines import merge_lines
 from memfabric.markdown.merge.matching import Held, Versions
 

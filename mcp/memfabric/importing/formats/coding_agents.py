@@ -1,19 +1,37 @@
-"""The transcripts that Claude Code and Codex keep on disk, read and masked as the hooks' capture does it."""
+"""What coding agents keep on disk: the sessions of Claude Code and Codex, and Claude Code's memory."""
 
+import os
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import PureWindowsPath
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from memfabric import masking, transcripts
 from memfabric.errors import Invalid, Unreadable
+from memfabric.importing.formats import markdown_folder
 from memfabric.importing.formats.bundle import MAX_WHOLE_FILE_BYTES, Format, Member
 from memfabric.importing.formats.records import identity, mapping, moment, text
 from memfabric.importing.sources import Item, Passage, Skip, Transcript
 from memfabric.markdown.names import kebab
 from memfabric.markdown.passages import excerpt
+from memfabric.settings.repositories import repositories_at
 from memfabric.transcripts import Record, Turn
 
 _START_BYTES = 1 << 20  # A first record may hold a long prompt, or an agent's instructions.
+
+# A slug is a project's path, with a hyphen for every character but ASCII letters and digits.
+_NOTE = re.compile(r"(?:^|(?:^|/)projects/)(?P<slug>(?:[A-Za-z]-)?-[\w-]*)/memory/")
+_USUAL_PARENTS = re.compile(
+    r"(?:[a-z]-)?(?:-(?:home|users)-[^-]+)?"
+    r"(?:-(?:code|desktop|dev|developer|documents|git|github|projects|repos|source|src|work|workspaces?)(?=-))*",
+    re.I,
+)
+
+
+# Sessions, which are read and masked as the hooks' capture does it
 
 
 class _Session(NamedTuple):
@@ -32,7 +50,7 @@ def _session_of(records: Iterable[Record]) -> _Session | None:
     return None
 
 
-def _recognizes(member: Member) -> bool:
+def _is_session(member: Member) -> bool:
     return member.suffix == ".jsonl" and bool(_session_of(transcripts.records(_first_lines(member))))
 
 
@@ -42,7 +60,7 @@ def _first_lines(member: Member) -> Iterator[bytes]:
             yield line
 
 
-def _read(members: Sequence[Member]) -> Iterator[Item]:
+def _read_sessions(members: Sequence[Member]) -> Iterator[Item]:
     for member in members:
         try:
             yield from _read_session(member)
@@ -91,10 +109,55 @@ def _older_codex_turn(record: Record) -> Turn | None:
     return Turn("User" if event["type"] == "user_message" else "Assistant", said, at)
 
 
-FORMAT = Format(
+SESSIONS = Format(
     "Claude Code and Codex sessions",
-    _recognizes,
-    _read,
+    _is_session,
+    _read_sessions,
     has_companions=True,
     omits="Thinking, tool calls and text between <private> tags are not imported, and credentials are masked.",
+)
+
+
+# Claude Code's notes in `projects/SLUG/memory`, which are named after their repository so that the hooks find them
+
+
+def _slug_of(member: Member) -> str:
+    """Return the slug of the project whose note a file is, or "" for any other file."""
+    note = _NOTE.search(member.on_disk.as_posix() if member.on_disk else member.path)
+    return note["slug"] if note and member.suffix in markdown_folder.SUFFIXES else ""
+
+
+def _read_notes(members: Sequence[Member]) -> Iterator[Item]:
+    by_slug = defaultdict(list)
+    for member in members:
+        by_slug[_slug_of(member)].append(member)
+    for slug, notes in by_slug.items():
+        # A zip may have been uploaded, and then says nothing about this machine's folders.
+        project = _folder_of(slug) if notes[0].on_disk else None
+        inner = [replace(note, path=f"/{note.path}".partition("/memory/")[2] or note.path) for note in notes]
+        prefix = next((each.name for each in repositories_at(project)), "") if project else _name_in(slug)
+        yield from markdown_folder.read(inner, slug, prefix=prefix)
+
+
+def _folder_of(slug: str) -> Path | None:
+    """Find the folder that a slug stands for. Only the disk can tell `my-blog` from `my/blog`."""
+    drive, _, rest = slug.partition("-")
+    todo = [(Path(f"{drive}:/" if drive else "/"), f"{rest.removeprefix('-') if drive else rest}-")]
+    while todo:
+        folder, rest = todo.pop()
+        if not rest and folder.is_dir():
+            return folder
+        with suppress(OSError):
+            for name in os.listdir(folder):
+                if rest.startswith(part := re.sub(r"[^A-Za-z0-9]", "-", f"{name}/")):
+                    todo.append((folder / name, rest.removeprefix(part)))
+    return None
+
+
+def _name_in(slug: str) -> str:
+    return kebab(_USUAL_PARENTS.sub("", slug, count=1))
+
+
+CLAUDE_CODE_MEMORY = Format(
+    "Claude Code memory", lambda member: bool(_slug_of(member)), _read_notes, has_companions=True
 )
