@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from memfabric import Conflict, Invalid, Memory, NotFound, Stale
-from memfabric.topics import reading
+from memfabric.topics import read_reply
 from memfabric.topics.lookup import find
 from tests.plain_model import Done, Fact, File, markdown, pick, tokens_in
 from tests.store.interruptions import interrupted
@@ -179,7 +179,7 @@ class MemoryMachine(RuleBasedStateMachine):
     @rule(number=picks, day=days, copies_ids=st.booleans())
     def rewrite_as_shown(self, number, day, copies_ids):
         name, new = pick(self.files, number), self.fresh(day)
-        shown = reading.read(self.memory, [name], 1).partition("===\n")[2] + "\n"
+        shown = read_reply.read(self.memory, [name], 1).partition("===\n")[2] + "\n"
         self.set_facts(name, [*self.files[name].facts, new])
         self.done(self.memory.update(name, (shown if copies_ids else no_ids(shown)) + markdown([new])).change)
 

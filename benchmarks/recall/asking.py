@@ -19,7 +19,7 @@ from memfabric import Memory
 from memfabric.search import search
 from memfabric.search.weights import WEIGHTS
 from memfabric.tools import build_server
-from memfabric.topics.replies.phrasing import within
+from memfabric.topics.phrasing import within
 from memfabric.topics.search_reply import ENTRY_CHARACTERS, MAX_CHARACTERS
 
 MEMFABRIC, BM25 = "MemFabric", "plain BM25"

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from e2e.console.browsing import press
 from e2e.installed import installed
 from memfabric.markdown.merge import merge
-from memfabric.topics.operation import Operation
+from memfabric.topics.reorganize.operation import Operation
 from memfabric.topics.reorganize.steps import reorganize
 
 HOSTILE = '"><img src=x onerror=alert(1)>'

@@ -17,12 +17,12 @@ from memfabric.errors import (
 
 if TYPE_CHECKING:
     from memfabric.memory import Memory
-    from memfabric.topics.operation import Operation
+    from memfabric.topics.reorganize.operation import Operation
 else:
 
     def __getattr__(name):
         # A hook that calls a hosted memory has no use for the library, and no time to load it.
-        homes = {"Memory": "memfabric.memory", "Operation": "memfabric.topics.operation"}
+        homes = {"Memory": "memfabric.memory", "Operation": "memfabric.topics.reorganize.operation"}
         if name not in homes:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(import_module(homes[name]), name)

@@ -15,8 +15,8 @@ from memfabric.store.changes import Change, Event, Filter
 from memfabric.sync import report as sync_replies
 from memfabric.sync.report import SyncStatus
 from memfabric.topics import review, tidying
+from memfabric.topics.phrasing import counted, size, within
 from memfabric.topics.replies.history import event_line
-from memfabric.topics.replies.phrasing import counted, size, within
 from memfabric.topics.tidying import TidyStep
 from memfabric.view.folders import held_back_message
 from memfabric.view.view import View

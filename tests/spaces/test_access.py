@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from memfabric import Invalid, MemFabricError, Memory, NotFound, ReadOnly
 from memfabric.store.spaces import Level, Spaces
-from memfabric.topics.replies.folders import granted
+from memfabric.topics.folders import granted
 from tests.spaces.consultant import put, reply, snapshot
 
 NORTHWIND = ["clients/northwind", "shared:read"]

@@ -22,7 +22,7 @@ from memfabric.markdown.passages import excerpt, shortened, unread_turns
 from memfabric.store.draft import Draft
 from memfabric.store.history import ledger
 from memfabric.store.spaces import Level
-from memfabric.topics.replies.phrasing import counted, prompt
+from memfabric.topics.phrasing import counted, prompt
 from memfabric.view.view import View
 
 EARLIER_BATCH = "earlier"  # It holds the turns that were digested when progress was still kept in history.

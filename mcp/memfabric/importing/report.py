@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from memfabric.importing.sources import Skip
-from memfabric.topics.replies.phrasing import counted, some
+from memfabric.topics.phrasing import counted, some
 
 _MOST_NAMED = 10
 

@@ -27,7 +27,7 @@ from memfabric.store import disk
 from memfabric.store.changes import Edit
 from memfabric.store.draft import Draft
 from memfabric.store.rules import default_rules
-from memfabric.topics.replies.phrasing import counted
+from memfabric.topics.phrasing import counted
 
 _SOURCE = "MemFabric backup"  # All backups are one source, in which a file is known by its path.
 _OLDER_THAN_A_PURGE = "Text was purged from it here after this backup was made. --force takes it, purged text included."

@@ -14,7 +14,7 @@ from memfabric.markdown.document import Document
 from memfabric.store.changes import TIDY_PREFIX, Change, Edit, undo_batch
 from memfabric.store.draft import Draft
 from memfabric.topics import undo
-from memfabric.topics.replies.phrasing import counted, some
+from memfabric.topics.phrasing import counted, some
 from memfabric.view.view import View
 
 

@@ -6,7 +6,7 @@ import builtins
 from typing import TYPE_CHECKING
 
 from memfabric.search.results import Dates, FileInfo, FolderInfo, Order, Progress
-from memfabric.topics import read
+from memfabric.topics import files as read
 from memfabric.topics.results.files import Day
 from memfabric.view.view import View
 

@@ -10,7 +10,7 @@ from memfabric.view.view import View
 
 if TYPE_CHECKING:
     from memfabric.markdown.merge import Keep
-    from memfabric.topics.operation import Operation
+    from memfabric.topics.reorganize.operation import Operation
     from memfabric.topics.reorganize.outcome import Preview, Reorganized
     from memfabric.topics.writing.edit import Updated
     from memfabric.topics.writing.remember import Remembered
@@ -91,20 +91,20 @@ class Writing:
         return edit.delete(self.view, name, version)
 
     def reorganize(self, operations: Iterable[Operation | Mapping[str, Any]]) -> Reorganized:
-        from memfabric.topics.operation import Operation
         from memfabric.topics.reorganize import steps
+        from memfabric.topics.reorganize.operation import Operation
 
         return steps.reorganize(self.view, [Operation.of(each) for each in operations])
 
     def preview(self, operations: Iterable[Operation | Mapping[str, Any]]) -> Preview:
         """What `reorganize` would do, or its refusal. Nothing is written."""
-        from memfabric.topics.operation import Operation
         from memfabric.topics.reorganize import steps
+        from memfabric.topics.reorganize.operation import Operation
 
         return steps.preview(self.view, [Operation.of(each) for each in operations])
 
     def edit_rules(self, content: str, *, old_text: str | None = None, version: str | None = None) -> Updated:
-        from memfabric.topics.writing import edit_rules
+        from memfabric.topics import rules as edit_rules
 
         return edit_rules.edit_rules(self.view, content, old_text=old_text, version=version)
 
@@ -112,12 +112,12 @@ class Writing:
         self, text: str, version: str, *, base: str | None = None, keep: Mapping[int, Keep] | None = None
     ) -> Updated:
         """As `save`, for the rules. Unlike `edit_rules`, it does not put back a setting that is left out."""
-        from memfabric.topics.writing import edit_rules
+        from memfabric.topics import rules as edit_rules
 
         return edit_rules.save_rules(self.view, text, version, base=base, keep=keep)
 
     def add_rule(self, text: str) -> Updated:
         """Add a line at the end of the rules, unless they have it."""
-        from memfabric.topics.writing import edit_rules
+        from memfabric.topics import rules as edit_rules
 
         return edit_rules.add_rule(self.view, text)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from memfabric.topics.replies.phrasing import counted
+from memfabric.topics.phrasing import counted
 
 What = Literal["file", "phrase", "entries", "change", "ids"]
 

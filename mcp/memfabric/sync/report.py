@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from memfabric.topics.replies.phrasing import counted, some
+from memfabric.topics.phrasing import counted, some
 
 # Why one side cannot give or take a file.
 Problem = Literal[

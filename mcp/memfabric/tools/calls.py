@@ -10,11 +10,11 @@ from memfabric.importing import digest
 from memfabric.markdown.marks import Kind
 from memfabric.memory import Memory
 from memfabric.tools.arguments import Arguments, forgive_slips
-from memfabric.topics import reading, search_reply
-from memfabric.topics.operation import Operation
+from memfabric.topics import read_reply, search_reply
+from memfabric.topics.phrasing import prompt
 from memfabric.topics.reorganize import steps
+from memfabric.topics.reorganize.operation import Operation
 from memfabric.topics.reorganize.outcome import reorganized
-from memfabric.topics.replies.phrasing import prompt
 from memfabric.topics.replies.rules import rules_text
 from memfabric.topics.review import batches
 from memfabric.topics.tidying import digest_offer
@@ -53,17 +53,17 @@ class ReadMemory(Call):
     def run(self, memory: Memory) -> str:
         names = list(filter(None, [self.filename, *(self.filenames or ())]))
         if self.around.strip():
-            return reading.around(memory, names, self.around, self.page)
+            return read_reply.around(memory, names, self.around, self.page)
         if len(names) == 1 and names[0].startswith("^m-"):
-            return reading.around(memory, [], names[0], self.page)
-        return reading.read(memory, names, self.page)
+            return read_reply.around(memory, [], names[0], self.page)
+        return read_reply.read(memory, names, self.page)
 
 
 class ReadAllMemories(Call):
     page: Page = 1
 
     def run(self, memory: Memory) -> str:
-        return reading.read_all(memory, self.page)
+        return read_reply.read_all(memory, self.page)
 
 
 class Remember(Call):

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from typing import Any
 
 from memfabric.tools.calls import CALLS
-from memfabric.topics.replies.phrasing import prompt
+from memfabric.topics.phrasing import prompt
 
 
 def server_info() -> dict[str, str]:

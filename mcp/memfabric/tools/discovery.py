@@ -16,7 +16,7 @@ from typing import Any, BinaryIO
 
 from memfabric.memory import Memory
 from memfabric.tools import definitions
-from memfabric.topics.replies.phrasing import prompt
+from memfabric.topics.phrasing import prompt
 
 _VERSION = "2026-07-28"
 _META = "io.modelcontextprotocol/"

@@ -30,7 +30,7 @@ from memfabric.store.spaces import Spaces
 from memfabric.tools import definitions
 from memfabric.tools.calls import CALLS
 from memfabric.topics.opening.lines import BYTES_A_CHARACTER
-from memfabric.topics.replies.phrasing import MAX_REPLY_BYTES, capped, prompt
+from memfabric.topics.phrasing import MAX_REPLY_BYTES, capped, prompt
 from memfabric.view.project import CODING_AGENT_HEADER, Project
 
 log = logging.getLogger(__name__)

@@ -14,7 +14,7 @@ from memfabric.search import chats, excerpts
 from memfabric.search.results import Hit, Matches, Successor, oldest_first
 from memfabric.topics.lookup import ShortIds
 from memfabric.topics.opening.standing import standing
-from memfabric.topics.replies.phrasing import NOTES, counted, dated, some, within
+from memfabric.topics.phrasing import NOTES, counted, dated, some, within
 from memfabric.topics.search import search
 from memfabric.view.view import View
 

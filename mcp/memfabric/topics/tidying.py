@@ -23,7 +23,7 @@ from memfabric.store.draft import Draft
 from memfabric.store.file import StoredFile
 from memfabric.store.limits import COMFORTABLE_BYTES
 from memfabric.topics import review
-from memfabric.topics.replies.phrasing import counted
+from memfabric.topics.phrasing import counted
 from memfabric.topics.review.due import AI_WRITES, OWNERS_CLIENT
 from memfabric.view.view import View
 
@@ -134,8 +134,8 @@ class _Scope:
 def _conflict_copies(scope: _Scope) -> Iterator[TidyStep]:
     """A model carries these steps out as printed, so each is tried on a draft first. A file has one copy at a time."""
     # A listing imports this module, and has no time for these.
-    from memfabric.topics.operation import Operation
     from memfabric.topics.reorganize.applier import Applier
+    from memfabric.topics.reorganize.operation import Operation
 
     view, targets = scope.view, set[str]()
     for copy in scope.covered(tidying.sync_copies(view.catalog, _MOST_LOOKED_AT)):

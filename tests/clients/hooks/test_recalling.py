@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from memfabric.topics.replies.phrasing import NOTES
+from memfabric.topics.phrasing import NOTES
 from tests.clients.hooks import developer
 
 

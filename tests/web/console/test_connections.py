@@ -1,7 +1,7 @@
 import pytest
 
 from memfabric.store.spaces import Spaces
-from memfabric.topics.replies.phrasing import NOTES
+from memfabric.topics.phrasing import NOTES
 from tests.connector import Connector, rpc
 from tests.web.console.owner import Owner
 

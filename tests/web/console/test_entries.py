@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from memfabric.markdown.merge import merge
-from memfabric.topics.operation import Operation
+from memfabric.topics.reorganize.operation import Operation
 from memfabric.topics.reorganize.steps import reorganize
 
 TODAY = datetime.now(UTC).date()

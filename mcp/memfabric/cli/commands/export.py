@@ -8,7 +8,7 @@ from memfabric.cli.shared import open_memory
 from memfabric.clients import backup
 from memfabric.errors import Conflict, StorageError
 from memfabric.settings import Settings, typed_path
-from memfabric.topics.replies.phrasing import counted
+from memfabric.topics.phrasing import counted
 
 
 def command(file: Path = Path(), /, *, url: str | None = None) -> None:

@@ -4,8 +4,8 @@ from typing import Any
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
 from memfabric.store.changes import Change, Edit
+from memfabric.topics.phrasing import change_line, some
 from memfabric.topics.replies.history import event_line
-from memfabric.topics.replies.phrasing import change_line, some
 
 
 def command(

@@ -8,7 +8,7 @@ from cyclopts import Parameter, validators
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
 from memfabric.errors import Invalid
 from memfabric.search.results import Dates, Progress
-from memfabric.topics.replies.phrasing import counted
+from memfabric.topics.phrasing import counted
 from memfabric.topics.search_reply import by_file, cautions, entry_lines
 
 _FILES_WORTH_A_BAR = 200

@@ -11,7 +11,7 @@ from memfabric.errors import Invalid
 from memfabric.settings import Settings
 from memfabric.settings.bindings import Bindings
 from memfabric.store.spaces import Spaces
-from memfabric.topics.replies import folders
+from memfabric.topics import folders
 
 command = App(help="Make folders, and bind directories to them for the agents that work there.")
 

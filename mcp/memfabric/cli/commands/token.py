@@ -11,7 +11,7 @@ from memfabric.errors import Invalid
 from memfabric.memory import Memory
 from memfabric.settings import Settings
 from memfabric.store.spaces import Spaces
-from memfabric.topics.replies.folders import granted
+from memfabric.topics.folders import granted
 
 command = App(help="Make, list and revoke the ways into this memory. Run it where the server runs.")
 

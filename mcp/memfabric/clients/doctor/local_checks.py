@@ -14,7 +14,7 @@ from memfabric.memory import Memory
 from memfabric.settings import Settings
 from memfabric.store.database import require_recent_sqlite
 from memfabric.store.spaces import Spaces
-from memfabric.topics.replies.folders import granted
+from memfabric.topics.folders import granted
 
 _FEW_MEBIBYTES = 50
 

@@ -15,7 +15,7 @@ from memfabric.settings import Settings, addresses
 from memfabric.settings.bindings import Bindings
 from memfabric.store.spaces import Spaces
 from memfabric.sync.report import status_lines
-from memfabric.topics.replies.folders import granted
+from memfabric.topics.folders import granted
 
 
 def check_memories(users: Mapping[Place, Sequence[str]]) -> Iterator[Check]:

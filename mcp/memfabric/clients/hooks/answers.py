@@ -15,7 +15,7 @@ from memfabric.store.limits import LEAST_OPENING_CHARACTERS
 from memfabric.store.spaces import Level, Spaces
 from memfabric.topics import projects
 from memfabric.topics.opening.lines import Key, cost
-from memfabric.topics.replies.phrasing import NOTES, counted, dated, within
+from memfabric.topics.phrasing import NOTES, counted, dated, within
 from memfabric.view.project import Project
 from memfabric.view.view import View
 

@@ -25,7 +25,7 @@ from memfabric.clients.tidy import agents as tidy_agents
 from memfabric.errors import Invalid, MemFabricError, NotFound, Unreadable
 from memfabric.settings import addresses, time_zone
 from memfabric.store.spaces import Spaces
-from memfabric.topics.replies import folders
+from memfabric.topics import folders
 
 
 @dataclass(frozen=True, kw_only=True)

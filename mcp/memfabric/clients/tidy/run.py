@@ -31,7 +31,7 @@ from memfabric.markdown import names
 from memfabric.memory import Memory
 from memfabric.settings.files import write_private
 from memfabric.store.spaces import Level, Space, Spaces
-from memfabric.topics.replies.phrasing import change_line, prompt
+from memfabric.topics.phrasing import change_line, prompt
 from memfabric.topics.review import due_folders, results
 from memfabric.view.unattended import batch_of
 

@@ -8,7 +8,7 @@ from math import ceil
 from memfabric.markdown.passages import excerpt
 from memfabric.search.results import FileInfo, Hit
 from memfabric.topics.lookup import ShortIds
-from memfabric.topics.replies.phrasing import dated, size
+from memfabric.topics.phrasing import dated, size
 
 BYTES_A_CHARACTER = 1.6  # Text that takes more, as Chinese and Russian do, costs more tokens and so gets fewer.
 

@@ -20,14 +20,14 @@ from memfabric.search.catalog import live
 from memfabric.search.results import FileInfo
 from memfabric.store.limits import COMING_UP_DAYS, LEAST_OPENING_CHARACTERS
 from memfabric.store.spaces import Level
-from memfabric.topics import read
+from memfabric.topics import files as read
+from memfabric.topics import folders
 from memfabric.topics.agenda import Todo, Upcoming
 from memfabric.topics.lookup import ShortIds
 from memfabric.topics.opening.choosing import Selection
 from memfabric.topics.opening.lines import Key, cost, file_line, heading, that_fit
 from memfabric.topics.opening.standing import LAST_LINES_CHARACTERS, standing
-from memfabric.topics.replies import folders
-from memfabric.topics.replies.phrasing import NOTES, check_page, counted, some, within
+from memfabric.topics.phrasing import NOTES, check_page, counted, some, within
 from memfabric.topics.results.files import Overview
 from memfabric.topics.tidying import digest_offer
 from memfabric.view.view import View

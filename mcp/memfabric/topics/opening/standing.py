@@ -17,11 +17,10 @@ from memfabric.store.changes import Edit
 from memfabric.store.file import StoredFile
 from memfabric.store.limits import both_ends, fitting
 from memfabric.store.rules import Rules
-from memfabric.topics import projects
+from memfabric.topics import folders, projects
 from memfabric.topics.lookup import ShortIds
 from memfabric.topics.opening.lines import Key, cost, entry_line, key
-from memfabric.topics.replies import folders
-from memfabric.topics.replies.phrasing import NOTES, some
+from memfabric.topics.phrasing import NOTES, some
 from memfabric.view.view import View
 
 LAST_LINES_CHARACTERS = 300  # This much of the opening is always kept, to say what was left out.

@@ -13,9 +13,9 @@ from memfabric.store.draft import Draft
 from memfabric.store.file import StoredFile
 from memfabric.topics import undo
 from memfabric.topics.linking import carried, keeping_links, linking_to
-from memfabric.topics.operation import Operation
 from memfabric.topics.reorganize import copies, join
 from memfabric.topics.reorganize.entry_operations import EntryOperations
+from memfabric.topics.reorganize.operation import Operation
 from memfabric.topics.reorganize.outcome import Outcome
 from memfabric.topics.writing import guards
 from memfabric.topics.writing.losses import Losses, losses

@@ -12,7 +12,7 @@ from memfabric.store.draft import Draft
 from memfabric.store.file import StoredFile
 from memfabric.topics.linking import carried
 from memfabric.topics.lookup import Finder, Found, Placed
-from memfabric.topics.operation import Operation
+from memfabric.topics.reorganize.operation import Operation
 from memfabric.topics.reorganize.outcome import Outcome
 from memfabric.topics.writing import guards, supersede
 from memfabric.topics.writing.supersede import write_found

@@ -8,7 +8,7 @@ from memfabric.markdown.passages import excerpt
 from memfabric.store.changes import Edit
 from memfabric.topics.lookup import Placed, ShortIds, short_ids
 from memfabric.topics.opening.standing import cut_pin_lines
-from memfabric.topics.replies.phrasing import counted, some, within
+from memfabric.topics.phrasing import counted, some, within
 from memfabric.topics.writing.losses import Losses, how_to_undo, lost_lines
 from memfabric.view.view import View
 

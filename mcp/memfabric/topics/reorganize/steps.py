@@ -9,8 +9,8 @@ from memfabric.markdown.identity import version_of
 from memfabric.store.draft import Draft
 from memfabric.store.limits import MAX_OPERATIONS
 from memfabric.topics.opening.standing import cut_pins
-from memfabric.topics.operation import Operation
 from memfabric.topics.reorganize.applier import Applier
+from memfabric.topics.reorganize.operation import Operation
 from memfabric.topics.reorganize.outcome import Preview, Reorganized
 from memfabric.topics.writing.edit import occurrences
 from memfabric.view.view import View

@@ -3,7 +3,7 @@
 from datetime import tzinfo
 
 from memfabric.store.changes import Event, Undone
-from memfabric.topics.replies.phrasing import change_line, counted
+from memfabric.topics.phrasing import change_line, counted
 
 
 def event_line(event: Event, zone: tzinfo | None) -> str:

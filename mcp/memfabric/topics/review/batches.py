@@ -15,8 +15,8 @@ from memfabric.store.changes import Filter
 from memfabric.store.file import StoredFile
 from memfabric.store.limits import COMFORTABLE_BYTES, PAGE_BYTES
 from memfabric.topics.lookup import ShortIds
-from memfabric.topics.operation import Operation
-from memfabric.topics.replies.phrasing import NOTES, counted, prompt, size
+from memfabric.topics.phrasing import NOTES, counted, prompt, size
+from memfabric.topics.reorganize.operation import Operation
 from memfabric.topics.review import due
 from memfabric.view.view import View
 

@@ -12,7 +12,7 @@ from memfabric.markdown.passages import excerpt
 from memfabric.search.catalog import tidying
 from memfabric.store.changes import Change, Edit, Filter
 from memfabric.topics.lookup import Finder, Placed
-from memfabric.topics.replies.phrasing import counted, some
+from memfabric.topics.phrasing import counted, some
 from memfabric.topics.review.batches import ACTION
 from memfabric.view.unattended import batch_of
 from memfabric.view.view import View

@@ -12,7 +12,7 @@ from memfabric.markdown.identity import normalize, wording
 from memfabric.markdown.passages import excerpt
 from memfabric.markdown.shown_ids import without_ids
 from memfabric.search import words
-from memfabric.topics.replies.phrasing import counted, some
+from memfabric.topics.phrasing import counted, some
 
 _MOST_DETAILS = 40
 _DETAIL = re.compile(

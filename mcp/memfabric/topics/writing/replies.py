@@ -8,7 +8,7 @@ from memfabric.markdown.names import RULES, folder_of
 from memfabric.markdown.passages import excerpt
 from memfabric.topics.lookup import Placed, ShortIds, short_ids
 from memfabric.topics.opening.standing import cut_pin_lines
-from memfabric.topics.replies.phrasing import counted, dated, size, some
+from memfabric.topics.phrasing import counted, dated, size, some
 from memfabric.topics.writing import outdating
 from memfabric.topics.writing.edit import Updated
 from memfabric.topics.writing.losses import how_to_undo, lost_lines

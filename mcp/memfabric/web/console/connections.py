@@ -15,7 +15,7 @@ from memfabric.clients.setup.plan import program
 from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound
 from memfabric.memory import Memory
 from memfabric.store.spaces import Spaces
-from memfabric.topics.replies import folders
+from memfabric.topics import folders
 from memfabric.web import access_form
 from memfabric.web.authentication import Caller
 from memfabric.web.console import cuts, timeline

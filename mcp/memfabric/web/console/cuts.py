@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from memfabric.memory import Memory
 from memfabric.search.catalog import live
-from memfabric.topics.replies.phrasing import counted
+from memfabric.topics.phrasing import counted
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from memfabric.auth.tokens import digest
 from memfabric.errors import Invalid, MemFabricError, NotFound, Stale
 from memfabric.topics.lookup import Placed
 from memfabric.topics.news import follower, state_of
-from memfabric.topics.operation import Operation
+from memfabric.topics.reorganize.operation import Operation
 from memfabric.topics.results.files import File
 from memfabric.web.console import purging
 from memfabric.web.console.page_request import Pager, PageRequest, done

@@ -9,7 +9,7 @@ from typing import Any
 from starlette.responses import Response
 
 from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound, Stale
-from memfabric.topics.replies.phrasing import counted
+from memfabric.topics.phrasing import counted
 from memfabric.topics.results.files import File
 from memfabric.web.console.page_request import Pager, PageRequest, done, into_pages, redirect
 from memfabric.web.console.rendering import places, previews

@@ -18,8 +18,8 @@ from memfabric.markdown.document import Entry
 from memfabric.markdown.shown_ids import without_ids
 from memfabric.memory import Memory
 from memfabric.store.changes import Event
+from memfabric.topics import phrasing
 from memfabric.topics.news import state_of
-from memfabric.topics.replies import phrasing
 from memfabric.topics.results.files import File
 from memfabric.web import pages
 from memfabric.web.authentication import Authenticator

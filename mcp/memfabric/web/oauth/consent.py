@@ -20,7 +20,7 @@ from memfabric.auth.records import Challenge, Client, Connection
 from memfabric.errors import Invalid, MemFabricError, NotFound
 from memfabric.memory import Memory
 from memfabric.settings import addresses
-from memfabric.topics.replies.folders import granted
+from memfabric.topics.folders import granted
 from memfabric.web import access_form, pages
 from memfabric.web.authentication import Authenticator
 from memfabric.web.errors import Forbidden, headers_of, status_of

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from memfabric.errors import Invalid, NotFound, Stale
 from memfabric.memory import Memory
-from memfabric.topics.operation import Operation
+from memfabric.topics.reorganize.operation import Operation
 from memfabric.web.rest.models import Edit, NamedEntry, NewText, QueryModel, RequestModel, ResponseModel, Written
 from memfabric.web.rest.routing import OWNER_ONLY, CallersMemory, RequiredEtags, new_router, with_etag
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from memfabric.markdown import names
 from memfabric.markdown.document import Document
 from memfabric.store.changes import Edit
+from memfabric.topics.phrasing import counted, some
 from memfabric.topics.reorganize import outcome as reorganizing
 from memfabric.topics.reorganize.outcome import Outcome
-from memfabric.topics.replies.phrasing import counted, some
 from memfabric.web.console.rendering import diffs, wording
 
 _MOST_LINES = 60

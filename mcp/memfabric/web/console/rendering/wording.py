@@ -11,7 +11,7 @@ from memfabric.markdown.document import Entry
 from memfabric.markdown.passages import excerpt
 from memfabric.store.changes import OUTSIDE, Change, Edit, Event, Touch
 from memfabric.topics.news import EntryChange
-from memfabric.topics.replies.phrasing import counted, some
+from memfabric.topics.phrasing import counted, some
 from memfabric.web.console.rendering import diffs
 
 _LONGEST_QUOTE = 100

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from memfabric.search.results import FolderInfo
 from memfabric.store.spaces import ALL, Level, Spaces
-from memfabric.topics.replies.phrasing import counted, within
+from memfabric.topics.phrasing import counted, within
 
 HEADING = "Folders, as name (topics): the newest. Pass folder to list one; a query searches them all."
 

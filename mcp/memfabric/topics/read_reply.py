@@ -12,7 +12,7 @@ from memfabric.memory import Memory
 from memfabric.store.changes import OUTSIDE
 from memfabric.store.limits import PAGE_BYTES
 from memfabric.topics.lookup import Finder, Placed, Reference, ShortIds, short_ids
-from memfabric.topics.replies.phrasing import NOTES, check_page, counted, dated, some
+from memfabric.topics.phrasing import NOTES, check_page, counted, dated, some
 from memfabric.topics.results.files import File
 from memfabric.view.view import View
 
