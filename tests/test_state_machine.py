@@ -179,7 +179,7 @@ class MemoryMachine(RuleBasedStateMachine):
     @rule(number=picks, day=days, copies_ids=st.booleans())
     def rewrite_as_shown(self, number, day, copies_ids):
         name, new = pick(self.files, number), self.fresh(day)
-        shown = read_reply.read(self.memory, [name], 1).partition("===\n")[2] + "\n"
+        shown = read_reply.in_full(self.memory.view, [name], 1).partition("===\n")[2] + "\n"
         self.set_facts(name, [*self.files[name].facts, new])
         self.done(self.memory.update(name, (shown if copies_ids else no_ids(shown)) + markdown([new])).change)
 
@@ -413,7 +413,7 @@ class MemoryMachine(RuleBasedStateMachine):
     def history_gives_back_every_text(self):
         for number in list(self.history)[:1] + list(self.history)[-3:]:
             done = self.history[number]
-            for edit in self.memory.edits(number):
+            for edit in self.memory.view.history.edits(number):
                 texts = [None if text is None else text.encode() for text in (edit.before, edit.after)]
                 assert texts == [done.bytes_before.get(edit.name), done.bytes_after.get(edit.name)]
 

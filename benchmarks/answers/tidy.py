@@ -99,7 +99,7 @@ def add_reviewed_entries(memory: Memory, count: int) -> None:
     Corpus(count // ENTRIES_A_FILE).write(memory.memory_dir)
     memory.view.refresh(force=True)
     entries = [entry for file in memory.view.files.read_each(archive=False) for entry in file.document.entries]
-    memory.view.store_records(due.records_for((entry.id for entry in entries), "", memory.now().date()))
+    memory.view.store_records(due.records_for((entry.id for entry in entries), "", memory.view.now().date()))
 
 
 def save(dated: DatedMemory, facts: Sequence[dict[str, Any]]) -> None:

@@ -15,6 +15,7 @@ from benchmarks.tables import table
 from benchmarks.vault.following import call, follow, lost, notes_in, printed_plan
 from benchmarks.vault.linking import followed_links
 from memfabric import MemFabricError, Memory
+from memfabric.topics.files import link_targets
 
 _TWO_YEARS = 2 * 365 * 86400
 
@@ -40,7 +41,9 @@ def reading(memory: Memory) -> Iterator[Check]:
     files = notes_in(memory.memory_dir)
     first = call(memory, "list_memories")
     yield Check("Characters in the opening", len(first), [first] if len(first) > memory.view.opening_characters else [])
-    listings = " ".join(page for each in memory.folders() for page in _pages(memory, folder=each.name or "main"))
+    listings = " ".join(
+        page for each in memory.view.folders.all() for page in _pages(memory, folder=each.name or "main")
+    )
     names = {file.path: file.name for archive in (False, True) for file in memory.list(archive=archive)}
     notes = [path for path in files if path.endswith(".md") and "/." not in f"/{path}"]
     yield Check("Notes listed", len(notes), [path for path in notes if f"\n{names.get(path)} (" not in listings])
@@ -50,7 +53,7 @@ def reading(memory: Memory) -> Iterator[Check]:
     unfound = [name for path, name in names.items() if name not in call(memory, "list_memories", query=Path(path).stem)]
     yield Check("Notes on the first page of a search for their names", len(names), unfound)
 
-    targets = {path: memory.link_targets(name) for path, name in names.items()}
+    targets = {path: link_targets(memory.view, name) for path, name in names.items()}
     links = [(path, *link) for path, its in followed_links(files).items() for link in its if link[1] and path in names]
     astray = [
         f"{path}: {target}" for path, target, meant in links if targets[path].get(target) != names.get(meant or "")
@@ -64,7 +67,7 @@ def tidying(memory: Memory) -> Iterator[Check]:
     """An AI adds to every note, so every folder is one that it has written to."""
     for file in memory.list():
         memory.remember(file.name, "Looked at this.")
-    for folder in memory.folders():
+    for folder in memory.view.folders.all():
         memory.remember(f"{folder.name}/stay", "At [[the lake]].", entry_date="2020-01-01", expires="2020-01-09")
     files = notes_in(memory.memory_dir)
     steps = [*follow(memory), *printed_plan(memory)]
@@ -96,7 +99,7 @@ def renaming(memory: Memory) -> Iterator[Check]:
         folder, _, stem = file.name.rpartition("/")
         name = f"{folder}/archive/{stem}" if number % 3 == 2 else f"{folder}/renamed-{number}"
         done = memory.reorganize([{"type": "rename", "old_filename": file.name, "new_filename": name}])
-        moved[file.path] = next(each.into for each in memory.change(done.change or 0).files if each.into)
+        moved[file.path] = next(each.into for each in memory.view.history.change(done.change or 0).files if each.into)
     after = followed_links(notes_in(memory.memory_dir))
     for path, its in before.items():
         for (target, meant), (_, now) in zip(its, after[moved.get(path, path)], strict=True):

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from e2e.console.browsing import follow, press, sign_in
 from e2e.test_hosted import SCREENS
 from memfabric import Memory
+from memfabric.topics import rules
 from tests.released.data import unpack
 from tests.serving import SECRET, serving
 from tests.web.console.traces import traces_of
@@ -180,7 +181,7 @@ def test_a_pasted_list_and_a_chosen_file_are_both_imported(page, ai):
 
 
 def test_a_confined_connection_is_given_the_owners_rules(page, ai):
-    ai.add_rule("Answer in Dutch.")
+    rules.add_rule(ai.view, "Answer in Dutch.")
     page.goto(f"/sees?client=agent&space={ai.create_folder('shop')}")
     expect(page.locator(".cuts")).to_contain_text("of your rules, which it is not given")
     press(page, "Give it these rules")

@@ -8,8 +8,9 @@ from playwright.sync_api import expect
 from e2e.console.browsing import press
 from e2e.installed import installed
 from memfabric.markdown.merge import merge
+from memfabric.topics import rules
+from memfabric.topics.reorganize.applier import reorganize
 from memfabric.topics.reorganize.operation import Operation
-from memfabric.topics.reorganize.steps import reorganize
 
 HOSTILE = '"><img src=x onerror=alert(1)>'
 NAME = "img-src-x-onerror-alert-1"
@@ -42,7 +43,7 @@ def entry_address(ai):
     base = f'---\nsee: "[[pets]]"\n"{HOSTILE[1:]}": \'{HOSTILE}\'\n---\n## 2026-01-02 ^m-2d7fe4kq9x\nOne.\n'
     merged = merge(base, base.replace("One", HOSTILE), base.replace("One", "W" * 80), keep="both", mark=True)
     (ai.memory_dir / "disputed.md").write_text(merged.text)
-    ai.add_rule(HOSTILE)
+    rules.add_rule(ai.view, HOSTILE)
     ai.status()
     return f"/entry/{NAME}?id={new}"
 

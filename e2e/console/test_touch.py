@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from e2e.console.browsing import sign_in
+from memfabric.topics.reorganize.applier import reorganize
 from memfabric.topics.reorganize.operation import Operation
-from memfabric.topics.reorganize.steps import reorganize
 from tests.connector import Connector
 from tests.serving import SECRET
 

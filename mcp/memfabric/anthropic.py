@@ -41,7 +41,7 @@ class MemoryTool(BetaAbstractMemoryTool):
     ) -> None:
         super().__init__(cache_control=cache_control)
         self._view = memory.view
-        self._folder = names.fold_folder(folder or "") or memory.spaces.home or "memories"
+        self._folder = names.fold_folder(folder or "") or memory.view.spaces.home or "memories"
         self._directory = self._view.folders.directory(self._folder) or self._view.folders.create(self._folder)
 
     def call(self, input: object) -> Any:

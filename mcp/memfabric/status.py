@@ -14,9 +14,10 @@ from memfabric.settings import time_zone
 from memfabric.store.changes import Change, Event, Filter
 from memfabric.sync import report as sync_replies
 from memfabric.sync.report import SyncStatus
+from memfabric.sync.service import Sync
 from memfabric.topics import review, tidying
+from memfabric.topics.history import event_line
 from memfabric.topics.phrasing import counted, size, within
-from memfabric.topics.replies.history import event_line
 from memfabric.topics.tidying import TidyStep
 from memfabric.view.folders import held_back_message
 from memfabric.view.view import View
@@ -89,12 +90,19 @@ def status(view: View) -> Status:
         recent_events=tuple(events),
         tidy_plan=tuple(tidying.plan(view)),
         review_due=review.why_due(view),
+        sync=Sync(view).status(),
         chats_to_digest=undigested,
         is_confined=view.access.is_confined,
     )
 
 
-def activity(view: View, days: int) -> list[DayOfActivity]:
+def note_download(view: View) -> None:
+    """Record that a backup has just been taken, so that the status can show its age."""
+    if not view.access.is_confined:  # A part of the memory is no backup.
+        view.state.set(last_download=float(view.clock()))
+
+
+def activity(view: View, days: int = 90) -> list[DayOfActivity]:
     """Return the last days, the oldest first."""
     today, zone = view.today(), view.zone()
     size = sum(view.survey(partial(Catalog.totals, archive=each)).size for each in (False, True))

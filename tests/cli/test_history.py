@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from memfabric.importing import turns
 from memfabric.importing.sources import Passage
 
 
@@ -14,7 +15,7 @@ def health(memory, clock):
 
 def test_log_filters_and_shows_a_conversation_as_one_line(cli, memory):
     for count in range(1, 4):
-        memory.archive_turns("session", [Passage(f"Reply {n}.") for n in range(count)])
+        turns.archive_turns(memory.view, "session", [Passage(f"Reply {n}.") for n in range(count)])
     assert cli("log").splitlines()[0].startswith("3 changes from 3 to 5, ")
     assert len(json.loads(cli("log", "--json"))) == 5
     for option, value in ("--client", "Claude"), ("--text", "okafor"):

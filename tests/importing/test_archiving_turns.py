@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from memfabric import Invalid, ReadOnly
 from memfabric.importing.sources import Passage
+from memfabric.importing.turns import archive_turns
 from memfabric.markdown.document import Document
 from memfabric.markdown.passages import as_entries
 from tests.importing.samples import texts
@@ -16,57 +17,57 @@ def turns(*texts):
 
 
 def test_turns_become_dated_entries_of_an_archive_file(memory):
-    result = memory.archive_turns("Chat", turns("Hello"), description="A chat")
+    result = archive_turns(memory.view, "Chat", turns("Hello"), description="A chat")
     [entry] = memory.read("archive/chat").entries
     assert (result.name, result.added, result.change) == ("archive/chat", 1, 1)
     assert (entry.date, entry.label, entry.text) == (date(2026, 1, 5), "User", "Hello")
 
 
 def test_a_conversation_sent_again_adds_only_its_new_turns(memory):
-    memory.archive_turns("chat", turns("Go on?", "yes"))
-    assert memory.archive_turns("chat", turns("Go on?", "yes")).change is None
-    result = memory.archive_turns("archive/chat", turns("Go on?", "yes", "Sure?", "yes"))
+    archive_turns(memory.view, "chat", turns("Go on?", "yes"))
+    assert archive_turns(memory.view, "chat", turns("Go on?", "yes")).change is None
+    result = archive_turns(memory.view, "archive/chat", turns("Go on?", "yes", "Sure?", "yes"))
     assert (result.added, result.known) == (2, 2)
     assert texts(memory, "archive/chat") == ["Go on?", "yes", "Sure?", "yes"]
 
 
 def test_the_latest_turns_may_overlap_the_file_or_repeat_an_older_turn(memory):
     for latest in ["yes", "Done"], ["yes", "Done again"], ["Done again", "Thanks"], ["Thanks"]:
-        memory.archive_turns("chat", turns(*latest), latest=True)
+        archive_turns(memory.view, "chat", turns(*latest), latest=True)
     assert texts(memory, "archive/chat") == ["yes", "Done", "yes", "Done again", "Thanks"]
 
 
 def test_a_forgotten_turn_does_not_come_back(memory):
-    memory.archive_turns("chat", turns("Hello", "My PIN is 1234"))
+    archive_turns(memory.view, "chat", turns("Hello", "My PIN is 1234"))
     memory.update("archive/chat", "", old_text="My PIN is 1234")
-    memory.archive_turns("chat", turns("Hello", "My PIN is 1234", "Bye"))
+    archive_turns(memory.view, "chat", turns("Hello", "My PIN is 1234", "Bye"))
     assert list(filter(None, texts(memory, "archive/chat"))) == ["Hello", "Bye"]
 
 
 def test_headings_and_open_fences_stay_inside_their_turn(memory):
-    memory.archive_turns("chat", turns("# Plan\n## 2020-01-01\nOld\n```sh\n# a comment", "Next"))
+    archive_turns(memory.view, "chat", turns("# Plan\n## 2020-01-01\nOld\n```sh\n# a comment", "Next"))
     assert texts(memory, "archive/chat") == ["### Plan\n### 2020-01-01\nOld\n```sh\n# a comment\n```", "Next"]
 
 
 def test_a_long_turn_continues_in_further_entries_and_so_does_its_code(memory):
     lines = [f"# comment {number}" for number in range(3000)]
-    memory.archive_turns("chat", turns("```\n" + "\n".join(lines) + "\n```"))
+    archive_turns(memory.view, "chat", turns("```\n" + "\n".join(lines) + "\n```"))
     entries = memory.read("archive/chat").entries
     assert [entry.label for entry in entries[:2]] == ["User", "User (continued)"]
     assert [line for entry in entries for line in entry.text.splitlines() if line != "```"] == lines
 
 
 def test_a_speaker_cannot_forge_a_mark_or_an_entry(memory):
-    memory.archive_turns("chat", [Passage("Hi", "User (superseded)\n## 2020-01-01", date(2026, 1, 5))])
+    archive_turns(memory.view, "chat", [Passage("Hi", "User (superseded)\n## 2020-01-01", date(2026, 1, 5))])
     [entry] = memory.read("archive/chat").entries
     assert (entry.date, entry.superseded) == (date(2026, 1, 5), False)
 
 
 def test_a_bad_date_or_a_read_only_client_is_refused(memory):
     with pytest.raises(Invalid, match="YYYY-MM-DD"):
-        memory.archive_turns("chat", [Passage("Hi", "User", "yesterday")])
+        archive_turns(memory.view, "chat", [Passage("Hi", "User", "yesterday")])
     with pytest.raises(ReadOnly):
-        memory.as_client("viewer", read_only=True).archive_turns("chat", turns("Hi"))
+        archive_turns(memory.as_client("viewer", read_only=True).view, "chat", turns("Hi"))
     assert memory.list(archive=True) == []
 
 
@@ -80,7 +81,7 @@ def test_any_text_stays_within_its_own_entries_and_keeps_its_letters(parts):
 
 
 def test_a_sessions_notes_are_added_when_they_change_and_do_not_hide_the_overlap(memory):
-    assert memory.archive_turns("chat", [], latest=True, notes={"Branch": "main"}).change is None
+    assert archive_turns(memory.view, "chat", [], latest=True, notes={"Branch": "main"}).change is None
     for latest, branch in (["One"], "main"), (["One", "Two"], "main"), (["Two"], "fix"), ([], "main"):
-        memory.archive_turns("chat", turns(*latest), latest=True, notes={"Branch": branch, "To-do": ""})
+        archive_turns(memory.view, "chat", turns(*latest), latest=True, notes={"Branch": branch, "To-do": ""})
     assert texts(memory, "archive/chat") == ["One", "main", "Two", "fix", "main"]

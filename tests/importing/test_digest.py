@@ -4,8 +4,10 @@ import re
 import pytest
 
 from memfabric import Memory, NotFound, ReadOnly
+from memfabric.importing.digest import count_due, mark_done, next_batch
 from memfabric.importing.sources import Passage
-from memfabric.topics.writing.entries import forget_entry
+from memfabric.importing.turns import archive_turns
+from memfabric.topics.writing.edit import forget_entry
 from tests.assistant import change_in
 from tests.importing.samples import JANUARY_5, chatgpt_chat, contents
 from tests.texts import id_of
@@ -25,9 +27,9 @@ def batch_in(reply):
 
 def digest(memory):
     """The turns of the next batch, which is marked as done."""
-    batch = memory.next_to_digest()
+    batch = next_batch(memory.view)
     if batch.id:
-        memory.mark_digested(batch.id)
+        mark_done(memory.view, batch.id)
     return [turn.text for chat in batch.chats for turn in chat.turns]
 
 
@@ -57,11 +59,11 @@ def test_progress_outlives_the_process_and_the_index_and_can_be_undone(memory, u
     batch = batch_in(ai.start(digest=True))
     change = change_in(ai.start(done=batch))
     with Memory(memory.data_dir) as later:
-        assert later.count_undigested() == 0
+        assert count_due(later.view) == 0
     undone = memory.undo(change)
-    assert memory.count_undigested() == 2
+    assert count_due(memory.view) == 2
     memory.undo(undone.change)
-    assert memory.count_undigested() == 0
+    assert count_due(memory.view) == 0
 
 
 @pytest.mark.parametrize("meanwhile", ["nothing", "forget", "purge", "rename"])
@@ -75,23 +77,23 @@ def test_a_chat_that_grows_is_due_for_its_new_turns_only(memory, upload, meanwhi
         memory.purge_text("My key is zanzibar")
     elif meanwhile == "rename":
         memory.reorganize([{"type": "rename", "old_filename": LISBON, "new_filename": "archive/portugal"}])
-    assert memory.count_undigested() == 0
+    assert count_due(memory.view) == 0
     if meanwhile == "purge":  # An import adds nothing to a purged file, but the session itself may go on.
-        memory.archive_turns(LISBON, [Passage("yes", "User")], latest=True)
+        archive_turns(memory.view, LISBON, [Passage("yes", "User")], latest=True)
     upload("c.json", [chatgpt_chat("a", "Lisbon", *turns, "yes")])
     assert (digest(memory), digest(memory)) == (["yes"], [])
 
 
 def test_turns_that_arrive_while_a_batch_is_out_stay_due(memory):
-    memory.archive_turns("chat", [Passage("One", "User")])
-    batch = memory.next_to_digest()
-    memory.archive_turns("chat", [Passage("Two", "User")], latest=True)
-    assert memory.mark_digested(batch.id).due == 1
+    archive_turns(memory.view, "chat", [Passage("One", "User")])
+    batch = next_batch(memory.view)
+    archive_turns(memory.view, "chat", [Passage("Two", "User")], latest=True)
+    assert mark_done(memory.view, batch.id).due == 1
     assert digest(memory) == ["Two"]
 
 
 def test_a_long_chat_comes_in_bounded_replies_and_no_turn_is_lost(memory, ai):
-    memory.archive_turns("chat", [Passage(f"Start {n}. {'長い話 ' * 700}End {n}.", "User") for n in range(9)])
+    archive_turns(memory.view, "chat", [Passage(f"Start {n}. {'長い話 ' * 700}End {n}.", "User") for n in range(9)])
     replies = [ai.start(digest=True)]
     while "done=" in replies[-1]:
         replies.append(ai.start(done=batch_in(replies[-1]), digest=True))
@@ -102,11 +104,11 @@ def test_a_long_chat_comes_in_bounded_replies_and_no_turn_is_lost(memory, ai):
 def test_a_connection_digests_only_the_chats_of_folders_in_which_it_may_save(memory, upload):
     for folder in None, "work", "shared":
         upload("c.json", [chatgpt_chat(f"in-{folder}", "Lisbon", f"In {folder}")], into=folder)
-    everything = memory.next_to_digest()
+    everything = next_batch(memory.view)
     agent = memory.as_client("agent", spaces=["work:append", "shared:read"])
     with pytest.raises(NotFound):
-        agent.mark_digested(everything.id)
-    assert (digest(agent), agent.count_undigested()) == (["In work"], 0)
+        mark_done(agent.view, everything.id)
+    assert (digest(agent), count_due(agent.view)) == (["In work"], 0)
     assert sorted(digest(memory)) == ["In None", "In shared"]
 
 
@@ -116,7 +118,7 @@ def test_an_unknown_batch_and_a_read_only_connection_are_refused(memory, upload,
     viewer = memory.as_client("viewer", read_only=True)
     assert viewer.status().chats_to_digest == 0
     with pytest.raises(ReadOnly):
-        viewer.next_to_digest()
+        next_batch(viewer.view)
 
 
 def test_progress_travels_in_a_backup(memory, upload, tmp_path):
@@ -130,11 +132,11 @@ def test_progress_travels_in_a_backup(memory, upload, tmp_path):
 
 
 def test_a_turn_that_is_forgotten_while_its_batch_is_out_leaves_later_ones_due(memory):
-    memory.archive_turns("chat", [Passage("One", "User"), Passage("Two", "User")])
-    batch = memory.next_to_digest()
+    archive_turns(memory.view, "chat", [Passage("One", "User"), Passage("Two", "User")])
+    batch = next_batch(memory.view)
     memory.update("archive/chat", "", old_text="One")
-    memory.archive_turns("chat", [Passage("Three", "User")], latest=True)
-    memory.mark_digested(batch.id)
+    archive_turns(memory.view, "chat", [Passage("Three", "User")], latest=True)
+    mark_done(memory.view, batch.id)
     assert digest(memory) == ["Three"]
 
 

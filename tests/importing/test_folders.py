@@ -5,6 +5,7 @@ import io
 import pytest
 
 from memfabric import Conflict, Invalid, MemFabricError, Memory
+from memfabric.importing import turns
 from memfabric.importing.sources import Passage
 from memfabric.markdown import links
 from tests.importing.samples import chatgpt_chat, contents, names, texts, write, zipped
@@ -27,7 +28,7 @@ def leads_to(memory, name):
 def test_a_source_keeps_its_folders_and_its_text_under_the_folder(memory, folder):
     before = contents(memory)
     assert folder(CLIENTS, into="Work/2026", dry_run=True).topics_created == 4
-    assert [each.name for each in memory.folders() if each.name] == []
+    assert [each.name for each in memory.view.folders.all() if each.name] == []
     report = folder(CLIENTS, into="Work/2026")
     assert contents(memory) == before | {f"work/2026/{path}": text.encode() for path, text in CLIENTS.items()}
     assert (report.folder, report.flattened, report.notices) == ("work/2026", False, ())
@@ -124,7 +125,7 @@ def test_a_confined_connection_imports_into_its_home_and_learns_nothing_of_the_r
     before, agent = contents(memory), memory.as_client("agent", spaces=[access])
     reports = [upload(name, content, to=agent) for name, content in sources.items()]
     assert [(each.entries_known, each.skipped, each.notices) for each in reports] == [(0, (), ())] * 3
-    assert agent.archive_turns("archive/session", [Passage("Hi", "User")]).name == "work/archive/session"
+    assert turns.archive_turns(agent.view, "archive/session", [Passage("Hi", "User")]).name == "work/archive/session"
     added = contents(memory).keys() - before.keys()
     assert before.items() < contents(memory).items() and len(added) == 7
     assert {path.rpartition("/")[0] for path in added} == {"work", "work/archive"}

@@ -6,6 +6,7 @@ import pytest
 
 from memfabric import Memory
 from memfabric.importing.sources import Passage
+from memfabric.importing.turns import archive_turns
 from tests.importing.samples import chatgpt_chat, claude_chat, contents, names, texts, zipped
 from tests.web.console.traces import traces_of
 
@@ -141,9 +142,9 @@ def test_a_document_is_not_known_by_a_hash_of_its_words(memory, upload):
 @pytest.mark.parametrize("latest", [False, True])
 def test_a_session_that_is_sent_again_does_not_bring_it_back(memory, latest):
     turns = [Passage(text, "User") for text in ("Hi", f"The key is {SECRET}", NEWS)]
-    memory.archive_turns("chat", turns[:2], latest=latest)
+    archive_turns(memory.view, "chat", turns[:2], latest=latest)
     memory.purge_text(SECRET)
-    assert memory.archive_turns("chat", turns, latest=latest).added == 1
+    assert archive_turns(memory.view, "chat", turns, latest=latest).added == 1
     assert not traces_of(SECRET, memory.data_dir)
 
 

@@ -7,6 +7,7 @@ The release had a topic `plan`, imported `VAULT`, `GROWN` and `FILES`, and then 
 import pytest
 
 from memfabric import Memory
+from memfabric.importing import digest
 from tests.importing.earlier_sources import FILES, GROWN, NOTION_ID
 from tests.importing.samples import contents, texts
 from tests.released.data import unpack
@@ -29,7 +30,7 @@ def test_the_same_sources_add_nothing(memory, folder, upload):
     assert folder(GROWN, source=first_import(memory)).updated == ("garden",)  # It put a new paragraph under a heading.
     assert [upload(name, FILES[name]).id for name in FILES if name != "mem0.json"] == [None] * 4
     assert contents(memory) == before | {"garden.md": GROWN["Garden.md"].encode()}
-    assert memory.count_undigested() == 2
+    assert digest.count_due(memory.view) == 2
 
 
 def test_changed_notes_are_updated_under_the_names_that_they_have(memory, folder):

@@ -8,7 +8,9 @@ shy", corrected Faro to Porto, captured a session and forgot its second turn, an
 import pytest
 
 from memfabric import Memory
+from memfabric.importing import digest
 from memfabric.importing.sources import Passage
+from memfabric.importing.turns import archive_turns
 from tests.importing.earlier_sources import SECOND_FILES, SECOND_VAULT, mem0
 from tests.importing.samples import chatgpt_chat, contents, texts, zipped
 from tests.released.data import unpack
@@ -42,13 +44,13 @@ def test_changed_sources_are_merged_into_the_files_that_they_became(memory, uplo
 
 def test_a_captured_session_goes_on_without_its_forgotten_turn(memory):
     turns = [Passage(text, "Assistant", "2026-01-05") for text in ("One", "Two", "Three")]
-    assert memory.archive_turns("session", turns, latest=True).added == 1
+    assert archive_turns(memory.view, "session", turns, latest=True).added == 1
 
 
 def test_digested_turns_stay_digested_and_get_their_mark(memory, upload):
-    assert memory.count_undigested() == 1
+    assert digest.count_due(memory.view) == 1
     upload("chatgpt.json", [chatgpt_chat("a", "Lisbon", "I fly in May", "Noted.", "I am shy", "So?", "I left")])
-    batch = memory.next_to_digest()
+    batch = digest.next_batch(memory.view)
     assert [turn.text for chat in batch.chats for turn in chat.turns] == ["I left", "I swim"]
     assert memory.read("archive/portugal").entries[0].digested
-    assert memory.mark_digested(batch.id).due == 0
+    assert digest.mark_done(memory.view, batch.id).due == 0

@@ -37,7 +37,7 @@ def test_a_phrase_is_erased_from_files_rules_history_and_index(memory, other):
     assert holders(memory, b"zorblax", b"syndrom") == []
     assert (other.search("zorblax").total, other.search("swims").total) == (0, 1)
     assert "Diagnosed with  in May." in other.read("health").text
-    assert no_ids(other.edits(1)[0].after) == "# Health\n\n## 2026-03-02\nSwims.\n"
+    assert no_ids(other.view.history.edits(1)[0].after) == "# Health\n\n## 2026-03-02\nSwims.\n"
     other.undo(2)
     assert [entry.text for entry in other.read("health").entries] == ["Swims."]
     assert holders(memory, b"zorblax") == []

@@ -5,7 +5,9 @@ import itertools
 import pytest
 
 from memfabric import Conflict, NotFound, ReadOnly
+from memfabric.importing import importer
 from memfabric.importing.sources import Passage, Transcript
+from memfabric.purge import targets
 from tests.texts import no_ids
 
 
@@ -43,13 +45,13 @@ def test_a_pin_is_not_cut_from_dates_marks_or_other_numbers(memory, files, clock
     memory.remember("log", "Old plan.", expires="2025-06-01")
     memory.remember("log", "New plan.", replaces="Old plan")
     memory.remember("2025-01-05", "A daily note.")
-    before, past = memory.read("log").text, memory.edits(1)
+    before, past = memory.read("log").text, memory.view.history.edits(1)
     memory.remember("log", "The PIN is 2025.")
 
     result = memory.purge_text("2025")
 
     assert no_ids(memory.read("log").text) == f"{no_ids(before)}\n## 2025-01-05\nThe PIN is .\n"
-    assert memory.edits(1) == past
+    assert memory.view.history.edits(1) == past
     inside_words, in_structure = result.spared
     assert "longer" in inside_words
     assert "date" in in_structure
@@ -93,7 +95,7 @@ def test_every_wording_of_an_entry_goes_through_moves_renames_and_undos(memory, 
 
     assert not traces("zorblax", "quux", "wombat", "combination") and result.spared == ()
     assert [memory.read(name).text for name in ("sport", "keys")] == before
-    assert no_ids(memory.edits(1)[0].after) == "# Gym\n\n## 2026-03-02\nGoes on Mondays.\n"
+    assert no_ids(memory.view.history.edits(1)[0].after) == "# Gym\n\n## 2026-03-02\nGoes on Mondays.\n"
 
 
 def test_a_corrected_wording_leaves_history_and_nothing_else_changes(memory, traces):
@@ -103,7 +105,7 @@ def test_a_corrected_wording_leaves_history_and_nothing_else_changes(memory, tra
     change = memory.update("ben", "Ben is allergic.", old_text="Ben is not allergic.").change
     before = memory.read("ben").text
 
-    assert memory.forgotten(change) == ["Ben is not allergic."]
+    assert targets.forgotten(memory.view, change) == ["Ben is not allergic."]
     assert memory.purge_change(change).spared == ()
 
     assert memory.read("ben").text == before and not traces("not allergic")
@@ -140,7 +142,7 @@ def test_what_was_moved_marked_or_added_to_is_not_forgotten(memory):
             [{"type": "move", "source_file": "pets", "target_filename": "mia", "entries": ["Mia"]}]
         ).change,
     ]
-    assert [memory.forgotten(change) for change in changes] == [[], [], []]
+    assert [targets.forgotten(memory.view, change) for change in changes] == [[], [], []]
 
 
 def test_the_owner_sees_what_a_cut_would_leave_and_can_take_whole_entries(memory, traces):
@@ -212,11 +214,15 @@ def test_a_file_s_earlier_name_does_not_take_the_past_of_another_that_had_it(mem
 @pytest.mark.parametrize("entries", [False, True])
 def test_what_was_purged_stays_out_when_its_source_is_imported_again(memory, traces, entries):
     turns = [Passage(text, "User", "2026-01-02") for text in ("Hello.", "My password is zorblax9, ok?", "Thanks.")]
-    memory.take_in("chats", lambda: [Transcript("test:1", "Help", "", turns)])
+    importer.take_in(memory.view, "chats", lambda: [Transcript("test:1", "Help", "", turns)])
     memory.purge_text("zorblax9", entries=entries)
     (name,) = (file.name for file in memory.list(archive=True))
     before = texts(memory, name)
-    memory.take_in("chats", lambda: [Transcript("test:1", "Help", "", [*turns, Passage("Bye.", "User", "2026-01-03")])])
+    importer.take_in(
+        memory.view,
+        "chats",
+        lambda: [Transcript("test:1", "Help", "", [*turns, Passage("Bye.", "User", "2026-01-03")])],
+    )
     assert texts(memory, name) == before and not traces("zorblax9")
 
 

@@ -76,7 +76,7 @@ def test_the_listing_has_the_next_fourteen_days_of_topics_that_still_hold(plans,
 
 
 def test_the_day_of_telling_is_coming_up_only_by_when(memory):
-    today = str(memory.now().date())
+    today = str(memory.view.now().date())
     memory.remember("health", f"Raised the dose on {today}.")
     memory.remember("health", "Dentist at 15:00.", when=today)
     assert [each.text for each in memory.overview().coming_up] == ["Dentist at 15:00."]

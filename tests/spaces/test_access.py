@@ -68,7 +68,9 @@ def test_a_bare_name_means_the_home_and_the_listing_says_so(consultant):
 def test_a_write_points_only_to_a_namesake_that_it_could_have_gone_to(consultant):
     for access, is_named in ("read", False), ("append", True):
         agent = consultant.as_client("agent", spaces=["clients/northwind", f"shared:{access}"])
-        assert agent.remember(f"{agent.spaces.home}/style", "Prefers tabs.").namesakes == ("shared/style",) * is_named
+        assert (
+            agent.remember(f"{agent.view.spaces.home}/style", "Prefers tabs.").namesakes == ("shared/style",) * is_named
+        )
         agent.delete("style")
 
 
@@ -117,7 +119,7 @@ def test_a_change_that_touched_other_folders_is_not_undone_from_inside(consultan
     agent = consultant.as_client("agent", spaces=["shared"])
     refusal = reply(agent, "reorganize", operations=[{"type": "undo", "change": change}])
     assert refusal.startswith("Refused") and "therapy" not in (refusal + reply(agent, "get_status")).lower()
-    assert [edit.name for edit in agent.edits(change)] == ["shared/sessions"]
+    assert [edit.name for edit in agent.view.history.edits(change)] == ["shared/sessions"]
 
 
 def test_a_connection_follows_its_folders_rules_and_edits_its_homes(consultant, files):
@@ -131,7 +133,7 @@ def test_a_connection_follows_its_folders_rules_and_edits_its_homes(consultant, 
         )
         for shown in reply(agent, "list_memories"), reply(agent, "get_rules"):
             assert "UK spelling" in shown and "Bill hourly" in shown and "Quill" not in shown
-        assert "One fact an entry" in reply(agent, "get_rules") and str(agent.now().tzinfo) == "Asia/Tokyo"
+        assert "One fact an entry" in reply(agent, "get_rules") and str(agent.view.now().tzinfo) == "Asia/Tokyo"
         assert "Bill hourly" not in reply(owner, "list_memories") + reply(owner, "get_rules")
         assert "Quill" in reply(owner.as_client("agent", spaces=["shared", "main:read"]), "list_memories")
         with pytest.raises(NotFound):
@@ -140,8 +142,12 @@ def test_a_connection_follows_its_folders_rules_and_edits_its_homes(consultant, 
 
 def test_spaces_only_narrow_and_the_owners_jobs_stay_the_owners(consultant):
     agent = consultant.as_client("agent", spaces=NORTHWIND)
-    assert agent.as_client("again").spaces == agent.as_client("again", spaces=["all"]).spaces == agent.spaces
-    assert str(agent.as_client("again", spaces=Spaces.parse("shared,therapy")).spaces) == "shared:read"
+    assert (
+        agent.as_client("again").view.spaces
+        == agent.as_client("again", spaces=["all"]).view.spaces
+        == agent.view.spaces
+    )
+    assert str(agent.as_client("again", spaces=Spaces.parse("shared,therapy")).view.spaces) == "shared:read"
     with pytest.raises(Invalid, match="None of the spaces"):
         agent.as_client("again", spaces=Spaces.parse("therapy"))
     for attempt in lambda: agent.purge_text("budget"), lambda: agent.create_folder("clients/northwind/new"):

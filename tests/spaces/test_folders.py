@@ -53,7 +53,7 @@ def test_a_slash_names_a_folder_only_where_there_is_one(memory, files):
     assert memory.remember("CI/CD notes", "Uses runners.").name == "ci-cd-notes"
     assert memory.remember("ci/cache/keys", "By lock file.").name == "ci/cache-keys"
     assert memory.remember("../../ci/../x", "Stays inside.").name == "ci/x"
-    assert [each.name for each in memory.folders()] == ["", "ci"]
+    assert [each.name for each in memory.view.folders.all()] == ["", "ci"]
 
 
 def test_a_read_takes_a_last_part_and_a_write_never_guesses(consultant):
@@ -147,8 +147,8 @@ def test_an_upgrade_shows_no_folder_until_the_owner_lets_it_in(tmp_path):
         assert "later/note" in names(memory) and "private/diary" not in names(memory)
         with pytest.raises(Invalid, match="space include"):
             memory.create_folder("private")
-        assert memory.include_folders("private") == ["Private"]
-        assert "private/diary" in names(memory) and memory.held_back_folders() == []
+        assert memory.view.folders.include("private") == ["Private"]
+        assert "private/diary" in names(memory) and memory.view.folders.held_back() == []
 
 
 def test_a_server_follows_a_folder_that_is_moved(memory, files):
@@ -190,7 +190,7 @@ def test_the_released_list_of_held_back_folders_moves_to_the_ignore_file(tmp_pat
 
     with Memory(tmp_path) as memory:
         assert names(memory) == ["work/notes"]
-        assert memory.include_folders("diary-old") == ["Diary [old]"]
+        assert memory.view.folders.include("diary-old") == ["Diary [old]"]
     with Memory(tmp_path) as memory:
         assert names(memory) == ["diary-old/notes", "work/notes"]
     assert (tmp_path / "memory/.memfabricignore").read_text().startswith("*.draft.md\n")

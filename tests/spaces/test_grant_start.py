@@ -3,6 +3,7 @@
 import pytest
 
 from memfabric import MemFabricError, NotFound
+from memfabric.topics import history, undo
 
 
 @pytest.fixture
@@ -26,7 +27,13 @@ def past(memory, clock):
 def test_nothing_from_before_a_grant_can_be_read_or_restored(memory, clock, past, space, folder):
     agent = memory.as_client("agent", spaces=space, since={folder: clock()})
 
-    assert agent.changes() == agent.changes(text="4471") == agent.changes(name="w/notes") == agent.deleted() == []
+    assert (
+        agent.changes()
+        == agent.changes(text="4471")
+        == agent.changes(name="w/notes")
+        == history.deleted(agent.view)
+        == []
+    )
     for number in past:
         with pytest.raises(NotFound):
             agent.view.history.edits(number)
@@ -34,7 +41,7 @@ def test_nothing_from_before_a_grant_can_be_read_or_restored(memory, clock, past
             agent.undo(number)
     for name in ("w/salary", "w/draft"):
         with pytest.raises(NotFound):
-            agent.restore(name)
+            undo.restore(agent.view, name)
     assert agent.view.history.lineage("w/notes.md", list) == []
 
 

@@ -14,6 +14,8 @@ from starlette.testclient import TestClient
 
 from memfabric import Memory
 from memfabric.auth.grants import Grants
+from memfabric.importing import turns
+from memfabric.importing.digest import mark_done, next_batch
 from memfabric.importing.sources import Passage
 from memfabric.markdown import ids
 from memfabric.markdown.names import folder_of
@@ -93,9 +95,9 @@ class World:
             tool, arguments = some_write(self.dice, lambda: self.dice.choice(STEMS), 10**6)
             reply(other, tool, **arguments)
         confined = self.owner.as_client("other", spaces=[home])
-        confined.archive_turns(f"archive/chat-{steps}", [Passage(some_fact(self.dice), "User")])
+        turns.archive_turns(confined.view, f"archive/chat-{steps}", [Passage(some_fact(self.dice), "User")])
         if steps > 10:
-            confined.mark_digested(confined.next_to_digest().id)
+            mark_done(confined.view, next_batch(confined.view).id)
         (self.owner.memory_dir / self.dice.choice(self.hidden) / "broken.md").write_bytes(
             b"\xff" * self.dice.randint(1, 9)
         )
@@ -218,7 +220,7 @@ def test_what_is_outside_its_spaces_does_not_exist_for_a_connection(tmp_path, mo
         for turn in range(3):
             chat, fact = f"{dice.choice(visible)}/archive/talk-{turn}".lstrip("/"), some_fact(dice)
             for number, world in enumerate(worlds):
-                world.owner.archive_turns(chat, [Passage(fact, "User")])
+                turns.archive_turns(world.owner.view, chat, [Passage(fact, "User")])
                 world.settle_times()
                 draw_ids_from("hidden", turn, number)
                 world.differ(8 + 10 * number)

@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks.vault import __main__ as vault
 from benchmarks.vault.following import call, follow, notes_in, printed_plan
+from memfabric.topics.files import link_targets
 
 OBSIDIAN = {
     ".obsidian/app.json": "{}",
@@ -51,7 +52,7 @@ def test_a_vault_passes_its_owners_checks(tmp_path, notes, examine):
 
 def test_logseq_finds_a_journal_by_its_day_and_its_backups_are_no_notes(memory, files):
     write(files, LOGSEQ | {"logseq/bak/pages/Anita Rao/2026-01-01.md": "- Old\n"})
-    assert memory.link_targets("anita-rao")["Mar 4th, 2026"] == "journals/2026-03-04"
+    assert link_targets(memory.view, "anita-rao")["Mar 4th, 2026"] == "journals/2026-03-04"
     assert len(memory.list()) == 5
 
 

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from memfabric import Memory, StorageError, Unreadable
+from memfabric import Memory, StorageError, Unreadable, status
 from memfabric.errors import NewerFormat
 
 
@@ -17,7 +17,7 @@ def cut_in_half(data_dir):
 def test_with_every_state_file_cut_in_half_memories_work_and_the_damage_is_reported(memory, tmp_path, closed_cleanly):
     for number in range(12):
         last = memory.remember("pets", f"Pet number {number}.").change
-    memory.note_download()
+    status.note_download(memory.view)
     memory.search("pet")
     if closed_cleanly:
         memory.close()

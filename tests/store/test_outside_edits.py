@@ -12,6 +12,7 @@ from memfabric.markdown.identity import version_of
 from memfabric.store.database import Database
 from memfabric.store.history.delta import delta
 from memfabric.store.history.schema import MIGRATIONS
+from memfabric.topics import history
 from tests.assistant import version_in
 from tests.texts import no_ids
 
@@ -203,4 +204,4 @@ def test_the_files_of_a_subfolder_whose_drive_is_away_are_not_deleted(memory, fi
         memory.remember("nas/other", "This would be hidden once the drive is back.")
 
     (files / "nas").rmdir()
-    assert [each.name for each in memory.deleted()] == ["nas/plan"]
+    assert [each.name for each in history.deleted(memory.view)] == ["nas/plan"]

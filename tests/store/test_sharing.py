@@ -8,10 +8,11 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 
 import pytest
 
-from memfabric import MemFabricError, Memory, StorageError, Unreadable
+from memfabric import MemFabricError, Memory, StorageError, Unreadable, status
 from memfabric.search import cache
 from memfabric.store import lock
 from tests.serving import MEMFABRIC, environment
@@ -116,7 +117,12 @@ def test_a_deleted_data_dir_is_not_made_again_and_a_backup_can_take_its_place(tm
         backup = shutil.copytree(data_dir, tmp_path / "backup")
         memory.list()
         shutil.rmtree(data_dir)
-        for call in memory.list, memory.status, memory.note_download, lambda: memory.note_seen("stdio"):
+        for call in (
+            memory.list,
+            memory.status,
+            partial(status.note_download, memory.view),
+            lambda: memory.view.note_seen("stdio"),
+        ):
             with suppress(MemFabricError):
                 call()
         with pytest.raises(MemFabricError):

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 
 from memfabric import Memory
 from memfabric.sync.protocol import SyncFailed, answer
-from memfabric.topics.writing.entries import edit_entry, forget_entry
+from memfabric.topics.writing.edit import edit_entry, forget_entry
 from tests.conftest import Clock
 from tests.texts import id_of
 

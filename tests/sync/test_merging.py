@@ -5,6 +5,7 @@ from unicodedata import normalize
 
 import pytest
 
+from memfabric.topics import rules
 from tests.sync.network import reasons
 
 
@@ -186,7 +187,7 @@ def test_two_titles_are_a_conflict(hub, laptop, synced):
 
 def test_a_new_replica_sends_nothing_for_the_rules_of_its_folder(hub, replica_of):
     hub.create_folder("work")
-    hub.as_client("agent", spaces=["work"]).add_rule("Use British spelling.")
+    rules.add_rule(hub.as_client("agent", spaces=["work"]).view, "Use British spelling.")
     before = hub.files()
     joined = (agent := replica_of("agent", spaces=["work"])).sync()
     assert not joined.sent and not joined.waiting and hub.files() == before == agent.files()

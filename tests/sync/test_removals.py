@@ -75,7 +75,7 @@ def test_an_old_copy_with_no_history_loses_the_entry_to_its_own_history(hub, rep
     hub.edit("bank", "PIN")
     received = old.changes(batch=old.sync().batch)
     assert hub.texts("bank") == old.texts("bank") == ["The branch is in Lyon.", "Open on Saturdays."]
-    assert any("PIN" in (edit.before or "") for change in received for edit in old.edits(change.number))
+    assert any("PIN" in (edit.before or "") for change in received for edit in old.view.history.edits(change.number))
 
 
 @pytest.mark.usefixtures("bank")

@@ -158,7 +158,7 @@ class Machine:
 
     def remember(self, node, name=None, **options):
         name = name or self.any_name(node)
-        text = self.new_text(name, node.now().date().isoformat())
+        text = self.new_text(name, node.view.now().date().isoformat())
         try:
             self.undoable[node] = node.remember(name, text, **options).change
         except MemFabricError:

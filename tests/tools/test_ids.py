@@ -7,6 +7,7 @@ import pytest
 from memfabric import NotFound
 from memfabric.markdown import ids
 from memfabric.topics.lookup import find
+from memfabric.topics.writing import edit
 from tests.assistant import change_in, version_in
 from tests.texts import no_ids
 
@@ -120,7 +121,7 @@ def test_no_caller_can_supply_an_id(ai, memory):
     ai.reorganize(
         operations=[{"type": "synthesize", "source_files": ["other"], "target_filename": "c", "content": forged}]
     )
-    memory.save("a", forged, memory.read("a").version)
+    edit.save(memory.view, "a", forged, memory.read("a").version)
     assert [name for name in "abc" if taken in memory.read(name).text] == []
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from memfabric import Invalid, Operation, ReadOnly
-from memfabric.topics.writing.entries import edit_entry
+from memfabric.topics.writing.edit import edit_entry
 from tests.assistant import change_in
 from tests.texts import no_ids
 

@@ -1,7 +1,7 @@
 import pytest
 
 from memfabric import Invalid, Memory
-from memfabric.topics.writing.entries import edit_entry
+from memfabric.topics.writing.edit import edit_entry
 from memfabric.view.files import Files
 from tests.assistant import change_in
 from tests.texts import no_ids

@@ -1,7 +1,8 @@
 import pytest
 
 from memfabric import Stale
-from memfabric.topics.writing.entries import edit_entry, forget_entry
+from memfabric.topics.writing import edit
+from memfabric.topics.writing.edit import edit_entry, forget_entry
 from tests.assistant import change_in, version_in
 from tests.texts import id_of, no_ids
 
@@ -89,7 +90,7 @@ def test_a_file_longer_than_one_reply_is_never_rewritten_from_a_models_text(ai, 
     ):
         assert "longer than one reply" in ai.refusal("reorganize", operations=[operation])
     ai.update_memory(filename="long", old_text="number 7.", content="number seven.")
-    memory.save("long", "A person may.", memory.read("long").version)
+    edit.save(memory.view, "long", "A person may.", memory.read("long").version)
 
 
 def test_an_editor_changes_or_forgets_one_entry_by_its_id(memory, files):
@@ -110,7 +111,7 @@ def test_forgetting_the_last_entry_says_that_the_description_still_shows(ai, mem
     assert "description still show" in ai.update_memory(filename="mother", old_text="Staying with us.", content="")
     with pytest.raises(Stale):
         memory.delete("mother", version="a0000000")
-    assert memory.change(memory.delete("mother")).action == "delete"
+    assert memory.view.history.change(memory.delete("mother")).action == "delete"
     assert memory.list() == []
 
 

@@ -1,7 +1,10 @@
 import pytest
 
-from memfabric import Conflict, Invalid, NotFound
+from memfabric import Conflict, Invalid, NotFound, status
+from memfabric.importing import importer, turns
 from memfabric.importing.sources import Passage, Transcript
+from memfabric.topics import history
+from memfabric.topics.undo import restore
 
 
 def numbers(changes):
@@ -20,7 +23,7 @@ def test_changes_are_found_by_client_and_time(memory, clock):
     assert numbers(memory.changes(since="2026-03-02")) == numbers(memory.changes(after=1)) == [3, 2]
     assert numbers(memory.changes(since="2026-03-02T13:00")) == [3]
     assert numbers(memory.changes(since="0001-01-01")) == [3, 2, 1] and not memory.changes(since="9999-12-31")
-    assert [(client, at.day) for client, at in memory.clients().items()] == [("Claude", 3), ("ChatGPT", 2)]
+    assert [(client, at.day) for client, at in memory.view.history.clients().items()] == [("Claude", 3), ("ChatGPT", 2)]
     with pytest.raises(Invalid, match="since"):
         memory.changes(since="Tuesday")
 
@@ -46,9 +49,14 @@ def test_a_file_s_past_goes_on_through_its_renames_but_not_into_a_namesake_s(mem
     memory.remember("draft", "A third.")
     rename(memory, "plan", "garden")
     assert numbers(memory.changes(name="garden")) == [6, 4, 3]
-    assert [memory.successor(name) for name in ("plan", "draft", "garden", "never")] == ["garden", None, None, None]
+    assert [history.successor(memory.view, name) for name in ("plan", "draft", "garden", "never")] == [
+        "garden",
+        None,
+        None,
+        None,
+    ]
     memory.delete("garden")
-    assert memory.successor("plan") is None
+    assert history.successor(memory.view, "plan") is None
 
 
 def test_deleted_files_are_listed_and_come_back_one_by_one(memory):
@@ -56,26 +64,29 @@ def test_deleted_files_are_listed_and_come_back_one_by_one(memory):
         memory.remember(name, f"About {name}.")
     rename(memory, "old", "new")
     both = memory.reorganize([{"type": "delete", "filename": name} for name in ("cats", "dogs")]).change
-    assert [(each.name, each.change.number) for each in memory.deleted()] == [("cats", both), ("dogs", both)]
-    memory.restore("Dogs")
-    assert [each.name for each in memory.deleted()] == ["cats"]
+    assert [(each.name, each.change.number) for each in history.deleted(memory.view)] == [
+        ("cats", both),
+        ("dogs", both),
+    ]
+    restore(memory.view, "Dogs")
+    assert [each.name for each in history.deleted(memory.view)] == ["cats"]
     assert memory.read("dogs").entries[0].text == "About dogs."
     for name in "dogs", "old":
         with pytest.raises(NotFound, match="no deleted file"):
-            memory.restore(name)
+            restore(memory.view, name)
 
 
 def import_chats(memory, count):
     chats = [Transcript(f"test:{n}", f"Chat {n}", "", [Passage("Hi.")]) for n in range(count)]
-    return memory.take_in("chats", lambda: chats)
+    return importer.take_in(memory.view, "chats", lambda: chats)
 
 
 def test_an_import_and_a_conversation_are_one_event_each_on_any_page(memory):
     report = import_chats(memory, 45)
     for turn in range(3):
-        memory.archive_turns("session", [Passage(f"Reply {n}.") for n in range(turn + 1)])
+        turns.archive_turns(memory.view, "session", [Passage(f"Reply {n}.") for n in range(turn + 1)])
         memory.remember("health", f"Fact {turn}.")
-    events = memory.events()
+    events = history.events(memory.view)
     assert [(each.kind, each.changes) for each in events] == [
         ("change", 1),
         ("capture", 3),
@@ -84,8 +95,8 @@ def test_an_import_and_a_conversation_are_one_event_each_on_any_page(memory):
         ("import", 3),
     ]
     assert (events[-1].latest.batch, events[-1].file_count, events[-1].first) == (report.id, 45, 1)
-    paged = memory.events(limit=1)
-    while page := memory.events(limit=1, before=paged[-1].latest.number):
+    paged = history.events(memory.view, limit=1)
+    while page := history.events(memory.view, limit=1, before=paged[-1].latest.number):
         paged += page
     assert paged == events
 
@@ -94,7 +105,7 @@ def test_a_partly_undone_import_shows_its_true_state(memory):
     report = import_chats(memory, 45)
 
     def state():
-        (event,) = memory.events(batch=report.id)
+        (event,) = history.events(memory.view, batch=report.id)
         return event.state, event.undone
 
     assert state() == ("standing", 0)
@@ -117,10 +128,10 @@ def test_a_confined_connection_sees_only_its_own_past_in_full_pages(memory, insi
     hidden = [memory.as_client("Claude").remember("plan", f"Therapy {n}.", pinned=True).change for n in range(8)]
     assert numbers(inside.changes(limit=2)) == own[:0:-1]
     assert numbers(inside.changes(name="plan")) == own[::-1]
-    assert not inside.changes(text="therapy") and list(inside.clients()) == ["agent"]
+    assert not inside.changes(text="therapy") and list(inside.view.history.clients()) == ["agent"]
     assert not inside.overview().rule_and_pin_changes
-    assert inside.activity()[-1].changes == 3
-    for call in inside.change, inside.edits, inside.undo:
+    assert status.activity(inside.view)[-1].changes == 3
+    for call in inside.view.history.change, inside.view.history.edits, inside.undo:
         with pytest.raises(NotFound, match=f"The latest is change {own[-1]}."):
             call(hidden[0])
 
@@ -128,9 +139,11 @@ def test_a_confined_connection_sees_only_its_own_past_in_full_pages(memory, insi
 def test_a_change_that_touched_other_folders_shows_its_part_and_is_not_undone_from_inside(memory, inside):
     inside.remember("plan", "A step.")
     moved = rename(memory, "work/plan", "secret")
-    assert [(touch.name, touch.into) for touch in inside.change(moved).files] == [("work/plan", None)]
-    assert [edit.path for edit in inside.edits(moved)] == ["work/plan.md"]
-    assert inside.successor("plan") is None and [each.name for each in inside.deleted()] == ["work/plan"]
+    assert [(touch.name, touch.into) for touch in inside.view.history.change(moved).files] == [("work/plan", None)]
+    assert [edit.path for edit in inside.view.history.edits(moved)] == ["work/plan.md"]
+    assert history.successor(inside.view, "plan") is None and [each.name for each in history.deleted(inside.view)] == [
+        "work/plan"
+    ]
     with pytest.raises(Conflict, match="from this connection") as refusal:
         inside.undo(moved)
     assert "secret" not in str(refusal.value)
@@ -143,7 +156,7 @@ def test_a_change_that_touched_other_folders_shows_its_part_and_is_not_undone_fr
 def test_the_past_of_an_ignored_file_is_hidden(memory, files):
     memory.remember("diary", "Private.")
     (files / ".memfabricignore").write_text("diary.md\n")
-    assert memory.changes() == memory.deleted() == []
+    assert memory.changes() == history.deleted(memory.view) == []
 
 
 def test_the_rules_have_a_past_under_their_path(memory):
@@ -156,4 +169,6 @@ def test_a_deleted_file_is_still_listed_when_its_name_is_used_again(memory):
     change = memory.delete("car")
     memory.remember("car", "Needs winter tyres.")
 
-    assert [(each.name, each.change.number, each.name_taken) for each in memory.deleted()] == [("car", change, True)]
+    assert [(each.name, each.change.number, each.name_taken) for each in history.deleted(memory.view)] == [
+        ("car", change, True)
+    ]

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from memfabric import Memory
 from memfabric.errors import Invalid
 from memfabric.settings import Settings
+from memfabric.topics import rules
 from memfabric.view.project import Project
 from tests.assistant import Assistant
 from tests.serving import run
@@ -93,7 +94,7 @@ def test_always_entries_are_in_every_opening_and_search_once(large, ai, files):
 
 def test_a_search_keeps_the_date_rules_and_pins_and_drops_the_notices(ai, memory):
     memory.remember("profile", "Vegan.", pinned=True)
-    memory.add_rule("Never save my weight.")
+    rules.add_rule(memory.view, "Never save my weight.")
     assert "Onboarding" in ai.list_memories() and "This week" in ai.list_memories()
     reply = ai.list_memories(query="zebra")
     assert all(text in reply for text in ("2026-03-02", "my weight", "Vegan."))

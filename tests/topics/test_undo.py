@@ -1,6 +1,8 @@
 import pytest
 
 from memfabric import Conflict
+from memfabric.topics import history
+from memfabric.topics.undo import restore
 
 
 def texts(memory, name):
@@ -81,7 +83,7 @@ def test_a_purge_cannot_be_undone_and_a_change_that_it_emptied_brings_nothing_ba
     with pytest.raises(Conflict, match="purged"):
         memory.undo(4)
     undo = memory.undo(3).change
-    assert memory.change(3).undone_by == undo and texts(memory, "pets") == ["A cat.", "A dog."]
+    assert memory.view.history.change(3).undone_by == undo and texts(memory, "pets") == ["A cat.", "A dog."]
 
 
 def test_a_mark_is_undone_though_its_entry_was_corrected_since(memory):
@@ -94,6 +96,6 @@ def test_a_mark_is_undone_though_its_entry_was_corrected_since(memory):
 def test_a_deleted_file_whose_name_is_taken_comes_back_into_the_new_one(memory):
     memory.delete("pets")
     memory.remember("pets", "A newt.")
-    assert memory.restore("pets").kept_in == ("pets",)
+    assert restore(memory.view, "pets").kept_in == ("pets",)
     assert texts(memory, "pets") == ["A cat.", "A dog.", "A fish.", "A newt."]
-    assert memory.deleted() == []
+    assert history.deleted(memory.view) == []

@@ -286,7 +286,7 @@ class Grants:
 def ready_to_grant(memory: Memory, wanted: Iterable[str] | None) -> Spaces:
     """Check that the wanted folders exist, and record any edits by hand now, so that they fall before the grant."""
     memory.view.refresh(force=True)
-    return memory.as_client("owner", spaces=wanted).spaces
+    return memory.as_client("owner", spaces=wanted).view.spaces
 
 
 def _save(db: Sql, client: Client, *, approved: bool) -> None:

@@ -45,9 +45,13 @@ def fenced(code: str) -> str:
     return f"{fence}\n{edits.trimmed(code)}\n{fence}" if code.strip() else ""
 
 
+def printable_line(text: str) -> str:
+    """Return text on one line, with one space for each run of spaces and of characters that cannot be printed."""
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+
+
 def one_line(text: str, length: int) -> str:
-    words = "".join(c if c.isprintable() else " " for c in text[: 4 * length]).split()
-    line = " ".join(words)
+    line = printable_line(text[: 4 * length])
     return line if len(line) <= length else f"{line[: length - 1].rstrip()}…"
 
 

@@ -7,18 +7,19 @@ from pydantic import BeforeValidator, Field
 
 from memfabric import status
 from memfabric.importing import digest
+from memfabric.importing.digest import count_due
 from memfabric.markdown.marks import Kind
 from memfabric.memory import Memory
 from memfabric.tools.arguments import Arguments, forgive_slips
-from memfabric.topics import read_reply, search_reply
+from memfabric.topics import read_reply, rules, search_reply
 from memfabric.topics.phrasing import prompt
-from memfabric.topics.reorganize import steps
+from memfabric.topics.reorganize import applier
 from memfabric.topics.reorganize.operation import Operation
 from memfabric.topics.reorganize.outcome import reorganized
-from memfabric.topics.replies.rules import rules_text
 from memfabric.topics.review import batches
+from memfabric.topics.rules import rules_text
 from memfabric.topics.tidying import digest_offer
-from memfabric.topics.writing import replies
+from memfabric.topics.writing import edit, remember
 
 Page = Annotated[int, Field(ge=1, le=1_000_000)]
 
@@ -53,17 +54,17 @@ class ReadMemory(Call):
     def run(self, memory: Memory) -> str:
         names = list(filter(None, [self.filename, *(self.filenames or ())]))
         if self.around.strip():
-            return read_reply.around(memory, names, self.around, self.page)
+            return read_reply.around(memory.view, names, self.around, self.page)
         if len(names) == 1 and names[0].startswith("^m-"):
-            return read_reply.around(memory, [], names[0], self.page)
-        return read_reply.read(memory, names, self.page)
+            return read_reply.around(memory.view, [], names[0], self.page)
+        return read_reply.in_full(memory.view, names, self.page)
 
 
 class ReadAllMemories(Call):
     page: Page = 1
 
     def run(self, memory: Memory) -> str:
-        return read_reply.read_all(memory, self.page)
+        return read_reply.read_all(memory.view, self.page)
 
 
 class Remember(Call):
@@ -82,7 +83,9 @@ class Remember(Call):
 
     def run(self, memory: Memory) -> str:
         result = memory.remember(self.filename, **self.model_dump(exclude={"filename"}))
-        return "\n".join(filter(None, [replies.remembered(memory.view, result), memory.sync.stays_here(result.name)]))
+        return "\n".join(
+            filter(None, [remember.remember_reply(memory.view, result), memory.sync.stays_here(result.name)])
+        )
 
 
 class UpdateMemory(Call):
@@ -92,7 +95,7 @@ class UpdateMemory(Call):
     version: str | None = None
 
     def run(self, memory: Memory) -> str:
-        return replies.updated(memory.update(self.filename, **self.model_dump(exclude={"filename"})))
+        return edit.update_reply(memory.update(self.filename, **self.model_dump(exclude={"filename"})))
 
 
 class Reorganize(Call):
@@ -100,7 +103,7 @@ class Reorganize(Call):
 
     def run(self, memory: Memory) -> str:
         action = batches.action_for(memory.view, self.operations)
-        return reorganized(memory.view, steps.reorganize(memory.view, self.operations, action=action))
+        return reorganized(memory.view, applier.reorganize(memory.view, self.operations, action=action))
 
 
 class GetRules(Call):
@@ -113,7 +116,7 @@ class EditRules(Call):
     old_text: str | None = None
 
     def run(self, memory: Memory) -> str:
-        return replies.rules_edited(memory.edit_rules(self.content, old_text=self.old_text))
+        return rules.rules_edited(memory.edit_rules(self.content, old_text=self.old_text))
 
 
 class GetStatus(Call):
@@ -129,7 +132,7 @@ class Start(Call):
     def run(self, memory: Memory) -> str:
         if not (self.review or self.digest or self.done):
             instructions = prompt("onboarded.md" if memory.rules().onboarded else "onboarding.md")
-            return "\n\n".join([instructions, *digest_offer(memory.count_undigested())])
+            return "\n\n".join([instructions, *digest_offer(count_due(memory.view))])
         unattended = memory.view.unattended
         if unattended and not unattended.may_go_on(self.done):
             finished = [self._step(memory, more=False)] if self.done else []

@@ -63,7 +63,7 @@ def _reply(memory: Memory, results: dict[str, _Json], line: bytes) -> _Json | No
 def _note(memory: Memory, client_info: object) -> None:
     match client_info:
         case {"name": str(name)}:
-            memory.as_client(name).note_seen("stdio")
+            memory.as_client(name).view.note_seen("stdio")
 
 
 def _results() -> dict[str, _Json]:

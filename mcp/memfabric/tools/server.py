@@ -89,7 +89,7 @@ def _for_caller(memory: Memory, introduction: InitializeRequestParams | None = N
     if CODING_AGENT_HEADER.lower() in get_http_headers():  # No topic is known to be its own; its hooks give those.
         caller.view = replace(caller.view, project=Project())
     if has_no_grant:
-        caller.note_seen("stdio" if get_context().transport == "stdio" else "http")
+        caller.view.note_seen("stdio" if get_context().transport == "stdio" else "http")
     return caller
 
 

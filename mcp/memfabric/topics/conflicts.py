@@ -81,10 +81,8 @@ def settle(view: View, name: str, key: str, keep: int | None, *, version: str | 
     return Updated.of(name, draft.number, draft.get(file.path) or file)
 
 
-def keep_entry(view: View, name: str, entry: str | int, *, version: str | None = None) -> Updated:
-    """Settle an entry's conflict in its favour. The entry is given by its id, or by its position in the file."""
-    entries = view.files.open(name).document.entries
-    entry_id = entries[entry].id if isinstance(entry, int) and 0 <= entry < len(entries) else entry
+def keep_entry(view: View, name: str, entry_id: str, *, version: str | None = None) -> Updated:
+    """Settle an entry's conflict in its favour."""
     for conflict in open_conflicts(view, name):
         for position, wording in enumerate(conflict.wordings):
             if wording.entry and wording.entry.id == entry_id:

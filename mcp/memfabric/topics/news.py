@@ -52,8 +52,8 @@ class ClientNews:
     has_more: bool
 
 
-def news(view: View, *, after: int, limit: int) -> list[ClientNews]:
-    """Each client has its own `limit`, so that a busy one hides nothing that another did."""
+def news(view: View, *, after: int = 0, limit: int = 8) -> list[ClientNews]:
+    """Return what each client did after a change. `limit` holds for each, so that a busy one hides no other."""
     view.refresh()
     last_changes, follow = view.history.clients(), follower(view)
 

@@ -8,12 +8,12 @@ from memfabric.errors import Invalid, MemFabricError, NotFound, TooLarge
 from memfabric.markdown.document import Entry
 from memfabric.markdown.passages import excerpt
 from memfabric.markdown.shown_ids import with_short_ids
-from memfabric.memory import Memory
 from memfabric.store.changes import OUTSIDE
 from memfabric.store.limits import PAGE_BYTES
+from memfabric.topics.files import File, listing, read
 from memfabric.topics.lookup import Finder, Placed, Reference, ShortIds, short_ids
+from memfabric.topics.overview import overview_of
 from memfabric.topics.phrasing import NOTES, check_page, counted, dated, some
-from memfabric.topics.results.files import File
 from memfabric.view.view import View
 
 _MOST_FILES = 100
@@ -30,7 +30,7 @@ class _Block:
     text: Callable[[], str]  # Called only for the page that is shown.
 
 
-def read(memory: Memory, names: Sequence[str], page: int) -> str:
+def in_full(view: View, names: Sequence[str], page: int) -> str:
     """Show files in full. A file that cannot be read is reported in its place, unless none can be."""
     if not names:
         raise Invalid("Give filename or filenames. list_memories shows the names.")
@@ -39,31 +39,31 @@ def read(memory: Memory, names: Sequence[str], page: int) -> str:
     files, failures = {}, []
     for name in dict.fromkeys(names):
         try:
-            file = memory.read(name)
+            file = read(view, name)
             files[file.name] = file
         except MemFabricError as error:
             failures.append(error)
     if not files:
         raise type(failures[0])(" ".join(map(str, failures)))
     texts = [f"=== Not read: {error} ===" for error in failures]
-    texts += [part for file in files.values() for part in _parts(memory.view, file)]
+    texts += [part for file in files.values() for part in _parts(view, file)]
     return _page([_ready(text) for text in texts], page)
 
 
-def around(memory: Memory, names: Sequence[str], reference: str, page: int) -> str:
+def around(view: View, names: Sequence[str], reference: str, page: int) -> str:
     """Show the entry that has this id or these words, between its neighbours. If several have, each is a page."""
     from memfabric.search import excerpts  # Other reads have no need of the stemmer.
 
-    view, (start, _, quote) = memory.view, Reference.parse(reference)
+    start, _, quote = Reference.parse(reference)
     if len(set(names)) > 1 or not (names or start):
         raise Invalid("around opens a place in one file. Give its filename, or an entry's id as around.")
     if start:
         view.refresh()
         found = Finder(view).meant(reference, view.files.open(names[0], guess=True) if names else None)[0]
-        file = memory.read(view.files.name_of(found.file.path), links=False)
+        file = read(view, view.files.name_of(found.file.path), links=False)
         places = [place for place, entry in enumerate(file.entries) if entry.id == found.whole.id]
     else:
-        file = memory.read(names[0], links=False)
+        file = read(view, names[0], links=False)
         places = excerpts.quoted_in([f"{entry.date or ''} {entry.content}" for entry in file.entries], quote)
     if not places:
         raise NotFound(f"No entry of {file.name} has those words. Copy a few from the line that the search gave.")
@@ -121,18 +121,18 @@ def _provenance_lines(view: View, placed: Placed) -> list[str]:
     return lines
 
 
-def read_all(memory: Memory, page: int) -> str:
-    overview, files = memory.overview(), memory.list()
+def read_all(view: View, page: int) -> str:
+    problems, files = overview_of(view).problems, listing(view)
     if sum(file.size for file in files) > PAGE_BYTES:
         files.sort(key=lambda file: file.updated, reverse=True)
 
     def parts(name: str) -> list[str]:
         try:
-            return _parts(memory.view, memory.read(name, links=False))
+            return _parts(view, read(view, name, links=False))
         except MemFabricError as error:
             return [f"=== Not read: {error} ==="]
 
-    blocks = [_ready(f"=== Problem: {problem} ===") for problem in overview.problems[:20]]
+    blocks = [_ready(f"=== Problem: {problem} ===") for problem in problems[:20]]
     for file in files:
         shown_size = file.size + file.entries * _ID_BYTES
         if shown_size > PAGE_BYTES:

@@ -1,4 +1,4 @@
-"""Changing the rules, for a model or a person."""
+"""The rules: changing them for a model or a person, and showing them in full."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,12 +8,16 @@ from memfabric.markdown import conflicts, edits
 from memfabric.markdown.document import Document
 from memfabric.markdown.identity import normalize
 from memfabric.markdown.items import BULLET
+from memfabric.markdown.names import RULES, folder_of
+from memfabric.markdown.passages import excerpt
 from memfabric.settings import time_zone
 from memfabric.store import rules
 from memfabric.store.draft import check_text
 from memfabric.store.file import StoredFile
 from memfabric.store.limits import PAGE_BYTES
+from memfabric.store.rules import SETTING, Rules
 from memfabric.topics.opening import standing
+from memfabric.topics.phrasing import some
 from memfabric.topics.writing import guards
 from memfabric.topics.writing.edit import Choices, Updated, as_saved, replaced
 from memfabric.view.view import View
@@ -90,3 +94,31 @@ def _with_settings(text: str, old: StoredFile, *, whole: bool) -> str:
     left_out = [key for key in before if key not in after and (whole or key == "is_onboarded")]
     lines = "".join(f"{key}: {before[key]}\n" for key in left_out)
     return edits.append(Document(text), [lines]) if lines else text
+
+
+def rules_text(rules: Rules) -> str:
+    own = rules.text.removeprefix("\ufeff").strip() or "The rules are empty."
+    others = [_followed(each) for each in rules.others if each.added_lines or not each.folder]
+    if not others:
+        return own
+    return "\n\n".join([*others, f"=== edit_rules changes only what follows ===\n{own}"])
+
+
+def _followed(rules: Rules) -> str:
+    """Leave out the settings, and the heading that `edit_rules` is told to quote, which must occur once."""
+    lines = rules.text.removeprefix("\ufeff").splitlines()
+    return "\n".join(line for line in lines if not (SETTING.match(line) or line == "## The user's own rules")).strip()
+
+
+def rules_edited(result: Updated) -> str:
+    if not result.change:
+        return "The rules have that text already. Nothing changed."
+    whose = "all the user's AIs" if result.name == RULES else f"the AIs that were given {folder_of(result.name)}/"
+    lines = [f"Rules updated for {whose}: change {result.change}."]
+    if result.cut_rules:
+        missed = some([repr(excerpt(line)) for line in result.cut_rules], 5)
+        lines.append(
+            f"They no longer all fit in a listing, so an AI may miss {missed}. Tell the user, and offer to shorten or "
+            "merge rules."
+        )
+    return "\n".join(lines)

@@ -149,7 +149,7 @@ def _conflict_copies(scope: _Scope) -> Iterator[TidyStep]:
 
 
 def _step_for_copy(view: View, copy: FileInfo) -> TidyStep:
-    from memfabric.topics.reorganize.copies import original_of
+    from memfabric.topics.reorganize.join import original_of
 
     name = view.spaces.shown(names.original_of_sync_copy(copy.path))
     reason = f"{copy.name} is a sync conflict copy of {name}"

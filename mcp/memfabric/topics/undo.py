@@ -174,3 +174,9 @@ def _overtaken(view: View, draft: Draft, number: int, edit: Edit) -> Conflict:
         f"Change {number} cannot be undone, as {edit.name} was then altered by {cause}. Undo the later changes first, "
         "newest to oldest, or edit the file instead."
     )
+
+
+def undo_reply(result: Undone) -> str:
+    done = f"That is change {result.change}." if result.change else "No file had to change."
+    kept = f"\nLater changes stay in {', '.join(result.kept_in)}." if result.kept_in else ""
+    return f"Undid change {result.undone} in {', '.join(result.files)}. {done}{kept}"

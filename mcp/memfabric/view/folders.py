@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound, ReadOnly, StorageError
@@ -11,6 +10,7 @@ from memfabric.markdown import names
 from memfabric.markdown.identity import normalize
 from memfabric.search.catalog.queries import catalog_of
 from memfabric.search.index import Index
+from memfabric.search.results import FolderInfo
 from memfabric.store.spaces import MAIN, Spaces, folder_named
 from memfabric.store.store import Store
 from memfabric.view.access import Access
@@ -29,6 +29,10 @@ class Folders:
         """Return the path of a visible folder, ending in a slash."""
         visible = self._access.spaces.level(names.folder_of(f"{folder}/"))
         return next(iter(self._store.folder.directories(folder)), None) if visible else None
+
+    def all(self) -> list[FolderInfo]:
+        """Return the folders in sight, each with the counts of its own files. The top one's name is empty."""
+        return self._index.ask(lambda db: catalog_of(db, self._access.spaces).folders(), prepare=self._index.refresh)
 
     def has_rules(self, folder: str) -> bool:
         """Tell whether a folder has rules.
@@ -109,7 +113,7 @@ class Folders:
         held = () if self._access.is_confined else folder.ignoring.current().held_back
         return sorted(each for each in held if folder.place(each).is_dir())
 
-    def include(self, spellings: Iterable[str]) -> list[str]:
+    def include(self, *spellings: str) -> list[str]:
         """Let in directories that were held back, and return those of them that were."""
         self._require_owner()
         wanted = {folder_named(spelling): spelling for spelling in spellings}

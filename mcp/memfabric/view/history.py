@@ -18,7 +18,7 @@ from memfabric.store.records import Record, winners
 from memfabric.store.spaces import MAIN, Level
 from memfabric.store.store import Store
 from memfabric.view.access import Access
-from memfabric.view.naming import Naming
+from memfabric.view.files import Naming
 
 T = TypeVar("T")
 

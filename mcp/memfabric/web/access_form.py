@@ -13,7 +13,7 @@ _FOLDER = "folder:"
 
 def offered(memory: Memory, given: Spaces | None = None) -> list[str]:
     """Return the folders to choose among. Those that were given stay among them, though they be gone."""
-    known = [each.name for each in places.tree(memory.folders()) if each.name not in ("main", "all")]
+    known = [each.name for each in places.tree(memory.view.folders.all()) if each.name not in ("main", "all")]
     return sorted({*known, *(given.folders if given else ())}, key=_place_in_form)
 
 

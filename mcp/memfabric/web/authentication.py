@@ -44,10 +44,10 @@ class Caller:
 
     def view_of(self, memory: Memory) -> Memory:
         """Return the memory as this caller may use it."""
-        view = memory.as_client(self.name, read_only=self.read_only, spaces=self.spaces, since=self.since)
+        as_caller = memory.as_client(self.name, read_only=self.read_only, spaces=self.spaces, since=self.since)
         if self.is_owner:  # The others are listed by their grants.
-            view.note_seen("http")
-        return view
+            as_caller.view.note_seen("http")
+        return as_caller
 
 
 OWNER = Caller("owner", "owner")

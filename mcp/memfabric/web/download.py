@@ -8,6 +8,7 @@ from typing import IO
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
+from memfabric import status
 from memfabric.errors import StorageError
 from memfabric.memory import Memory
 
@@ -29,10 +30,10 @@ class Zip:
     def sent(self, request: Request) -> Response:
         if request.method == "GET" and not self.left_out:
             with suppress(StorageError, OSError):  # A full disk is when a backup matters most.
-                self._memory.note_download()
+                status.note_download(self._memory.view)
         headers = {
             "Content-Length": str(self.file.tell()),
-            "Content-Disposition": f'attachment; filename="memfabric-{self._memory.now().date()}.zip"',
+            "Content-Disposition": f'attachment; filename="memfabric-{self._memory.view.now().date()}.zip"',
         }
         return StreamingResponse(_chunks(self.file), media_type="application/zip", headers=headers)
 

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from memfabric.errors import MemFabricError, NotFound
 from memfabric.markdown.shown_ids import without_ids
 from memfabric.memory import Memory
-from memfabric.topics.results.files import File
+from memfabric.topics.files import File
 from memfabric.web.authentication import Authenticator
 from memfabric.web.console.rendering.urls import file_url
 
@@ -82,7 +82,7 @@ def build_server(memory: Memory, authenticator: Authenticator) -> FastMCP:
             file = given.read(named["name"], links=False)
             if part > (parts := max(1, math.ceil(len(file.text) / _PART_CHARACTERS))):
                 raise NotFound(f"{file.name} has no part {part}. Its last is {parts}.")
-            metadata = {"updated": file.updated.date().isoformat(), "today": given.now().date().isoformat()}
+            metadata = {"updated": file.updated.date().isoformat(), "today": given.view.now().date().isoformat()}
         if part < parts:
             metadata["next"] = result(file.name, part + 1).id
         # An entry belongs to the part in which it starts, so that none is cut from its heading and marks.

@@ -91,7 +91,7 @@ def test_a_server_that_starts_in_a_bound_directory_is_confined(session, memory):
     listing = tool_reply(session.folder, "list_memories")
 
     assert "api-architecture" in listing and "contoso" not in listing
-    assert [(each.client, each.via) for each in memory.seen()] == [("agent", "stdio")]
+    assert [(each.client, each.via) for each in memory.view.seen()] == [("agent", "stdio")]
 
 
 def is_confined(session):

@@ -46,7 +46,7 @@ def test_the_renames_in_a_released_history_are_inferred_and_it_stays_whole(tmp_p
             "lisbon.md": "trip.md",
             "garden.md": "yard.md",
         }
-        assert all(memory.edits(number) for number in range(1, 17))
+        assert all(memory.view.history.edits(number) for number in range(1, 17))
         assert memory.purge("pets").earlier_names == ("animals", "cats", "dogs")
 
 

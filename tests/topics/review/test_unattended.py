@@ -2,6 +2,7 @@ import pytest
 
 from memfabric import Invalid, Memory
 from memfabric.settings import Settings
+from memfabric.topics import history
 from memfabric.topics.review.results import report
 from tests.assistant import Assistant
 from tests.topics.review.replies import batch_id
@@ -85,7 +86,7 @@ def test_a_run_is_one_batch_and_one_undo(agent, life):
         "- home: Lives in Lyon, and has a cat.",
         "To take all of it back: memfabric undo --batch tidy-r1",
     ]
-    event = life.events(limit=1)[0]
+    event = history.events(life.view, limit=1)[0]
     assert (event.kind, event.changes) == ("tidy", 3)
     life.undo_import("tidy-r1")
     assert texts(life) == before

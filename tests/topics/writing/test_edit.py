@@ -3,8 +3,9 @@ from datetime import date
 import pytest
 
 from memfabric import Stale
-from memfabric.topics.writing.edit import Clash
-from memfabric.topics.writing.entries import edit_entry, forget_entry
+from memfabric.topics import rules
+from memfabric.topics.conflicts import keep_entry
+from memfabric.topics.writing.edit import Clash, edit_entry, forget_entry, save
 from tests.texts import id_of, no_ids
 
 RIVALS = (
@@ -33,7 +34,7 @@ def test_an_entrys_text_date_and_marks_are_set_in_one_change(memory, files):
         ),
     ]:
         change = edit_entry(memory.view, id_of(memory, "visits"), text=text, **wanted).change
-        assert [no_ids(edit.after) for edit in memory.edits(change)] == [written.replace("\n", "\r\n")]
+        assert [no_ids(edit.after) for edit in memory.view.history.edits(change)] == [written.replace("\n", "\r\n")]
 
 
 def test_a_paragraph_can_be_dated_and_reworded_at_once(memory, files):
@@ -48,8 +49,8 @@ def test_a_save_is_merged_with_what_was_added_meanwhile(memory):
     memory.remember("pets", "Rex is a dog.")
     typed = opened.text.replace("a cat", "an old cat")
     with pytest.raises(Stale):
-        memory.save("pets", typed, opened.version)
-    assert memory.save("pets", typed, opened.version, base=opened.text).merged
+        save(memory.view, "pets", typed, opened.version)
+    assert save(memory.view, "pets", typed, opened.version, base=opened.text).merged
     assert [entry.text for entry in memory.read("pets").entries] == ["Mia is an old cat.", "Rex is a dog."]
 
 
@@ -60,19 +61,23 @@ def test_a_clash_is_settled_only_against_the_version_that_was_shown(memory):
     for old, new in ("is 3", "is 5"), ("is 5", "is 6"):
         memory.update("pets", new, old_text=old)
         with pytest.raises(Clash) as clash:
-            memory.save("pets", typed, version, base=opened.text, keep=keep)
+            save(memory.view, "pets", typed, version, base=opened.text, keep=keep)
         (conflict,) = clash.value.conflicts
         assert new in conflict.theirs
         version, keep = clash.value.version, {conflict.number: "ours"}
-    memory.save("pets", typed, version, base=opened.text, keep=keep)
+    save(memory.view, "pets", typed, version, base=opened.text, keep=keep)
     assert memory.read("pets").text == typed
 
 
 def test_a_person_can_remove_the_time_zone_and_a_rule_is_added_once(memory):
     memory.edit_rules("is_onboarded: true\ntimezone: Europe/Oslo", old_text="is_onboarded: false")
     opened = memory.rules()
-    assert [bool(memory.add_rule(rule).change) for rule in ("Be brief.", "- be  brief.", "No emoji.")] == [1, 0, 1]
-    memory.save_rules(opened.text.replace("timezone: Europe/Oslo\n", ""), opened.version, base=opened.text)
+    assert [bool(rules.add_rule(memory.view, rule).change) for rule in ("Be brief.", "- be  brief.", "No emoji.")] == [
+        1,
+        0,
+        1,
+    ]
+    rules.save_rules(memory.view, opened.text.replace("timezone: Europe/Oslo\n", ""), opened.version, base=opened.text)
     assert memory.rules().timezone is None
     assert memory.rules().text.endswith("own rules\n\n- Be brief.\n- No emoji.\n")
 
@@ -80,7 +85,7 @@ def test_a_person_can_remove_the_time_zone_and_a_rule_is_added_once(memory):
 @pytest.mark.parametrize(
     "settle",
     [
-        lambda memory: memory.settle("dose", 1, memory.read("dose").version),
+        lambda memory: keep_entry(memory.view, "dose", memory.read("dose").entries[1].id),
         lambda memory: memory.update("dose", "", old_text="Takes 50 mcg."),
         lambda memory: forget_entry(memory.view, id_of(memory, "dose")),
     ],

@@ -1,6 +1,7 @@
 import pytest
 
 from memfabric.store.spaces import Spaces
+from memfabric.topics import rules
 from memfabric.topics.phrasing import NOTES
 from tests.connector import Connector, rpc
 from tests.web.console.owner import Owner
@@ -92,7 +93,7 @@ def test_the_owner_and_a_program_can_try_what_a_conversation_is_about(owner, mem
 
 
 def test_a_local_client_is_listed_with_its_folders_and_when_it_was_last_seen(owner, memory):
-    memory.as_client("Cursor", spaces="northwind").note_seen("stdio")
+    memory.as_client("Cursor", spaces="northwind").view.note_seen("stdio")
     assert "Cursor Local Can see and change the folder northwind" in owner.open("/connections").text
     assert "Last seen 2 Mar 2026" in owner.text
     assert "health" not in owner.follow("What it sees").text
@@ -111,7 +112,7 @@ def test_a_confined_connection_is_said_to_lack_the_rules_and_pins_and_can_be_giv
     memory.remember("allergies", "Peanuts.", pinned=True)
     memory.remember("style", "Likes short answers.", kind="always")
     for rule in "Answer in Dutch.", "Never mention my divorce.":
-        memory.add_rule(rule)
+        rules.add_rule(memory.view, rule)
     owner.http.grants.create_token("agent", spaces=Spaces.parse(memory.create_folder("shop")))
     cuts = owner.open("/sees?number=1").page.select_one(".cuts").text
     assert "2 lines of your rules, which it is not given" in cuts and "allergies" in cuts

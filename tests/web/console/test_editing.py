@@ -1,5 +1,7 @@
 import pytest
 
+from memfabric.topics import rules
+from memfabric.topics.writing import edit
 from tests.texts import no_ids
 
 
@@ -85,7 +87,7 @@ def test_an_entry_that_is_only_a_heading_is_marked_and_not_forgotten(owner, memo
 def test_a_pin_or_a_rule_that_the_listing_has_no_room_for_is_said_to_be_cut(owner, memory):
     for number in range(20):
         memory.remember("pets", f"Fact {number}: {'word ' * 30}")
-        memory.add_rule(f"Rule {number}: {'word ' * 30}")
+        rules.add_rule(memory.view, f"Rule {number}: {'word ' * 30}")
     assert "leaves out part or all of pets" in owner.open("/memory/pets").press("Pin").text
     assert "too long for your AIs’ listing" in owner.open("/rules").text
 
@@ -107,7 +109,7 @@ def test_typed_text_is_kept_when_it_is_too_long_or_its_file_is_gone(owner, memor
 def test_an_entry_is_edited_in_place_though_others_have_moved_it(owner, memory):
     edit_first_entry(owner)
     file = memory.read("pets")
-    memory.save("pets", f"## 2020-01-01\nAn older cat.\n\n{file.text}", file.version)
+    edit.save(memory.view, "pets", f"## 2020-01-01\nAn older cat.\n\n{file.text}", file.version)
     owner.press("Save", text="The cat is Mochi.")
     assert contents(memory) == ["An older cat.", "The cat is Mochi."]
 

@@ -5,8 +5,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from memfabric.markdown.merge import merge
+from memfabric.topics.reorganize.applier import reorganize
 from memfabric.topics.reorganize.operation import Operation
-from memfabric.topics.reorganize.steps import reorganize
+from memfabric.topics.rules import add_rule
 
 TODAY = datetime.now(UTC).date()
 
@@ -134,7 +135,7 @@ def test_a_conflict_shows_its_pair_and_settling_removes_only_the_other_wording(o
 
 def test_a_conflict_in_the_rules_shows_on_home_and_status_until_it_is_settled(owner, memory):
     memory.remember("pets", "A cat.")
-    memory.add_rule("Answer in Dutch.")
+    add_rule(memory.view, "Answer in Dutch.")
     rules = memory.rules()
     merged = merge(
         rules.text, rules.text.replace("Dutch", "French"), rules.text.replace("Dutch", "Greek"), keep="both", mark=True

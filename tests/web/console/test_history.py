@@ -1,6 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memfabric.importing import importer
 from memfabric.importing.sources import Facts, Passage
 from memfabric.web.console.rendering import diffs
 
@@ -16,7 +17,7 @@ def test_the_timeline_says_who_did_what_and_reaches_every_change(owner, memory):
 
 def test_an_import_is_one_row_that_shows_its_true_state(owner, memory):
     topics = [Facts(f"topic-{number}", "", [Passage("A fact.")]) for number in range(60)]
-    memory.take_in("test", lambda: topics)
+    importer.take_in(memory.view, "test", lambda: topics)
     assert len(memory.changes()) > 1 and len(owner.open("/history").page.select(".events li")) == 1
     owner.follow("Undo…").open(f"/history/{memory.changes()[0].number}").press("Undo")
     assert "partly undone" in owner.open("/history").text and "partly undone" in owner.open("/").text
@@ -65,7 +66,11 @@ def test_messages_that_models_get_too_speak_of_nothing_that_the_page_lacks(owner
 
 def test_history_takes_numbers_of_any_size(memory):
     memory.remember("pets", "A cat.")
-    assert memory.changes(limit=10**20, before=10**20) == memory.changes(limit=-(10**20)) == [memory.change(1)]
+    assert (
+        memory.changes(limit=10**20, before=10**20)
+        == memory.changes(limit=-(10**20))
+        == [memory.view.history.change(1)]
+    )
     assert memory.changes(before=-(10**20)) == []
 
 

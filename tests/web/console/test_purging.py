@@ -1,5 +1,6 @@
 import pytest
 
+from memfabric.topics.writing import edit
 from tests.web.console.traces import traces_of
 
 
@@ -35,7 +36,9 @@ def test_one_confirmation_purges_every_entry_that_a_change_removed(owner, memory
     for number in range(12):
         memory.remember("home", f"Quokka {number}.")
     memory.remember("home", "Has a garden.")
-    change = memory.save("home", "# Home\n\n## 2026-03-02\nHas a garden.\n", memory.read("home").version).change
+    change = edit.save(
+        memory.view, "home", "# Home\n\n## 2026-03-02\nHas a garden.\n", memory.read("home").version
+    ).change
     assert len(quoted(owner.open(f"/history/{change}").follow("Purge…"))) == 12
     owner.press("Erase for good", confirmed="yes")
     assert not traces_of("quokka", memory.data_dir)

@@ -4,6 +4,7 @@ from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
+from memfabric import status
 from memfabric.cli.shared import open_memory
 from memfabric.clients import backup
 from memfabric.errors import Conflict, StorageError
@@ -32,7 +33,7 @@ def command(file: Path = Path(), /, *, url: str | None = None) -> None:
             memory.export(archive := io.BytesIO())
             count = backup.save(archive.getvalue(), target)
             with suppress(StorageError, OSError):  # A full disk is when a backup matters most.
-                memory.note_download()
+                status.note_download(memory.view)
     print(f"Saved {counted(count, 'memory file')} and the rules to {target}")
 
 

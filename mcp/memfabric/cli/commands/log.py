@@ -4,8 +4,9 @@ from typing import Any
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
 from memfabric.store.changes import Change, Edit
+from memfabric.topics import history
+from memfabric.topics.history import event_line
 from memfabric.topics.phrasing import change_line, some
-from memfabric.topics.replies.history import event_line
 
 
 def command(
@@ -41,19 +42,19 @@ def command(
     """
     wanted: dict[str, Any] = {"name": name, "since": since, "client": client, "text": text, "batch": batch}
     with open_memory() as memory:
-        zone = memory.now().tzinfo
+        zone = memory.view.now().tzinfo
         if change is not None:
-            _show_change(memory.change(change), memory.edits(change), zone, as_json)
+            _show_change(memory.view.history.change(change), memory.view.history.edits(change), zone, as_json)
         elif as_json:
             show_json(memory.changes(limit=limit or None, **wanted))
         else:
             if name or batch:
                 lines = [change_line(each, zone) for each in memory.changes(limit=limit or None, **wanted)]
             else:
-                lines = [event_line(each, zone) for each in memory.events(limit=limit or None, **wanted)]
+                lines = [event_line(each, zone) for each in history.events(memory.view, limit=limit or None, **wanted)]
             if lines:
                 show("\n".join(lines))
-            elif client and client not in (clients := list(memory.clients())):
+            elif client and client not in (clients := list(memory.view.history.clients())):
                 warn(f"No changes by {client!r}. History has these clients: {some(clients, 20) or 'none'}.")
             else:
                 warn("No such changes." if any(wanted.values()) else "No changes yet.")

@@ -16,7 +16,7 @@ def command(name: str, /, *more: str, as_json: AsJson = False) -> None:
     """
     with open_memory() as memory:
         if name.startswith("^") and not (more or as_json):
-            show(read_reply.around(memory, [], name, 1))
+            show(read_reply.around(memory.view, [], name, 1))
             return
         files = [memory.read(each, links=as_json) for each in (name, *more)]
     if as_json:

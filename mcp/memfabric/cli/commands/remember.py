@@ -6,7 +6,7 @@ from cyclopts import Parameter
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
 from memfabric.markdown.marks import Kind
 from memfabric.store.limits import MAX_ENTRY_BYTES
-from memfabric.topics.writing import replies
+from memfabric.topics.writing import remember
 
 
 def command(
@@ -73,6 +73,6 @@ def command(
         if as_json:
             show_json(result)
         else:
-            show(replies.remembered(memory.view, result))
+            show(remember.remember_reply(memory.view, result))
         if warning := memory.sync.stays_here(result.name):
             warn(warning)

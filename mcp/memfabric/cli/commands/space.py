@@ -35,8 +35,8 @@ def list_(*, as_json: AsJson = False) -> None:
     """Show the folders, and who can see and change them."""
     settings = Settings.from_env()
     with open_memory() as memory, closing(Grants(settings)) as grants:
-        found, held_back = memory.folders(), memory.held_back_folders()
-        is_confined = memory.spaces.is_confined  # Others' spaces would name folders that it may not see.
+        found, held_back = memory.view.folders.all(), memory.view.folders.held_back()
+        is_confined = memory.view.spaces.is_confined  # Others' spaces would name folders that it may not see.
         bound = {} if is_confined else Bindings(settings.data_dir).all()
         connections = [] if is_confined else grants.connections()
     if as_json:
@@ -96,5 +96,5 @@ def include(*names: str, all: bool = False) -> None:
     if bool(names) == all:
         raise Invalid("Give either the folders' names or --all.")
     with open_memory() as memory:
-        included = memory.include_folders(*(names or memory.held_back_folders()))
+        included = memory.view.folders.include(*(names or memory.view.folders.held_back()))
     show(f"Every connection that has `all` now sees {', '.join(included)}." if included else "None was ignored.")

@@ -4,7 +4,7 @@ from cyclopts import Parameter
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json
 from memfabric.errors import Invalid
-from memfabric.topics.replies import history
+from memfabric.topics import undo
 
 
 def command(
@@ -36,7 +36,7 @@ def _undo_change(change: int, as_json: bool) -> int:
     if as_json:
         show_json(result)
     else:
-        show(history.undone(result))
+        show(undo.undo_reply(result))
     return 0
 
 

@@ -59,7 +59,7 @@ def _has_folders(place: Local) -> bool:
     if not place.data_dir.is_dir():
         return False
     with place.open("doctor") as memory:
-        return any(folder.name for folder in memory.folders())
+        return any(folder.name for folder in memory.view.folders.all())
 
 
 def _check_bindings(used: Iterable[Place]) -> Iterator[Check]:

@@ -80,5 +80,5 @@ class Hook(NamedTuple):
 
         with self.place.open(self.client, nonblocking=True) as memory:
             if call.event == "start" and call.chat:  # The event that doctor sends has no session.
-                memory.as_client(self.client, spaces=self.spaces or None).note_seen("hook")
+                memory.as_client(self.client, spaces=self.spaces or None).view.note_seen("hook")
             return answer(memory, self.client, call)

@@ -85,7 +85,7 @@ def tidy(
         _sync(memory, say)
         if not (folders := _due(memory)):
             return None
-        run = Run(os.urandom(4).hex(), client, f"{memory.now():%Y-%m-%d %H:%M}")
+        run = Run(os.urandom(4).hex(), client, f"{memory.view.now():%Y-%m-%d %H:%M}")
         _save(memory, run)
         folders, deadline, problem = folders[:batches], time.monotonic() + 60 * minutes, ""
         try:
@@ -141,7 +141,7 @@ def _due(memory: Memory) -> list[str]:
     to_review = due_folders(memory.view)
     to_digest = (names.folder_of(path) for path, *_ in memory.view.survey(lambda catalog: catalog.chats()))
     folders = sorted({*to_review, *to_digest})
-    return [Space(folder, Level.WRITE).name for folder in folders if memory.spaces.level(folder) == Level.WRITE]
+    return [Space(folder, Level.WRITE).name for folder in folders if memory.view.spaces.level(folder) == Level.WRITE]
 
 
 def _save(memory: Memory, run: Run) -> None:
@@ -163,7 +163,7 @@ def _progress(memory: Memory, run: Run, say: Callable[[str], None]) -> Callable[
         for change in reversed(memory.changes(batch=batch_of(run.id), limit=None)):
             if change.number not in told:
                 told.add(change.number)
-                say(f"  {change_line(replace(change, batch=None), memory.now().tzinfo)}")
+                say(f"  {change_line(replace(change, batch=None), memory.view.now().tzinfo)}")
 
     return tell
 

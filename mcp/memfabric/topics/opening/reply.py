@@ -20,15 +20,15 @@ from memfabric.search.catalog import live
 from memfabric.search.results import FileInfo
 from memfabric.store.limits import COMING_UP_DAYS, LEAST_OPENING_CHARACTERS
 from memfabric.store.spaces import Level
-from memfabric.topics import files as read
 from memfabric.topics import folders
 from memfabric.topics.agenda import Todo, Upcoming
+from memfabric.topics.files import listing
 from memfabric.topics.lookup import ShortIds
 from memfabric.topics.opening.choosing import Selection
 from memfabric.topics.opening.lines import Key, cost, file_line, heading, that_fit
 from memfabric.topics.opening.standing import LAST_LINES_CHARACTERS, standing
+from memfabric.topics.overview import Overview, overview_of
 from memfabric.topics.phrasing import NOTES, check_page, counted, some, within
-from memfabric.topics.results.files import Overview
 from memfabric.topics.tidying import digest_offer
 from memfabric.view.view import View
 
@@ -65,7 +65,7 @@ def opening(
         raise Invalid(f"An opening needs at least {LEAST_OPENING_CHARACTERS:,} characters.")
     if folder:  # An agent that names a folder has asked for it.
         view = replace(view, project=None)
-    overview = read.overview(view, _MOST_TOPICS, folder)
+    overview = overview_of(view, _MOST_TOPICS, folder)
     lines, shown, is_cut = [NOTES], set(besides), False
     if not folder:
         first = standing(view, characters - LAST_LINES_CHARACTERS)
@@ -329,7 +329,7 @@ class _Topics:
 def _later_page(view: View, overview: Overview, topics: _Topics, folder: str, page: int) -> str:
     """Return the lines of the topics and folders that the first page had no room for."""
     on_first = {file.name for file in (*topics.files, *(topics.named if view.project else ()))}
-    files = read.listing(view, archive=False, prefix="", folder=folder or None, below=False)
+    files = listing(view, archive=False, prefix="", folder=folder or None, below=False)
     rest = [
         file_line(file, overview.now.tzinfo) if view.volunteers(file.name) else file.name
         for file in files

@@ -1,23 +1,32 @@
-"""Correcting, forgetting and rewriting by a file's text."""
+"""Correcting, forgetting and rewriting: by a file's text, as a model does, or one entry at a time, as a person does."""
 
+import datetime
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any, TypedDict, Unpack
 
 from memfabric.errors import Invalid, NotFound, Stale, Unreadable
 from memfabric.markdown import conflicts, edits, names, shown_ids
-from memfabric.markdown.document import Document
+from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.identity import normalize
 from memfabric.markdown.merge import Conflict, Keep, merge
-from memfabric.markdown.passages import excerpt
+from memfabric.markdown.passages import excerpt, one_line
+from memfabric.markdown.shown_ids import split_quote, without_ids
+from memfabric.store.draft import Draft
 from memfabric.store.file import StoredFile
-from memfabric.topics.lookup import Finder, Reference
+from memfabric.topics.lookup import Finder, Found, Reference
 from memfabric.topics.opening import standing
+from memfabric.topics.opening.standing import cut_pin_lines
+from memfabric.topics.phrasing import counted, size, some
 from memfabric.topics.writing import guards
-from memfabric.topics.writing.losses import Losses, losses
+from memfabric.topics.writing.losses import Losses, how_to_undo, losses, lost_lines
+from memfabric.topics.writing.supersede import write_found
 from memfabric.view.view import View
 
 Choices = Mapping[int, Keep] | None
+
+_LONGEST_LABEL = 300
 
 
 class Clash(Stale):
@@ -182,3 +191,105 @@ def _only_place(view: View, name: str, file: StoredFile, old_text: str) -> tuple
         for near in Finder(view).candidates(old_text, file)[:1]:
             hint = f"It is stored as {excerpt(near.whole.content, 300)!r}."
     raise Invalid(f"old_text does not occur in {name}. {hint} Copy the text exactly.")
+
+
+def update_reply(result: Updated) -> str:
+    if not result.change:
+        return f"{result.name} has that text already (version {result.version}). Nothing changed."
+    facts = f"{counted(result.entries, 'entry')}, {size(result.size)}, version {result.version}"
+    if result.still_in is None:
+        costs = [*lost_lines(result.lost), how_to_undo(result.change)] if result.lost else []
+        opening = f"Updated {result.name} ({facts}): change {result.change}."
+        return "\n".join([opening, *costs, *cut_pin_lines(result.cut_pins)])
+    lines = [
+        f"Removed from {result.name} ({facts}): change {result.change}.",
+        f"It still occurs in {some(result.still_in, 10)}."
+        if result.still_in
+        else "No file has these exact words now. A query finds any other wording.",
+        "History keeps it, for an undo, until the user purges it (`memfabric purge`, or its web console). No tool can.",
+    ]
+    if not result.entries:
+        lines.append(
+            "The file has no entries left, but its name and description still show: delete it with reorganize."
+        )
+    elif result.description:
+        lines.append(f"If the description ({result.description!r}) gives it away, change that with remember.")
+    return "\n".join(lines + lost_lines(result.lost) + cut_pin_lines(result.cut_pins))
+
+
+class EntryEdit(TypedDict, total=False):
+    """What is to change about an entry. What is left out stays, and None takes a date or a mark off."""
+
+    text: str
+    label: str
+    date: datetime.date | None
+    expires: datetime.date | None
+    superseded: bool
+    kind: str | None
+    when: datetime.date | str | None
+    repeats: str | None
+
+
+def edit_entry(view: View, reference: str, *, was: str | None = None, **changes: Unpack[EntryEdit]) -> Updated:
+    """Change an entry in one step. `was` is its content as the person saw it, so that no later edit is overwritten."""
+    guards.check_entry(changes.get("text", ""))
+    view.refresh()
+    with view.change("update") as draft:
+        found = _unchanged_entry(view, draft, reference, was)
+        text = _edited_entry(found.file.document, found.whole, changes, view.today())
+        result = write_found(draft, found.file, conflicts.settle_edited(found.file.document, text))
+    return outcome(view, draft.number, result)
+
+
+def forget_entry(view: View, reference: str, *, was: str | None = None) -> Updated:
+    view.refresh()
+    with view.change("forget") as draft:
+        found = _unchanged_entry(view, draft, reference, was)
+        text = edits.remove(found.file.document, [found.whole])
+        result = write_found(draft, found.file, conflicts.settle_edited(found.file.document, text))
+    return outcome(view, draft.number, result, forgotten=found.whole.content)
+
+
+def _unchanged_entry(view: View, draft: Draft, reference: str, was: str | None) -> Found:
+    found = Finder(view, draft).whole_entry(reference)
+    if was is not None and normalize(was) != normalize(found.whole.content):
+        raise Stale("That entry has changed since you saw it. Look at it again, and redo the edit on that.")
+    return found
+
+
+def _edited_entry(document: Document, entry: Entry, changes: EntryEdit, today: datetime.date) -> str:
+    text = edits.trimmed(without_ids(changes["text"])) if "text" in changes else entry.text
+    label = changes.get("label", entry.label)
+    if label != entry.label:
+        label = one_line(split_quote(label)[0], _LONGEST_LABEL)
+    if not (text or label):
+        raise Invalid("The entry would be empty. Give its text, or forget it.")
+
+    # A step may change the entry's handle, so it is found again by its position.
+    position = document.entries.index(entry)
+    if fields := _mark_changes(entry, changes, today):
+        document = document.with_text(edits.set_marks(document, [entry], **fields))
+    day = changes.get("date", entry.date)
+    is_new_heading = (day, label) != (entry.date, entry.label)
+    # A paragraph needs its heading before it can take several lines, and an entry with no text needs its label.
+    if is_new_heading and not (entry.has_heading and text):
+        document = document.with_text(edits.set_heading(document, document.entries[position], day, label))
+        position, is_new_heading = position if entry.has_heading else -1, False
+    if text != entry.text:
+        document = document.with_text(edits.set_text(document, document.entries[position], text))
+    return edits.set_heading(document, document.entries[position], day, label) if is_new_heading else document.text
+
+
+def _mark_changes(entry: Entry, changes: EntryEdit, today: datetime.date) -> dict[str, Any]:
+    """Return the fields of `Marks` that differ from the entry's."""
+    fields = guards.as_marks(
+        (changes["kind"] or guards.NONE) if "kind" in changes else None,
+        (changes["when"] or guards.NONE) if "when" in changes else None,
+        (changes["repeats"] or guards.NONE) if "repeats" in changes else None,
+    )
+    guards.check_repeats(fields, entry)
+    if "expires" in changes:
+        fields["expires"] = changes["expires"]
+    if changes.get("superseded", entry.superseded) != entry.superseded:
+        fields |= {"superseded": not entry.superseded, "superseded_on": today}
+    return {field: value for field, value in fields.items() if getattr(entry, field) != value}

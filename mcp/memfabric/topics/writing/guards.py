@@ -9,6 +9,7 @@ from memfabric import masking
 from memfabric.errors import Invalid, Stale, TooLarge
 from memfabric.markdown import edits, ids, marks, schedule
 from memfabric.markdown.document import Document, Entry
+from memfabric.markdown.passages import printable_line
 from memfabric.markdown.shown_ids import with_short_ids, without_ids, without_last_id
 from memfabric.store.draft import check_text
 from memfabric.store.file import StoredFile
@@ -54,7 +55,7 @@ def as_entry_text(content: str) -> str:
 def as_description(description: str | None) -> str | None:
     if description is not None and len(description) > MAX_DESCRIPTION_CHARACTERS:
         raise TooLarge(f"A description may have {MAX_DESCRIPTION_CHARACTERS} characters. Make it one line.")
-    return description and " ".join("".join(c if c.isprintable() else " " for c in description).split())
+    return description and printable_line(description)
 
 
 def as_marks(kind: str | None, when: date | str | None, repeats: str | None) -> dict[str, Any]:

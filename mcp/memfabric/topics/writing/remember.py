@@ -1,30 +1,35 @@
-"""Adding an entry: once, under its date, retiring what it replaces."""
+"""`remember`: adding an entry once, under its date, retiring what it replaces, and the reply that says so."""
 
 import datetime
 import re
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 from memfabric.errors import Conflict, Invalid, MemFabricError
 from memfabric.markdown import edits, ids, marks, names
 from memfabric.markdown.document import Document, Entry, outline
 from memfabric.markdown.identity import normalize, wording
+from memfabric.markdown.passages import excerpt
 from memfabric.markdown.shown_ids import split_quote
 from memfabric.store.file import StoredFile
 from memfabric.store.limits import COMFORTABLE_BYTES
 from memfabric.store.spaces import Level
 from memfabric.topics import projects
-from memfabric.topics.lookup import Finder, Placed, Reference
+from memfabric.topics.lookup import Finder, Placed, Reference, ShortIds, short_ids
 from memfabric.topics.opening import standing
+from memfabric.topics.opening.standing import cut_pin_lines
+from memfabric.topics.phrasing import counted, dated, size
 from memfabric.topics.writing import guards, supersede
-from memfabric.topics.writing.close_topics import close_topics
-from memfabric.topics.writing.outdating import may_outdate
+from memfabric.topics.writing.hints import LONGEST_LINE, close_topics, may_outdate
 from memfabric.view.view import View
 
 # How a reply starts an entry: perhaps with its file, then with its date and marks.
 _AS_SHOWN = re.compile(
     r"\s*(?:# .*\n+)?(?:[-*] |## )?(?:[\w/-]+, )?(?P<told>\d{4}-\d\d-\d\d|undated)(?: \([^()\n]*\))*:?\s+(?=\S)"
 )
+
+_SEVERAL_FACTS = re.compile(r"[.;!?。]\s*\S|\n|, | and ")
 
 
 @dataclass(frozen=True)
@@ -256,3 +261,97 @@ def _entry_text(content: str, file: StoredFile, day: datetime.date) -> str:
             break
         position = heading.end
     return guards.as_entry_text(content[position:])
+
+
+def remember_reply(view: View, result: Remembered) -> str:
+    today = view.today()
+    own = [Placed(result.name, result.entry)] if result.entry else []
+    short = short_ids(view, [*own, *result.may_outdate, *filter(None, [result.kept])])
+    lines = [_what_was_saved(result, short), *_about_the_entry(result, today), *_retired_lines(result, short, today)]
+    if result.close_names:
+        lines.append(
+            f"The new name is close to {', '.join(result.close_names)}. If it is the same topic, merge them with "
+            "reorganize."
+        )
+    if result.namesakes:
+        lines.append(
+            f"There is also {', '.join(result.namesakes)}. If you meant that, undo this and use its full name."
+        )
+    lines += cut_pin_lines(result.cut_pins)
+    if result.added and result.should_split and result.name not in result.cut_pins:
+        lines.append("The file is large enough to split: move a subtopic's entries to a new file with reorganize.")
+    return "\n".join(lines + _may_outdate_lines(result, short, today))
+
+
+def _what_was_saved(result: Remembered, short: ShortIds) -> str:
+    new = "new file, " if result.created else ""
+    where = f"{result.name} ({new}{counted(result.entries, 'entry')}, {size(result.size)})"
+    if not result.entry:
+        done = f"set: change {result.change}" if result.change else "like that already. Nothing changed"
+        return f"The header of {where} is {done}."
+    told = f"{result.entry.date or marks.UNDATED} {marks.written(result.entry, marks.KIND_AND_DAYS)}".rstrip()
+    place = f"under {told} in {where} as {short.of(result.name, result.entry)}"
+    if result.added:
+        return f"Saved {place}: change {result.change}."
+    rest = f"The rest of the call is change {result.change}." if result.change else "Nothing changed."
+    return f"Already known {place}, so not stored again. {rest}"
+
+
+def _about_the_entry(result: Remembered, today: date) -> list[str]:
+    lines = []
+    if result.outdated:
+        lines.append("It is marked superseded. If it is true again, set replaces to the entry that took its place.")
+    elif result.entry and result.entry.superseded:
+        lines.append("It is kept as history, marked superseded.")
+    if result.added and result.superseded_before:
+        lines.append("What replaces names was superseded already. If a current entry is outdated, name that one.")
+    if result.settled:
+        lines.append("It is no longer marked as in conflict.")
+    if result.added and result.told_ahead:
+        lines.append(
+            f"{excerpt(result.told_ahead.content, 120)!r} is dated {result.told_ahead.date}, which is in the future. "
+            "An entry's date is the day it was told: correct it with update_memory."
+        )
+    if result.added and result.said_before:
+        lines.append(f"The same text is also there under {dated(result.said_before, today)}.")
+    return lines
+
+
+def _retired_lines(result: Remembered, short: ShortIds, today: date) -> list[str]:
+    lines = []
+    if result.superseded:
+        apart = ", apart from the rest of its note" if result.superseded_item else ""
+        lines.append(f"Now marked superseded{apart}:")
+        lines += [
+            f"- {each.name}, {dated(each.entry, today)}: {excerpt(each.entry.content, 8000)}"
+            for each in result.superseded
+        ]
+    if kept := result.kept:
+        lines.append(f"What still holds of it is kept in {kept.name} as {short.of(kept.name, kept.entry)}.")
+    elif result.superseded and _SEVERAL_FACTS.search(result.superseded[0].entry.text):
+        what = "that item" if result.superseded_item else "that"
+        lines.append(f"ALL of {what} is retired. If part of it still holds, send this call again with that in keep.")
+    return lines
+
+
+def _may_outdate_lines(result: Remembered, short: ShortIds, today: date) -> list[str]:
+    """List stored entries under their files' names. Only one that was told after the new entry shows its date."""
+    if not (result.entry and result.may_outdate):
+        return []
+
+    def told_later(each: Placed) -> bool:
+        return bool(each.entry.date and result.date < each.entry.date <= today)
+
+    lines = [
+        "Stored notes that may be related. If the new fact makes any untrue, or completes a plan or to-do, call "
+        f'reorganize with [{{"type":"supersede","entries":[their ids],"by":"{short.of(result.name, result.entry)}"}}], '
+        "and keep for any part that still holds. Otherwise do nothing."
+    ]
+    if any(map(told_later, result.may_outdate)):
+        lines.append("If one that was told later outdates the new entry, send this call again with superseded true.")
+    for name in dict.fromkeys(each.name for each in result.may_outdate):
+        lines.append(f"{name}:")
+        for each in (each for each in result.may_outdate if each.name == name):
+            told = f"(told later, {each.entry.date}) " if told_later(each) else ""
+            lines.append(f"- {told}{excerpt(each.entry.content, LONGEST_LINE)} {short.of(name, each.entry)}")
+    return lines

@@ -16,6 +16,7 @@ from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound
 from memfabric.memory import Memory
 from memfabric.store.spaces import Spaces
 from memfabric.topics import folders
+from memfabric.topics.rules import save_rules
 from memfabric.web import access_form
 from memfabric.web.authentication import Caller
 from memfabric.web.console import cuts, timeline
@@ -29,7 +30,7 @@ def connections(request: PageRequest, refusal: MemFabricError | None = None) -> 
         "connections",
         refusal=refusal,
         connections=grants.connections(),
-        local=request.memory.seen(),
+        local=request.memory.view.seen(),
         problems=grants.database.problems(),
         granted=folders.granted,
         spaces_of=Spaces.parse,
@@ -80,9 +81,9 @@ def sees(request: PageRequest) -> Response:
     return request.show(
         "sees",
         name=name,
-        granted=folders.granted(memory.spaces, read_only=memory.read_only),
+        granted=folders.granted(memory.view.spaces, read_only=memory.view.read_only),
         page=cuts.first_page(memory, request.memory, request.text("about")),
-        home=memory.spaces.home,
+        home=memory.view.spaces.home,
         done=timeline.just_done(request),
     )
 
@@ -91,10 +92,10 @@ def give_rules(request: PageRequest) -> Response:
     """Copy the ticked lines of the owner's rules to the rules of a confined client's home folder."""
     if not (lines := request.texts("rule")):
         raise Invalid("Tick the rules to give.")
-    folder = request.memory.as_client("console", spaces=[_as_client(request)[1].spaces.home])
+    folder = request.memory.as_client("console", spaces=[_as_client(request)[1].view.spaces.home])
     rules = folder.rules()
     added = [line for line in lines if line not in rules.own_lines]
-    result = folder.save_rules("\n".join([rules.text.rstrip(), *added, ""]), rules.version)
+    result = save_rules(folder.view, "\n".join([rules.text.rstrip(), *added, ""]), rules.version)
     return done(request.address_without("done"), result.change)
 
 
@@ -117,7 +118,7 @@ def _connection(request: PageRequest) -> Connection:
 def connect(request: PageRequest, *, is_empty: bool = False) -> Response:
     settings, connections = request.authenticator.settings, request.authenticator.grants.connections()
     arrivals = [(each.last_used or each.created, each.name) for each in connections if each.client_id or each.last_used]
-    arrivals += [(each.at, each.client) for each in request.memory.seen()]
+    arrivals += [(each.at, each.client) for each in request.memory.view.seen()]
     here = Local(request.memory.data_dir, request.memory.memory_dir, settings.timezone)
     return request.show(
         "connect",

@@ -17,6 +17,7 @@ from memfabric.markdown.shown_ids import keep_ids, without_ids
 from memfabric.store.changes import Change, Edit
 from memfabric.store.limits import MAX_TOPIC_BYTES
 from memfabric.topics.writing.edit import Clash, Updated
+from memfabric.topics.writing.edit import save as save_text
 from memfabric.web.console import timeline
 from memfabric.web.console.entries import copies
 from memfabric.web.console.page_request import PageRequest, done
@@ -116,7 +117,7 @@ def file(request: PageRequest) -> Response:
 
 def save_file(request: PageRequest) -> Response:
     name = request.file().name
-    return _editor(request, name).save(partial(request.memory.save, name))
+    return _editor(request, name).save(partial(save_text, request.memory.view, name))
 
 
 def delete(request: PageRequest) -> Response:

@@ -13,8 +13,7 @@ from memfabric.store.changes import Change, Edit
 from memfabric.topics import news
 from memfabric.topics.lookup import Placed
 from memfabric.topics.provenance import provenance
-from memfabric.topics.writing import entries
-from memfabric.topics.writing.edit import Updated
+from memfabric.topics.writing.edit import Updated, edit_entry, forget_entry
 from memfabric.web.console import creating, timeline
 from memfabric.web.console.page_request import PageRequest, done, entry_version, redirect
 from memfabric.web.console.rendering.urls import entry_url, file_url
@@ -73,7 +72,7 @@ def _change(request: PageRequest, placed: Placed) -> Updated:
     view, entry = request.memory.view, placed.entry
     reference = f"{placed.name}#^{entry.id}"
     if request.text("forget"):
-        return entries.forget_entry(view, reference, was=entry.content)
+        return forget_entry(view, reference, was=entry.content)
     fields: dict[str, Any]
     if request.text("put_back"):
         fields = {"superseded": False}
@@ -83,13 +82,13 @@ def _change(request: PageRequest, placed: Placed) -> Updated:
         fields = _typed_fields(request)
         if not (fields["text"].strip() or fields.get("label")):
             raise Invalid("The entry is empty. To remove it, choose Forget.")
-    return entries.edit_entry(view, reference, was=entry.content, **fields)
+    return edit_entry(view, reference, was=entry.content, **fields)
 
 
 def _ticked(request: PageRequest, entry: Entry) -> dict[str, Any]:
     """Return the fields that finish a to-do. One that repeats stays open, for its next time."""
     if entry.when and entry.repeats:
-        times = schedule.occurrences(entry.when, entry.repeats, request.memory.now().date())
+        times = schedule.occurrences(entry.when, entry.repeats, request.memory.view.now().date())
         if following := next(islice(times, 1, None), None):  # The first is the one that was shown as due.
             return {"when": schedule.format_when(following)}
     return {"superseded": True}

@@ -7,7 +7,7 @@ from functools import partial
 
 from starlette.responses import Response
 
-from memfabric.topics import review, tidying
+from memfabric.topics import history, news, review, tidying
 from memfabric.topics.agenda import agenda
 from memfabric.topics.conflicts import open_conflicts
 from memfabric.topics.review.results import retired
@@ -49,10 +49,10 @@ def front(request: PageRequest) -> Response:
     if request.text("q").strip():
         return listing.results(request, "/")
     memory, visits = request.memory, Visits.of(request)
-    overview, now = memory.overview(), int(memory.now().timestamp())
+    overview, now = memory.overview(), int(memory.view.now().timestamp())
     latest = next((change.number for change in memory.changes(limit=1)), 0)
     is_empty = not (overview.topics or overview.archived or overview.problems or request.folders())
-    if is_empty and not request.text("done") and not memory.deleted(limit=1):
+    if is_empty and not request.text("done") and not history.deleted(memory.view, limit=1):
         return connections.connect(request, is_empty=True)
     if visits.change > latest:  # Another memory has had this address, or a backup was restored.
         visits = Visits()
@@ -70,7 +70,7 @@ def front(request: PageRequest) -> Response:
         tidying_due=tidying.why_due(memory.view),
         retired=retired(memory.view, limit=_RETIRED_SHOWN + 1, after=visits.last_change),
         most_retired=_RETIRED_SHOWN,
-        news=memory.news(after=visits.last_change),
+        news=news.news(memory.view, after=visits.last_change),
         preview=partial(timeline.preview, request),
         last_visit=datetime.fromtimestamp(visits.last_time, UTC) if visits.last_time else None,
         latest=latest,
@@ -91,7 +91,7 @@ def coming_up(request: PageRequest) -> Response:
 
 def mark_seen(request: PageRequest) -> Response:
     """Mark only what the page showed, so that nothing which came since goes unseen."""
-    shown = Visits(change=request.number("latest"), time=int(request.memory.now().timestamp()))
+    shown = Visits(change=request.number("latest"), time=int(request.memory.view.now().timestamp()))
     return shown.ended().saved(request, redirect("/"))
 
 

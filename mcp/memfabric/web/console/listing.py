@@ -51,7 +51,7 @@ def results(request: PageRequest, path: str) -> Response:
 def _list(request: PageRequest, path: str, *, archive: bool) -> Response:
     if request.text("q").strip():
         return results(request, path)
-    memory, known = request.memory, request.memory.folders()
+    memory, known = request.memory, request.memory.view.folders.all()
     overview = memory.overview(folder=request.text("folder"))
     folder = places.folder_of(f"{overview.folder}/")
     count = sum(each.archived if archive else each.topics for each in known if each.name == folder)

@@ -9,8 +9,9 @@ from typing import Any
 from starlette.responses import Response
 
 from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound, Stale
+from memfabric.topics import history
+from memfabric.topics.files import File
 from memfabric.topics.phrasing import counted
-from memfabric.topics.results.files import File
 from memfabric.web.console.page_request import Pager, PageRequest, done, into_pages, redirect
 from memfabric.web.console.rendering import places, previews
 from memfabric.web.console.rendering.urls import file_url
@@ -77,7 +78,7 @@ def entries(request: PageRequest, refusal: MemFabricError | None = None) -> Resp
 
 
 def preview_or_do(request: PageRequest) -> Response:
-    if successor := request.memory.successor(request.text("name")):  # As on going back after a rename.
+    if successor := history.successor(request.memory.view, request.text("name")):  # As on going back after a rename.
         return redirect(file_url(successor, gone="yes"))
     file = request.file()
     try:

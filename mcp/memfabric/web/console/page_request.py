@@ -18,9 +18,9 @@ from memfabric.markdown.document import Entry
 from memfabric.markdown.shown_ids import without_ids
 from memfabric.memory import Memory
 from memfabric.store.changes import Event
-from memfabric.topics import phrasing
+from memfabric.topics import history, phrasing
+from memfabric.topics.files import File
 from memfabric.topics.news import state_of
-from memfabric.topics.results.files import File
 from memfabric.web import pages
 from memfabric.web.authentication import Authenticator
 from memfabric.web.console.rendering import markdown, places, wording
@@ -67,10 +67,10 @@ class PageRequest:
     def file(self, *, links: bool = False) -> File:
         """Read the file that the address names or, if it was renamed or merged since, the one that it became."""
         name = self.text("name")
-        return self.memory.read(self.memory.successor(name) or name, links=links, exact=True)
+        return self.memory.read(history.successor(self.memory.view, name) or name, links=links, exact=True)
 
     def folders(self) -> list[str]:
-        return [each.name for each in places.tree(self.memory.folders())]
+        return [each.name for each in places.tree(self.memory.view.folders.all())]
 
     def can_undo(self, event: Event) -> bool:
         """Tell whether an undo would have anything left to take back."""
@@ -96,7 +96,7 @@ class PageRequest:
             f"console/{template}.html",
             request=self,
             form_id=secrets.token_urlsafe(9),
-            now=self.memory.now(),
+            now=self.memory.view.now(),
             url=url,
             file_url=file_url,
             entry_url=entry_url,

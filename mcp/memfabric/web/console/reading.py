@@ -9,11 +9,13 @@ from starlette.responses import Response
 
 from memfabric.errors import NotFound, Unreadable
 from memfabric.markdown import header, marks, names
+from memfabric.markdown.document import Entry
 from memfabric.markdown.shown_ids import without_ids
 from memfabric.store.limits import MAX_ENTRY_BYTES
+from memfabric.topics import files, history
 from memfabric.topics.conflicts import open_conflicts
+from memfabric.topics.files import File
 from memfabric.topics.opening.standing import cut_topics
-from memfabric.topics.results.files import Entry, File
 from memfabric.web.console import creating, timeline
 from memfabric.web.console.page_request import Pager, PageRequest, into_pages
 from memfabric.web.console.rendering import markdown, places
@@ -48,7 +50,7 @@ def file(request: PageRequest) -> Response:
     blocks = _blocks(file, title.end if title else file.header.end)
     properties = header.properties(file.text)
     shown_properties = {key: values for key, values in properties.items() if key not in _SHOWN_AT_THE_TOP}
-    resolve = markdown.resolver(file, request.memory.link_targets(file.name))
+    resolve = markdown.resolver(file, files.link_targets(request.memory.view, file.name))
     pages = into_pages(
         (block for block in blocks if not _is_page_properties(file, block, properties)),
         lambda block: len(block.text),
@@ -64,6 +66,7 @@ def file(request: PageRequest) -> Response:
         properties=shown_properties,
         header=_unusual_header(file, properties),
         heading_of=partial(_heading_of, file),
+        was_renamed=partial(history.successor, request.memory.view),
         blocks=pages[pager.number - 1],
         pager=pager,
         done=timeline.just_done(request),

@@ -1,6 +1,7 @@
 """The owner's rules, and those of a folder."""
 
 import re
+from functools import partial
 
 from starlette.responses import Response
 
@@ -8,6 +9,7 @@ from memfabric.errors import Invalid
 from memfabric.memory import Memory
 from memfabric.topics.conflicts import open_conflicts
 from memfabric.topics.opening.standing import cut_rules
+from memfabric.topics.rules import add_rule, save_rules
 from memfabric.web.console import timeline
 from memfabric.web.console.editing import Editor
 from memfabric.web.console.page_request import PageRequest, done
@@ -30,7 +32,7 @@ def rules(request: PageRequest) -> Response:
 
 
 def add(request: PageRequest) -> Response:
-    return done(_address(request), _memory(request).add_rule(request.text("text")).change)
+    return done(_address(request), add_rule(_memory(request).view, request.text("text")).change)
 
 
 def edit(request: PageRequest) -> Response:
@@ -39,7 +41,7 @@ def edit(request: PageRequest) -> Response:
 
 
 def save(request: PageRequest) -> Response:
-    return _editor(request).save(_memory(request).save_rules)
+    return _editor(request).save(partial(save_rules, _memory(request).view))
 
 
 def _memory(request: PageRequest) -> Memory:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from starlette.responses import Response
 
 from memfabric.auth.tokens import digest
+from memfabric.status import activity
 from memfabric.sync import report as sync
 from memfabric.topics import conflicts
 from memfabric.topics.tidying import TidyStep
@@ -24,12 +25,12 @@ def status(request: PageRequest) -> Response:
     return request.show(
         "status",
         status=status,
-        days=request.memory.activity(days=_DAYS),
+        days=activity(request.memory.view, days=_DAYS),
         done=timeline.just_done(request),
         problem_files=_problem_files(request.memory.view),
         step_url=_step_url,
         conflicts=conflicts.open_conflicts(request.memory.view),
-        ignored=request.memory.held_back_folders(),
+        ignored=request.memory.view.folders.held_back(),
         sync_lines=sync.status_lines(status.sync) if status.sync else (),
     )
 
@@ -41,7 +42,7 @@ def _problem_files(view: View) -> dict[str, str]:
 
 
 def let_in(request: PageRequest) -> Response:
-    request.memory.include_folders(request.text("folder"))
+    request.memory.view.folders.include(request.text("folder"))
     return redirect(folder_url(request.text("folder")))
 
 

@@ -13,7 +13,9 @@ from starlette.responses import Response
 from memfabric.errors import NotFound
 from memfabric.importing.undo import has_anything_to_undo
 from memfabric.markdown.names import is_archived, is_rules
+from memfabric.purge import targets
 from memfabric.store.changes import Change, Edit, Event
+from memfabric.topics import history
 from memfabric.topics.news import entry_changes
 from memfabric.topics.undo import restore as restore_file
 from memfabric.web.console.page_request import Pager, PageRequest, done, into_pages, redirect
@@ -40,10 +42,10 @@ def changes(request: PageRequest) -> Response:
         events = [_alone(each) for each in memory.changes(limit=limit, before=before, name=name, batch=batch)]
     else:
         client, text = request.text("client") or None, request.text("q").strip() or None
-        events = memory.events(
-            limit=limit, before=before, name=name, client=client, since=request.day("since"), text=text
+        events = history.events(
+            memory.view, limit=limit, before=before, name=name, client=client, since=request.day("since"), text=text
         )
-    zone = memory.now().tzinfo
+    zone = memory.view.now().tzinfo
     days: dict[date, list[Event]] = defaultdict(list)
     for event in events[:_EVENTS_A_PAGE]:
         days[event.latest.at.astimezone(zone).date()].append(event)
@@ -55,7 +57,7 @@ def changes(request: PageRequest) -> Response:
         batch=batch,
         can_undo=bool(batch and has_anything_to_undo(memory.view, batch)),
         kind=next((Event.kind_of(event.latest) for event in events), ""),
-        clients=sorted(memory.clients(), key=str.casefold),
+        clients=sorted(memory.view.history.clients(), key=str.casefold),
         preview=partial(preview, request),
         older=events[_EVENTS_A_PAGE:] and url("/history", before=events[-2].latest.number, **same),
         done=just_done(request),
@@ -63,8 +65,8 @@ def changes(request: PageRequest) -> Response:
 
 
 def change(request: PageRequest) -> Response:
-    change = request.memory.change(request.number("number"))
-    edits = request.memory.edits(change.number)
+    change = request.memory.view.history.change(request.number("number"))
+    edits = request.memory.view.history.edits(change.number)
     touches = {touch.path: touch for touch in change.files}
     # An empty file has no line to show, and must still be named.
     lines = [
@@ -80,12 +82,12 @@ def change(request: PageRequest) -> Response:
     # The text of a file that was renamed or merged lives on.
     is_moved = change.action == "reorganize" and any(edit.after for edit in edits)
     deleted = [wording.file_of(touch) for touch, _ in files if touch.kind == "deleted" and not is_moved]
-    removed = request.memory.forgotten(change.number)
+    removed = targets.forgotten(request.memory.view, change.number)
     return request.show("change", change=change, files=files, pager=pager, forgotten=removed, deleted=deleted)
 
 
 def undo(request: PageRequest) -> Response:
-    change = request.memory.change(request.number("number"))
+    change = request.memory.view.history.change(request.number("number"))
     # One that is undone already, as from a page that was left open, has what was asked for.
     return done(request.back("/history"), change.undone_by or request.memory.undo(change.number).change)
 
@@ -99,7 +101,7 @@ def undo_import(request: PageRequest) -> Response:
 
 def deleted(request: PageRequest) -> Response:
     offset = request.number("offset")
-    files = request.memory.deleted(limit=_DELETED_A_PAGE + 1, offset=offset)
+    files = history.deleted(request.memory.view, limit=_DELETED_A_PAGE + 1, offset=offset)
     older = files[_DELETED_A_PAGE:] and url("/deleted", offset=offset + _DELETED_A_PAGE)
     return request.show("deleted", files=files[:_DELETED_A_PAGE], older=older)
 
@@ -114,10 +116,10 @@ def just_done(request: PageRequest) -> Done | None:
     if not request.text("done").isdecimal():
         return None
     with suppress(NotFound):
-        change = request.memory.change(request.number("done"))
+        change = request.memory.view.history.change(request.number("done"))
         # For a new file or a rename, the files' names say more than their entries would.
         is_by_entry = not any(touch.kind == "created" or touch.into or is_rules(touch.path) for touch in change.files)
-        edits = request.memory.edits(change.number) if is_by_entry and not change.is_erased else []
+        edits = request.memory.view.history.edits(change.number) if is_by_entry and not change.is_erased else []
         changed = list(entry_changes([edit for edit in edits if edit.after is not None]))
         return Done(change, wording.done(change, changed))
     return None
@@ -126,7 +128,9 @@ def just_done(request: PageRequest) -> Done | None:
 def latest_change(request: PageRequest, name: str, matches: Callable[[Edit], bool]) -> Change | None:
     """Find the latest of a file's recent changes that has a matching edit."""
     changes = request.memory.changes(limit=_MOST_CHANGES_SEARCHED, name=name)
-    return next((change for change in changes if any(map(matches, request.memory.edits(change.number)))), None)
+    return next(
+        (change for change in changes if any(map(matches, request.memory.view.history.edits(change.number)))), None
+    )
 
 
 def preview(request: PageRequest, event: Event) -> previews.Preview:
@@ -136,7 +140,7 @@ def preview(request: PageRequest, event: Event) -> previews.Preview:
     is_move = any(touch.into for touch in change.files)
     if event.changes > 1 or change.batch or change.action == "review" or in_archive or is_move or len(change.files) > 2:
         return previews.Preview()
-    return previews.changed_lines(request.memory.edits(change.number), most=_PREVIEW_LINES)
+    return previews.changed_lines(request.memory.view.history.edits(change.number), most=_PREVIEW_LINES)
 
 
 def _alone(change: Change) -> Event:

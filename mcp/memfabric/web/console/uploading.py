@@ -28,7 +28,7 @@ _NEWS_SECONDS = 0.25
 
 
 def page(request: PageRequest) -> Response:
-    return request.show("import", folders=[folder.name for folder in request.memory.folders() if folder.name])
+    return request.show("import", folders=[folder.name for folder in request.memory.view.folders.all() if folder.name])
 
 
 def room(request: PageRequest) -> Response:

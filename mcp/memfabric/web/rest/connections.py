@@ -41,7 +41,7 @@ class Connections(ResponseModel):
 @router.get("/connections", response_model=Connections, dependencies=OWNER_ONLY)
 def list_connections(memory: CallersMemory, request: Request) -> object:
     """List the connections."""
-    return {"connections": request.app.state.authenticator.grants.connections(), "local": memory.seen()}
+    return {"connections": request.app.state.authenticator.grants.connections(), "local": memory.view.seen()}
 
 
 @router.put("/connections/{number}", response_model=Connection, dependencies=OWNER_ONLY)

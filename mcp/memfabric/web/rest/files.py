@@ -11,9 +11,8 @@ from memfabric.errors import Invalid, NotFound, Stale
 from memfabric.markdown import document, ids
 from memfabric.markdown.marks import Kind
 from memfabric.memory import Memory
-from memfabric.topics import conflicts, lookup
-from memfabric.topics.results import files
-from memfabric.topics.writing import entries
+from memfabric.topics import conflicts, files, lookup
+from memfabric.topics.writing import edit
 from memfabric.web.errors import API
 from memfabric.web.rest.models import Entry, NamedEntry, NewText, Paging, RequestModel, ResponseModel, Written
 from memfabric.web.rest.routing import CallersMemory, Etags, Name, RequiredEtags, new_router, with_etag
@@ -139,9 +138,9 @@ def replace_memory(
 ) -> object:
     """Replace a file."""
     if body.base is not None:
-        return with_etag(response, memory.save(name, body.content, etags[0], base=body.base, keep=body.keep))
+        return with_etag(response, edit.save(memory.view, name, body.content, etags[0], base=body.base, keep=body.keep))
     file = _matching(memory, name, etags)
-    return with_etag(response, memory.save(file.name, body.content, file.version))
+    return with_etag(response, edit.save(memory.view, file.name, body.content, file.version))
 
 
 @router.patch(_FILE, response_model=Written)
@@ -166,9 +165,9 @@ def edit_entry(memory: CallersMemory, name: Name, body: EntryEdit, etags: Requir
     entry = _entry(memory, file, body)
     reference = f"{file.name}#^{entry.id}"
     if body.content is not None and not body.content.strip():
-        return with_etag(response, entries.forget_entry(memory.view, reference, was=entry.content))
+        return with_etag(response, edit.forget_entry(memory.view, reference, was=entry.content))
     marks = {mark: getattr(body, mark) for mark in _MARKS if mark in body.model_fields_set}
-    result = entries.edit_entry(memory.view, reference, was=entry.content, text=body.content or entry.text, **marks)
+    result = edit.edit_entry(memory.view, reference, was=entry.content, text=body.content or entry.text, **marks)
     return with_etag(response, result)
 
 

@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 from fastapi import Query
 from pydantic import Field
 
+from memfabric.topics import history, news
+from memfabric.topics.undo import restore as restore_file
 from memfabric.web.rest.models import Edit, Entry, Paging, QueryModel, ResponseModel
 from memfabric.web.rest.routing import CallersMemory, Name, Number, new_router
 
@@ -116,7 +118,7 @@ def list_changes(memory: CallersMemory, query: Annotated[Timeline, Query()]) -> 
 @router.get("/changes/{number}", response_model=Edits)
 def read_change(memory: CallersMemory, number: Number) -> object:
     """Read the texts before and after a change."""
-    return {"change": memory.change(number), "edits": memory.edits(number)}
+    return {"change": memory.view.history.change(number), "edits": memory.view.history.edits(number)}
 
 
 @router.post("/changes/{number}/undo", response_model=Undone)
@@ -128,22 +130,22 @@ def undo(memory: CallersMemory, number: Number) -> object:
 @router.get("/events", response_model=Events)
 def list_events(memory: CallersMemory, query: Annotated[Timeline, Query()]) -> object:
     """List changes, with an import or a conversation as one."""
-    return {"events": memory.events(text=query.q, **query.model_dump(exclude={"q"}))}
+    return {"events": history.events(memory.view, text=query.q, **query.model_dump(exclude={"q"}))}
 
 
 @router.get("/news", response_model=News)
 def read_news(memory: CallersMemory, query: Annotated[Unseen, Query()]) -> object:
     """List what each client has learned, entry by entry."""
-    return {"clients": memory.news(**dict(query))}
+    return {"clients": news.news(memory.view, **dict(query))}
 
 
 @router.get("/deleted", response_model=DeletedFiles)
 def list_deleted(memory: CallersMemory, query: Annotated[Paging, Query()]) -> object:
     """List deleted files, the latest first."""
-    return {"deleted": memory.deleted(**dict(query))}
+    return {"deleted": history.deleted(memory.view, **dict(query))}
 
 
 @router.post("/restore/{name:path}", response_model=Undone)
 def restore(memory: CallersMemory, name: Name) -> object:
     """Bring back a deleted file."""
-    return memory.restore(name)
+    return restore_file(memory.view, name)

@@ -11,6 +11,8 @@ from pydantic import Field
 from memfabric.errors import Invalid, NotFound, Stale
 from memfabric.memory import Memory
 from memfabric.topics.reorganize.operation import Operation
+from memfabric.topics.rules import add_rule as append_rule
+from memfabric.topics.rules import save_rules
 from memfabric.web.rest.models import Edit, NamedEntry, NewText, QueryModel, RequestModel, ResponseModel, Written
 from memfabric.web.rest.routing import OWNER_ONLY, CallersMemory, RequiredEtags, new_router, with_etag
 
@@ -163,8 +165,8 @@ def preview(memory: CallersMemory, body: Operations) -> object:
 @router.get("/folders", response_model=Folders)
 def list_folders(memory: CallersMemory, request: Request) -> object:
     """List the folders."""
-    held_back = memory.held_back_folders() if request.state.caller.is_owner else []
-    return {"folders": memory.folders(), "held_back": held_back}
+    held_back = memory.view.folders.held_back() if request.state.caller.is_owner else []
+    return {"folders": memory.view.folders.all(), "held_back": held_back}
 
 
 @router.post("/folders")
@@ -176,7 +178,7 @@ def create_folder(memory: CallersMemory, body: Named) -> FolderName:
 @router.post("/folders/include", dependencies=OWNER_ONLY)
 def include_folder(memory: CallersMemory, body: Named) -> FolderName:
     """Let in a folder that an upgrade held back."""
-    memory.include_folders(body.name)
+    memory.view.folders.include(body.name)
     return FolderName(name=body.name)
 
 
@@ -190,7 +192,7 @@ def read_rules(memory: CallersMemory, query: Annotated[InFolder, Query()], respo
 @router.post("/rules", response_model=Written)
 def add_rule(memory: CallersMemory, body: NewRule, response: Response) -> object:
     """Add a rule."""
-    return with_etag(response, _within(memory, body.folder).add_rule(body.content))
+    return with_etag(response, append_rule(_within(memory, body.folder).view, body.content))
 
 
 @router.put("/rules", response_model=Written)
@@ -198,7 +200,7 @@ def replace_rules(memory: CallersMemory, body: NewRules, etags: RequiredEtags, r
     """Replace the rules."""
     memory = _within(memory, body.folder)
     version = memory.rules().version if "*" in etags and body.base is None else etags[0]
-    return with_etag(response, memory.save_rules(body.content, version, base=body.base, keep=body.keep))
+    return with_etag(response, save_rules(memory.view, body.content, version, base=body.base, keep=body.keep))
 
 
 @router.get("/status", response_model=Status)

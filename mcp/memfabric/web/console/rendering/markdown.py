@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup
 
 from memfabric.markdown import links
-from memfabric.topics.results.files import File
+from memfabric.topics.files import File
 from memfabric.web.console.rendering.urls import file_url
 
 if TYPE_CHECKING:

@@ -1,16 +1,21 @@
-"""Choosing the stored entries to show beside a new one, so that the model can see whether it outdates any.
+"""What the reply to `remember` points out: stored entries that the new one may outdate, and topics with a close name.
 
-Nothing here judges meaning. The best matches of its words come first, and then its own topic's entries.
+Nothing here judges meaning. That is left to the model.
 """
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import chain, islice
 
 from memfabric.errors import MemFabricError
+from memfabric.markdown import names
+from memfabric.markdown.identity import normalize
 from memfabric.markdown.passages import excerpt
+from memfabric.markdown.similar_names import different_subjects
 from memfabric.search.words import terms
 from memfabric.store.file import StoredFile
+from memfabric.topics import projects
 from memfabric.topics.lookup import Placed
 from memfabric.view.view import View
 
@@ -59,3 +64,33 @@ def _matches(view: View, words: str) -> Iterator[Placed]:
         for hit in view.text.neighbours(words, _MATCHES_TO_READ):
             if view.access.may(f"{view.files.likely_name(hit.name)}.md"):
                 yield Placed(hit.name, hit.entry)
+
+
+def close_topics(view: View, name: str, description: str | None) -> tuple[str, ...]:
+    """Return the close names in a file's own folder, except those of other subjects or out of reach."""
+    with suppress(MemFabricError):
+        is_subject = cache(view.catalog.is_subject)
+        close = [each for each in view.files.close_names(name) if not different_subjects(name, each, is_subject)]
+        close = [each for each in close if not _of_two_repositories(view, name, each)]
+        files = view.catalog.named(list(map(names.fold, close))) if close else []
+        apart = {
+            file.name
+            for file in files
+            if _are_described_apart(description, file.description) or not view.access.may(file.path)
+        }
+        return tuple(each for each in close if each not in apart)
+    return ()
+
+
+def _of_two_repositories(view: View, *topics: str) -> bool:
+    """A topic belongs to the repository with the longest name that its own starts with."""
+    repositories = projects.recorded_names(view)
+    starts = (f"{names.stem(topic)}-" for topic in topics)
+    owners = {
+        max((each for each in repositories if start.startswith(f"{each}-")), key=len, default="") for start in starts
+    }
+    return len(owners - {""}) > 1
+
+
+def _are_described_apart(description: str | None, other: str) -> bool:
+    return bool(description and other) and normalize(description or "").rstrip(".") != normalize(other).rstrip(".")

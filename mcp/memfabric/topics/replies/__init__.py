@@ -1,1 +1,0 @@
-"""All wording, for a model or for a person."""
