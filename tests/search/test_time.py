@@ -85,10 +85,11 @@ def test_the_day_of_telling_is_coming_up_only_by_when(memory):
 @pytest.mark.parametrize(
     "line", ["created: 2025-04-02 09:00:00Z", 'created_at: "2025-04-02"', "Date Created: 2 April 2025"]
 )
-def test_a_note_was_told_on_the_day_that_its_header_says_it_was_made(files, memory, line):
-    (files / "kiln.md").write_text(f"---\n{line}\n---\nFired the kiln.\n")
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_a_note_was_told_on_the_day_that_its_header_says_it_was_made(files, memory, line, newline):
+    (files / "kiln.md").write_text(f"---\n{line}\n---\nFired the kiln.\n", newline=newline)
     assert [hit.entry.text for hit in memory.search(since="2025-04-02", until="2025-04-02").hits] == ["Fired the kiln."]
-    assert str(memory.list()[0].told) == "2025-04-02"
+    assert str(memory.list()[0].told) == "2025-04-02" and line in memory.opening()
 
 
 @pytest.mark.parametrize("is_retired", [True, False])

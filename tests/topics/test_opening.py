@@ -214,6 +214,11 @@ def test_the_size_is_a_setting(large, memory):
         Settings.from_env({"MEMFABRIC_OPENING_CHARACTERS": "100"})
 
 
+def test_a_shorter_opening_does_not_point_to_the_tools_second_page(large, memory):
+    reply = memory.opening(characters=3000)
+    assert "list_memories has a line for" in reply and "page=2" not in reply
+
+
 def test_the_command_prints_the_opening(large, memory, files):
     write(files, "health", "Allergic to penicillin.")
     assert "2025-01-10 Allergic to penicillin." in run(memory.data_dir, "opening", "allergy", "drugs").stdout

@@ -58,7 +58,7 @@ _INTRODUCED = r"\b(?:on|by|from|until|till|since|before|after|between|due|is|am|
 _ALSO_OTHER_WORDS = {"may", "march", "mar", "mars", "mai", "mayo", "august", "sep", "dec", "oct", "dez"}
 
 _YEAR_IN_NAME = re.compile(r"(?<!\d)(?:19|20)\d\d(?:\d{4})?(?!\d)")
-_CREATED = re.compile(r"^(?:created(?:[ _-]?(?:at|on))?|date[ _-]created|creation[ _-]date)::?(.*)", re.I | re.M)
+_CREATED = re.compile(r"[\r\n](?:created(?:[ _-]?(?:at|on))?|date[ _-]created|creation[ _-]date) *:([^\r\n]*)", re.I)
 
 
 @dataclass(frozen=True, slots=True, order=True)

@@ -1,5 +1,7 @@
 """What a file says outside its entries, in the shape of entries, so that a search finds that too."""
 
+import re
+
 from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.header import fields
 
@@ -24,6 +26,7 @@ def stand_ins(name: str, document: Document, *, whole_header: bool = False) -> l
 
 def _other_fields(document: Document, known: tuple[str, ...]) -> str:
     starts = ("---", *(f"{key}:" for key in known))
-    if all(line.startswith(starts) for line in document.text[: document.header.end].splitlines()):
+    header = re.sub(r"\r\n?", "\n", document.text[: document.header.end])
+    if all(line.startswith(starts) for line in header.splitlines()):
         return ""  # This holds for most headers, and saves parsing them again.
-    return "".join(text for key, text in fields(document.text).items() if key not in known)
+    return "".join(text for key, text in fields(header).items() if key not in known)

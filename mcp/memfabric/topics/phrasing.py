@@ -38,8 +38,8 @@ def some(items: Sequence[str], limit: int) -> str:
 def dated(entry: Entry, today: date) -> str:
     """Write an entry's date, the heading that it stands under, its kind and days, and whether it still holds."""
     marks = [f"under {excerpt(entry.section)}"] if entry.section else []
-    if kind_and_days := written(entry, KIND_AND_DAYS):
-        marks.append(kind_and_days.strip("()"))
+    if entry.kind or entry.when or entry.repeats:
+        marks.append(written(entry, KIND_AND_DAYS).strip("()"))
     if entry.superseded:
         marks.append(f"superseded {entry.superseded_on or ''}".strip())
     if entry.conflict:

@@ -44,7 +44,8 @@ _OF_PATHS = (
 )
 _HIT = ", ".join(["shown", *(f"live.{column}" for column in ENTRY_COLUMNS)])
 _MOST_OF_A_KIND = 2000
-_SPARE = 100  # This many more of the newest entries are read than could fit, as some are passed over.
+# As many of the newest entries are looked at as would fit if all were short, and some more, as some are passed over.
+_SHORT_ENTRY, _SPARE = 30, 100
 
 
 class Size(NamedTuple):
@@ -134,7 +135,9 @@ def newest(
         order = f"coalesce(kind IN ('decision', 'lesson'), false) DESC, {order}"
     query = f"""SELECT live.id, shown, entry_id, characters FROM {_OF_PATHS}
         WHERE characters AND {_HOLDS} AND {{visible}} ORDER BY {order} LIMIT :most"""
-    rows = catalog.rows(query, paths=json.dumps(list(paths)), today=today.toordinal(), most=room // size(1) + _SPARE)
+    rows = catalog.rows(
+        query, paths=json.dumps(list(paths)), today=today.toordinal(), most=room // size(_SHORT_ENTRY) + _SPARE
+    )
     ids = []
     for id, name, entry_id, characters in rows:
         if (catalog.spaces.shown(name), entry_id) not in besides:

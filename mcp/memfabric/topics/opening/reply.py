@@ -82,7 +82,8 @@ def opening(
     topics = _Topics(view, overview, characters, room, shown)
     if page != 1:
         return _later_page(view, overview, topics, folder, page)
-    if about and room > 0:
+    has_more = not topics.is_whole or overview.archived or overview.topics > overview.topics_here
+    if about and room > 0 and has_more:
         topics.add_about(about, folder)
     elif not topics.is_whole:
         topics.add_newest(int(characters * _SHARE_FOR_NEWEST))
@@ -197,6 +198,8 @@ class _Topics:
 
     def __init__(self, view: View, overview: Overview, characters: int, room: int, shown: set[Key]) -> None:
         self._view, self._overview, self._today = view, overview, overview.now.date()
+        # The tool's second page follows on from its own first, and not from a hook's shorter one.
+        self._next = "page=2" if characters == view.opening_characters else "list_memories"
         project = view.project
         self._own = [file for file in overview.recent if not project or file.pinned or project.owns(file.name)]
 
@@ -250,11 +253,13 @@ class _Topics:
         if self._view.project:
             without_line -= len(self.named)
         if without_line > 0 and (self.files or self.named):
-            lines.append(f"page=2 has a line for {counted(without_line, 'more topic')}, and query searches them all.")
+            lines.append(
+                f"{self._next} has a line for {counted(without_line, 'more topic')}, and query searches them all."
+            )
         if self.folders:
             lines += [folders.HEADING, *map(folders.line, self.folders)]
         if later := len(overview.folders) - len(self.folders):
-            lines.append(f"{counted(later, 'more folder')}: later pages have them.")
+            lines.append(f"{counted(later, 'more folder')}: {self._next} has them.")
         return lines
 
     def _reclaim_room(self) -> None:
@@ -277,7 +282,10 @@ class _Topics:
     def _headings(self, unlisted: Sequence[str]) -> dict[str, str]:
         """Return a heading for each topic or chat that has no line, but has entries to show."""
         catalog, shown = self._view.catalog, Counter(name for name, _ in self.selection.shown)
-        files = catalog.named([names.fold(name) for name in unlisted if not names.is_archived(name)])
+        known = {file.name: file for file in self._own}
+        files = [known[name] for name in unlisted if name in known]
+        if unknown := [names.fold(name) for name in unlisted if not (name in known or names.is_archived(name))]:
+            files += catalog.named(unknown)
         sizes = live.sizes(catalog, (file.path for file in files), self._today)
         left_out = {file.name: sizes[file.path].entries - shown[file.name] for file in files if file.path in sizes}
         return {name: heading(name, max(0, left_out.get(name, 0))) for name in unlisted}
@@ -290,7 +298,7 @@ class _Topics:
             if not overview.topics_here:
                 is_new = not overview.topics and _may_save(self._view)
                 return f"No topics{where} yet: remember creates them." if is_new else f"No topics{where}."
-            return "No topic is known to be this project's." if self.named else f"{count}: page=2 lists them."
+            return "No topic is known to be this project's." if self.named else f"{count}: {self._next} lists them."
         if self._view.project:
             which = f"This project's topics and the pinned ones, as {_COLUMNS}."
         else:
