@@ -6,6 +6,7 @@ from contextlib import closing
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memfabric.markdown.parts import sections
 from memfabric.purge import history
 from memfabric.purge.phrase import Phrase
 from memfabric.purge.redaction import Redaction
@@ -47,8 +48,8 @@ def recorded(versions):
 @given(histories())
 def test_every_section_of_every_version_is_found(versions):
     with recorded(versions) as db:
-        found = {*history.sections(versions[-1]), *history.past_sections(db, Stretch("a.md"))}
-    assert found == {section for version in versions for section in history.sections(version)}
+        found = {*sections(versions[-1]), *history.past_sections(db, Stretch("a.md"))}
+    assert found == {section for version in versions for section in sections(version)}
 
 
 @settings(max_examples=200)

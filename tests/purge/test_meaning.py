@@ -122,7 +122,7 @@ def test_another_text_with_the_entry_s_code_is_named(memory):
     memory.remember("car", "Bought in 2019.")
     memory.remember("gym", "Since 2019 the locker code is 4471.")
     result = memory.purge_change(forget(memory, "gym", "Since 2019 the locker code is 4471."))
-    assert result.spared == ("archive/chat has a copy of some of its text",)
+    assert result.spared == ("archive/chat or its history still has words of it: 4471",)
 
 
 def test_a_copy_in_another_file_is_named_and_left(memory):

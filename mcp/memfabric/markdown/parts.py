@@ -1,7 +1,9 @@
-"""A text cut into pieces that join up to it again: parts, and the items of a part.
+"""A text cut into pieces that join up to it again: sections, their parts, and the items of a part.
 
-A *part* is the header, an entry or a `#` heading. An *item* is the least that says one thing: a whole entry as the
-tools write it, and otherwise a header's field, a heading, or an item as `items.py` finds them.
+A *section* runs from one `#` or `##` heading to the next. A *part* is the header, an entry or a `#` heading. An *item*
+is the least that says one thing: a whole entry as the tools write it, and otherwise a header's field, a heading, or an
+item as `items.py` finds them.
+
 Each piece starts with the blank lines before it, so that an append adds parts and alters none.
 """
 
@@ -40,6 +42,10 @@ class Item:
     def key(self) -> tuple[datetime.date | None, str]:
         """Return a key that is the same for two copies, whatever has been marked on them."""
         return self.date, identity.normalize(self.content)
+
+
+def sections(text: str) -> list[str]:
+    return _split(text, (heading.start for heading in Document(text).outline.headings))
 
 
 def parts(text: str) -> list[str]:

@@ -1,4 +1,6 @@
 """Erasing text for good, from the files, history and the index. Only the owner does this: no tool can.
 
-`plan` finds what a request covers, `erasing` erases it, and `leftovers` names what still holds the text.
+`targets` reads a request, and `plan` finds all that it covers. `erasing` then passes today's files and every version in
+`history` through one `redaction`, and leaves `marks` for other machines.
+Last, `leftovers` names what still holds the text.
 """

@@ -14,7 +14,7 @@ from memfabric.purge.hook import Erasure, tell_keepers
 from memfabric.purge.marks import Mark, Marks, key_of
 from memfabric.purge.plan import Plan
 from memfabric.purge.redaction import Redaction
-from memfabric.purge.results import Match, Purged, PurgePreview
+from memfabric.purge.results import Purged, PurgePreview, for_preview
 from memfabric.purge.targets import Request, own_paths, plan_for
 from memfabric.store import disk
 from memfabric.store.changes import Origin
@@ -32,7 +32,8 @@ def preview(view: View, request: Request) -> PurgePreview:
     plan = _read(view, lambda db: plan_for(view, db, request))
     files, earlier_names, dropped_pasts = _names(plan, request)
     is_current = bool(plan.changed_files or plan.erased_files.intersection(own_paths(view)))
-    return PurgePreview(_without_repeats(plan.matches), files, earlier_names, is_current, dropped_pasts)
+    matches = for_preview(plan.matches, plan.redaction.phrase)
+    return PurgePreview(matches, files, earlier_names, is_current, dropped_pasts)
 
 
 def purge(view: View, request: Request) -> Purged:
@@ -51,13 +52,8 @@ def purge(view: View, request: Request) -> Purged:
         unread = _unreadable(view, own_paths(view) if request.phrase else plan.changed_files)
         plan.changed_files -= unread.keys()
         _put_marks(view, plan)
-        erasure = Erasure(
-            frozenset(plan.paths),
-            frozenset(plan.purged_ids),
-            plan.redaction.clean,
-            phrase=request.phrase is not None,
-            deleted=frozenset(plan.erased_files | plan.earlier_paths.difference(own_paths(view))),
-        )
+        deleted = frozenset(plan.erased_files | plan.earlier_paths.difference(own_paths(view)))
+        erasure = Erasure(frozenset(plan.paths), deleted, plan.redaction.clean, phrase=request.phrase is not None)
         notes = tell_keepers(view, erasure)
         _change_files(view, plan)
         _change_history(view, plan)
@@ -84,7 +80,7 @@ def follow(view: View, marks: Collection[Mark] = (), ids: Collection[str] = (), 
         plan = _read(view, partial(_plan_to_follow, view, paths, ids))
         deleted = frozenset(path for path in paths if not view.files.exists(path))
         touched = frozenset({*paths, *plan.paths})
-        tell_keepers(view, Erasure(touched, frozenset(ids), plan.redaction.clean, followed=True, deleted=deleted))
+        tell_keepers(view, Erasure(touched, deleted, plan.redaction.clean, followed=True))
         if plan.paths:
             _change_history(view, plan)
         if plan.paths or view.store.history.set_aside():
@@ -95,7 +91,7 @@ def follow(view: View, marks: Collection[Mark] = (), ids: Collection[str] = (), 
 
 
 def _plan_to_follow(view: View, paths: list[str], ids: Collection[str], db: Connection) -> Plan:
-    """A mark does not say what was purged, so every earlier wording of the file's entries goes, wherever it is."""
+    """Take every earlier wording of a marked file's entries, wherever it is, as a mark does not say what was purged."""
     plan = Plan(view, db, Redaction(ids=set(ids)))
     for path in paths:
         if history.has_removed_text(db, path):
@@ -120,16 +116,15 @@ def _locked(view: View) -> Iterator[None]:
 
 
 def _read(view: View, query: Callable[[Connection], T]) -> T:
-    """Use a connection of its own, so that the long work holds up no other thread's reads."""
+    """Query history on a connection of its own, so that the long work holds up no other thread's reads."""
     with view.store.history.new_connection() as own:
         return own.read(query)
 
 
 def _put_marks(view: View, plan: Plan) -> None:
     nonce = os.urandom(8).hex()
-    keys = [*map(key_of, plan.marked), *(key_of(f"^{id}") for id in plan.cut_ids)]
     with Marks(view.data_dir) as marks:
-        marks.put((Mark(key, nonce) for key in keys), unsent=True)
+        marks.put((Mark(key_of(each), nonce) for each in plan.marked), unsent=True)
 
 
 def _change_files(view: View, plan: Plan) -> None:
@@ -210,13 +205,3 @@ def _names(plan: Plan, request: Request) -> tuple[tuple[str, ...], ...]:
     earlier = {names.label(path) for path in plan.earlier_paths} - files
     dropped = {names.label(each.path) for each in plan.dropped if each.path not in plan.erased_files} - earlier
     return tuple(sorted(files)), tuple(sorted(earlier)), tuple(sorted(dropped))
-
-
-def _without_repeats(matches: list[Match]) -> tuple[Match, ...]:
-    """Put today's entries first. History has a wording once more for each time that it was moved or marked."""
-    shown, seen = [], set()
-    for match in sorted(matches, key=lambda match: (not match.is_current, match.name)):
-        if match.is_current or (match.date, match.text) not in seen:
-            shown.append(match)
-            seen.add((match.date, match.text))
-    return tuple(shown)

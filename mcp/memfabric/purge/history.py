@@ -1,24 +1,25 @@
-"""History's texts, open to reading and rewriting. Only a purge writes to them.
+"""Reading and rewriting the texts in history, which only a purge ever changes.
 
 History holds each file's current text, and a delta for each edit that leads back to the text before it. These
 functions go back through a file section by section, so that an edit costs only as much as the sections it touched.
+Cleaning every version whole would take time in the square of a topic's length, with the memory locked.
 """
 
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from sqlite3 import Connection
 from typing import NamedTuple
 
 from memfabric.markdown import ids
-from memfabric.markdown.document import Document, outline
+from memfabric.markdown.document import outline
+from memfabric.markdown.parts import sections
 from memfabric.store.history import delta, entries, ledger
 from memfabric.store.history.renames import Stretch
 
-_REMOVED_TEXT = "instr(back, '\"')"  # This is true of an edit that took something out of its file.
-_LINE_END = re.compile(r"[ \t]*(?:\r\n?|\n)")
+_REMOVED_TEXT = "instr(back, '\"')"  # A delta holds a string only if its edit took text out of the file.
 
 
 class _StepBack(NamedTuple):
@@ -26,18 +27,6 @@ class _StepBack(NamedTuple):
     place: slice  # Which of the newer version's sections the edit may have touched.
     newer: list[str]
     older: list[str]
-
-
-def sections(text: str) -> list[str]:
-    """Cut a text before each `#` and `##` heading, and before the blank lines that lead up to one."""
-    cuts = {0, len(text)}
-    for heading in Document(text).outline.headings:
-        start = heading.start
-        while start and text[start - 1].isspace():
-            start -= 1
-        if start and (line_end := _LINE_END.match(text, start)):
-            cuts.add(line_end.end())
-    return [text[start:end] for start, end in pairwise(sorted(cuts))]
 
 
 def past_sections(db: Connection, stretch: Stretch) -> Iterator[str]:

@@ -13,12 +13,13 @@ KEEPERS = ("memfabric.importing.origins", "memfabric.sync.purging")
 
 @dataclass(frozen=True)
 class Erasure:
-    paths: frozenset[str]  # The files whose text or past is cut.
-    ids: frozenset[str] = frozenset()  # The random ids that get a `purged` record.
-    clean: Callable[[str], str] = str  # Takes the purged phrase and entries out of any text.
-    phrase: bool = False  # Whether a phrase is purged, which may also stand in a name or in another file's text.
-    followed: bool = False  # Whether the purge was made on another machine.
-    deleted: frozenset[str] = frozenset()  # These files are erased whole, so their names go too, also earlier ones.
+    """What a purge is about to erase. `clean` takes the purged phrase and entries out of any text."""
+
+    paths: frozenset[str]  # The text or the past of these files is cut.
+    deleted: frozenset[str]  # These files are erased whole, so their names go too, also earlier ones.
+    clean: Callable[[str], str]
+    phrase: bool = False  # A purged phrase may also stand in a name, or in another file's text.
+    followed: bool = False  # A followed purge was made on another machine.
 
 
 def tell_keepers(view: View, erasure: Erasure) -> list[str]:

@@ -8,24 +8,24 @@ from contextlib import suppress
 from pathlib import Path
 from sqlite3 import Connection
 
-from memfabric.markdown import identity, names
-from memfabric.markdown.dates import find_date
+from memfabric.markdown import edits, identity, names
+from memfabric.markdown.dates import find_dates
 from memfabric.purge import history
 from memfabric.purge.phrase import Phrase
-from memfabric.purge.plan import Plan
+from memfabric.purge.plan import Plan, lines_of
 from memfabric.purge.redaction import Redaction
 from memfabric.purge.targets import own_paths
 from memfabric.search import words
 from memfabric.store.history import ledger
 from memfabric.store.limits import MAX_ARCHIVE_BYTES
+from memfabric.topics.phrasing import some
 from memfabric.view.view import View
 
 _VERSION_CONTROL = {".git": "git", ".hg": "Mercurial", ".svn": "Subversion", ".jj": "Jujutsu"}
 _MOST_NAMED = 10  # One sentence names this many files or words.
-_CODE = re.compile(r"\b[^\W\d]*\d\w*(?:[ -]\d\w*)*")
 _YEAR = re.compile(r"(?:19|20)\d\d")
+_BETWEEN_DIGITS = re.compile(r"(?<=\d)[ -](?=\d)")
 _SHORTEST_WORD = 4
-_MOST_CODES = 20
 _MOST_FILES_OF_A_RARE_WORD = 5
 # These are the words that MemFabric itself writes in a file.
 _FORMAT_WORDS = {"description", "pinned", "superseded", "expires", "conflict", "undated", "user", "assistant"}
@@ -42,7 +42,9 @@ def find(view: View, db: Connection, plan: Plan) -> list[str]:
 
 
 def _of_phrase(view: View, db: Connection, phrase: Phrase) -> Iterator[str]:
-    holds = _finder(phrase)
+    def holds(text: str) -> bool:
+        return Redaction(phrase).clean(text) != text
+
     # A name has hyphens for spaces. A number is looked for as in any text, so that a date in a name is no match.
     as_name = f"-{names.kebab(phrase.text)}-" if re.search(r"[^\W\d]", phrase.text) else None
     for name in sorted({names.label(p) for p in {*ledger.paths(db), *own_paths(view)} if not names.is_rules(p)}):
@@ -62,52 +64,46 @@ def _of_phrase(view: View, db: Connection, phrase: Phrase) -> Iterator[str]:
 
 
 def _of_entries(view: View, db: Connection, plan: Plan) -> Iterator[str]:
-    """Name the copies of an erased line. Unless only files were erased, also name where its telling words remain."""
+    """Name the copies of an erased line. Unless only files were erased, also name where its rare words remain."""
     kept = "\n".join(wording.content for wording in plan.redaction.kept)
-    lines = plan.erased_lines
-    has_entries = bool(plan.paths - plan.earlier_paths)
-    codes = _codes(lines, kept) if has_entries else []
-
-    def holds(text: str) -> bool:
-        return not lines.isdisjoint(map(identity.statement, text.splitlines())) or any(code(text) for code in codes)
-
-    copies = _copies(view, db, holds) if lines else {}
+    lines = {line for match in plan.matches for line in lines_of(match.text)} - lines_of(kept)
+    if not lines:
+        return
+    copies = _copies(view, db, lambda text: not lines.isdisjoint(map(identity.statement, text.splitlines())))
     yield from copies.values()
-    if has_entries:
+    if plan.paths - plan.earlier_paths:
         for path, found in sorted(_rare_words(db, lines, kept).items()):
             if path not in copies:
                 yield f"{names.label(path)} or its history still has words of it: {_some(found)}"
 
 
-def _codes(lines: set[str], kept: str) -> list[Callable[[str], bool]]:
-    """Return a finder for each number or code in the lines, which matches it however it is grouped."""
-    found = {code for line in lines for code in _CODE.findall(line) if len(code) >= _SHORTEST_WORD}
-    phrases = [Phrase(code) for code in sorted(found) if not (_YEAR.fullmatch(code) or find_date(code))]
-    return [_finder(phrase) for phrase in phrases[:_MOST_CODES] if not phrase.spans(kept)]
-
-
 def _rare_words(db: Connection, lines: set[str], kept: str) -> dict[str, set[str]]:
-    """Find, by path, the words of the lines that few files have. Any of them may be the secret."""
+    """Find, by path, the words of the lines that have a digit or that few files have. Any may be the secret."""
     text = "\n".join(lines)
-    wanted = {word for word in words.split(text) if words.terms(word) and not word.isdecimal()}
+    text = edits.splice(text, {(date.start, date.end): "" for date in find_dates(text)})
+    wanted = {word for word in _words(text) if words.terms(word) and not _YEAR.fullmatch(word)}
     wanted = {word for word in wanted if len(word) >= _SHORTEST_WORD or not word.isascii()}
-    wanted -= {*words.split(kept), *_FORMAT_WORDS}
+    wanted -= _words(kept) | _FORMAT_WORDS
     holders = defaultdict(set)
     for path, held in history.texts(db) if wanted else ():
-        if not names.is_rules(path):
-            for word in wanted.intersection(words.split(held)).difference(words.split(path)):
+        for word in (wanted & _words(held)).difference(words.split(path)):
+            if _has_digit(word) or not names.is_rules(path):  # The standard rules are full of everyday words.
                 holders[word].add(path)
     found = defaultdict(set)
     for word, paths in holders.items():
-        for path in paths if len(paths) <= _MOST_FILES_OF_A_RARE_WORD else ():
-            found[path].add(word)
+        if _has_digit(word) or len(paths) <= _MOST_FILES_OF_A_RARE_WORD:
+            for path in paths:
+                found[path].add(word)
     return found
 
 
-def _finder(phrase: Phrase) -> Callable[[str], bool]:
-    """Return a test of whether a purge of the phrase would cut anything from a text."""
-    redaction = Redaction(phrase)
-    return lambda text: redaction.clean(text) != text
+def _words(text: str) -> set[str]:
+    """Return the words of a text. A number that is written in groups counts as one word too."""
+    return {*words.split(text), *words.split(_BETWEEN_DIGITS.sub("", text))}
+
+
+def _has_digit(word: str) -> bool:
+    return any(map(str.isdecimal, word))
 
 
 def _copies(view: View, db: Connection, holds: Callable[[str], bool]) -> dict[str, str]:
@@ -153,5 +149,4 @@ def _version_control(view: View) -> list[str]:
 
 
 def _some(found: Iterable[str]) -> str:
-    found = sorted(found)
-    return ", ".join([*found[:_MOST_NAMED], "…"] if found[_MOST_NAMED:] else found)
+    return some(sorted(found), _MOST_NAMED)

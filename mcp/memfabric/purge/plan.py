@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from memfabric.markdown import identity, ids, names
 from memfabric.markdown.document import Entry
-from memfabric.markdown.parts import Item, items, parts
+from memfabric.markdown.parts import Item, items, parts, sections
 from memfabric.purge import history
 from memfabric.purge.redaction import ANY_ID, Part, Redaction, Wording, entries_in, entry_of
 from memfabric.purge.results import Match
@@ -20,7 +20,6 @@ from memfabric.store.history.renames import Stretch
 from memfabric.view.view import View
 
 _MOST_REPEATS = 20  # Identical entries of one file have numbered handles.
-_SHOWN_CHARACTERS = 1000  # A preview shows this much of one entry.
 
 
 class Section(NamedTuple):
@@ -39,15 +38,17 @@ class Plan:
         self._entries_in = cache(entries_in)
         self.redaction = redaction
         self.matches: list[Match] = []
-        self.erased_lines: set[str] = set()  # Afterwards, any copy of these is named.
+
+        # What becomes of files:
         self.erased_files: set[str] = set()
         self.earlier_paths: set[str] = set()  # These files were renamed or merged into an erased one.
-        self.changed_files: set[str] = set()  # Today's text of these is cut.
-        self.rewritten: set[str] = set()  # The text or the past of these files is cut.
+        self.rewritten: set[str] = set()  # Every version of these files goes through the redaction.
+        self.changed_files: set[str] = set()  # In these of them, that cuts today's text.
         self.dropped: set[Stretch] = set()  # All the edits of these stretches go.
-        self.marked: set[str] = set()  # No record says what these files lose, so they get a mark.
-        self.cut_ids: set[str] = set()  # These entries stay and lose some text, so they get a mark too.
+
+        # What other machines and backups are told, and what they must not learn:
         self.purged_ids: dict[str, str] = {}  # Each random id that is gone for good maps to a file that held it.
+        self.marked: set[str] = set()  # No record says what these paths, and entries as `^ID`, lose. They get a mark.
         self.derived_ids: set[str] = set()  # The records of these go, since they could give their text away.
 
     @property
@@ -58,7 +59,7 @@ class Plan:
         """Return every section that a file has or has had, with today's first."""
         if path not in self._loaded:
             is_seen = self._view.access.sees(path)  # An ignored file is not touched, so all of it counts as past.
-            current = dict.fromkeys(history.sections(ledger.copy_of(self._db, path) or ""), is_seen)
+            current = dict.fromkeys(sections(ledger.copy_of(self._db, path) or ""), is_seen)
             past = dict.fromkeys((t for t in history.past_sections(self._db, Stretch(path)) if t not in current), False)
             found = (current | past).items()
             self._loaded[path] = [Section(path, text, now, self._entries_in(text)) for text, now in found]
@@ -100,17 +101,15 @@ class Plan:
             for item in items(part):
                 if item.content and item.kind not in ("title", "field"):
                     self.add_match(path, item, entry_of(part), is_current=is_current)
-                    self.erased_lines |= lines_of(item.content)
         written = set(ids.written_in(text))
         self._load_holders(written)
         self.redaction.ids |= written - {entry.id for entry in self._surviving()}
 
     def add_match(self, path: str, item: Item, entry: Entry | None, left: str = "", *, is_current: bool) -> None:
-        text, left = item.content, "\n".join(each.content for each in items(left)) if left else ""
-        spans = self.redaction.phrase.spans(text) if self.redaction.phrase and len(text) > _SHOWN_CHARACTERS else []
-        start = max(0, spans[0][0] - _SHOWN_CHARACTERS // 4) if spans else 0
-        shown = _excerpt(text, start), _excerpt(left, start)
-        self.matches.append(Match(names.label(path), item.date, *shown, is_current, entry.id if entry else ""))
+        left = "\n".join(each.content for each in items(left)) if left else ""
+        self.matches.append(
+            Match(names.label(path), item.date, item.content, left, is_current, entry.id if entry else "")
+        )
 
     def complete(self, *, history_only: bool = False, followed: bool = False) -> None:
         """Work out all that follows from the targets.
@@ -127,7 +126,7 @@ class Plan:
         redaction.kept = {Wording.of(entry) for entry in surviving if entry.id in redaction.ids}
         for section in self._all_sections():
             for entry in section.entries:
-                if entry.id in redaction.ids and entry.id not in surviving_ids and _has_random_id(entry):
+                if entry.id in redaction.ids and entry.id not in surviving_ids and not ids.is_derived(entry.id):
                     self.purged_ids.setdefault(entry.id, section.path)
         cut_wordings = self._note_cuts(may_drop=not followed)
 
@@ -136,7 +135,9 @@ class Plan:
         self.derived_ids -= {ids.handle(e.date, e.content) for e in surviving if Wording.of(e) not in cut_wordings}
         if not followed:
             self._replace_ids({wording.id for wording in cut_wordings} & self.derived_ids)
-        self.cut_ids = {wording.id for wording in cut_wordings if not ids.is_derived(wording.id)} & surviving_ids
+        self.marked |= {
+            f"^{each.id}" for each in cut_wordings if each.id in surviving_ids and not ids.is_derived(each.id)
+        }
         self.marked |= self.erased_files | {stretch.path for stretch in self.dropped}
 
     def _load_wordings(self) -> None:
@@ -154,6 +155,7 @@ class Plan:
             self.sections(path)
 
     def _naming(self, wanted: set[str]) -> set[str]:
+        """Return the files whose text or past has one of these ids written in it."""
         return history.holders(self._db, lambda text: wanted.intersection(ANY_ID.findall(text))) if wanted else set()
 
     def _add_dependent_entries(self, history_only: bool) -> bool:
@@ -173,7 +175,6 @@ class Plan:
     def _note_cuts(self, *, may_drop: bool) -> set[Wording]:
         """Note what each file loses, and return the wordings that are cut or erased."""
         cut_wordings = set()
-        kept_lines = {line for wording in self.redaction.kept for line in lines_of(wording.content)}
         lines_today = cache(lambda path: lines_of(ledger.copy_of(self._db, path) or ""))
         for section, part in list(self._altered_parts()):
             path, entry = section.path, part.entry
@@ -191,7 +192,7 @@ class Plan:
                     self.redaction.kept.add(Wording.of(remainder))
             if part.left or not (entry and entry.id in self.purged_ids):
                 self.marked.add(path)
-            is_found_by_id = entry and _has_random_id(entry) and entry.id in self.redaction.ids
+            is_found_by_id = entry and not ids.is_derived(entry.id) and entry.id in self.redaction.ids
             if may_drop and entry and not is_found_by_id and not all(cut.left for cut in part.altered):
                 self.add_past(path)
             for item, left in part.altered:
@@ -201,11 +202,10 @@ class Plan:
                     continue
                 if item.content:
                     self.add_match(path, item, entry, left, is_current=section.is_current)
-                    self.erased_lines |= lines - kept_lines
         return cut_wordings
 
     def _derived_ids_in_dropped_pasts(self) -> set[str]:
-        """Any of these may be the hash of an earlier wording."""
+        """Return the derived ids in the pasts that go, any of which may be the hash of an earlier wording."""
         texts: set[str] = set()
         for stretch in self.dropped:
             if stretch == Stretch(stretch.path):
@@ -215,7 +215,7 @@ class Plan:
         return {entry.id for text in texts for entry in self._entries_in(text) if ids.is_derived(entry.id)}
 
     def _replace_ids(self, derived: set[str]) -> None:
-        """Give each a random id in its place, so that an entry that stays keeps its ties to others."""
+        """Put a random id in the place of each derived one, so that an entry that stays keeps its ties to others."""
         self.redaction.new_ids = {each: ids.new_id() for each in derived}
         for path in self._naming(derived) - self.erased_files:
             self.rewritten.add(path)
@@ -248,12 +248,3 @@ def lines_of(text: str) -> set[str]:
     """Return the lines that say something, in the form that stays through a move or a rename."""
     lines = (identity.statement(line) or identity.normalize(line) for line in text.splitlines())
     return {line for line in lines if any(character.isalnum() for character in line)}
-
-
-def _has_random_id(entry: Entry) -> bool:
-    return not ids.is_derived(entry.id)
-
-
-def _excerpt(text: str, start: int) -> str:
-    end = start + _SHOWN_CHARACTERS
-    return f"{'…' if start and text else ''}{text[start:end]}{'…' if text[end:] else ''}"

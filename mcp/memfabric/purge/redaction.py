@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 from memfabric.markdown import ids
 from memfabric.markdown.document import Document, Entry
-from memfabric.markdown.parts import Item, items, joined, parts
-from memfabric.purge.history import sections
+from memfabric.markdown.parts import Item, items, joined, parts, sections
 from memfabric.purge.phrase import Phrase, Span, is_description
 
-ANY_ID = re.compile(ids.PATTERN)  # It is an entry's own, or one that a mark or a link names.
+ANY_ID = re.compile(ids.PATTERN)  # It finds an entry's own id, and those that marks and links name.
 
 
 class Wording(NamedTuple):
@@ -29,7 +28,7 @@ class Wording(NamedTuple):
 
 class Cut(NamedTuple):
     item: Item
-    left: str  # This is empty if the item goes whole.
+    left: str  # Nothing is left of an item that goes whole.
 
 
 class Part(NamedTuple):

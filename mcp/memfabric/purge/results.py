@@ -2,9 +2,10 @@
 
 import datetime
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from memfabric.purge.phrase import Phrase
 from memfabric.topics.phrasing import counted
 
 What = Literal["file", "phrase", "entries", "change", "ids"]
@@ -16,17 +17,18 @@ _ERASED = {
     "ids": "what you chose",
 }
 _MOST_SHOWN = 40
+_SHOWN_CHARACTERS = 1000
 
 
 @dataclass(frozen=True)
 class Match:
-    """An entry, or an earlier wording of one, that a purge would erase or cut."""
+    """An entry, or an earlier wording of one, that a purge would erase or cut in the file of this name."""
 
-    name: str  # This is the name of its file.
+    name: str
     date: datetime.date | None
-    text: str  # Of a long entry, this is the part round the first match.
+    text: str
     left: str = ""  # This much of it would stay.
-    is_current: bool = False  # Whether a file has it now, and not only history.
+    is_current: bool = False  # A file has it now, and not only history.
     id: str = ""
 
 
@@ -35,7 +37,7 @@ class PurgePreview:
     entries: tuple[Match, ...]
     files: tuple[str, ...]  # These would be erased or changed.
     earlier_names: tuple[str, ...] = ()  # These files were renamed or merged into one that would be erased.
-    is_current: bool = False  # Whether it would take anything out of today's memory.
+    is_current: bool = False  # The purge would take something out of today's memory.
     dropped_pasts: tuple[str, ...] = ()  # These files would lose all their history, as the text in them has no id.
 
     @property
@@ -56,6 +58,23 @@ class Purged:
     unread: tuple[str, ...] = ()  # Each sentence says why a file could not be searched.
     earlier_names: tuple[str, ...] = ()  # These were renamed or merged into an erased file. Others may have them now.
     dropped_pasts: tuple[str, ...] = ()
+
+
+def for_preview(matches: Sequence[Match], phrase: Phrase | None) -> tuple[Match, ...]:
+    """Put today's entries first, show each earlier wording once, and cut a long text to the part round the phrase."""
+    shown, seen = [], set()
+    for match in sorted(matches, key=lambda match: (not match.is_current, match.name)):
+        if match.is_current or (match.date, match.text) not in seen:
+            seen.add((match.date, match.text))
+            spans = phrase.spans(match.text) if phrase and len(match.text) > _SHOWN_CHARACTERS else []
+            start = max(0, spans[0][0] - _SHOWN_CHARACTERS // 4) if spans else 0
+            shown.append(replace(match, text=_excerpt(match.text, start), left=_excerpt(match.left, start)))
+    return tuple(shown)
+
+
+def _excerpt(text: str, start: int) -> str:
+    end = start + _SHOWN_CHARACTERS
+    return f"{'…' if start and text else ''}{text[start:end]}{'…' if text[end:] else ''}"
 
 
 def would_purge(preview: PurgePreview, what: What) -> str:

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from sqlite3 import Connection
-from typing import NamedTuple
 
 from memfabric.errors import Invalid, NotFound
 from memfabric.markdown import ids, names
 from memfabric.markdown.document import Document, Entry
-from memfabric.markdown.parts import Item, items, only_in, parts
+from memfabric.markdown.parts import Item, items, only_in, parts, sections
 from memfabric.purge import history
 from memfabric.purge.phrase import Phrase
 from memfabric.purge.plan import Plan, Section, lines_of
@@ -29,7 +28,7 @@ class Request:
     """A request gives a phrase, or a change, or any number of entries and files."""
 
     phrase: str | None = None
-    whole: bool = False  # Whether each entry that has the phrase goes whole.
+    whole: bool = False  # With this, each entry that has the phrase goes whole.
     change: int | None = None
     ids: Sequence[str] = ()  # Each is an id or its start, which may follow a file's name as in `NAME#^ID`.
     files: Sequence[str] = ()
@@ -41,13 +40,6 @@ class Request:
         if self.change is not None:
             return "change"
         return "ids" if self.ids else "file"
-
-
-class _Removed(NamedTuple):
-    path: str
-    item: Item
-    entry: Entry | None
-    lines: set[str]  # The change put these lines of the item nowhere else.
 
 
 def plan_for(view: View, db: Connection, request: Request) -> Plan:
@@ -74,10 +66,10 @@ def plan_for(view: View, db: Connection, request: Request) -> Plan:
 
 def forgotten(view: View, number: int) -> list[str]:
     """Return the entries that a change took out of its files, and the wordings that it replaced."""
-    return list(dict.fromkeys(item.content for _, item, *_ in _removed_by(view, number)))
+    return list(dict.fromkeys(item.content for _, item, _ in _removed_by(view, number)))
 
 
-def _removed_by(view: View, number: int) -> list[_Removed]:
+def _removed_by(view: View, number: int) -> list[tuple[str, Item, Entry | None]]:
     """Find what a change removed or reworded in the files that it kept. Moved or extended text is still there."""
     edits = [(edit.path, edit.before or "", edit.after) for edit in view.history.edits(number)]
     added = [item for _, before, after in edits for item in only_in(after or "", before)]
@@ -89,19 +81,17 @@ def _removed_by(view: View, number: int) -> list[_Removed]:
             missing, unchanged = {item.key for item in only_in(before, after)}, set(parts(after))
             for part in (part for part in parts(before) if part not in unchanged):
                 for item in items(part):
-                    lines = lines_of(item.body) - added_lines if item.key in missing else set()
-                    if lines and item.key[1] not in added_text:
-                        found.append(_Removed(path, item, entry_of(part), lines))
+                    if item.key in missing and lines_of(item.body) - added_lines and item.key[1] not in added_text:
+                        found.append((path, item, entry_of(part)))
     return found
 
 
 def _add_change(view: View, plan: Plan, number: int) -> None:
-    for path, item, entry, lines in _removed_by(view, number):
-        plan.add_match(path, item, entry, is_current=False)
-        plan.erased_lines |= lines
+    for path, item, entry in _removed_by(view, number):
         if entry:
             plan.add_wordings(entry.id, path)
         else:  # It is a title or a field of the header.
+            plan.add_match(path, item, None, is_current=False)
             plan.add_past(path)
 
 
@@ -141,7 +131,7 @@ def _living_entries(view: View, db: Connection, plan: Plan, path: str, start: st
     found = []
     for entry in Document(text, copied=copied).entries if current else ():
         if entry.id.startswith(start):
-            section = current[history.sections(text)[len(history.sections(text[: entry.end])) - 1]]
+            section = current[sections(text)[len(sections(text[: entry.end])) - 1]]
             found.append((entry.id, section, next(each for each in section.entries if each.content == entry.content)))
     return found
 
