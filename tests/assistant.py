@@ -24,7 +24,7 @@ class Assistant:
         from fastmcp import Client
 
         from memfabric import Memory
-        from memfabric.tools import build_server
+        from memfabric.tools.server import build_server
 
         client = Client(build_server(target) if isinstance(target, Memory) else target, **options)
         with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):

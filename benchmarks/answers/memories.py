@@ -20,7 +20,7 @@ from memfabric import Memory
 from memfabric.markdown.document import Document
 from memfabric.markdown.names import RULES
 from memfabric.store.rules import default_rules
-from memfabric.tools import build_server
+from memfabric.tools.server import build_server
 
 
 class DatedMemory:

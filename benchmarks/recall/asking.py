@@ -18,7 +18,7 @@ from benchmarks.recall.evidence import Evidence
 from memfabric import Memory
 from memfabric.search import search
 from memfabric.search.weights import WEIGHTS
-from memfabric.tools import build_server
+from memfabric.tools.server import build_server
 from memfabric.topics.phrasing import within
 from memfabric.topics.search_reply import ENTRY_CHARACTERS, MAX_CHARACTERS
 

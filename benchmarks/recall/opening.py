@@ -24,7 +24,7 @@ from fastmcp import Client
 
 from benchmarks.tables import table
 from memfabric import Memory, Operation
-from memfabric.tools import build_server
+from memfabric.tools.server import build_server
 
 _AGENDA = re.compile(r"^(?:Open to-dos|Coming up within \d+ days):$(.*?)^[^\n]*, as name \(", re.M | re.S)
 

@@ -15,9 +15,10 @@ from memfabric.store.changes import Change, Event, Filter
 from memfabric.sync import report as sync_replies
 from memfabric.sync.report import SyncStatus
 from memfabric.sync.service import Sync
-from memfabric.topics import review, tidying
+from memfabric.topics import tidying
 from memfabric.topics.history import event_line
 from memfabric.topics.phrasing import counted, size, within
+from memfabric.topics.review import due
 from memfabric.topics.tidying import TidyStep
 from memfabric.view.folders import held_back_message
 from memfabric.view.view import View
@@ -89,7 +90,7 @@ def status(view: View) -> Status:
         problems=(*_system_problems(view), *_folder_problems(view), *problems),
         recent_events=tuple(events),
         tidy_plan=tuple(tidying.plan(view)),
-        review_due=review.why_due(view),
+        review_due=due.why_due(view),
         sync=Sync(view).status(),
         chats_to_digest=undigested,
         is_confined=view.access.is_confined,

@@ -13,11 +13,11 @@ def main() -> None:
 
         running.run(arguments[1:])
     elif arguments == ["stdio"]:
-        from memfabric.cli.commands import stdio
+        from memfabric.cli.serving import stdio
         from memfabric.errors import MemFabricError
 
         try:
-            stdio.command()
+            stdio()
         except (MemFabricError, OSError) as error:
             sys.exit(f"memfabric: {error}")
     else:

@@ -1,8 +1,7 @@
-"""Finds the commands, runs one, and turns a refusal into a message and an exit code."""
+"""Running a command, and turning a refusal into a message and an exit code."""
 
 import io
 import os
-import pkgutil
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -10,8 +9,32 @@ from importlib.metadata import version
 
 from cyclopts import App, Parameter
 
-from memfabric.cli import commands
 from memfabric.errors import MemFabricError
+
+# This gives each command's module and its name there. A run imports only the module that it needs.
+_COMMANDS = {
+    "doctor": ("setup", "doctor"),
+    "export": ("importing", "export"),
+    "hook": ("agents", "hook"),
+    "import": ("importing", "import_"),
+    "list": ("reading", "list_"),
+    "log": ("history", "log"),
+    "opening": ("reading", "opening"),
+    "purge": ("history", "purge"),
+    "read": ("reading", "read"),
+    "remember": ("writing", "remember"),
+    "reorganize": ("writing", "reorganize"),
+    "search": ("reading", "search"),
+    "serve": ("serving", "serve"),
+    "setup": ("setup", "setup"),
+    "space": ("space", "command"),
+    "status": ("reading", "status"),
+    "stdio": ("serving", "stdio"),
+    "sync": ("sync", "sync"),
+    "tidy": ("agents", "tidy"),
+    "token": ("token", "command"),
+    "undo": ("history", "undo"),
+}
 
 
 def build_app(arguments: Sequence[str] = ()) -> App:
@@ -23,9 +46,9 @@ def build_app(arguments: Sequence[str] = ()) -> App:
         default_parameter=Parameter(negative=()),
         result_action="return_value",
     )
-    modules = {module.name.rstrip("_"): module.name for module in pkgutil.iter_modules(commands.__path__)}
-    for name in [name for name in arguments[:1] if name in modules] or modules:
-        app.command(import_module(f"{commands.__name__}.{modules[name]}").command, name=name)
+    for name in [name for name in arguments[:1] if name in _COMMANDS] or _COMMANDS:
+        module, function = _COMMANDS[name]
+        app.command(getattr(import_module(f"memfabric.cli.{module}"), function), name=name)
     return app
 
 

@@ -36,7 +36,7 @@ from memfabric.view.project import CODING_AGENT_HEADER, Project
 log = logging.getLogger(__name__)
 
 
-def build(memory: Memory) -> FastMCP:
+def build_server(memory: Memory) -> FastMCP:
     info = definitions.server_info()
     server = FastMCP(
         info["name"],

@@ -22,8 +22,8 @@ from memfabric.search.results import FileInfo
 from memfabric.store.draft import Draft
 from memfabric.store.file import StoredFile
 from memfabric.store.limits import COMFORTABLE_BYTES
-from memfabric.topics import review
 from memfabric.topics.phrasing import counted
+from memfabric.topics.review import due
 from memfabric.topics.review.due import AI_WRITES, OWNERS_CLIENT
 from memfabric.view.view import View
 
@@ -54,17 +54,17 @@ def plan(view: View) -> list[TidyStep]:
 def notice(view: View) -> str:
     """Tell a model that a review or tidying is due, or return an empty text."""
     sentences = []
-    if reason := review.why_due(view):
+    if reason := due.why_due(view):
         sentences.append(f"A review is due ({reason}): after helping with what was asked, call start(review=true).")
     if reason := why_due(view):
         sentences.append(f"Tidying is due ({reason}): at a quiet moment, get_status has the plan.")
     return " ".join(sentences)
 
 
-def digest_offer(due: int) -> list[str]:
+def digest_offer(count: int) -> list[str]:
     """Return a line for the status, the listing or onboarding, if any chat is unread."""
-    line = f"Not digested yet: {counted(due, 'archived chat')}. Offer to save what lasts in them: start(digest=true)."
-    return [line] if due else []
+    line = f"Not digested yet: {counted(count, 'archived chat')}. Offer to save what lasts in them: start(digest=true)."
+    return [line] if count else []
 
 
 def why_due(view: View) -> str:

@@ -18,7 +18,7 @@ from memfabric.auth.grants import Grants
 from memfabric.errors import NewerFormat, StorageError
 from memfabric.memory import Memory
 from memfabric.settings import Settings
-from memfabric.tools import build_server
+from memfabric.tools.server import build_server
 from memfabric.web import console, hook, pages, research, sync
 from memfabric.web.authentication import Authenticator
 from memfabric.web.console.router import ConsoleRouter

@@ -1,8 +1,7 @@
 import shutil
 
 from memfabric import Memory
-from memfabric.topics.review import due_folders, why_due
-from memfabric.topics.review.due import waiting
+from memfabric.topics.review.due import due_folders, waiting, why_due
 from memfabric.topics.review.results import retired
 from tests.assistant import Assistant
 from tests.sync.network import Node, Replica

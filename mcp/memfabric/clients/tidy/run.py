@@ -32,7 +32,8 @@ from memfabric.memory import Memory
 from memfabric.settings.files import write_private
 from memfabric.store.spaces import Level, Space, Spaces
 from memfabric.topics.phrasing import change_line, prompt
-from memfabric.topics.review import due_folders, results
+from memfabric.topics.review import results
+from memfabric.topics.review.due import due_folders
 from memfabric.view.unattended import batch_of
 
 _POLL_SECONDS = 1

@@ -3,7 +3,3 @@
 The server judges no meaning. It knows which entries have had a review (`due`), hands them out (`batches`), and lists
 what reviews did (`results`). `view/unattended.py` confines a review that nobody watches.
 """
-
-from memfabric.topics.review.due import due_folders, why_due
-
-__all__ = ["due_folders", "why_due"]

@@ -7,9 +7,10 @@ from functools import partial
 
 from starlette.responses import Response
 
-from memfabric.topics import history, news, review, tidying
+from memfabric.topics import history, news, tidying
 from memfabric.topics.agenda import agenda
 from memfabric.topics.conflicts import open_conflicts
+from memfabric.topics.review import due
 from memfabric.topics.review.results import retired
 from memfabric.web.authentication import Cookie
 from memfabric.web.console import connections, listing, timeline
@@ -66,7 +67,7 @@ def front(request: PageRequest) -> Response:
         coming=ahead.coming_up,
         todos=ahead.todos,
         conflicts=open_conflicts(memory.view),
-        review_due=review.why_due(memory.view),
+        review_due=due.why_due(memory.view),
         tidying_due=tidying.why_due(memory.view),
         retired=retired(memory.view, limit=_RETIRED_SHOWN + 1, after=visits.last_change),
         most_retired=_RETIRED_SHOWN,

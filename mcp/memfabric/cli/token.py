@@ -1,3 +1,5 @@
+"""`memfabric token`: making, listing, changing and revoking the ways into a hosted memory."""
+
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime

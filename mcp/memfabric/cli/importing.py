@@ -1,6 +1,12 @@
+"""The commands that bring text in and take it out: `import` and `export`."""
+
+import io
 import re
 import sys
 import tempfile
+import zipfile
+from contextlib import suppress
+from datetime import date
 from pathlib import Path
 from typing import Annotated
 
@@ -8,14 +14,17 @@ from cyclopts import Parameter
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from memfabric import status
 from memfabric.cli.shared import AsJson, open_memory, show, show_json
+from memfabric.clients import backup
 from memfabric.clients.download import fetch
-from memfabric.errors import Invalid
+from memfabric.errors import Conflict, Invalid, StorageError
 from memfabric.importing.report import report_lines
-from memfabric.settings import typed_path
+from memfabric.settings import Settings, typed_path
+from memfabric.topics.phrasing import counted
 
 
-def command(
+def import_(
     what: Annotated[str, Parameter(name="SOURCE")],
     /,
     *,
@@ -75,3 +84,42 @@ def command(
         show_json(report)
     else:
         show("\n".join(report_lines(report)))
+
+
+def export(file: Path = Path(), /, *, url: str | None = None) -> None:
+    """Save the memory files, their attachments and the rules as a zip.
+
+    Parameters
+    ----------
+    file
+        The zip to write, or a folder in which to write memfabric-DATE.zip. A new name with no suffix is a folder.
+    url
+        Download from this server, with the token in MEMFABRIC_TOKEN, instead of reading the local memory.
+    """
+    try:
+        target = _target(typed_path(file))
+    except OSError as error:
+        raise StorageError(f"{file} cannot be written ({error.strerror}). Choose another place.") from error
+    if url is not None:
+        count = backup.save(backup.fetch(url, Settings.from_env().token), target)
+    else:
+        with open_memory() as memory:
+            memory.export(archive := io.BytesIO())
+            count = backup.save(archive.getvalue(), target)
+            with suppress(StorageError, OSError):  # A full disk is when a backup matters most.
+                status.note_download(memory.view)
+    print(f"Saved {counted(count, 'memory file')} and the rules to {target}")
+
+
+def _target(file: Path) -> Path:
+    if not (file.suffix or file.exists()):  # As one file, each night's backup would replace the last.
+        file.mkdir(mode=0o700, parents=True)
+    if file.is_dir():
+        return file / f"memfabric-{date.today()}.zip"
+    if file.exists() and not _is_replaceable(file):
+        raise Conflict(f"{file} exists and is not a zip, so it is left alone. Give a name that ends in .zip.")
+    return file
+
+
+def _is_replaceable(file: Path) -> bool:
+    return file.is_file() and (file.suffix == ".zip" or not file.stat().st_size or zipfile.is_zipfile(file))

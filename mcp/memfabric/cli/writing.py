@@ -1,15 +1,20 @@
+"""The commands that change files: `remember` and `reorganize`."""
+
+import json
 import sys
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
+from memfabric.errors import Invalid
 from memfabric.markdown.marks import Kind
 from memfabric.store.limits import MAX_ENTRY_BYTES
+from memfabric.topics.reorganize.outcome import reorganized
 from memfabric.topics.writing import remember
 
 
-def command(
+def remember(
     name: str,
     content: Annotated[str, Parameter(allow_leading_hyphen=True)],
     /,
@@ -76,3 +81,27 @@ def command(
             show(remember.remember_reply(memory.view, result))
         if warning := memory.sync.stays_here(result.name):
             warn(warning)
+
+
+def reorganize(operations: Annotated[str, Parameter(allow_leading_hyphen=True)], /, *, as_json: AsJson = False) -> None:
+    """Supersede, mark, forget or move entries, and describe, merge, rename or delete files, as one change.
+
+    Parameters
+    ----------
+    operations
+        The `reorganize` tool's operations as JSON, or - to read them from standard input.
+    """
+    from memfabric.tools.calls import Reorganize  # It imports pydantic, which `remember` can spare.
+
+    try:
+        given = json.loads(sys.stdin.read() if operations == "-" else operations)
+    except (ValueError, RecursionError) as error:
+        example = json.dumps({"type": "mark", "entries": ["m-2d7fe4"], "kind": "todo"})
+        raise Invalid(f"The operations are not JSON ({error}). Give one or a list, such as {example}.") from None
+    call = Reorganize.parse({"operations": given})
+    with open_memory() as memory:
+        result = memory.reorganize(call.operations)
+        if as_json:
+            show_json(result)
+        else:
+            show(reorganized(memory.view, result))

@@ -1,3 +1,5 @@
+"""The commands that only read: `search`, `list`, `read`, `opening` and `status`."""
+
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,13 +10,15 @@ from cyclopts import Parameter, validators
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
 from memfabric.errors import Invalid
 from memfabric.search.results import Dates, Progress
+from memfabric.topics import read_reply
+from memfabric.topics.opening.lines import file_line
 from memfabric.topics.phrasing import counted
 from memfabric.topics.search_reply import by_file, cautions, entry_lines
 
 _FILES_WORTH_A_BAR = 200
 
 
-def command(
+def search(
     *query: str,
     since: str | None = None,
     until: str | None = None,
@@ -83,3 +87,74 @@ def _progress_bar() -> Iterator[Progress | None]:
     with progress.Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("Indexing", visible=False)
         yield lambda done, files: bar.update(task, completed=done, total=files, visible=files >= _FILES_WORTH_A_BAR)
+
+
+def list_(*, archive: bool = False, as_json: AsJson = False) -> None:
+    """List the topics: name (entries, last update, size) and what each holds.
+
+    Parameters
+    ----------
+    archive
+        List the archive instead.
+    """
+    with open_memory() as memory:
+        files, overview = memory.list(archive=archive), memory.overview()
+    if as_json:
+        show_json(files)
+    elif files:
+        show("\n".join(file_line(file, overview.now.tzinfo) for file in files))
+    else:
+        warn("The archive is empty." if archive else "No topics yet. Try: memfabric remember NAME TEXT")
+    for problem in overview.problems:
+        warn(problem)
+
+
+def read(name: str, /, *more: str, as_json: AsJson = False) -> None:
+    """Print one file or several, or one entry with where it came from.
+
+    Parameters
+    ----------
+    name
+        A name from `memfabric list`, or an entry's id with its caret, as in ^m-2d7fe4.
+    more
+        Further names.
+    """
+    with open_memory() as memory:
+        if name.startswith("^") and not (more or as_json):
+            show(read_reply.around(memory.view, [], name, 1))
+            return
+        files = [memory.read(each, links=as_json) for each in (name, *more)]
+    if as_json:
+        show_json(files)
+    elif sys.stdout.isatty():
+        show("\n\n".join(file.text.rstrip() for file in files))
+    else:
+        sys.stdout.buffer.write("\n".join(file.text for file in files).encode())
+
+
+def opening(*about: str, folder: str = "", page: int = 1) -> None:
+    """Print what an AI is given when a conversation starts.
+
+    Parameters
+    ----------
+    about
+        Words that the facts you want are likely to have. They choose the entries when not all fit.
+    folder
+        Only this folder's topics and entries.
+    page
+        A later page, which names the topics that the first has no room for.
+    """
+    with open_memory() as memory:
+        show(memory.opening(" ".join(about), folder=folder, page=page))
+
+
+def status(*, as_json: AsJson = False) -> None:
+    """Show where the memory is, its size, recent changes, problems and what to tidy."""
+    from memfabric.status import reply  # It imports every feature, which the other commands can spare.
+
+    with open_memory() as memory:
+        found = memory.status()
+    if as_json:
+        show_json({"data_dir": memory.data_dir, "memory_dir": memory.memory_dir, **vars(found)})
+    else:
+        show(f"Data dir: {memory.data_dir}\nMemory files: {memory.memory_dir}\n{reply(found)}")

@@ -1,3 +1,5 @@
+"""The commands for coding agents: `tidy`, which starts one, and `hook`, which one calls."""
+
 import signal
 import sys
 from typing import Annotated
@@ -5,13 +7,14 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from memfabric.cli.shared import open_memory, show, warn
+from memfabric.clients.hooks import running
 from memfabric.clients.tidy import run as tidying
 from memfabric.clients.tidy.agents import AGENTS, Name
 from memfabric.errors import Invalid
 from memfabric.memory import Memory
 
 
-def command(
+def tidy(
     *,
     client: Annotated[Name | None, Parameter(name="--with")] = None,
     minutes: float = 20,
@@ -71,3 +74,39 @@ def _report(memory: Memory, run: tidying.Run) -> int:
 def _say(line: str) -> None:
     show(line)
     sys.stdout.flush()
+
+
+def hook(
+    *,
+    client: str = "claude-code",
+    data_dir: str | None = None,
+    memory_dir: str | None = None,
+    timezone: str | None = None,
+    space: list[str] | None = None,
+    capture: bool = False,
+    auto_tidy: bool = False,
+    plugin: bool = False,
+) -> None:
+    """Answer a coding agent's hook, read from standard input. `setup` installs it.
+
+    Parameters
+    ----------
+    client
+        Whose event it is: claude-code, codex, gemini or cursor.
+    data_dir
+        Use the local memory in this folder, even if a hosted one is saved.
+    memory_dir
+        As MEMFABRIC_MEMORY_DIR.
+    timezone
+        As MEMFABRIC_TIMEZONE.
+    space
+        As MEMFABRIC_SPACES.
+    capture
+        Add the conversation's new text to the archive.
+    auto_tidy
+        When a session ends, start `memfabric tidy --daily` in the background.
+    plugin
+        For the Claude Code plugin: go by the variables alone, and do nothing if setup has installed hooks.
+    """
+    # The signature is for the help. The hook reads its options itself, so that a wrong one cannot block a prompt.
+    running.run(sys.argv[2:])

@@ -1,3 +1,5 @@
+"""`memfabric space`: making folders, and binding directories to them."""
+
 import shlex
 from contextlib import closing
 from pathlib import Path

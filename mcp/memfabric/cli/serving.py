@@ -1,3 +1,5 @@
+"""The commands that start a server: `stdio` and `serve`."""
+
 import os
 import signal
 from contextlib import ExitStack
@@ -7,12 +9,11 @@ from pathlib import Path
 from memfabric.memory import Memory
 from memfabric.settings import Settings
 from memfabric.settings.bindings import Bindings
-from memfabric.tools import build_server
 from memfabric.topics import projects
 from memfabric.web.logs import log_discreetly
 
 
-def command() -> None:
+def stdio() -> None:
     """Serve MCP on standard input and output, for a client that starts the server itself."""
     from memfabric.tools import discovery  # It imports pydantic, which the help can spare.
 
@@ -29,6 +30,8 @@ def command() -> None:
         if not settings.unattended:
             project = projects.of_server(memory.view, _agents_folder(), is_bound=bool(bound))
             memory.view = replace(memory.view, project=project)
+        from memfabric.tools.server import build_server  # It imports fastmcp, which takes most of a second.
+
         server = build_server(memory)
         log_discreetly()
         server.run("stdio", show_banner=False)  # The banner would check for updates over the network.
@@ -53,3 +56,19 @@ def _close_on_signals(running: ExitStack) -> None:
     for name in ("SIGTERM", "SIGHUP", "SIGINT"):
         if number := getattr(signal, name, None):
             signal.signal(number, close)
+
+
+def serve(*, host: str | None = None, port: int | None = None) -> None:
+    """Serve the console, the REST API, and MCP at /mcp.
+
+    Parameters
+    ----------
+    host
+        The address to listen on: 127.0.0.1, or 0.0.0.0 on Railway. Beyond loopback it needs MEMFABRIC_TOKEN.
+    port
+        The port to listen on: PORT, or else 8000.
+    """
+    from memfabric.web.server import serve
+
+    settings = Settings.from_env()
+    serve(replace(settings, host=host or settings.host, port=settings.port if port is None else port))

@@ -1,8 +1,13 @@
-import sys
-from dataclasses import replace
+"""The commands that connect clients and check them: `setup` and `doctor`."""
 
-from memfabric.cli.commands.sync import confirm_sending
-from memfabric.cli.shared import show, warn
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+
+from memfabric.cli.shared import AsJson, show, show_json, warn
+from memfabric.cli.sync import confirm_sending
+from memfabric.clients.doctor.checks import Check
 from memfabric.clients.places import Hosted, Local
 from memfabric.clients.setup import known
 from memfabric.clients.setup import plan as planning
@@ -12,10 +17,11 @@ from memfabric.clients.setup.plan import Options, Plan
 from memfabric.clients.tidy import agents as tidy_agents
 from memfabric.errors import Invalid, MemFabricError, NotFound
 from memfabric.memory import Memory
+from memfabric.settings import Settings
 from memfabric.sync.report import round_lines
 
 
-def command(
+def setup(
     client: known.Name | None = None,
     /,
     *,
@@ -137,3 +143,35 @@ def _join(memory: Memory, hub: Hosted) -> tuple[str, ...]:
 def _progress(done: int, total: int) -> None:
     if total > 200:
         warn(f"Syncing: {done:,} of {total:,} files")
+
+
+def doctor(url: str | None = None, /, *, json: AsJson = False) -> int:
+    """Check this machine's memory and clients, or rehearse a connector's sign-in to a server.
+
+    Parameters
+    ----------
+    url
+        The server to check. Set MEMFABRIC_TOKEN to its secret to get past the consent page.
+    """
+    settings = Settings.from_env()
+    coming: Iterator[Check]
+    if url is None:
+        from memfabric.clients.doctor.client_checks import check_clients
+        from memfabric.clients.doctor.local_checks import check_local
+
+        coming = chain(check_local(settings), check_clients())
+    else:
+        from memfabric.clients.doctor.handshake import check_server
+
+        coming = check_server(url, settings.token)
+
+    checks = []
+    for check in coming:
+        checks.append(check)
+        if not json:
+            show(f"{check.outcome:<9}{check.name:<16}{check.detail}")
+            if check.remedy:
+                show(f"{'':<25}{check.remedy}")
+    if json:
+        show_json(checks)
+    return int(any(check.outcome == "failed" for check in checks))

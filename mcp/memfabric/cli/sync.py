@@ -1,3 +1,5 @@
+"""`memfabric sync`: joining a hub, and making rounds of sync."""
+
 import sys
 import threading
 from functools import partial
@@ -9,7 +11,7 @@ from memfabric.settings import Settings
 from memfabric.sync.report import SyncRound, round_lines
 
 
-def command(
+def sync(
     url: str | None = None,
     /,
     *,
