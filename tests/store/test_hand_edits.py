@@ -10,7 +10,7 @@ from functools import partial
 import pytest
 
 from memfabric import Conflict, Memory, Stale
-from memfabric.store import editors
+from memfabric.store import placing
 from tests.store.interruptions import CHANGE, interrupted, snapshot
 
 FACTS = ["Mia is a cat.", "Rex is a dog.", "The roses are red.", "sleep in the hall."]
@@ -105,8 +105,8 @@ def back_up_and_write(file, pause):
 @pytest.mark.parametrize("save", [truncate_and_write, back_up_and_write])
 def test_a_write_in_the_middle_of_an_editors_save_waits_for_it(memory, files, monkeypatch, save, has_leases):
     if not has_leases:
-        monkeypatch.setattr(editors, "_is_open_for_writing", lambda place: None)
-    monkeypatch.setattr(editors, "SAVE_SECONDS", 30)
+        monkeypatch.setattr(placing, "_is_open_for_writing", lambda place: None)
+    monkeypatch.setattr(placing, "SAVE_SECONDS", 30)
     memory.remember("pets", "Mia is a cat.")
     halfway = threading.Event()
     editor = threading.Thread(target=save, args=(files / "pets.md", lambda: (halfway.set(), time.sleep(0.2))))
@@ -120,7 +120,7 @@ def test_a_write_in_the_middle_of_an_editors_save_waits_for_it(memory, files, mo
 
 
 def test_a_file_that_was_emptied_and_closed_can_be_written_to(memory, files, monkeypatch):
-    monkeypatch.setattr(editors, "SAVE_SECONDS", 0.1)
+    monkeypatch.setattr(placing, "SAVE_SECONDS", 0.1)
     (files / "pets.md").touch()
     assert memory.remember("pets", "Mia is a cat.").added
 
@@ -128,7 +128,7 @@ def test_a_file_that_was_emptied_and_closed_can_be_written_to(memory, files, mon
 if sys.platform == "linux":
 
     def test_a_file_that_a_program_keeps_open_for_writing_is_refused(memory, files, monkeypatch):
-        monkeypatch.setattr(editors, "SAVE_SECONDS", 0.1)
+        monkeypatch.setattr(placing, "SAVE_SECONDS", 0.1)
         with open(files / "pets.md", "w") as opened:
             print("Half of", file=opened, flush=True)
             with pytest.raises(Stale, match="open for writing"):

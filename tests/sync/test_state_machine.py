@@ -401,7 +401,7 @@ class Machine:
 @pytest.mark.parametrize("seed", SEEDS)
 def test_once_all_have_synced_they_agree_and_nothing_is_lost_back_or_doubled(tmp_path, monkeypatch, seed):
     monkeypatch.setattr("memfabric.markdown.ids.urandom", random.Random(seed).randbytes)
-    monkeypatch.setattr("memfabric.store.editors.SAVE_SECONDS", 0)  # No editor here is ever halfway through a save.
+    monkeypatch.setattr("memfabric.store.placing.SAVE_SECONDS", 0)  # No editor here is ever halfway through a save.
     machine = Machine(tmp_path, seed)
     try:
         for _ in range(STEPS):

@@ -15,9 +15,10 @@ from memfabric.purge.targets import Request
 from memfabric.settings import Settings
 from memfabric.store.changes import Change, Edit
 from memfabric.sync import report as sync
-from memfabric.topics import history, undo
+from memfabric.topics import history
 from memfabric.topics.history import event_line
 from memfabric.topics.phrasing import change_line, some
+from memfabric.topics.undo import undo_reply
 from memfabric.view.view import View
 
 
@@ -111,7 +112,7 @@ def _undo_change(change: int, as_json: bool) -> int:
     if as_json:
         show_json(result)
     else:
-        show(undo.undo_reply(result))
+        show(undo_reply(result))
     return 0
 
 

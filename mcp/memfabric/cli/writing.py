@@ -11,7 +11,7 @@ from memfabric.errors import Invalid
 from memfabric.markdown.marks import Kind
 from memfabric.store.limits import MAX_ENTRY_BYTES
 from memfabric.topics.reorganize.outcome import reorganized
-from memfabric.topics.writing import remember
+from memfabric.topics.writing.remember import remember_reply
 
 
 def remember(
@@ -78,7 +78,7 @@ def remember(
         if as_json:
             show_json(result)
         else:
-            show(remember.remember_reply(memory.view, result))
+            show(remember_reply(memory.view, result))
         if warning := memory.sync.stays_here(result.name):
             warn(warning)
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from memfabric.store.changes import undo_batch
 from memfabric.store.history import ledger
-from memfabric.store.history.tables import FeatureTables
+from memfabric.store.history.schema import FeatureTables
 from memfabric.view.view import View
 
 if TYPE_CHECKING:

@@ -1,16 +1,21 @@
-"""Putting a change's files in place, beside editors that take no lock."""
+"""Putting a change's files in place, beside editors that take no lock and may be halfway through a save."""
 
 import codecs
 import os
+import signal
+import sys
+import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 from memfabric.errors import MemFabricError, Stale, StorageError, Unreadable
-from memfabric.store import disk, editors
+from memfabric.store import disk
 from memfabric.store.changes import Edit
 from memfabric.store.folder import Folder
+
+SAVE_SECONDS = 2.0  # How long a save is waited for.
 
 
 class Placing:
@@ -29,7 +34,7 @@ class Placing:
             mode = disk.strictest_mode(others if any(edit.before is None for edit in edits) else ())
             for edit in edits:
                 place = self._folder.place(edit.path)
-                if not editors.wait_for_save(place):
+                if not wait_for_save(place):
                     raise Stale(
                         f"Another program has {edit.name} open for writing. Try again once it has saved or closed it."
                     )
@@ -113,7 +118,7 @@ class Placing:
         """Carry over what an editor wrote to the old file at the last moment, and let that file go."""
         old = self._old_file(edit)
         if edit.before is not None and old.exists():
-            editors.wait_for_save(old)
+            wait_for_save(old)
             if (text := old.read_bytes().decode("utf-8-sig", "replace")) != edit.before:
                 self._merge_in([Edit(edit.path, edit.before, text)])
             disk.discard([old])
@@ -158,3 +163,53 @@ def as_refusal(error: Exception) -> MemFabricError:
             "Close it and try again."
         )
     return StorageError(f"The disk refused the write: {reason(error)}. Check its free space and permissions.")
+
+
+def wait_for_save(place: Path) -> bool:
+    """Tell whether the file is free to be replaced, after a short wait if need be."""
+    deadline = time.monotonic() + SAVE_SECONDS
+    while is_being_saved(place):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.02)
+    return True
+
+
+def is_being_saved(place: Path) -> bool:
+    try:
+        status = place.lstat()
+    except OSError:
+        # Vim and Emacs rename the old file to a backup, and then write a new one.
+        with suppress(OSError):
+            return abs(time.time() - os.lstat(f"{place}~").st_ctime) < SAVE_SECONDS
+        return False
+    is_open = _is_open_for_writing(place)
+    if is_open is None or (is_open and not _leases_work_beside(place)):
+        # Where the system cannot tell, the sign is a file that was emptied a moment ago.
+        return not status.st_size and abs(time.time() - status.st_mtime) < SAVE_SECONDS
+    return is_open
+
+
+def _is_open_for_writing(place: Path) -> bool | None:
+    """Ask for a read lease, which Linux refuses on a file that is being written. None means that it cannot tell."""
+    if sys.platform == "linux":
+        import fcntl
+
+        try:
+            with open(place, "rb", buffering=0) as file:
+                # The signal that an open would send us meanwhile is otherwise fatal.
+                fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
+                fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        except OSError as error:
+            return isinstance(error, BlockingIOError) or None
+        return False
+    return None
+
+
+def _leases_work_beside(place: Path) -> bool:
+    """Tell whether this drive gives leases at all. Network drives refuse them on any file."""
+    control = disk.stage(place, b"")
+    try:
+        return _is_open_for_writing(control) is False
+    finally:
+        control.unlink()

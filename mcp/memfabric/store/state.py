@@ -1,16 +1,27 @@
-"""`system/status.json`: the few facts that belong neither to the files nor to their history."""
+"""The few facts that belong neither to the files nor to their history.
+
+Most are in `system/status.json`. When each client without a grant was last seen is in `system/seen/`, a file for each,
+so that no lock holds up its call.
+"""
 
 import json
+import os
 import time
 from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from memfabric.errors import StorageError
+from memfabric.markdown.identity import version_of
 from memfabric.store import disk
 from memfabric.store.lock import Lock
 
 _NOTICE_SECONDS = 14 * 86400
+
+_SEEN_PRECISION_SECONDS = 60
+_MOST_SEEN = 50
 
 
 class State:
@@ -57,3 +68,38 @@ class State:
         except (OSError, ValueError):
             return None
         return values if isinstance(values, dict) else None
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A client that needs no grant: one on this machine, or one that has the owner's secret."""
+
+    client: str
+    at: datetime
+    spaces: tuple[str, ...]
+    via: str  # stdio, hook or http.
+
+
+def note_seen(system_dir: Path, client: str, via: str, spaces: str, now: float) -> None:
+    """Record that a client is calling. A failure is not worth refusing its call for."""
+    record = json.dumps([client, via, spaces])
+    file = system_dir / "seen" / version_of(record)
+    with suppress(OSError):
+        if not file.exists():
+            file.parent.mkdir(exist_ok=True)
+            for old in sorted(file.parent.iterdir(), key=os.path.getmtime)[:-_MOST_SEEN]:
+                old.unlink()
+        elif abs(now - file.stat().st_mtime) < _SEEN_PRECISION_SECONDS:
+            return
+        file.write_text(record, encoding="ascii")
+        os.utime(file, (now, now))
+
+
+def seen_clients(system_dir: Path) -> list[Seen]:
+    """Return the clients that were noted, the latest first."""
+    found = []
+    for file in system_dir.glob("seen/*"):
+        with suppress(OSError, ValueError, TypeError):
+            client, via, spaces = map(str, json.loads(file.read_bytes()))
+            found.append(Seen(client, datetime.fromtimestamp(file.stat().st_mtime, UTC), tuple(spaces.split(",")), via))
+    return sorted(found, key=lambda each: each.at, reverse=True)

@@ -15,7 +15,7 @@ from sqlite3 import Connection
 
 from memfabric.errors import MemFabricError, StorageError, Unfinished, Unreadable
 from memfabric.markdown import names
-from memfabric.store import disk, editors
+from memfabric.store import disk, placing
 from memfabric.store.changes import RECORDS_ONLY, Edit, Origin
 from memfabric.store.database import require_recent_sqlite
 from memfabric.store.draft import Draft, Readable
@@ -116,7 +116,7 @@ class Store:
                     with suppress(Unreadable):
                         file = self.folder.read(path)
                         # An editor empties or moves a file in order to save it, which forgets nothing.
-                        if (file and file.text) or not editors.is_being_saved(self.folder.place(path)):
+                        if (file and file.text) or not placing.is_being_saved(self.folder.place(path)):
                             files[path] = file
                 self.history.write(partial(ledger.notice, files=files, at=self.clock()))
 

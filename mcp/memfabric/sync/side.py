@@ -13,7 +13,7 @@ from memfabric.errors import Invalid, ReadOnly, Stale, TooLarge, Unreadable
 from memfabric.markdown import ids, names
 from memfabric.purge.erasing import follow
 from memfabric.purge.marks import Mark, Marks, key_of
-from memfabric.store import editors
+from memfabric.store import placing
 from memfabric.store.changes import Edit
 from memfabric.store.draft import Draft
 from memfabric.store.limits import MAX_ARCHIVE_BYTES
@@ -163,9 +163,9 @@ class Side:
         place = self._folder.place(file.path)
         if file.text == "" and self.feed.earlier_versions(file.path):
             with suppress(OSError):
-                if abs(time.time() - place.lstat().st_mtime) < editors.SAVE_SECONDS:
+                if abs(time.time() - place.lstat().st_mtime) < placing.SAVE_SECONDS:
                     return True
-        return editors.is_being_saved(place)
+        return placing.is_being_saved(place)
 
     # Writing
 

@@ -19,15 +19,14 @@ from memfabric.search.catalog.links import Links
 from memfabric.search.catalog.queries import Catalog, catalog_of
 from memfabric.search.index import TIMEOUT_SECONDS, Index
 from memfabric.settings import time_zone
-from memfabric.store import disk, seen
+from memfabric.store import disk
 from memfabric.store.changes import RECORDS_ONLY, Origin
 from memfabric.store.draft import Draft
 from memfabric.store.limits import OPENING_CHARACTERS
 from memfabric.store.records import Record
 from memfabric.store.rules import Rules, default_rules
-from memfabric.store.seen import Seen
 from memfabric.store.spaces import MAIN, Spaces
-from memfabric.store.state import State
+from memfabric.store.state import Seen, State, note_seen, seen_clients
 from memfabric.store.store import Store
 from memfabric.view.access import Access
 from memfabric.view.files import Files
@@ -146,11 +145,11 @@ class View:
         self.index.refresh(force=force)
 
     def note_seen(self, via: str) -> None:
-        seen.note(self.data_dir / "system", self.client, via, str(self.spaces), self.clock())
+        note_seen(self.data_dir / "system", self.client, via, str(self.spaces), self.clock())
 
     def seen(self) -> list[Seen]:
         """Return the clients that called without a grant. Their spaces name folders, so a confined view sees none."""
-        return [] if self.access.is_confined else seen.everyone(self.data_dir / "system")
+        return [] if self.access.is_confined else seen_clients(self.data_dir / "system")
 
     def prepare(self) -> None:
         """Give a new memory its rules, and finish or report whatever was left behind. Reads do not need it."""

@@ -12,8 +12,7 @@ from typing import Self, TypeVar
 from memfabric.errors import StorageError
 from memfabric.store.database import Database, is_damage
 from memfabric.store.history import ledger
-from memfabric.store.history.schema import MIGRATIONS
-from memfabric.store.history.tables import FeatureTables
+from memfabric.store.history.schema import MIGRATIONS, FeatureTables
 from memfabric.store.lock import Lock
 from memfabric.store.state import State
 

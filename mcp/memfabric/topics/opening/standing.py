@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import TypeVar
 
 from memfabric.errors import MemFabricError
 from memfabric.markdown.passages import excerpt
@@ -15,7 +16,6 @@ from memfabric.search.catalog import live
 from memfabric.search.results import Hit
 from memfabric.store.changes import Edit
 from memfabric.store.file import StoredFile
-from memfabric.store.limits import both_ends, fitting
 from memfabric.store.rules import Rules
 from memfabric.topics import folders, projects
 from memfabric.topics.lookup import ShortIds
@@ -31,6 +31,8 @@ _NOTE_CHARACTERS = 100  # This is kept for saying that a part is cut.
 _NAMES_CHARACTERS = 300  # This is kept for naming the files that are not shown at all.
 _SHORTEST_EXCERPT = 30
 _MOST_EDITS = 200
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -178,3 +180,21 @@ def _fit_entries(heading: str, lines: list[str], hits: list[Hit], room: int, res
         shown = [excerpt(lines[-1], room * len(lines[-1]) // cost(lines[-1]))]
     way = excerpt(f"read {some(left, 3)}", 70) if heading == _ALWAYS else "read it"
     return [f"{heading.removesuffix(':')} ({way} for the rest):", *shown] if shown else []
+
+
+def fitting(sizes: Sequence[int], room: int, first: Iterable[int] = ()) -> list[int]:
+    """Return the positions of as many things as fit.
+
+    Those in `first` are chosen before the rest, which are taken from both ends.
+    """
+    kept = []
+    for place in dict.fromkeys([*first, *both_ends(range(len(sizes)))]):
+        if sizes[place] <= room:
+            kept.append(place)
+            room -= sizes[place]
+    return sorted(kept)
+
+
+def both_ends(things: Sequence[T]) -> list[T]:
+    """Order things from the outside in, as a list opens with the basics and ends with the latest."""
+    return [things[place // 2 if place % 2 else -1 - place // 2] for place in range(len(things))]
