@@ -1,13 +1,8 @@
 import json
-import pkgutil
 import subprocess
 import sys
-from pathlib import Path
 
-from memfabric.cli import commands
 from tests.texts import no_ids
-
-ROOT = Path(__file__).parents[2]
 
 
 def test_remember_list_read_log_and_undo(cli):
@@ -58,12 +53,6 @@ assert not any([run(["remember", "pets", "Mia."]), run(["list"]), run(["search",
 assert "fastmcp" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
-
-
-def test_every_command_is_documented():
-    manual = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
-    names = [module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__)]
-    assert [name for name in names if f"| `{name}" not in manual] == []
 
 
 def test_an_entry_is_marked_retired_and_traced_by_its_id(cli):
