@@ -21,8 +21,6 @@ from memfabric.store.draft import Draft
 
 _ROOT = "/memories"
 _COMMAND: TypeAdapter[Any] = TypeAdapter(beta.BetaMemoryTool20250818Command)
-# The store passes over hidden files, and the rest would not sync to Windows.
-_UNSTORABLE = re.compile(r'^\.|^~\$|[<>:"|?*]|[. ]$')
 
 
 class MemoryTool(BetaAbstractMemoryTool):
@@ -199,9 +197,17 @@ def _checked(path: str) -> str:
     leads_up = ".." in re.split(r"[/\\]", unquote(unquote(path)))
     if not path.startswith("/") or parts[:1] != ["memories"] or leads_up:
         raise ToolError(f"The path {path!r} is outside {_ROOT}. Every path must start with {_ROOT}.")
-    if any(_UNSTORABLE.search(part) or "\\" in part or not part.isprintable() for part in parts):
-        raise ToolError(f'The path {path!r} cannot be used. No name may start or end with a dot, or hold <>:"|?*\\.')
+    if not all(map(_can_be_stored, parts)):
+        raise ToolError(
+            f'The path {path!r} cannot be used. No name may start or end with a dot, hold <>:"|?*\\, or be one that '
+            "Windows reserves."
+        )
     return "/" + "/".join(parts)
+
+
+def _can_be_stored(part: str) -> bool:
+    """Tell whether a name is usable. The store passes over hidden files, and the files may be synced to Windows."""
+    return names.windows_allows(part) and part.isprintable() and "\\" not in part and not part.startswith((".", "~$"))
 
 
 def _missing(path: str) -> ToolError:

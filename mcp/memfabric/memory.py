@@ -19,11 +19,11 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self
 
 from memfabric.markdown.names import fold_folder
-from memfabric.markdown.passages import printable_line
 from memfabric.settings import Settings, time_zone, typed_path
 from memfabric.store.limits import OPENING_CHARACTERS
 from memfabric.store.spaces import Spaces
 from memfabric.sync.link import LinkFiles
+from memfabric.text import printable_line
 from memfabric.view.unattended import Unattended
 from memfabric.view.view import View
 

@@ -14,12 +14,14 @@ from urllib.parse import urlsplit
 
 from memfabric.errors import Invalid, MemFabricError
 from memfabric.settings import addresses
+from memfabric.text import fits_in_header, printable_line
 
 if TYPE_CHECKING:
     import ssl
 
     import httpx2
 
+_LONGEST_REASON = 300
 _PROXY_VARIABLES = ("HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 # What a process must be given to reach a server from behind a company's proxy.
 VARIABLES = (*_PROXY_VARIABLES, *map(str.lower, _PROXY_VARIABLES), "SSL_CERT_FILE", "SSL_CERT_DIR")
@@ -48,7 +50,7 @@ class Reply:
         with suppress(ValueError, RecursionError):
             match json.loads(self.body):
                 case {"error": {"message": str(reason)}} | {"error_description": str(reason)}:
-                    return _printable(reason)
+                    return printable_line(reason[:_LONGEST_REASON])
         return None
 
 
@@ -134,7 +136,7 @@ def checked_address(url: str, *, called: str) -> str:
 def checked_token(token: str | None) -> str | None:
     """Return the token without the spaces around it, or refuse one that does not fit in a header."""
     token = (token or "").strip()
-    if not (token.isascii() and token.isprintable()):
+    if not fits_in_header(token):
         raise Invalid("MEMFABRIC_TOKEN has characters that no token has. Copy it again.")
     return token or None
 
@@ -204,7 +206,7 @@ def request_errors() -> tuple[type[Exception], ...]:
 
 def no_answer(url: str, error: Exception) -> str:
     """Say why a request to `url` failed, and what to check."""
-    cause = _printable(str(error).rstrip(".")) or type(error).__name__
+    cause = printable_line(str(error).rstrip(".")[:_LONGEST_REASON]) or type(error).__name__
     if "certificate" in cause.lower():
         advice = "If a company's proxy or you yourself sign its certificate, name the authority's in SSL_CERT_FILE."
     elif proxy := proxy_for(url):
@@ -217,7 +219,3 @@ def no_answer(url: str, error: Exception) -> str:
 def _is_waking(reply: Reply) -> bool:
     """A host answers 502 or 503 in the server's place while it starts a service that was asleep or is redeployed."""
     return reply.status in (502, 503) and reply.error is None
-
-
-def _printable(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text[:300])

@@ -43,9 +43,9 @@ class Status:
     recent_changes: tuple[Change, ...]
     problems: tuple[str, ...]
     tidy_plan: tuple[TidyStep, ...]
-    recent_events: tuple[Event, ...] = ()  # With an import or a captured conversation as one.
+    recent_events: tuple[Event, ...] = ()  # An import or a captured conversation counts as one.
     review_due: str = ""  # Why a review is due, if one is.
-    sync: SyncStatus | None = None  # If this memory is a replica.
+    sync: SyncStatus | None = None  # This is set if the memory is a replica.
     chats_to_digest: int = 0
     is_confined: bool = False  # It then tells of some folders only, and not of backups.
 
@@ -54,7 +54,7 @@ class Status:
 class DayOfActivity:
     day: date
     changes: int
-    size: int  # Of all files, at the day's end.
+    size: int  # This is the size of all files at the day's end.
 
 
 def status(view: View) -> Status:
@@ -161,12 +161,12 @@ def _folder_problems(view: View) -> list[str]:
     missing = [folder for folder in view.spaces.folders if view.folders.directory(folder) is None]
     return [
         *(
-            (f"This connection was given the folder {folder}, which is missing or is hidden by .memfabricignore.")
+            f"This connection was given the folder {folder}, which is missing or is hidden by .memfabricignore."
             for folder in missing
         ),
         *view.folders.home_problems(),
         *map(held_back_message, view.folders.held_back()),
-        *((f"{path} is ignored: {why}.") for path, why in sorted(view.files.ignored.items())),
+        *(f"{path} is ignored: {why}." for path, why in sorted(view.files.ignored.items())),
     ]
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from memfabric.store.spaces import ALL, Spaces
+from memfabric.text import printable_line
 
 LONGEST_NAME = 60
 
@@ -83,5 +84,6 @@ def is_reserved(name: str) -> bool:
 
 def plain_name(name: str) -> str:
     """Make a name one short line, without the characters that move a cursor, hide text or turn it round."""
+    # They are dropped and not made spaces, so that one cannot disguise a reserved name.
     visible = "".join(character for character in name if character.isprintable() or character.isspace())
-    return " ".join(visible.split())[:LONGEST_NAME].rstrip()
+    return printable_line(visible)[:LONGEST_NAME].rstrip()

@@ -7,6 +7,7 @@ import secrets
 from enum import StrEnum
 
 from memfabric.errors import Invalid
+from memfabric.text import fits_in_header
 
 SHORTEST_SECRET = 16
 
@@ -49,7 +50,7 @@ def check_secret(secret: str) -> None:
             f"MEMFABRIC_TOKEN is too short to be safe: it needs at least {SHORTEST_SECRET} characters. Make one with: "
             'python3 -c "import secrets; print(secrets.token_urlsafe(32))"'
         )
-    if not (secret.isascii() and secret.isprintable()):
+    if not fits_in_header(secret):
         raise Invalid(
             "MEMFABRIC_TOKEN must be printable ASCII, because clients send it in an HTTP header. Make one with: "
             'python3 -c "import secrets; print(secrets.token_urlsafe(32))"'

@@ -38,12 +38,18 @@ def stdio() -> None:
 
 
 def _agents_folder() -> Path:
-    """Cursor is reported to start servers elsewhere, and to name its workspace in this variable."""
+    """Return the directory that the agent works in.
+
+    Cursor is reported to start servers elsewhere, and to name its workspace in this variable.
+    """
     return Path(os.environ.get("WORKSPACE_FOLDER_PATHS", "").partition(",")[0] or ".").absolute()
 
 
 def _close_on_signals(running: ExitStack) -> None:
-    """A database that is not closed leaves a log behind, which would damage a backup copied over it."""
+    """Close the memory when the process is told to end.
+
+    A database that is not closed leaves a log behind, which would damage a backup copied over it.
+    """
 
     def close(number: int, frame: object) -> None:
         # Not by an exception, which would wait for the thread that reads standard input.

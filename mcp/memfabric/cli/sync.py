@@ -36,7 +36,7 @@ def sync(
     dry_run
         Show what would move, and change nothing.
     stop
-        Part from the hub. The files stay on both sides.
+        Stop syncing with the hub. The files stay on both sides.
     allow_deletions
         Make a round even if it deletes most of the files.
     restore_deleted
@@ -54,7 +54,9 @@ def sync(
     with Memory.from_settings(settings, client="cli") as memory:
         if stop:
             had_hub = memory.sync.stop()
-            said = "Parted from the hub. The files stay on both sides." if had_hub else "This memory has no hub."
+            said = (
+                "Stopped syncing with the hub. The files stay on both sides." if had_hub else "This memory has no hub."
+            )
             return show_json({"stopped": had_hub}) if as_json else show(said)
         make_round = (
             memory.sync.run if url is None else partial(memory.sync.join, url, settings.token, confirm=confirm_sending)

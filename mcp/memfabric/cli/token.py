@@ -109,7 +109,7 @@ def _row(connection: Connection) -> str:
 
 
 def _checked(space: list[str] | None) -> Spaces:
-    """A shell that is confined makes no wider token."""
+    """Return the spaces for a token, or refuse any that the command itself was not given."""
     with Memory.from_settings(Settings.from_env()) as memory:
         return ready_to_grant(memory, space)
 

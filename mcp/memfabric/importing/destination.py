@@ -11,7 +11,7 @@ from memfabric.markdown.passages import one_line
 from memfabric.store.spaces import Level
 from memfabric.view.view import View
 
-_PORTABLE = re.compile(r'[^\\/:*?"<>|#\[\].~ ][^\\/:*?"<>|#\[\]]*(?<![. ])')  # On every disk, and within a link.
+_UNFIT = re.compile(r"^[.~ ]|[\\/#\[\]]")  # These would hide a file, or break a path or a link.
 
 
 class Destination:
@@ -119,4 +119,5 @@ def _is_portable(part: str) -> bool:
         names.new_part(part)
     except Invalid:
         return False
-    return bool(_PORTABLE.fullmatch(part)) and part.isprintable() and len(part.encode()) <= names.MAX_NAME_BYTES
+    is_short = len(part.encode()) <= names.MAX_NAME_BYTES
+    return is_short and part.isprintable() and names.windows_allows(part) and not _UNFIT.search(part)

@@ -13,7 +13,7 @@ from sqlite3 import Connection
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from memfabric.store.changes import undo_batch
-from memfabric.store.history import ledger
+from memfabric.store.history import ledger, renames
 from memfabric.store.history.schema import FeatureTables
 from memfabric.view.view import View
 
@@ -136,11 +136,7 @@ def stands(db: Connection, change: int, path: str) -> bool:
 
 def paths_since(db: Connection, path: str, since: int) -> tuple[str, ...]:
     """Return a path, and those that its file has been renamed to or merged into after a change."""
-    query = "SELECT change, successor FROM edits WHERE path = ? AND change > ? AND successor NOT NULL ORDER BY change"
-    for change, successor in db.execute(query, (path, since)).fetchall():
-        if not ledger.undone_by(db, change):
-            return path, *paths_since(db, successor, change)
-    return (path,)
+    return path, *renames.later_paths(db, path, since, skip=partial(ledger.undone_by, db))
 
 
 def source_in(text: str) -> str:

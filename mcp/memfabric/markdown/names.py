@@ -20,7 +20,7 @@ EVICTED = ".icloud"  # Ends the placeholder of a file that iCloud has offloaded.
 
 _LONGEST_SPELLING = 1000
 _ALREADY_KEBAB = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
-_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(?:com|lpt)[0-9¹²³]")
+_NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|[. ]$|^(?:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|$)', re.I)
 _SYNC_COPY = re.compile(r"(.+?)(?:\.sync-conflict-\d+-\d+.*| \([^()]*conflicted copy.*\))\.md", re.I)
 _NOT_IN_A_NOTES_NAME = re.compile(r'[\\/:*?"<>|#^\[\]~]')
 _SPELLED = {"+": "-plus-", "#": "-sharp-"}
@@ -105,6 +105,11 @@ def is_rules(path: str) -> bool:
     return path == RULES or path.endswith(f"/{FOLDER_RULES}")
 
 
+def windows_allows(part: str) -> bool:
+    """Tell whether Windows allows a name for a file or a folder. It reserves some characters, and devices' names."""
+    return not _NOT_ON_WINDOWS.search(part)
+
+
 def new_path(name: str) -> str:
     """Return the path for a new file, which is valid on Linux, macOS and Windows."""
     check_length(name)
@@ -118,7 +123,7 @@ def new_part(spelling: str) -> str:
         raise Invalid(f"The name {spelling!r} has no letter or digit. Use words, such as sarah-career.")
     if len(part.encode()) > MAX_NAME_BYTES:
         raise _too_long()
-    if _WINDOWS_DEVICE.fullmatch(part):
+    if not windows_allows(part):
         raise Invalid(f"Windows reserves the name {part}. Add a word, such as {part}-notes.")
     return part
 
@@ -161,9 +166,7 @@ def spelled_as_typed(path: str, spelling: str) -> str:
     """Give a new path's file the name that was typed, as in a vault, without what a disk or a link refuses."""
     filename = " ".join(_NOT_IN_A_NOTES_NAME.sub(" ", typed_words(path, spelling)).split()).strip(". ")
     typed = note_path(join(path.rpartition("/")[0], f"{unicodedata.normalize('NFC', filename)}.md"))
-    is_valid = len(filename.encode()) <= MAX_NAME_BYTES and not _WINDOWS_DEVICE.fullmatch(
-        filename.lower().split(".")[0]
-    )
+    is_valid = len(filename.encode()) <= MAX_NAME_BYTES and windows_allows(filename)
     return typed if filename and is_valid and fold(typed) == fold(path) else path
 
 

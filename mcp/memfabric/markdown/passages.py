@@ -6,6 +6,7 @@ from datetime import date
 
 from memfabric.markdown import edits
 from memfabric.markdown.document import UNDATED, Document, Entry, outline
+from memfabric.text import printable_line
 
 LABEL_CHARACTERS = 80
 
@@ -43,11 +44,6 @@ def fenced(code: str) -> str:
     """As a code block, in which a comment is not taken for a heading."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", code))])
     return f"{fence}\n{edits.trimmed(code)}\n{fence}" if code.strip() else ""
-
-
-def printable_line(text: str) -> str:
-    """Return text on one line, with one space for each run of spaces and of characters that cannot be printed."""
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
 
 
 def one_line(text: str, length: int) -> str:

@@ -10,6 +10,7 @@ from functools import lru_cache
 from memfabric.markdown.document import Entry
 from memfabric.search import words
 from memfabric.search.results import Role
+from memfabric.text import STOPS, WIDE_STOPS
 
 _USER = "user|human|me|you"
 _ASSISTANT = "assistant|ai|bot|model|chatgpt|gpt|claude|gemini|copilot|codex|grok|deepseek|perplexity"
@@ -22,7 +23,7 @@ _KNOWN_OPENING = re.compile(_OPENING.format(_KNOWN), re.M)
 
 _WORDS_OF_A_FACT = 60  # Up to here a longer turn of a chat tells more. Beyond, it holds more words by chance.
 _NAME_INSIDE_A_SENTENCE = re.compile(r'[a-z] ["A-Z][a-zA-Z]')
-_SENTENCE = re.compile(r"[^.!?:\n。？]+([?？])?")
+_SENTENCE = re.compile(rf"[^{STOPS}{WIDE_STOPS}:\n]+([?？])?")
 _TIME_WORDS = (
     "yesterday today tomorrow tonight ago last next recently since week weeks weekend month months year years "
     "monday tuesday wednesday thursday friday saturday sunday"

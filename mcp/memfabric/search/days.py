@@ -16,6 +16,7 @@ from memfabric.markdown.dates import PartialDate, Period
 from memfabric.markdown.document import Entry
 from memfabric.search import periods, words
 from memfabric.search.stand_ins import HEADER
+from memfabric.text import WIDE_STOPS
 
 COLUMNS = "first INTEGER NOT NULL, last INTEGER NOT NULL, vague INTEGER NOT NULL, repeats TEXT"
 
@@ -31,7 +32,7 @@ _DIGIT = re.compile("[0-9]")
 _NO_PROSE = r"(?s)```.*?(?:```|\Z)|`[^`\n]*`|\w://\S*[\w/]"
 # A full stop after a day's number, an initial or an abbreviation such as Dr. or Mrs. ends no sentence.
 _SENTENCE = (
-    r"[^\n。！？]+?(?:$|[。！？]|[!?;](?= )|"
+    rf"[^\n{WIDE_STOPS}]+?(?:$|[{WIDE_STOPS}]|[!?;](?= )|"
     r"(?<!\b\d)(?<!\b\d\d)(?<!\b\w)(?<!\b[A-Z][a-z])(?<!\b[A-Z][a-z]{2})(?<!\bProf)\.(?= +\D))"
 )
 _MOVED = r"\b(?:moved|rescheduled|postponed|changed|pushed|shifted|extended|brought forward)\b.*\bfrom (?:the )?\Z"

@@ -7,13 +7,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from memfabric.search import spellings, words
+from memfabric.text import STOPS, WIDE_STOPS
 
 _LEAD = 4  # The part of an excerpt, as in one quarter, that shows what leads up to its first match.
 _MOST_MATCHES = 300
 _LONGEST_QUOTE = 600
 _OVERRUN = 200  # An excerpt may run this far past its limit to finish a sentence.
-_SENTENCE_END = re.compile(r"[.!?](?=\s)|[。！？]|(?=\n)")
-_SENTENCE_START = re.compile(r"(?<=[.!?:])\s+|\n\s*|(?<=[。！？])")
+_SENTENCE_END = re.compile(rf"[{STOPS}](?=\s)|[{WIDE_STOPS}]|(?=\n)")
+_SENTENCE_START = re.compile(rf"(?<=[{STOPS}:])\s+|\n\s*|(?<=[{WIDE_STOPS}])")
 
 
 class _Match(NamedTuple):

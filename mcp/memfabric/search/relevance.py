@@ -11,6 +11,7 @@ from typing import NamedTuple
 from memfabric.search import words
 from memfabric.search.excerpts import around_match
 from memfabric.search.results import Hit
+from memfabric.text import STOPS, WIDE_STOPS
 
 Find = Callable[[str], list[Hit]]  # It returns the entries that match a query and may be given, best first.
 
@@ -21,7 +22,7 @@ _ENTRY_CHARACTERS = 600
 _RARE = 4  # A word that more entries than this hold points to none of them.
 _NEAR_THE_BEST = 0.6
 
-_SENTENCE_END = r"(?<=[.?!])\s+|(?<=[。？！\n])"
+_SENTENCE_END = rf"(?<=[{STOPS}])\s+|(?<=[{WIDE_STOPS}\n])"
 _IDENTIFIER = r"\b(?:[A-Za-z]\w*(?:_\w+|\.[a-z]{2,4}\b)|[A-Z]?[a-z]+[A-Z][a-z]\w*|[A-Z]{2,}-\d+)"
 _NAME = r"(?<=[a-z,] )[A-Z]\w+"
 

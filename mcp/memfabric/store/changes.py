@@ -98,7 +98,7 @@ class Deleted:
 class Filter:
     """What a change must meet. None stands for any."""
 
-    before: int | None = None  # By number, as `after` is.
+    before: int | None = None  # This and `after` are the numbers of changes.
     after: int | None = None
     since: float | None = None
     client: str | None = None

@@ -26,7 +26,7 @@ _PLAIN = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*\.md")
 @dataclass(frozen=True)
 class Scan:
     stamps: dict[str, str] = field(default_factory=dict)  # By path. An empty stamp means: read it again.
-    folders: dict[str, bool] = field(default_factory=dict)  # By name, whether it is empty.
+    folders: dict[str, bool] = field(default_factory=dict)  # This says whether each folder is empty.
     rules: list[str] = field(default_factory=list)  # The paths of folders' rules.
     ignored: dict[str, str] = field(default_factory=dict)  # What was passed over against expectation, and why.
     leftovers: list[Path] = field(default_factory=list)
@@ -37,9 +37,9 @@ class Directory:
 
     def __init__(self, path: str) -> None:
         self.path = path  # Empty, or ending in a slash.
-        self.entries: set[str] = set()  # In Unicode's composed form. A subdirectory's ends in a slash.
+        self.entries: set[str] = set()  # Names are in NFC, and a subdirectory's ends in a slash.
         self.spellings: dict[str, str] = {}  # For each entry that the disk has in another form, that form.
-        self.stamp = ""  # That of the directory itself, from just before the listing.
+        self.stamp = ""  # This is the directory's own stamp from just before the listing.
         self.notes: dict[str, tuple[str, ...]] = {}  # Paths, by the last part of their name.
         self.subdirectories: dict[str, tuple[str, ...]] = {}  # Paths, by the last part of their folder's name.
         self.others: set[str] = set()  # The entries that are neither: attachments, links and hidden files.

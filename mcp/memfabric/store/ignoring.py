@@ -37,7 +37,7 @@ class Ignored:
     """What is hidden: dot folders, Logseq's backups, what the ignore file names, and MemFabric's own folders."""
 
     patterns: str = ""
-    own: frozenset[str] = frozenset()  # Those of a data dir that lies within the memory dir.
+    own: frozenset[str] = frozenset()  # These are a data dir's folders, if it is within the memory dir.
 
     def hides(self, path: str) -> bool:
         """Tell whether a path is no part of the memory. A directory's path ends in a slash."""

@@ -16,7 +16,7 @@ class Rules:
     text: str
     version: str
     path: str = names.RULES
-    others: tuple["Rules", ...] = ()  # Those that a connection follows beside its home's, and does not edit.
+    others: tuple["Rules", ...] = ()  # A connection follows these rules too, but does not edit them.
 
     @property
     def folder(self) -> str:

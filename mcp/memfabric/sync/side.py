@@ -36,6 +36,7 @@ from memfabric.sync.messages import (
 )
 from memfabric.sync.report import Problem
 from memfabric.sync.state import SyncState
+from memfabric.text import printable_line
 from memfabric.view.access import only_adds
 from memfabric.view.view import View
 
@@ -45,7 +46,6 @@ _LONGEST_RECORD_ID = 100
 _LARGEST_COUNTER = 2**53
 _BATCH = re.compile(r"sync-[0-9a-f]{1,32}")
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f\\\ud800-\udfff]")
-_NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|[. ]$|^(?:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|$)', re.I)
 
 
 class _Refused(Exception):
@@ -175,7 +175,7 @@ class Side:
         if self._view.read_only or len(write.puts) > _MOST_PUTS:
             return _all_refused(write, "read_only" if self._view.read_only else "too_large")
         sender = self._view.client if self._is_hub else "hub"
-        author = "".join(filter(str.isprintable, write.client[:60])).strip()
+        author = printable_line(write.client[:60])
         view = replace(self._view, client=f"{author} via {sender}" if author else sender)
         try:
             with self.locked():
@@ -293,7 +293,7 @@ def _is_safe_path(path: str) -> bool:
         return False
     *folders, filename = path.split("/")
     parts = folders if folders and filename == names.FOLDER_RULES else [*folders, filename]
-    if filename.startswith("~$") or (sys.platform == "win32" and any(map(_NOT_ON_WINDOWS.search, parts))):
+    if filename.startswith("~$") or (sys.platform == "win32" and not all(map(names.windows_allows, parts))):
         return False
     return filename.lower().endswith(".md") and all(0 < len(part.encode()) <= 255 and part[0] != "." for part in parts)
 

@@ -140,7 +140,7 @@ class Start(Call):
         return self._step(memory, more=True)
 
     def _step(self, memory: Memory, *, more: bool) -> str:
-        """The batch that is done says whether this is a review or a digest."""
+        """Make one step of a review or a digest. The id of a batch that is done says which of the two it is."""
         is_review = batches.ID_PREFIX in self.done if self.done else self.review
         if is_review:
             return batches.reply(memory.view, done=self.done, more=more and self.review)

@@ -15,9 +15,9 @@ def server_info() -> dict[str, str]:
 
 def prompts() -> dict[str, str]:
     return {
-        "tidy": ("Tidy your memory, losing nothing."),
-        "onboard": ("Set up a new memory."),
-        "digest": ("Turn imported chats into lasting memories."),
+        "tidy": "Tidy your memory, losing nothing.",
+        "onboard": "Set up a new memory.",
+        "digest": "Turn imported chats into lasting memories.",
     }
 
 

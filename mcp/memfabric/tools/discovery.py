@@ -25,7 +25,10 @@ _Json = dict[str, Any]
 
 
 def answer_on_stdio(memory: Memory) -> None:
-    """From the first message that has no fixed answer, standard input reads as it would have."""
+    """Answer a client's first messages before fastmcp is loaded.
+
+    From the first message that has no fixed answer, standard input reads as it would have.
+    """
     reply = partial(_reply, memory, _results())
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     reading, writing = os.pipe()

@@ -1,1 +1,1 @@
-"""The rules of reading, remembering, editing, reorganizing, advising and purging."""
+"""What the tools do with topics: the opening, reading, remembering, editing, reorganizing, undoing and reviewing."""

@@ -18,7 +18,7 @@ from memfabric.topics.tidying import files_in_conflict
 from memfabric.topics.writing.edit import Updated
 from memfabric.view.view import View
 
-_MOST_EDITS = 200  # Of one file, in the search for where a wording came from.
+_MOST_EDITS = 200  # The search for a wording's origin looks at this many edits of its file.
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Wording:
     """One side of a conflict, and the change that brought it here, if history still has that."""
 
     text: str
-    name: str  # Of its file. Two entries that replace the same one may be in two files.
+    name: str  # This is its file. Two entries that replace the same one may be in two files.
     entry: Entry | None = None  # None for lines, and for a header's field.
     change: int | None = None
     client: str | None = None
@@ -38,10 +38,10 @@ class OpenConflict:
     """A conflict has two wordings, or one if the other side removed the text."""
 
     name: str
-    key: str  # Tells it from the file's other conflicts.
+    key: str  # This tells it from the file's other conflicts.
     kind: Literal["entry", "line", "field"]
     wordings: tuple[Wording, ...]
-    version: str  # Of the file.
+    version: str  # This is the file's version.
 
 
 def open_conflicts(view: View, name: str | None = None) -> list[OpenConflict]:

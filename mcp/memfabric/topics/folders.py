@@ -24,7 +24,7 @@ def name(folder: str) -> str:
 
 
 def first_and_later(folders: Sequence[FolderInfo]) -> tuple[list[FolderInfo], list[FolderInfo]]:
-    """Those that were changed last get a line on the first page. Both lists are by name."""
+    """Split folders into the latest, which get a line on the first page, and the rest. Both keep their order."""
     latest = sorted(folders, key=lambda each: -each.updated.timestamp() if each.updated else 0)[:_FIRST_PAGE_FOLDERS]
     first = {each.name for each in latest}
     return [each for each in folders if each.name in first], [each for each in folders if each.name not in first]
@@ -32,16 +32,19 @@ def first_and_later(folders: Sequence[FolderInfo]) -> tuple[list[FolderInfo], li
 
 def line(folder: FolderInfo) -> str:
     facts = [f"{folder.topics:,}" if folder.topics or folder.archived else "empty"]
-    facts += [f"{folder.archived:,} archived"] * bool(folder.archived) + [_LIMITS.get(folder.level, "")]
+    if folder.archived:
+        facts.append(f"{folder.archived:,} archived")
+    if folder.level in _LIMITS:
+        facts.append(_LIMITS[folder.level])
     newest = within((f"{each}," for each in folder.newest), _NEWEST_CHARACTERS) or [
         f"{each}," for each in folder.newest[:1]
     ]
-    return f"{name(folder.name)} ({', '.join(filter(None, facts))}): {' '.join(newest)[:-1]}".removesuffix(": ")
+    return f"{name(folder.name)} ({', '.join(facts)}): {' '.join(newest)[:-1]}".removesuffix(": ")
 
 
 def own_spaces(spaces: Spaces) -> list[str]:
-    """What a model must know of its own spaces. With all of the memory, that is nothing."""
-    lines = [f"Your home is {name(spaces.home)}: a name with no folder means a file there."] * bool(spaces.home)
+    """Tell a model about its spaces, unless it has all of the memory."""
+    lines = [f"Your home is {name(spaces.home)}: a name with no folder means a file there."] if spaces.home else []
     for level, limit in _LIMITS.items():
         if limited := [_for_a_model(each.folder) for each in spaces.entries if each.level == level]:
             lines.append(f"{limit.capitalize()} for you: {', '.join(limited)}.")
@@ -49,7 +52,7 @@ def own_spaces(spaces: Spaces) -> list[str]:
 
 
 def granted(spaces: Spaces, *, read_only: bool = False) -> str:
-    """What a connection can do, in a sentence or two, for the owner."""
+    """Tell the owner what a connection can do, in a sentence or two."""
     levels = {each.folder: min(each.level, Level.READ) if read_only else each.level for each in spaces.entries}
     sentences = []
     for level, verb in _VERBS.items():
@@ -60,7 +63,9 @@ def granted(spaces: Spaces, *, read_only: bool = False) -> str:
         if folders:
             others = any(each != level for each in levels.values())
             sentences.append(f"Can {verb} {_listed([_for_the_owner(folder, others) for folder in folders])}.")
-    return " ".join([*sentences, *["Sees nothing else."] * spaces.is_confined])
+    if spaces.is_confined:
+        sentences.append("Sees nothing else.")
+    return " ".join(sentences)
 
 
 def owners_overview(
@@ -69,7 +74,7 @@ def owners_overview(
     bound: Mapping[Path, Spaces],
     connections: Sequence[tuple[str, str]],
 ) -> str:
-    """`connections` has each one's name, and what it was granted."""
+    """List folders, bindings and connections. `connections` has each one's name, and what it was granted."""
     parts = {
         "Folders:": [f"{each.name or 'main'} ({summary(each)})" for each in folders],
         "Ignored since the upgrade, until you run `memfabric space include NAME`:": held_back,
@@ -77,8 +82,9 @@ def owners_overview(
         "Connections:": [f"{who}: {what}" for who, what in connections],
     }
     lines = [line for title, items in parts.items() if items for line in (title, *(f"  {item}" for item in items))]
-    hint = ["Make a folder with: memfabric space create NAME"] * (not any(each.name for each in folders))
-    return "\n".join([*lines, *hint])
+    if not any(each.name for each in folders):
+        lines.append("Make a folder with: memfabric space create NAME")
+    return "\n".join(lines)
 
 
 def summary(folder: FolderInfo) -> str:

@@ -17,7 +17,7 @@ from memfabric.topics.phrasing import NOTES, check_page, counted, dated, some
 from memfabric.view.view import View
 
 _MOST_FILES = 100
-_HEADING_BYTES = 160  # Beside the name, for a file that is read without its links.
+_HEADING_BYTES = 160  # A file's heading takes this much beside its name, if it shows no links.
 _ID_BYTES = len(" ^m-2d7fe4kq9x")  # The most that showing its id adds to an entry.
 _MOST_REPLACED = 10
 _NEIGHBOURS, _NEIGHBOUR_BYTES = 2, 1000

@@ -97,7 +97,7 @@ def _with_settings(text: str, old: StoredFile, *, whole: bool) -> str:
 
 
 def rules_text(rules: Rules) -> str:
-    own = rules.text.removeprefix("\ufeff").strip() or "The rules are empty."
+    own = rules.text.strip() or "The rules are empty."
     others = [_followed(each) for each in rules.others if each.added_lines or not each.folder]
     if not others:
         return own
@@ -106,7 +106,7 @@ def rules_text(rules: Rules) -> str:
 
 def _followed(rules: Rules) -> str:
     """Leave out the settings, and the heading that `edit_rules` is told to quote, which must occur once."""
-    lines = rules.text.removeprefix("\ufeff").splitlines()
+    lines = rules.text.splitlines()
     return "\n".join(line for line in lines if not (SETTING.match(line) or line == "## The user's own rules")).strip()
 
 

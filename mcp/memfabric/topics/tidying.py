@@ -109,7 +109,7 @@ class _Scope:
 
     @cached_property
     def is_vault(self) -> bool:
-        """Otherwise it is one flat folder, which is there for the AIs to keep."""
+        """Tell whether the memory is a vault of the owner's, and not one flat folder that the AIs keep."""
         view = self.view
         return view.access.is_confined or tidying.has_subfolders(view.catalog) or bool(view.files.editor)
 
@@ -132,7 +132,10 @@ class _Scope:
 
 
 def _conflict_copies(scope: _Scope) -> Iterator[TidyStep]:
-    """A model carries these steps out as printed, so each is tried on a draft first. A file has one copy at a time."""
+    """Yield a step for each conflict copy that can be merged.
+
+    A model carries these steps out as printed, so each is tried on a draft first. A file has one copy at a time.
+    """
     # A listing imports this module, and has no time for these.
     from memfabric.topics.reorganize.applier import Applier
     from memfabric.topics.reorganize.operation import Operation
@@ -166,7 +169,7 @@ def _step_for_copy(view: View, copy: FileInfo) -> TidyStep:
 
 
 def _conflicts(view: View) -> Iterator[TidyStep]:
-    """These count in any folder, since it was MemFabric that marked them."""
+    """Yield a step for each file with a conflict, in any folder, since it was MemFabric that marked it."""
     for file in files_in_conflict(view, limit=_MOST_OF_A_KIND):
         name, pair = view.files.name_of(file.path), conflicts.find(file.document)[0]
         is_rules = names.is_rules(file.path)
@@ -184,9 +187,9 @@ def _conflicts(view: View) -> Iterator[TidyStep]:
 
 
 def _broken_links(scope: _Scope) -> Iterator[TidyStep]:
-    """Only a model or the user can say what a link meant, so no step rewrites one as printed.
+    """Yield a step for each file with a broken link. Only a model or the user can say what the link meant.
 
-    A confined view has none: to it, a link that leads outside must look like any other.
+    A confined view gets no such step: to it, a link that leads outside must look like any other.
     """
     view = scope.view
     if view.access.is_confined:

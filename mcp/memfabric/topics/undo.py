@@ -133,7 +133,7 @@ def _with_own_heading(edit: Edit, now: str) -> str:
 
 
 def _under_its_name_now(view: View, draft: Draft, number: int, edit: Edit) -> Edit:
-    """An edit to a file that has been renamed or merged since is taken back where its text went."""
+    """Point an edit at the file that has its text now, if its own was renamed or merged since."""
     path = next(reversed(view.history.later_paths(edit.path, number)), edit.path)
     return replace(edit, path=path) if draft.get(path) and not _is_as_left(draft, edit) else edit
 
@@ -143,7 +143,7 @@ def _is_as_left(draft: Draft, edit: Edit) -> bool:
 
 
 def _check_name_is_free(view: View, draft: Draft, number: int, edit: Edit) -> None:
-    """A deleted `Plan.md` does not come back beside a `plan.md` that was made since."""
+    """Refuse to bring back a deleted `Plan.md` beside a `plan.md` that was made since."""
     if edit.after is not None or names.is_rules(edit.path):
         return
     other = view.files.find(view.spaces.shown(edit.name))

@@ -94,7 +94,7 @@ class Files:
             *self._folder.names_in(folder),
             *(names.ARCHIVE + each for each in self._folder.names_in(names.join(folder, "archive"))),
         ]
-        found = close_names(names.ARCHIVE * (directory != folder) + stem, known, loosely=loosely)
+        found = close_names(stem if directory == folder else names.ARCHIVE + stem, known, loosely=loosely)
         return [self._access.spaces.shown(names.join(folder, each)) for each in found]
 
     def read(self, path: str) -> StoredFile | None:
@@ -114,13 +114,10 @@ class Files:
         wanted = (notes for path, notes, _ in self._walk() if (archive if names.is_archived(path) else topics))
         return [path for notes in wanted for path in notes]
 
-    def known_names(self) -> list[str]:
-        return [names.fold(path) for path in self.paths(archive=True)]
-
     def rules_paths(self) -> list[str]:
         """Return the paths of the owner's rules and of folders' rules, as far as the view sees them."""
         own = [path + names.FOLDER_RULES for path, _, others in self._walk() if path and names.FOLDER_RULES in others]
-        return [names.RULES] * self.exists(names.RULES) + sorted(own)
+        return [names.RULES, *sorted(own)] if self.exists(names.RULES) else sorted(own)
 
     def attachments(self) -> set[str]:
         """Return the paths of the files that are no notes."""
@@ -131,12 +128,6 @@ class Files:
     def ignored(self) -> dict[str, str]:
         """Return, by path, why the last scan passed over something that looks like part of the memory."""
         return {path: why for path, why in self._index.ignored.items() if self._access.sees(f"{path}/")}
-
-    @property
-    def hides_anything(self) -> bool:
-        """Tell whether a link may lead to a note that is out of sight."""
-        ignored = self._folder.ignoring.current()
-        return self._access.is_confined or bool(ignored.patterns)
 
     @property
     def editor(self) -> Literal["logseq", "obsidian", ""]:

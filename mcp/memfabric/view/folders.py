@@ -46,8 +46,11 @@ class Folders:
     def named(self, spelling: str) -> str:
         """Return the folder that a caller means: by its whole name, or within the home. It may be an `archive`."""
         folder, home = folder_named(spelling.strip().lstrip("/")), self._access.spaces.home
-        whole = [] if names.is_archived(f"{folder.partition('/')[0]}/") and spelling.strip()[:1] != "/" else [folder]
-        for meant in *whole, names.join(home, folder), *[MAIN] * (folder == "main"):
+        is_homes_archive = names.is_archived(f"{folder.partition('/')[0]}/") and spelling.strip()[:1] != "/"
+        readings = [names.join(home, folder)] if is_homes_archive else [folder, names.join(home, folder)]
+        if folder == "main":
+            readings.append(MAIN)
+        for meant in readings:
             is_archive = names.stem(meant) == "archive"
             if self.directory(meant.rpartition("/")[0] if is_archive else meant) is not None:
                 return meant
@@ -94,18 +97,12 @@ class Folders:
     def home_problems(self) -> list[str]:
         """Report an ignore file that hides every file of the default folder, which leaves nowhere to write."""
         directory = self.directory(self._access.spaces.home)
-        is_hidden = directory is not None and not self._access.sees(f"{directory}any-new-topic.md")
-        return (
-            [
-                (
-                    f".memfabricignore hides this connection's home ({self._access.spaces.home or 'main'}), "
-                    "so nothing can "
-                    "be saved there. Tell the user to take that pattern out, or to give the connection another folder."
-                )
-            ]
-            if is_hidden
-            else []
-        )
+        if directory is None or self._access.sees(f"{directory}any-new-topic.md"):
+            return []
+        return [
+            f".memfabricignore hides this connection's home ({self._access.spaces.home or 'main'}), so nothing can be "
+            "saved there. Tell the user to take that pattern out, or to give the connection another folder."
+        ]
 
     def held_back(self) -> list[str]:
         """Return the directories that stay ignored since an upgrade. Only a view of everything knows of them."""
@@ -151,13 +148,11 @@ class Folders:
         if refusal := self._access.is_owner and self._why_unusable(names.fold_folder(spelling)):
             return refusal
         known = self._index.ask(lambda db: catalog_of(db, self._access.spaces).folders())
-        listed = ", ".join(each.name or "main" for each in known[:_MOST_NAMED]) + ", …" * (len(known) > _MOST_NAMED)
-        has_any = any(each.name for each in known)
-        others = (
-            (f"The folders are {listed}.")
-            if has_any
-            else ("The owner makes one with `memfabric space create NAME`, or in the console.")
-        )
+        listed = ", ".join(each.name or "main" for each in known[:_MOST_NAMED])
+        if any(each.name for each in known):
+            others = f"The folders are {listed}{', …' if len(known) > _MOST_NAMED else ''}."
+        else:
+            others = "The owner makes one with `memfabric space create NAME`, or in the console."
         return NotFound(f"There is no folder {spelling[:200]!r}. {others}")
 
     def _why_unusable(self, folder: str) -> Invalid | None:

@@ -67,7 +67,7 @@ class History:
         return self._ask(Log.rules_paths)
 
     def last_reorganize(self) -> tuple[Change | None, int]:
-        """The change, and how many of today's topics were created since."""
+        """Return the last reorganization or review, and how many of the present topics were created since."""
         latest = (each for action in ("reorganize", "review") for each in self.changes(Filter(action=action), limit=1))
         last = max(latest, key=lambda change: change.number, default=None)
         created = self._ask(lambda log: log.living_paths(after=last.number if last else 0, kind="created"))
@@ -94,12 +94,15 @@ class History:
         An exact path stands for that file alone.
         """
         directory, stem = Naming(self._store.folder, self._access).locate(name)
-        likely = [*self._store.folder.named(directory, stem), *[name] * names.is_rules(name)]
+        likely = self._store.folder.named(directory, stem)
+        if names.is_rules(name):
+            likely.append(name)
         known = among or self._ask(lambda log: sorted({*filter(log.sees, likely), *log.deleted_paths()}))
         if name in known and (names.is_rules(name) or name != f"{names.fold(name)}.md"):
             return [name]
         notes = [path for path in known if stem and not names.is_rules(path)]
-        for wanted in names.join(directory, stem), *[names.fold(name)] * ("/" in name):
+        whole_name = names.join(directory, stem)
+        for wanted in [whole_name, names.fold(name)] if "/" in name else [whole_name]:
             if found := [path for path in notes if names.fold(path) == wanted]:
                 return found
         return []

@@ -22,7 +22,7 @@ _Placed = tuple[str, Entry]  # An entry, after its file's path.
 @dataclass
 class Unattended:
     run: str
-    most_batches: int  # Of reviews and digests together.
+    most_batches: int  # Reviews and digests count together.
     _done: set[str] = field(default_factory=set)
 
     def may_go_on(self, done: str | None) -> bool:
@@ -70,7 +70,7 @@ def _changes_to_pins(edits: Sequence[Edit]) -> Iterator[str]:
 
 
 def _changes_to_always(before: Sequence[_Placed], after: Sequence[_Placed]) -> Iterator[str]:
-    """An entry of the kind `always` may move between topics, and nothing else about it may change."""
+    """Yield the forbidden changes to `always` entries, which may only move between topics."""
 
     def states(entries: Sequence[_Placed]) -> dict[object, _Placed]:
         return {

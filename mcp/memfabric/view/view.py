@@ -130,14 +130,14 @@ class View:
         return replace(self, unattended=unattended)
 
     def volunteers(self, name: str, entry: Entry | None = None) -> bool:
-        """Whether a file's text may be shown unasked. In a project, that is its own, or pinned or `always`."""
+        """Tell whether a file's text may be shown unasked. In a project, only its own, pinned or `always` text may."""
         if not self.project or self.project.owns(name) or (entry and entry.kind == "always"):
             return True
         return names.fold(name) in self._pinned_names
 
     @cached_property
     def _pinned_names(self) -> set[str]:
-        """Each call of a tool or a hook has a view of its own, so these are current."""
+        """Return the pinned files' names. They are current, as each call of a tool or a hook has its own view."""
         return {names.fold(file.name) for file in self.catalog.files(pinned=True)}
 
     def refresh(self, *, force: bool = False) -> None:

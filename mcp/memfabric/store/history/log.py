@@ -15,7 +15,7 @@ from memfabric.store.changes import RECORDS_ONLY, Change, Event, Filter, Touch, 
 from memfabric.store.history import delta, ledger, renames
 
 _MAKE_NEW_FILES = ("remember", "reorganize", "review", "import", "archive")  # None of these brings a deleted file back.
-_FILES_NAMED = 5  # In an event.
+_FILES_NAMED = 5  # An event names this many of its files.
 _UNDER_DIRECTORIES = (
     "SELECT change FROM json_each(?) CROSS JOIN edits ON edits.path > value || '/' AND edits.path < value || '0'"
 )
@@ -25,7 +25,7 @@ class _Row(NamedTuple):
     number: int
     action: str
     batch: str | None
-    paths: list[str]  # Those that the caller sees.
+    paths: list[str]  # Only paths that the caller sees are here.
 
 
 @dataclass(frozen=True)
@@ -114,14 +114,15 @@ class Log:
         return [path for path, number in rows if self.sees_edit(path, number)]
 
     def written_in(self, folder: str, actions: Sequence[str], except_client: str) -> Iterator[str]:
-        """The files right in a folder that such changes have touched, once for each change that stands."""
+        """Yield the files directly in a folder that such changes touched, once for each change that stands."""
         rows = self.db.execute(
-            "SELECT path FROM edits JOIN changes ON number = change WHERE path BETWEEN ?1 AND ?1 || char(1114111) "
-            "AND NOT instr(substr(path, length(?1) + 1), '/') AND client != ?2 AND undone_by IS NULL "
+            "SELECT path, number FROM edits JOIN changes ON number = change "
+            "WHERE path BETWEEN ?1 AND ?1 || char(1114111) "
+            "AND NOT instr(substr(path, length(?1) + 1), '/') AND client != ?2 "
             "AND action IN (SELECT value FROM json_each(?3))",
             (folder, except_client, json.dumps(list(actions))),
         )
-        return (path for (path,) in rows if self.sees(path))
+        return (path for path, number in rows if self.sees(path) and not ledger.undone_by(self.db, number))
 
     def activity(self, since: float) -> list[tuple[float, int]]:
         """Return each change's time, and the bytes by which it made the memory grow."""

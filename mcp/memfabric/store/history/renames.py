@@ -44,12 +44,16 @@ def past_of(db: Connection, paths: Iterable[str], sees: Callable[[str], bool] = 
     return list(found)
 
 
-def later_paths(db: Connection, path: str, since: int) -> Iterator[str]:
-    """Yield the paths that a file has had in turn after a change."""
+def later_paths(
+    db: Connection, path: str, since: int, *, skip: Callable[[int], object] = lambda change: False
+) -> Iterator[str]:
+    """Yield the paths that a file has had in turn after a change. `skip` says which changes' renames do not count."""
     query = "SELECT successor, change FROM edits WHERE path = ? AND change > ? AND successor NOT NULL ORDER BY change"
     while row := db.execute(query, (path, since)).fetchone():
-        path, since = row
-        yield path
+        successor, since = row
+        if not skip(since):
+            path = successor
+            yield path
 
 
 def guess_outside(db: Connection, appeared: Collection[str], deleted: Collection[str], at: float) -> None:

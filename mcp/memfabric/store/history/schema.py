@@ -56,7 +56,7 @@ def _to_version_2(db: Connection) -> None:
 
 
 def _infer_own_renames(db: Connection) -> None:
-    """Version 1 did not say what a file was renamed to or merged into."""
+    """Work out the renames of an old history. Version 1 did not say what a file was renamed to or merged into."""
     query = "SELECT DISTINCT number FROM changes JOIN edits ON change = number WHERE kind = 'deleted' AND action IN "
     for (number,) in db.execute(f"{query} ('reorganize', 'undo')").fetchall():
         edits = ledger.edits_of(db, number)
@@ -87,7 +87,10 @@ def _to_version_3(db: Connection) -> None:
 
 
 def _drop_bom(db: Connection, path: str) -> None:
-    """Version 2 kept a file's byte order mark in its text, where it counted in the positions of every delta."""
+    """Take the byte order marks out of an old history.
+
+    Version 2 kept a file's byte order mark in its text, where it counted in the positions of every delta.
+    """
     deltas = []
     for number, edit in ledger.lineage(db, path):
         before, after = ((text or "").removeprefix(_BOM) for text in (edit.before, edit.after))

@@ -263,7 +263,7 @@ class _Topics:
         return lines
 
     def _reclaim_room(self) -> None:
-        """A topic's line is shorter once its entries speak for it, which makes room for a few more."""
+        """Fit more entries into the room that shortened topic lines have left."""
         before, self._lines_cost = self._lines_cost, cost(*self._topic_lines().values())
         self.selection.room += before - self._lines_cost
 

@@ -39,7 +39,7 @@ class Batch:
     room: int  # The bytes that are left.
     files: dict[str, StoredFile] = field(default_factory=dict)
     shown: defaultdict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))  # Each id's sign.
-    reviewed: list[Entry] = field(default_factory=list)  # Those that waited.
+    reviewed: list[Entry] = field(default_factory=list)  # These are the entries that waited for a review.
     has_more: bool = False
 
     def cost(self, file: StoredFile, entries: Iterable[Entry]) -> int:

@@ -9,11 +9,11 @@ from memfabric import masking
 from memfabric.errors import Invalid, Stale, TooLarge
 from memfabric.markdown import edits, ids, marks, schedule
 from memfabric.markdown.document import Document, Entry
-from memfabric.markdown.passages import printable_line
 from memfabric.markdown.shown_ids import with_short_ids, without_ids, without_last_id
 from memfabric.store.draft import check_text
 from memfabric.store.file import StoredFile
 from memfabric.store.limits import MAX_ARCHIVE_BYTES, MAX_DESCRIPTION_CHARACTERS, MAX_ENTRY_BYTES, PAGE_BYTES
+from memfabric.text import printable_line
 
 NONE = "none"  # As the value of `kind`, `when` or `repeats`, it takes that mark off.
 

@@ -83,7 +83,10 @@ def close_topics(view: View, name: str, description: str | None) -> tuple[str, .
 
 
 def _of_two_repositories(view: View, *topics: str) -> bool:
-    """A topic belongs to the repository with the longest name that its own starts with."""
+    """Tell whether topics belong to different repositories.
+
+    A topic belongs to the repository with the longest name that its own starts with.
+    """
     repositories = projects.recorded_names(view)
     starts = (f"{names.stem(topic)}-" for topic in topics)
     owners = {

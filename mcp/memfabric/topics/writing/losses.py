@@ -12,6 +12,7 @@ from memfabric.markdown.identity import normalize, wording
 from memfabric.markdown.passages import excerpt
 from memfabric.markdown.shown_ids import without_ids
 from memfabric.search import words
+from memfabric.text import STOPS, WIDE_STOPS
 from memfabric.topics.phrasing import counted, some
 
 _MOST_DETAILS = 40
@@ -21,7 +22,7 @@ _DETAIL = re.compile(
     r"|(?P<word>[^\W\d_]{2,})"
 )
 _WORD = re.compile(r"\w+|[^\w\s.,;:!?*#>-]")
-_SENTENCE_START = re.compile(r"(?:^|[.!?:\n])[\s\"'“(*#>-]*$")
+_SENTENCE_START = re.compile(rf"(?:^|[{STOPS}{WIDE_STOPS}:\n])[\s\"'“(*#>-]*$")
 _SPELLED_NUMBER = re.compile("two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|hundred")
 # Notes often open with a verb or an adverb, whose capital says nothing.
 _NO_NAME = re.compile(

@@ -15,6 +15,7 @@ from memfabric.markdown.shown_ids import split_quote
 from memfabric.store.file import StoredFile
 from memfabric.store.limits import COMFORTABLE_BYTES
 from memfabric.store.spaces import Level
+from memfabric.text import STOPS, WIDE_STOPS
 from memfabric.topics import projects
 from memfabric.topics.lookup import Finder, Placed, Reference, ShortIds, short_ids
 from memfabric.topics.opening import standing
@@ -29,7 +30,7 @@ _AS_SHOWN = re.compile(
     r"\s*(?:# .*\n+)?(?:[-*] |## )?(?:[\w/-]+, )?(?P<told>\d{4}-\d\d-\d\d|undated)(?: \([^()\n]*\))*:?\s+(?=\S)"
 )
 
-_SEVERAL_FACTS = re.compile(r"[.;!?。]\s*\S|\n|, | and ")
+_SEVERAL_FACTS = re.compile(rf"[{STOPS}{WIDE_STOPS};]\s*\S|\n|, | and ")
 
 
 @dataclass(frozen=True)
@@ -248,7 +249,7 @@ def _namesakes(view: View, path: str) -> tuple[str, ...]:
 
 def _entry_text(content: str, file: StoredFile, day: datetime.date) -> str:
     """Return the content without the headings that the file and the entry have of their own."""
-    content = edits.trimmed(content.removeprefix("\ufeff"))
+    content = edits.trimmed(content)
     content = content if "\n" in content else content.strip()
     title = file.document.title
     titles = {names.kebab(names.title(file.path)), names.kebab(title.text if title else "")} - {""}

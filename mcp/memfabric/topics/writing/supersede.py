@@ -19,7 +19,7 @@ from memfabric.view.view import View
 
 @dataclass(frozen=True)
 class Retired:
-    entries: tuple[Placed, ...] = ()  # As they were before they were marked.
+    entries: tuple[Placed, ...] = ()  # These are the entries as they were before they were marked.
     is_item: bool = False  # What was retired was one item of an entry, whose others still hold.
     kept: Placed | None = None  # The new entry that has what still holds of it.
 
