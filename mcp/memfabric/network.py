@@ -9,7 +9,7 @@ import os
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self
 from urllib.parse import urlsplit
 
 from memfabric.errors import Invalid, MemFabricError
@@ -74,13 +74,15 @@ class Connection:
         timeout: float = 30,
         limit: int | None = None,
         retry: bool = True,
+        into: IO[bytes] | None = None,
     ) -> Reply:
         """Send a request, whose `body` is JSON, and return the reply whatever its status.
 
         `timeout` is how many seconds the server may stay silent, and `limit` how many bytes it may send. With `retry`,
         the request is repeated while the host is waking up or asks for a pause, so it must be safe to repeat.
+        With `into`, the body of a reply with the status 200 is written to that file instead of being held in memory.
         """
-        reply = self._send(method, path, body, timeout, limit)
+        reply = self._send(method, path, body, timeout, limit, into)
         for pause in RETRY_PAUSES if retry else ():
             if _is_waking(reply):
                 time.sleep(pause)
@@ -88,7 +90,7 @@ class Connection:
                 time.sleep(reply.retry_after)
             else:
                 break
-            reply = self._send(method, path, body, timeout, limit)
+            reply = self._send(method, path, body, timeout, limit, into)
         if _is_waking(reply):
             raise Unreachable(
                 f"{self.url} answered {reply.status}: its host is up, but MemFabric there is not. "
@@ -98,7 +100,9 @@ class Connection:
             raise Unreachable(f"{self.url} redirects to another address, which is not followed. Use that address.")
         return reply
 
-    def _send(self, method: str, path: str, body: bytes | None, timeout: float, limit: int | None) -> Reply:
+    def _send(
+        self, method: str, path: str, body: bytes | None, timeout: float, limit: int | None, into: IO[bytes] | None
+    ) -> Reply:
         import httpx2
 
         headers = {} if body is None else {"Content-Type": "application/json"}
@@ -108,7 +112,10 @@ class Connection:
         try:
             with self._client.stream(method, self.url + path, content=body, headers=headers, timeout=timeouts) as reply:
                 for chunk in reply.iter_raw():
-                    received += chunk
+                    if into and reply.status_code == 200:
+                        into.write(chunk)
+                    else:
+                        received += chunk
                     if limit is not None and (len(received) > limit or time.monotonic() > deadline):
                         raise Unreachable(f"The reply from {self.url} is too long to be MemFabric's.")
         except request_errors() as error:

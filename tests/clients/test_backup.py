@@ -1,5 +1,7 @@
 import io
+import os
 import threading
+import tracemalloc
 import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -91,7 +93,7 @@ def test_a_bad_download_fails_and_leaves_the_last_backup(tmp_path, reply):
 def test_the_token_does_not_leave_the_machine_over_plain_http(monkeypatch):
     monkeypatch.setattr("httpx2.Client.send", lambda *_, **__: pytest.fail("The request was sent."))
     with pytest.raises(Invalid, match="https://"):
-        backup.fetch("http://memory.example.com", SECRET)
+        backup.fetch("http://memory.example.com", SECRET, io.BytesIO())
 
 
 def test_a_folder_that_is_not_there_yet_is_made_so_that_backups_pile_up(data_dir, tmp_path):
@@ -105,3 +107,15 @@ def test_a_file_that_is_no_zip_is_not_replaced(data_dir):
     result = run(data_dir, "export", pets)
     assert result.returncode == 1 and "is not a zip" in result.stderr
     assert pets.read_bytes() == b"The cat is Miso.\r\n"
+
+
+def test_a_backup_is_never_held_in_memory(data_dir, tmp_path):
+    (data_dir / "memory/film.mov").write_bytes(os.urandom(size := 8 * 1024**2))
+    with Memory(data_dir) as memory:
+        memory.export(io.BytesIO())  # This loads the modules.
+        tracemalloc.start()
+        try:
+            assert backup.save(memory.export, tmp_path / "backup.zip") == 2
+            assert tracemalloc.get_traced_memory()[1] < size
+        finally:
+            tracemalloc.stop()

@@ -1,12 +1,12 @@
 """The commands that bring text in and take it out: `import` and `export`."""
 
-import io
 import re
 import sys
 import tempfile
 import zipfile
 from contextlib import suppress
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -101,11 +101,10 @@ def export(file: Path = Path(), /, *, url: str | None = None) -> None:
     except OSError as error:
         raise StorageError(f"{file} cannot be written ({error.strerror}). Choose another place.") from error
     if url is not None:
-        count = backup.save(backup.fetch(url, Settings.from_env().token), target)
+        count = backup.save(partial(backup.fetch, url, Settings.from_env().token), target)
     else:
         with open_memory() as memory:
-            memory.export(archive := io.BytesIO())
-            count = backup.save(archive.getvalue(), target)
+            count = backup.save(memory.export, target)
             with suppress(StorageError, OSError):  # A full disk is when a backup matters most.
                 status.note_download(memory.view)
     print(f"Saved {counted(count, 'memory file')} and the rules to {target}")

@@ -1,14 +1,17 @@
 """Backups that a scheduler can trust: the file is whole and checked, or it is not touched."""
 
-import io
+import os
 import zipfile
 import zlib
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import IO
 
 from memfabric.errors import MemFabricError, StorageError, Unreadable
 from memfabric.importing.export import LEFT_OUT
 from memfabric.network import Connection, checked_address
-from memfabric.settings.files import write_private
+from memfabric.store import disk
 
 _TIMEOUT_SECONDS = 120
 
@@ -17,27 +20,31 @@ class DownloadFailed(MemFabricError):
     code = "download_failed"
 
 
-def fetch(url: str, token: str | None) -> bytes:
-    """Return the zip that the server at `url` offers."""
+def fetch(url: str, token: str | None, file: IO[bytes]) -> None:
+    """Write the zip that the server at `url` offers to a file."""
     server = checked_address(url.removesuffix("/download"), called="--url")
     with Connection(server, token) as connection:
-        reply = connection.request("GET", "/download", timeout=_TIMEOUT_SECONDS)
+        reply = connection.request("GET", "/download", timeout=_TIMEOUT_SECONDS, into=file)
     if reply.status == 401:
         raise DownloadFailed(f"{server} did not let us in. Set MEMFABRIC_TOKEN to a token that it accepts.")
     if reply.status != 200:
         raise DownloadFailed(
             reply.error or f"{server} answered {reply.status}. Check it with: memfabric doctor {server}"
         )
-    return reply.body
 
 
-def save(archive: bytes, target: Path) -> int:
-    """Write the zip, for its owner's eyes only, and return how many memory files it holds."""
-    names = _checked_names(archive)
-    if LEFT_OUT in names:  # The older backup may hold the last good copy of what is missing.
-        target = target.with_suffix(".incomplete.zip")
+def save(write: Callable[[IO[bytes]], object], target: Path) -> int:
+    """Have `write` make the zip, for its owner's eyes only, and return how many memory files it holds."""
     try:
-        write_private(target, archive)
+        staged = disk.stage(target, write, mode=0o600)
+        try:
+            names = _checked_names(staged)
+            if LEFT_OUT in names:  # The older backup may hold the last good copy of what is missing.
+                target = target.with_suffix(".incomplete.zip")
+            disk.retrying(partial(os.replace, staged, target))
+        finally:
+            staged.unlink(missing_ok=True)
+        disk.sync_folder(target.parent)
     except OSError as error:
         raise StorageError(f"{target} cannot be written ({error.strerror}). Choose another place.") from error
     if LEFT_OUT in names:
@@ -45,9 +52,9 @@ def save(archive: bytes, target: Path) -> int:
     return sum(name.startswith("memory/") and not name.endswith("/") for name in names)
 
 
-def _checked_names(archive: bytes) -> list[str]:
+def _checked_names(archive: Path) -> list[str]:
     try:
-        with zipfile.ZipFile(io.BytesIO(archive)) as opened:
+        with zipfile.ZipFile(archive) as opened:
             if {"system/rules.md", LEFT_OUT} & set(opened.namelist()) and opened.testzip() is None:
                 return opened.namelist()
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError):

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 from memfabric.errors import StorageError
 
@@ -17,14 +18,20 @@ _HELD_OPEN = (5, 32, 33)  # Windows' codes: access denied, sharing violation, lo
 _HELD_OPEN_SECONDS = 5
 
 
-def stage(target: Path, data: bytes, *, mode: int = 0o666) -> Path:
-    """Put `data` on disk beside `target`, ready to be renamed. An existing target keeps its own mode."""
+def stage(target: Path, data: bytes | Callable[[IO[bytes]], object], *, mode: int = 0o666) -> Path:
+    """Put `data` on disk beside `target`, ready to be renamed. An existing target keeps its own mode.
+
+    What is too large to hold in memory is given as a function that writes it.
+    """
     temporary = temporary_beside(target, key=os.urandom(8).hex())
     try:
         with open(temporary, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as file:
             with suppress(FileNotFoundError, PermissionError):  # Some network drives have no modes.
                 os.chmod(temporary, stat.S_IMODE(target.stat().st_mode))
-            file.write(data)
+            if callable(data):
+                data(file)
+            else:
+                file.write(data)
             file.flush()
             _sync(file.fileno())
     except BaseException:
