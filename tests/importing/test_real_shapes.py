@@ -109,3 +109,11 @@ def test_mem0_in_javascripts_spelling_and_at_its_default_limit(memory, upload):
     [skip] = upload("mem0.json", {"results": results}).skipped
     assert entries(memory, "mem0-ines")[0] == ("2026-01-05", "", "Fact 0")
     assert "higher limit" in skip.reason
+
+
+def test_a_claude_block_of_an_unknown_type_is_named_and_its_turn_is_kept(memory, upload):
+    chat = claude_chat("a", "Lisbon", "I fly in May", "Noted.")
+    chat["chat_messages"][0]["content"] = [{"type": "voice_note", "title": "May"}]
+    [skip] = upload("c.json", [chat]).skipped
+    assert "Lisbon" in skip.what and "voice_note" in skip.reason
+    assert texts(memory, LISBON) == ["I fly in May", "Noted."]

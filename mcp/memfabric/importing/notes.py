@@ -4,7 +4,6 @@ A note is known by its source and its path there. One that came before is merged
 """
 
 import shlex
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -45,16 +44,15 @@ def steps(batch: Batch, notebook: Notebook, source: str, *, keeps_folders: bool 
             f"Some of these notes ({copies}) came in before, outside {to.folder}. Undo that import so as not to have "
             "them twice."
         )
-    notes, folders = [], Counter[str]()
+    notes, folder = [], to.folder
     for note in notebook.notes:
         # The first release recorded no paths, so its notes are known by their names.
         if last := earlier.pop(note.origin, None) or earlier.pop(names.fold(note.path), None):
             notes.append(_Incoming(note, path=last.paths[-1], base=last.brought))
-            folders[last.folder] += 1
+            if last.folder and is_owner:  # A source that was imported into a folder goes on there.
+                folder = last.folder
         else:
             notes.append(_Incoming(note))
-    # A source that was imported into a folder goes on there. Only the owner makes folders.
-    folder = next((name for name, count in folders.items() if name and is_owner and 2 * count > len(notes)), to.folder)
     keeps_folders = is_owner and (keeps_folders or to.is_chosen or folder != to.folder)
     for each in notes:
         each.place = names.join(folder, _place(each.note, keeps_folders))

@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 from memfabric.errors import Invalid, TooLarge, Unreadable
 from memfabric.importing.sources import Item
@@ -90,11 +90,12 @@ class Member:
 
 @dataclass(frozen=True)
 class Format:
-    """One kind of file that another product writes."""
+    """One kind of file that another product writes. It is known by a look at the file, or by its JSON records."""
 
-    name: str  # What the report says that the source was read as.
-    recognizes: Callable[[Member], bool]
+    name: str  # The report says that the source was read as this.
     read: Callable[[Sequence[Member]], Iterable[Item]]  # It is given all the files that were recognized, together.
+    recognizes: Callable[[Member], bool] = lambda member: False
+    fits: Callable[[dict[str, Any]], bool] = lambda record: False
     has_companions: bool = False  # Whether notes and documents beside its files belong to it, and are left out.
     omits: str = ""  # A sentence on what the reader never imports.
 

@@ -16,6 +16,8 @@ from memfabric.markdown.edits import plain_newlines
 from memfabric.markdown.passages import LABEL_CHARACTERS, fenced
 
 _SPEAKERS = {"human": "User", "assistant": "Claude"}
+# The report says of these once that they are not imported. A block of any other type is named.
+_UNSPOKEN_BLOCKS = ("thinking", "redacted_thinking", "tool_use", "tool_result", "token_budget", "image")
 _ROOT = "00000000-0000-4000-8000-000000000000"
 _UNSPOKEN = re.compile(
     r"<antThinking>.*?(?:</antThinking>|\Z)\s*"
@@ -38,25 +40,33 @@ def _is_chat(record: Record) -> bool:
 def _read_chats(records: Iterable[Record]) -> Iterator[Item]:
     for chat in records:
         title = text(chat.get("name")).strip()
-        turns = [turn for turn in _turns(chat) if turn.text.strip()]
+        called, messages = f"the chat “{title or text(chat.get('uuid')) or 'Untitled'}”", _live_branch(chat)
+        kinds = {text(block.get("type")) for message in messages for block in _blocks(message)}
+        for kind in sorted(kinds - {"", "text", *_UNSPOKEN_BLOCKS}):
+            yield Skip(f"a part of {called}", f"It is a block of the unknown type “{kind}”.")
+        turns = [turn for turn in _turns(chat, messages) if turn.text.strip()]
         if not turns:
-            yield Skip(f"the chat “{title or text(chat.get('uuid')) or 'Untitled'}”", "It has no text.")
+            yield Skip(called, "It has no text.")
             continue
         source = identity("claude", chat.get("uuid"), chat.get("created_at") or title, turns[0].text)
         yield Transcript(source, title or "Untitled chat", f"Claude chat: {title or turns[0].text}", turns)
 
 
-def _turns(chat: Record) -> Iterator[Passage]:
+def _blocks(message: Record) -> list[Record]:
+    return list(map(mapping, items(message.get("content"))))
+
+
+def _turns(chat: Record, messages: list[Record]) -> Iterator[Passage]:
     when = moment(chat.get("created_at"), chat.get("updated_at"))
     made: dict[str, Record] = {}  # An edit names its document only by id.
-    for message in _live_branch(chat):
+    for message in messages:
         when = moment(message.get("created_at")) or when
         sender = text(message.get("sender")).strip()
         speaker = _SPEAKERS.get(sender.lower(), sender)
-        blocks = list(map(mapping, items(message.get("content"))))
+        blocks = _blocks(message)
         written = "\n\n".join(text(block.get("text")) for block in blocks if block.get("type") == "text")
-        # Beside blocks of other types, `text` holds the model's thinking and placeholders for its tool calls.
-        if not written.strip() and all(block.get("type") in ("text", None) for block in blocks):
+        # Beside the unspoken blocks, `text` holds the model's thinking and placeholders for its tool calls.
+        if not written.strip() and not any(block.get("type") in _UNSPOKEN_BLOCKS for block in blocks):
             written = text(message.get("text"))
         said, calls = (written, []) if speaker == "User" else without_tags(written)
         yield Passage(said, speaker, when)
@@ -103,7 +113,7 @@ def _live_branch(chat: Record) -> list[Record]:
 
 
 def without_tags(written: str) -> tuple[str, list[Record]]:
-    """Exports of 2024 have thinking and documents within the text. Returns the rest, and the documents."""
+    """Exports of 2024 have thinking and documents within the text. Return the rest, and the documents."""
     calls = [
         {key: html.unescape(value) for key, value in _ATTRIBUTE.findall(tag["attributes"])}
         | {"content": tag["content"]}

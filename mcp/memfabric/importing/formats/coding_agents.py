@@ -111,8 +111,8 @@ def _older_codex_turn(record: Record) -> Turn | None:
 
 SESSIONS = Format(
     "Claude Code and Codex sessions",
-    _is_session,
     _read_sessions,
+    recognizes=_is_session,
     has_companions=True,
     omits="Thinking, tool calls and text between <private> tags are not imported, and credentials are masked.",
 )
@@ -159,5 +159,5 @@ def _name_in(slug: str) -> str:
 
 
 CLAUDE_CODE_MEMORY = Format(
-    "Claude Code memory", lambda member: bool(_slug_of(member)), _read_notes, has_companions=True
+    "Claude Code memory", _read_notes, recognizes=lambda member: bool(_slug_of(member)), has_companions=True
 )

@@ -96,9 +96,13 @@ def _format_of(member: Member) -> Format | None:
     """Return the format that recognizes a file. JSON that none recognizes is refused."""
     if found := next((each for each in FORMATS if each.recognizes(member)), None):
         return found
-    if member.suffix in markdown_folder.SUFFIXES or not records.is_json(member):
+    if not records.is_json(member):
         return None
-    if not (sample := records.sample(member)):
+    sample = records.sample(member)
+    found = next((each for each in FORMATS if any(map(each.fits, sample))), None)
+    if found or member.suffix in markdown_folder.SUFFIXES:
+        return found
+    if not sample:
         raise Invalid(f"{member.path} holds no records.")
     if ".zip" in str(sample):
         raise Invalid(f"{member.path} only lists the zips of an export. Download those into a folder, and import that.")

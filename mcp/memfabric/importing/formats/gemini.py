@@ -45,10 +45,6 @@ def _is_page(member: Member) -> bool:
     return member.suffix in (".html", ".htm") and bool(_CARD.search(member.start(_STYLES_BYTES)))
 
 
-def _recognizes(member: Member) -> bool:
-    return _is_page(member) or (records.is_json(member) and any(map(_fits, records.sample(member))))
-
-
 def _read(members: Sequence[Member]) -> Iterator[Item]:
     skipped: list[Skip] = []
     for member in members:
@@ -168,8 +164,9 @@ class _Markdown(HTMLParser):
 
 TAKEOUT = Format(
     "Gemini Takeout",
-    _recognizes,
     _read,
+    recognizes=_is_page,
+    fits=_fits,
     has_companions=True,
     omits="The files that were attached to Gemini's chats are not imported.",
 )

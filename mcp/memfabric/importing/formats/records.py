@@ -9,7 +9,6 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from memfabric.errors import Invalid, TooLarge
 from memfabric.importing.formats.bundle import MAX_WHOLE_FILE_BYTES, Damaged, Format, Member
@@ -26,9 +25,6 @@ _LOOKS_LIKE_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\{\s*[\"}]|\[\s*\{)")
 _OPENS_AN_ARRAY = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[")
 _DECODER = json.JSONDecoder()
 
-# Every format asks for a file's first records, and parsing them can take seconds. Only the latest file's are kept.
-_samples: WeakKeyDictionary[Member, list[Record]] = WeakKeyDictionary()
-
 
 def json_format(
     name: str,
@@ -40,15 +36,12 @@ def json_format(
 ) -> Format:
     """Return a format that is known by the shape of its records, as different products use the same file names."""
 
-    def recognizes(member: Member) -> bool:
-        return is_json(member) and any(map(fits, sample(member)))
-
     def read_files(members: Sequence[Member]) -> Iterator[Item]:
         skipped: list[Skip] = []
         yield from read(record for member in members for record in fitting_records(member, fits, skipped))
         yield from skipped
 
-    return Format(name, recognizes, read_files, has_companions, omits)
+    return Format(name, read_files, fits=fits, has_companions=has_companions, omits=omits)
 
 
 def is_json(member: Member) -> bool:
@@ -58,11 +51,7 @@ def is_json(member: Member) -> bool:
 
 def sample(member: Member) -> list[Record]:
     """Return the first few records of a file."""
-    if (found := _samples.get(member)) is None:
-        found = [record for record in islice(_records(member), _RECORDS_TRIED) if isinstance(record, dict)]
-        _samples.clear()
-        _samples[member] = found
-    return found
+    return [record for record in islice(_records(member), _RECORDS_TRIED) if isinstance(record, dict)]
 
 
 def fitting_records(member: Member, fits: Callable[[Record], bool], skipped: list[Skip]) -> Iterator[Record]:
@@ -171,10 +160,13 @@ def _array_items(member: Member) -> Iterator[object]:
                 held, end = held[end:], 0
                 if len(held) > MAX_WHOLE_FILE_BYTES:
                     raise TooLarge(f"One record in {member.path} is damaged, or past the limit of 100 MB.") from None
-                if not (more := file.read(min(max(_CHUNK_BYTES, len(held)), MAX_WHOLE_FILE_BYTES + 1 - len(held)))):
+                position = file.tell()
+                held += decode(file.read(min(max(_CHUNK_BYTES, len(held)), MAX_WHOLE_FILE_BYTES + 1 - len(held))))
+                if file.tell() == position:
                     raise Damaged(member.path, "its JSON breaks off or is malformed") from error
-                held += decode(more)
             else:
+                if end > _CHUNK_BYTES:  # The text of a large item is let go before the item is imported.
+                    held, end = held[end:], 0
                 yield value
         if (held[found.end() :] + decode(file.read(_CHUNK_BYTES))).strip():
             raise Damaged(member.path, "its JSON goes on after its end")
