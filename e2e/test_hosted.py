@@ -79,7 +79,7 @@ def test_another_site_cannot_frame_the_page(hosted, connector, new_page):
 
 def test_doctor_and_export_work_through_the_proxy_once_its_certificate_is_trusted(hosted, tmp_path):
     untrusting = run(tmp_path, "doctor", hosted.url, token=SECRET)
-    assert untrusting.returncode == 1 and "valid certificate" in untrusting.stdout
+    assert untrusting.returncode == 1 and "SSL_CERT_FILE" in untrusting.stdout
 
     trusting = {"token": SECRET, "env": {"SSL_CERT_FILE": str(hosted.certificate)}}
     checks = json.loads(run(tmp_path, "doctor", hosted.url, "--json", **trusting).stdout)
