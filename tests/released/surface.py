@@ -10,6 +10,7 @@ import memfabric
 from memfabric import Memory
 from memfabric.cli.app import build_app as build_command
 from memfabric.settings import Settings
+from memfabric.sync.service import Sync
 from memfabric.tools.calls import CALLS
 from memfabric.web.app import build_app
 from memfabric.web.rest import RestEndpoint
@@ -22,6 +23,7 @@ def surface(commands):
 
 def _python():
     yield from (f"export {name}" for name in memfabric.__all__)
+    yield from (f"Memory.sync.{name}" for name in dir(Sync) if not name.startswith("_"))
     for name, member in inspect.getmembers(Memory):
         if not name.startswith("_") or name == "__init__":
             yield f"Memory.{name}"
@@ -32,7 +34,8 @@ def _python():
 def _parameters(owner, function):
     for place, parameter in enumerate(inspect.signature(function).parameters.values()):
         where = "by keyword" if parameter.kind is parameter.KEYWORD_ONLY else f"at {place}"
-        yield f"{owner}({parameter.name} {where}{', required' * (parameter.default is parameter.empty)})"
+        required = ", required" if parameter.default is parameter.empty else ""
+        yield f"{owner}({parameter.name} {where}{required})"
 
 
 def _tools():
@@ -43,7 +46,7 @@ def _tools():
 
 def _properties(owner, schema):
     for name, each in schema.get("properties", {}).items():
-        yield f"{owner}.{name}{' required' * (name in schema.get('required', ()))}"
+        yield f"{owner}.{name}{' required' if name in schema.get('required', ()) else ''}"
         yield from _properties(f"{owner}.{name}", each.get("items", each))
 
 
