@@ -10,8 +10,10 @@ from dataclasses import asdict
 from typing import IO
 
 from memfabric.errors import MemFabricError
+from memfabric.importing import origins
 from memfabric.markdown import names
-from memfabric.purge.marks import Marks, key_of
+from memfabric.purge.marks import Mark, Marks, key_of
+from memfabric.store.history import ledger
 from memfabric.store.rules import default_rules
 from memfabric.view.view import View
 
@@ -78,7 +80,17 @@ def _add_removals(view: View, archive: zipfile.ZipFile, notes: list[str]) -> lis
     if view.access.is_confined:
         own = set(map(key_of, notes))
         purges = [mark for mark in purges if mark.key in own]
+    else:
+        with suppress(MemFabricError):
+            archive.comment = _snapshot(view, notes, purges).encode()
     if records or purges:
         removals = {"records": list(map(asdict, records)), "purges": list(map(asdict, purges))}
         archive.writestr(REMOVALS, json.dumps(removals))
     return []
+
+
+def _snapshot(view: View, notes: list[str], purges: list[Mark]) -> str:
+    """Name the memory, unless a file with a purge mark is ignored, as a restore would take that for purged whole."""
+    snapshot, known = origins.read(view, lambda db: (origins.snapshot(db), ledger.versions(db)))
+    missing = set(map(key_of, known.keys() - {*notes, *view.files.rules_paths()}))
+    return "" if any(mark.key in missing for mark in purges) else snapshot

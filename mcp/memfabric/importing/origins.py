@@ -54,7 +54,9 @@ def _take_over_older_tables(db: Connection) -> None:
     migration.run(db)
 
 
-TABLES = FeatureTables("importing", [_CREATE, _take_over_older_tables])
+_NAME_THE_MEMORY = "CREATE TABLE memory_id AS SELECT hex(randomblob(8)) AS id"
+
+TABLES = FeatureTables("importing", [_CREATE, _take_over_older_tables, _NAME_THE_MEMORY])
 
 
 class ImportRecord(NamedTuple):
@@ -64,7 +66,7 @@ class ImportRecord(NamedTuple):
     path: str  # It is empty once the file has been purged whole.
     folder: str = ""  # The folder that the import went into.
     source: str = ""  # For a note, the collection that it is from.
-    part: str = ""  # For a fact, the source's id for it.
+    part: str = ""  # This is the source's id for a fact, or the `snapshot` of the backup that a file came in.
     brought: str = ""  # A note's text, or else the fingerprints of entries with spaces between them.
     marks: str = ""  # The purge marks that the file had already, with spaces between them.
     is_purged: bool = False
@@ -112,6 +114,22 @@ def of_source(view: View, source: str) -> list[ImportRecord]:
 
 def of_import(view: View, batch: str) -> list[ImportRecord]:
     return _select(view, "batch = ?", batch)
+
+
+def snapshot(db: Connection) -> str:
+    """Name a memory as it is now, by a random id and its latest change. A later snapshot sorts after an earlier."""
+    (memory_id,) = db.execute("SELECT id FROM memory_id").fetchone()
+    return f"{memory_id}-{ledger.last_number(db):019}"
+
+
+def restored_text(db: Connection, path: str, snapshot: str) -> str | None:
+    """Return a file's text as a restore created it, if that was from an earlier backup of the snapshot's memory."""
+    query = """
+        SELECT max(change) FROM imports JOIN edits USING (change, path)
+        WHERE path = ? AND kind = 'created' AND source != '' AND part > ? AND part <= ?
+    """
+    (change,) = db.execute(query, (path, snapshot.partition("-")[0], snapshot)).fetchone()
+    return ledger.edit_of(db, change, path).after if change else None
 
 
 def is_deleted(view: View, path: str) -> bool:

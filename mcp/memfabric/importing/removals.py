@@ -1,13 +1,19 @@
-"""What a backup and the memory each know to be forgotten or purged. Where they differ, the newer record wins."""
+"""What a backup and the memory each know to be forgotten or purged. Where they differ, the newer record wins.
+
+Purged text without an id has no record, only a mark on its file. It goes here too if an earlier backup of the same
+memory brought it, as that is the base of a merge. Otherwise nothing says what it was, and the owner is told.
+"""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import cached_property, partial
 
+from memfabric.importing import origins
 from memfabric.importing.batch import Batch, Step
 from memfabric.importing.duplicates import fingerprint, fingerprints
 from memfabric.importing.sources import Backup
 from memfabric.markdown import edits, ids
 from memfabric.markdown.document import Document, Entry
+from memfabric.markdown.merge import merge_files
 from memfabric.purge.erasing import follow
 from memfabric.purge.marks import Marks, key_of
 from memfabric.store.draft import Draft
@@ -18,6 +24,7 @@ class Removals:
     def __init__(self, batch: Batch, backup: Backup) -> None:
         self._batch, self._view = batch, batch.view
         self._notes = {note.path: note for note in (*backup.notes, *backup.rules)}
+        self.snapshot = backup.snapshot
         self._marks = set(backup.purges)
         self._newer = self._view.history.acceptable(backup.removals)  # The backup's records that win.
         overruled = {record.id for record in self._newer}
@@ -51,14 +58,18 @@ class Removals:
 
     def _clean(self, path: str, draft: Draft) -> None:
         if file := draft.get(path):
-            self._batch.put(draft, path, self._cleaned(path, file.document))
+            if (text := self._cleaned(path, file.document)) is None:
+                self._batch.require_writable(path)
+                draft.delete(path)
+            else:
+                self._batch.put(draft, path, text)
             self._batch.tally.updated.append(path)
 
-    def _cleaned(self, path: str, document: Document) -> str:
-        """Return a file without its removed entries, and with the backup's wording where a phrase was purged."""
+    def _cleaned(self, path: str, document: Document) -> str | None:
+        """Return a file without what the backup knows to be gone, or None if the file itself is."""
         cut = {entry.id: entry for entry in document.entries if key_of(f"^{entry.id}") in self._new_keys}
-        if cut and path in self._notes:
-            theirs = Document(self._notes[path].read())
+        if cut:
+            theirs = self._theirs(path)
             spans = {
                 (cut[each.id].start, cut[each.id].end): theirs.text[each.start : each.end]
                 for each in theirs.entries
@@ -66,7 +77,34 @@ class Removals:
             }
             document = Document(edits.splice(document.text, spans))
         found = states(self._newer, {path: document.text})
-        return edits.remove(document, [each for each in document.entries if found.get(each.id, "live") != "live"])
+        text = edits.remove(document, [each for each in document.entries if found.get(each.id, "live") != "live"])
+        return text if (base := self._base(path)) is None else self._merged(path, base, text)
+
+    def _base(self, path: str) -> str | None:
+        """Return what an earlier backup of the same memory brought of a file that has been purged there since."""
+        if self.snapshot and key_of(path) in self._new_keys and not self.is_older_than_a_purge([path]):
+            return origins.read(self._view, partial(origins.restored_text, path=path, snapshot=self.snapshot))
+        return None
+
+    def _merged(self, path: str, base: str, ours: str) -> str | None:
+        """Follow the backup in the text that has no id. Entries that have one are left to their records."""
+        # A derived id that the backup no longer has may have been purged, and then has no record.
+        alive = {*ids.written_in(self._theirs(path).text), *self._written_ids.intersection(ids.written_in(ours))}
+
+        def without_ids(document: Document) -> str:
+            by_id = (each for each in document.entries if _has_random_id(each) or each.id in alive)
+            return edits.remove(document, [*by_id, *self.removed_here(path, document)])
+
+        theirs = without_ids(self._theirs(path)) if path in self._notes else None
+        merged = merge_files({path: without_ids(Document(base))}, {path: ours}, {path: theirs}, keep="ours")
+        return merged.texts.get(path)
+
+    @cached_property
+    def _written_ids(self) -> set[str]:
+        return {each for note in self._notes.values() for each in ids.written_in(note.read())}
+
+    def _theirs(self, path: str) -> Document:
+        return Document(self._notes[path].read() if path in self._notes else "")
 
     def store(self) -> None:
         """Keep the backup's records and marks, and erase from history what its memory has purged."""
@@ -75,8 +113,8 @@ class Removals:
         ]
         for path in doubtful:
             self._batch.tally.notices.append(
-                f"Text was purged from {self._batch.shown(path)} in the backup's memory, and this memory's file "
-                "of that name may still have it. Purge it here too."
+                f"Text was purged from {self._batch.shown(path)} in the backup's memory, and this memory may "
+                "still have it. Purge it here too."
             )
         if self._batch.dry_run:
             return
@@ -88,12 +126,19 @@ class Removals:
 
     def _may_hold(self, path: str) -> bool:
         """Tell whether a file may have text that the backup's memory purged. A mark does not say what that was."""
-        file = self._view.files.read(path)
-        if not file or path not in self._notes:
-            return True
-        theirs = Document(self._notes[path].read())
+        file, base, theirs = self._view.files.read(path), self._base(path), self._theirs(path)
+        if base is None and not (file and path in self._notes):
+            return True  # The file may be another that only has the same name.
+        if not (file or origins.is_deleted(self._view, path)):
+            return True  # It has been renamed or merged here.
+        lost = Document(base or "").by_id.keys() - theirs.by_id.keys() - self._written_ids
+        if set(self._view.history.holders(filter(ids.is_derived, lost)).values()) - {path}:
+            return True  # An entry that the backup has lost was moved here.
+        ours = Document((file and self._cleaned(path, file.document)) or "")
         held = fingerprints(theirs.text)
-        own = (entry for entry in file.document.entries if fingerprint(entry) not in held)
-        return file.document.header != theirs.header or any(
-            not entry.has_id or ids.is_derived(entry.id) for entry in own
-        )
+        own = (entry for entry in ours.entries if fingerprint(entry) not in held)
+        return bool(ours.text) and (ours.header != theirs.header or not all(map(_has_random_id, own)))
+
+
+def _has_random_id(entry: Entry) -> bool:
+    return entry.has_id and not ids.is_derived(entry.id)

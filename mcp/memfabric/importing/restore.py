@@ -156,7 +156,7 @@ def _restore(batch: Batch, removals: Removals, note: Note, path: str, text: str,
     else:
         return
     batch.tally.added += new
-    batch.record(ImportRecord(note.path, paths[-1], source=_SOURCE))
+    batch.record(ImportRecord(note.path, paths[-1], source=_SOURCE, part=removals.snapshot))
 
 
 def _as_stored(note: Note, text: str) -> str:

@@ -89,6 +89,7 @@ class Backup:
     directories: Sequence[str]
     removals: "Sequence[Record]"
     purges: "Sequence[Mark]"
+    snapshot: str  # It says which memory this is and how late, if that is known and none of its notes is missing.
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,22 +3,30 @@
 import codecs
 import json
 import re
+import shutil
+import sqlite3
+import tempfile
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import PurePath
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path, PurePath
 from typing import Any
 
 from memfabric.errors import Invalid, Unreadable
+from memfabric.importing import origins
 from memfabric.importing.export import LEFT_OUT, REMOVALS
 from memfabric.importing.formats.bundle import Bundle, Damaged, Member
 from memfabric.importing.sources import Attachment, Backup, Item, Note, Skip
 from memfabric.markdown import names
 from memfabric.purge.marks import Mark
+from memfabric.settings.files import check_free_space
 from memfabric.store.ignoring import IGNORE_FILE, Ignored
 from memfabric.store.limits import MAX_ARCHIVE_BYTES
-from memfabric.store.records import Record
+from memfabric.store.records import Record, winners
 
 NAME = "MemFabric backup"
+
+_SNAPSHOT = re.compile(r"[0-9A-F]{16}-[0-9]{19}")
 
 
 def root_of(members: Sequence[Member]) -> str | None:
@@ -41,13 +49,14 @@ def read(contents: Bundle, root: str) -> Iterator[Item]:
     notes, rules, attachments = list[Note](), list[Note](), list[Attachment]()
     by_path = {member.path.removeprefix(root): member for member in contents.members}
     ignored = _ignored(by_path)
+    left_out = list[Skip]()
     for inner, member in by_path.items():
         if (composed := unicodedata.normalize("NFC", inner)) not in by_path:  # A Mac zips `é` as two characters.
             inner = composed
         path = names.RULES if inner == names.RULES else _path(inner)
         try:
             if path and ignored.hides(path):
-                yield Skip(member.path, "That memory ignored it.")
+                left_out.append(Skip(member.path, "That memory ignored it."))
             elif path and names.is_rules(path):
                 rules.append(_note(member, path))
             elif path and names.path_of("", names.stem(path)) and _is_text(member):
@@ -57,24 +66,68 @@ def read(contents: Bundle, root: str) -> Iterator[Item]:
             elif inner == LEFT_OUT:
                 for line in member.text().splitlines()[1:]:
                     what, _, cause = line.rpartition(": ")
-                    yield Skip(what, f"It was left out when the backup was made: {cause}.")
+                    left_out.append(Skip(what, f"It was left out when the backup was made: {cause}."))
             elif inner.endswith(".md") or not inner.startswith(("system/", "cache/", f"memory/{IGNORE_FILE}")):
-                yield Skip(member.path, "It is not in the backup's memory folder.")
+                left_out.append(Skip(member.path, "It is not in the backup's memory folder."))
         except (Invalid, Unreadable) as error:
-            yield Skip(member.path, str(error))
+            left_out.append(Skip(member.path, str(error)))
     inside = (_path(each.removeprefix(root).rstrip("/")) for each in contents.directories)
     directories = [f"{path}/" for path in inside if path and not ignored.hides(f"{path}/")]
-    yield Backup(notes, rules, attachments, directories, *_removals(by_path.get(REMOVALS)))
+    records, marks, snapshot = list[Record](), list[Mark](), contents.comment
+    if REMOVALS in by_path:
+        records, marks = _listed_removals(by_path[REMOVALS])
+    elif "system/history.sqlite" in by_path:
+        try:
+            records, marks, snapshot = _removals_of_a_data_dir(by_path)
+        except (sqlite3.Error, ValueError, TypeError, Unreadable):  # The files matter most when a database is damaged.
+            left_out.append(Skip("what it has forgotten or purged", "That data dir's databases cannot be read."))
+    yield from left_out
+    is_whole = not left_out and not any(each.path.lower().endswith(".md") for each in attachments)
+    snapshot = snapshot if is_whole and _SNAPSHOT.fullmatch(snapshot) else ""
+    yield Backup(notes, rules, attachments, directories, records, marks, snapshot)
 
 
-def _removals(member: Member | None) -> tuple[list[Record], list[Mark]]:
-    if not member:
-        return [], []
+def _listed_removals(member: Member) -> tuple[list[Record], list[Mark]]:
     try:
         stored = json.loads(member.text())
         return list(map(_record, stored["records"])), [Mark(str(m["key"]), str(m["nonce"])) for m in stored["purges"]]
     except (ValueError, TypeError, KeyError, RecursionError):
         raise Damaged(member.path, "it is not a list of what was removed") from None
+
+
+def _removals_of_a_data_dir(members: Mapping[str, Member]) -> tuple[list[Record], list[Mark], str]:
+    """Read the records, the purge marks and the snapshot from whichever of its databases a data dir has."""
+    records, marks, snapshot = list[Record](), list[Mark](), ""
+    with _database(members, "system/history.sqlite") as (db, tables):
+        if "records" in tables:
+            db.row_factory = sqlite3.Row
+            records = list(winners(_record(dict(row)) for row in db.execute("SELECT * FROM records")).values())
+        if "memory_id" in tables:
+            snapshot = origins.snapshot(db)
+    # Sync's state held the marks before they had a database of their own.
+    for path, table in ("system/purges.sqlite", "marks"), ("system/sync.sqlite", "purges"):
+        with _database(members, path) as (db, tables):
+            if table in tables:
+                marks += [Mark(str(key), str(nonce)) for key, nonce in db.execute(f"SELECT key, nonce FROM {table}")]
+    return records, marks, snapshot
+
+
+@contextmanager
+def _database(members: Mapping[str, Member], path: str) -> Iterator[tuple[sqlite3.Connection, set[str]]]:
+    """Open a database without changing it, and give its tables' names with it. A missing one is empty."""
+    files = [members[each] for each in (path, f"{path}-wal") if each in members and path in members]
+    with ExitStack() as stack:
+        place = files[0].on_disk if files else None
+        if files and not place:  # SQLite cannot read within a zip.
+            place = Path(stack.enter_context(tempfile.TemporaryDirectory()), "copy")
+            check_free_space(place.parent, sum(file.size for file in files))
+            for file, ending in zip(files, ("", "-wal"), strict=False):
+                with file.open() as given, open(f"{place}{ending}", "wb") as copy:
+                    shutil.copyfileobj(given, copy)
+        # Without `immutable`, SQLite would leave a log beside a database that has none.
+        uri = f"{place.as_uri()}?{'mode=ro' if files[1:] else 'immutable=1'}" if place else ":memory:"
+        db = stack.enter_context(closing(sqlite3.connect(uri, uri=True)))
+        yield db, {name for (name,) in db.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")}
 
 
 def _record(stored: Any) -> Record:

@@ -107,6 +107,7 @@ class Bundle:
     members: list[Member]
     directories: list[str]  # Each path ends in a slash.
     hidden: list[str]  # The paths of the hidden files and folders, which are not among the others.
+    comment: str = ""  # Only a zip has one.
 
 
 def of_file(file: Path, name: str) -> Member:
@@ -166,7 +167,7 @@ def open_zip(file: IO[bytes], name: str, *, limit: int = MAX_UNPACKED_BYTES) -> 
 
 
 def of_zip(archive: zipfile.ZipFile) -> Bundle:
-    found = Bundle([], [], [])
+    found = Bundle([], [], [], archive.comment.decode(errors="replace"))
     for info in archive.infolist():
         # Some Windows tools separate folders with backslashes.
         path = info.filename if "/" in info.filename else info.filename.replace("\\", "/")
@@ -215,7 +216,7 @@ def _hidden_part(path: str) -> str:
 
 def _sorted(found: Bundle) -> Bundle:
     members = sorted(found.members, key=lambda member: member.path)
-    return Bundle(members, sorted(found.directories), sorted(set(found.hidden)))
+    return Bundle(members, sorted(found.directories), sorted(set(found.hidden)), found.comment)
 
 
 def _refusing(path: str, cause: str) -> Member:
