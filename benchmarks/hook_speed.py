@@ -21,7 +21,7 @@ _FACT = "Refunds over 500 euros need a manager's approval. See src/billing.py."
 def timings(data_dir: Path) -> dict[str, float]:
     """Median seconds by label, on an indexed memory. It gains a topic and an archived chat."""
     with Memory(data_dir) as memory:
-        memory.remember("shop-payments", _FACT)
+        memory.as_client("claude-code").remember("shop-payments", _FACT)
         memory.search("refunds")  # Indexes the new topic, as a running server would have.
         # The memory's own words, which give the search the most to rank.
         entries = (memory.read(file.name).entries for file in memory.list(limit=20))

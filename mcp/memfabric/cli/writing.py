@@ -2,6 +2,8 @@
 
 import json
 import sys
+from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -10,6 +12,7 @@ from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
 from memfabric.errors import Invalid
 from memfabric.markdown.marks import Kind
 from memfabric.store.limits import MAX_ENTRY_BYTES
+from memfabric.topics import projects
 from memfabric.topics.reorganize.outcome import reorganized
 from memfabric.topics.writing.remember import remember_reply
 
@@ -61,6 +64,9 @@ def remember(
         Keep it as an old fact that a later entry has outdated.
     """
     with open_memory() as memory:
+        # Within a repository the command makes a topic the project's, as an agent there would.
+        project = projects.of_server(memory.view, Path.cwd(), is_bound=False)
+        projects.for_topic(replace(memory.view, project=project), name)
         result = memory.remember(
             name,
             sys.stdin.read(MAX_ENTRY_BYTES + 1) if content == "-" else content,

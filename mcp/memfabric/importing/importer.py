@@ -19,6 +19,8 @@ from memfabric.markdown.passages import one_line
 from memfabric.search.results import Progress
 from memfabric.settings import typed_path
 from memfabric.settings.files import check_free_space
+from memfabric.topics import projects
+from memfabric.view.project import Project
 from memfabric.view.view import View
 
 _COPIES_ON_DISK = 6  # The files, history's copy, and the index, which can take over three.
@@ -116,6 +118,8 @@ def _steps(batch: Batch, items: Iterable[Item], source: str) -> Iterator[Step]:
                 batch.tally.skipped.append(item)
             case Notebook():
                 yield from notes.steps(batch, item, source)
+                if item.project and not batch.dry_run:
+                    batch.afterwards.append(partial(_give_to_project, batch, item.project))
             case Backup():
                 yield from restore.steps(batch, item, source)
             case Facts():
@@ -124,6 +128,11 @@ def _steps(batch: Batch, items: Iterable[Item], source: str) -> Iterator[Step]:
             case Transcript():
                 blocks = entries.blocks_of(batch, item.passages, today if item.outline else None)
                 yield Step(item.title, _sizes(item)[0], partial(entries.file_transcript, batch, item, blocks))
+
+
+def _give_to_project(batch: Batch, name: str) -> None:
+    project = Project((name,), folder=batch.view.spaces.home)
+    projects.record_topics(batch.view, name, filter(project.is_named_in, batch.tally.created), batch=batch.id)
 
 
 def _report(batch: Batch, format: str, omitted: tuple[str, ...]) -> ImportReport:

@@ -67,6 +67,7 @@ class Notebook:
     notes: Sequence[Note]
     source: str = ""  # What identifies the collection, if its format says. Otherwise the file or folder given does.
     documents: Mapping[str, str] = field(default_factory=dict)  # The names of attachments' outlines, by their paths.
+    project: str = ""  # The repository whose agent kept the notes. Their names start with this.
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,6 +23,7 @@ class Repository:
     path: str = ""
     # An earlier release listed the names of the repositories that its hooks ran in. They still say whose a topic is.
     earlier_names: tuple[str, ...] = ()
+    clone: str = ""  # This tells one clone from every other, wherever it is moved and whatever its origin becomes.
 
     def ids(self) -> tuple[str, ...]:
         """Return short hashes of the origin and the path. A session's file has the first in its name."""
@@ -64,6 +65,14 @@ class Checkout(NamedTuple):
         url = found[1].strip()
         return plain_origin(os.path.realpath(self.main / url) if url.startswith(".") else url)
 
+    def fingerprint(self) -> str:
+        """Identify this clone by a file that git writes once. A move keeps its inode and time, and a copy does not."""
+        try:
+            status = (self.shared_git_dir / "description").stat()
+        except (OSError, ValueError):
+            return ""
+        return hashlib.sha256(f"{status.st_ino} {status.st_mtime_ns}".encode()).hexdigest()[:12]
+
     def branch(self) -> str:
         head = _read(self.git_dir / "HEAD")
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else head[:7]
@@ -71,7 +80,7 @@ class Checkout(NamedTuple):
     def repository(self) -> Repository:
         name = kebab(self.main.name.removesuffix(".git"))
         earlier = map(kebab, _read(own_folder() / "repositories.txt").splitlines())
-        return Repository(name, self.origin(), os.path.realpath(self.main), tuple(earlier))
+        return Repository(name, self.origin(), os.path.realpath(self.main), tuple(earlier), self.fingerprint())
 
     def has_submodule(self, other: "Checkout") -> bool:
         listed = re.findall(r"""(?m)^\s*path\s*=\s*"?(.+?)"?\s*$""", _read(self.root / ".gitmodules"))

@@ -29,6 +29,7 @@ from memfabric.memory import Memory
 from memfabric.store.spaces import Spaces
 from memfabric.tools import definitions
 from memfabric.tools.calls import CALLS
+from memfabric.topics import projects
 from memfabric.topics.opening.lines import BYTES_A_CHARACTER
 from memfabric.topics.phrasing import MAX_REPLY_BYTES, capped, prompt
 from memfabric.view.project import CODING_AGENT_HEADER, Project
@@ -88,6 +89,7 @@ def _for_caller(memory: Memory, introduction: InitializeRequestParams | None = N
         has_no_grant = introduction is not None and name != "doctor"
     if CODING_AGENT_HEADER.lower() in get_http_headers():  # No topic is known to be its own; its hooks give those.
         caller.view = replace(caller.view, project=Project())
+    caller.view = replace(caller.view, project=projects.current(caller.view))
     if has_no_grant:
         caller.view.note_seen("stdio" if get_context().transport == "stdio" else "http")
     return caller

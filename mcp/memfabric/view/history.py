@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from memfabric.errors import NotFound
 from memfabric.markdown import names
-from memfabric.store.changes import Change, Deleted, Edit, Event, Filter
+from memfabric.store.changes import Change, Deleted, Edit, Event, Filter, Origin
 from memfabric.store.history import delta, entries, ledger, renames
 from memfabric.store.history.log import Log
 from memfabric.store.records import Record, winners
@@ -126,6 +126,24 @@ class History:
     def has_written(self, folder: str, actions: Sequence[str], except_client: str) -> bool:
         """Tell whether a change of these kinds has touched a note directly in a directory, such as "Daily/"."""
         return self._ask(lambda log: not all(map(names.is_rules, log.written_in(folder, actions, except_client))))
+
+    def creation(self, path: str) -> Origin | None:
+        """Return who first wrote a file, under any of its names, or None if it is older than history.
+
+        This looks past the start of a grant, so it is for the server's own decisions and is never shown.
+        """
+
+        def first(db: Connection) -> Origin | None:
+            query = (
+                "SELECT number, kind, client, action, at, batch FROM edits JOIN changes ON number = change "
+                "WHERE path = ? AND change > ? AND change <= ? ORDER BY change LIMIT 1"
+            )
+            rows = [row for each in renames.past_of(db, [path]) for row in db.execute(query, each)]
+            # A rename deletes one path and creates another in one change, and only the old path tells the age.
+            earliest = min(rows, key=lambda row: (row[0], row[1] == "created"), default=None)
+            return Origin(*earliest[2:]) if earliest and earliest[1] == "created" else None
+
+        return self._store.history.read(first)
 
     # Texts
 

@@ -18,13 +18,17 @@ class Project:
     folder: str = ""  # Its topics are directly in this folder, which is the view's home.
     is_bound: bool = False  # If the agent's directory is bound to that folder, all in the folder is the project's.
     repositories: tuple[Repository, ...] = ()
+    namesakes: frozenset[str] = frozenset()  # These topics are named like the project's, but were made elsewhere.
 
     @property
     def name(self) -> str:
         return self.names[0] if self.names else ""
 
     def owns(self, name: str) -> bool:
-        """A topic belongs to the project with the longest name that the topic's name starts with."""
+        return self.is_named_in(name) and names.fold(name) not in self.namesakes
+
+    def is_named_in(self, name: str) -> bool:
+        """A topic is named after the project with the longest name that the topic's name starts with."""
         name = names.fold(name)
         if self.is_bound:
             return name.startswith(f"{self.folder}/")

@@ -53,6 +53,12 @@ class Session:
 
 
 @pytest.fixture
+def memory(memory):
+    """What a test saves was saved by a coding agent."""
+    return memory.as_client("claude-code")
+
+
+@pytest.fixture
 def repository(tmp_path):
     def make(path):
         (tmp_path / path / ".git").mkdir(parents=True)

@@ -1,5 +1,7 @@
 """An invented developer's memory, and prompts that it does and does not bear on."""
 
+from memfabric.topics import projects
+
 TOPICS = {
     "shop-architecture": [
         "The shop is a Django monolith with a React storefront. Postgres is the only database.",
@@ -106,3 +108,4 @@ def fill(memory):
     for name, entries in TOPICS.items():
         text = "".join(f"\n## 2026-02-{day:02}\n{entry}\n" for day, entry in enumerate(entries, 1))
         (memory.memory_dir / f"{name}.md").write_text(f"# {name}\n{text}", encoding="utf-8")
+    projects.record_topics(memory.view, "shop", [name for name in TOPICS if name.startswith("shop-")])

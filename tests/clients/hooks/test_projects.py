@@ -1,5 +1,6 @@
 """A project is a recorded repository, and an agent in it is shown nothing of other topics unasked."""
 
+import io
 import re
 import shutil
 from dataclasses import replace
@@ -130,7 +131,7 @@ def test_the_owner_can_give_a_name_to_a_repository_that_has_moved(at, two_apis, 
     alder, birch = map(at, two_apis)
     alder.start(), birch.start()
 
-    memory.update("archive/repositories", "birch/api`\n", old_text="alder/api`\n")
+    memory.update("archive/repositories", "birch/api`,", old_text="alder/api`,")
 
     assert project(birch) == "api"
 
@@ -248,3 +249,95 @@ def test_a_hosted_agent_that_writes_to_a_project_is_shown_that_project_s_entries
     shown = agent.remember("shop-stripe", "The Stripe checkout team uses cart.py.").may_outdate
 
     assert [each.name for each in shown] == ["shop-payments"]
+
+
+def by_hand(memory, name, text):
+    (memory.memory_dir / f"{name}.md").write_text(f"{text}\n")
+
+
+def imported(memory, name, text):
+    memory.import_file(io.BytesIO(f"# Notes\n\n{text}\n".encode()), name=f"{name}.md")
+
+
+def told_to(client):
+    return lambda memory, name, text: memory.as_client(client).remember(name, text)
+
+
+@pytest.mark.parametrize("topic", ["job", "job-search"])
+@pytest.mark.parametrize("write", [told_to("claude-ai"), told_to("cli"), by_hand, imported])
+def test_a_new_repository_does_not_get_the_personal_topics_that_share_its_name(at, clone, memory, topic, write):
+    write(memory, topic, SECRET_PLAN)
+    job = clone("code/job")
+    assert "manager" not in at(job).prompt("fix the Stripe checkout")
+
+    at(job).start()
+    memory.remember("job-queue", "See cart.py.")
+
+    assert "manager" not in everything_said(at(job)) and recalled(at(job)) == ["job-queue"]
+    assert f"{topic} did not come from this project" in at(job).start()
+
+
+@pytest.mark.parametrize("write", [told_to("ChatGPT"), told_to("claude-ai via hub"), imported])
+def test_a_project_does_not_get_what_a_chat_or_an_import_later_names_like_it(session, memory, write):
+    session.start()
+
+    write(memory, "shop-plans", SECRET_PLAN)
+
+    assert "manager" not in session.prompt("fix the Stripe checkout") + everything_said(session)
+
+
+def test_a_new_repository_does_not_get_what_a_coding_agent_saved_elsewhere(at, session, clone, memory, clock):
+    session.start()
+    clock.set("2099-12-01T12:00Z")
+    memory.as_client("claude-code").remember("job-search", SECRET_PLAN)
+
+    assert "manager" not in everything_said(at(clone("code/job")))
+
+
+def test_a_write_from_within_the_repository_makes_a_topic_its_own(at, clone, memory):
+    memory.as_client("claude-ai").remember("job-queue", "See cart.py.")
+    job = clone("code/job")
+    at(job).start()
+
+    for topic in "job-queue", "job-retries":
+        tool_reply(job, "remember", filename=topic, content="Three tries.")
+    memory.remember("job-retries", "See cart.py too.")
+
+    assert recalled(at(job)) == ["job-queue", "job-retries"]
+
+
+def test_a_backup_keeps_which_topics_are_the_project_s(at, clone, memory, tmp_path):
+    by_hand(memory, "job-search", SECRET_PLAN)
+    job = at(clone("code/job"))
+    job.start()
+    memory.remember("job-queue", "See cart.py.")
+    memory.export(tmp_path / "backup.zip")
+    with Memory(tmp_path / "restored") as restored:
+        restored.import_file(tmp_path / "backup.zip")
+
+    job.place = Local(tmp_path / "restored")
+
+    assert recalled(job) == ["job-queue"]
+
+
+def test_claude_code_s_imported_notes_are_their_repository_s(session, memory, tmp_path):
+    (notes := tmp_path / "projects/-home-ines-shop/memory").mkdir(parents=True)
+    (notes / "MEMORY.md").write_text("See cart.py.")
+    memory.as_client("cli").import_file(tmp_path / "projects")
+
+    assert "See cart.py." in session.start()
+
+
+@pytest.mark.parametrize("origin", [None, "example.com:alder/api"])
+def test_a_clone_that_is_moved_and_given_another_origin_keeps_its_topics_and_a_copy_does_not(at, clone, memory, origin):
+    at(first := clone("code/api", origin)).start()
+    memory.remember("api-notes", "See cart.py.")
+    moved = first.rename(first.with_name("backend"))
+    copy = shutil.copytree(moved, moved.with_name("other"))
+    if origin:
+        git(moved, "remote", "set-url", "origin", "example.org:cedar/backend")
+        git(copy, "remote", "set-url", "origin", "example.org:birch/other")
+
+    assert (project(at(moved)), recalled(at(moved))) == ("api", ["api-notes"])
+    assert (project(at(copy)), recalled(at(copy))) == ("other", [])
+    assert not origin or project(at(clone("laptop/backend", "example.org:cedar/backend"))) == "api"

@@ -54,7 +54,7 @@ def read(
     # Of several copies of a document, only the first is imported.
     outlines = {tuple(paper.passages): outline_name(paper.title) for paper in reversed(papers.values())}
     outlined = {path: outlines[tuple(paper.passages)] for path, paper in papers.items()}
-    yield Notebook(list(notes.values()), source, outlined)
+    yield Notebook(list(notes.values()), source, outlined, prefix)
 
 
 def _flat_names(place: str, prefix: str) -> tuple[str, str]:
