@@ -22,7 +22,7 @@ REMEMBER = {
 
 @pytest.fixture
 def memory(machine):
-    with Memory(machine.home / ".local/share/memfabric") as memory:
+    with Memory(machine.home / ".local/share/memfabric", client="cursor") as memory:
         yield memory
 
 

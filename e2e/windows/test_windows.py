@@ -83,6 +83,7 @@ def test_a_new_memory_is_outside_appdata_and_an_existing_one_stays(memfabric, ho
 
 def test_every_configuration_works_with_spaces_in_its_paths(windows, memfabric, home):
     memfabric("remember", "shop-stack", "The queue is NATS.")
+    memfabric("remember", "archive/repositories", "shop: topic shop-stack")
     for client in CLIENTS.values():
         memfabric("setup", client.name, *(["--capture"] if client.hooks else []))
 

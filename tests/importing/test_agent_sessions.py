@@ -86,7 +86,7 @@ def test_a_projects_folder_gives_notes_and_sessions_and_all_that_it_says_to_impo
         "CLAUDE.md": "Be brief.",
     }
     report = folder(files)
-    assert (names(memory), len(names(memory, archive=True))) == (["shop-memory"], 1)
+    assert (names(memory), len(names(memory, archive=True))) == (["shop-memory"], 2)  # One is the record.
     assert sorted(skip.what.rpartition(".")[2] for skip in report.skipped) == ["jsonl", "jsonl, line 5", "md"]
     [alone] = [skip.what for skip in report.skipped if "alone" in skip.reason]
     assert memory.import_file(tmp_path / "source" / alone).entries_added == 1

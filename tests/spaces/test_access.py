@@ -161,3 +161,42 @@ def test_a_home_that_is_gone_is_named_and_not_made_again(consultant, files):
     for shown in reply(agent, "remember", filename="x", content="Lost?"), reply(agent, "list_memories"):
         assert "therapy, is missing or is hidden by .memfabricignore" in shown
     assert not (files / "therapy").exists() and "short" in agent.read("shared/style").text
+
+
+@pytest.mark.parametrize(
+    "operation",
+    [
+        {"type": "move", "source_file": "shared/notes", "entries": ["Is tall."], "target_filename": "Profile"},
+        {"type": "rename", "old_filename": "shared/notes", "new_filename": "profile.md"},
+        {"type": "merge", "source_files": ["/profile", "shared/notes"], "target_filename": "profile"},
+        {"type": "split", "source_file": "shared/notes", "new_files": {"profile": "Is tall."}},
+        {"type": "synthesize", "source_files": ["/profile"], "target_filename": "profile", "content": "Allergic."},
+    ],
+)
+def test_reorganize_refuses_a_bare_target_that_another_folder_has(consultant, operation):
+    agent = consultant.as_client("agent", spaces=["shared", "main"])
+    agent.remember("notes", "Is tall.")
+
+    assert "could mean /profile, or a new topic shared/profile" in reply(agent, "reorganize", operations=[operation])
+    assert "shared/profile" not in [file.name for file in agent.list()]
+
+
+@pytest.mark.parametrize("how", ["supersede", "remember", "move the successor", "move the retired one"])
+def test_a_retired_entry_names_no_id_that_was_derived_from_the_text_of_another_folder(consultant, files, how):
+    old, new = "## 2026-01-01\nPIN is 1111.\n\n", "## 2026-02-01\nPIN is 4471.\n\n"
+    shared, private = {"move the successor": (old + new, ""), "move the retired one": ("", old + new)}.get(
+        how, (old, new)
+    )
+    put(files, {"Shared/card.md": f"# Card\n\n{shared}", "bank.md": f"# Bank\n\n{private}"})
+    move = {"type": "move", "source_file": "shared/card", "target_filename": "bank", "entries": ["PIN is 4471."]}
+    back = {"type": "move", "source_file": "bank", "target_filename": "shared/card", "entries": ["PIN is 1111."]}
+
+    if how == "remember":
+        consultant.remember("bank", "PIN is 4471.", entry_date="2026-02-01", replaces="PIN is 1111.")
+    else:
+        consultant.reorganize([{"type": "supersede", "entries": ["PIN is 1111."], "by": "PIN is 4471."}])
+    if how.startswith("move"):
+        consultant.reorganize([move if shared else back])
+
+    [retired], [successor] = consultant.read("shared/card").entries, consultant.read("bank").entries
+    assert retired.superseded and successor.id not in (files / "Shared/card.md").read_text()

@@ -1,5 +1,6 @@
 """The one way from an operation to files, index and history. It carries who is asking."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -10,7 +11,7 @@ from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from memfabric.errors import Invalid, MemFabricError, ReadOnly
-from memfabric.markdown import conflicts, edits, names
+from memfabric.markdown import conflicts, edits, ids, names
 from memfabric.markdown.document import Entry
 from memfabric.markdown.identity import version_of
 from memfabric.search import watcher
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_SUCCESSOR = re.compile(rf" by \^({ids.PATTERN})")
 _EDITS_OF_ENTRIES = ("remember", "update", "forget", "delete", "reorganize", "review")
 
 
@@ -183,6 +185,7 @@ class View:
             yield draft
             if action in _EDITS_OF_ENTRIES:
                 self._settle_rivals(draft)
+                self._hide_distant_successors(draft)
             for edit in draft.edits():
                 self.access.check(edit)
             if self.unattended:
@@ -200,6 +203,21 @@ class View:
             file = draft.get(path) if self.access.may(path) else None
             if file and (rival := file.document.by_id.get(rival_id)) and rival.rival == closed[rival_id]:
                 draft.write(path, edits.set_marks(file.document, [rival], conflict=False, rival=None))
+
+    def _hide_distant_successors(self, draft: Draft) -> None:
+        """Have no entry name a derived id in another folder, whose text a reader of this one could guess from it."""
+        written = {file.path: file for file in draft.written if self.access.may(file.path)}
+        named = {path: set(filter(ids.is_derived, _SUCCESSOR.findall(file.text))) for path, file in written.items()}
+        if not (wanted := set().union(*named.values())):
+            return
+        holders = self.history.holders(wanted)
+        holders |= {each: path for path, file in written.items() for each in ids.written_in(file.text)}
+        for path, successors in named.items():
+            distant = {each for each in successors if names.folder_of(holders.get(each, path)) != names.folder_of(path)}
+            if distant:
+                document = written[path].document
+                retired = [entry for entry in document.entries if entry.successor in distant]
+                draft.write(path, edits.set_marks(document, retired, stamp=False, successor=None))
 
     def refuse_unattended(self, *acts: str) -> None:
         """In a run that nobody watches, refuse these acts, and note them for its report."""

@@ -18,7 +18,7 @@ from tests.serving import SECRET, free_port, run, serving
 
 @pytest.fixture(scope="module")
 def hosted(tmp_path_factory):
-    with Memory(tmp_path_factory.mktemp("hosted")) as memory:
+    with Memory(tmp_path_factory.mktemp("hosted"), client="claude-code") as memory:
         memory.remember("shop-payments", "Refunds need approval; see billing.py.")
         memory.remember("blog-payments", "Refunds are automatic; see billing.py.")
         yield memory

@@ -215,7 +215,7 @@ def test_outside_any_project_no_topic_is_recalled(session, memory, tmp_path):
 
 
 def test_a_server_in_a_repository_lists_only_the_names_of_other_topics_and_searches_them_if_asked(session, tmp_path):
-    with Memory() as memory:
+    with Memory(client="claude-code") as memory:
         memory.remember(
             "job-search", f"Interviewing at Stripe on {memory.view.now().date()}; has not told his manager."
         )

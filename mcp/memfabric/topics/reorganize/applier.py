@@ -24,6 +24,7 @@ from memfabric.topics.reorganize.outcome import Outcome, Preview, Reorganized
 from memfabric.topics.writing import guards
 from memfabric.topics.writing.edit import occurrences
 from memfabric.topics.writing.losses import Losses, losses
+from memfabric.topics.writing.remember import check_folder_is_clear
 from memfabric.view.view import View
 
 _MOST_ENTRIES = 1000
@@ -38,6 +39,9 @@ class Applier:
         try:
             operation.check()
             self._check_versions(operation.versions or {})
+            for name in operation.target_filename, operation.new_filename, *(operation.new_files or ()):
+                if name and not self.draft.get(self._path_for(name)):
+                    check_folder_is_clear(self.view, name)
             step: Callable[[Operation], Outcome] = getattr(self, f"_{operation.type}")
             return step(operation)
         except MemFabricError as error:

@@ -108,7 +108,7 @@ def remember(
         view.refresh()
     if (copied := _copied_entry(view, content)) and not (replaces or pinned or fields):
         name, description = copied.name, description if view.files.find(name) == view.files.find(copied.name) else None
-    _check_folder_is_clear(view, name)
+    check_folder_is_clear(view, name)
     view = projects.for_topic(view, name)
 
     with view.change("remember") as draft:
@@ -226,7 +226,7 @@ def _told_ahead(document: Document, today: datetime.date) -> Entry | None:
     return last if last and last.date and (last.date - today).days > 1 else None  # Tomorrow is today somewhere.
 
 
-def _check_folder_is_clear(view: View, name: str) -> None:
+def check_folder_is_clear(view: View, name: str) -> None:
     """Refuse a bare name that would start a topic in the home folder while another folder has that topic.
 
     Others may read the home folder, so a fact that was meant for the other topic must not land there.
