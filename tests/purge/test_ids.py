@@ -211,4 +211,4 @@ def test_following_a_mark_reaches_the_files_that_an_entry_was_moved_to(memory, f
     follow(memory.view, [Mark(key_of("home.md"), "1")])
     assert not traces("44718293", handle[2:]) and texts(memory, "home") == ["Lives in Lyon."]
     with Marks(memory.data_dir) as own:
-        assert own.has("home.md") and not own.unsent()
+        assert key_of("home.md") in own.by_key() and not own.unsent()

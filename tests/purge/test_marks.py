@@ -12,7 +12,11 @@ def test_marks_are_kept_by_file_until_they_are_sent_and_afterwards(tmp_path):
     with Marks(tmp_path) as marks:
         assert marks.all() == [] and not (tmp_path / "system").exists()
         marks.put([mark], unsent=True)
-        assert marks.unsent() == [mark] and marks.has("safe.md") and not marks.has("other.md")
+        assert (
+            marks.unsent() == [mark]
+            and key_of("safe.md") in marks.by_key()
+            and key_of("other.md") not in marks.by_key()
+        )
         marks.put([mark, Mark(mark.key, "2")])
         assert marks.unsent() == [] and marks.by_key() == {mark.key: ("1", "2")}
 
@@ -23,7 +27,7 @@ def test_the_marks_of_sync_s_first_state_are_taken_over(tmp_path):
         db.execute("CREATE TABLE purges (key TEXT NOT NULL, nonce TEXT NOT NULL, unsent INTEGER NOT NULL)")
         db.execute("INSERT INTO purges VALUES (?1, 'a', 0), (?1, 'b', 1)", (key_of("safe.md"),))
     with Marks(tmp_path) as marks:
-        assert marks.has("safe.md")
+        assert key_of("safe.md") in marks.by_key()
     (tmp_path / "system/sync.sqlite").unlink()
     with Marks(tmp_path) as marks:
         assert [mark.nonce for mark in marks.all()] == ["a", "b"]

@@ -15,10 +15,10 @@ _UNFIT = re.compile(r"^[.~ ]|[\\/#\[\]]")  # These would hide a file, or break a
 
 
 class Destination:
-    """Finds places for an import's files. Its names are whole, and may be in folders that do not exist yet."""
+    """The places for an import's files. Names here are given in full, and may be in folders that do not exist yet."""
 
     def __init__(self, view: View, into: str | None) -> None:
-        """Only the owner makes folders. For others, `into` must be one in which they may add files."""
+        """Choose the folder. Only the owner makes a new one, and others need the right to add files to it."""
         self._view = view
         self.is_chosen = bool(into and into.strip())
         if not (into and self.is_chosen):

@@ -51,7 +51,7 @@ class DigestBatch:
 class Digested:
     change: int | None  # It is None if there was nothing left to mark.
     chats: int
-    already: bool  # Whether the batch had been marked before.
+    already: bool  # The batch had been marked before.
     due: int
 
 

@@ -80,6 +80,8 @@ def _apart(one: date | None, other: date | None) -> int:
 
 
 class Past:
+    """What has become of one chat, topic or note since it was imported."""
+
     def __init__(self, batch: "Batch", draft: Draft, records: Sequence[ImportRecord], paths: Iterable[str]) -> None:
         """`paths` are files that may hold it without a record, such as the one of its name."""
         self._batch, self._draft, self.records = batch, draft, records

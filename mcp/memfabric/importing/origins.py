@@ -66,7 +66,7 @@ class ImportRecord(NamedTuple):
     path: str  # It is empty once the file has been purged whole.
     folder: str = ""  # The folder that the import went into.
     source: str = ""  # For a note, the collection that it is from.
-    part: str = ""  # This is the source's id for a fact, or the `snapshot` of the backup that a file came in.
+    part: str = ""  # A fact has the source's id here, and a restored file has its backup's `snapshot`.
     brought: str = ""  # A note's text, or else the fingerprints of entries with spaces between them.
     marks: str = ""  # The purge marks that the file had already, with spaces between them.
     is_purged: bool = False

@@ -26,14 +26,14 @@ class ImportReport:
     notices: tuple[str, ...]
     updated: tuple[str, ...] = ()  # The names of the files in which the source changed or removed something.
     folder: str = ""  # The folder that it went into.
-    flattened: bool = False  # Whether the source had folders that were not kept.
+    flattened: bool = False  # The source had folders that were not kept.
     chats_to_digest: int = 0
     attachments: int = 0  # How many files that are not text a backup brought back.
     omitted: tuple[str, ...] = ()  # Sentences on what is never imported from a source of this format.
 
     @property
     def is_complete(self) -> bool:
-        """Whether it is certain that nothing of the source was left out."""
+        """Tell whether it is certain that nothing of the source was left out."""
         return not (self.skipped or self.notices or self.omitted)
 
 

@@ -31,7 +31,7 @@ class Facts:
     name: str
     description: str
     passages: Sequence[Passage]
-    can_recur: bool = True  # Whether the same words on another date are another fact.
+    can_recur: bool = True  # With this, the same words on another date are another fact.
     source: str = ""  # What identifies the topic, if the source may give it another name another time.
 
 

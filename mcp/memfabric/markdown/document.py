@@ -40,7 +40,7 @@ class Entry(marks.Marks):
     has_heading: bool = True
     section: str = ""  # For an undated note in a file of several `#` headings, the one that it stands under.
     id: str = ""  # The id in its heading, or else its handle. No two entries of one file have the same.
-    has_id: bool = False  # Whether the id is written in its heading.
+    has_id: bool = False  # The id is written in its heading.
 
     @property
     def content(self) -> str:
@@ -49,7 +49,7 @@ class Entry(marks.Marks):
 
     @property
     def is_plain(self) -> bool:
-        """Whether it is an entry as the tools write them: under a heading with no words of its own."""
+        """Tell whether the entry is as the tools write them, under a heading with no words of its own."""
         return self.has_heading and not self.label
 
     def expired(self, today: datetime.date) -> bool:

@@ -167,7 +167,7 @@ def set_header(document: Document, *, description: str | None = None, pinned: bo
 
 def rewrite(document: Document, content: str, *, keep_header: bool) -> str:
     """Return all new text with the file's line ends. With `keep_header`, the header stays if none is given."""
-    content = in_style_of(document, content.removeprefix("\ufeff"))
+    content = in_style_of(document, content.removeprefix("\ufeff"))  # A caller may have pasted a whole file.
     if keep_header and document.header.present and not Document(content).header.present:
         return document.text[: document.header.end].rstrip("\r\n") + document.newline + content
     return content

@@ -34,7 +34,7 @@ def statement(line: str) -> str:
     return normalize(links.rewrite(Document(line), lambda link: "" if link.kind == "wiki" else None))
 
 
-def statements(text: str) -> set[str]:
+def _statements(text: str) -> set[str]:
     """Return the lines of a file's entries, as they stay through a rename, a move or a merge."""
     lines = (line for entry in Document(text).entries for line in entry.text.splitlines())
     return {each for each in map(statement, lines) if re.search(r"\w", each)}
@@ -46,9 +46,9 @@ def version_of(text: str) -> str:
     return "abcdef"[digest[-1] % 6] + digest.hex()[:7]
 
 
-def guess_successor(deleted: str, candidates: Mapping[str, str]) -> str | None:
-    """Find the path that a deleted file became: that of its exact copy, or else of a text that has all it said."""
+def find_successor(deleted: str, candidates: Mapping[str, str]) -> str | None:
+    """Find the path that a deleted file became: that of its only exact copy, or of the only text with all its lines."""
     same = [path for path, text in candidates.items() if text == deleted]
-    said = set() if same else statements(deleted)
-    found = same or [path for path, text in candidates.items() if said and said <= statements(text)]
+    said = set() if same else _statements(deleted)
+    found = same or [path for path, text in candidates.items() if said and said <= _statements(text)]
     return found[0] if len(found) == 1 else None

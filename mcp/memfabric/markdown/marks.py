@@ -4,7 +4,8 @@
     ## 2026-12-02 (todo, on 2027-01-06, repeats yearly) (expires 2030-01-01) ^m-w9k2tb6r5e
     ## 2026-05-10 (from ^m-p4h8zc3n7a) (conflict with ^m-5hq2v8ne3k) ^m-7c1xw4gd9s
 
-The functions here take a heading without its `##`.
+The functions here take a heading without its `##`. To add a mark, give it a field in `Marks` and a line in `FIELDS`,
+and read and write its words in `_read_mark` and `_wording`. Edits, moves and the merge then carry it along.
 """
 
 import datetime
@@ -34,6 +35,7 @@ FIELDS = {
     "digested": ("digested",),
 }
 
+NAMING_FIELDS = ("successor", "source", "rival")  # These fields hold the id of another entry.
 KIND_AND_DAYS = ("kind", "when", "repeats")  # These share one pair of brackets.
 
 _BRACKETS = re.compile(r"( ?)[(\[]([^()\[\]]*)[)\]]")

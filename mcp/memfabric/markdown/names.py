@@ -15,8 +15,8 @@ from memfabric.errors import Invalid, TooLarge
 ARCHIVE = "archive/"
 RULES = "system/rules.md"
 FOLDER_RULES = ".memfabric-rules.md"
-MAX_NAME_BYTES = 200  # Of its last part.
-EVICTED = ".icloud"  # Ends the placeholder of a file that iCloud has offloaded.
+MAX_NAME_BYTES = 200  # The limit is on a name's last part.
+EVICTED = ".icloud"  # The placeholder of a file that iCloud has offloaded ends so.
 
 _LONGEST_SPELLING = 1000
 _ALREADY_KEBAB = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")

@@ -18,7 +18,7 @@ _LONGEST_FENCE = 20
 
 
 def as_entries(text: str, label: str, day: date | None, expires: date | None = None) -> Iterator[str]:
-    """One entry, or several for a long text, each under its own heading."""
+    """Yield one entry, or several for a long text, each under its own heading."""
     # Brackets in a heading would be read as marks, and a caret as an id.
     label = one_line(re.sub(r"[()\[\]#]|\^(?=m-)", " ", label), LABEL_CHARACTERS)
     for position, piece in enumerate(pieces(text, _ENTRY_CHARACTERS)):
@@ -41,7 +41,7 @@ def pieces(text: str, size: int) -> Iterator[str]:
 
 
 def fenced(code: str) -> str:
-    """As a code block, in which a comment is not taken for a heading."""
+    """Return code as a code block, in which a comment is not taken for a heading."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", code))])
     return f"{fence}\n{edits.trimmed(code)}\n{fence}" if code.strip() else ""
 
@@ -59,7 +59,7 @@ def _break(text: str, earliest: int, latest: int) -> int:
 
 
 def excerpt(text: str, limit: int = 80) -> str:
-    """The start of a text, on one line."""
+    """Return the start of a text, on one line."""
     line = " ".join(text[: 4 * limit].split())
     if len(line) <= limit and len(text) <= 4 * limit:
         return line
@@ -68,7 +68,7 @@ def excerpt(text: str, limit: int = 80) -> str:
 
 
 def shortened(text: str, limit: int) -> str:
-    """Its start and its end, where a long message says what it is about."""
+    """Keep a long text's start and its end, which is where a message says what it is about."""
     if len(text) <= limit:
         return text
     start, end = text[: limit * 3 // 4], text[-(limit // 4) :]
@@ -76,7 +76,7 @@ def shortened(text: str, limit: int) -> str:
 
 
 def user_turns(document: Document) -> list[Entry]:
-    """What the user wrote in a chat, without what they attached."""
+    """Return what the user wrote in a chat, without what they attached."""
     return [entry for entry in document.entries if entry.label in ("User", "User (continued)") and entry.text]
 
 

@@ -1,4 +1,4 @@
-"""Whether two names are the same, or nearly."""
+"""Names that are nearly the same. They give a hint or a warning, and never decide what becomes of a file."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -10,7 +10,7 @@ _MOST_CANDIDATES = 40
 
 
 def close_names(name: str, names: Sequence[str], *, loosely: bool = False) -> list[str]:
-    """Up to three names that may be meant by `name`. `loosely` also takes those that only share a word."""
+    """Return up to three names that `name` may mean. With `loosely`, one shared word can be enough."""
     words = set(name.removeprefix(ARCHIVE).split("-"))
     everything = " ".join(names)
     counts = {clue: everything.count(clue) for word in words if word for clue in (word[:3], word[-3:])}
@@ -26,9 +26,9 @@ def close_names(name: str, names: Sequence[str], *, loosely: bool = False) -> li
 
 
 def different_subjects(one: str, other: str, is_subject: Callable[[str], bool]) -> bool:
-    """Whether two files are about different people or projects.
+    """Tell whether two files are about different people or projects.
 
-    So are `tom-pets` and `sarah-pets`, and also `shop-architecture` and `shop-api-architecture`.
+    That is true of `tom-pets` and `sarah-pets`, and also of `shop-architecture` and `shop-api-architecture`.
     """
     words, other_words = (name.rpartition("/")[2].split("-") for name in (one, other))
     if min(len(words), len(other_words)) > 1 and words[-1] == other_words[-1] and words != other_words:
@@ -43,7 +43,7 @@ def _numbers(name: str) -> list[str]:
 
 
 def _name_similarity(one: str, other: str) -> float:
-    """1 for the same words in any order or spelling, 0.9 for one word more, else the share in common."""
+    """Score 1 for the same words in any order or spelling, 0.9 for one word more, and else the share in common."""
     few, many = sorted((re.split("[-/]", one), re.split("[-/]", other)), key=len)
     shared = sum(any(_same_word(word, each) for each in many) for word in few)
     numbers, other_numbers = _numbers(one), _numbers(other)

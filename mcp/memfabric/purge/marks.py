@@ -53,9 +53,6 @@ class Marks:
             nonces[mark.key] += (mark.nonce,)
         return dict(nonces)
 
-    def has(self, path: str) -> bool:
-        return bool(self._select("SELECT key, nonce FROM marks WHERE key = ?", key_of(path)))
-
     def unsent(self) -> list[Mark]:
         """Return the marks of purges that were made here and that no hub has confirmed."""
         return self._select("SELECT key, nonce FROM marks WHERE unsent")
@@ -65,11 +62,11 @@ class Marks:
         with self._translating_errors(), self._database.write() as db:
             db.executemany("INSERT OR REPLACE INTO marks VALUES (?, ?, ?)", rows)
 
-    def _select(self, query: str, *values: str) -> list[Mark]:
+    def _select(self, query: str) -> list[Mark]:
         if not (self._file.exists() or self._sync_state.exists()):
             return []
         with self._translating_errors(), self._database.read() as db:
-            return [Mark(*row) for row in db.execute(query, values)]
+            return [Mark(*row) for row in db.execute(query)]
 
     def _copy_from_sync_state(self, db: sqlite3.Connection) -> None:
         """Migrate the marks that version 1 of sync's state held."""

@@ -50,7 +50,7 @@ class Part(NamedTuple):
 @dataclass
 class Redaction:
     phrase: Phrase | None = None
-    whole: bool = False  # Whether an item that has the phrase goes whole.
+    whole: bool = False  # With this, an item that has the phrase goes whole.
     ids: set[str] = field(default_factory=set)  # Every wording of these entries goes, except for those in `kept`.
     kept: set[Wording] = field(default_factory=set)  # Entries that stay in the memory have these wordings today.
     # Each is a path, a section of it and a wording that goes from there, even if the same is kept somewhere else.

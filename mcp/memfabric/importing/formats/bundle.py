@@ -96,7 +96,7 @@ class Format:
     read: Callable[[Sequence[Member]], Iterable[Item]]  # It is given all the files that were recognized, together.
     recognizes: Callable[[Member], bool] = lambda member: False
     fits: Callable[[dict[str, Any]], bool] = lambda record: False
-    has_companions: bool = False  # Whether notes and documents beside its files belong to it, and are left out.
+    has_companions: bool = False  # With this, notes and documents beside its files belong to it, and are left out.
     omits: str = ""  # A sentence on what the reader never imports.
 
 

@@ -177,7 +177,7 @@ def _about_project(uuid: str, name: str, passages: list[Passage]) -> Facts:
 
 
 def _summary(markdown: object, subject: str) -> list[Passage]:
-    """Claude rewrites a summary whole, so a later one replaces it."""
+    """Return the paragraphs of a summary under one id, since Claude rewrites a summary whole."""
     return [replace(passage, id=subject) for passage in _paragraphs(text(markdown))]
 
 

@@ -48,7 +48,7 @@ def _read_graph(records: Iterable[Record]) -> Iterator[Item]:
 
 
 def _topic_names(entities: Iterable[str]) -> dict[str, str]:
-    """`Mercury` and `mercury` are two entities, but would be one name."""
+    """Give each entity a name of its own, as `Mercury` and `mercury` are two entities."""
     owners: dict[str, str] = {}
     for entity in dict.fromkeys(entities):
         owners[next(name for name in numbered(usable_name(entity, "entity")) if name not in owners)] = entity

@@ -142,7 +142,7 @@ class _Merge:
     def follow_joined_ids(self) -> None:
         """Marks that name an id which was given up name the one that stays."""
         for wording in self._all() if self.new_ids else ():
-            named = {name: getattr(wording.marks, name) for name in ("successor", "source", "rival")}
+            named = {name: getattr(wording.marks, name) for name in marks.NAMING_FIELDS}
             wording.set(**{name: self.new_ids[old] for name, old in named.items() if old in self.new_ids})
 
     def follow_sources(self) -> None:

@@ -170,7 +170,7 @@ class _Merge:
         yield from filter(None, [current])
 
     def _claims(self, side: int) -> Iterator[tuple[tuple[int, int], Change]]:
-        """A change claims the lines that it replaces. If the other side removed all that it stands under, that too."""
+        """Yield the lines that each change replaces, with any branch above it that the other side removed."""
         origins = {line: index for index, line in self.kept[side].items()}
         lost = self._lost_branches(1 - side)
         for change in self.changes[side]:

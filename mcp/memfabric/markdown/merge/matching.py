@@ -23,7 +23,7 @@ class Held:
 
     @cached_property
     def heading(self) -> str:
-        """Its heading without the `##`."""
+        """Return the entry's heading without the `##`."""
         return self.block.partition("\n")[0].lstrip(" ")[2:].lstrip()
 
     @property
@@ -43,7 +43,7 @@ class Versions:
 
     @property
     def sides(self) -> list[Held]:
-        """The versions that the sides have, theirs first."""
+        """Return the versions that the sides have, theirs first."""
         return [held for held in (self.theirs, self.ours) if held]
 
 
@@ -72,7 +72,7 @@ def _by_id(files: Files) -> dict[str, list[Held]]:
 
 
 def _match_holders(entry_id: str, base: list[Held], ours: list[Held], theirs: list[Held]) -> list[Versions]:
-    """Several files can hold one id: as a copy, or as twins with one handle. Those are told apart by their files."""
+    """Match the holders of one id. Copies, and twins with one handle, are told apart by their files."""
     in_ours, in_theirs = _paired(base, ours), _paired(base, theirs)
     found = [Versions(entry_id, held, in_ours.get(held), in_theirs.get(held)) for held in base]
     ours = [held for held in ours if held not in in_ours.values()]

@@ -40,12 +40,12 @@ class Line:
 
     @property
     def is_date(self) -> bool:
-        """Whether it is an entry's heading with no words of its own, which means nothing without its text."""
+        """Tell whether the line is an entry's heading with no words of its own, which means nothing alone."""
         return self.level == 2 and not self.is_placeholder and not marks.read(self.text.lstrip(" #")).label
 
     @property
     def words(self) -> str:
-        """The line without its indentation, and without the marks and the id that MemFabric adds."""
+        """Return the line without its indentation, and without the marks and the id that MemFabric adds."""
         text = conflicts.unmarked(self.text).strip()
         if self.level == 2 and not self.is_placeholder:
             facts = marks.read(text.lstrip("# "))

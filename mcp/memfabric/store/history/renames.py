@@ -6,7 +6,7 @@ from posixpath import basename
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from memfabric.markdown.identity import guess_successor, version_of
+from memfabric.markdown.identity import find_successor, version_of
 from memfabric.store.history import delta
 
 SECONDS_APART = 60  # At most, between the halves of an outside rename.
@@ -101,7 +101,7 @@ def pairs(
     def among(old: str, paths: set[str]) -> str | None:
         paths = paths - {old}
         if 0 < len(paths) <= _MOST_COMPARISONS:
-            return guess_successor(old_text(old), {path: new_text(path) for path in paths})
+            return find_successor(old_text(old), {path: new_text(path) for path in paths})
         return None
 
     for old in gone:

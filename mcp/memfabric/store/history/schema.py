@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlite3 import Connection
 
 from memfabric.errors import NewerFormat
-from memfabric.markdown.identity import guess_successor, version_of
+from memfabric.markdown.identity import find_successor, version_of
 from memfabric.store.changes import undo_batch
 from memfabric.store.database import Migration, migrate
 from memfabric.store.history import delta, ledger, renames
@@ -62,7 +62,7 @@ def _infer_own_renames(db: Connection) -> None:
         edits = ledger.edits_of(db, number)
         written = {edit.path: edit.after for edit in edits if edit.after is not None}
         for gone in (edit for edit in edits if edit.after is None):
-            renames.set_successor(db, number, gone.path, guess_successor(gone.before or "", written))
+            renames.set_successor(db, number, gone.path, find_successor(gone.before or "", written))
 
 
 def _infer_outside_renames(db: Connection) -> None:
