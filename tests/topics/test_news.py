@@ -1,6 +1,6 @@
 import pytest
 
-from memfabric.topics import news
+from memfabric.topics import history
 
 
 @pytest.fixture
@@ -11,7 +11,7 @@ def claude(memory):
 
 
 def told(memory, **options):
-    items = (item for each in news.news(memory.view, **options) for item in each.items)
+    items = (item for each in history.news(memory.view, **options) for item in each.items)
     return [
         (each.kind, each.name, each.entry.text, bool(each.now) and each.still_stands)
         for item in items
@@ -37,7 +37,7 @@ def test_moving_is_no_learning_and_news_follows_a_rename(memory, claude):
     claude.reorganize([{"type": "move", "source_file": "pets", "target_filename": "dogs", "entries": ["Rex"]}])
     claude.reorganize([{"type": "rename", "old_filename": "fish", "new_filename": "pond"}])
     assert told(memory) == [("learned", "pond", "Bob is a carp.", True)]
-    assert len(news.news(memory.view)[0].items) == 3
+    assert len(history.news(memory.view)[0].items) == 3
 
 
 def test_a_confined_client_hears_only_of_its_folders(memory, claude):
@@ -45,5 +45,5 @@ def test_a_confined_client_hears_only_of_its_folders(memory, claude):
     claude.remember("work/rates", "90 an hour.")
     memory.as_client("Therapist").remember("health", "Sleeps badly.")
     confined = memory.as_client("agent", spaces=["work"])
-    assert [each.client for each in news.news(confined.view)] == ["Claude"]
+    assert [each.client for each in history.news(confined.view)] == ["Claude"]
     assert told(confined) == [("learned", "work/rates", "90 an hour.", True)]

@@ -45,7 +45,7 @@ def sync(
         Also sync the files that wait for you to look at them.
     """
     if stop and (url or watch or dry_run or allow_deletions or restore_deleted or release):
-        raise Invalid("--stop goes alone.")
+        raise Invalid("--stop takes no URL and no other option.")
     if allow_deletions and restore_deleted:
         raise Invalid("Give --allow-deletions or --restore-deleted, not both.")
     if watch and dry_run:

@@ -72,6 +72,13 @@ class Access:
             else f"{name} is outside this connection's spaces."
         )
 
+    def missing_home(self) -> Invalid:
+        """Return the refusal for a connection whose home folder cannot be used."""
+        return Invalid(
+            f"This connection's home, the folder {self.spaces.home}, is missing or is hidden by .memfabricignore. "
+            "Tell the user, who can restore it or give the connection another."
+        )
+
     def check(self, edit: Edit) -> None:
         """Refuse an edit that goes beyond what the view may do."""
         if not self.may(edit.path):

@@ -5,7 +5,6 @@ import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from functools import partial
 from typing import IO, Literal
 
@@ -17,7 +16,6 @@ from memfabric.search.index import TIMEOUT_SECONDS, Index
 from memfabric.search.results import FileInfo
 from memfabric.store.draft import Draft
 from memfabric.store.file import StoredFile
-from memfabric.store.folder import Folder
 from memfabric.store.spaces import MAIN, Level
 from memfabric.store.store import Store
 from memfabric.view.access import Access
@@ -28,18 +26,37 @@ _MOST_NAMESAKES = 8
 class Files:
     def __init__(self, store: Store, index: Index, access: Access) -> None:
         self._store, self._index, self._access, self._folder = store, index, access, store.folder
-        self._naming = Naming(store.folder, access)
         self.root = self._folder.root
 
-    def find(self, name: str) -> str | None:
+    def find(self, spelling: str) -> str | None:
         """Return the path that a name reaches, however it is spelled. A bare name means the home."""
-        return self._naming.find(name)
+        names.check_length(spelling)
+        place = self.locate(spelling)
+        # A file that got a hyphen for its slash keeps its name when such a folder is made.
+        return self._path(*place, spelling) or (
+            self._path(*flat, spelling) if (flat := self._flat(spelling)) != place else None
+        )
+
+    def locate(self, spelling: str) -> tuple[str, str]:
+        """Return the name of the directory that a spelling means, and the last part of the file's.
+
+        A slash names a folder only where the view has that folder.
+        """
+        *leading, last = spelling.strip().split("/")
+        parts, home = names.parts("/".join(leading)), self._home(spelling)
+        # A name is first taken as whole, and then as within the home. `archive/` alone is the home's.
+        is_whole = parts and names.fold_folder(parts[0]) != "archive"
+        for base in dict.fromkeys(["", home] if is_whole else [home]):
+            for depth in range(len(parts), 0, -1):
+                if self._has(directory := names.join(base, names.fold_folder("/".join(parts[:depth])))):
+                    return directory, names.flatten("/".join([*parts[depth:], last]))
+        return self._flat(spelling)
 
     def path_for(self, name: str) -> str:
         """Return where the file of this name is, or would be put."""
-        if found := self._naming.find(name):
+        if found := self.find(name):
             return found
-        path = self._naming.new_path(name)
+        path = self._new_path(name)
         return names.spelled_as_typed(path, name) if self.editor else path
 
     def likely_name(self, name: str) -> str:
@@ -47,7 +64,7 @@ class Files:
 
         Unlike `find`, it lists no folder for a bare name.
         """
-        return names.join(*self._naming.locate(name))
+        return names.join(*self.locate(name))
 
     def name_of(self, path: str) -> str:
         """Return what to call a file: its name, or its path if it has no name to itself."""
@@ -61,7 +78,7 @@ class Files:
         path = self.find(name)
         if draft and not path:
             with suppress(Invalid):
-                path = self._naming.new_path(name)
+                path = self._new_path(name)
         if file := path and (draft.get(path) if draft else self.read(path)):
             return file
         namesakes = self.namesakes(name, wait=guess)
@@ -86,7 +103,7 @@ class Files:
 
     def close_names(self, name: str, *, loosely: bool = False) -> list[str]:
         """Return the names that a misspelled name may mean, among those of its folder and that folder's archive."""
-        directory, stem = self._naming.locate(name)
+        directory, stem = self.locate(name)
         folder = names.folder_of(f"{directory}/")
         if not self._access.spaces.level(folder):
             return []
@@ -175,21 +192,7 @@ class Files:
     def _walk(self) -> Iterator[tuple[str, list[str], list[str]]]:
         return (each for each in self._folder.walk() if self._access.spaces.level(names.folder_of(each[0])))
 
-
-@dataclass(frozen=True)
-class Naming:
-    _folder: Folder
-    _access: Access
-
-    def find(self, spelling: str) -> str | None:
-        names.check_length(spelling)
-        place = self.locate(spelling)
-        # A file that got a hyphen for its slash keeps its name when such a folder is made.
-        return self._path(*place, spelling) or (
-            self._path(*flat, spelling) if (flat := self._flat(spelling)) != place else None
-        )
-
-    def new_path(self, spelling: str) -> str:
+    def _new_path(self, spelling: str) -> str:
         names.check_length(spelling)
         directory, stem = self.locate(spelling)
         filename = f"{names.new_part(stem or names.stem(spelling))}.md"
@@ -197,22 +200,7 @@ class Naming:
             return names.note_path(found[0] + filename)
         if names.is_archived(f"{directory}/") and (found := self._folder.directories(names.folder_of(f"{directory}/"))):
             return found[0] + names.ARCHIVE + filename
-        raise Invalid(
-            f"This connection's home, the folder {self._access.spaces.home}, is missing or is hidden by "
-            ".memfabricignore. Tell the user, who can restore it or give the connection another."
-        )
-
-    def locate(self, spelling: str) -> tuple[str, str]:
-        """Return the name of the directory that a spelling means, and the last part of the file's."""
-        *leading, last = spelling.strip().split("/")
-        parts, home = names.parts("/".join(leading)), self._home(spelling)
-        # A name is first taken as whole, and then as within the home. `archive/` alone is the home's.
-        is_whole = parts and names.fold_folder(parts[0]) != "archive"
-        for base in dict.fromkeys(["", home] if is_whole else [home]):
-            for depth in range(len(parts), 0, -1):
-                if self._has(directory := names.join(base, names.fold_folder("/".join(parts[:depth])))):
-                    return directory, names.flatten("/".join([*parts[depth:], last]))
-        return self._flat(spelling)
+        raise self._access.missing_home()
 
     def _flat(self, spelling: str) -> tuple[str, str]:
         first, slash, rest = spelling.strip().lstrip("/").partition("/")

@@ -18,7 +18,7 @@ from memfabric.store.records import Record, winners
 from memfabric.store.spaces import MAIN, Level
 from memfabric.store.store import Store
 from memfabric.view.access import Access
-from memfabric.view.files import Naming
+from memfabric.view.files import Files
 
 T = TypeVar("T")
 
@@ -26,8 +26,8 @@ _LATEST_IMPORTS = 5
 
 
 class History:
-    def __init__(self, store: Store, access: Access) -> None:
-        self._store, self._access = store, access
+    def __init__(self, store: Store, access: Access, files: Files) -> None:
+        self._store, self._access, self._files = store, access, files
         self.notice, self.set_aside = store.notice, store.history.set_aside
 
     # Changes
@@ -93,7 +93,7 @@ class History:
 
         An exact path stands for that file alone.
         """
-        directory, stem = Naming(self._store.folder, self._access).locate(name)
+        directory, stem = self._files.locate(name)
         likely = self._store.folder.named(directory, stem)
         if names.is_rules(name):
             likely.append(name)

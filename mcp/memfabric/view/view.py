@@ -83,7 +83,7 @@ class View:
 
     @cached_property
     def history(self) -> History:
-        return History(self.store, self.access)
+        return History(self.store, self.access, self.files)
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -245,10 +245,7 @@ class View:
         )
         found = {folder: rules for folder in folders if (rules := self._rules_of(folder))}
         if not (own := found.pop(self.spaces.home, None)):
-            raise Invalid(
-                f"This connection's home, the folder {self.spaces.home}, is missing or is hidden by .memfabricignore. "
-                "Tell the user, who can restore it or give the connection another."
-            )
+            raise self.access.missing_home()
         return replace(own, others=tuple(found.values())) if found else own
 
     def _rules_of(self, folder: str) -> Rules | None:

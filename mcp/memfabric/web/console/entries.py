@@ -10,7 +10,7 @@ from memfabric.errors import Invalid, MemFabricError, NotFound, Stale, TooLarge
 from memfabric.markdown import schedule
 from memfabric.markdown.document import Entry
 from memfabric.store.changes import Change, Edit
-from memfabric.topics import news
+from memfabric.topics import history
 from memfabric.topics.lookup import Placed
 from memfabric.topics.provenance import provenance
 from memfabric.topics.writing.edit import Updated, edit_entry, forget_entry
@@ -65,7 +65,7 @@ def copies(result: Updated) -> dict[str, list[str]]:
 
 def _find(request: PageRequest) -> Placed | None:
     request.memory.view.refresh()
-    return news.follower(request.memory.view)(request.text("name"), request.text("id"))
+    return history.follower(request.memory.view)(request.text("name"), request.text("id"))
 
 
 def _change(request: PageRequest, placed: Placed) -> Updated:
@@ -144,6 +144,6 @@ def _form(
 
 def _last_change_to(request: PageRequest, name: str, entry_id: str) -> Change | None:
     def changes_it(edit: Edit) -> bool:
-        return any(entry_id in (each.entry.id, each.was and each.was.id) for each in news.entry_changes([edit]))
+        return any(entry_id in (each.entry.id, each.was and each.was.id) for each in history.entry_changes([edit]))
 
     return timeline.latest_change(request, name, changes_it)

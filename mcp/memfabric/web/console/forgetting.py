@@ -9,8 +9,8 @@ from starlette.responses import Response
 from memfabric.auth.tokens import digest
 from memfabric.errors import Invalid, MemFabricError, NotFound, Stale
 from memfabric.topics.files import File
+from memfabric.topics.history import follower, state_of
 from memfabric.topics.lookup import Placed
-from memfabric.topics.news import follower, state_of
 from memfabric.topics.reorganize.operation import Operation
 from memfabric.web.console import purging
 from memfabric.web.console.page_request import Pager, PageRequest, done

@@ -7,7 +7,7 @@ from functools import partial
 
 from starlette.responses import Response
 
-from memfabric.topics import history, news, tidying
+from memfabric.topics import history, tidying
 from memfabric.topics.agenda import agenda
 from memfabric.topics.conflicts import open_conflicts
 from memfabric.topics.review import due
@@ -71,7 +71,7 @@ def front(request: PageRequest) -> Response:
         tidying_due=tidying.why_due(memory.view),
         retired=retired(memory.view, limit=_RETIRED_SHOWN + 1, after=visits.last_change),
         most_retired=_RETIRED_SHOWN,
-        news=news.news(memory.view, after=visits.last_change),
+        news=history.news(memory.view, after=visits.last_change),
         preview=partial(timeline.preview, request),
         last_visit=datetime.fromtimestamp(visits.last_time, UTC) if visits.last_time else None,
         latest=latest,

@@ -20,7 +20,7 @@ from memfabric.memory import Memory
 from memfabric.store.changes import Event
 from memfabric.topics import history, phrasing
 from memfabric.topics.files import File
-from memfabric.topics.news import state_of
+from memfabric.topics.history import state_of
 from memfabric.web import pages
 from memfabric.web.authentication import Authenticator
 from memfabric.web.console.rendering import markdown, places, wording

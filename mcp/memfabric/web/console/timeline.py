@@ -16,7 +16,7 @@ from memfabric.markdown.names import is_archived, is_rules
 from memfabric.purge import targets
 from memfabric.store.changes import Change, Edit, Event
 from memfabric.topics import history
-from memfabric.topics.news import entry_changes
+from memfabric.topics.history import entry_changes
 from memfabric.topics.undo import restore as restore_file
 from memfabric.web.console.page_request import Pager, PageRequest, done, into_pages, redirect
 from memfabric.web.console.rendering import diffs, previews, wording

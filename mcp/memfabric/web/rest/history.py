@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from fastapi import Query
 from pydantic import Field
 
-from memfabric.topics import history, news
+from memfabric.topics import history
 from memfabric.topics.undo import restore as restore_file
 from memfabric.web.rest.models import Edit, Entry, Paging, QueryModel, ResponseModel
 from memfabric.web.rest.routing import CallersMemory, Name, Number, new_router
@@ -136,7 +136,7 @@ def list_events(memory: CallersMemory, query: Annotated[Timeline, Query()]) -> o
 @router.get("/news", response_model=News)
 def read_news(memory: CallersMemory, query: Annotated[Unseen, Query()]) -> object:
     """List what each client has learned, entry by entry."""
-    return {"clients": news.news(memory.view, **dict(query))}
+    return {"clients": history.news(memory.view, **dict(query))}
 
 
 @router.get("/deleted", response_model=DeletedFiles)

@@ -10,7 +10,7 @@ from memfabric.markdown.dates import Period
 from memfabric.markdown.document import Entry
 from memfabric.markdown.passages import excerpt
 from memfabric.store.changes import OUTSIDE, Change, Edit, Event, Touch
-from memfabric.topics.news import EntryChange
+from memfabric.topics.history import EntryChange
 from memfabric.topics.phrasing import counted, some
 from memfabric.web.console.rendering import diffs
 
