@@ -86,8 +86,8 @@ def test_an_entry_that_is_only_a_heading_is_marked_and_not_forgotten(owner, memo
 
 def test_a_pin_or_a_rule_that_the_listing_has_no_room_for_is_said_to_be_cut(owner, memory):
     for number in range(20):
-        memory.remember("pets", f"Fact {number}: {'word ' * 30}")
-        rules.add_rule(memory.view, f"Rule {number}: {'word ' * 30}")
+        memory.remember("pets", f"Fact {number}: {'word ' * 220}")
+        rules.add_rule(memory.view, f"Rule {number}: {'word ' * 220}")
     assert "leaves out part or all of pets" in owner.open("/memory/pets").press("Pin").text
     assert "too long for your AIs’ listing" in owner.open("/rules").text
 
