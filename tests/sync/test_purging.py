@@ -160,3 +160,14 @@ def test_an_edit_follows_a_rename_that_a_purge_has_taken_from_history(hub, lapto
     hub.purge_text(f"bank code {SECRET}")
     synced()
     assert "cards.md" not in hub.files() and hub.files()["wallet.md"].endswith("- library card\n- pool card\n")
+
+
+def test_a_purged_second_wording_does_not_return_from_a_replica_with_no_base(hub, laptop, synced):
+    hub.edit("pets", "Rex", "Rex is 4.")
+    laptop.edit("pets", "Rex", "Rex has chip 44718293.")
+    synced()
+    hub.purge_text("44718293", entries=True)
+    for file in laptop.folder.glob("system/sync.sqlite*"):
+        file.unlink()
+    laptop.sync()
+    assert not hub.traces("44718293")

@@ -91,6 +91,9 @@ class Plan:
             return None
         return self._state.text(path) if base.text is None else base.text
 
+    def marks_here(self, subjects: Iterable[str]) -> set[Mark]:
+        return set(marks_of(subjects, self._marks))
+
     def marks_on_hub(self, path: str) -> set[Mark]:
         return {*self._listed("hub", path).marks, *self.hub.loaded(path).marks}
 
@@ -140,7 +143,7 @@ class Plan:
         return {path for path, waiting in self._waiting.items() if waiting.reason not in _PASSING}
 
     def _has_new_marks(self, path: str) -> bool:
-        return not set(self._listed("hub", path).marks) <= set(marks_of([path], self._marks))
+        return not set(self._listed("hub", path).marks) <= self.marks_here([path])
 
     def _differs(self, path: str) -> bool:
         base = self._bases.get(path, _NO_BASE)
@@ -163,7 +166,7 @@ class Plan:
         wanted, numbers = {}, {}
         for path in sorted(self._unrelated):
             there, here = self._listed("hub", path), self._listed("local", path)
-            if set(there.marks) != set(marks_of([path], self._marks)):
+            if set(there.marks) != self.marks_here([path]):
                 # A version from before the purged text was added would pass that text off as new.
                 self._bases[path] = Base(path, None)
             elif here.sha and here.sha == there.sha:

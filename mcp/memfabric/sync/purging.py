@@ -107,9 +107,10 @@ class Purge:
             return True
         if any(entry.id in cut_ids and entry.conflict for entry in _entries(result.values())):
             return any(not entry.conflict for entry in _entries(self.texts.values()) if entry.id in cut_ids)
-        new_lines = _lines(result, accounted_for=own_ids) - _lines(self.texts)
-        if base is None or not new_lines:
-            return bool(new_lines)
+        if base is None:
+            return bool(_lines(result, accounted_for=set()) - _lines(self.texts))
+        if not (new_lines := _lines(result, accounted_for=own_ids) - _lines(self.texts)):
+            return False
         may_be_reworded = _lines(base, accounted_for=set()) - _lines(self.texts) - _lines(other)
         return bool(new_lines & _lines(base) or may_be_reworded)
 

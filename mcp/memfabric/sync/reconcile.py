@@ -3,19 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
-from memfabric.markdown import names
+from memfabric.markdown import ids, names
 from memfabric.markdown.merge import merge_files
 from memfabric.purge.marks import Mark
 from memfabric.store.file import StoredFile
 from memfabric.store.records import Record, State, states, winners
 from memfabric.store.rules import default_rules
-from memfabric.store.spaces import Level
+from memfabric.store.spaces import Level, Spaces
 from memfabric.sync import purging
 from memfabric.sync.messages import Put, sha_of
 from memfabric.sync.plan import FileGroup, Plan, connected, entries_of
 from memfabric.sync.report import Reason, Waiting, Where
-from memfabric.sync.side import marks_of
+from memfabric.sync.snapshot import level_in
 from memfabric.sync.state import Base
 from memfabric.topics.reorganize.join import merged_text
 
@@ -66,125 +67,132 @@ class Outcome:
         return bases
 
 
-class Reconciler:
-    def __init__(self, plan: Plan, marks: Mapping[str, tuple[str, ...]], *, release: bool) -> None:
-        """`marks` are this side's purges. With `release`, nothing waits for the owner."""
-        self._plan, self._marks, self._release = plan, marks, release
-        self._unsent_records = set(plan.local.changes.records)
-
-    def reconcile(self, groups: list[FileGroup]) -> tuple[list[Outcome], list[Waiting]]:
-        """Return what becomes of these groups, and the files of those that must stay as they are."""
-        plan = self._plan
-        plan.load([path for group in groups for path in group.paths])
-        self._records([each for group in groups for each in self._ids_to_look_up(group)])  # It takes one request.
-        outcomes, waiting = [], []
-        for group in groups:
-            try:
-                outcomes.append(self._reconcile(group))
-            except _MustWait as wait:
-                waiting += [Waiting(path, wait.reason, wait.side) for path in group.paths]
-            for side in plan.sides.values():
-                side.unload(group.paths)
-        return outcomes, waiting
-
-    def _reconcile(self, group: FileGroup) -> Outcome:
-        for side in "local", "hub":
-            for path in group.paths:
-                if problem := self._plan.sides[side].loaded(path).problem:
-                    raise _MustWait(problem, side)
-        local, hub = self._texts("local", group), self._texts("hub", group)
-        base = self._base(group, local, hub)
-        local_ids, hub_ids = _ids(local), _ids(hub)
-
-        hub_marks = {mark for path in group.paths for mark in self._plan.marks_on_hub(path)}
-        subjects = [*group.paths, *(f"^{each}" for each in local_ids | hub_ids)] if self._marks else []
-        local_marks = set(marks_of(subjects, self._marks))
-        is_purged_here = any(each.redacted for each in group.bases.values())
-        # Once the hub has the text that a purge left, a mark that it lacks says nothing more about that text.
-        missed_marks = local_marks - hub_marks if is_purged_here or group.is_unrelated else set()
-        purge_on_hub = purging.Purge(hub_marks - local_marks, hub)
-        purge_here = purging.Purge(missed_marks, local)
-
-        found = self._records(self._ids_to_look_up(group))
-        fates = _fates([*self._deciding(group, found["local"]), *found["hub"]], local, hub, group.is_restored)
-        cut_here, cut_on_hub = purge_here.cut_ids(), purge_on_hub.cut_ids()
-        grant = self._plan.hub.spaces
-        append_only = [path for path in group.paths if grant.level(names.folder_of(path)) == Level.APPEND]
-        merged = _merge(group, base, local, hub, fates, cut_here - cut_on_hub, cut_on_hub - cut_here, append_only)
-
-        known_base = None if group.is_unrelated else base
-        if not self._release and purge_here.collides(known_base, hub, merged.texts):
-            raise _MustWait("purged_here", "hub")
-        result_ids = _ids(merged.texts)
-        if not self._release and self._has_left_grant((result_ids & _ids(base)) - hub_ids, found["hub"], hub_marks):
-            raise _MustWait("left_grant", "hub")
-
-        must_hold = merged.was_held or purge_on_hub.collides(known_base, local, merged.texts)
-        # A conflict's second wording may have an id that an earlier conflict left a record of.
-        made = self._records(result_ids - local_ids - hub_ids)
-        records = winners(record for side in (found, made) for records in side.values() for record in records)
-        return replace(
-            merged,
-            records=[_revived(each) if _is_overruled(each, merged.texts) else each for each in records.values()],
-            new_marks=purge_on_hub.marks,
-            with_bom={path for path in group.paths for side in self._plan.sides.values() if side.loaded(path).has_bom},
-            is_held=must_hold and merged.texts != hub and not self._release,
-        )
-
-    def _texts(self, side: Where, group: FileGroup) -> Texts:
-        return {path: self._plan.sides[side].loaded(path).text for path in group.paths}
-
-    def _base(self, group: FileGroup, local: Texts, hub: Texts) -> Texts:
-        """Rules that both sides have made by themselves started as the default ones."""
-        base = {path: self._plan.base_text(path) for path in group.paths}
-        for path in group.paths:
-            if names.is_rules(path) and base[path] is None and local[path] is not None and hub[path] is not None:
-                base[path] = default_rules("" if path == names.RULES else names.folder_of(path))
-        return base
-
-    def _ids_to_look_up(self, group: FileGroup) -> set[str]:
-        """A record decides only the fate of an entry that one side has and the other lacks."""
-        local, hub = self._texts("local", group), self._texts("hub", group)
-        if local == hub:
-            return set()
-        if not any(local.values()) and not group.bases and not self._plan.local.records(_ids(hub)):
-            return set()  # This spares a new replica from asking about every entry there is.
-        return _ids(local) ^ _ids(hub)
-
-    def _records(self, entry_ids: Iterable[str]) -> dict[Where, list[Record]]:
-        return {side: snapshot.records(entry_ids) for side, snapshot in self._plan.sides.items()}
-
-    def _deciding(self, group: FileGroup, local_records: list[Record]) -> list[Record]:
-        """A forgetting that an earlier round sent is the hub's to uphold, as a purge there may have voided it."""
-        if group.is_unrelated:
-            return local_records
-        return [each for each in local_records if each.state != "forgotten" or each in self._unsent_records]
-
-    def _has_left_grant(self, kept_ids: set[str], hub_records: list[Record], hub_marks: set[Mark]) -> bool:
-        """Tell whether the hub lacks an entry that was changed here, without having removed it.
-
-        It has then gone to a folder that the token cannot see, and the change cannot follow it.
-        """
-        removed = {record.entry_id for record in hub_records if record.state != "live"}
-        return bool(self._plan.hub.changes.spaces and kept_ids - removed and not hub_marks)
-
-
 class _MustWait(Exception):
     def __init__(self, reason: Reason, side: Where) -> None:
         self.reason, self.side = reason, side
 
 
+def reconcile(plan: Plan, groups: list[FileGroup], *, release: bool) -> tuple[list[Outcome], list[Waiting]]:
+    """Return what becomes of these groups, and the files of those that must stay as they are.
+
+    With `release`, nothing waits for the owner.
+    """
+    paths = [path for group in groups for path in group.paths]
+    plan.load(paths)
+    merges = [_GroupMerge(plan, group, release) for group in groups]
+    for side in plan.sides.values():  # Asking for all the groups at once takes one request.
+        side.records(each for merge in merges for each in merge.one_sided_ids)
+    outcomes, waiting = [], []
+    for group, merge in zip(groups, merges, strict=True):
+        try:
+            outcomes.append(merge.outcome())
+        except _MustWait as wait:
+            waiting += [Waiting(path, wait.reason, wait.side) for path in group.paths]
+    for side in plan.sides.values():
+        side.unload(paths)
+    return outcomes, waiting
+
+
+class _GroupMerge:
+    def __init__(self, plan: Plan, group: FileGroup, release: bool) -> None:
+        self._plan, self._group, self._release = plan, group, release
+        self._local: Texts = {path: plan.local.loaded(path).text for path in group.paths}
+        self._hub: Texts = {path: plan.hub.loaded(path).text for path in group.paths}
+        self._local_ids = _ids(self._local)
+        self._hub_ids = self._local_ids if self._hub == self._local else _ids(self._hub)
+        # A record decides only the fate of an entry that one side has and the other lacks.
+        self.one_sided_ids = self._local_ids ^ self._hub_ids
+        if not (self._local_ids or group.bases or plan.local.records(self._hub_ids)):
+            self.one_sided_ids = set()  # This spares a new replica from asking the hub about every entry there is.
+
+    def outcome(self) -> Outcome:
+        self._require_readable()
+        base, records = self._base(), self._records(self.one_sided_ids)
+        purge_here, purge_on_hub = self._purges()
+        cut_here, cut_on_hub = purge_here.cut_ids(), purge_on_hub.cut_ids()
+        versions = {"base": base, "local": self._local, "hub": self._hub}
+        redacted: dict[str, Literal["ours", "theirs"]] = {
+            each: "ours" if each in cut_here else "theirs" for each in cut_here ^ cut_on_hub
+        }
+        merged = _merge(self._group, versions, self._fates(records), redacted, self._plan.hub.spaces)
+
+        known_base = None if self._group.is_unrelated else base
+        not_on_hub = set() if merged.texts == self._hub else _ids(merged.texts) - self._hub_ids
+        if not self._release:
+            if purge_here.collides(known_base, self._hub, merged.texts):
+                raise _MustWait("purged_here", "hub")
+            if self._has_left_grant(not_on_hub, base, records["hub"]):
+                raise _MustWait("left_grant", "hub")
+        must_hold = merged.was_held or purge_on_hub.collides(known_base, self._local, merged.texts)
+
+        # A conflict's second wording may have an id that an earlier conflict left a record of.
+        of_new_ids = self._records(not_on_hub - self._local_ids)
+        known = winners(record for found in (records, of_new_ids) for side in found.values() for record in side)
+        sides = self._plan.sides.values()
+        return replace(
+            merged,
+            records=[_revived(each) if _is_overruled(each, merged.texts) else each for each in known.values()],
+            new_marks=purge_on_hub.marks,
+            is_held=must_hold and merged.texts != self._hub and not self._release,
+            with_bom={path for path in self._group.paths for side in sides if side.loaded(path).has_bom},
+        )
+
+    def _require_readable(self) -> None:
+        for side, snapshot in reversed(self._plan.sides.items()):
+            for path in self._group.paths:
+                if problem := snapshot.loaded(path).problem:
+                    raise _MustWait(problem, side)
+
+    def _base(self) -> Texts:
+        """Return the bases' texts. Rules that each side has made by itself started as the default ones."""
+        base = {path: self._plan.base_text(path) for path in self._group.paths}
+        for path in filter(names.is_rules, self._group.paths):
+            if base[path] is None and self._local[path] is not None and self._hub[path] is not None:
+                base[path] = default_rules("" if path == names.RULES else names.folder_of(path))
+        return base
+
+    def _records(self, entry_ids: set[str]) -> dict[Where, list[Record]]:
+        return {side: snapshot.records(entry_ids) for side, snapshot in self._plan.sides.items()}
+
+    def _fates(self, records: dict[Where, list[Record]]) -> dict[str, State]:
+        """Return what the records say of each entry that either side has removed."""
+        local = records["local"]
+        if not self._group.is_unrelated:
+            # A forgetting that an earlier round sent is the hub's to uphold, as a purge there may have voided it.
+            local = [each for each in local if each.state != "forgotten" or each in self._plan.local.new_records]
+        both = [*local, *records["hub"]]
+        if not (removed := {record.entry_id for record in both if record.state != "live"}):
+            return {}
+        fates = states(both, self._local) | states(both, self._hub)
+        if self._group.is_restored:
+            return {each: state for each, state in fates.items() if state == "purged"}
+        return {each: state for each, state in fates.items() if each in removed}
+
+    def _purges(self) -> tuple[purging.Purge, purging.Purge]:
+        """Return the purges here that the hub has missed, and those on the hub that are new here."""
+        entries = (f"^{each}" for each in self._local_ids | self._hub_ids)
+        here, on_hub = self._plan.marks_here([*self._group.paths, *entries]), self._marks_on_hub()
+        # Once the hub has the text that a purge left, a mark that it lacks says nothing more about that text.
+        is_open = self._group.is_unrelated or any(base.redacted for base in self._group.bases.values())
+        return purging.Purge(here - on_hub if is_open else set(), self._local), purging.Purge(on_hub - here, self._hub)
+
+    def _marks_on_hub(self) -> set[Mark]:
+        return {mark for path in self._group.paths for mark in self._plan.marks_on_hub(path)}
+
+    def _has_left_grant(self, not_on_hub: set[str], base: Texts, hub_records: list[Record]) -> bool:
+        """Tell whether the hub has lost an entry that was changed here, though nobody removed or purged it.
+
+        It has then gone to a folder that the token cannot see, and the change cannot follow it.
+        """
+        if not self._plan.hub.changes.spaces:
+            return False
+        missing = (not_on_hub & _ids(base)) - {record.entry_id for record in hub_records if record.state != "live"}
+        # A purge leaves no record of an id that was made from text.
+        return any(not (ids.is_derived(each) and self._marks_on_hub()) for each in missing)
+
+
 def _ids(texts: Texts) -> set[str]:
     return {entry.id for text in texts.values() for entry in entries_of(text)}
-
-
-def _fates(records: list[Record], local: Texts, hub: Texts, is_restored: bool) -> dict[str, State]:
-    """Return what the records say of each entry that either side has removed."""
-    if not records:
-        return {}
-    removed = {record.entry_id for record in records if record.state != "live"}
-    fates = {each: state for texts in (local, hub) for each, state in states(records, texts).items() if each in removed}
-    return {each: state for each, state in fates.items() if state == "purged" or not is_restored}
 
 
 def _is_overruled(record: Record, texts: Texts) -> bool:
@@ -198,17 +206,13 @@ def _revived(record: Record) -> Record:
 
 def _merge(
     group: FileGroup,
-    base: Texts,
-    local: Texts,
-    hub: Texts,
+    versions: Mapping[str, Texts],
     fates: Mapping[str, State],
-    cut_here: set[str],
-    cut_on_hub: set[str],
-    append_only: list[str],
+    redacted: Mapping[str, Literal["ours", "theirs"]],
+    grant: Spaces,
 ) -> Outcome:
     """Merge the files under the names that they end up with."""
     families = _families(group)
-    versions = {"base": base, "local": local, "hub": hub}
     joined = {
         side: {target: _joined(texts, members[side], target) for target, members in families.items()}
         for side, texts in versions.items()
@@ -220,8 +224,8 @@ def _merge(
         removed={each for each, state in fates.items() if state == "forgotten"},
         purged={each for each, state in fates.items() if state == "purged"},
         live={each for each, state in fates.items() if state == "live"},
-        redacted={**dict.fromkeys(cut_here, "ours"), **dict.fromkeys(cut_on_hub, "theirs")},
-        append_only=append_only,
+        redacted=redacted,
+        append_only=[path for path in group.paths if level_in(grant, path) == Level.APPEND],
         mark=True,
     )
     texts = {path: merged.texts.get(path) for path in group.paths}
@@ -232,7 +236,7 @@ def _merge(
                 path: target for path in members[side] if path != target and versions[side][path] is not None
             }
     conflicts = {conflict.path for conflict in merged.conflicts if conflict.kind != "field"}
-    return Outcome(group, {"local": local, "hub": hub}, texts, moves, conflicts, [])
+    return Outcome(group, {"local": versions["local"], "hub": versions["hub"]}, texts, moves, conflicts, [])
 
 
 def _families(group: FileGroup) -> dict[str, dict[str, list[str]]]:

@@ -20,7 +20,7 @@ from memfabric.store.records import Record
 from memfabric.sync.messages import Changes, ChangesWanted, Purges, Write, WriteId, Written
 from memfabric.sync.plan import FileGroup, Plan, is_stock_rules
 from memfabric.sync.protocol import BadReply, Hub, HubReplaced, NoAnswer, RequestTooLarge, Transport
-from memfabric.sync.reconcile import Outcome, Reconciler
+from memfabric.sync.reconcile import Outcome, reconcile
 from memfabric.sync.report import Reason, SyncRound, Waiting, Where
 from memfabric.sync.side import Side, marks_of
 from memfabric.sync.snapshot import Snapshot
@@ -103,10 +103,10 @@ class Round:
         elif not (options.allow_deletions or options.dry_run):
             _check_deletions(plan)
 
-        groups, reconciler, done = plan.groups(), Reconciler(plan, marks, release=options.release), 0
+        groups, done = plan.groups(), 0
         self._waiting = {path: each for path, each in self._waiting.items() if path in plan.left_waiting}
         for chunk, authors in self._chunks(groups, plan):
-            outcomes, waiting = reconciler.reconcile(chunk)
+            outcomes, waiting = reconcile(plan, chunk, release=options.release)
             self._waiting |= {each.path: each for each in waiting}
             self._send(self._receive(outcomes, authors["hub"]), authors["local"])
             done += len(chunk)

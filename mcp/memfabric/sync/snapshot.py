@@ -28,6 +28,7 @@ class Snapshot:
     def __init__(self, side: Side | Hub, changes: Changes) -> None:
         self.side, self.changes, self.number = side, changes, changes.position.number
         self.files = {file.path: file for file in changes.files}  # Those that were not listed are as their bases are.
+        self.new_records = set(changes.records)
         self.spaces = Spaces.parse(changes.spaces or None)
         self._texts: dict[str, FileVersion] = {}
         self._records: dict[str, list[Record]] = {}
@@ -100,7 +101,7 @@ class Snapshot:
     def records(self, entry_ids: Iterable[str]) -> list[Record]:
         """Return this side's records of some entries. Each is asked about once."""
         wanted = set(entry_ids)
-        todo = sorted(wanted - self._records.keys())
+        todo = sorted(each for each in wanted if each not in self._records)
         self._records |= {entry_id: [] for entry_id in todo}
         for start in range(0, len(todo), _MOST_IDS):
             for record in self.side.records(todo[start : start + _MOST_IDS]):
