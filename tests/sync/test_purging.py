@@ -171,3 +171,16 @@ def test_a_purged_second_wording_does_not_return_from_a_replica_with_no_base(hub
         file.unlink()
     laptop.sync()
     assert not hub.traces("44718293")
+
+
+def test_a_purge_in_the_middle_of_a_round_erases_the_hubs_history_after_its_text_has_gone(hub, laptop, synced):
+    def purging_meanwhile(deliver, action, request):
+        if action == "write" and laptop.traces(SECRET):
+            laptop.purge_text(SECRET)
+        return deliver(action, request)
+
+    laptop.is_owner = True
+    laptop.remember("trip", "Lisbon.")
+    laptop.line = purging_meanwhile
+    synced()
+    assert not hub.traces(SECRET) and not laptop.traces(SECRET)

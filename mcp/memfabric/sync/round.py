@@ -95,7 +95,7 @@ class Round:
             side, write = staged
             state.unstage(side, self._side(side).receipt(write), self._hub.seen)
         state.begin_pass()
-        self._waiting, marks = state.waiting(), self._marks.by_key()
+        self._waiting, marks, unsent = state.waiting(), self._marks.by_key(), self._marks.unsent()
         hub, local = self._list_both()
         plan = Plan(hub, local, state, marks, retry=options.retry)
         if options.restore_deleted:
@@ -117,7 +117,7 @@ class Round:
         if any(each.reason == "stale" for each in self._waiting.values()):
             return False
         self._exchange_records(hub, local.changes)
-        self._exchange_purges(hub.changes, local.changes)
+        self._exchange_purges(hub.changes, local.changes, unsent)
         positions = hub.changes.position, local.changes.position
         if groups or positions != (state.position("hub"), state.position("local")) or state.has_nameless():
             state.finish(*positions, self._waiting.values(), self._hub.seen)
@@ -269,7 +269,7 @@ class Round:
                 "hub", (each for each in local.records if each in remaining and hub.spaces.level(each.folder))
             )
 
-    def _exchange_purges(self, hub: Changes, local: Changes) -> None:
+    def _exchange_purges(self, hub: Changes, local: Changes, unsent: list[Mark]) -> None:
         """Have each side erase from its history the entries that the other has purged."""
         theirs, ours = hub.records, local.records
         if self._state.waiting().keys() - self._waiting.keys():  # A file that waited may have kept one until now.
@@ -277,7 +277,7 @@ class Round:
         if purged := [record for record in theirs if record.state == "purged"]:
             self._local.erase(Purges([], purged))
         if hub.is_owner:
-            send_purges(self._hub, self._marks, self._waiting, ours)
+            send_purges(self._hub, self._marks, unsent, self._waiting, ours)
 
     def _store_records(self, side: Where, records: Iterable[Record]) -> None:
         news = [] if self._options.dry_run else [each for each in records if each not in self._records[side]]
@@ -344,11 +344,14 @@ def unsent_paths(local: Side, state: SyncState) -> list[str]:
     ]
 
 
-def send_purges(hub: Hub, marks: Marks, waiting: Iterable[str], records: Iterable[Record]) -> None:
-    """Have the hub erase the history of what was purged here, as far as it has got the files' new text."""
+def send_purges(hub: Hub, marks: Marks, earlier: list[Mark], waiting: Iterable[str], records: Iterable[Record]) -> None:
+    """Have the hub erase the history of what was purged here, as far as it has got the files' new text.
+
+    `earlier` has the marks that were unsent before the files were listed. A later purge's text has not been sent.
+    """
     unsent, waiting_keys = marks.unsent(), set(map(key_of, waiting))
-    unfinished = {mark.nonce for mark in unsent if mark.key in waiting_keys}
-    ready = [mark for mark in unsent if mark.nonce not in unfinished]
+    finished = {mark.nonce for mark in earlier} - {mark.nonce for mark in unsent if mark.key in waiting_keys}
+    ready = [mark for mark in unsent if mark.nonce in finished]
     purged = [record for record in records if record.state == "purged"]
     if ready or purged:
         hub.erase(Purges(ready, purged))

@@ -149,6 +149,8 @@ class Sync:
         from memfabric.sync.state import SyncState
 
         try:
+            with Marks(self._view.data_dir) as marks:
+                unsent = marks.unsent()
             waiting = [each.path for each in self.run().waiting]
         except MemFabricError as error:
             return HubPurge(link.url, "not_sent", str(error))
@@ -160,7 +162,7 @@ class Sync:
                 with suppress(MemFabricError, HubReplaced), self.connect(Link(link.url, token)) as transport:
                     hub = Hub(transport, state.position("seen"))
                     hub.erase(Purges([], []))  # It is refused unless the owner asks.
-                    send_purges(hub, marks, waiting, self.whole_view.history.records())
+                    send_purges(hub, marks, unsent, waiting, self.whole_view.history.records())
                     return HubPurge(link.url, "erased")
         return HubPurge(link.url, "in_history")
 
