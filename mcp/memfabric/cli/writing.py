@@ -45,9 +45,9 @@ def remember(
     date
         The day it was told, as YYYY-MM-DD. Today by default.
     description
-        The file's line in the listing.
+        One line that sums the file up.
     pinned
-        Show the file in every listing.
+        Give the file to every conversation.
     kind
         What sort of fact it is. An `always` entry shapes every answer, and a `todo` is open until it is superseded.
     when

@@ -89,7 +89,7 @@ def test_a_pin_or_a_rule_that_the_listing_has_no_room_for_is_said_to_be_cut(owne
         memory.remember("pets", f"Fact {number}: {'word ' * 220}")
         rules.add_rule(memory.view, f"Rule {number}: {'word ' * 220}")
     assert "leaves out part or all of pets" in owner.open("/memory/pets").press("Pin").text
-    assert "too long for your AIs’ listing" in owner.open("/rules").text
+    assert "too long for what your AIs are given" in owner.open("/rules").text
 
 
 def test_an_entry_for_a_file_that_was_deleted_meanwhile_is_kept_on_the_page(owner, memory):
