@@ -1,5 +1,6 @@
 import pytest
 
+from memfabric.errors import Invalid
 from memfabric.masking import MASK, known_key, mask, without_private
 
 # Put together here, so that no scanner takes this file for a leak.
@@ -99,6 +100,7 @@ def test_talk_of_secrets_stays(text):
         ("Fix it <private>for my ex</private>today", "Fix it today"),
         ("<PRIVATE>one\ntwo</Private>", ""),
         ("a <private>b <private>c</private> d</private> e <private>f</private>", "a  e"),
+        ('a <private why="x">b</private> c', "a  c"),
         ("Hello <private>never closed\nand more", "Hello"),
         ("A stray </private> and a private field stay", "A stray </private> and a private field stay"),
     ],
@@ -120,3 +122,11 @@ def test_what_is_marked_private_is_left_out(text, kept):
 )
 def test_only_keys_of_a_known_shape_are_named(text, kind):
     assert known_key(text) == kind
+
+
+def test_a_key_is_known_in_italics_and_refused_as_a_name(memory):
+    key = "sk-proj-" + "Ab3dEf6hIj9kLm2nOp5qRs8t" * 2
+
+    assert known_key(f"It is _{key}_.")
+    with pytest.raises(Invalid, match="API key"):
+        memory.remember(key, "The key for the shop.")

@@ -25,7 +25,7 @@ _SHAPES = (
     r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",  # A JSON web token
     r"\d{8,10}:AA[\w-]{30,}",  # Telegram
 )
-_KEY = rf"(?<![\w-])({'|'.join(_SHAPES)})"
+_KEY = rf"(?<![^\W_]|-)(?<![^\W_]_)({'|'.join(_SHAPES)})"
 _PRIVATE_KEY = r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----((?s:.+?))(?=-----END |\Z)"
 # A key has such a stretch. A name that only starts like one, such as `sk-hynix-earnings-for-2026`, does not.
 _RANDOM_STRETCH = r"[A-Za-z0-9+/]{16}"
@@ -74,8 +74,8 @@ def for_archive(text: str) -> str:
 def without_private(text: str) -> str:
     """Leave out what stands between `<private>` and `</private>`. A tag that is never closed hides the rest."""
     kept, depth = [], 0
-    for part in re.split(r"(?i)(</?private\s*>)", text):
-        if re.fullmatch(r"(?i)<private\s*>", part):
+    for part in re.split(r"(?i)(</?private(?:\s[^<>]{0,200})?>)", text):
+        if re.fullmatch(r"(?i)<private(?:\s[^<>]*)?>", part):
             depth += 1
         elif depth and re.fullmatch(r"(?i)</private\s*>", part):
             depth -= 1

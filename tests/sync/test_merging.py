@@ -240,3 +240,25 @@ def test_two_files_whose_names_differ_only_in_case_both_survive_on_any_disk(hub,
     waiting = laptop.sync().waiting
     assert hub.files()["plan.md"] == "The hub's plan." and laptop.files()["Plan.md"] == "The laptop's plan."
     assert laptop.files() == hub.files() or [each.reason for each in waiting] == ["clash", "clash"]
+
+
+def test_two_replacements_in_different_files_are_a_conflict(hub, laptop, synced):
+    hub.remember("pets", "Rex is 4.", replaces="Rex is 3.")
+    laptop.remember("dog", "Rex is 5.", replaces="Rex is 3.")
+
+    synced()
+
+    assert hub.read("pets").entries[-1].conflict and hub.read("dog").entries[-1].conflict
+
+
+def test_a_line_that_was_moved_to_another_file_by_hand_and_removed_is_gone(hub, laptop, synced):
+    hub.put("a.md", "- milk\n- PIN 4471\n- tea\n")
+    hub.put("b.md", "- Visa\n")
+    synced()
+    for side in hub, laptop:
+        side.put("a.md", "- milk\n- tea\n")
+    laptop.put("b.md", "- Visa\n  * PIN 4471\n- Amex\n")
+
+    synced()
+
+    assert hub.files()["b.md"] == "- Visa\n- Amex\n"

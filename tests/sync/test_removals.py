@@ -179,3 +179,21 @@ def test_two_replicas_with_one_correction_give_a_restored_hub_one_conflict(hub, 
     for replica in laptop, desktop:
         replica.service.join(URL, "token")
     assert hub.texts("pets").count("Rex is 4.") == 1
+
+
+def test_a_token_is_not_told_the_derived_id_of_what_was_forgotten_before_it_and_still_cannot_bring_it_back(
+    hub, replica_of
+):
+    note = "# Card\n\n## 2026-01-01\nPIN is 4471.\n\n## 2026-01-02\nIt is a Visa.\n"
+    hub.put("w/card.md", note)
+    handle = hub.read("w/card").entries[0].id
+    hub.edit("w/card", "PIN")
+    hub.clock.set("2026-04-01T12:00Z")
+    grant = {"spaces": ["w"], "since": {"/": hub.clock()}}
+    new, old_copy = replica_of("new", **grant), replica_of("old copy", **grant)
+    old_copy.put("w/card.md", note)
+
+    new.sync(), old_copy.sync()
+
+    assert not any(handle.encode() in reply for _, _, reply in new.requests)
+    assert hub.texts("w/card") == old_copy.texts("w/card") == ["It is a Visa."]

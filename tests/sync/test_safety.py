@@ -14,7 +14,7 @@ from memfabric.errors import Conflict, Invalid, MemFabricError
 from memfabric.sync import report as wording
 from memfabric.sync.messages import sha_of
 from memfabric.sync.protocol import NoAnswer, RequestTooLarge, SyncFailed
-from memfabric.tools.calls import Remember
+from memfabric.tools.calls import Remember, Reorganize
 from tests.sync.network import URL, offline, reasons
 
 BAD_PATHS = [
@@ -387,3 +387,12 @@ def test_a_process_that_fails_gives_up_the_watch_to_one_that_works(hub, laptop, 
     for thread in threads:
         thread.join()
     assert "Fish." in hub.texts("pets")
+
+
+def test_a_replica_says_when_a_move_takes_an_entry_out_of_its_token_s_folder(hub, replica_of):
+    hub.remember(f"{hub.create_folder('w')}/pets", "Rex is 3.")
+    agent = replica_of("agent", spaces=["w"])
+    agent.sync()
+    move = {"type": "move", "source_file": "w/pets", "entries": ["Rex is 3."], "target_filename": "dog"}
+
+    assert "This stays on this machine" in Reorganize.parse({"operations": [move]}).run(agent.memory)

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from memfabric.markdown import names
 from memfabric.markdown.document import Document, Entry
+from memfabric.markdown.merge.matching import bare_lines
 from memfabric.purge.marks import Mark
 from memfabric.store.rules import default_rules
 from memfabric.sync.messages import FileVersion, sha_of
@@ -16,6 +17,7 @@ from memfabric.sync.snapshot import Outdated, Snapshot
 from memfabric.sync.state import Base, SyncState
 
 T = TypeVar("T", bound=Hashable)
+_Versions = Mapping[str, tuple[str | None, ...]]  # By path: the base, this side's text and the hub's.
 
 # These may pass by themselves, so every round tries again. Other causes need a change, or the owner's `sync`.
 _PASSING = ("unreadable", "being_saved", "clash", "stale")
@@ -58,11 +60,11 @@ class Plan:
         self._groups = [group for group in connected(sorted(paths), links) if any(map(self._differs, group))]
 
     def groups(self) -> list[FileGroup]:
-        """Return the groups to merge. Files are joined by a rename, a merge, or an entry that went between them."""
+        """Return the groups to merge. Files are joined by a rename, a merge, or text that went between them."""
         paths = [path for group in self._groups for path in group]
         links = [(group[0], path) for group in self._groups for path in group]
         groups = []
-        for group in connected(paths, [*links, *self._links_by_entry(paths)]):
+        for group in connected(paths, [*links, *self._links_by_content(paths)]):
             bases = {path: self._bases[path] for path in group if path in self._bases}
             places = {side: {path: self._places[side][path] for path in bases} for side in self.sides}
             is_unrelated, is_restored = (
@@ -215,21 +217,40 @@ class Plan:
             todo = set(more)
         return places
 
-    def _links_by_entry(self, paths: list[str]) -> Iterator[tuple[str, str]]:
-        """Yield pairs of files that have the same entry, each in its base or on either side."""
+    def _links_by_content(self, paths: list[str]) -> list[tuple[str, str]]:
+        """Return pairs of files whose merges depend on each other."""
         self.local.load({path: self._listed("local", path).sha for path in paths})
-        homes: dict[str, str] = {}
+        here = {path: (self.base_text(path), self.local.loaded(path).text) for path in paths}
+        if not any(base or entries_of(local) for base, local in here.values()):
+            return []  # A new replica has nothing to look for, and so reads the hub's files only as it writes them.
+        self.load(paths)
+        versions = {path: (*here[path], self.hub.loaded(path).text) for path in paths}
+        return [*_links_by_entry(versions), *_links_by_line(versions)]
 
-        def link(path: str, texts: Iterable[str | None]) -> Iterator[tuple[str, str]]:
-            for entry in (entry for text in set(texts) for entry in entries_of(text)):
-                yield homes.setdefault(entry.id, path), path
 
-        for path in paths:
-            yield from link(path, (self.base_text(path), self.local.loaded(path).text))
-        if homes:  # A new replica has no entry to look for, and so reads the hub's files only as it writes them.
-            self.load(paths)
-            for path in paths:
-                yield from link(path, [self.hub.loaded(path).text])
+def _links_by_entry(versions: _Versions) -> Iterator[tuple[str, str]]:
+    """Yield pairs of files that have the same entry, or an entry and one of its two rival successors."""
+    homes: dict[str, str] = {}
+    successors = defaultdict(set)
+    for path, texts in versions.items():
+        for entry in (entry for text in set(texts) for entry in entries_of(text)):
+            yield homes.setdefault(entry.id, path), path
+            if entry.successor:
+                successors[entry.id].add(entry.successor)
+    for entry_id, rivals in successors.items():
+        if len(rivals) > 1:
+            yield from ((homes[entry_id], homes[each]) for each in rivals if each in homes)
+
+
+def _links_by_line(versions: _Versions) -> Iterator[tuple[str, str]]:
+    """Yield pairs of files where a line has left one on both sides, and is new in the other."""
+    left: dict[str, str] = {}
+    arrived = []
+    for path, (base, *sides) in versions.items() if len(versions) > 1 else ():
+        old, now = set(bare_lines(base or "")), {line for text in sides for line in bare_lines(text or "")}
+        left |= dict.fromkeys(old - now, path)
+        arrived.append((path, now - old))
+    return ((left[line], path) for path, lines in arrived for line in lines & left.keys())
 
 
 def entries_of(text: str | None) -> list[Entry]:

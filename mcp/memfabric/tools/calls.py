@@ -83,9 +83,7 @@ class Remember(Call):
 
     def run(self, memory: Memory) -> str:
         result = memory.remember(self.filename, **self.model_dump(exclude={"filename"}))
-        return "\n".join(
-            filter(None, [remember.remember_reply(memory.view, result), memory.sync.stays_here(result.name)])
-        )
+        return _with_what_stays_here(remember.remember_reply(memory.view, result), memory, [result.name])
 
 
 class UpdateMemory(Call):
@@ -95,7 +93,8 @@ class UpdateMemory(Call):
     version: str | None = None
 
     def run(self, memory: Memory) -> str:
-        return edit.update_reply(memory.update(self.filename, **self.model_dump(exclude={"filename"})))
+        result = memory.update(self.filename, **self.model_dump(exclude={"filename"}))
+        return _with_what_stays_here(edit.update_reply(result), memory, [result.name])
 
 
 class Reorganize(Call):
@@ -103,7 +102,9 @@ class Reorganize(Call):
 
     def run(self, memory: Memory) -> str:
         action = batches.action_for(memory.view, self.operations)
-        return reorganized(memory.view, applier.reorganize(memory.view, self.operations, action=action))
+        result = applier.reorganize(memory.view, self.operations, action=action)
+        targets = [name for outcome in result.outcomes for name in outcome.targets]
+        return _with_what_stays_here(reorganized(memory.view, result), memory, targets)
 
 
 class GetRules(Call):
@@ -145,6 +146,11 @@ class Start(Call):
         if is_review:
             return batches.reply(memory.view, done=self.done, more=more and self.review)
         return digest.reply(memory.view, done=self.done, more=more and self.digest)
+
+
+def _with_what_stays_here(reply: str, memory: Memory, names: list[str]) -> str:
+    """On a replica, add a warning for each written file that its token cannot send."""
+    return "\n".join([reply, *filter(None, map(memory.sync.stays_here, dict.fromkeys(names)))])
 
 
 CALLS: dict[str, type[Call]] = {

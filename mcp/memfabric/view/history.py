@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from memfabric.errors import NotFound
 from memfabric.markdown import names
+from memfabric.markdown.ids import is_derived
 from memfabric.store.changes import Change, Deleted, Edit, Event, Filter, Origin
 from memfabric.store.history import delta, entries, ledger, renames
 from memfabric.store.history.log import Log
@@ -192,9 +193,25 @@ class History:
 
     def records(self, ids: Iterable[str] | None = None, *, after: int = 0) -> list[Record]:
         """Return the winning records of these entries or of all, among those that were stored after a change."""
-        return self._store.history.read(
-            lambda db: entries.records(db, ids, after=after, in_folder=self._access.spaces.level)
-        )
+
+        def read(db: Connection) -> list[Record]:
+            found = entries.records(db, ids, after=after, in_folder=self._access.spaces.level)
+            return self._without_earlier_handles(db, found) if ids is None and self._access.is_confined else found
+
+        return self._store.history.read(read)
+
+    def _without_earlier_handles(self, db: Connection, records: list[Record]) -> list[Record]:
+        """Leave out the derived ids of what was forgotten before the grant, as their text can be guessed from them."""
+        first_change = self._first_changes(db)
+        earlier = {
+            each.entry_id
+            for each in records
+            if each.state == "forgotten"
+            and is_derived(each.entry_id)
+            and each not in entries.records(db, [each.entry_id], after=first_change(f"{each.folder}/") - 1)
+        }
+        # A feature's record of an entry has a prefix before the id.
+        return [each for each in records if each.entry_id[each.entry_id.rfind("m-") :] not in earlier]
 
     def acceptable(self, records: Iterable[Record]) -> list[Record]:
         """Return those of the records that are news, and that this view may store."""

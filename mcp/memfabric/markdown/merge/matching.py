@@ -139,7 +139,7 @@ def left_to_lines(found: Sequence[Versions], base: Files, ours: Files, theirs: F
     for files, version in sides:
         new_lines = _lines_outside(files, paths, list(map(version, known))) - old_lines
         for each, old in changed_in_place:
-            left = set(_lines(old.block)) - set(_lines(held.block if (held := version(each)) else ""))
+            left = set(bare_lines(old.block)) - set(bare_lines(held.block if (held := version(each)) else ""))
             if any((old.path, line) in new_lines for line in left):
                 loose.add(each)
     return loose
@@ -147,13 +147,14 @@ def left_to_lines(found: Sequence[Versions], base: Files, ours: Files, theirs: F
 
 def _lines_outside(files: Files, paths: set[str], held: Sequence[Held | None]) -> Counter[tuple[str, str]]:
     """Count the lines of some files that are in none of these entries."""
-    every = Counter((path, line) for path in paths & files.keys() for line in _lines(files[path].text))
+    every = Counter((path, line) for path in paths & files.keys() for line in bare_lines(files[path].text))
     return every - Counter(
-        (each.path, line) for each in held if each and each.path in paths for line in _lines(each.block)
+        (each.path, line) for each in held if each and each.path in paths for line in bare_lines(each.block)
     )
 
 
-def _lines(text: str) -> Iterator[str]:
+def bare_lines(text: str) -> Iterator[str]:
+    """Yield the lines that say something, in the form in which a moved one is recognised."""
     return (bare(line) for line in text.split("\n") if re.search(r"\w", line))
 
 
@@ -163,9 +164,9 @@ def without_carried_lines(side: Files, base: Files, other: Files) -> dict[str, D
     A tool carries a line when it moves a paragraph or retires a list item, and the line has no id to be followed by.
     """
     old_lines, own_lines = (
-        Counter(line for each in files.values() for line in _lines(each.text)) for files in (base, side)
+        Counter(line for each in files.values() for line in bare_lines(each.text)) for files in (base, side)
     )
-    other_lines = {line for each in other.values() for line in _lines(each.text)}
+    other_lines = {line for each in other.values() for line in bare_lines(each.text)}
     removed = {line for line, count in old_lines.items() if line not in other_lines and 0 < own_lines[line] <= count}
     if not removed:
         return dict(side)
@@ -173,11 +174,11 @@ def without_carried_lines(side: Files, base: Files, other: Files) -> dict[str, D
     followed = {entry.id: entry for entry in old_entries if entry.has_id or (goes_by_id(entry) and entry.date)}
 
     def without(document: Document, old: Document) -> Document:
-        from_other_files = removed.difference(_lines(old.text))
+        from_other_files = removed.difference(bare_lines(old.text))
         spans = []
         for entry in document.entries:
             if was := followed.get(entry.id) or old.by_id.get(entry.id):
-                carried = removed.difference(_lines(was.text)) if was.text != entry.text else set()
+                carried = removed.difference(bare_lines(was.text)) if was.text != entry.text else set()
             elif entry.superseded:
                 carried = removed
             else:  # A new entry with an id was told anew. What moves within a file is left to the merge by lines.

@@ -91,7 +91,7 @@ def remember(
     names.check_length(name)
     guards.check_entry(content)
     if not allow_keys:
-        guards.check_no_key(content, keep, description)
+        guards.check_no_key(name, content, keep, description)
     if keep and not replaces:
         raise Invalid(
             "keep is what still holds of the entry that replaces retires. Give replaces too, or leave it out."
