@@ -58,7 +58,9 @@ def test_widening_opens_no_past_and_what_was_given_before_keeps_its_own(memory, 
     assert statuses_with("home") == statuses_with("all") == [404, 404, 404]
 
 
-def test_connections_that_a_release_made_work_and_start_when_they_were_made(tmp_path, start, grants_clock):
+def test_connections_that_a_release_made_work_and_see_no_past_of_a_folder_that_they_gained(
+    tmp_path, start, grants_clock
+):
     data_dir, made = unpack("aa301ea-grants", tmp_path / "released"), 1_780_000_000
     tokens = json.loads((data_dir / "tokens.json").read_text())
     numbers = []
@@ -69,8 +71,10 @@ def test_connections_that_a_release_made_work_and_start_when_they_were_made(tmp_
     http = start(data_dir=data_dir)
 
     assert [each.spaces for each in http.grants.connections()] == [("w", "shared:read"), ("all",)]
-    for token in tokens.values():
-        assert [get(http, token, f"changes/{number}").status_code for number in numbers] == [404, 200]
+    with Memory(data_dir) as memory:
+        numbers.append(forget_a_secret(memory, "w/office"))
+    seen = [[get(http, token, f"changes/{number}").status_code for number in numbers] for token in tokens.values()]
+    assert sorted(seen) == [[404, 200, 200], [404, 404, 200]]
 
 
 def test_what_was_removed_by_hand_just_before_a_token_is_made_is_of_the_past(memory, http):

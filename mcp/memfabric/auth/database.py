@@ -34,10 +34,12 @@ _MIGRATIONS = [
     "CREATE TABLE sessions (digest TEXT PRIMARY KEY, owner TEXT NOT NULL, expires REAL NOT NULL) WITHOUT ROWID",
     "CREATE TABLE regulars (digest TEXT PRIMARY KEY, owner TEXT NOT NULL)",
     "ALTER TABLE connections ADD COLUMN spaces TEXT NOT NULL DEFAULT 'all'",
-    # Earlier releases did not record when a grant was widened, so all of it counts from when the connection was made.
+    # Earlier releases did not record when a grant was widened, so one that has only some folders starts now.
     """
     ALTER TABLE connections ADD COLUMN given TEXT NOT NULL DEFAULT '{}';
-    UPDATE connections SET given = printf('{"/": %f}', created);
+    UPDATE connections SET given = printf(
+        '{"/": %f}', iif(spaces = 'all', created, (julianday('now') - julianday('1970-01-01')) * 86400)
+    );
     ALTER TABLE connections ADD COLUMN replaces INTEGER;
     ALTER TABLE connections ADD COLUMN consent TEXT;
     CREATE TABLE consents (id TEXT PRIMARY KEY, expires REAL NOT NULL) WITHOUT ROWID
