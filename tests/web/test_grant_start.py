@@ -58,9 +58,7 @@ def test_widening_opens_no_past_and_what_was_given_before_keeps_its_own(memory, 
     assert statuses_with("home") == statuses_with("all") == [404, 404, 404]
 
 
-def test_connections_that_a_release_made_work_and_see_no_past_of_a_folder_that_they_gained(
-    tmp_path, start, grants_clock
-):
+def test_connections_that_a_release_made_see_no_past_of_a_folder_that_they_gained(tmp_path, start, grants_clock):
     data_dir, made = unpack("aa301ea-grants", tmp_path / "released"), 1_780_000_000
     tokens = json.loads((data_dir / "tokens.json").read_text())
     numbers = []
