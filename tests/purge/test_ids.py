@@ -5,7 +5,7 @@ import pytest
 from memfabric import Invalid, NotFound
 from memfabric.markdown import ids
 from memfabric.purge.erasing import follow
-from memfabric.purge.marks import Mark, Marks, key_of
+from memfabric.purge.marks import Mark, PurgeMarks, key_of
 
 OLD_TOPIC = "# Home\n\n## 2026-01-05\nPIN is 44718293.\n\n## 2026-01-05\nLives in Lyon.\n"
 
@@ -34,7 +34,7 @@ def states(memory):
 
 
 def marks(memory):
-    with Marks(memory.data_dir) as own:
+    with PurgeMarks(memory.data_dir) as own:
         return {mark.key for mark in own.all()}
 
 
@@ -210,5 +210,5 @@ def test_following_a_mark_reaches_the_files_that_an_entry_was_moved_to(memory, f
     forget(memory, "bank", "PIN is 44718293.")
     follow(memory.view, [Mark(key_of("home.md"), "1")])
     assert not traces("44718293", handle[2:]) and texts(memory, "home") == ["Lives in Lyon."]
-    with Marks(memory.data_dir) as own:
+    with PurgeMarks(memory.data_dir) as own:
         assert key_of("home.md") in own.by_key() and not own.unsent()

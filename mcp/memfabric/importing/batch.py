@@ -19,7 +19,7 @@ from memfabric.importing.sources import Skip
 from memfabric.markdown import names
 from memfabric.markdown.document import Document
 from memfabric.markdown.passages import unread_turns
-from memfabric.purge.marks import Marks, key_of
+from memfabric.purge.marks import PurgeMarks, key_of
 from memfabric.store.changes import Edit
 from memfabric.store.draft import Draft
 from memfabric.store.file import StoredFile
@@ -169,7 +169,7 @@ class Batch:
         return self.view.spaces.shown(names.fold(path))
 
     def _read_marks(self) -> None:
-        with Marks(self.view.data_dir) as marks:
+        with PurgeMarks(self.view.data_dir) as marks:
             self._marks = marks.by_key()
 
 

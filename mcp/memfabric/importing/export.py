@@ -12,7 +12,7 @@ from typing import IO
 from memfabric.errors import MemFabricError
 from memfabric.importing import origins
 from memfabric.markdown import names
-from memfabric.purge.marks import Mark, Marks, key_of
+from memfabric.purge.marks import Mark, PurgeMarks, key_of
 from memfabric.store.history import ledger
 from memfabric.store.rules import default_rules
 from memfabric.view.view import View
@@ -73,7 +73,7 @@ def _add_removals(view: View, archive: zipfile.ZipFile, notes: list[str]) -> lis
     """Add what was forgotten and purged, as ids and marks without text, so that an older copy cannot bring it back."""
     try:
         records = view.history.records()
-        with Marks(view.data_dir) as marks:
+        with PurgeMarks(view.data_dir) as marks:
             purges = marks.all()
     except MemFabricError:  # The files matter most when a database is damaged or the disk is full.
         return [f"{REMOVALS}: history cannot be read"]

@@ -15,7 +15,7 @@ from memfabric.markdown import edits, ids
 from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.merge import merge_files
 from memfabric.purge.erasing import follow
-from memfabric.purge.marks import Marks, key_of
+from memfabric.purge.marks import PurgeMarks, key_of
 from memfabric.store.draft import Draft
 from memfabric.store.records import states
 
@@ -29,7 +29,7 @@ class Removals:
         self._newer = self._view.history.acceptable(backup.removals)  # The backup's records that win.
         overruled = {record.id for record in self._newer}
         self._own = [record for record in self._view.history.records() if record.id not in overruled]
-        with Marks(self._view.data_dir) as marks:
+        with PurgeMarks(self._view.data_dir) as marks:
             self._new_marks = self._marks - set(marks.all())
         self._new_keys = {mark.key for mark in self._new_marks}
         self._known_paths = set(self._view.history.paths()) if self._new_marks else set()

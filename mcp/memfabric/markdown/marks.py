@@ -5,7 +5,7 @@
     ## 2026-05-10 (from ^m-p4h8zc3n7a) (conflict with ^m-5hq2v8ne3k) ^m-7c1xw4gd9s
 
 The functions here take a heading without its `##`. To add a mark, give it a field in `Marks` and a line in `FIELDS`,
-and read and write its words in `_read_mark` and `_wording`. Edits, moves and the merge then carry it along.
+and read and write its words in `_read_mark` and `_wording`. Edits, the merge and replies then carry it along.
 """
 
 import datetime
@@ -37,6 +37,7 @@ FIELDS = {
 
 NAMING_FIELDS = ("successor", "source", "rival")  # These fields hold the id of another entry.
 KIND_AND_DAYS = ("kind", "when", "repeats")  # These share one pair of brackets.
+_BOOKKEEPING = ("source", "digested")  # Replies leave these marks out.
 
 _BRACKETS = re.compile(r"( ?)[(\[]([^()\[\]]*)[)\]]")
 _BETWEEN_MARKS = re.compile(r"[,;](?!\s*\d)")
@@ -125,6 +126,12 @@ def written(marks: Marks, names: Collection[str] = FIELDS) -> str:
     wordings = {name: wording for name in FIELDS if name in names and (wording := _wording(marks, name))}
     together = ", ".join(wordings.pop(name) for name in KIND_AND_DAYS if name in wordings)
     return " ".join(f"({wording})" for wording in (together, *wordings.values()) if wording)
+
+
+def shown(marks: Marks) -> list[str]:
+    """Word the marks as replies show them: all but the bookkeeping, and without the ids of other entries."""
+    plain = Marks(**(marks.mark_fields() | dict.fromkeys(NAMING_FIELDS)))
+    return [wording for name in FIELDS if name not in _BOOKKEEPING and (wording := _wording(plain, name))]
 
 
 def start_of_last_lines(paragraph: str) -> int:

@@ -11,7 +11,7 @@ from memfabric.errors import NotFound, ReadOnly, StorageError, Unreadable
 from memfabric.markdown import names
 from memfabric.purge import history, leftovers
 from memfabric.purge.hook import Erasure, tell_keepers
-from memfabric.purge.marks import Mark, Marks, key_of
+from memfabric.purge.marks import Mark, PurgeMarks, key_of
 from memfabric.purge.plan import Plan
 from memfabric.purge.redaction import Redaction
 from memfabric.purge.results import Purged, PurgePreview, for_preview
@@ -70,7 +70,7 @@ def follow(view: View, marks: Collection[Mark] = (), ids: Collection[str] = (), 
     With `again`, marks that were followed before count too.
     """
     _require_owner(view)
-    with _locked(view), Marks(view.data_dir) as own_marks:
+    with _locked(view), PurgeMarks(view.data_dir) as own_marks:
         new_marks = set(marks) if again else set(marks) - set(own_marks.all())
         if not (new_marks or ids):
             return
@@ -123,7 +123,7 @@ def _read(view: View, query: Callable[[Connection], T]) -> T:
 
 def _put_marks(view: View, plan: Plan) -> None:
     nonce = os.urandom(8).hex()
-    with Marks(view.data_dir) as marks:
+    with PurgeMarks(view.data_dir) as marks:
         marks.put((Mark(key_of(each), nonce) for each in plan.marked), unsent=True)
 
 

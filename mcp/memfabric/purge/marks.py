@@ -31,7 +31,7 @@ def key_of(path: str) -> str:
     return hashlib.sha256(f"memfabric path {path}".encode()).hexdigest()[:20]
 
 
-class Marks:
+class PurgeMarks:
     def __init__(self, data_dir: Path) -> None:
         self._file = data_dir / "system" / "purges.sqlite"
         self._sync_state = data_dir / "system" / "sync.sqlite"

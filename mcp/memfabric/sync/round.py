@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from memfabric.errors import Conflict, Stale
 from memfabric.markdown import names
 from memfabric.purge.erasing import follow
-from memfabric.purge.marks import Mark, Marks, key_of
+from memfabric.purge.marks import Mark, PurgeMarks, key_of
 from memfabric.search.results import Progress
 from memfabric.store.changes import OUTSIDE
 from memfabric.store.records import Record
@@ -47,7 +47,7 @@ class Options:
 
 
 class Round:
-    def __init__(self, view: View, state: SyncState, marks: Marks, transport: Transport, options: Options) -> None:
+    def __init__(self, view: View, state: SyncState, marks: PurgeMarks, transport: Transport, options: Options) -> None:
         self._view, self._state, self._marks, self._options = view, state, marks, options
         self._hub, self._local = Hub(transport, state.position("seen")), Side(view)
         self._batch = f"sync-{os.urandom(6).hex()}"
@@ -344,7 +344,9 @@ def unsent_paths(local: Side, state: SyncState) -> list[str]:
     ]
 
 
-def send_purges(hub: Hub, marks: Marks, earlier: list[Mark], waiting: Iterable[str], records: Iterable[Record]) -> None:
+def send_purges(
+    hub: Hub, marks: PurgeMarks, earlier: list[Mark], waiting: Iterable[str], records: Iterable[Record]
+) -> None:
     """Have the hub erase the history of what was purged here, as far as it has got the files' new text.
 
     `earlier` has the marks that were unsent before the files were listed. A later purge's text has not been sent.

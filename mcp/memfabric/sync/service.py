@@ -142,19 +142,19 @@ class Sync:
         """After a purge on a replica, bring it to the hub. Its history is erased only with the owner's secret."""
         if not (link := self.files.load()):
             return None
-        from memfabric.purge.marks import Marks, key_of
+        from memfabric.purge.marks import PurgeMarks, key_of
         from memfabric.sync.messages import Purges
         from memfabric.sync.protocol import Hub, HubReplaced
         from memfabric.sync.round import send_purges
         from memfabric.sync.state import SyncState
 
         try:
-            with Marks(self._view.data_dir) as marks:
+            with PurgeMarks(self._view.data_dir) as marks:
                 unsent = marks.unsent()
             waiting = [each.path for each in self.run().waiting]
         except MemFabricError as error:
             return HubPurge(link.url, "not_sent", str(error))
-        with SyncState(self._view.data_dir) as state, Marks(self._view.data_dir) as marks:
+        with SyncState(self._view.data_dir) as state, PurgeMarks(self._view.data_dir) as marks:
             is_marked = set(map(key_of, waiting)) & {mark.key for mark in marks.unsent()}
             if is_marked or any(base.redacted for base in state.bases(waiting).values()):
                 return HubPurge(link.url, "not_sent")
@@ -231,14 +231,14 @@ class Sync:
     # The steps
 
     def _round(self, link: Link, options: Options) -> SyncRound:
-        from memfabric.purge.marks import Marks
+        from memfabric.purge.marks import PurgeMarks
         from memfabric.sync.round import Round
         from memfabric.sync.state import SyncState
 
         if not options.restore_deleted:
             self._check_folder(link)
         data_dir = self._view.data_dir
-        with SyncState(data_dir) as state, Marks(data_dir) as marks, self.connect(link) as transport:
+        with SyncState(data_dir) as state, PurgeMarks(data_dir) as marks, self.connect(link) as transport:
             this_round = Round(self.whole_view, state, marks, transport, options)
             result = this_round.run(link.url)
         if not options.dry_run:

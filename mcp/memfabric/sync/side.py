@@ -12,7 +12,7 @@ from dataclasses import replace
 from memfabric.errors import Invalid, ReadOnly, Stale, TooLarge, Unreadable
 from memfabric.markdown import ids, names
 from memfabric.purge.erasing import follow
-from memfabric.purge.marks import Mark, Marks, key_of
+from memfabric.purge.marks import Mark, PurgeMarks, key_of
 from memfabric.store import placing
 from memfabric.store.changes import Edit
 from memfabric.store.draft import Draft
@@ -117,7 +117,7 @@ class Side:
             return self.feed.number_of(write)
 
     def _marks(self) -> dict[str, tuple[str, ...]]:
-        with Marks(self._view.data_dir) as marks:
+        with PurgeMarks(self._view.data_dir) as marks:
             return marks.by_key()
 
     def _version(self, path: str, shas: list[str], latest: int) -> FileVersion:

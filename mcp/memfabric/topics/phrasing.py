@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memfabric.errors import Invalid
 from memfabric.markdown.document import UNDATED, Entry
-from memfabric.markdown.marks import KIND_AND_DAYS, written
+from memfabric.markdown.marks import shown
 from memfabric.markdown.passages import excerpt
 from memfabric.store.changes import Change
 
@@ -36,16 +36,11 @@ def some(items: Sequence[str], limit: int) -> str:
 
 
 def dated(entry: Entry, today: date) -> str:
-    """Write an entry's date, the heading that it stands under, its kind and days, and whether it still holds."""
+    """Write an entry's date, the heading that it stands under, and its marks."""
     marks = [f"under {excerpt(entry.section)}"] if entry.section else []
-    if entry.kind or entry.when or entry.repeats:
-        marks.append(written(entry, KIND_AND_DAYS).strip("()"))
-    if entry.superseded:
-        marks.append(f"superseded {entry.superseded_on or ''}".strip())
-    if entry.conflict:
-        marks.append("conflict")
-    if entry.expires:
-        marks.append(f"{'expired' if entry.expired(today) else 'expires'} {entry.expires}")
+    marks += shown(entry)
+    if entry.expired(today):
+        marks = [mark.replace(f"expires {entry.expires}", f"expired {entry.expires}") for mark in marks]
     return f"{entry.date or UNDATED}" + (f" ({', '.join(marks)})" if marks else "")
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, zip_longest
 
@@ -27,7 +27,6 @@ _FRAME_BYTES = 400  # For the lines before and after the instructions and the en
 _SHARE_FOR_CHANGED_TOPICS = 0.75  # The rest is kept for their best matches, unless the whole folder fits.
 _LONGEST_ENTRY = 1500  # Characters.
 _MATCHES_FOR_EACH = 8
-_MARKS_SHOWN = ("kind", "when", "repeats", "expires")
 _UNDER_WAY_SECONDS = 3600
 
 
@@ -164,7 +163,7 @@ def _heading(name: str, file: StoredFile, left_out: int) -> str:
 
 
 def _line(sign: str, shown_id: str, entry: Entry) -> str:
-    written = marks.written(replace(entry, rival=None), (*_MARKS_SHOWN, "conflict"))
+    written = f"({shown})" if (shown := ", ".join(marks.shown(entry))) else ""
     text = entry.content
     if len(text) > _LONGEST_ENTRY:
         text = f"{text[:_LONGEST_ENTRY]} [cut: read the rest before you retire it]"
