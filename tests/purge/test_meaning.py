@@ -251,3 +251,13 @@ def test_only_the_owner_purges_or_previews(memory, spaces):
     for call in other.purge_change, other.preview_purge_change:
         with pytest.raises(ReadOnly):
             call(1)
+
+
+def test_the_purge_of_a_file_names_where_its_name_remains(memory):
+    memory.remember("job-interview", "On Friday.")
+    memory.remember("plans", "See [[job-interview]].")
+    memory.remember("advice", "A job-interview needs practice.")
+
+    (note,) = memory.purge("job-interview").spared
+
+    assert "its name is still in plans or" in note

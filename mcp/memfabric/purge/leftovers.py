@@ -35,7 +35,7 @@ def find(view: View, db: Connection, plan: Plan) -> list[str]:
     if phrase := plan.redaction.phrase:
         notes = list(_of_phrase(view, db, phrase))
     else:
-        notes = list(_of_entries(view, db, plan))
+        notes = [*_of_entries(view, db, plan), *_of_names(db, plan)]
     for system in _version_control(view):
         notes.append(f"the memory is in a {system} repository, which may still hold the text in its own history")
     return notes
@@ -75,6 +75,14 @@ def _of_entries(view: View, db: Connection, plan: Plan) -> Iterator[str]:
         for path, found in sorted(_rare_words(db, lines, kept).items()):
             if path not in copies:
                 yield f"{names.label(path)} or its history still has words of it: {_some(found)}"
+
+
+def _of_names(db: Connection, plan: Plan) -> Iterator[str]:
+    """Name the files that still refer to an erased file, in a link or in the list of repositories."""
+    if stems := {re.escape(names.stem(names.fold(path))) for path in plan.erased_files} - {""}:
+        reference = re.compile(rf"(?:\[\[|\]\(|`)(?:[^\s`\])]*/)?(?:{'|'.join(stems)})(?:\.md)?[]|#)`]", re.I)
+        if paths := history.holders(db, reference.search):
+            yield f"its name is still in {_some(map(names.label, paths))} or their history: purge it as a phrase"
 
 
 def _rare_words(db: Connection, lines: set[str], kept: str) -> dict[str, set[str]]:

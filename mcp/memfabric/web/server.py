@@ -43,7 +43,8 @@ def serve(settings: Settings) -> None:
         )
         gc.freeze()
         gc.enable()
-        log.info("Serving %s/mcp from %s", settings.url, settings.data_dir)
+        files = settings.memory_dir or settings.data_dir / "memory"
+        log.info("Serving %s/mcp from %s, with its history in %s", settings.url, files, settings.data_dir)
         if settings.on_railway and not settings.server_url:
             log.warning("This service has no public domain yet. Generate one, then deploy again.")
         server = uvicorn.Server(config)
