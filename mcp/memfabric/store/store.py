@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from sqlite3 import Connection
 
@@ -71,6 +72,7 @@ class Store:
         with self.lock.held():
             self.folder.drive.require()
             self._finish_pending()
+            self._follow_memory_dir()
             draft = Draft(files)
             yield draft
             if (edits := draft.edits()) or draft.undoes:
@@ -111,13 +113,8 @@ class Store:
         for start in range(0, len(todo), _FILES_PER_TURN):
             with self.lock.held(for_reader=True):
                 self._finish_pending()
-                files = {}
-                for path in todo[start : start + _FILES_PER_TURN]:
-                    with suppress(Unreadable):
-                        file = self.folder.read(path)
-                        # An editor empties or moves a file in order to save it, which forgets nothing.
-                        if (file and file.text) or not placing.is_being_saved(self.folder.place(path)):
-                            files[path] = file
+                self._follow_memory_dir()
+                files = self._read_settled(todo[start : start + _FILES_PER_TURN])
                 self.history.write(partial(ledger.notice, files=files, at=self.clock()))
 
     def sweep(self, leftovers: Sequence[Path]) -> None:
@@ -125,6 +122,26 @@ class Store:
         with self.lock.held(for_reader=True):
             self._finish_pending()  # One may hold an editor's save.
             disk.discard(leftovers)
+
+    def _read_settled(self, paths: Iterable[str]) -> dict[str, StoredFile | None]:
+        """Read the files that can be read. One that an editor has emptied or moved in order to save it is left out."""
+        files = {}
+        for path in paths:
+            with suppress(Unreadable):
+                file = self.folder.read(path)
+                if (file and file.text) or not placing.is_being_saved(self.folder.place(path)):
+                    files[path] = file
+        return files
+
+    def _follow_memory_dir(self) -> None:
+        """If history last saw another memory dir, let it see this one, and count nothing of the other as forgotten."""
+        root, last = str(self.folder.root), self.state.get("memory_dir", str)
+        if root == last:
+            return
+        if last:
+            known = filterfalse(self.folder.ignoring.current().hides, self.history.read(ledger.versions))
+            self.history.write(partial(ledger.notice, files=self._read_settled(known), at=self.clock(), forgets=False))
+        self.state.set(memory_dir=root)
 
     def _commit(self, origin: Origin, draft: Draft, edits: list[Edit]) -> int:
         def record(db: Connection) -> int:

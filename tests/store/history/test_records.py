@@ -1,5 +1,6 @@
 import shutil
 
+from memfabric import Memory
 from memfabric.store.records import Record, states
 
 TEA = "# Anna\n\n## 2026-01-05\nLikes tea.\n"
@@ -96,3 +97,16 @@ def test_purged_is_final(memory):
         memory.view.store_records([record])
 
     assert records(memory) == [purged]
+
+
+def test_nothing_is_forgotten_when_a_data_dir_is_used_with_another_memory_dir(memory, tmp_path):
+    remember(memory, "bank", "PIN is 4471.")
+    (vault := tmp_path / "vault").mkdir()
+    (vault / "bank.md").write_text(TEA)
+
+    with Memory(memory.data_dir, memory_dir=vault) as other:
+        other.remember("bank", "Banks with Birch.")
+        assert records(other) == []
+
+    assert records(memory) == []
+    assert [entry.text for entry in memory.read("bank").entries] == ["PIN is 4471."]

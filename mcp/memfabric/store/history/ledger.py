@@ -44,8 +44,8 @@ def record(
     return number
 
 
-def notice(db: Connection, files: Mapping[str, StoredFile | None], at: float) -> None:
-    """Record each file that differs from history's copy as edited outside."""
+def notice(db: Connection, files: Mapping[str, StoredFile | None], at: float, *, forgets: bool = True) -> None:
+    """Record each file that differs from history's copy as edited outside, and what it lost as forgotten."""
     appeared, deleted, edits, number = set(), set(), [], 0
     for path, file in files.items():
         before, after = copy_of(db, path), file.text if file else None
@@ -62,8 +62,8 @@ def notice(db: Connection, files: Mapping[str, StoredFile | None], at: float) ->
             appeared.add(path)
         elif after is None:
             deleted.add(path)
-    # The edits are taken together, so that an entry which was moved by hand is not forgotten on its way.
-    entries.add_records(db, number, entries.derive_records(db, edits))
+    if forgets:  # The edits are taken together, so that an entry which was moved by hand is not forgotten on its way.
+        entries.add_records(db, number, entries.derive_records(db, edits))
     renames.guess_outside(db, appeared, deleted, at)
 
 
