@@ -31,7 +31,8 @@ class Oracle:
         self.lines = set()  # Families that are lines of a note, for which nothing is recorded.
         self.changed_by = defaultdict(set)  # The sides that have changed each family or list item.
         # Where the design promises less. Each addition to these says why.
-        self.may_return, self.may_be_lost, self.may_be_orphans = set(), set(), set()
+        self.may_return, self.may_be_lost = set(), set()
+        self.deleted_parents = set()  # What another side adds under one of these list items has none to stand under.
         self.without_base = set()  # These facts were merged with no version that both sides are known to have had.
 
     def tell(self, subject, *, family=None):
@@ -77,9 +78,11 @@ class Oracle:
             "lost": self.told - self.removed - self.may_be_lost - purged_families - overruled - counts.keys(),
             "back": (self.removed & counts.keys()) - self.may_return - lines - wordings,
             "doubled": {fact for fact, count in counts.items() if count > 1} - lines,
-            "misplaced": {fact for fact, subject in subjects(files) if subject != self.subject[fact]}
-            - self.may_be_orphans,
+            "misplaced": {fact for fact, subject in subjects(files) if self._is_misplaced(fact, subject)},
         }
+
+    def _is_misplaced(self, fact, subject):
+        return subject != self.subject[fact] and self.subject[fact] not in self.deleted_parents
 
     def needless_conflicts(self, files):
         """Return the facts that are marked as a conflict, though only one side has ever changed them."""

@@ -196,8 +196,7 @@ class Machine:
         text = node.files()[f"{(name := self.any_file(node))}.md"]
         node.delete(name)
         self.oracle.remove(node, FACT.findall(text))
-        if PARENT.search(text):  # What another side adds under a deleted item has no item to stand under.
-            self.oracle.may_be_orphans = self.oracle.told
+        self.oracle.deleted_parents.update((name.rpartition("/")[0], parent) for parent in PARENT.findall(text))
 
     def undo(self, node):
         before = facts_in(node.files())
@@ -325,7 +324,8 @@ class Machine:
         self.starting_over.add(replica)
 
     def copy(self, replica):
-        self.sync(replica)  # Lines that two replicas have yet to send are each one's own addition.
+        if replica.sync(allow_deletions=True).waiting:  # What two replicas have yet to send is each one's own addition.
+            raise NothingToChoose
         replica.back_up(folder := self.folder / f"copy{len(self.log)}")
         self.replicas.append(Replica(folder, self.hub, is_owner=replica.is_owner, **replica.grant))
         if replica in self.starting_over:
