@@ -67,10 +67,8 @@ class Plan:
         for group in connected(paths, [*links, *self._links_by_content(paths)]):
             bases = {path: self._bases[path] for path in group if path in self._bases}
             places = {side: {path: self._places[side][path] for path in bases} for side in self.sides}
-            is_unrelated, is_restored = (
-                bool(self._unrelated.intersection(group)),
-                bool(self._restored.intersection(group)),
-            )
+            is_unrelated = not self._unrelated.isdisjoint(group)
+            is_restored = not self._restored.isdisjoint(group)
             groups.append(FileGroup(sorted(group), bases, places, is_unrelated, is_restored))
         return groups
 
@@ -134,6 +132,7 @@ class Plan:
     # The steps of planning
 
     def _listed(self, side: Where, path: str) -> FileVersion:
+        """Return a side's version of a file. One that it did not list is unchanged since the base."""
         base = self._bases.get(path)
         return self.sides[side].files.get(path) or FileVersion(path, base.sha if base else None)
 
@@ -148,15 +147,13 @@ class Plan:
         return not set(self._listed("hub", path).marks) <= self.marks_here([path])
 
     def _differs(self, path: str) -> bool:
+        """Tell whether a file needs a merge, a new base, a purge followed, or a problem reported."""
         base = self._bases.get(path, _NO_BASE)
         files = [self._listed(side, path) for side in self.sides]
         if not base.sha and not files[0].sha and is_stock_rules(files[1]):
             return False
-        if (
-            path in self._unrelated
-            and not (base.sha or any(file.sha for file in files))
-            and not self._has_new_marks(path)
-        ):
+        is_nowhere = not (base.sha or any(file.sha for file in files))
+        if is_nowhere and path in self._unrelated and not self._has_new_marks(path):
             return path in self._waiting or any(file.problem not in (None, "hidden") for file in files)
         is_changed = any(file.problem or file.sha != base.sha for file in files)
         is_unstored = base.text is not None  # It was found in the histories just now.

@@ -25,6 +25,8 @@ Texts = Mapping[str, str | None]  # By path. None stands for a file that does no
 
 @dataclass
 class Outcome:
+    """What a group's files are on each side, and what they are to become on both."""
+
     group: FileGroup
     before: dict[Where, Texts]
     texts: Texts
@@ -68,6 +70,8 @@ class Outcome:
 
 
 class _MustWait(Exception):
+    """Leaves a group's files as they are on both sides."""
+
     def __init__(self, reason: Reason, side: Where) -> None:
         self.reason, self.side = reason, side
 
@@ -94,6 +98,8 @@ def reconcile(plan: Plan, groups: list[FileGroup], *, release: bool) -> tuple[li
 
 
 class _GroupMerge:
+    """Gathers the texts, records and purges that bear on one group, and merges it."""
+
     def __init__(self, plan: Plan, group: FileGroup, release: bool) -> None:
         self._plan, self._group, self._release = plan, group, release
         self._local: Texts = {path: plan.local.loaded(path).text for path in group.paths}

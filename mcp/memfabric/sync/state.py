@@ -76,7 +76,7 @@ class Base:
     held: bool = False  # The file collided with a purge on the hub, and is not sent until the owner releases it.
     hub_number: int = field(default=0, compare=False)  # Each side's renames count from these changes on.
     local_number: int = field(default=0, compare=False)
-    text: str | None = field(default=None, compare=False)  # `SyncState.bases` leaves it out.
+    text: str | None = field(default=None, compare=False)  # `SyncState.bases` leaves the text out.
 
 
 class PurgedMeanwhile(Stale):
