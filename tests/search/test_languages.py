@@ -109,5 +109,27 @@ def test_an_inflected_word_is_found_beside_the_querys_own_form(write, find, quer
     assert sorted(find(query)) == sorted([inflected, f"Also {query}."])
 
 
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        *[("Hunden", "Hund"), ("Kindern", "Kind"), ("Autos", "Auto"), ("Tagen", "Tag"), ("Frauen", "Frau")],
+        *[("kota", "kot"), ("domu", "dom"), ("mamy", "mama"), ("lekami", "leki"), ("pracy", "praca")],
+        *[("talossa", "talo"), ("koiran", "koira"), ("autolla", "auto"), ("kissalle", "kissa")],
+        *[("evde", "ev"), ("kediler", "kedi"), ("okulda", "okul"), ("annem", "anne"), ("işte", "iş")],
+        *[("gato", "gata"), ("hijos", "hija"), ("comer", "comemos"), ("vivir", "vivo"), ("meses", "mes")],
+        *[("aimer", "aimait"), ("amie", "amis"), ("jouer", "jouait"), ("noire", "noirs"), ("finir", "fini")],
+    ],
+)
+def test_forms_of_a_short_stem_find_each_other(write, find, one, other):
+    write("notes", f"1 {one}.", f"2 {other}.", *OTHERS)
+    assert sorted(find(one)) == sorted(find(other)) == [f"1 {one}.", f"2 {other}."]
+
+
+def test_a_short_stem_ranks_lower_and_joins_no_english_words(write, find):
+    write("notes", "Unser Hund ist alt.", "Mit Hunden spielt Anna gern.", "The cost is high.", "Costa, in Lyon.")
+    assert find("Hunden") == ["Mit Hunden spielt Anna gern.", "Unser Hund ist alt."]
+    assert (find("Costa"), find("cost")) == (["Costa, in Lyon."], ["The cost is high."])
+
+
 def test_terms_are_the_stems_of_the_words_that_carry_meaning():
     assert terms("She was running to the Cafés, 去京都") == ["run", "cafe", "去京", "京都"]

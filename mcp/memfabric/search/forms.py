@@ -13,9 +13,15 @@ from memfabric.search.weights import Weights
 _PART = 4  # The fewest letters of a compound's part.
 _ROOT = 5  # The fewest that two words must share to be taken for forms of one.
 _ROOT_WITH_ACCENTS = 3
+_SHORTEST_ROOT = 2  # This is enough outside English text, as for the Turkish `ev` and `evde`.
 _ENDING = 2  # The most that an ending may have.
 _MOST = 24
 _LONGEST_MISSPELLING = 24
+# An entry with one of these tokens is in English. Words such as `in`, `on`, `to` and `was` are other languages' too.
+_ONLY_IN_ENGLISH = (
+    *("the", "and", "with", "she", "his", "you", "your", "that", "this", "from", "it", "about", "they", "their"),
+    *("when", "what", "which", "have", "were", "been", "would", "should", "there", "not", "our", "who", "into"),
+)
 _LETTERS_OF_A_SCRIPT = 48  # How far apart in Unicode the letters of one alphabet lie, at most.
 
 
@@ -35,8 +41,9 @@ def related(corpus: Corpus, word: str, weights: Weights) -> dict[str, Form]:
     term = words.stem(word)
     found = _forms(corpus, weights.synonym, _synonyms().get(term, ()))
     if weights.form:
-        others = [*_inflections(corpus, word), *spellings.without_hebrew_prefixes(word)]
-        found = _forms(corpus, weights.form, others) | found
+        sure, by_short_stems = _inflections(corpus, word)
+        found = _forms(corpus, weights.form, [*sure, *spellings.without_hebrew_prefixes(word)]) | found
+        found = _forms(corpus, weights.short_stem, by_short_stems) | found
     if len(term) >= LONG_STEM and term.isalpha():
         shorter = [term[:-cut] for cut in range(1, _ENDING + 1) if len(term) - cut >= LONG_STEM]
         found = _forms(corpus, weights.form, [*corpus.possible_around(term), *shorter]) | found
@@ -58,22 +65,36 @@ def guesses(corpus: Corpus, word: str, weights: Weights, *, unfinished: bool) ->
     return _forms(corpus, weights.form, [*akin, *_halves(corpus, word)]) | _forms(corpus, weights.misspelling, meant)
 
 
-def _inflections(corpus: Corpus, word: str) -> Iterator[str]:
-    """Yield the tokens that have the same stem as a word in any language, as nobody says which one a text is in.
+def _inflections(corpus: Corpus, word: str) -> tuple[set[str], list[str]]:
+    """Return the tokens that have a word's stem in any language, as nobody says which one a text is in.
 
-    A short stem would join English words by chance, as Spanish joins Costa and cost. So it counts only for a word that
-    its accents show not to be English.
+    Those of a short stem come apart. It would join English words by chance, as Spanish joins Costa and cost, so it
+    counts only between words that no English entry has.
     """
-    shortest = _ROOT if word.isascii() else _ROOT_WITH_ACCENTS
-    stems = {language: stem for language, stem in words.foreign_stems(word).items() if len(stem) >= shortest}
+    root = _ROOT if word.isascii() else _ROOT_WITH_ACCENTS
+    stems = words.foreign_stems(word)
+    sure = set(_with_stems(corpus, word, {language: stem for language, stem in stems.items() if len(stem) >= root}))
+    short = {language: stem for language, stem in stems.items() if _SHORTEST_ROOT <= len(stem) < root}
+    if not short or _is_in_english(corpus, words.stem(word)):
+        return sure, []
+    return sure, [each for each in set(_with_stems(corpus, word, short)) - sure if not _is_in_english(corpus, each)]
+
+
+def _is_in_english(corpus: Corpus, token: str) -> bool:
+    return corpus.has_holder([token], _ONLY_IN_ENGLISH)
+
+
+def _with_stems(corpus: Corpus, word: str, stems: dict[str, str]) -> Iterator[str]:
+    """Yield the other tokens to which a language's stemmer gives the stem that it gave to a word."""
     starts = {language: words.without_accents(stem) for language, stem in stems.items()}
     outermost = {start for start in starts.values() if not start[:-1].startswith(tuple(starts.values()))}
     own = words.stem(word)
     tokens = [token for start in outermost for token in corpus.possible_starting(start) if token != own]
     for language, stem in stems.items() if tokens else ():
-        # The index has taken the accents off an ending, and English stemming a last e.
+        # The index has taken the accents off an ending, and English stemming a last e or s.
         endings = [token.removeprefix(starts[language]) for token in tokens if token.startswith(starts[language])]
-        for spelled in (endings, [f"{each}e" for each in endings], [each.replace("i", "ı") for each in endings]):
+        restored = ([each + letter for each in endings] for letter in ("", "e", "s"))
+        for spelled in (*restored, [each.replace("i", "ı") for each in endings]):
             its_stems = words.stems_in(language, [stem + each for each in spelled])
             for ending, its_stem in zip(endings, its_stems, strict=True):
                 if not ending or stem.startswith(its_stem):

@@ -140,6 +140,11 @@ class Corpus:
         query = f"SELECT rowid AS id FROM postings(?) WHERE {where}"
         return self._column(query, "id", " AND ".join(map(_any_of, groups)))
 
+    def has_holder(self, *groups: Iterable[str]) -> bool:
+        """Tell whether any entry holds a token of each group."""
+        query = f"SELECT 1 FROM postings(?) WHERE {self._sees('rowid')} LIMIT 1"
+        return bool(self._db.execute(query, (" AND ".join(map(_any_of, groups)),)).fetchone())
+
     def with_phrase(self, tokens: str) -> list[int]:
         """Return the ids of the entries that have these tokens one after another."""
         query = f"SELECT entries.id FROM {_WANTED.format('')} WHERE instr(terms, ?)"

@@ -10,6 +10,7 @@ class Weights:
     # These say how far another word stands in for the query's, from 0 to 1.
     synonym: float = 0.6
     form: float = 0.4
+    short_stem: float = 0.25
     misspelling: float = 0.7
     # These say how far a word in a neighbouring entry of the archive counts as the entry's own.
     neighbour: float = 1.0
