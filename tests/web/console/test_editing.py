@@ -194,6 +194,26 @@ def test_an_entry_never_gets_the_id_of_one_that_was_removed_beside_it(owner, mem
     assert list(ids(memory)) == ["The dog is Max."] and cat not in ids(memory).values()
 
 
+@pytest.mark.parametrize(
+    ("origins", "was"),
+    [
+        ("3,4,", "The dog is Rex."),
+        ("0,4,", "The dog is Rex."),  # The cat's text went, with the dog's heading.
+        ("3,,", "The dog is Rex."),  # The text was typed anew under its heading.
+        ("0,1,", "The cat is Miso."),
+        (",,", None),
+        ("3,4", None),
+        ("x,-4,", None),
+        ("999,999,", None),
+    ],
+)
+def test_a_corrected_entry_has_the_id_of_the_one_that_its_lines_come_from(owner, memory, files, origins, was):
+    (files / "pets.md").write_text("## 2026-01-01\nThe cat is Miso.\n\n## 2026-01-01\nThe dog is Rex.\n")
+    before = {entry_id: text for text, entry_id in ids(memory).items()}
+    owner.open("/edit/pets").press("Save", text="## 2026-01-01\nIt is Max.\n", origins=origins)
+    assert before.get(ids(memory)["It is Max."]) == was
+
+
 def test_the_conflict_page_names_the_ai_that_clashed_and_not_the_last_to_write(owner, memory):
     mine = owner.open("/edit/pets").typed.replace("Miso", "Mochi")
     memory.as_client("Claude").update("pets", "Tofu", old_text="Miso")

@@ -1,25 +1,23 @@
 """Editing a whole file or the rules. What an AI wrote meanwhile is merged in, and a refusal keeps what was typed."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from operator import attrgetter
 
 from starlette.responses import Response
 
 from memfabric.auth.tokens import digest
 from memfabric.errors import Invalid, MemFabricError, Stale, TooLarge
-from memfabric.markdown import edits, names
-from memfabric.markdown.document import Document, Entry
-from memfabric.markdown.shown_ids import keep_ids, without_ids
+from memfabric.markdown import names
+from memfabric.markdown.shown_ids import without_ids
 from memfabric.store.changes import Change, Edit
 from memfabric.store.limits import MAX_TOPIC_BYTES
 from memfabric.topics.writing.edit import Clash, Updated
 from memfabric.topics.writing.edit import save as save_text
 from memfabric.web.console import timeline
 from memfabric.web.console.entries import copies
+from memfabric.web.console.hidden_ids import with_ids_of
 from memfabric.web.console.page_request import PageRequest, done
 from memfabric.web.console.rendering import places
 from memfabric.web.console.rendering.urls import file_url, folder_url
@@ -44,8 +42,9 @@ class Editor:
         mine, _, theirs = request.text("asked_about").partition(" ")
         choices = request.form if mine == digest(text) else {}
         keep = {int(found[1]): side for field, side in choices.items() if (found := _CHOICE.fullmatch(field))}
+        with_ids = with_ids_of(base, text, request.text("origins"))
         try:
-            result = store(_with_ids_of(base, text), theirs if keep else version, base=base, keep=keep or None)
+            result = store(with_ids, theirs if keep else version, base=base, keep=keep or None)
         except (Clash, Invalid) as refusal:
             return self._show(text, base, version, refusal)
         return done(self.back, result.change, merged="yes" if result.merged else None, **copies(result))
@@ -61,6 +60,7 @@ class Editor:
             text=text,
             base=base,
             version=version,
+            origins=self.request.text("origins") if refusal else "",
             conflicts=[(conflict, self._cause_of(conflict.base, conflict.theirs)) for conflict in conflicts],
             asked_about=f"{digest(text)} {refusal.version}" if isinstance(refusal, Clash) else "",
         )
@@ -78,34 +78,6 @@ class Editor:
 
 def _lines(text: str | None) -> set[str]:
     return {line.strip() for line in (text or "").splitlines()} - {""}
-
-
-def _with_ids_of(base: str, edited: str) -> str:
-    """Give the edited text the ids that the editor did not show.
-
-    An entry is known by its date and text. A changed one is known by its text, or by its place among the changed
-    entries of its date. Where entries of that date were also added or removed, none is taken for another.
-    """
-    if edited == without_ids(base):
-        return base
-    old = Document(base)
-    new = Document(keep_ids([old], [edited])[0])
-    gone = [entry for entry in old.entries if entry.id not in new.by_id]
-    come = [entry for entry in new.entries if entry.id not in old.by_id]
-    origins: dict[Entry, Entry] = {}
-    for field in "content", "date":
-        key = attrgetter(field)
-        groups: dict[object, tuple[list[Entry], list[Entry]]] = defaultdict(lambda: ([], []))
-        for side, entries in enumerate((gone, come)):
-            for entry in entries:
-                groups[key(entry)][side].append(entry)
-        for before, after in groups.values():
-            if len(before) == len(after):
-                origins.update(zip(after, before, strict=True))
-        paired = set(origins.values())
-        gone, come = [each for each in gone if each not in paired], [each for each in come if each not in origins]
-    known = {entry: was.id for entry, was in origins.items() if entry.has_heading and (was.has_id or was.date)}
-    return keep_ids([old], [edits.set_ids(new, known)])[0]
 
 
 def file(request: PageRequest) -> Response:

@@ -1,5 +1,6 @@
 // What the console's pages add to plain forms and links, all of which work without it.
 
+import "./origins.js";
 import "./steady.js";
 
 async function fetchPart(address, id, signal) {
