@@ -217,7 +217,7 @@ def _wording(marks: Marks, name: str) -> str:
         case "when" if marks.when:
             return f"on {schedule.format_when(marks.when)}"
         case "repeats" if marks.repeats:
-            return f"repeats every {marks.repeats}" if " " in marks.repeats else f"repeats {marks.repeats}"
+            return f"repeats {schedule.repeats_in_words(marks.repeats)}"
         case "source" if marks.source:
             return f"from ^{marks.source}"
         case "expires" if marks.expires:

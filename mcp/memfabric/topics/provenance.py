@@ -50,6 +50,34 @@ def with_successors(view: View, hit: Hit) -> Hit:
     return replace(hit, successors=tuple(Successor(view.files.name_of(each.file.path), each.entry) for each in line))
 
 
+def remainder(finder: Finder, retired: Found) -> Found | None:
+    """Find the entry that was saved as what still held of a retired one, unless it has been changed since.
+
+    Other entries can name the same source, so it is known by the change that retired the one and wrote the other.
+    """
+    entry, path = retired.whole, retired.file.path
+
+    def written_with_it(edits: Iterator[tuple[int, Edit]]) -> list[Entry]:
+        for _, edit in edits:
+            before = Document(edit.before or "").by_id
+            if entry.id in before and before[entry.id].superseded:
+                continue
+            # A retired item is a new entry, and its remainder names the entry that both were made from.
+            whole = entry.id if entry.id in before else entry.source
+            if whole not in before:
+                break
+            new = (each for each in Document(edit.after or "").entries if each.id not in before)
+            return [each for each in new if each.source == whole and each.id != entry.id]
+        return []
+
+    written = finder.view.history.lineage(path, written_with_it)
+    if len(written) != 1:  # If several items of one entry were retired at once, nothing says whose remainder it is.
+        return None
+    found = finder.with_whole_id(written[0].id, path)
+    is_untouched = found and found.whole.content == written[0].content and not found.whole.superseded
+    return found if is_untouched and not written[0].superseded else None
+
+
 def _successors(finder: Finder, path: str, entry: Entry) -> Iterator[Found]:
     seen = {entry.id}
     while entry.successor and entry.successor not in seen and (found := finder.with_whole_id(entry.successor, path)):

@@ -89,6 +89,31 @@ def test_to_dos_are_listed_overdue_first_and_ticked_and_one_that_repeats_comes_r
     assert memory.read("home").entries[1].when.first == TODAY + timedelta(9)
 
 
+@pytest.mark.parametrize(
+    ("first", "repeats", "later"),
+    [
+        ("2131-01-31", "monthly", ["2131-02-28", "2131-03-31", "2131-04-30", "2131-05-31"]),
+        ("2131-01-30", "monthly", ["2131-02-28", "2131-03-30"]),
+        ("2131-08-31", "6 months", ["2132-02-29", "2132-08-31"]),
+        ("2132-02-29", "yearly", ["2133-02-28", "2134-02-28", "2135-02-28", "2136-02-29"]),
+        ("2131-02-28", "monthly", ["2131-03-28"]),
+    ],
+)
+def test_a_ticked_to_do_comes_back_to_its_day_after_a_short_month(owner, memory, first, repeats, later):
+    memory.remember("home", "Pay the rent.", kind="todo", when=first, repeats=repeats)
+    for day in later:
+        owner.open("/").press("Done")
+        assert str(memory.read("home").entries[0].when.first) == day
+    assert memory.read("home").entries[0].repeats == repeats
+
+
+def test_a_new_day_for_a_ticked_to_do_takes_the_place_of_the_31st(owner, memory):
+    entry_id = memory.remember("home", "Pay the rent.", kind="todo", when="2131-01-31", repeats="monthly").id
+    assert "28 Feb 2131, monthly on the 31st" in owner.open("/").press("Done").text
+    page_of(owner, "home", entry_id).press("Save", when="2131-02-15")
+    assert "15 Mar 2131, monthly ·" in owner.open("/").press("Done").text
+
+
 def test_what_is_coming_up_links_to_the_rest(owner, memory):
     for number in range(7):
         memory.remember("diary", f"Visit {number}.", when=TODAY + timedelta(number + 1))
@@ -103,6 +128,44 @@ def test_what_a_review_retired_stands_beside_its_replacement_and_is_put_back(own
     assert "warfarin" in pair and "apixaban" in pair and "warfarin" in owner.open("/retired").text
     assert "Put back: “Takes warfarin.”" in owner.open("/").press("Put back").text
     assert not owner.page.select(".retired") and not memory.read("dad").entries[0].superseded
+
+
+def retire_in_review(memory, old, keep):
+    new = memory.remember("dad", "Now on apixaban.").id
+    operation = Operation(type="supersede", entries=[old], by=new, keep=keep)
+    reorganize(memory.as_client("Claude").view, [operation], action="review")
+
+
+def current(memory, *names):
+    return [entry.text for name in names for entry in memory.read(name).entries if not entry.superseded]
+
+
+@pytest.mark.parametrize("is_moved", [False, True])
+def test_putting_back_takes_away_the_part_that_was_kept(owner, memory, is_moved):
+    memory.remember("pills", "They are in the hall.")
+    retire_in_review(memory, memory.remember("dad", "Takes warfarin and iron.").id, keep="Takes iron.")
+    if is_moved:
+        memory.reorganize([{"type": "move", "entries": ["Takes iron."], "target_filename": "pills"}])
+    assert "Put back: “Takes warfarin and iron.”" in owner.open("/").press("Put back").text
+    assert current(memory, "dad", "pills") == ["Takes warfarin and iron.", "Now on apixaban.", "They are in the hall."]
+    owner.press("Undo")
+    assert "Takes iron." in current(memory, "dad", "pills")
+
+
+def test_putting_back_leaves_a_kept_part_that_was_corrected_since(owner, memory):
+    retire_in_review(memory, memory.remember("dad", "Takes warfarin and iron.").id, keep="Takes iron.")
+    memory.update("dad", "Takes iron at noon.", old_text="Takes iron.")
+    owner.open("/").press("Put back")
+    assert current(memory, "dad") == ["Takes warfarin and iron.", "Now on apixaban.", "Takes iron at noon."]
+
+
+def test_putting_back_an_item_takes_its_kept_part_and_putting_back_its_list_leaves_the_item(owner, memory):
+    whole = memory.remember("dad", "- Takes warfarin and iron.\n- Walks daily.").id
+    retire_in_review(memory, "Takes warfarin and iron.", keep="Takes iron.")
+    owner.open("/").press("Put back")
+    retire_in_review(memory, whole, keep=None)
+    page_of(owner, "dad", whole).press("Save", superseded="")
+    assert current(memory, "dad") == ["- Walks daily.", "- Takes warfarin and iron.", "Now on apixaban."]
 
 
 @pytest.mark.parametrize("address", ["/", "/status"])

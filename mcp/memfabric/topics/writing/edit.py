@@ -19,6 +19,7 @@ from memfabric.topics.lookup import Finder, Found, Reference
 from memfabric.topics.opening import standing
 from memfabric.topics.opening.standing import cut_pin_lines
 from memfabric.topics.phrasing import counted, size, some
+from memfabric.topics.provenance import remainder
 from memfabric.topics.writing import guards
 from memfabric.topics.writing.losses import Losses, how_to_undo, losses, lost_lines
 from memfabric.topics.writing.supersede import write_found
@@ -236,8 +237,12 @@ def edit_entry(view: View, reference: str, *, was: str | None = None, **changes:
     view.refresh()
     with view.change("update") as draft:
         found = _unchanged_entry(view, draft, reference, was)
+        is_put_back = found.whole.superseded and changes.get("superseded") is False
         text = _edited_entry(found.file.document, found.whole, changes, view.today())
         result = write_found(draft, found.file, conflicts.settle_edited(found.file.document, text))
+        if is_put_back and (kept := remainder(Finder(view, draft), found)):  # Or else that part would stand twice.
+            without = write_found(draft, kept.file, edits.remove(kept.file.document, [kept.whole]))
+            result = without if without.path == result.path else result
     return outcome(view, draft.number, result)
 
 

@@ -1,7 +1,6 @@
 """Adding, correcting, ticking and forgetting one entry. Whatever is refused, the page keeps what was typed."""
 
 from collections.abc import Mapping
-from itertools import islice
 from typing import Any
 
 from starlette.responses import Response
@@ -88,9 +87,10 @@ def _change(request: PageRequest, placed: Placed) -> Updated:
 def _ticked(request: PageRequest, entry: Entry) -> dict[str, Any]:
     """Return the fields that finish a to-do. One that repeats stays open, for its next time."""
     if entry.when and entry.repeats:
-        times = schedule.occurrences(entry.when, entry.repeats, request.memory.view.now().date())
-        if following := next(islice(times, 1, None), None):  # The first is the one that was shown as due.
-            return {"when": schedule.format_when(following)}
+        following = schedule.after_next(entry.when, entry.repeats, request.memory.view.today())
+        if following:
+            when, repeats = following
+            return {"when": schedule.format_when(when), "repeats": repeats}
     return {"superseded": True}
 
 

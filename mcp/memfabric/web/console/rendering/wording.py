@@ -9,6 +9,7 @@ from memfabric.markdown import names
 from memfabric.markdown.dates import Period
 from memfabric.markdown.document import Entry
 from memfabric.markdown.passages import excerpt
+from memfabric.markdown.schedule import repeats_in_words
 from memfabric.store.changes import OUTSIDE, Change, Edit, Event, Touch
 from memfabric.topics.history import EntryChange
 from memfabric.topics.phrasing import counted, some
@@ -97,6 +98,8 @@ def did_in(event: Event) -> str:
 
 def done(change: Change, entries: Sequence[EntryChange]) -> str:
     """Confirm the owner's own change, and name the entries or else the files that it was to."""
+    if change.action != "undo":  # What is put back takes the place of its remainder, which is not worth naming.
+        entries = [each for each in entries if _is_put_back(each)] or entries
     if len({each.kind for each in entries}) != 1:
         files = [moved.target] if (moved := moves(change)) else files_of([change])
         return f"{_verb_for_files(change)}: {some([name(file) for file in files], 3)}".removesuffix(": ")
@@ -114,13 +117,17 @@ def _verb_for_entry(change: EntryChange) -> str:
         return "Forgotten"
     if change.kind == "superseded":
         return "Done" if entry.kind == "todo" else "Superseded"
-    if was and was.superseded and not entry.superseded:
+    if _is_put_back(change):
         return "Put back"
     if was and was.conflict and not entry.conflict:
         return "Kept"
     if was and entry.kind == "todo" and entry.when and entry.when != was.when:
         return f"Next due {day(entry.when.first)}"
     return "Saved"
+
+
+def _is_put_back(change: EntryChange) -> bool:
+    return bool(change.was and change.was.superseded and not change.entry.superseded)
 
 
 def _verb_for_files(change: Change) -> str:
@@ -145,7 +152,7 @@ def since(change: EntryChange) -> str:
 def schedule(when: Period | None, repeats: str | None) -> str:
     """Say which days an entry is about, and how it repeats."""
     days = " to ".join(dict.fromkeys([day(when.first), day(when.last)])) if when else ""
-    interval = f"every {repeats}" if repeats and " " in repeats else repeats
+    interval = repeats and repeats_in_words(repeats)
     return ", ".join(filter(None, [days, interval]))
 
 
