@@ -42,8 +42,30 @@ def test_a_small_memory_is_there_whole_and_only_what_still_holds(ai, memory):
     memory.remember("home", "Lives in Ghent:\n- 4 Elm Road\n\n- second floor", replaces="Lives in Lyon")
     reply = ai.list_memories()
     assert WHOLE in reply and "cold" not in reply and "Lyon" not in reply
-    assert re.search(r"\nhealth \(2, .*\): Own health\n2026-03-02 Allergic to penicillin\. \^m-\w+\n", reply)
+    assert re.search(r"\nhealth \(1, .*\): Own health\n2026-03-02 Allergic to penicillin\. \^m-\w+\n", reply)
     assert no_ids(reply).endswith("\n2026-03-02 Lives in Ghent:\n  - 4 Elm Road\n  - second floor")
+
+
+def test_a_topics_line_counts_what_holds_and_says_what_stands_above(ai, memory):
+    memory.remember("home", "Paint the fence.", kind="todo")
+    memory.remember("home", "Lives in Lyon.")
+    memory.remember("home", "Lives in Ghent.", replaces="Lives in Lyon")
+    assert re.search(r"\nhome \(2, .*, 1 shown above\)\n2026-03-02 Lives in Ghent", ai.list_memories())
+
+
+@pytest.mark.parametrize(
+    ("text", "due"),
+    [
+        ("Send the form by 6 March 2026.", "Due Fri 2026-03-06"),
+        ("Send the form by 6 May 2026.", "Due Wed 2026-05-06"),
+        ("Send the form by 20 February 2026.", "OVERDUE since 2026-02-20"),
+        ("Send the form that came on 5 January 2026.", "No day set, told 2026-02-01"),
+    ],
+)
+def test_a_to_do_whose_text_gives_its_day_is_shown_once_with_that_day(ai, files, text, due):
+    write(files, "admin", ("2026-02-01 (todo)", text))
+    reply = ai.list_memories()
+    assert f"{due}: {text}" in reply and reply.count("Send the form") == 1
 
 
 def test_an_id_from_the_opening_retires_its_entry(ai, memory):

@@ -4,10 +4,12 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
+from itertools import islice
 
 from memfabric.markdown import schedule
 from memfabric.markdown.dates import Period
 from memfabric.markdown.document import Entry
+from memfabric.search import days as entry_days
 from memfabric.search import periods
 from memfabric.search.catalog import live
 from memfabric.search.catalog.queries import Catalog
@@ -50,7 +52,7 @@ class Upcoming:
 class Agenda:
     today: date
     todos: tuple[Todo, ...]  # They come in the order in which they are due, and then those with no day.
-    coming_up: tuple[Upcoming, ...]  # It has the next 14 days, the soonest first, and no to-do that has a `when`.
+    coming_up: tuple[Upcoming, ...]  # It has the next 14 days, the soonest first, and no to-do that has a day.
 
 
 def agenda(view: View) -> Agenda:
@@ -67,10 +69,11 @@ def agenda_in(view: View, catalog: Catalog) -> Agenda:
 
     ahead = live.ahead(catalog, periods.coming_up(today))
     times = Counter((hit.name, hit.entry.start) for _, hit, _ in ahead)
+    with_day = {(todo.name, todo.entry.id) for todo in todos if todo.due}
     coming_up = []
     for days, hit, sentence in ahead:
         entry = hit.entry
-        if view.volunteers(hit.name, entry) and not (entry.kind == "todo" and entry.when):
+        if view.volunteers(hit.name, entry) and (hit.name, entry.id) not in with_day:
             is_short = entry.end and len(entry.content) <= _WHOLE_CHARACTERS and times[hit.name, entry.start] == 1
             text = " ".join(entry.content.split()) if is_short or entry.when else sentence
             coming_up.append(Upcoming(days, hit.name, text, entry))
@@ -78,5 +81,19 @@ def agenda_in(view: View, catalog: Catalog) -> Agenda:
 
 
 def _todo(name: str, entry: Entry, today: date) -> Todo:
-    due = entry.when and next(schedule.occurrences(entry.when, entry.repeats, today), entry.when)
+    if entry.when:
+        due: Period | None = next(schedule.occurrences(entry.when, entry.repeats, today), entry.when)
+    else:
+        due = _day_in_text(entry, today)
     return Todo(name, entry, due, is_overdue=due is not None and due.last < today)
+
+
+def _day_in_text(entry: Entry, today: date) -> Period | None:
+    """Return the next of the days that a to-do's text looks ahead to, or the last of them if all are over."""
+    told = entry.date or today  # An undated to-do's past days may only be what it looks back on.
+    times: list[Period] = []
+    for written in entry_days.of_entry(entry):
+        if not written.vague:
+            since = today if written.repeats else told
+            times += islice(schedule.occurrences(written.period, written.repeats, since), 1)
+    return min((time for time in times if time.last >= today), default=max(times, default=None))

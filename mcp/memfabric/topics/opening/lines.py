@@ -41,13 +41,13 @@ def that_fit(lines: Iterable[str], room: int) -> list[str]:
     return kept
 
 
-def file_line(file: FileInfo, zone: tzinfo | None, *, left_out: int = 0, first_line: bool = True) -> str:
+def file_line(file: FileInfo, zone: tzinfo | None, *, note: str = "", first_line: bool = True) -> str:
     about = excerpt(file.description, 160) or (excerpt(file.first_line, 64) if first_line else "")
     facts = f"{file.entries}, {file.told or file.updated.astimezone(zone).date()}, {size(file.size)}"
     if file.pinned:
         facts += ", pinned"
-    if left_out:
-        facts += f", {left_out} not shown"
+    if note:
+        facts += f", {note}"
     return f"{file.name} ({facts}): {about}".removesuffix(": ")
 
 

@@ -12,7 +12,7 @@ from dataclasses import replace
 from datetime import date
 
 from memfabric.errors import Invalid
-from memfabric.markdown import names
+from memfabric.markdown import names, schedule
 from memfabric.markdown.dates import Period
 from memfabric.markdown.document import Entry
 from memfabric.markdown.passages import excerpt
@@ -40,7 +40,7 @@ _SHARE_FOR_NEWEST = 0.5  # Without `about`, the newest entries are only a guess 
 _FRAME_CHARACTERS = 380  # This is kept for the lines that explain the topics, and say what is left out.
 _ARCHIVE_CHARACTERS = 200  # This is kept for the lines that count the archive, and offer to digest it.
 _LONGEST_AGENDA_TEXT = 1500
-_LEFT_OUT_CHARACTERS = len(", 100 not shown")
+_LONGEST_NOTE = "10 shown above"
 _PAGE_BYTES = 28_000
 _COLUMNS = "name (entries, last update, size): description"
 
@@ -178,9 +178,7 @@ def _due(todo: Todo) -> str:
 
 def _days(days: Period, repeats: str | None) -> str:
     text = f"{days.first:%a} {days.first}" + (f" to {days.last}" if days.last > days.first else "")
-    if not repeats:
-        return text
-    return f"{text}, every {repeats}" if repeats[0].isdigit() else f"{text}, {repeats}"
+    return f"{text}, {schedule.repeats_in_words(repeats)}" if repeats else text
 
 
 def _rest_of_the_days(later: Sequence[Upcoming], today: date) -> str:
@@ -211,11 +209,14 @@ class _Topics:
         has_every_topic = overview.topics_here <= len(self._own) if is_whole_folder else len(self._own) < _MOST_TOPICS
         self.is_whole = False
         if has_every_topic:
-            self._list([file_line(file, zone, first_line=False) for file in self._own], room, characters, shown)
+            with_shown = {name for name, _ in shown}
+            notes = ((file, _LONGEST_NOTE if file.name in with_shown else "") for file in self._own)
+            lines = [file_line(file, zone, note=note, first_line=False) for file, note in notes]
+            self._list(lines, room, characters, shown)
             self.is_whole = self._add_all(characters)
         if not self.is_whole:
             share = int(characters * _SHARE_FOR_TOPICS)
-            longest = (file_line(file, zone) + " " * _LEFT_OUT_CHARACTERS for file in self._own)
+            longest = (file_line(file, zone, note=_LONGEST_NOTE) for file in self._own)
             lines = that_fit(longest, min(room, share if has_every_topic else share // 2))
             if len(lines) < len(self._own):
                 lines = that_fit(lines, share // 2)
@@ -270,11 +271,15 @@ class _Topics:
     def _topic_lines(self) -> dict[str, str]:
         """Return the line of each listed topic, by name."""
         shown, lines = Counter(name for name, _ in self.selection.shown), {}
+        zone = self._overview.now.tzinfo
         for file in self.files:
-            left_out = max(0, self._sizes.get(file.path, live.Size()).entries - shown[file.name])
+            holding = self._sizes.get(file.path, live.Size()).entries
+            left_out = max(0, holding - shown[file.name])
             if self.is_whole or file.name not in self.selection.lines:
-                first_line = not shown[file.name]
-                lines[file.name] = file_line(file, self._overview.now.tzinfo, left_out=left_out, first_line=first_line)
+                above = shown[file.name] - len(self.selection.lines.get(file.name, ()))
+                note = f"{left_out} not shown" if left_out else f"{above} shown above" if above else ""
+                current = replace(file, entries=holding)
+                lines[file.name] = file_line(current, zone, note=note, first_line=not shown[file.name])
             else:
                 lines[file.name] = heading(file.name, left_out, file.description)
         return lines
