@@ -45,7 +45,7 @@ def may_outdate(view: View, file: StoredFile, words: str, *, besides: Collection
     candidates = chain(
         islice(matches, _MATCHES_FIRST),
         sorted(own, key=lambda each: -len(its_terms.intersection(terms(each.entry.content[:_COMPARED_CHARACTERS])))),
-        islice(matches, _MATCHES_FIRST),
+        matches,
     )
     chosen: dict[tuple[str, str], Placed] = {}
     room = CHARACTERS
