@@ -8,6 +8,7 @@ import httpx2
 import pytest
 from playwright.sync_api import expect
 
+from memfabric import Memory
 from tests.connector import Connector, call
 from tests.serving import SECRET, run
 
@@ -54,6 +55,32 @@ def test_the_owner_denies_without_typing(connector, new_page):
     page.goto(str(connector.authorize().url))
     page.get_by_role("button", name="Deny").click()
     assert answer_to(page)["error"] == "access_denied"
+
+
+def test_replace_ends_only_its_own_connection_and_deny_spends_the_folder_step(new_page, hosted, http):
+    page, callback = new_page(), f"{hosted.other_site}/callback"
+    laptop, desktop = Connector(http, callback=callback), Connector(http, callback=callback)
+    old, others = laptop.connect(), desktop.connect()
+    page.goto(str(laptop.authorize().url))
+    page.get_by_label("Replace its earlier connection").check()
+    page.get_by_label("MEMFABRIC_TOKEN").fill(SECRET)
+    page.get_by_role("button", name="Allow").dblclick()
+    code = answer_to(page)["code"]
+    assert laptop.is_admitted(old)
+    new = laptop.exchange(code).json()
+    assert [laptop.is_admitted(each) for each in (old, new, others)] == [False, True, True]
+
+    with Memory(hosted.data_dir) as memory:
+        memory.create_folder("work")
+    page.goto(str(desktop.authorize().url))
+    page.get_by_role("radio", name="Only some folders").check()
+    page.get_by_label("MEMFABRIC_TOKEN").fill(SECRET)
+    page.get_by_role("button", name="Allow").click()
+    page.locator("[name='folder:work']").select_option("Read")
+    form = page.locator("form").evaluate("form => Object.fromEntries(new FormData(form))")
+    page.get_by_role("button", name="Deny").click()
+    assert answer_to(page)["error"] == "access_denied"
+    assert http.post("/consent", data=form | {"decision": "allow"}).status_code == 403
 
 
 @pytest.mark.parametrize(("screen", "scheme"), [("phone", "dark"), ("desktop", "light")])

@@ -25,6 +25,8 @@ def follow(page, name):
 def send(page, name, within=None):
     """Click a form's button twice on a slow line, reload the answer, and go back and forward again."""
     button = (within or page).get_by_role("button", name=name).first
+    button.wait_for()
+    page.wait_for_load_state()  # Or else this page's own `load` could be taken for that of the answer.
     button.scroll_into_view_if_needed()
     box, posts = button.bounding_box(), []
     page.on("request", lambda request: posts.append(request) if request.method == "POST" else None)
