@@ -10,7 +10,8 @@ let lastClick;
 const press = JSON.parse(sessionStorage.getItem(PRESS));
 sessionStorage.removeItem(PRESS);
 
-document.addEventListener("submit", ({ target: form, submitter }) => {
+document.addEventListener("submit", ({ target: form, submitter, defaultPrevented }) => {
+  if (defaultPrevented) return; // A script sends this form, and the page stays.
   const row = form.closest("[data-row]");
   const { top, height } = row?.getBoundingClientRect() ?? {};
   const place = row && { id: row.id, nextId: row.nextElementSibling?.id, top, height, path: location.pathname };
