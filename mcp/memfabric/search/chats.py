@@ -85,8 +85,8 @@ def substance(text: str, said: list[str], *, archived: bool, role: Role) -> floa
         return _CURATED - rambling
     return (
         _LENGTH * math.log(min(len(said), _WORDS_OF_A_FACT) or 1)
-        + _NAME * bool(_NAME_INSIDE_A_SENTENCE.search(text))
-        + _TIME * (not _TELL_TIME.isdisjoint(said))
+        + (_NAME if _NAME_INSIDE_A_SENTENCE.search(text) else 0)
+        + (0 if _TELL_TIME.isdisjoint(said) else _TIME)
         - _YOU * min(2, said.count("you") + said.count("your"))
         - rambling
     )

@@ -116,7 +116,7 @@ def _halves(corpus: Corpus, word: str) -> list[str]:
     cuts = [
         words.stems([word[:at], word[at + joint :]])
         for at in range(_PART, len(word) - _PART + 1)
-        for joint in range(1 + (word[at] in "sn" and len(word) - at > _PART))
+        for joint in ((0, 1) if word[at] in "sn" and len(word) - at > _PART else (0,))
     ]
     known = corpus.counts({half for cut in cuts for half in cut})
     return [half for cut in cuts for half in cut if len(half) >= LONG_STEM or all(map(known.get, cut))]

@@ -97,7 +97,7 @@ def _is_distinctive(word: str, common: frozenset[str]) -> bool:
 
 
 def _could_be(path: str, before: str) -> bool:
-    """Whether the folders that are written just before a file's name are those of `path`, as far as both go."""
+    """Tell whether the folders written just before a file's name are those of `path`, as far as both go."""
     written = re.split(r"""[\s`'"(),:;<>*“”‘’]""", before.replace("\\", "/"))[-1]
     folders = [part for part in written.split("/")[:-1] if part not in ("", ".", "..", "~", "@")]
     pairs = zip(reversed(folders), reversed(path.split("/")[:-1]), strict=False)

@@ -80,7 +80,7 @@ def _follow(store: Store, index: Index, stop: threading.Event) -> Iterator[None]
 
 
 def _touched(store: Store, root: Path, places: set[Path]) -> tuple[set[str], bool]:
-    """The paths of the notes among some places, and whether any other may be a folder that came, went or moved."""
+    """Return the notes' paths among some places, and whether another may be a folder that came, went or moved."""
     ignored, paths, of_folders = store.folder.ignoring.current(), set(), False
     for place in places - {root}:
         directory, slash, filename = unicodedata.normalize("NFC", place.relative_to(root).as_posix()).rpartition("/")

@@ -19,12 +19,12 @@ from memfabric.errors import NewerFormat, StorageError
 from memfabric.memory import Memory
 from memfabric.settings import Settings
 from memfabric.tools.server import build_server
-from memfabric.web import console, hook, pages, research, sync
+from memfabric.web import console, pages, research
 from memfabric.web.authentication import Authenticator
 from memfabric.web.console.router import ConsoleRouter
 from memfabric.web.download import Zip
+from memfabric.web.endpoints import McpEndpoint, hook_route, sync_routes
 from memfabric.web.errors import API
-from memfabric.web.mcp_endpoint import McpEndpoint
 from memfabric.web.middleware import LoopbackOnly, NameTheBodyLimit, SecurityHeaders
 from memfabric.web.oauth import consent, discovery, endpoints
 from memfabric.web.rest import RestEndpoint
@@ -58,9 +58,9 @@ def build_app(settings: Settings, *, grants: Grants | None = None) -> Starlette:
         Route("/mcp/research", research_tools),
         Route("/mcp/research/", research_tools),
         Route("/health", health),
-        hook.route(memory, authenticator),
+        hook_route(memory, authenticator),
         Mount("/static", StaticFiles(packages=[("memfabric.web", "static")])),
-        *sync.routes(memory, authenticator),
+        *sync_routes(memory, authenticator),
         Route(API + "/{path:path}", RestEndpoint(authenticator, memory)),
         *console.routes(ConsoleRouter(authenticator, memory), download),
     ]

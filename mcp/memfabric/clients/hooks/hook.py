@@ -63,7 +63,7 @@ class Hook(NamedTuple):
         return words
 
     def handles(self, kind: Kind) -> bool:
-        """Whether it has something to do on this kind of event."""
+        """Tell whether the hook has something to do on this kind of event."""
         return kind in ("start", "prompt", "edit") or self.capturing or (self.auto_tidy and kind == "end")
 
     def binding_at(self, folder: str) -> tuple[str, ...]:

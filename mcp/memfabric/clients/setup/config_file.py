@@ -31,7 +31,7 @@ class ConfigFile:
 
     @property
     def is_plain_json(self) -> bool:
-        """Whether a program can rewrite the file from its data without losing a comment."""
+        """Tell whether a program can rewrite the file from its data without losing a comment."""
         try:
             json.loads(self._text)
         except ValueError:

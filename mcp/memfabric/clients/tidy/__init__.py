@@ -20,7 +20,7 @@ def last_run_file(data_dir: Path) -> Path:
 
 
 def is_too_soon(data_dir: Path) -> bool:
-    """Whether a run has taken place within a day. One that failed counts too, so that it is not tried all day."""
+    """Tell whether a run has taken place within a day. A failed one counts, so that it is not tried all day."""
     file = last_run_file(data_dir)
     return file.exists() and abs(time.time() - file.stat().st_mtime) < _DAY_SECONDS
 

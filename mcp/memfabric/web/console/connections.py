@@ -21,7 +21,7 @@ from memfabric.web import access_form
 from memfabric.web.authentication import Caller
 from memfabric.web.console import cuts, timeline
 from memfabric.web.console.page_request import PageRequest, done, redirect
-from memfabric.web.console.rendering.urls import url
+from memfabric.web.console.rendering.places import url
 
 
 def connections(request: PageRequest, refusal: MemFabricError | None = None) -> Response:

@@ -5,10 +5,11 @@ from contextlib import suppress
 from starlette.responses import Response
 
 from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound
+from memfabric.markdown import names
 from memfabric.web.console import timeline
 from memfabric.web.console.page_request import PageRequest, done, redirect
 from memfabric.web.console.rendering import places
-from memfabric.web.console.rendering.urls import file_url, folder_url
+from memfabric.web.console.rendering.places import file_url, folder_url
 
 
 def topic(request: PageRequest, refusal: MemFabricError | None = None) -> Response:
@@ -33,7 +34,7 @@ def make_topic(request: PageRequest) -> Response:
 def no_file(request: PageRequest, error: MemFabricError) -> Response:
     """Show the page of a file that is missing, which offers to start it, or of one that cannot be read."""
     name, folders = request.text("name"), request.folders()
-    folder = places.folder_of(name) if places.folder_of(name) in folders else ""
+    folder = names.folder_of(name) if names.folder_of(name) in folders else ""
     return request.show(
         "no-file",
         refusal=error,

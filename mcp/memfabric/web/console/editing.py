@@ -19,8 +19,7 @@ from memfabric.web.console import timeline
 from memfabric.web.console.entries import copies
 from memfabric.web.console.hidden_ids import with_ids_of
 from memfabric.web.console.page_request import PageRequest, done
-from memfabric.web.console.rendering import places
-from memfabric.web.console.rendering.urls import file_url, folder_url
+from memfabric.web.console.rendering.places import file_url, folder_url
 
 _CHOICE = re.compile(r"keep-([0-9]{1,9})")
 
@@ -98,7 +97,7 @@ def delete(request: PageRequest) -> Response:
         change = request.memory.delete(name, version=request.text("version"))
     except Stale:
         raise Stale(f"{name} has changed since you opened it, so it is not deleted. Look at it again.") from None
-    return done(folder_url(places.folder_of(name), archive=places.is_archived(name)), change)
+    return done(folder_url(names.folder_of(name), archive=names.is_archived(name)), change)
 
 
 def _editor(request: PageRequest, name: str) -> Editor:

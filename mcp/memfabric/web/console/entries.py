@@ -15,7 +15,7 @@ from memfabric.topics.provenance import provenance
 from memfabric.topics.writing.edit import Updated, edit_entry, forget_entry
 from memfabric.web.console import creating, timeline
 from memfabric.web.console.page_request import PageRequest, done, entry_version, redirect
-from memfabric.web.console.rendering.urls import entry_url, file_url
+from memfabric.web.console.rendering.places import entry_url, file_url
 
 _MOST_COPIES_NAMED = 10
 

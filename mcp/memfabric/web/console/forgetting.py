@@ -1,4 +1,7 @@
-"""Forgetting a subject: the owner ticks entries and whole files among a search's hits, and removes them in one step."""
+"""Forgetting or purging what the owner ticks among a search's hits, and purging a phrase, a file or a change.
+
+The text to erase travels only in a form's body, which no log or browser history keeps.
+"""
 
 import math
 from collections import defaultdict
@@ -7,15 +10,16 @@ from dataclasses import dataclass
 from starlette.responses import Response
 
 from memfabric.auth.tokens import digest
-from memfabric.errors import Invalid, MemFabricError, NotFound, Stale
+from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound, Stale
+from memfabric.purge.results import Purged, What
+from memfabric.sync.report import purge_line
 from memfabric.topics.files import File
 from memfabric.topics.history import follower, state_of
 from memfabric.topics.lookup import Placed
 from memfabric.topics.reorganize.operation import Operation
-from memfabric.web.console import purging
 from memfabric.web.console.page_request import Pager, PageRequest, done
 from memfabric.web.console.rendering.matches import highlighted
-from memfabric.web.console.rendering.urls import url
+from memfabric.web.console.rendering.places import url
 
 _HITS_A_PAGE = 100
 
@@ -91,7 +95,7 @@ def forget(request: PageRequest) -> Response:
     return done(url("/topics", q=request.text("q"), folder=request.text("folder")), change)
 
 
-def purge(request: PageRequest) -> Response:
+def purge_ticked(request: PageRequest) -> Response:
     try:
         selection = _as_previewed(request)
         if not request.text("confirmed"):
@@ -99,7 +103,7 @@ def purge(request: PageRequest) -> Response:
     except (Invalid, NotFound, Stale) as refusal:
         return preview(request, refusal)
     result = request.memory.purge_entries(selection.references, files=selection.names)
-    return purging.show_result(request, result, "ids")
+    return _show_purged(request, result, "ids")
 
 
 def _as_previewed(request: PageRequest) -> Selection:
@@ -107,3 +111,39 @@ def _as_previewed(request: PageRequest) -> Selection:
     if selection.version != request.text("version"):
         raise Stale("Some of this has changed, so nothing was done. Look at it again.")
     return selection
+
+
+def purge_form(request: PageRequest) -> Response:
+    return request.show("purge", phrase="", name=request.text("name"))
+
+
+def purge_change(request: PageRequest) -> Response:
+    """Erase what a change forgot or reworded, after one confirmation."""
+    number = request.number("number")
+    try:
+        if request.form.get("confirmed"):
+            return _show_purged(request, request.memory.purge_change(number), "change")
+        return request.show("purge-change", number=number, preview=request.memory.preview_purge_change(number))
+    except NotFound as refusal:
+        return request.show("purge", refusal=refusal, phrase="", name="")
+
+
+def purge(request: PageRequest) -> Response:
+    memory, whole = request.memory, request.form.get("reach") == "entries"
+    name, phrase = request.form.get("name", "").strip(), request.form.get("phrase", "").strip()
+    try:
+        if bool(name) == bool(phrase):
+            raise Invalid("Give either a phrase or a file's name.")
+        if not request.form.get("confirmed"):
+            preview = memory.preview_purge(name) if name else memory.preview_purge_text(phrase)
+            wider = memory.preview_purge_text(phrase, entries=True) if phrase else preview
+            return request.show("purge-confirm", phrase=phrase, name=name, preview=preview, wider=wider)
+        result = memory.purge(name) if name else memory.purge_text(phrase, entries=whole)
+    except (Conflict, Invalid, NotFound) as refusal:
+        return request.show("purge", refusal=refusal, phrase=phrase, name=name)
+    return _show_purged(request, result, "file" if name else "entries" if whole else "phrase")
+
+
+def _show_purged(request: PageRequest, result: Purged, what: What) -> Response:
+    at_hub = request.memory.sync.send_purge(None)
+    return request.show("purged", result=result, what=what, at_hub=at_hub and purge_line(at_hub))

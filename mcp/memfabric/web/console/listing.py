@@ -5,13 +5,14 @@ from collections import defaultdict
 
 from starlette.responses import Response
 
+from memfabric.markdown import names
 from memfabric.search.results import Order
 from memfabric.topics.search_reply import cautions
 from memfabric.web.console import timeline
 from memfabric.web.console.page_request import Pager, PageRequest
 from memfabric.web.console.rendering import places
 from memfabric.web.console.rendering.matches import highlighted
-from memfabric.web.console.rendering.urls import url
+from memfabric.web.console.rendering.places import url
 
 _FILES_A_PAGE = 100
 _FOLDERS_A_PAGE = 60
@@ -53,7 +54,7 @@ def _list(request: PageRequest, path: str, *, archive: bool) -> Response:
         return results(request, path)
     memory, known = request.memory, request.memory.view.folders.all()
     overview = memory.overview(folder=request.text("folder"))
-    folder = places.folder_of(f"{overview.folder}/")
+    folder = names.folder_of(f"{overview.folder}/")
     count = sum(each.archived if archive else each.topics for each in known if each.name == folder)
     order = next((each for each in _ORDERS if each == request.text("order")), next(iter(_ORDERS)))
     pager = Pager.at(
@@ -67,7 +68,7 @@ def _list(request: PageRequest, path: str, *, archive: bool) -> Response:
     )
     pinned = [] if archive else [file for file in overview.recent if file.pinned]
     inside = [
-        each for each in places.tree(known) if places.folder_of(each.name) == folder and (each.archived or not archive)
+        each for each in places.tree(known) if names.folder_of(each.name) == folder and (each.archived or not archive)
     ]
     folder_pager = Pager.at(
         request.number("folders"),

@@ -9,12 +9,13 @@ from typing import Any
 from starlette.responses import Response
 
 from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound, Stale
+from memfabric.markdown import names
 from memfabric.topics import history
 from memfabric.topics.files import File
 from memfabric.topics.phrasing import counted
 from memfabric.web.console.page_request import Pager, PageRequest, done, into_pages, redirect
 from memfabric.web.console.rendering import places, previews
-from memfabric.web.console.rendering.urls import file_url
+from memfabric.web.console.rendering.places import file_url
 
 _ENTRIES_A_PAGE = 100
 _MOST_SUGGESTED = 300
@@ -56,8 +57,8 @@ class Job:
 
 def choices(request: PageRequest, refusal: MemFabricError | None = None) -> Response:
     file = request.file()
-    names = [name for name in _neighbours(request, file) if name != file.name]
-    return request.show("organize", refusal=refusal, file=file, folders=request.folders(), names=names)
+    others = [name for name in _neighbours(request, file) if name != file.name]
+    return request.show("organize", refusal=refusal, file=file, folders=request.folders(), others=others)
 
 
 def entries(request: PageRequest, refusal: MemFabricError | None = None) -> Response:
@@ -73,7 +74,7 @@ def entries(request: PageRequest, refusal: MemFabricError | None = None) -> Resp
         entries=pages[pager.number - 1],
         pager=pager,
         folders=request.folders(),
-        names=[places.leaf(name) for name in _neighbours(request, file) if name != file.name],
+        others=[names.stem(name) for name in _neighbours(request, file) if name != file.name],
     )
 
 
@@ -94,7 +95,7 @@ def _job(request: PageRequest, file: File) -> Job:
     # Cancelling leads back to the form, filled in as it was.
     form = file_url(file.name, "move" if request.text("do") == "move" else "organize")
     name, back = file.name, f"{form}?{request.http.url.query}"
-    folder, leaf, archived = places.folder_of(name), places.leaf(name), places.is_archived(name)
+    folder, leaf, archived = names.folder_of(name), names.stem(name), names.is_archived(name)
 
     def renaming(verb: str, question: str, new_name: str) -> Job:
         return Job(verb, question, [{"type": "rename", "old_filename": name, "new_filename": new_name}], back)
@@ -135,7 +136,7 @@ def _ticked(request: PageRequest, file: File) -> list[str]:
 
 def _neighbours(request: PageRequest, file: File) -> list[str]:
     found = request.memory.list(
-        folder=places.folder_of(file.name) or None, below=False, order="recent", limit=_MOST_SUGGESTED
+        folder=names.folder_of(file.name) or None, below=False, order="recent", limit=_MOST_SUGGESTED
     )
     return [each.name for each in found]
 

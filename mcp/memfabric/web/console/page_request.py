@@ -14,6 +14,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from memfabric.auth.tokens import digest
 from memfabric.errors import Invalid, MemFabricError
 from memfabric.importing.undo import has_anything_to_undo
+from memfabric.markdown import names
 from memfabric.markdown.document import Entry
 from memfabric.markdown.shown_ids import without_ids
 from memfabric.memory import Memory
@@ -24,7 +25,7 @@ from memfabric.topics.history import state_of
 from memfabric.web import pages
 from memfabric.web.authentication import Authenticator
 from memfabric.web.console.rendering import markdown, places, wording
-from memfabric.web.console.rendering.urls import entry_url, event_url, file_url, folder_url, url
+from memfabric.web.console.rendering.places import entry_url, event_url, file_url, folder_url, url
 from memfabric.web.errors import headers_of, status_of
 
 _OWN_ADDRESS = re.compile(r"/(?!/)[!-\[\]-~]*")  # Browsers read a backslash as a slash, and skip tabs.
@@ -103,6 +104,7 @@ class PageRequest:
             version_of=entry_version,
             folder_url=folder_url,
             event_url=event_url,
+            names=names,
             places=places,
             counted=phrasing.counted,
             size=phrasing.size,

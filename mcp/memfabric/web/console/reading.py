@@ -18,9 +18,9 @@ from memfabric.topics.files import File
 from memfabric.topics.opening.standing import cut_topics
 from memfabric.web.console import creating, timeline
 from memfabric.web.console.page_request import Pager, PageRequest, into_pages
-from memfabric.web.console.rendering import markdown, places
+from memfabric.web.console.rendering import markdown
 from memfabric.web.console.rendering.markdown import leaves_out
-from memfabric.web.console.rendering.urls import file_url
+from memfabric.web.console.rendering.places import file_url
 
 _ENTRIES_A_PAGE = 100
 _SHOWN_AT_THE_TOP = ("description", "aliases", "tags", "pinned")
@@ -73,7 +73,7 @@ def file(request: PageRequest) -> Response:
         render=partial(markdown.render, resolve=resolve),
         render_line=partial(markdown.line, resolve=resolve),
         conflicts=open_conflicts(request.memory.view, file.name) if "(conflict" in file.text else (),
-        cut_pins=cut_topics(request.memory.view) if file.header.pinned and not places.is_archived(file.name) else (),
+        cut_pins=cut_topics(request.memory.view) if file.header.pinned and not names.is_archived(file.name) else (),
     )
 
 

@@ -16,7 +16,7 @@ from memfabric.memory import Memory
 from memfabric.web.authentication import Authenticator, Cookie
 from memfabric.web.console.idempotency import IdempotencyCache
 from memfabric.web.console.page_request import PageRequest, redirect
-from memfabric.web.console.rendering.urls import url
+from memfabric.web.console.rendering.places import url
 from memfabric.web.errors import Forbidden
 from memfabric.web.oauth.discovery import LARGEST_FORM
 from memfabric.web.pages import MOST_FIELDS

@@ -14,7 +14,7 @@ from memfabric.web.console import timeline
 from memfabric.web.console.editing import Editor
 from memfabric.web.console.page_request import PageRequest, done
 from memfabric.web.console.rendering import markdown
-from memfabric.web.console.rendering.urls import url
+from memfabric.web.console.rendering.places import url
 
 
 def rules(request: PageRequest) -> Response:

@@ -14,7 +14,7 @@ from memfabric.view.view import View
 from memfabric.web.console import connections, timeline
 from memfabric.web.console.organizing import Job
 from memfabric.web.console.page_request import PageRequest, done, redirect
-from memfabric.web.console.rendering.urls import file_url, folder_url, url
+from memfabric.web.console.rendering.places import file_url, folder_url, url
 from memfabric.web.download import Zip
 
 _DAYS = 90

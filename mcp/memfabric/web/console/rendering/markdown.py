@@ -16,7 +16,7 @@ from markupsafe import Markup
 
 from memfabric.markdown import links
 from memfabric.topics.files import File
-from memfabric.web.console.rendering.urls import file_url
+from memfabric.web.console.rendering.places import file_url
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

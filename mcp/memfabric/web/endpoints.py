@@ -1,0 +1,91 @@
+"""The endpoints that programs call beside REST: MCP, and the routes of the hooks and of replicas."""
+
+import asyncio
+import time
+
+from fastmcp import FastMCP
+from fastmcp.server.auth import AccessToken
+from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
+from pydantic import TypeAdapter, ValidationError
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
+
+from memfabric.clients.hooks import answers, calls
+from memfabric.errors import Conflict, Invalid
+from memfabric.memory import Memory
+from memfabric.sync.messages import LARGEST_MESSAGE, ROUTE, VERSION, WAIT_SECONDS
+from memfabric.sync.protocol import answer
+from memfabric.web.authentication import LOCAL, SCOPE, Authenticator
+
+_LOOK_SECONDS = 0.5
+
+
+def sync_routes(memory: Memory, authenticator: Authenticator) -> list[Route]:
+    async def sync(request: Request) -> Response:
+        caller = await authenticator.authenticate(request)
+        view = caller.view_of(memory).view
+        action, body = request.path_params.get("action", "write"), await request.body()
+        until = time.monotonic() + WAIT_SECONDS
+        while True:
+            reply, is_final = await run_in_threadpool(answer, view, action, body, is_owner=caller.is_owner)
+            is_stopping = getattr(request.app.state, "is_stopping", lambda: False)
+            if is_final or time.monotonic() > until or is_stopping() or await request.is_disconnected():
+                return Response(reply, media_type="application/json")
+            await asyncio.sleep(_LOOK_SECONDS)
+
+    async def refuse_other_release(request: Request) -> Response:
+        """Refuse with another status than 404, for which a replica of any release says that the hub is too old."""
+        await authenticator.authenticate(request)
+        older = "this replica" if request.path_params["version"] < VERSION else "the hub"
+        raise Conflict(
+            f"The two sides run releases of MemFabric that cannot sync with each other. Upgrade {older}. Changes wait "
+            "on both sides until then."
+        )
+
+    return [
+        Route(f"{ROUTE}/write", sync, methods=["POST"], max_body_size=LARGEST_MESSAGE),
+        Route(f"{ROUTE}/{{action}}", sync, methods=["POST"]),
+        Route("/api/sync/v{version:int}/{action}", refuse_other_release, methods=["POST"]),
+    ]
+
+
+def hook_route(memory: Memory, authenticator: Authenticator) -> Route:
+    adapter = TypeAdapter(calls.Call)
+
+    async def hook(request: Request) -> Response:
+        caller = await authenticator.authenticate(request)
+        try:
+            call = adapter.validate_json(await request.body())
+        except ValidationError:
+            raise Invalid("This is not a call of `memfabric hook`. Upgrade the older of the two sides.") from None
+        context = await run_in_threadpool(lambda: answers.answer(caller.view_of(memory), caller.name, call))
+        return JSONResponse({"context": context})
+
+    return Route(calls.ROUTE, hook, methods=["POST"])
+
+
+class McpEndpoint:
+    def __init__(self, server: FastMCP, authenticator: Authenticator) -> None:
+        self._authenticator = authenticator
+        # Stateless, so that a restart or a second process drops no session.
+        self.app = server.http_app(
+            "/mcp", stateless_http=True, json_response=True, host_origin_protection=False, auth=None
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        caller = await self._authenticator.authenticate(Request(scope))
+        # A redirect from /mcp/ would make some clients drop their token.
+        scope = {**scope, "path": "/mcp", "caller": caller}
+        if caller is not LOCAL:
+            claims = {
+                "client_name": caller.name,
+                "read_only": caller.read_only,
+                "spaces": str(caller.spaces),
+                "since": caller.since,
+            }
+            token = AccessToken(token="", client_id=caller.id, scopes=[SCOPE], claims=claims)
+            scope["user"] = AuthenticatedUser(token)
+        await self.app(scope, receive, send)
