@@ -73,7 +73,7 @@ def test_conflict_markers_are_a_problem_that_names_the_file_and_the_pin_holds(ai
 def test_the_pin_holds_when_an_edit_makes_the_header_not_quite_yaml(ai):
     ai.remember(filename="plan", content="Sow beans.", description="Spring plan", pinned=True)
     ai.update_memory(filename="plan", old_text="description: Spring plan", content="description: Spring: plan")
-    assert "Pinned, plan" in ai.list_memories() and "pinned): Spring: plan" in ai.list_memories()
+    assert "Pinned, plan" in ai.list_memories() and "pinned, 1 shown above): Spring: plan" in ai.list_memories()
 
 
 def test_an_edit_that_would_cost_the_pin_is_refused_unless_it_is_about_the_pin(ai):

@@ -130,7 +130,8 @@ def written(marks: Marks, names: Collection[str] = FIELDS) -> str:
 
 def shown(marks: Marks) -> list[str]:
     """Word the marks as replies show them: all but the bookkeeping, and without the ids of other entries."""
-    plain = Marks(**(marks.mark_fields() | dict.fromkeys(NAMING_FIELDS)))
+    no_ids: dict[str, Any] = dict.fromkeys(NAMING_FIELDS)
+    plain = Marks(**(marks.mark_fields() | no_ids))
     return [wording for name in FIELDS if name not in _BOOKKEEPING and (wording := _wording(plain, name))]
 
 
