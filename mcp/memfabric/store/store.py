@@ -135,13 +135,13 @@ class Store:
 
     def _follow_memory_dir(self) -> None:
         """If history last saw another memory dir, let it see this one, and count nothing of the other as forgotten."""
-        root, last = str(self.folder.root), self.state.get("memory_dir", str)
+        root, last = str(self.folder.root), self.history.read(ledger.memory_dir)
         if root == last:
             return
         if last:
             known = filterfalse(self.folder.ignoring.current().hides, self.history.read(ledger.versions))
             self.history.write(partial(ledger.notice, files=self._read_settled(known), at=self.clock(), forgets=False))
-        self.state.set(memory_dir=root)
+        self.history.write(partial(ledger.set_memory_dir, folder=root), durable=False)
 
     def _commit(self, origin: Origin, draft: Draft, edits: list[Edit]) -> int:
         def record(db: Connection) -> int:

@@ -67,6 +67,16 @@ def notice(db: Connection, files: Mapping[str, StoredFile | None], at: float, *,
     renames.guess_outside(db, appeared, deleted, at)
 
 
+def memory_dir(db: Connection) -> str | None:
+    """Return the folder that history's copies of the files came from."""
+    folder: bytes | None = db.execute("SELECT memory_dir FROM started").fetchone()[0]
+    return os.fsdecode(folder) if folder else None
+
+
+def set_memory_dir(db: Connection, folder: str) -> None:
+    db.execute("UPDATE started SET memory_dir = ?", (os.fsencode(folder),))
+
+
 def finish(db: Connection, number: int) -> None:
     db.execute("UPDATE changes SET pending = 0 WHERE number = ?", (number,))
 

@@ -29,6 +29,7 @@ _VERSION_2 = """
 """
 
 _VERSION_3 = """
+    ALTER TABLE started ADD COLUMN memory_dir BLOB; -- The folder that the copies of the files came from.
     CREATE TABLE features (name TEXT PRIMARY KEY, version INTEGER NOT NULL);
     CREATE TABLE holders (id TEXT NOT NULL, path TEXT NOT NULL, is_copy INTEGER NOT NULL, UNIQUE (path, id));
     CREATE INDEX holders_by_id ON holders (id);
