@@ -246,3 +246,9 @@ def test_a_line_that_one_side_moved_and_the_other_indented_stays():
     moved, indented = f"{SHORTER}- PIN 4471\n", LIST.replace("- PIN", "  - PIN")
 
     assert merge(LIST, moved, indented).text.count("4471") == merge(LIST, indented, moved).text.count("4471") == 1
+
+
+def test_a_line_that_one_side_only_marked_does_not_outlive_the_others_rewriting():
+    base, marked = "- Anna\n  - likes tea\n- Cleo\n", "- Anna\n  - likes tea (conflict 1)\n- Cleo\n"
+    text = merge(base, "- Anna\n  - has figs\n  - owns a boat\n- Cleo\n", marked, mark=True).text
+    assert "tea" not in text and "figs" in text and "boat" in text

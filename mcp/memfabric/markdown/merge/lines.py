@@ -195,9 +195,19 @@ class _Merge:
             if index not in alive and index not in corrected and not self.base[index].is_title
         }
 
+    def _only_marks(self, side: int, change: Change) -> bool:
+        """A conflict's mark does not keep a line that the other side has replaced."""
+        if not change.is_same_line or change.start in self.kept[1 - side]:
+            return False
+        old, new = self.base[change.start], change.new[0]
+        return conflicts.is_marked(new.text) and new.words == old.words
+
     def _outcome(self, dispute: _Dispute) -> list[Output]:
         old = self.base[dispute.start : dispute.end]
-        written = [[line for change in found for line in change.new] for found in dispute.changes]
+        written = [
+            [line for change in found if not self._only_marks(side, change) for line in change.new]
+            for side, found in enumerate(dispute.changes)
+        ]
         # Each side's whole version of these lines, and as much of it as stays when both are kept.
         whole, staying = [], []
         for side, lines in enumerate(written):
