@@ -342,6 +342,7 @@ class Machine:
         held = set().union(*(facts_in(node.files()) for node in self.nodes))
         known_gone = set().union(*(self.has_held[each] - facts_in(each.files()) for each in self.replicas))
         oracle.may_be_lost |= oracle.told - held
+        oracle.touch("the lost hub", oracle.removed & facts_in(self.hub.files()))  # It now counts as another side.
         oracle.may_return |= oracle.removed - known_gone
         secrets = {fact for fact in oracle.relatives(oracle.purged) if oracle.family[fact] in oracle.without_id}
         owners = [each for each in self.replicas if each.is_owner]
