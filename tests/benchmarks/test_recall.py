@@ -65,7 +65,7 @@ def test_the_report_has_categories_and_what_each_signal_adds(locomo):
     assert "| held out | MemFabric | 2 | 100.0 |" in results
     assert "| single-hop | plain BM25 | 1 | 0.0 |" in results
     assert "| synonyms | +50.0 | +50.0 | +50.0 |" in signals
-    assert "| phrases | +0.0 | +0.0 | +0.0 |" in signals
+    assert "| misspellings | +0.0 | +0.0 | +0.0 |" in signals
 
 
 def test_an_archive_has_an_entry_a_turn_and_gives_nothing_away(tmp_path, memory):

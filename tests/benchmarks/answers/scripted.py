@@ -100,6 +100,7 @@ def answer(request):
     if "tools" in request and not results_in(request):
         return calls(("list_memories", {}), ("list_memories", {"query": subject}))
     shown = (results_in(request) or [request["messages"][0]["content"]])[-1]
+    shown = re.sub(r" \^m-\w+", "", shown)
     return says(" ".join(re.findall(rf"\b(?:[Mm]y|In)\b.*{subject}.*", shown)) or "I do not know.")
 
 
