@@ -276,3 +276,20 @@ def test_every_fact_that_was_not_removed_is_there_once(our_steps, their_steps, w
         sides.append(side.files)
     texts = merge_files(base, *sides, mark=True).texts
     assert sorted(entry.text for text in texts.values() for entry in Document(text).entries) == sorted(expected - gone)
+
+
+NEW_ENTRY = "\n## 2026-03-01 ^m-aaaaaaaaaa\nRex is 3.\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "with_entry", "edited"),
+    [
+        ("- Anna\n  - tea\n", NEW_ENTRY, "- Anna\n  - tea\n  - jazz\n"),
+        ("\n## Anna\n- jazz\n", f"{NEW_ENTRY}\n## Anna\n- jazz\n", "- jazz\n"),
+    ],
+    ids=["the entry replaced the lines", "their heading was removed"],
+)
+def test_lines_of_a_note_do_not_become_the_text_of_the_other_sides_new_entry(old, with_entry, edited):
+    for sides in (with_entry, edited), (edited, with_entry):
+        text = merge(*(f"# Notes\n{each}" for each in (old, *sides)), mark=True).text
+        assert Document(text).by_id["m-aaaaaaaaaa"].text == "Rex is 3." and text.count("- jazz") == 1

@@ -18,7 +18,7 @@ from memfabric.markdown.merge.entries import Records, Side, Wording, merge_entri
 from memfabric.markdown.merge.fields import merge_header
 from memfabric.markdown.merge.lines import merge_lines
 from memfabric.markdown.merge.matching import Held, Versions
-from memfabric.markdown.merge.outline import PLACEHOLDER
+from memfabric.markdown.merge.outline import PLACEHOLDER, without_lines_under_entries
 
 __all__ = ["Conflict", "Keep", "Merged", "MergedFiles", "merge", "merge_files"]
 
@@ -149,7 +149,7 @@ def _merged_file(path: str, documents: list[Document], placeholders: _Placeholde
     old, mine, other = (each.text[: each.header.end] for each in documents)
     header = merge_header(old, mine, other, choices)
     old, mine, other = (placeholders.taken_out(version, path, each) for version, each in enumerate(documents))
-    body = placeholders.put_back(path, merge_lines(old, mine, other, choices))
+    body = placeholders.put_back(path, without_lines_under_entries(merge_lines(old, mine, other, choices)))
     return header + "\n" + body if header and body and not header.endswith("\n") else header + body
 
 

@@ -97,6 +97,30 @@ def read_lines(text: str) -> list[Line]:
     return lines
 
 
+def without_lines_under_entries(text: str) -> str:
+    """Move each placeholder below the lines that follow it up to the next section, or they would become its text.
+
+    A merge leaves lines there when one side has added an entry above a heading that the other has removed.
+    """
+    if PLACEHOLDER not in text or outline(text).open_fence:
+        return text
+    lines = read_lines(f"{text}\n")
+    ordered: list[Line] = []
+    waiting: list[Line] = []
+    for line in lines:
+        if line.is_placeholder:
+            waiting.append(line)
+        elif line.fence or not outline(line.text).headings:
+            ordered.append(line)
+        else:
+            ordered += [*waiting, line]
+            waiting = []
+    ordered += waiting
+    if ordered == lines:
+        return text
+    return "".join(f"{line.gap}{line.text}\n" for line in ordered)
+
+
 def _level(text: str) -> int:
     if text.startswith(PLACEHOLDER):
         return 2
@@ -177,7 +201,7 @@ def _replacement(base: Sequence[Line], start: int, end: int, new: Sequence[Line]
         )
         high = next(ends, len(new))
     # What begins something new follows the replaced lines, as the other side may keep those under their parent.
-    position = last if low < high or (first < last and new[high:] and not new[high].is_placeholder) else start
+    position = last if first < last else start
     if low == high:
         first = last = end
     old = base[first:last]
