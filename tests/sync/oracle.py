@@ -24,6 +24,7 @@ def marked_in(files):
 class Oracle:
     def __init__(self):
         self.told, self.removed, self.purged = set(), set(), set()
+        self.once_purged = set()  # A replica had followed the purge of these facts when the hub was restored.
         self.family, self.subject = {}, {}
         self.without_id = set()  # Families that began as text without an id.
         self.released = set()  # The owner has looked at this text without an id, and has chosen to send it.
@@ -68,7 +69,8 @@ class Oracle:
     def faults(self, files):
         """Return what is wrong with these files, by kind."""
         counts = Counter(FACT.findall("".join(files.values())))
-        purged_families = self.relatives(self.purged)  # A purge wins over a correction of the same entry.
+        # A purge wins over a correction of the same entry.
+        purged_families = self.relatives(self.purged | self.once_purged)
         # Without a base, nothing tells a removed line from a new one, or which wording of an entry is the later.
         lines = {fact for fact in self.without_base if self.family[fact] in self.lines} | self.released
         # Nor does anything tell a correction from the wording that a record calls forgotten.

@@ -345,6 +345,10 @@ class Machine:
         oracle.touch("the lost hub", oracle.removed & facts_in(self.hub.files()))  # It now counts as another side.
         oracle.may_return |= oracle.removed - known_gone
         secrets = {fact for fact in oracle.relatives(oracle.purged) if oracle.family[fact] in oracle.without_id}
+        # A purge that only a token's replica remembers is not final on the hub, but still wins over a correction.
+        oracle.once_purged |= {
+            fact for fact in oracle.purged if any(self.has_erased(each, fact) for each in self.replicas)
+        }
         owners = [each for each in self.replicas if each.is_owner]
         oracle.purged = {fact for fact in oracle.purged if any(self.has_erased(each, fact) for each in owners)}
         files = self.hub.files().items()
