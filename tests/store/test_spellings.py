@@ -12,6 +12,11 @@ def decomposed(name):
     return unicodedata.normalize("NFD", name)
 
 
+def rename(place, name):
+    """Wine ignores a rename that changes only the case, so this one goes through a third name."""
+    place.rename(place.with_name("between")).rename(place.with_name(name))
+
+
 def paths(memory):
     return [each.path for each in memory.list()]
 
@@ -19,7 +24,7 @@ def paths(memory):
 def test_a_file_whose_case_is_changed_by_hand_is_one_renamed_file(memory, files):
     memory.remember("plan", "Plant the beans.")
 
-    (files / "plan.md").rename(files / "Plan.md")
+    rename(files / "plan.md", "Plan.md")
 
     assert paths(memory) == ["Plan.md"]
     assert memory.view.history.later_paths("plan.md", 0) == ["Plan.md"]
@@ -32,7 +37,7 @@ def test_a_folder_whose_case_is_changed_by_hand_is_one_renamed_folder(memory, fi
     memory.create_folder("garden")
     memory.remember("garden/plan", "Plant the beans.")
 
-    (files / "garden").rename(files / "Garden")
+    rename(files / "garden", "Garden")
 
     assert paths(memory) == ["Garden/plan.md"]
     assert [hit.name for hit in memory.search("beans").hits] == ["garden/plan"]

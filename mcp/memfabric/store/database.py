@@ -139,6 +139,7 @@ class Database:
         _use_write_ahead_log(db, self._timeout)
         db.execute("PRAGMA foreign_keys = ON")
         db.execute("PRAGMA fullfsync = ON")
+        db.execute("PRAGMA secure_delete = ON")  # Most builds of SQLite would leave deleted text in free pages.
         db.execute("PRAGMA journal_size_limit = 8000000")
         if outdated:
             with self._waiting(db, self._timeout), _transaction(db, "BEGIN IMMEDIATE"):
