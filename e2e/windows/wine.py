@@ -31,7 +31,7 @@ class Windows:
             "PATH": os.environ["PATH"],
             "HOME": str(folder),
             "LANG": "C.UTF-8",
-            "SYNC_SEEDS": "0:1",  # Each run of the state machine takes most of a minute here.
+            "SYNC_SEEDS": "2:3",  # Each run of the state machine takes most of a minute here.
             "WINEPREFIX": str(folder / "wine"),
             "WINEPATH": f"{windows_path(base)};{windows_path(base / 'Library/bin')}",
             "WINEDEBUG": "-all",
