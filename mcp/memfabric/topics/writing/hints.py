@@ -39,11 +39,12 @@ def may_outdate(view: View, file: StoredFile, words: str, *, besides: Collection
     def is_wanted(each: Placed) -> bool:
         return each.entry.holds(today) and each.entry.id not in besides and view.volunteers(each.name, each.entry)
 
-    matches = filter(is_wanted, _matches(view, words))
+    # Assistants file one subject under several names, so the topic's name is looked for too.
+    matches = list(filter(is_wanted, _matches(view, f"{names.title(name)}\n{words}")))
     newest = (Placed(name, entry) for entry in reversed(file.document.entries) if view.access.may(file.path))
     own, its_terms = islice(filter(is_wanted, newest), _OWN_ENTRIES_TO_READ), set(terms(words[:_COMPARED_CHARACTERS]))
     candidates = chain(
-        islice(matches, _MATCHES_FIRST),
+        islice((each for each in matches if each.name != name), _MATCHES_FIRST),
         sorted(own, key=lambda each: -len(its_terms.intersection(terms(each.entry.content[:_COMPARED_CHARACTERS])))),
         matches,
     )
