@@ -7,6 +7,7 @@ Cleaning every version whole would take time in the square of a topic's length, 
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import accumulate
@@ -124,7 +125,7 @@ def _steps_back(db: Connection, path: str) -> Iterator[_StepBack]:
     lengths = list(map(len, version))
     for change, _, back in ledger.paced(ledger.deltas(db, path)):
         older_text = delta.apply(text, back)
-        same_start, same_end = _copied_ends(delta.decode(back), len(text))
+        same_start, same_end = _same_ends(delta.decode(back), text)
         starts = [0, *accumulate(lengths)]
         # Take one more section on each side, since the edit may have touched the heading that ends one.
         first = max(0, bisect_right(starts, same_start) - 2)
@@ -137,9 +138,22 @@ def _steps_back(db: Connection, path: str) -> Iterator[_StepBack]:
         text, version[place], lengths[place] = older_text, older, map(len, older)
 
 
-def _copied_ends(steps: Sequence[delta.Step], length: int) -> tuple[int, int]:
-    """Return how many characters a delta copies from the start of a text of this length, and from its end."""
-    first, last = steps[0] if steps else "", steps[-1] if len(steps) > 1 else ""
-    at_start = first[1] if isinstance(first, list) and first[0] == 0 else 0
-    at_end = length - max(last[0], at_start) if isinstance(last, list) and last[1] == length else 0
-    return at_start, at_end
+def _same_ends(steps: Sequence[delta.Step], text: str) -> tuple[int, int]:
+    """Return how many characters a delta leaves as they are at the start of a text, and at its end.
+
+    A delta spells out short lines, such as a title, instead of copying them, so those are compared with the text.
+    """
+    rest, start, end = deque(steps), 0, len(text)
+    while rest and _stands_at(rest[0], text, start):
+        start += _length(rest.popleft())
+    while rest and _stands_at(rest[-1], text, end - _length(rest[-1])):
+        end -= _length(rest.pop())
+    return start, len(text) - max(start, end)
+
+
+def _stands_at(step: delta.Step, text: str, position: int) -> bool:
+    return position >= 0 and (text.startswith(step, position) if isinstance(step, str) else step[0] == position)
+
+
+def _length(step: delta.Step) -> int:
+    return len(step) if isinstance(step, str) else step[1] - step[0]
