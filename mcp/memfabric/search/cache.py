@@ -13,7 +13,7 @@ from typing import TypeVar
 from memfabric.errors import NewerFormat, StorageError
 from memfabric.search import fulltext, words
 from memfabric.search.catalog import tables
-from memfabric.store.database import Database
+from memfabric.store.database import Database, migrate
 
 T = TypeVar("T")
 
@@ -149,5 +149,4 @@ def _start_over(db: sqlite3.Connection) -> None:
     query = "SELECT type, name FROM sqlite_schema WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite%'"
     for kind, name in db.execute(f"{query} ORDER BY rootpage > 0, rowid DESC").fetchall():
         db.execute(f'DROP {kind} IF EXISTS "{name}"')
-    for statement in _SCHEMA.split(";"):
-        db.execute(statement)
+    migrate(db, [_SCHEMA])

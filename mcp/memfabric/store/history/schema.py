@@ -47,8 +47,7 @@ _VERSION_3 = """
 
 
 def _to_version_2(db: Connection) -> None:
-    for statement in _VERSION_2.split(";"):
-        db.execute(statement)
+    migrate(db, [_VERSION_2])
     _infer_own_renames(db)
     _infer_outside_renames(db)
     query = "SELECT batch, undone_by FROM changes WHERE batch NOT NULL AND undone_by NOT NULL"
@@ -80,8 +79,7 @@ def _infer_outside_renames(db: Connection) -> None:
 
 
 def _to_version_3(db: Connection) -> None:
-    for statement in _VERSION_3.split(";"):
-        db.execute(statement)
+    migrate(db, [_VERSION_3])
     query = "SELECT path FROM files WHERE instr(text, ?1) = 1 UNION SELECT path FROM edits WHERE instr(back, ?1)"
     for (path,) in db.execute(query, (_BOM,)).fetchall():
         _drop_bom(db, path)
