@@ -77,7 +77,7 @@ class Store:
             yield draft
             if (edits := draft.edits()) or draft.undoes:
                 draft.number = self._commit(origin, draft, edits)
-            elif draft.records:
+            elif draft.records and not self.history.write(partial(ledger.add_to_latest, records=draft.records)):
                 draft.number = self._commit(replace(origin, action=RECORDS_ONLY), draft, edits)
 
     def read(self, path: str) -> StoredFile | None:

@@ -43,7 +43,7 @@ class Feed:
         def look(db: Connection) -> bool:
             if not self._continues(db, since) or _has_purge_after(db, since.number):
                 return True
-            return bool(self._touches(db, since.number) or self._view.history.records(after=since.number))
+            return bool(self._touches(db, since.number) or self._view.history.records(after=_records_known(db, since)))
 
         self._view.refresh()
         return self._read(look)
@@ -83,7 +83,7 @@ class Feed:
     def _position(self, db: Connection) -> Position:
         row = db.execute("SELECT number FROM changes WHERE NOT pending ORDER BY number DESC LIMIT 1").fetchone()
         number = row[0] if row else 0
-        return Position(number, _nonce(db, number), self._scope(db), _nonce(db, 0))
+        return Position(number, _nonce(db, number), self._scope(db), _nonce(db, 0), _count_records(db, number))
 
     def _scope(self, db: Connection) -> str:
         # History adopts a file that is older than itself without recording a change, and only counts it.
@@ -115,7 +115,7 @@ class Feed:
             if self._sees(path):
                 files[path] = FileVersion(path, hashlib.sha256(data).hexdigest(), len(data), clients=clients[path])
         moves = self.moves(after if wanted.moves_after is None else min(after, wanted.moves_after))
-        records = self._view.history.records(after=after if continues else 0)
+        records = self._view.history.records(after=_records_known(db, since) if since and continues else 0)
         return Changes(self._position(db), [files[path] for path in sorted(files)], moves, records, complete)
 
     def _sees(self, path: str) -> bool:
@@ -132,6 +132,15 @@ def _copies(db: Connection, paths: Iterable[str] | None) -> Iterator[tuple[str, 
     if paths is None:
         return db.execute(query)
     return db.execute(f"{query} WHERE path IN (SELECT value FROM json_each(?))", (json.dumps(list(paths)),))
+
+
+def _count_records(db: Connection, number: int) -> int:
+    return int(db.execute("SELECT count(*) FROM records WHERE change = ?", (number,)).fetchone()[0])
+
+
+def _records_known(db: Connection, since: Position) -> int:
+    """Return the last change whose records were all there at a position."""
+    return since.number if _count_records(db, since.number) == since.records else since.number - 1
 
 
 def _has_purge_after(db: Connection, number: int) -> bool:

@@ -27,6 +27,7 @@ class Position:
     nonce: str
     scope: str = ""  # It changes when files come into view, or leave it, with no change in history.
     origin: str = ""  # It is the same throughout one history, and in any snapshot of it.
+    records: int = 0  # How many records the change has. Those of a later review are added to it.
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,18 @@ def record(
     return number
 
 
+def add_to_latest(db: Connection, records: Sequence[Record]) -> bool:
+    """Store records with the latest change, so that they use up no number. Return False if they need a change.
+
+    A removal needs one, since its time decides which grants may know of it.
+    """
+    (latest,) = db.execute("SELECT max(number) FROM changes").fetchone()
+    if latest is None or any(record.state != "live" for record in records):
+        return False
+    entries.add_records(db, latest, records)
+    return True
+
+
 def notice(db: Connection, files: Mapping[str, StoredFile | None], at: float, *, forgets: bool = True) -> None:
     """Record each file that differs from history's copy as edited outside, and what it lost as forgotten."""
     appeared, deleted, edits, number = set(), set(), [], 0
