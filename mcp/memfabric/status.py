@@ -15,6 +15,7 @@ from memfabric.store.changes import Change, Event, Filter
 from memfabric.sync import report as sync_replies
 from memfabric.sync.report import SyncStatus
 from memfabric.sync.service import Sync
+from memfabric.text import for_model
 from memfabric.topics import tidying
 from memfabric.topics.history import event_line
 from memfabric.topics.phrasing import counted, size, within
@@ -195,16 +196,18 @@ def reply(status: Status) -> str:
     if status.problems:
         shown = within((f"- {problem}" for problem in status.problems), 4000)
         left = len(status.problems) - len(shown)
-        lines += ["Problems to tell the user about:", *shown]
+        lines += [f"Problems{for_model(' to tell the user about')}:", *shown]
         if left:
             lines.append(f"- and {left} more, which `memfabric status --json` lists")
     lines += tidying.digest_offer(status.chats_to_digest)
     if status.review_due:
-        lines.append(f"A review is due ({status.review_due}). To tidy, do that first: start(review=true).")
+        advice = for_model(" To tidy, do that first: start(review=true).")
+        lines.append(f"A review is due ({status.review_due}).{advice}")
     if status.tidy_plan:
         lines += tidying.plan_lines(status.tidy_plan)
     elif not status.review_due:
-        lines.append("Nothing needs tidying that the server can see. start(review=true) looks for outdated entries.")
+        advice = for_model(" start(review=true) looks for outdated entries.")
+        lines.append(f"Nothing needs tidying that the server can see.{advice}")
     return "\n".join(lines)
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -63,3 +64,20 @@ def test_an_entry_is_marked_retired_and_traced_by_its_id(cli):
     )
     shown = cli("read", f"^{entry_id}")
     assert "(todo, on 2027-01-06) (superseded)" in shown and "Saved by" in shown
+
+
+def test_only_the_opening_tells_a_person_to_call_a_tool(cli):
+    printed = [cli("status")]
+    printed += [cli("remember", "pets", f"Cat number {number} sees [[the-vet]], and purrs.") for number in range(10)]
+    printed.append(cli("remember", "pets", "A dog comes.", "--date", "2999-01-01"))
+    printed.append(cli("remember", "pets", "It has moved out.", "--replaces", "Cat number 3"))
+    printed.append(cli("remember", "pets", "Old.", "--replaces", "Cat number 4", "--date", "2001-01-01", code=1))
+    printed.append(cli("remember", "pets", "Old.", "--date", "yesterday", code=1))
+    printed.append(cli("status"))
+    assert "start(review=true)" in cli("opening")
+    split = {"type": "split", "source_file": "pets", "new_files": {"cats": "Cats purr."}}
+    printed.append(cli("reorganize", json.dumps(split)))
+    text = "".join(printed)
+    for fact in "may be related.", "in the future", "is retired.", "A review is due", "leads to no file", "undo it.":
+        assert fact in text
+    assert not re.search(r'start\(|_memor|entry_date|\{"|this call|the user', text)

@@ -9,7 +9,9 @@ from cyclopts import Parameter, validators
 
 from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
 from memfabric.errors import Invalid
+from memfabric.memory import Memory
 from memfabric.search.results import Dates, Progress
+from memfabric.settings import Settings
 from memfabric.topics import read_reply
 from memfabric.topics.opening.lines import file_line
 from memfabric.topics.phrasing import counted
@@ -144,7 +146,7 @@ def opening(*about: str, folder: str = "", page: int = 1) -> None:
     page
         A later page, which names the topics that the first has no room for.
     """
-    with open_memory() as memory:
+    with Memory.from_settings(Settings.from_env(), client="cli") as memory:  # This keeps the advice for a model.
         show(memory.opening(" ".join(about), folder=folder, page=page))
 
 
@@ -154,7 +156,7 @@ def status(*, as_json: AsJson = False) -> None:
 
     with open_memory() as memory:
         found = memory.status()
-    if as_json:
-        show_json({"data_dir": memory.data_dir, "memory_dir": memory.memory_dir, **vars(found)})
-    else:
-        show(f"Data dir: {memory.data_dir}\nMemory files: {memory.memory_dir}\n{reply(found)}")
+        if as_json:
+            show_json({"data_dir": memory.data_dir, "memory_dir": memory.memory_dir, **vars(found)})
+        else:
+            show(f"Data dir: {memory.data_dir}\nMemory files: {memory.memory_dir}\n{reply(found)}")

@@ -4,6 +4,8 @@ import dataclasses
 import json
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date
 from typing import Annotated
 
@@ -11,14 +13,18 @@ from cyclopts import Parameter
 
 from memfabric.memory import Memory
 from memfabric.settings import Settings
+from memfabric.text import worded_for_a_person
 
 AsJson = Annotated[bool, Parameter(name="--json", help="Print JSON, for scripts.")]
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def open_memory() -> Memory:
-    return Memory.from_settings(Settings.from_env(), client="cli")
+@contextmanager
+def open_memory() -> Iterator[Memory]:
+    """Open the local memory for a person. What is worded within the block has no advice on calling tools."""
+    with Memory.from_settings(Settings.from_env(), client="cli") as memory, worded_for_a_person():
+        yield memory
 
 
 def show(text: str) -> None:

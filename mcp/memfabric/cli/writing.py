@@ -70,7 +70,7 @@ def remember(
         result = memory.remember(
             name,
             sys.stdin.read(MAX_ENTRY_BYTES + 1) if content == "-" else content,
-            entry_date=date,
+            entry_date=memory.view.day(date, "--date"),
             description=description,
             pinned=pinned,
             kind=kind,

@@ -10,6 +10,7 @@ from memfabric.markdown.passages import excerpt
 from memfabric.markdown.shown_ids import with_short_ids
 from memfabric.store.changes import OUTSIDE
 from memfabric.store.limits import PAGE_BYTES
+from memfabric.text import for_model
 from memfabric.topics.files import File, listing, read
 from memfabric.topics.lookup import Finder, Placed, Reference, ShortIds, short_ids
 from memfabric.topics.overview import overview_of
@@ -71,7 +72,7 @@ def around(view: View, names: Sequence[str], reference: str, page: int) -> str:
     place, terms = places[page - 1], excerpts.terms_of(quote)
     first, last = max(0, place - _NEIGHBOURS), min(len(file.entries) - 1, place + _NEIGHBOURS)
     short = _short_ids_in(view, file.entries[first : last + 1])
-    lines = [NOTES, f"=== {file.name} (entries {first + 1} to {last + 1} of {len(file.entries)}) ==="]
+    lines = [for_model(NOTES), f"=== {file.name} (entries {first + 1} to {last + 1} of {len(file.entries)}) ==="]
     for at, entry in enumerate(file.entries[first : last + 1], first):
         alone = replace(entry, start=0, end=entry.end - entry.start)
         text = with_short_ids(file.text[entry.start : entry.end], [alone], short.start).replace("\r\n", "\n").strip()
@@ -81,14 +82,14 @@ def around(view: View, names: Sequence[str], reference: str, page: int) -> str:
         shown = excerpts.around_match(rest, terms if at == place else {}, room)
         if shown != rest:
             way = f"reading {file.name} without around" if at == place else f'around="{short.of(file.name, entry)}"'
-            shown += f"\n[This entry is cut. You get more of it by {way}.]"
+            shown += f"\n[This entry is cut.{for_model(f' You get more of it by {way}.')}]"
         lines.append(f"{excerpt(heading, 300)}\n{shown}\n".lstrip())
     if start:
         lines += _provenance_lines(view, Placed(file.name, file.entries[place]))
     if len(places) > 1:
         more = f" Next: page={page + 1}." if page < len(places) else ""
         lines.append(f"Entry {page} of the {len(places)} that have these words.{more}")
-    return "\n".join(lines).rstrip()
+    return "\n".join(lines).strip()
 
 
 def _provenance_lines(view: View, placed: Placed) -> list[str]:

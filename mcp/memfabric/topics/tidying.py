@@ -22,6 +22,7 @@ from memfabric.search.results import FileInfo
 from memfabric.store.draft import Draft
 from memfabric.store.file import StoredFile
 from memfabric.store.limits import COMFORTABLE_BYTES
+from memfabric.text import for_model
 from memfabric.topics.phrasing import counted
 from memfabric.topics.review import due
 from memfabric.topics.review.due import AI_WRITES, OWNERS_CLIENT
@@ -63,8 +64,8 @@ def notice(view: View) -> str:
 
 def digest_offer(count: int) -> list[str]:
     """Return a line for the status, the listing or onboarding, if any chat is unread."""
-    line = f"Not digested yet: {counted(count, 'archived chat')}. Offer to save what lasts in them: start(digest=true)."
-    return [line] if count else []
+    offer = for_model(" Offer to save what lasts in them: start(digest=true).")
+    return [f"Not digested yet: {counted(count, 'archived chat')}.{offer}"] if count else []
 
 
 def why_due(view: View) -> str:
@@ -94,10 +95,10 @@ def files_in_conflict(view: View, limit: int | None = None) -> list[StoredFile]:
 
 def plan_lines(steps: Sequence[TidyStep]) -> Iterator[str]:
     """Word the plan as calls that a model can make."""
-    yield "Tidy plan, most useful first. Fill in any <…>, and skip a step that would not help:"
+    yield f"Tidy plan, most useful first{for_model('. Fill in any <…>, and skip a step that would not help')}:"
     for number, step in enumerate(steps, 1):
-        yield f"{number}. {step.reason}{' (needs a judgement)' if step.needs_judgement else ''}."
-        yield f"   {step.tool} {json.dumps(step.arguments, ensure_ascii=False, separators=(',', ':'))}"
+        call = f"\n   {step.tool} {json.dumps(step.arguments, ensure_ascii=False, separators=(',', ':'))}"
+        yield f"{number}. {step.reason}{' (needs a judgement)' if step.needs_judgement else ''}.{for_model(call)}"
 
 
 class _Scope:

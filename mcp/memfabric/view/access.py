@@ -10,6 +10,7 @@ from memfabric.markdown.identity import version_of
 from memfabric.store.changes import Edit
 from memfabric.store.ignoring import Ignored
 from memfabric.store.spaces import Level, Spaces, most_specific
+from memfabric.text import for_model
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,8 @@ class Access:
                 raise ReadOnly(f"{name} is in a folder that this connection may only read.")
         is_granted = self.spaces.level(names.folder_of(path)) and path != names.RULES
         raise Invalid(
-            f"{name} is hidden by .memfabricignore, so it cannot be written. Choose another name, or tell the user."
+            f"{name} is hidden by .memfabricignore, so it cannot be written. "
+            f"Choose another name{for_model(', or tell the user')}."
             if is_granted
             else f"{name} is outside this connection's spaces."
         )
@@ -75,8 +77,8 @@ class Access:
     def missing_home(self) -> Invalid:
         """Return the refusal for a connection whose home folder cannot be used."""
         return Invalid(
-            f"This connection's home, the folder {self.spaces.home}, is missing or is hidden by .memfabricignore. "
-            "Tell the user, who can restore it or give the connection another."
+            f"This connection's home, the folder {self.spaces.home}, is missing or is hidden by .memfabricignore."
+            + for_model(" Tell the user, who can restore it or give the connection another.")
         )
 
     def check(self, edit: Edit) -> None:

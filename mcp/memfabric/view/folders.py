@@ -13,6 +13,7 @@ from memfabric.search.index import Index
 from memfabric.search.results import FolderInfo
 from memfabric.store.spaces import MAIN, Spaces, folder_named
 from memfabric.store.store import Store
+from memfabric.text import for_model
 from memfabric.view.access import Access
 
 _MOST_NAMED = 20
@@ -101,7 +102,8 @@ class Folders:
             return []
         return [
             f".memfabricignore hides this connection's home ({self._access.spaces.home or 'main'}), so nothing can be "
-            "saved there. Tell the user to take that pattern out, or to give the connection another folder."
+            "saved there."
+            + for_model(" Tell the user to take that pattern out, or to give the connection another folder.")
         ]
 
     def held_back(self) -> list[str]:

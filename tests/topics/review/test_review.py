@@ -1,6 +1,7 @@
 import shutil
 
 from memfabric import Memory
+from memfabric.sync.feed import Feed
 from memfabric.topics.review.due import due_folders, waiting, why_due
 from memfabric.topics.review.results import retired
 from tests.assistant import Assistant
@@ -148,6 +149,24 @@ def test_progress_travels_with_sync(tmp_path):
     assert second.texts("pets") == ["Rex is 3."]
     assert [list(waiting(node.memory.view)) for node in (hub, second)] == [[], []]
     for node in first, second, hub:
+        node.close()
+
+
+def test_a_review_leaves_no_gap_in_the_numbers_of_either_side_and_is_news_once(tmp_path):
+    hub = Node(tmp_path / "hub")
+    hub.remember("pets", "Rex is 3.")
+    replica = Replica(tmp_path / "replica", hub)
+    replica.sync()
+    feed = Feed(hub.memory.view)
+    before = feed.position()
+    with Assistant.connected_to(hub.memory) as ai:
+        review_all(ai)
+    assert feed.has_news(before) and not feed.has_news(feed.position())
+    replica.sync()
+    assert list(waiting(replica.memory.view)) == []
+    for node in replica, hub:
+        latest = node.changes(limit=1)[0].number
+        assert node.remember("pets", "Rex barks.").change == latest + 1
         node.close()
 
 

@@ -14,6 +14,7 @@ from memfabric.memory import Memory
 from memfabric.settings import Settings
 from memfabric.store.database import require_recent_sqlite
 from memfabric.store.spaces import Spaces
+from memfabric.text import worded_for_a_person
 from memfabric.topics.folders import granted
 
 _FEW_MEBIBYTES = 50
@@ -77,7 +78,7 @@ def _data_dir(settings: Settings) -> Iterator[Check]:
 
 def _memory(settings: Settings) -> Iterator[Check]:
     if settings.data_dir.is_dir():
-        with Memory.from_settings(settings) as memory:
+        with Memory.from_settings(settings) as memory, worded_for_a_person():
             problems = memory.status().problems
         yield from (Check("memory", "warning", problem) for problem in problems)
         if not problems:

@@ -14,6 +14,7 @@ from memfabric.markdown.identity import version_of
 from memfabric.store.draft import Draft
 from memfabric.store.file import StoredFile
 from memfabric.store.limits import MAX_OPERATIONS
+from memfabric.text import for_model
 from memfabric.topics import undo
 from memfabric.topics.linking import carried, keeping_links, linking_to
 from memfabric.topics.opening.standing import cut_pins
@@ -107,7 +108,7 @@ class Applier:
             parts[path] = content
         parts = self._from_model(parts, [source])
         if list(parts) == [source.path]:
-            raise Invalid("A split needs a new file. To rewrite a file, use update_memory.")
+            raise Invalid("A split needs a new file." + for_model(" To rewrite a file, use update_memory."))
         linking = linking_to(self.view, self.draft, [source])
         self.draft.delete(source.path)
         results = [self.draft.write(path, text) for path, text in parts.items()]

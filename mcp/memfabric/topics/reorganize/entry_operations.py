@@ -10,6 +10,7 @@ from memfabric.markdown import conflicts, edits, items, names
 from memfabric.markdown.passages import excerpt
 from memfabric.store.draft import Draft
 from memfabric.store.file import StoredFile
+from memfabric.text import for_model
 from memfabric.topics.linking import carried
 from memfabric.topics.lookup import Finder, Found, Placed
 from memfabric.topics.reorganize.operation import Operation
@@ -60,8 +61,9 @@ class EntryOperations:
 
     def forget(self) -> Outcome:
         by_file, finder = self._meant(), Finder(self.view)
+        advice = for_model("To cut out only a part, use update_memory.")
         for meant in by_file:
-            supersede.check_not_partly_quoted(self.view, meant, advice="To cut out only a part, use update_memory.")
+            supersede.check_not_partly_quoted(self.view, meant, advice=advice)
             file = meant[0].file
             text = items.remove(file.document, [items.Item(each.entry, each.whole) for each in meant])
             write_found(self.draft, file, conflicts.settle_edited(file.document, text))

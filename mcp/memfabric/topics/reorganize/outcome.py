@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from memfabric.markdown import marks
 from memfabric.markdown.passages import excerpt
 from memfabric.store.changes import Edit
+from memfabric.text import for_model
 from memfabric.topics.lookup import Placed, ShortIds, short_ids
 from memfabric.topics.opening.standing import cut_pin_lines
 from memfabric.topics.phrasing import counted, some, within
@@ -70,7 +71,10 @@ def reorganized(view: View, result: Reorganized) -> str:
     if result.still_in:
         shown.append(f"What was forgotten still occurs in {some(result.still_in, 10)}.")
     if any(outcome.type in ("forget", "delete") for outcome in result.outcomes):
-        shown.append("History keeps the text until the user purges it, with `memfabric purge` or in the console.")
+        shown.append(
+            f"History keeps the text until it is purged{for_model(' by the user')}, with `memfabric purge` or in the "
+            "console."
+        )
     shown += cut_pin_lines(result.cut_pins)
     if any(outcome.lost or outcome.repeats or outcome.blurred or outcome.outdated for outcome in result.outcomes):
         shown.append(how_to_undo(result.change))
@@ -139,7 +143,9 @@ def _side_effects(outcome: Outcome) -> list[str]:
     if outcome.outdated:
         lines.append(f"Left out, as since removed or changed: {counted(outcome.outdated, 'entry')} of the copy.")
     if outcome.conflicts:
-        lines.append(f"Marked (conflict), with every wording kept, for the user to settle: {outcome.conflicts}.")
+        lines.append(
+            f"Marked (conflict), with every wording kept{for_model(', for the user to settle')}: {outcome.conflicts}."
+        )
     if outcome.blurred:
         lines.append(
             f"Only the file names said whom some entries are about ({some(outcome.blurred, 8)}). If that matters, undo "

@@ -13,7 +13,7 @@ from memfabric.markdown.shown_ids import with_short_ids, without_ids, without_la
 from memfabric.store.draft import check_text
 from memfabric.store.file import StoredFile
 from memfabric.store.limits import MAX_ARCHIVE_BYTES, MAX_DESCRIPTION_CHARACTERS, MAX_ENTRY_BYTES, PAGE_BYTES
-from memfabric.text import printable_line
+from memfabric.text import for_model, printable_line
 
 NONE = "none"  # As the value of `kind`, `when` or `repeats`, it takes that mark off.
 
@@ -43,7 +43,8 @@ def check_no_key(*texts: str | None, stored: str = "") -> None:
     if kind := masking.known_key("\n".join(new_lines)):
         raise Invalid(
             f"That holds {kind}, and every connected AI can read the memory. Save only where it is kept, such as the "
-            "name of the variable or of the password manager's item. The user can type it into the file or the console."
+            "name of the variable or of the password manager's item."
+            + for_model(" The user can type it into the file or the console.")
         )
 
 
@@ -105,8 +106,8 @@ def check_seen_whole(name: str, file: StoredFile) -> None:
     shown = with_short_ids(file.text, file.document.entries, lambda entry_id: entry_id[: ids.SHOWN_START])
     if len(shown.encode()) > PAGE_BYTES:
         raise Invalid(
-            f"{name} is longer than one reply, so new text could leave part of it out unseen. Change it with old_text, "
-            "or word for word with a move, or a merge without content."
+            f"{name} is longer than one reply, so new text could leave part of it out unseen. Change it "
+            f"{for_model('with old_text, or ')}word for word with a move, or a merge without content."
         )
 
 

@@ -12,7 +12,7 @@ from memfabric.markdown.identity import normalize, wording
 from memfabric.markdown.passages import excerpt
 from memfabric.markdown.shown_ids import without_ids
 from memfabric.search import words
-from memfabric.text import STOPS, WIDE_STOPS
+from memfabric.text import STOPS, WIDE_STOPS, for_model
 from memfabric.topics.phrasing import counted, some
 
 _MOST_DETAILS = 40
@@ -59,7 +59,8 @@ def lost_lines(lost: Losses) -> list[str]:
 
 
 def how_to_undo(change: int) -> str:
-    return f'If that was not meant, undo it: reorganize with [{{"type":"undo","change":{change}}}].'
+    call = f': reorganize with [{{"type":"undo","change":{change}}}]'
+    return f"If that was not meant, undo it{for_model(call)}."
 
 
 def losses(before: Iterable[str], after: Iterable[str]) -> Losses:

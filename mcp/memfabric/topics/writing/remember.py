@@ -15,7 +15,7 @@ from memfabric.markdown.shown_ids import split_quote
 from memfabric.store.file import StoredFile
 from memfabric.store.limits import COMFORTABLE_BYTES
 from memfabric.store.spaces import Level
-from memfabric.text import STOPS, WIDE_STOPS
+from memfabric.text import STOPS, WIDE_STOPS, for_model
 from memfabric.topics import projects
 from memfabric.topics.lookup import Finder, Placed, Reference, ShortIds, short_ids
 from memfabric.topics.opening import standing
@@ -125,7 +125,9 @@ def remember(
         entry_id = known.id if known else ids.new_id()
 
         meant = supersede.replaced_by(Finder(view, draft), replaces, path, text, known, day) if replaces else []
-        advice = "To keep the older fact as history, send this call again with superseded true and no replaces."
+        advice = for_model(
+            "To keep the older fact as history, send this call again with superseded true and no replaces."
+        )
         supersede.check_not_newer(meant, day, today, advice=advice)
         if not keep:
             supersede.check_not_partly_quoted(view, meant, advice="Put whatever of it still holds in keep.")
@@ -311,7 +313,7 @@ def _about_the_entry(result: Remembered, today: date) -> list[str]:
     if result.added and result.told_ahead:
         lines.append(
             f"{excerpt(result.told_ahead.content, 120)!r} is dated {result.told_ahead.date}, which is in the future. "
-            "An entry's date is the day it was told: correct it with update_memory."
+            f"An entry's date is the day it was told: correct it{for_model(' with update_memory')}."
         )
     if result.added and result.said_before:
         lines.append(f"The same text is also there under {dated(result.said_before, today)}.")
@@ -331,7 +333,8 @@ def _retired_lines(result: Remembered, short: ShortIds, today: date) -> list[str
         lines.append(f"What still holds of it is kept in {kept.name} as {short.of(kept.name, kept.entry)}.")
     elif result.superseded and _SEVERAL_FACTS.search(result.superseded[0].entry.text):
         what = "that item" if result.superseded_item else "that"
-        lines.append(f"ALL of {what} is retired. If part of it still holds, send this call again with that in keep.")
+        advice = for_model(" If part of it still holds, send this call again with that in keep.")
+        lines.append(f"ALL of {what} is retired.{advice}")
     return lines
 
 
@@ -343,13 +346,14 @@ def _may_outdate_lines(result: Remembered, short: ShortIds, today: date) -> list
     def told_later(each: Placed) -> bool:
         return bool(each.entry.date and result.date < each.entry.date <= today)
 
-    lines = [
-        "Stored notes that may be related. If the new fact makes any untrue, or completes a plan or to-do, call "
+    advice = (
+        " If the new fact makes any untrue, or completes a plan or to-do, call "
         f'reorganize with [{{"type":"supersede","entries":[their ids],"by":"{short.of(result.name, result.entry)}"}}], '
         "and keep for any part that still holds. Otherwise do nothing."
-    ]
+    )
     if any(map(told_later, result.may_outdate)):
-        lines.append("If one that was told later outdates the new entry, send this call again with superseded true.")
+        advice += "\nIf one that was told later outdates the new entry, send this call again with superseded true."
+    lines = [f"Stored notes that may be related.{for_model(advice)}"]
     for name in dict.fromkeys(each.name for each in result.may_outdate):
         lines.append(f"{name}:")
         for each in (each for each in result.may_outdate if each.name == name):

@@ -56,7 +56,8 @@ def check_not_newer(meant: Sequence[Found], day: date, today: date, *, advice: s
         # A date that is still ahead is a mistake, and proves nothing.
         if told and day < told <= today and not each.entry.superseded:
             words = excerpt(each.entry.content, 200)
-            raise Invalid(f"{words!r} was told on {told}, and a fact from {day} cannot replace a newer one. {advice}")
+            refusal = f"{words!r} was told on {told}, and a fact from {day} cannot replace a newer one."
+            raise Invalid(f"{refusal} {advice}".rstrip())
 
 
 def check_not_partly_quoted(view: View, meant: Sequence[Found], *, advice: str) -> None:
@@ -69,7 +70,7 @@ def check_not_partly_quoted(view: View, meant: Sequence[Found], *, advice: str) 
             whole = "all of this item" if each.is_item else f"its id, {entry_id}"
             raise Invalid(
                 f"That is only part of an entry of {placed.name} that every conversation is given, and all of it would "
-                f"go: {excerpt(each.entry.content, 2000)!r}. To do that, give {whole}. {advice}"
+                f"go: {excerpt(each.entry.content, 2000)!r}. To do that, give {whole}. {advice}".rstrip()
             )
 
 
