@@ -46,6 +46,31 @@ def test_a_put_with_its_base_merges_and_names_its_conflicts(api, memory):
     assert [entry.text for entry in memory.read("pets").entries] == ["The cat is Mochi.", "The dog is Rex."]
 
 
+def test_a_put_with_its_base_keeps_later_entries_though_it_has_the_latest_etag(api, memory):
+    base = api.get("memories/pets").json()["content"]
+    memory.remember("pets", "The dog is Rex.")
+    latest = {"If-Match": api.get("memories/pets").headers["etag"]}
+    api.put("memories/pets", json={"base": base, "content": base.replace("Miso", "Mochi")}, headers=latest)
+    assert [entry.text for entry in memory.read("pets").entries] == ["The cat is Mochi.", "The dog is Rex."]
+
+
+def test_a_put_that_is_sent_again_without_its_choices_is_asked_for_them_again(api, memory):
+    base = api.get("memories/pets").json()["content"]
+    edit = {"base": base, "content": base.replace("Miso", "Mochi")}
+    memory.update("pets", "Tofu", old_text="Miso")
+    memory.remember("pets", "The dog is Rex.")
+    version = api.put("memories/pets", json=edit, headers=ANY).json()["error"]["version"]
+    assert api.put("memories/pets", json=edit, headers={"If-Match": version}).status_code == 412
+    assert [entry.text for entry in memory.read("pets").entries] == ["The cat is Tofu.", "The dog is Rex."]
+
+
+def test_a_put_of_the_rules_with_their_base_keeps_a_later_rule(api, memory):
+    base = api.get("rules").json()["content"]
+    latest = {"If-Match": api.post("rules", json={"content": "Never save my weight."}).headers["etag"]}
+    api.put("rules", json={"base": base, "content": f"timezone: Asia/Tokyo\n{base}"}, headers=latest)
+    assert (memory.rules().timezone, memory.rules().added_lines) == ("Asia/Tokyo", ["- Never save my weight."])
+
+
 def test_a_sync_conflict_is_settled(api, files):
     (files / "dose.md").write_text(
         "## 2026-01-02 (conflict with ^m-bbbbbbbbbb) ^m-aaaaaaaaaa\n50 mcg.\n\n"

@@ -46,6 +46,19 @@ def test_what_an_ai_adds_meanwhile_is_merged_in(owner, memory, files):
     assert contents(memory) == ["The cat is Mochi.", "The dog is Rex."]
 
 
+@pytest.mark.parametrize(
+    "opened", ["## 2026-01-01 ^m-aaaaaaaaaa\nThe cat is Miso.\n", "## 2026-01-01\nThe cat is Miso.\n", "- Miso"]
+)
+def test_replacing_all_the_text_spares_entries_that_were_added_meanwhile(owner, memory, files, opened):
+    (files / "pets.md").write_text(opened)
+    owner.open("/edit/pets")
+    memory.remember("pets", "The dog is Rex.")
+    with (files / "pets.md").open("a") as file:
+        file.write("\n## 2026-02-02\nThe fish is Bo.\n")
+    owner.press("Save", text="No cat.\n")
+    assert contents(memory) == ["No cat.", "The dog is Rex.", "The fish is Bo."]
+
+
 @pytest.mark.parametrize(("side", "kept"), [("ours", ["Mochi"]), ("theirs", ["Tofu"]), ("both", ["Mochi", "Tofu"])])
 def test_there_is_a_choice_only_where_both_changed_the_same_lines(owner, memory, side, kept):
     mine = owner.open("/edit/pets").typed.replace("Miso", "Mochi")

@@ -113,11 +113,14 @@ def outcome(view: View, change: int | None, file: StoredFile, *, forgotten: str 
 def as_saved(name: str, file: StoredFile, text: str, version: str, base: str | None, keep: Choices) -> str:
     """Return an editor's text in the file's style, merged with what others have written since it showed `base`."""
     ours = edits.rewrite(file.document, text, keep_header=False)
-    if base is None or (version == file.version and keep is None):
+    if base is None:
         guards.check_version(name, file, version)
         return ours
-    chosen = keep if keep and version == file.version else {}
+    # The base decides, and not the version: a caller may have fetched a newer version than the text that it edited.
     opened = edits.rewrite(file.document, base, keep_header=False)
+    if opened == edits.rewrite(file.document, file.text, keep_header=False):
+        return ours
+    chosen = keep if keep and version == file.version else {}
     merged = merge(opened, ours, file.text, keep=lambda conflict: chosen.get(conflict.number, "both"))
     if any(conflict.number not in chosen for conflict in merged.conflicts):
         message = f"{name} was changed meanwhile, in the same place. Choose which version to keep."
