@@ -14,6 +14,7 @@ from benchmarks.speed.corpus import Corpus
 from benchmarks.speed.servers import Client, HttpServer
 from memfabric import Memory
 from memfabric.auth.grants import Grants
+from memfabric.auth.records import Permissions
 from memfabric.markdown import edits
 from memfabric.settings import Settings
 from memfabric.store.spaces import Spaces
@@ -97,7 +98,7 @@ def confined(corpus: Corpus, data_dir: Path, rounds: int) -> dict[str, Column]:
     with servers.over_http(servers.NOOP) as idle, _serve(data_dir) as server:
         for share, spaces in shares.items():
             with closing(Grants(Settings(data_dir=data_dir))) as grants:
-                token = grants.create_token(f"for {share}", spaces=Spaces.parse(spaces))
+                token = grants.create_token(f"for {share}", Permissions(Spaces.parse(spaces)))
             part = corpus if share == "all" else corpus.within(spaces)
             calls = our_calls(part) | {_NEW_FILE: rarer_calls(part)[_NEW_FILE]}
             with idle.client() as noop, server.client(token) as client:

@@ -8,6 +8,7 @@ from starlette.testclient import TestClient
 
 from memfabric import Memory
 from memfabric.auth.grants import Grants
+from memfabric.auth.records import Permissions
 from memfabric.cli import app
 from memfabric.settings import Settings
 from memfabric.settings.bindings import Bindings
@@ -122,7 +123,7 @@ def test_no_connection_passes_for_the_owner_in_history(memory, run, name):
 
 def test_with_no_secret_a_mistyped_token_gets_nothing(memory):
     with served(memory.data_dir, None) as http:
-        token = http.grants.create_token("reader", read_only=True)
+        token = http.grants.create_token("reader", Permissions(read_only=True))
         for sent in token[:-1], token[1:], f"{token}x", token.upper():
             assert rpc(http, token=sent).status_code == 401
         assert rpc(http, headers={"Authorization": token}).status_code == 401

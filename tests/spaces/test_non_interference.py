@@ -14,6 +14,7 @@ from starlette.testclient import TestClient
 
 from memfabric import Memory
 from memfabric.auth.grants import Grants
+from memfabric.auth.records import Permissions
 from memfabric.importing import turns
 from memfabric.importing.digest import mark_done, next_batch
 from memfabric.importing.sources import Passage
@@ -85,7 +86,7 @@ class World:
         settings = Settings(data_dir=data_dir, token=SECRET, timezone="UTC", rate_limit=0)
         grants = Grants(settings)
         self.http = stack.enter_context(TestClient(build_app(settings, grants=grants), base_url=settings.url))
-        self.token = grants.create_token("agent", spaces=spaces)
+        self.token = grants.create_token("agent", Permissions(spaces))
         self.http.headers["Authorization"] = f"Bearer {self.token}"
 
     def differ(self, steps):

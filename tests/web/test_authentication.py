@@ -3,6 +3,7 @@ import zipfile
 
 import pytest
 
+from memfabric.auth.records import Permissions
 from memfabric.auth.tokens import Kind, mint
 from tests.connector import Connector, call, rpc
 from tests.serving import SECRET
@@ -102,7 +103,7 @@ def test_a_request_over_4_mib_is_refused_with_the_limit(local, chunked):
 
 def test_download_is_a_zip_of_the_memory_and_rules_alone(http):
     call(http, "remember", token=SECRET, filename="旅行", content="Kyoto in April.")
-    reader = http.grants.create_token("backup", read_only=True)
+    reader = http.grants.create_token("backup", Permissions(read_only=True))
     with zipfile.ZipFile(io.BytesIO(http.get("/download", headers=bearer(reader)).content)) as archive:
         assert sorted(archive.namelist()) == ["memory/旅行.md", "system/rules.md"]
         assert b"Kyoto in April." in archive.read("memory/旅行.md")
@@ -133,7 +134,7 @@ def test_read_only_access_reads_and_changes_nothing(start, tmp_path, door):
     if door == "oauth":
         token = Connector(http).connect(access="read-only")["access_token"]
     else:
-        token = http.grants.create_token("reader", read_only=True)
+        token = http.grants.create_token("reader", Permissions(read_only=True))
     before = {path: path.read_bytes() for path in tmp_path.rglob("*.md")}
 
     assert "A cat." in call(http, "read_memory", token=token, filename="pets")[1]

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from memfabric.auth.records import Permissions
 from memfabric.store.spaces import Spaces
 from tests.connector import Connector, rpc
 from tests.serving import SECRET
@@ -54,7 +55,7 @@ def test_a_client_signs_in_at_this_address_and_sees_only_its_spaces(http):
     assert connector.authorize(resource=resource).status_code == 200
     token = connector.exchange(connector.code(), resource=resource).json()["access_token"]
     assert len(call(http, "search", token, query="cat")["results"]) == 2
-    http.grants.set_access(1, read_only=True, spaces=Spaces.parse("work"))
+    http.grants.set_access(1, Permissions(Spaces.parse("work"), read_only=True))
     assert [each["id"] for each in call(http, "search", token, query="cat")["results"]] == ["work/café-plan"]
     assert "Miso" not in str(call(http, "fetch", token, id="/pets"))
 

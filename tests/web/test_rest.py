@@ -2,6 +2,7 @@ import pytest
 from starlette.testclient import TestClient
 
 from memfabric import Memory
+from memfabric.auth.records import Permissions
 from tests.serving import SECRET
 from tests.texts import no_ids
 
@@ -106,7 +107,7 @@ def test_every_refusal_is_json_with_its_status(api, tmp_path):
 
 def test_a_read_only_token_reads_and_changes_nothing(api):
     api.post(PETS, json=CAT)
-    api.headers["Authorization"] = f"Bearer {api.grants.create_token('backups', read_only=True)}"
+    api.headers["Authorization"] = f"Bearer {api.grants.create_token('backups', Permissions(read_only=True))}"
     writes = (
         api.post(PETS, json=CAT),
         api.put(PETS, json=CAT),

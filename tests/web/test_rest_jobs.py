@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from memfabric.auth.records import Permissions
 from memfabric.store.spaces import Spaces
 from tests.serving import SECRET
 from tests.texts import no_ids
@@ -131,7 +132,7 @@ def test_the_front_page_and_the_status_are_there_as_data(api, memory):
 def test_no_route_tells_a_confined_token_of_other_folders(api, memory):
     memory.create_folder("work")
     memory.delete(memory.as_client("Claude").remember("pets-past", "Miso came on 1 January.").name)
-    bearer = {"Authorization": f"Bearer {api.grants.create_token('agent', spaces=Spaces.parse('work'))}"}
+    bearer = {"Authorization": f"Bearer {api.grants.create_token('agent', Permissions(Spaces.parse('work')))}"}
     paths = [path for path, methods in api.get("openapi.json").json()["paths"].items() if "get" in methods]
     for path in paths:
         address = path.removeprefix("/api/v1/").format(name="nowhere", number=1) + "?q=cat" * ("search" in path)

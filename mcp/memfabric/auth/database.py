@@ -5,7 +5,7 @@ import sqlite3
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from memfabric.errors import StorageError
 from memfabric.store.database import Database, is_damage
@@ -32,6 +32,7 @@ _MIGRATIONS = [
     CREATE INDEX tokens_by_connection ON tokens (connection, kind)
     """,
     "CREATE TABLE sessions (digest TEXT PRIMARY KEY, owner TEXT NOT NULL, expires REAL NOT NULL) WITHOUT ROWID",
+    # The regulars are the trusted devices.
     "CREATE TABLE regulars (digest TEXT PRIMARY KEY, owner TEXT NOT NULL)",
     "ALTER TABLE connections ADD COLUMN spaces TEXT NOT NULL DEFAULT 'all'",
     # Earlier releases did not record when a grant was widened, so one that has only some folders starts now.
@@ -40,6 +41,7 @@ _MIGRATIONS = [
     UPDATE connections SET given = printf(
         '{"/": %f}', iif(spaces = 'all', created, (julianday('now') - julianday('1970-01-01')) * 86400)
     );
+    ALTER TABLE connections ADD COLUMN folder_ids TEXT NOT NULL DEFAULT '{}';
     ALTER TABLE connections ADD COLUMN replaces INTEGER;
     ALTER TABLE connections ADD COLUMN consent TEXT;
     CREATE TABLE consents (id TEXT PRIMARY KEY, expires REAL NOT NULL) WITHOUT ROWID
@@ -68,18 +70,22 @@ class GrantsDatabase:
                 "try again."
             ) from error
 
+    def read(self, query: str, *values: object) -> list[Any]:
+        return self.run(lambda db: db.execute(query, values).fetchall())
+
+    def write(self, statement: str, *values: object) -> list[Any]:
+        """Run one statement, and return the rows of its `RETURNING` clause."""
+        return self.run(lambda db: db.execute(statement, values).fetchall(), write=True)
+
     def check(self) -> None:
         """Look for damage now, which would otherwise show only when its page is read."""
-        if self.run(lambda db: db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+        if self.read("PRAGMA quick_check(1)") != [("ok",)]:
             self._set_aside()
 
     def problems(self) -> list[str]:
         return [
-            (
-                f"The grants database was damaged and is set aside as system/{path.name}. Connect your "
-                "clients and make "
-                "their tokens again, then delete that file."
-            )
+            f"The grants database was damaged and is set aside as system/{path.name}. Connect your clients and make "
+            "their tokens again, then delete that file."
             for path in sorted(self.path.parent.glob("grants.damaged-*.sqlite"))
         ]
 

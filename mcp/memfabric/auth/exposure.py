@@ -18,8 +18,7 @@ def fit_to_serve(settings: Settings) -> Settings:
     elif not (addresses.is_loopback(settings.host) and addresses.is_local(settings.url)):
         raise Invalid(
             f"MEMFABRIC_TOKEN is not set, so anyone who can reach {settings.server_url or settings.host} could read "
-            'and change your memory. Set it to a long random secret. Make one with: python3 -c "import secrets; '
-            'print(secrets.token_urlsafe(32))"'
+            f"and change your memory. Set it to a long random secret. {tokens.HOW_TO_MAKE_A_SECRET}"
         )
     if settings.server_url and not addresses.is_secure(settings.server_url):
         raise Invalid(

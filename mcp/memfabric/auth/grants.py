@@ -3,7 +3,7 @@
 import json
 import secrets
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -16,8 +16,10 @@ from memfabric.auth.records import (
     Challenge,
     Client,
     Connection,
+    Permissions,
     Token,
     TokenPair,
+    identify_folders,
     is_reserved,
     plain_name,
 )
@@ -26,7 +28,7 @@ from memfabric.auth.tokens import Kind, check_secret, digest, fingerprint, is_mi
 from memfabric.errors import Conflict, Invalid, NotFound, StorageError
 from memfabric.memory import Memory
 from memfabric.settings import Settings
-from memfabric.store.spaces import ALL, Spaces
+from memfabric.store.spaces import ALL
 
 _DAY = 24 * 3600
 LIFETIMES = {Kind.CODE: 300, Kind.ACCESS: 3600, Kind.REFRESH: 365 * _DAY}
@@ -35,9 +37,9 @@ REFRESH_GRACE = 15 * 60
 MOST_UNAPPROVED = 200
 _SPENT_TOKENS_KEPT = 90 * _DAY
 _LAST_USE_PRECISION = 600
-_CONSENT_LIFETIME = 3600
-_EVERYTHING = Spaces()
-_CONNECTION = "id, name, read_only, client_id, server, created, last_used, spaces, given"
+CONSENT_LIFETIME = 3600
+_EVERYTHING = Permissions()
+_CONNECTION = "id, name, read_only, client_id, server, created, last_used, spaces, given, folder_ids"
 
 
 class Grants:
@@ -69,8 +71,7 @@ class Grants:
         return self.database.run(work, write=True)
 
     def last_served_with_another_secret(self) -> bool:
-        query = "SELECT 1 FROM owner WHERE fingerprint != ?"
-        return bool(self.database.run(lambda db: db.execute(query, [self._owner]).fetchone()))
+        return bool(self.database.read("SELECT 1 FROM owner WHERE fingerprint != ?", self._owner))
 
     def signing_key(self) -> bytes:
         """Return the random key for what a browser holds, which changes with the owner's secret."""
@@ -81,13 +82,12 @@ class Grants:
             SELECT {_CONNECTION} FROM connections WHERE id IN
             (SELECT connection FROM tokens WHERE kind != ? AND (expires IS NULL OR expires > ?)) ORDER BY id
         """
-        rows = self.database.run(lambda db: db.execute(query, [Kind.CODE, self._clock()]).fetchall())
-        return [_connection(*row) for row in rows]
+        return [_connection(*row) for row in self.database.read(query, Kind.CODE, self._clock())]
 
     def ever_connected(self) -> bool:
-        return bool(self.database.run(lambda db: db.execute("SELECT 1 FROM sqlite_sequence WHERE seq > 0").fetchone()))
+        return bool(self.database.read("SELECT 1 FROM sqlite_sequence WHERE seq > 0"))
 
-    def create_token(self, name: str, *, read_only: bool = False, spaces: Spaces = _EVERYTHING) -> str:
+    def create_token(self, name: str, permissions: Permissions = _EVERYTHING) -> str:
         """Make a bearer token that lasts until it is revoked. It cannot be shown again."""
         if not name or name != plain_name(name) or name.isdecimal():
             raise Invalid(
@@ -102,7 +102,7 @@ class Grants:
         def work(db: Sql) -> str:
             if db.execute("SELECT 1 FROM connections WHERE name = ? AND client_id IS NULL", [name]).fetchone():
                 raise Conflict(f"There is already a token named {name}. Revoke it, or choose another name.")
-            return self._issue(db, Kind.NAMED, self._connect(db, name, read_only, spaces))
+            return self._issue(db, Kind.NAMED, self._connect(db, name, permissions))
 
         return self.database.run(work, write=True)
 
@@ -118,22 +118,32 @@ class Grants:
         return found[0]
 
     def revoke(self, connection_id: int) -> Connection | None:
-        """End a connection, and return it. None if it had ended already."""
-        return self.database.run(lambda db: _end(db, connection_id), write=True)
+        """End a connection and return it, or return None if it had ended already."""
+        ended = self.database.write(f"DELETE FROM connections WHERE id = ? RETURNING {_CONNECTION}", connection_id)
+        return _connection(*ended[0]) if ended else None
 
-    def set_access(self, connection_id: int, *, read_only: bool, spaces: Spaces) -> Connection:
+    def set_access(self, connection_id: int, permissions: Permissions) -> Connection:
         """Change a grant. It holds from the connection's next call, with no new sign-in."""
 
         def work(db: Sql) -> Connection:
             row = db.execute(f"SELECT {_CONNECTION} FROM connections WHERE id = ?", [connection_id]).fetchone()
             if not row:
                 raise NotFound(f"There is no connection {connection_id}. It may have been revoked.")
-            given = json.dumps(_connection(*row).given_with(spaces, self._clock()))
-            update = f"UPDATE connections SET read_only = ?, spaces = ?, given = ? WHERE id = ? RETURNING {_CONNECTION}"
-            [changed] = db.execute(update, [read_only, str(spaces), given, connection_id])
+            given = json.dumps(_connection(*row).given_with(permissions, self._clock()))
+            [changed] = db.execute(
+                f"""UPDATE connections SET read_only = ?, spaces = ?, folder_ids = ?, given = ? WHERE id = ?
+                RETURNING {_CONNECTION}""",
+                [*_columns(permissions), given, connection_id],
+            )
             return _connection(*changed)
 
         return self.database.run(work, write=True)
+
+    def adopt_folders(self, memory: Memory) -> None:
+        """Tie the grants of earlier releases, which went by name alone, to the folders that have those names now."""
+        for each in self.connections():
+            if not each.folder_ids and (ids := identify_folders(memory, each.grant)):
+                self.set_access(each.id, Permissions(each.grant, each.read_only, ids))
 
     def admit(self, token: str) -> Connection | None:
         """Return the connection that a bearer token belongs to, if it is still good."""
@@ -142,7 +152,7 @@ class Grants:
         connection, now = found.connection, self._clock()
         if not connection.last_used or now - connection.last_used.timestamp() > _LAST_USE_PRECISION:
             with suppress(StorageError):  # Reads go on when the disk is full.
-                self.database.run(lambda db: _note_use(db, connection.id, now), write=True)
+                self.database.write("UPDATE connections SET last_used = ? WHERE id = ?", now, connection.id)
         return connection
 
     def find(self, token: str, *kinds: Kind) -> Token | None:
@@ -150,43 +160,35 @@ class Grants:
             SELECT kind, challenge, {_CONNECTION} FROM tokens JOIN connections ON id = connection
             WHERE digest = ? AND (expires IS NULL OR expires > ?) AND coalesce(owner = ?, TRUE)
         """
-        values = [digest(token), self._clock(), self._owner]
-        row = self.database.run(lambda db: db.execute(query, values).fetchone())
-        if not row or row[0] not in kinds:
-            return None
-        return Token(_connection(*row[2:]), Challenge(**json.loads(row[1])) if row[1] else None)
+        for kind, challenge, *connection in self.database.read(query, digest(token), self._clock(), self._owner):
+            if kind in kinds:
+                return Token(_connection(*connection), Challenge(**json.loads(challenge)) if challenge else None)
+        return None
 
     def client(self, client_id: str) -> Client | None:
         query = "SELECT name, redirect_uris, secret_digest FROM clients WHERE id = ?"
-        row = self.database.run(lambda db: db.execute(query, [client_id]).fetchone())
-        return Client(client_id, row[0], json.loads(row[1]), row[2]) if row else None
+        for name, redirect_uris, secret_digest in self.database.read(query, client_id):
+            return Client(client_id, name, json.loads(redirect_uris), secret_digest)
+        return None
 
     def register(self, client: Client) -> None:
-        """Anyone may register, so only the newest of those never approved are kept."""
+        """Store a client. Anyone may register, so only the newest of those never approved are kept."""
+        oldest = "SELECT rowid FROM clients WHERE NOT approved ORDER BY rowid DESC LIMIT -1 OFFSET ?"
 
         def work(db: Sql) -> None:
             _save(db, client, approved=False)
-            db.execute(
-                """DELETE FROM clients WHERE rowid IN
-                (SELECT rowid FROM clients WHERE NOT approved ORDER BY rowid DESC LIMIT -1 OFFSET ?)""",
-                [MOST_UNAPPROVED],
-            )
+            db.execute(f"DELETE FROM clients WHERE rowid IN ({oldest})", [MOST_UNAPPROVED])
 
         self.database.run(work, write=True)
 
     def open_consent(self, consent: str) -> None:
         """Record that the owner has given the secret for a consent form, whose second step does not ask again."""
-
-        def work(db: Sql) -> None:
-            now = self._clock()
-            db.execute("DELETE FROM consents WHERE expires < ?", [now])
-            db.execute("INSERT OR REPLACE INTO consents VALUES (?, ?)", [consent, now + _CONSENT_LIFETIME])
-
-        self.database.run(work, write=True)
+        now = self._clock()
+        self.database.write("DELETE FROM consents WHERE expires < ?", now)
+        self.database.write("INSERT OR REPLACE INTO consents VALUES (?, ?)", consent, now + CONSENT_LIFETIME)
 
     def is_consent_open(self, consent: str) -> bool:
-        query = "SELECT 1 FROM consents WHERE id = ? AND expires > ?"
-        return bool(self.database.run(lambda db: db.execute(query, [consent, self._clock()]).fetchone()))
+        return bool(self.database.read("SELECT 1 FROM consents WHERE id = ? AND expires > ?", consent, self._clock()))
 
     def deny(self, consent: str) -> None:
         """Close a consent form, and void any code that it gave and that is not redeemed yet."""
@@ -201,12 +203,11 @@ class Grants:
         self,
         client: Client,
         challenge: Challenge,
+        permissions: Permissions,
         *,
         server: str,
-        read_only: bool,
-        spaces: Spaces = _EVERYTHING,
-        replaces: int | None = None,
-        consent: str | None = None,
+        consent: str,
+        replaces: int | None,
     ) -> str:
         """Keep the client for good, and return the code that it can redeem.
 
@@ -215,8 +216,11 @@ class Grants:
 
         def work(db: Sql) -> str:
             _save(db, client, approved=True)
-            connection = self._connect(db, client.name, read_only, spaces, client.id, server)
-            db.execute("UPDATE connections SET replaces = ?, consent = ? WHERE id = ?", [replaces, consent, connection])
+            connection = self._connect(db, client.name, permissions)
+            db.execute(
+                "UPDATE connections SET client_id = ?, server = ?, replaces = ?, consent = ? WHERE id = ?",
+                [client.id, server, replaces, consent, connection],
+            )
             return self._issue(db, Kind.CODE, connection, challenge)
 
         return self.database.run(work, write=True)
@@ -237,7 +241,7 @@ class Grants:
                     [now, connection, kind],
                 )
             elif kind == Kind.CODE or now - spent > REFRESH_GRACE:
-                _end(db, connection)
+                db.execute("DELETE FROM connections WHERE id = ?", [connection])
                 return None
             if kind == Kind.CODE:
                 _finish_consent(db, connection)
@@ -248,21 +252,13 @@ class Grants:
 
         return self.database.run(work, write=True)
 
-    def _connect(
-        self,
-        db: Sql,
-        name: str,
-        read_only: bool,
-        spaces: Spaces,
-        client_id: str | None = None,
-        server: str | None = None,
-    ) -> int:
+    def _connect(self, db: Sql, name: str, permissions: Permissions) -> int:
         now = self._clock()
         # A shell that lacks the secret makes its tokens for the server that started last.
         added = db.execute(
-            """INSERT INTO connections (name, read_only, spaces, client_id, server, created, given, owner)
-            VALUES (?, ?, ?, ?, ?, ?, ?, coalesce(?, (SELECT fingerprint FROM owner)))""",
-            [name, read_only, str(spaces), client_id, server, now, json.dumps({ALL: now}), self._owner],
+            """INSERT INTO connections (name, read_only, spaces, folder_ids, created, given, owner)
+            VALUES (?, ?, ?, ?, ?, ?, coalesce(?, (SELECT fingerprint FROM owner)))""",
+            [name, *_columns(permissions), now, json.dumps({ALL: now}), self._owner],
         )
         return cast(int, added.lastrowid)
 
@@ -283,22 +279,11 @@ class Grants:
         return key
 
 
-def ready_to_grant(memory: Memory, wanted: Iterable[str] | None) -> Spaces:
-    """Check that the wanted folders exist, and record any edits by hand now, so that they fall before the grant."""
-    memory.view.refresh(force=True)
-    return memory.as_client("owner", spaces=wanted).view.spaces
-
-
 def _save(db: Sql, client: Client, *, approved: bool) -> None:
     db.execute(
         "INSERT OR REPLACE INTO clients VALUES (?, ?, ?, ?, ?)",
         [client.id, client.name, json.dumps(client.redirect_uris), client.secret_digest, approved],
     )
-
-
-def _end(db: Sql, connection: int) -> Connection | None:
-    ended = db.execute(f"DELETE FROM connections WHERE id = ? RETURNING {_CONNECTION}", [connection]).fetchall()
-    return _connection(*ended[0]) if ended else None
 
 
 def _finish_consent(db: Sql, connection: int) -> None:
@@ -308,21 +293,22 @@ def _finish_consent(db: Sql, connection: int) -> None:
     db.execute("UPDATE connections SET replaces = NULL, consent = NULL WHERE id = ?", [connection])
 
 
-def _note_use(db: Sql, connection: int, now: float) -> None:
-    db.execute("UPDATE connections SET last_used = ? WHERE id = ?", [now, connection])
+def _columns(permissions: Permissions) -> tuple[bool, str, str]:
+    """Return the values of `read_only`, `spaces` and `folder_ids`."""
+    return permissions.read_only, str(permissions.spaces), json.dumps(permissions.folder_ids)
 
 
 def _connection(*row: Any) -> Connection:
-    number, name, read_only, client_id, server, created, used, spaces, given = row
-    last_used = datetime.fromtimestamp(used, UTC) if used else None
+    number, name, read_only, client_id, server, created, last_used, spaces, given, folder_ids = row
     return Connection(
-        number,
-        name,
-        bool(read_only),
-        client_id,
-        server,
-        datetime.fromtimestamp(created, UTC),
-        last_used,
-        tuple(spaces.split(",")),
-        json.loads(given),
+        id=number,
+        name=name,
+        read_only=bool(read_only),
+        client_id=client_id,
+        server=server,
+        created=datetime.fromtimestamp(created, UTC),
+        last_used=datetime.fromtimestamp(last_used, UTC) if last_used else None,
+        spaces=tuple(spaces.split(",")),
+        given=json.loads(given),
+        folder_ids=json.loads(folder_ids),
     )

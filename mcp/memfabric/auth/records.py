@@ -1,14 +1,23 @@
-"""What the grants database holds."""
+"""What the grants database holds: clients, and connections with what each may do."""
 
+import os
+import secrets
 import unicodedata
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 
-from memfabric.store.spaces import ALL, Spaces
+from memfabric.errors import StorageError
+from memfabric.memory import Memory
+from memfabric.store import disk
+from memfabric.store.spaces import ALL, Spaces, most_specific
 from memfabric.text import printable_line
 
 LONGEST_NAME = 60
+# This file tells a folder that was given from a later one of the same name. Unlike an inode, it survives a move to
+# another disk, and comes back with its folder from the bin.
+FOLDER_ID_FILE = ".memfabric-folder-id"
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,22 @@ class Challenge:
 
 
 @dataclass(frozen=True)
+class Permissions:
+    """What the owner lets a connection do."""
+
+    spaces: Spaces = field(default_factory=Spaces)
+    read_only: bool = False
+    folder_ids: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def checked(cls, memory: Memory, spaces: Iterable[str] | None, *, read_only: bool = False) -> "Permissions":
+        """Prepare a grant of folders as they are now, or refuse one that `memory` does not have."""
+        memory.view.refresh(force=True)  # Edits by hand are recorded now, so that they fall before the grant.
+        found = memory.as_client("owner", spaces=spaces).view.spaces
+        return cls(found, read_only, identify_folders(memory, found))
+
+
+@dataclass(frozen=True)
 class Connection:
     """One way in that the owner has allowed: an OAuth grant or, with no `client_id`, a named token."""
 
@@ -44,6 +69,7 @@ class Connection:
     spaces: tuple[str, ...]
     # When each folder was given, as a Unix time. The most specific key decides, and `ALL` is always one.
     given: Mapping[str, float]
+    folder_ids: Mapping[str, str]
 
     @property
     def grant(self) -> Spaces:
@@ -54,15 +80,29 @@ class Connection:
         """Return the name that history records. A token of an earlier release may have a reserved name."""
         return f"{self.name} (app)" if is_reserved(self.name) else self.name
 
-    def given_with(self, spaces: Spaces, now: float) -> dict[str, float]:
-        """Return `given` as it is once the grant becomes `spaces`. What it could see already keeps its time."""
-        folders = {*self.given, *(space.folder for space in (*self.grant.entries, *spaces.entries))}
-        return {folder: self._given_at(folder) if self.grant.level(folder) else now for folder in sorted(folders)}
+    def given_with(self, permissions: Permissions, now: float) -> dict[str, float]:
+        """Return `given` as it is under new permissions. What the connection could see already keeps its time."""
+        if any(permissions.folder_ids.get(folder, old) != old for folder, old in self.folder_ids.items()):
+            return {ALL: now}  # A folder has been replaced, and the connection was shut out until now.
+        given = dict.fromkeys((space.folder for space in (*self.grant.entries, *permissions.spaces.entries)), now)
+        for folder in {*self.given, *given}:
+            was_given = most_specific(self.given, folder) if self.grant.level(folder) else None
+            given[folder] = now if was_given is None else was_given
+        return given
 
-    def _given_at(self, folder: str) -> float:
-        while folder not in self.given:
-            folder = folder.rpartition("/")[0] or ALL
-        return self.given[folder]
+    def why_shut_out(self, memory: Memory) -> str | None:
+        """Return the refusal for a connection that has a folder whose name has passed to another.
+
+        All its calls are refused: without that folder it would get another home, and save its notes there.
+        """
+        for folder, given_id in self.folder_ids.items():
+            if (file := _id_file(memory, folder)) and _id_in(file) != given_id:
+                return (
+                    f"{self.name} is shut out: the folder {folder} is not the one that it was given, or has lost its "
+                    f"{FOLDER_ID_FILE}. To let it in again, the owner saves its access anew, under Connections in the "
+                    "console or with `memfabric token set`."
+                )
+        return None
 
 
 @dataclass(frozen=True)
@@ -87,3 +127,35 @@ def plain_name(name: str) -> str:
     # They are dropped and not made spaces, so that one cannot disguise a reserved name.
     visible = "".join(character for character in name if character.isprintable() or character.isspace())
     return printable_line(visible)[:LONGEST_NAME].rstrip()
+
+
+def identify_folders(memory: Memory, spaces: Spaces) -> dict[str, str]:
+    """Return the id of each folder that is given more than the folder above it, and write those that are missing."""
+    ids = {}
+    for folder in spaces.folders:
+        if spaces.level(folder) <= spaces.level(folder.rpartition("/")[0] or ALL):
+            continue
+        file = _id_file(memory, folder)
+        stored = _id_in(file) if file else None
+        if file and not stored and not os.access(file.parent, os.W_OK):
+            continue  # A read-only folder can hold no id, so it goes by its name.
+        ids[folder] = stored or secrets.token_hex(8)
+        if file and not stored:
+            try:
+                disk.write(file, f"{ids[folder]}\n".encode())
+            except OSError as error:
+                raise StorageError(f"The folder {folder} cannot be given: {error.strerror}. Check the disk.") from error
+    return ids
+
+
+def _id_file(memory: Memory, folder: str) -> Path | None:
+    """Return the place of a folder's id, or None if the folder is not there."""
+    directory = memory.view.folders.directory(folder)
+    return memory.memory_dir / directory / FOLDER_ID_FILE if directory else None
+
+
+def _id_in(file: Path) -> str | None:
+    try:
+        return file.read_text("ascii", errors="replace").strip()
+    except OSError:
+        return None

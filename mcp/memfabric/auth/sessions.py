@@ -4,7 +4,6 @@ import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from sqlite3 import Connection as Sql
 
 from memfabric.auth.database import GrantsDatabase
 from memfabric.auth.tokens import digest
@@ -23,24 +22,17 @@ class Sessions:
     clock: Callable[[], float]
 
     def begin(self) -> str:
-        session = secrets.token_urlsafe(32)
-
-        def work(db: Sql) -> None:
-            now = self.clock()
-            db.execute("DELETE FROM sessions WHERE expires < ?", [now])
-            db.execute("INSERT INTO sessions VALUES (?, ?, ?)", [digest(session), self.owner, now + LIFETIME])
-
-        self.database.run(work, write=True)
+        session, now = secrets.token_urlsafe(32), self.clock()
+        self.database.write("DELETE FROM sessions WHERE expires < ?", now)
+        self.database.write("INSERT INTO sessions VALUES (?, ?, ?)", digest(session), self.owner, now + LIFETIME)
         return session
 
     def is_open(self, session: str) -> bool:
         query = "SELECT 1 FROM sessions WHERE digest = ? AND owner = ? AND expires > ?"
-        values = [digest(session), self.owner, self.clock()]
-        return bool(self.database.run(lambda db: db.execute(query, values).fetchone()))
+        return bool(self.database.read(query, digest(session), self.owner, self.clock()))
 
     def end(self, session: str) -> None:
-        delete = "DELETE FROM sessions WHERE digest = ?"
-        self.database.run(lambda db: db.execute(delete, [digest(session)]).rowcount, write=True)
+        self.database.write("DELETE FROM sessions WHERE digest = ?", digest(session))
 
 
 @dataclass(frozen=True)
@@ -54,20 +46,13 @@ class TrustedDevices:
     owner: str | None  # The fingerprint of the secret, with which a device ends.
 
     def add(self, device: str) -> None:
-        def work(db: Sql) -> None:
-            db.execute("INSERT OR REPLACE INTO regulars VALUES (?, ?)", [digest(device), self.owner])
-            db.execute(
-                "DELETE FROM regulars WHERE rowid IN "
-                "(SELECT rowid FROM regulars ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
-                [MOST_TRUSTED_DEVICES],
-            )
-
+        oldest = "SELECT rowid FROM regulars ORDER BY rowid DESC LIMIT -1 OFFSET ?"
         with suppress(StorageError):
-            self.database.run(work, write=True)
+            self.database.write("INSERT OR REPLACE INTO regulars VALUES (?, ?)", digest(device), self.owner)
+            self.database.write(f"DELETE FROM regulars WHERE rowid IN ({oldest})", MOST_TRUSTED_DEVICES)
 
     def has(self, device: str) -> bool:
         query = "SELECT 1 FROM regulars WHERE digest = ? AND owner = ?"
-        try:
-            return bool(self.database.run(lambda db: db.execute(query, [digest(device), self.owner]).fetchone()))
-        except StorageError:
-            return False
+        with suppress(StorageError):
+            return bool(self.database.read(query, digest(device), self.owner))
+        return False

@@ -10,6 +10,7 @@ from memfabric.errors import Invalid
 from memfabric.text import fits_in_header
 
 SHORTEST_SECRET = 16
+HOW_TO_MAKE_A_SECRET = 'Make one with: python3 -c "import secrets; print(secrets.token_urlsafe(32))"'
 
 
 class Kind(StrEnum):
@@ -46,17 +47,11 @@ def same(given: str, expected: str) -> bool:
 
 def check_secret(secret: str) -> None:
     if len(secret) < SHORTEST_SECRET:
-        raise Invalid(
-            f"MEMFABRIC_TOKEN is too short to be safe: it needs at least {SHORTEST_SECRET} characters. Make one with: "
-            'python3 -c "import secrets; print(secrets.token_urlsafe(32))"'
-        )
-    if not fits_in_header(secret):
-        raise Invalid(
-            "MEMFABRIC_TOKEN must be printable ASCII, because clients send it in an HTTP header. Make one with: "
-            'python3 -c "import secrets; print(secrets.token_urlsafe(32))"'
-        )
-    if is_minted(secret):
-        raise Invalid(
-            "MEMFABRIC_TOKEN holds a token that MemFabric made for a client, but a server needs a secret of its own. "
-            'Make one with: python3 -c "import secrets; print(secrets.token_urlsafe(32))"'
-        )
+        fault = f"is too short to be safe: it needs at least {SHORTEST_SECRET} characters"
+    elif not fits_in_header(secret):
+        fault = "must be printable ASCII, because clients send it in an HTTP header"
+    elif is_minted(secret):
+        fault = "holds a token that MemFabric made for a client, but a server needs a secret of its own"
+    else:
+        return
+    raise Invalid(f"MEMFABRIC_TOKEN {fault}. {HOW_TO_MAKE_A_SECRET}")

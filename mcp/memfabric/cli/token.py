@@ -6,14 +6,16 @@ from datetime import datetime
 
 from cyclopts import App
 
-from memfabric.auth.grants import Grants, ready_to_grant
-from memfabric.auth.records import Connection
+from memfabric.auth.grants import Grants
+from memfabric.auth.records import Connection, Permissions
 from memfabric.cli.shared import AsJson, show, show_json, warn
 from memfabric.errors import Invalid
 from memfabric.memory import Memory
 from memfabric.settings import Settings
 from memfabric.store.spaces import Spaces
 from memfabric.topics.folders import granted
+
+_ROW = "{:<5}{:<7}{:<11}{:<12}{:<12}{}"
 
 command = App(help="Make, list and revoke the ways into this memory. Run it where the server runs.")
 
@@ -32,10 +34,10 @@ def create(name: str, /, *, read_only: bool = False, space: list[str] | None = N
         A folder that it may see, such as northwind, shared:read or inbox:append. Repeat it for more.
     """
     with _grants() as grants:
-        spaces = _checked(space)
-        print(grants.create_token(name, read_only=read_only, spaces=spaces))
+        permissions = _permissions(space, read_only)
+        print(grants.create_token(name, permissions))
         if space:
-            warn(granted(spaces, read_only=read_only))
+            warn(granted(permissions.spaces, read_only=read_only))
         if grants.last_served_with_another_secret():
             warn(
                 "MEMFABRIC_TOKEN here is not the secret that the server last started with, and the new token works "
@@ -88,19 +90,17 @@ def set_(name: str, /, *, read_only: bool = False, space: list[str] | None = Non
     if not space:  # To leave it out must not widen a grant.
         raise Invalid("Give its folders with --space, or --space all.")
     with _grants() as grants:
-        connection = grants.set_access(grants.named(name).id, read_only=read_only, spaces=_checked(space))
+        connection = grants.set_access(grants.named(name).id, _permissions(space, read_only))
     show(f"{connection.name}: {granted(connection.grant, read_only=read_only)}")
-
-
-_ROW = "{:<5}{:<7}{:<11}{:<12}{:<12}{}"
 
 
 def _row(connection: Connection) -> str:
     has_all = connection.grant == Spaces()
+    access = "full" if has_all else "folders"
     row = _ROW.format(
         connection.id,
         "oauth" if connection.client_id else "token",
-        "read-only" if connection.read_only else "full" if has_all else "folders",
+        "read-only" if connection.read_only else access,
         _day(connection.created),
         _day(connection.last_used) if connection.last_used else "never",
         connection.name,
@@ -108,10 +108,10 @@ def _row(connection: Connection) -> str:
     return row if has_all else f"{row}\n     {granted(connection.grant, read_only=connection.read_only)}"
 
 
-def _checked(space: list[str] | None) -> Spaces:
-    """Return the spaces for a token, or refuse any that the command itself was not given."""
+def _permissions(spaces: list[str] | None, read_only: bool) -> Permissions:
+    """Return the permissions for a token, or refuse any space that the command itself was not given."""
     with Memory.from_settings(Settings.from_env()) as memory:
-        return ready_to_grant(memory, space)
+        return Permissions.checked(memory, spaces, read_only=read_only)
 
 
 def _day(moment: datetime) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from memfabric.auth.grants import ready_to_grant
+from memfabric.auth.records import Permissions
 from memfabric.errors import Invalid
 from memfabric.memory import Memory
 from memfabric.store.spaces import Level, Spaces
@@ -30,10 +30,10 @@ def fields(spaces: Spaces, *, read_only: bool) -> dict[str, str]:
     return {"access": "folders", "home": home} | {_FOLDER + name: level.name.lower() for name, level in levels.items()}
 
 
-def chosen(form: Mapping[str, str], memory: Memory) -> tuple[Spaces, bool]:
-    """Return the spaces that a form asks for, and whether the connection is read-only."""
+def chosen(form: Mapping[str, str], memory: Memory) -> Permissions:
+    """Return the permissions that a form asks for."""
     if form.get("access") != "folders":
-        return ready_to_grant(memory, None), form.get("access") != "full"
+        return Permissions.checked(memory, None, read_only=form.get("access") != "full")
     levels = {name.removeprefix(_FOLDER): level for name, level in form.items() if name.startswith(_FOLDER) and level}
     if not levels:
         raise Invalid("Choose what it may do in at least one folder.")
@@ -47,7 +47,7 @@ def chosen(form: Mapping[str, str], memory: Memory) -> tuple[Spaces, bool]:
                 f"It cannot save new topics in {home} unless it may add to it. Allow that, or choose another."
             )
         wanted.insert(0, f"{home}:{level.name.lower()}")
-    return ready_to_grant(memory, wanted), read_only
+    return Permissions.checked(memory, wanted, read_only=read_only)
 
 
 def _place_in_form(name: str) -> tuple[bool, bool, list[str]]:

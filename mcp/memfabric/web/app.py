@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, suppress
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
@@ -41,7 +41,10 @@ def build_app(settings: Settings, *, grants: Grants | None = None) -> Starlette:
     if settings.token:
         _prepare(grants)
     memory = Memory.from_settings(settings)
-    authenticator = Authenticator(settings, grants)
+    if grants.database.path.exists():
+        with suppress(StorageError):  # It is tried again at the next start.
+            grants.adopt_folders(memory)
+    authenticator = Authenticator(settings, grants, memory)
     tools = McpEndpoint(build_server(memory), authenticator)
     research_tools = McpEndpoint(research.build_server(memory, authenticator), authenticator)
 

@@ -70,9 +70,10 @@ class Cookie:
 
 
 class Authenticator:
-    def __init__(self, settings: Settings, grants: Grants) -> None:
+    def __init__(self, settings: Settings, grants: Grants, memory: Memory) -> None:
         self.settings = settings
         self.grants = grants
+        self.memory = memory
         self.rate_limit = RateLimit(settings.rate_limit)
         self._secret = SecretCheck(settings.token) if settings.token else None
         self._browser = Cookie("memfabric-regular", settings)
@@ -130,7 +131,7 @@ class Authenticator:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         token = token.strip() if scheme.lower() == "bearer" else ""
         if tokens.is_minted(token):
-            if connection := await run_in_threadpool(self.grants.admit, token):
+            if connection := await run_in_threadpool(self._admit, token):
                 return Caller.of(connection)
         elif not self._secret:
             # A mistyped read-only token must not get more than the right one. Until one is made, it is a placeholder.
@@ -147,6 +148,12 @@ class Authenticator:
             "The token is wrong, expired or revoked. Sign in again, or use another.",
             challenge=f'{self._challenge(request)}, error="invalid_token"',
         )
+
+    def _admit(self, token: str) -> Connection | None:
+        connection = self.grants.admit(token)
+        if connection and (refusal := connection.why_shut_out(self.memory)):
+            raise Forbidden(refusal)
+        return connection
 
     async def _is_owners_program(self, request: Request, token: str) -> bool:
         # A program keeps no cookie, so this is all that tells it from a guesser.

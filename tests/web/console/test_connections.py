@@ -1,5 +1,6 @@
 import pytest
 
+from memfabric.auth.records import Permissions
 from memfabric.store.spaces import Spaces
 from memfabric.topics import rules
 from memfabric.topics.phrasing import NOTES
@@ -113,7 +114,7 @@ def test_a_confined_connection_is_said_to_lack_the_rules_and_pins_and_can_be_giv
     memory.remember("style", "Likes short answers.", kind="always")
     for rule in "Answer in Dutch.", "Never mention my divorce.":
         rules.add_rule(memory.view, rule)
-    owner.http.grants.create_token("agent", spaces=Spaces.parse(memory.create_folder("shop")))
+    owner.http.grants.create_token("agent", Permissions(Spaces.parse(memory.create_folder("shop"))))
     cuts = owner.open("/sees?number=1").page.select_one(".cuts").text
     assert "2 lines of your rules, which it is not given" in cuts and "allergies" in cuts
     assert "Likes short answers." in cuts
@@ -124,7 +125,15 @@ def test_a_confined_connection_is_said_to_lack_the_rules_and_pins_and_can_be_giv
 
 @pytest.mark.parametrize(("home", "spaces"), [(None, ("shop",)), ("shop/contracts", ("shop/contracts", "shop"))])
 def test_a_grant_is_widened_to_the_folder_above(owner, memory, home, spaces):
-    owner.http.grants.create_token("agent", spaces=Spaces.parse(memory.create_folder("shop/contracts")))
+    owner.http.grants.create_token("agent", Permissions(Spaces.parse(memory.create_folder("shop/contracts"))))
     choices = {"folder:shop": "write", "folder:shop/contracts": ""} | ({"home": home} if home else {})
     assert "Saved" in owner.open("/connections/1").press("Save", **choices).text
     assert owner.http.grants.connections()[0].spaces == spaces
+
+
+def test_a_connection_whose_folder_was_replaced_is_said_to_be_shut_out_until_it_is_saved_again(owner, memory, files):
+    owner.http.grants.create_token("agent", Permissions.checked(memory, [memory.create_folder("shop")]))
+    (files / "shop").rename(files / "old-shop")
+    memory.create_folder("shop")
+    assert "agent is shut out: the folder shop" in owner.open("/connections").text
+    assert "shut out" not in owner.open("/connections/1").press("Save").text

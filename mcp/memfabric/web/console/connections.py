@@ -26,12 +26,14 @@ from memfabric.web.console.rendering.places import url
 
 def connections(request: PageRequest, refusal: MemFabricError | None = None) -> Response:
     grants = request.authenticator.grants
+    found = grants.connections()
+    shut_out = filter(None, (each.why_shut_out(request.memory) for each in found))
     return request.show(
         "connections",
         refusal=refusal,
-        connections=grants.connections(),
+        connections=found,
         local=request.memory.view.seen(),
-        problems=grants.database.problems(),
+        problems=[*grants.database.problems(), *shut_out],
         granted=folders.granted,
         spaces_of=Spaces.parse,
         folders=access_form.offered(request.memory),
@@ -41,11 +43,12 @@ def connections(request: PageRequest, refusal: MemFabricError | None = None) -> 
 def make_token(request: PageRequest) -> Response:
     name = request.text("name").strip()
     try:
-        spaces, read_only = access_form.chosen(request.form, request.memory)
-        token = request.authenticator.grants.create_token(name, read_only=read_only, spaces=spaces)
+        permissions = access_form.chosen(request.form, request.memory)
+        token = request.authenticator.grants.create_token(name, permissions)
     except (Invalid, Conflict, NotFound) as refusal:
         return connections(request, refusal)
-    return request.show("token", name=name, token=token, granted=folders.granted(spaces, read_only=read_only))
+    granted = folders.granted(permissions.spaces, read_only=permissions.read_only)
+    return request.show("token", name=name, token=token, granted=granted)
 
 
 def revoke(request: PageRequest) -> Response:
@@ -68,10 +71,10 @@ def access(request: PageRequest, refusal: MemFabricError | None = None) -> Respo
 def change_access(request: PageRequest) -> Response:
     connection = _connection(request)
     try:
-        spaces, read_only = access_form.chosen(request.form, request.memory)
+        permissions = access_form.chosen(request.form, request.memory)
     except (Invalid, NotFound) as refusal:
         return access(request, refusal)
-    request.authenticator.grants.set_access(connection.id, read_only=read_only, spaces=spaces)
+    request.authenticator.grants.set_access(connection.id, permissions)
     return redirect(url("/connections", changed=connection.id))
 
 

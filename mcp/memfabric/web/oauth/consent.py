@@ -113,16 +113,15 @@ class Consent:
                 await run_in_threadpool(self._grants.open_consent, authorization.id)
                 form["replace"] = str(replaced[0].id) if len(replaced) == 1 else form.get("replace", "")
                 return await self._show(request, replace(authorization, by_owner=True), form)
-            spaces, read_only = await run_in_threadpool(access_form.chosen, form, self._memory)
+            permissions = await run_in_threadpool(access_form.chosen, form, self._memory)
         except (Forbidden, Invalid, NotFound, TooMany) as refusal:
             return await self._show(request, authorization, form, refusal)
         code = await run_in_threadpool(
             self._grants.approve,
             authorization.client,
             authorization.challenge,
+            permissions,
             server=authorization.issuer,
-            read_only=read_only,
-            spaces=spaces,
             replaces=replaced[0].id if replaced else None,
             consent=authorization.id,
         )

@@ -5,7 +5,7 @@ import datetime
 from fastapi import Request
 from pydantic import Field
 
-from memfabric.auth.grants import ready_to_grant
+from memfabric.auth.records import Permissions
 from memfabric.web.rest.models import RequestModel, ResponseModel
 from memfabric.web.rest.routing import OWNER_ONLY, CallersMemory, Number, new_router
 
@@ -47,5 +47,5 @@ def list_connections(memory: CallersMemory, request: Request) -> object:
 @router.put("/connections/{number}", response_model=Connection, dependencies=OWNER_ONLY)
 def change_access(memory: CallersMemory, number: Number, body: Access, request: Request) -> object:
     """Change a connection's access."""
-    spaces = ready_to_grant(memory, body.spaces)
-    return request.app.state.authenticator.grants.set_access(number, read_only=body.read_only, spaces=spaces)
+    permissions = Permissions.checked(memory, body.spaces, read_only=body.read_only)
+    return request.app.state.authenticator.grants.set_access(number, permissions)
