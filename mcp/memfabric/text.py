@@ -1,13 +1,18 @@
 """The small rules about text that every layer shares. It imports little, so that a hook can afford it."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 
 # These end a sentence. The wide ones, of Chinese and Japanese, do so without a space after them.
 STOPS, WIDE_STOPS = ".!?", "。！？"
 
-_reader_is_a_person = ContextVar("reader_is_a_person", default=False)
+
+class _Reader(threading.local):
+    is_a_person = False
+
+
+_reader = _Reader()
 
 
 def printable_line(text: str) -> str:
@@ -25,14 +30,17 @@ def for_model(advice: str) -> str:
 
     Put through this whatever names a tool or its arguments, or speaks of "the user". The rest must stand without it.
     """
-    return "" if _reader_is_a_person.get() else advice
+    return "" if _reader.is_a_person else advice
 
 
 @contextmanager
 def worded_for_a_person() -> Iterator[None]:
-    """Within the block, replies and refusals leave out what is marked as `for_model`."""
-    token = _reader_is_a_person.set(True)
+    """Within the block, replies and refusals leave out what is marked as `for_model`.
+
+    That holds for the whole thread, so the block must not await.
+    """
+    before, _reader.is_a_person = _reader.is_a_person, True
     try:
         yield
     finally:
-        _reader_is_a_person.reset(token)
+        _reader.is_a_person = before
