@@ -6,7 +6,7 @@ from memfabric.auth.records import Permissions
 from memfabric.errors import Invalid
 from memfabric.memory import Memory
 from memfabric.store.spaces import Level, Spaces
-from memfabric.web.console.rendering import places
+from memfabric.web import places
 
 _FOLDER = "folder:"
 

@@ -19,18 +19,14 @@ from memfabric.errors import NewerFormat, StorageError
 from memfabric.memory import Memory
 from memfabric.settings import Settings
 from memfabric.tools.server import build_server
-from memfabric.web import console, pages, research
+from memfabric.web import console, research
 from memfabric.web.authentication import Authenticator
 from memfabric.web.console.router import ConsoleRouter
-from memfabric.web.download import Zip
-from memfabric.web.endpoints import McpEndpoint, hook_route, sync_routes
-from memfabric.web.errors import API
-from memfabric.web.middleware import LoopbackOnly, NameTheBodyLimit, SecurityHeaders
-from memfabric.web.oauth import consent, discovery, endpoints
+from memfabric.web.endpoints import McpEndpoint, Zip, hook_route, sync_routes
+from memfabric.web.middleware import LARGEST_REQUEST, LoopbackOnly, NameTheBodyLimit, SecurityHeaders
+from memfabric.web.oauth import consent, endpoints
+from memfabric.web.responses import API, EXCEPTION_HANDLERS
 from memfabric.web.rest import RestEndpoint
-
-# A route can set another with its own `max_body_size`.
-LARGEST_REQUEST = 4 << 20
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +65,7 @@ def build_app(settings: Settings, *, grants: Grants | None = None) -> Starlette:
     ]
     if settings.token:
         routes += [
-            *discovery.routes(authenticator),
+            *endpoints.discovery_routes(authenticator),
             *consent.routes(authenticator, memory),
             *endpoints.routes(authenticator),
         ]
@@ -93,7 +89,7 @@ def build_app(settings: Settings, *, grants: Grants | None = None) -> Starlette:
     app = Starlette(
         routes=routes,
         middleware=middleware,
-        exception_handlers=pages.EXCEPTION_HANDLERS,
+        exception_handlers=EXCEPTION_HANDLERS,
         lifespan=lifespan,
     )
     # Behind a proxy, such a redirect would point to http and turn a POST into a GET.

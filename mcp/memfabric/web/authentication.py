@@ -18,7 +18,7 @@ from memfabric.auth.sessions import MOST_TRUSTED_DEVICES
 from memfabric.memory import Memory
 from memfabric.settings import Settings, addresses
 from memfabric.store.spaces import Spaces
-from memfabric.web.errors import Forbidden, Unauthorized
+from memfabric.web.responses import Forbidden, Unauthorized
 
 SCOPE = "memory"
 MCP_PATHS = ("/mcp", "/mcp/", "/mcp/research", "/mcp/research/")

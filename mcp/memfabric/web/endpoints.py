@@ -1,7 +1,11 @@
-"""The endpoints that programs call beside REST: MCP, and the routes of the hooks and of replicas."""
+"""The endpoints that programs call beside REST: MCP, the hooks, sync, and the download of a backup."""
 
 import asyncio
+import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import IO
 
 from fastmcp import FastMCP
 from fastmcp.server.auth import AccessToken
@@ -9,18 +13,21 @@ from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
 from pydantic import TypeAdapter, ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
+from memfabric import status
 from memfabric.clients.hooks import answers, calls
-from memfabric.errors import Conflict, Invalid
+from memfabric.errors import Conflict, Invalid, StorageError
 from memfabric.memory import Memory
 from memfabric.sync.messages import LARGEST_MESSAGE, ROUTE, VERSION, WAIT_SECONDS
 from memfabric.sync.protocol import answer
 from memfabric.web.authentication import LOCAL, SCOPE, Authenticator
 
 _LOOK_SECONDS = 0.5
+_CHUNK = 1 << 20
+_LARGEST_IN_RAM = 16 << 20
 
 
 def sync_routes(memory: Memory, authenticator: Authenticator) -> list[Route]:
@@ -89,3 +96,32 @@ class McpEndpoint:
             token = AccessToken(token="", client_id=caller.id, scopes=[SCOPE], claims=claims)
             scope["user"] = AuthenticatedUser(token)
         await self.app(scope, receive, send)
+
+
+class Zip:
+    """The zip is made whole before it is sent, so that a failure is an error and not a short file."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self.file = tempfile.SpooledTemporaryFile(_LARGEST_IN_RAM)  # noqa: SIM115 (the response closes it)
+        try:
+            self.left_out = memory.export(self.file)
+        except OSError as error:
+            raise StorageError(f"The zip could not be made ({error.strerror}). Check the disk.") from error
+
+    def sent(self, request: Request) -> Response:
+        if request.method == "GET" and not self.left_out:
+            with suppress(StorageError, OSError):  # A full disk is when a backup matters most.
+                status.note_download(self._memory.view)
+        headers = {
+            "Content-Length": str(self.file.tell()),
+            "Content-Disposition": f'attachment; filename="memfabric-{self._memory.view.now().date()}.zip"',
+        }
+        return StreamingResponse(_chunks(self.file), media_type="application/zip", headers=headers)
+
+
+def _chunks(archive: IO[bytes]) -> Iterator[bytes]:
+    with archive:
+        archive.seek(0)
+        while chunk := archive.read(_CHUNK):
+            yield chunk

@@ -9,8 +9,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memfabric.errors import MemFabricError, TooLarge
 from memfabric.settings import addresses
-from memfabric.web.errors import Forbidden, Misdirected
-from memfabric.web.pages import refuse
+from memfabric.web.responses import Forbidden, Misdirected, refuse
+
+LARGEST_REQUEST = 4 << 20  # A route can set another limit with its own `max_body_size`.
+LARGEST_FORM = 64 << 10  # The limit for the forms that anyone may send.
+MOST_FIELDS = 20_000  # A form can have one for each folder.
 
 _SECURITY_HEADERS = {
     # No form-action: browsers apply it to the redirect back to the client, and on from there.

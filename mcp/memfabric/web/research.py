@@ -16,7 +16,7 @@ from memfabric.markdown.shown_ids import without_ids
 from memfabric.memory import Memory
 from memfabric.topics.files import File
 from memfabric.web.authentication import Authenticator
-from memfabric.web.console.rendering.places import file_url
+from memfabric.web.places import file_url
 
 _MOST_HITS = 100
 _MOST_RESULTS = 20

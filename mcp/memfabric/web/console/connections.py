@@ -17,11 +17,11 @@ from memfabric.memory import Memory
 from memfabric.store.spaces import Spaces
 from memfabric.topics import folders
 from memfabric.topics.rules import save_rules
-from memfabric.web import access_form
+from memfabric.web import access_form, cuts
 from memfabric.web.authentication import Caller
-from memfabric.web.console import cuts, timeline
+from memfabric.web.console import timeline
 from memfabric.web.console.page_request import PageRequest, done, redirect
-from memfabric.web.console.rendering.places import url
+from memfabric.web.places import url
 
 
 def connections(request: PageRequest, refusal: MemFabricError | None = None) -> Response:

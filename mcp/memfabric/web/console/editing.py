@@ -1,4 +1,4 @@
-"""Editing a whole file or the rules. What an AI wrote meanwhile is merged in, and a refusal keeps what was typed."""
+"""The rules, and the editor for them and for whole files. It merges in what an AI wrote meanwhile."""
 
 import re
 from collections.abc import Callable
@@ -11,15 +11,20 @@ from memfabric.auth.tokens import digest
 from memfabric.errors import Invalid, MemFabricError, Stale, TooLarge
 from memfabric.markdown import names
 from memfabric.markdown.shown_ids import without_ids
+from memfabric.memory import Memory
 from memfabric.store.changes import Change, Edit
 from memfabric.store.limits import MAX_TOPIC_BYTES
+from memfabric.topics.conflicts import open_conflicts
+from memfabric.topics.opening.standing import cut_rules
+from memfabric.topics.rules import add_rule, save_rules
 from memfabric.topics.writing.edit import Clash, Updated
 from memfabric.topics.writing.edit import save as save_text
 from memfabric.web.console import timeline
 from memfabric.web.console.entries import copies
 from memfabric.web.console.hidden_ids import with_ids_of
 from memfabric.web.console.page_request import PageRequest, done
-from memfabric.web.console.rendering.places import file_url, folder_url
+from memfabric.web.console.rendering import markdown
+from memfabric.web.places import file_url, folder_url, url
 
 _CHOICE = re.compile(r"keep-([0-9]{1,9})")
 
@@ -102,3 +107,47 @@ def delete(request: PageRequest) -> Response:
 
 def _editor(request: PageRequest, name: str) -> Editor:
     return Editor(request, name, file_url(name, "edit"), file_url(name))
+
+
+def rules(request: PageRequest) -> Response:
+    rules = _rules_owner(request).rules()
+    body = re.sub(r"\A# Memory Rules[\r\n]", "", rules.text)
+    return request.show(
+        "rules",
+        path=rules.path,
+        conflicts=open_conflicts(request.memory.view, rules.path) if "(conflict" in rules.text else (),
+        cut=cut_rules(_rules_owner(request).view),
+        body=markdown.render(body),
+        folder=request.text("folder"),
+        done=timeline.just_done(request),
+    )
+
+
+def add_to_rules(request: PageRequest) -> Response:
+    return done(_rules_address(request), add_rule(_rules_owner(request).view, request.text("text")).change)
+
+
+def edit_rules(request: PageRequest) -> Response:
+    rules = _rules_owner(request).rules()
+    return _rules_editor(request).open(rules.text, rules.version)
+
+
+def save_edited_rules(request: PageRequest) -> Response:
+    return _rules_editor(request).save(partial(save_rules, _rules_owner(request).view))
+
+
+def _rules_owner(request: PageRequest) -> Memory:
+    folder = request.text("folder")
+    if folder in ("main", "all"):
+        raise Invalid(f"A folder called {folder} cannot be given alone, so it has no rules. Rename it on disk.")
+    return request.memory.as_client("console", spaces=[folder]) if folder else request.memory
+
+
+def _rules_address(request: PageRequest, path: str = "/rules") -> str:
+    return url(path, folder=request.text("folder"))
+
+
+def _rules_editor(request: PageRequest) -> Editor:
+    return Editor(
+        request, _rules_owner(request).rules().path, _rules_address(request, "/rules/edit"), _rules_address(request)
+    )

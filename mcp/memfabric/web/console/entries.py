@@ -13,9 +13,9 @@ from memfabric.topics import history
 from memfabric.topics.lookup import Placed
 from memfabric.topics.provenance import provenance
 from memfabric.topics.writing.edit import Updated, edit_entry, forget_entry
-from memfabric.web.console import creating, timeline
+from memfabric.web.console import reading, timeline
 from memfabric.web.console.page_request import PageRequest, done, entry_version, redirect
-from memfabric.web.console.rendering.places import entry_url, file_url
+from memfabric.web.places import entry_url, file_url
 
 _MOST_COPIES_NAMED = 10
 
@@ -25,7 +25,7 @@ def add_or_describe(request: PageRequest) -> Response:
     try:
         name, memory = request.file().name, request.memory
     except NotFound as error:
-        return creating.no_file(request, error)
+        return reading.no_file(request, error)
     if pin := request.text("pinned"):
         return done(file_url(name), memory.remember(name, "", pinned=pin == "yes").change)
     if "description" in request.form:

@@ -18,8 +18,8 @@ from memfabric.topics.history import follower, state_of
 from memfabric.topics.lookup import Placed
 from memfabric.topics.reorganize.operation import Operation
 from memfabric.web.console.page_request import Pager, PageRequest, done
-from memfabric.web.console.rendering.matches import highlighted
-from memfabric.web.console.rendering.places import url
+from memfabric.web.console.rendering.markdown import highlighted
+from memfabric.web.places import url
 
 _HITS_A_PAGE = 100
 

@@ -1,18 +1,20 @@
-"""A folder's topics or its archive, and search results in their place."""
+"""A folder's topics or its archive, search results in their place, and starting a topic or a folder."""
 
 import math
 from collections import defaultdict
+from contextlib import suppress
 
 from starlette.responses import Response
 
+from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound
 from memfabric.markdown import names
 from memfabric.search.results import Order
 from memfabric.topics.search_reply import cautions
+from memfabric.web import places
 from memfabric.web.console import timeline
-from memfabric.web.console.page_request import Pager, PageRequest
-from memfabric.web.console.rendering import places
-from memfabric.web.console.rendering.matches import highlighted
-from memfabric.web.console.rendering.places import url
+from memfabric.web.console.page_request import Pager, PageRequest, done, redirect
+from memfabric.web.console.rendering.markdown import highlighted
+from memfabric.web.places import file_url, folder_url, url
 
 _FILES_A_PAGE = 100
 _FOLDERS_A_PAGE = 60
@@ -90,3 +92,36 @@ def _list(request: PageRequest, path: str, *, archive: bool) -> Response:
         orders=_ORDERS,
         pager=pager,
     )
+
+
+def new_topic(request: PageRequest, refusal: MemFabricError | None = None) -> Response:
+    title, folder = request.text("title"), request.text("folder")
+    return request.show("new", refusal=refusal, title=title, folder=folder, folders=request.folders())
+
+
+def make_topic(request: PageRequest) -> Response:
+    name = places.name_in(request.text("folder"), request.text("title"))
+    try:
+        with suppress(NotFound):
+            taken = request.memory.read(name, links=False, exact=True).name
+            raise Conflict(f"There is already a topic named {taken}. Add to it, or choose another name.")
+        result = request.memory.remember(
+            name, request.text("text"), description=request.text("description").strip() or None, allow_keys=True
+        )
+    except (Conflict, Invalid) as refusal:
+        return new_topic(request, refusal)
+    return done(file_url(result.name), result.change)
+
+
+def new_folder(request: PageRequest, refusal: MemFabricError | None = None) -> Response:
+    return request.show("new-folder", refusal=refusal, folder=request.text("folder"), folders=request.folders())
+
+
+def make_folder(request: PageRequest) -> Response:
+    try:
+        name = request.memory.create_folder(
+            f"{request.text('folder')}/{request.text('title').strip()}".removeprefix("/")
+        )
+    except (Conflict, Invalid) as refusal:
+        return new_folder(request, refusal)
+    return redirect(folder_url(name))

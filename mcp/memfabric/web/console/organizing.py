@@ -13,9 +13,10 @@ from memfabric.markdown import names
 from memfabric.topics import history
 from memfabric.topics.files import File
 from memfabric.topics.phrasing import counted
+from memfabric.web import places
 from memfabric.web.console.page_request import Pager, PageRequest, done, into_pages, redirect
-from memfabric.web.console.rendering import places, previews
-from memfabric.web.console.rendering.places import file_url
+from memfabric.web.console.rendering import previews
+from memfabric.web.places import file_url
 
 _ENTRIES_A_PAGE = 100
 _MOST_SUGGESTED = 300

@@ -22,11 +22,11 @@ from memfabric.store.changes import Event
 from memfabric.topics import history, phrasing
 from memfabric.topics.files import File
 from memfabric.topics.history import state_of
-from memfabric.web import pages
+from memfabric.web import places, responses
 from memfabric.web.authentication import Authenticator
-from memfabric.web.console.rendering import markdown, places, wording
-from memfabric.web.console.rendering.places import entry_url, event_url, file_url, folder_url, url
-from memfabric.web.errors import headers_of, status_of
+from memfabric.web.console.rendering import markdown, wording
+from memfabric.web.places import entry_url, event_url, file_url, folder_url, url
+from memfabric.web.responses import headers_of, status_of
 
 _OWN_ADDRESS = re.compile(r"/(?!/)[!-\[\]-~]*")  # Browsers read a backslash as a slash, and skip tabs.
 _POLICY = (
@@ -93,7 +93,7 @@ class PageRequest:
         return HTMLResponse(page, status_of(refusal) if refusal else 200, headers)
 
     def fill(self, template: str, **values: Any) -> str:
-        page = pages.fill(
+        page = responses.fill(
             f"console/{template}.html",
             request=self,
             form_id=secrets.token_urlsafe(9),

@@ -7,7 +7,7 @@ from functools import partial
 
 from starlette.responses import Response
 
-from memfabric.errors import NotFound, Unreadable
+from memfabric.errors import MemFabricError, NotFound, Unreadable
 from memfabric.markdown import header, marks, names
 from memfabric.markdown.document import Entry
 from memfabric.markdown.shown_ids import without_ids
@@ -16,11 +16,11 @@ from memfabric.topics import files, history
 from memfabric.topics.conflicts import open_conflicts
 from memfabric.topics.files import File
 from memfabric.topics.opening.standing import cut_topics
-from memfabric.web.console import creating, timeline
+from memfabric.web.console import timeline
 from memfabric.web.console.page_request import Pager, PageRequest, into_pages
 from memfabric.web.console.rendering import markdown
 from memfabric.web.console.rendering.markdown import leaves_out
-from memfabric.web.console.rendering.places import file_url
+from memfabric.web.places import file_url
 
 _ENTRIES_A_PAGE = 100
 _SHOWN_AT_THE_TOP = ("description", "aliases", "tags", "pinned")
@@ -43,7 +43,7 @@ def file(request: PageRequest) -> Response:
     try:
         file = request.file(links=True)
     except (NotFound, Unreadable) as error:
-        return creating.no_file(request, error)
+        return no_file(request, error)
     title = file.title
     if title and len(title.text) > _LONGEST_TITLE:
         title = None
@@ -124,3 +124,20 @@ def _blocks(file: File, start: int) -> Iterator[Block]:
 def _pieces(start: int, text: str, entry: Entry | None = None) -> Iterator[Block]:
     if text.strip():
         yield from (Block(start + piece.start(), piece[0], entry) for piece in _PIECE.finditer(text))
+
+
+def no_file(request: PageRequest, error: MemFabricError) -> Response:
+    """Show the page of a file that is missing, which offers to start it, or of one that cannot be read."""
+    name, folders = request.text("name"), request.folders()
+    folder = names.folder_of(name) if names.folder_of(name) in folders else ""
+    return request.show(
+        "no-file",
+        refusal=error,
+        name=name,
+        last=next(iter(request.memory.changes(name=name, limit=1)), None),
+        is_missing=isinstance(error, NotFound),
+        done=timeline.just_done(request),
+        title=name.removeprefix(f"{folder}/"),
+        folder=folder,
+        folders=folders,
+    )

@@ -1,8 +1,11 @@
-"""Signing in and out, and the checks that stand before every page."""
+"""Signing in and out, the checks that stand before every page, and acting on each form only once."""
 
+import asyncio
+import json
 import secrets
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from typing import TypeVar
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -11,20 +14,23 @@ from starlette.routing import Route
 
 from memfabric.auth import sessions, tokens
 from memfabric.auth.limits import TooMany
+from memfabric.auth.tokens import digest
 from memfabric.errors import MemFabricError
 from memfabric.memory import Memory
 from memfabric.web.authentication import Authenticator, Cookie
-from memfabric.web.console.idempotency import IdempotencyCache
 from memfabric.web.console.page_request import PageRequest, redirect
-from memfabric.web.console.rendering.places import url
-from memfabric.web.errors import Forbidden
-from memfabric.web.oauth.discovery import LARGEST_FORM
-from memfabric.web.pages import MOST_FIELDS
+from memfabric.web.middleware import LARGEST_FORM, MOST_FIELDS
+from memfabric.web.places import url
+from memfabric.web.responses import Forbidden
 
 Page = Callable[[PageRequest], Response]
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 _LARGEST_FIELD = 4 << 20
+T = TypeVar("T")
+
+_LIFETIME = 15 * 60
+_MOST_FORMS, _MOST_PAGES = 1000, 20
 
 
 class ConsoleRouter:
@@ -173,3 +179,47 @@ def _check_form(request: PageRequest, form_token: str) -> None:
         raise Forbidden(
             f"This form is out of date, so nothing changed. Load the page again, at {server} and with cookies allowed."
         )
+
+
+class IdempotencyCache:
+    """Answers are kept in RAM only, since a page may show a new token or a phrase to purge."""
+
+    def __init__(self) -> None:
+        self._forms: dict[str, asyncio.Future[Response]] = {}
+        self._pages: dict[str, Response] = {}
+
+    async def once(self, request: PageRequest, act: Callable[[], Awaitable[Response]]) -> Response:
+        # The id is new on each page. With the values, it tells a repeat from another use of the same form.
+        form = {**request.form, "form_id": request.form.get("form_id") or secrets.token_urlsafe()}
+        key = digest(json.dumps([request.form_token, str(request.http.url), form]))
+        if key not in self._forms:
+            _keep(self._forms, key, asyncio.ensure_future(self._answer(key, request, act)), _MOST_FORMS)
+        return await asyncio.shield(self._forms[key])
+
+    def page(self, request: PageRequest) -> Response | None:
+        """Return the page that an answer led this browser to."""
+        return self._pages.get(request.form_token + request.text("answer"))
+
+    def forget_pages(self) -> None:
+        self._pages.clear()
+
+    async def _answer(self, key: str, request: PageRequest, act: Callable[[], Awaitable[Response]]) -> Response:
+        try:
+            response = await act()
+        except Exception:
+            self._forms.pop(key, None)
+            raise
+        if response.status_code >= 400:  # Nothing was done, so the form may be tried again.
+            self._forms.pop(key, None)
+        if "location" in response.headers:
+            return response
+        answer = secrets.token_urlsafe(9)
+        _keep(self._pages, request.form_token + answer, response, _MOST_PAGES)
+        return redirect(f"/answer/{answer}")
+
+
+def _keep(kept: dict[str, T], key: str, value: T, most: int) -> None:
+    kept[key] = value
+    asyncio.get_running_loop().call_later(_LIFETIME, kept.pop, key, None)
+    if len(kept) > most:
+        del kept[next(iter(kept))]

@@ -1,7 +1,6 @@
-"""The memory's size, health and activity, its conflicts, its tidy plan, and its backup."""
+"""The memory's size, health and activity, its conflicts, and its tidy plan."""
 
 import json
-from collections.abc import Sequence
 
 from starlette.responses import Response
 
@@ -11,11 +10,10 @@ from memfabric.sync import report as sync
 from memfabric.topics import conflicts
 from memfabric.topics.tidying import TidyStep
 from memfabric.view.view import View
-from memfabric.web.console import connections, timeline
+from memfabric.web.console import timeline
 from memfabric.web.console.organizing import Job
 from memfabric.web.console.page_request import PageRequest, done, redirect
-from memfabric.web.console.rendering.places import file_url, folder_url, url
-from memfabric.web.download import Zip
+from memfabric.web.places import file_url, folder_url, url
 
 _DAYS = 90
 
@@ -53,22 +51,6 @@ def tidy(request: PageRequest) -> Response:
         return redirect(url("/status", gone="yes"))
     job = Job("Do this step", "Tidy this?", step.arguments["operations"], "/status", step.reason)
     return job.carry_out(request, then="/status") if request.form else job.preview(request)
-
-
-def backup(request: PageRequest, left_out: Sequence[str] = ()) -> Response:
-    server = request.authenticator.url(request.http)
-    words = ("export", "backup.zip", "--url", server)
-    command = " ".join(("memfabric", *words)) if server.startswith("https:") else connections.command(*words)
-    return request.show("backup", status=request.memory.status(), command=command, left_out=left_out)
-
-
-def download(request: PageRequest) -> Response:
-    """A browser shows nothing beside a download, so what the zip lacks is said first."""
-    made = Zip(request.memory)
-    if made.left_out and not request.text("anyway"):
-        made.file.close()
-        return backup(request, made.left_out)
-    return made.sent(request.http)
 
 
 def _step_url(step: TidyStep) -> str:

@@ -20,7 +20,7 @@ from memfabric.topics.history import entry_changes
 from memfabric.topics.undo import restore as restore_file
 from memfabric.web.console.page_request import Pager, PageRequest, done, into_pages, redirect
 from memfabric.web.console.rendering import diffs, previews, wording
-from memfabric.web.console.rendering.places import file_url, url
+from memfabric.web.places import file_url, url
 
 _EVENTS_A_PAGE = 25
 _DELETED_A_PAGE = 50

@@ -1,5 +1,6 @@
 """The page on which the owner lets a client in."""
 
+import hashlib
 import logging
 import re
 import secrets
@@ -9,23 +10,25 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 from urllib.parse import urlsplit
 
+from itsdangerous import BadData, URLSafeTimedSerializer
 from mcp.server.auth.provider import construct_redirect_uri
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
+from memfabric.auth.grants import CONSENT_LIFETIME
 from memfabric.auth.limits import TooMany
 from memfabric.auth.records import Challenge, Client, Connection
 from memfabric.errors import Invalid, MemFabricError, NotFound
 from memfabric.memory import Memory
 from memfabric.settings import addresses
 from memfabric.topics.folders import granted
-from memfabric.web import access_form, pages
-from memfabric.web.authentication import Authenticator
-from memfabric.web.errors import Forbidden, headers_of, status_of
+from memfabric.web import access_form
+from memfabric.web.authentication import Authenticator, Cookie
+from memfabric.web.middleware import LARGEST_FORM, MOST_FIELDS
 from memfabric.web.oauth.clients import ClientFinder, publisher
-from memfabric.web.oauth.discovery import LARGEST_FORM
+from memfabric.web.responses import Forbidden, headers_of, render, status_of
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 log = logging.getLogger(__name__)
@@ -76,7 +79,7 @@ class Consent:
         self._grants = authenticator.grants
         self._memory = memory
         self._clients = ClientFinder(authenticator)
-        self._signed_forms = pages.SignedForms(authenticator)
+        self._signed_forms = SignedForms(authenticator)
 
     async def ask(self, request: Request) -> Response:
         sent = await request.form(max_files=0) if request.method == "POST" else request.query_params
@@ -95,7 +98,7 @@ class Consent:
         return authorization.answer(error=error, error_description=description)
 
     async def decide(self, request: Request) -> Response:
-        sent = await request.form(max_files=0, max_fields=pages.MOST_FIELDS)
+        sent = await request.form(max_files=0, max_fields=MOST_FIELDS)
         form = {name: str(value) for name, value in sent.items()}
         authorization = AuthorizationRequest.from_dict(await self._signed_forms.verify(request, form.get("seal", "")))
         if form.get("decision") == "deny":
@@ -181,6 +184,36 @@ class Consent:
         return [], has_apps
 
 
+class SignedForms:
+    """Carries a form's state in a hidden field, which is signed for one browser and one hour."""
+
+    def __init__(self, authenticator: Authenticator) -> None:
+        self._authenticator = authenticator
+        self._browser = Cookie("memfabric-form", authenticator.settings)
+
+    async def render(self, request: Request, template: str, state: object, **values: Any) -> Response:
+        """Render a page, and give its template the field's value as `signed_state`."""
+        browser = self._browser.get(request) or secrets.token_urlsafe(32)
+        response = render(template, signed_state=(await self._serializer(browser)).dumps(state), **values)
+        self._browser.set(response, browser)
+        return response
+
+    async def verify(self, request: Request, signed_state: str) -> Any:
+        """Return the state that a form was given, or refuse the form."""
+        origin = request.headers.get("origin", "null")  # Some apps' sign-in windows send null.
+        browser = self._browser.get(request)
+        if browser and (origin == "null" or self._authenticator.is_own_origin(request, origin)):
+            with suppress(BadData):
+                return (await self._serializer(browser)).loads(signed_state, max_age=CONSENT_LIFETIME)
+        raise Forbidden(
+            "This form has expired, or was not opened in this browser. Check that cookies are allowed, and start again."
+        )
+
+    async def _serializer(self, browser: str) -> URLSafeTimedSerializer:
+        key = await run_in_threadpool(self._authenticator.grants.signing_key)
+        return URLSafeTimedSerializer(key, salt=browser, signer_kwargs={"digest_method": hashlib.sha256})
+
+
 def _redirect(client: Client, asked: Mapping[str, str]) -> str:
     only = client.redirect_uris[0] if len(client.redirect_uris) == 1 else ""
     uri = asked.get("redirect_uri", only)
@@ -209,6 +242,6 @@ def _with_error_page(endpoint: Endpoint) -> Endpoint:
             return await endpoint(request)
         except MemFabricError as error:
             status, headers = status_of(error), headers_of(error)
-            return pages.render("refusal.html", status=status, headers=headers, title="Not connected", why=error)
+            return render("refusal.html", status=status, headers=headers, title="Not connected", why=error)
 
     return answer

@@ -11,10 +11,9 @@ from memfabric.errors import Invalid, NotFound
 from memfabric.memory import Memory
 from memfabric.topics.writing.edit import Clash
 from memfabric.web.authentication import Authenticator
-from memfabric.web.errors import API, status_of
-from memfabric.web.pages import EXCEPTION_HANDLERS, refuse
-from memfabric.web.rest import connections, files, history, organizing, searching
-from memfabric.web.rest.models import Cause, Refusal
+from memfabric.web.responses import API, EXCEPTION_HANDLERS, refuse, status_of
+from memfabric.web.rest import files, history, organizing, reading
+from memfabric.web.rest.routing import Cause, Refusal
 
 _MOST_FAULTS_NAMED = 5
 _FAILURES: dict[int | str, dict[str, Any]] = {
@@ -41,7 +40,7 @@ def build_api(authenticator: Authenticator, memory: Memory) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},  # Paths and queries hold the user's words.
     )
     api.state.authenticator, api.state.memory = authenticator, memory
-    for subject in files, searching, history, organizing, connections:
+    for subject in files, reading, history, organizing:
         api.include_router(subject.router, prefix=API)
 
     @api.get(f"{API}/openapi.json", include_in_schema=False)

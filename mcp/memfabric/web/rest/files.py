@@ -13,9 +13,22 @@ from memfabric.markdown.marks import Kind
 from memfabric.memory import Memory
 from memfabric.topics import conflicts, files, lookup
 from memfabric.topics.writing import edit
-from memfabric.web.errors import API
-from memfabric.web.rest.models import Entry, NamedEntry, NewText, Paging, RequestModel, ResponseModel, Written
-from memfabric.web.rest.routing import CallersMemory, Etags, Name, RequiredEtags, new_router, with_etag
+from memfabric.web.responses import API
+from memfabric.web.rest.routing import (
+    CallersMemory,
+    Entry,
+    Etags,
+    Name,
+    NamedEntry,
+    NewText,
+    Paging,
+    RequestModel,
+    RequiredEtags,
+    ResponseModel,
+    Written,
+    new_router,
+    with_etag,
+)
 
 router = new_router()
 

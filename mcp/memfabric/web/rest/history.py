@@ -8,8 +8,17 @@ from pydantic import Field
 
 from memfabric.topics import history
 from memfabric.topics.undo import restore as restore_file
-from memfabric.web.rest.models import Edit, Entry, Paging, QueryModel, ResponseModel
-from memfabric.web.rest.routing import CallersMemory, Name, Number, new_router
+from memfabric.web.rest.routing import (
+    CallersMemory,
+    Edit,
+    Entry,
+    Name,
+    Number,
+    Paging,
+    QueryModel,
+    ResponseModel,
+    new_router,
+)
 
 router = new_router()
 

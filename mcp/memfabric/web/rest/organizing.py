@@ -1,4 +1,4 @@
-"""Reorganizing, folders, rules, and the status with its tidy plan."""
+"""Reorganizing, folders and their rules, and the connections that they are given to."""
 
 import datetime
 from collections.abc import Sequence
@@ -8,13 +8,27 @@ from typing import Annotated, Any
 from fastapi import Query, Request, Response
 from pydantic import Field
 
+from memfabric.auth.records import Permissions
 from memfabric.errors import Invalid, NotFound, Stale
 from memfabric.memory import Memory
 from memfabric.topics.reorganize.operation import Operation
 from memfabric.topics.rules import add_rule as append_rule
 from memfabric.topics.rules import save_rules
-from memfabric.web.rest.models import Edit, NamedEntry, NewText, QueryModel, RequestModel, ResponseModel, Written
-from memfabric.web.rest.routing import OWNER_ONLY, CallersMemory, RequiredEtags, new_router, with_etag
+from memfabric.web.rest.routing import (
+    OWNER_ONLY,
+    CallersMemory,
+    Edit,
+    NamedEntry,
+    NewText,
+    Number,
+    QueryModel,
+    RequestModel,
+    RequiredEtags,
+    ResponseModel,
+    Written,
+    new_router,
+    with_etag,
+)
 
 router = new_router()
 
@@ -211,3 +225,42 @@ def read_status(memory: CallersMemory) -> object:
 
 def _within(memory: Memory, folder: str | None) -> Memory:
     return memory.as_client(memory.view.client, spaces=folder or None)
+
+
+class Access(RequestModel):
+    spaces: list[str] = Field(examples=[["northwind", "shared:read"]])
+    read_only: bool = Field(strict=True)
+
+
+class Connection(ResponseModel):
+    id: int
+    name: str
+    read_only: bool
+    spaces: list[str]
+    created: datetime.datetime
+    last_used: datetime.datetime | None
+
+
+class LocalClient(ResponseModel):
+    client: str
+    via: str
+    spaces: list[str]
+    at: datetime.datetime
+
+
+class Connections(ResponseModel):
+    connections: list[Connection]
+    local: list[LocalClient] = Field(description="Clients with no token of their own, and when each was last seen.")
+
+
+@router.get("/connections", response_model=Connections, dependencies=OWNER_ONLY)
+def list_connections(memory: CallersMemory, request: Request) -> object:
+    """List the connections."""
+    return {"connections": request.app.state.authenticator.grants.connections(), "local": memory.view.seen()}
+
+
+@router.put("/connections/{number}", response_model=Connection, dependencies=OWNER_ONLY)
+def change_access(memory: CallersMemory, number: Number, body: Access, request: Request) -> object:
+    """Change a connection's access."""
+    permissions = Permissions.checked(memory, body.spaces, read_only=body.read_only)
+    return request.app.state.authenticator.grants.set_access(number, permissions)

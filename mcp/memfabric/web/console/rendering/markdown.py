@@ -15,8 +15,13 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup
 
 from memfabric.markdown import links
+from memfabric.markdown.document import Entry
+from memfabric.markdown.header import properties
+from memfabric.search import words
+from memfabric.search.excerpts import around_match, words_for
+from memfabric.search.stand_ins import HEADER
 from memfabric.topics.files import File
-from memfabric.web.console.rendering.places import file_url
+from memfabric.web.places import file_url
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -43,6 +48,8 @@ _WORD = re.compile(rf"[^\s\ufeff{re.escape(string.punctuation)}]+")
 _TAGS = "[\U000e0020-\U000e007e]"
 _FLAG = f"\U0001f3f4\U000e0067\U000e0062{_TAGS}{{3}}\U000e007f"
 _INVISIBLE = re.compile(f"(?s)<textarea.*?</textarea>|<[^>]*>|{_FLAG}|({_TAGS}+)")
+_EXCERPT = 320
+_SEARCHED_WORD = r"[^\s!-/:-@\[-`{-~‘-‟…]+"
 
 
 def render(text: str, resolve: Resolver = lambda link: None) -> Markup:
@@ -151,3 +158,28 @@ def reveal(page: str) -> str:
         return f"[invisible: {html.escape(''.join(chr(ord(tag) & 0x7F) for tag in found[1]))}]"
 
     return _INVISIBLE.sub(spell, page) if re.search(_TAGS, page) else page
+
+
+def _readable(entry: Entry, terms: Mapping[str, float]) -> str:
+    """Return what a hit says. One in a file's header gives the matching properties, without YAML's punctuation."""
+    if entry.label != HEADER or entry.has_heading:
+        return entry.content
+    found = properties(f"---\n{entry.text}\n---\n")
+    lines = [f"{key}: {', '.join(values)}" for key, values in found.items() if values]
+    matching = [line for line in lines if any(term in terms for term in words.terms(line))]
+    return " · ".join(matching or lines).replace("[[", "").replace("]]", "") or entry.text
+
+
+def highlighted(entry: Entry, terms: Mapping[str, float]) -> Markup:
+    text = around_match(_readable(entry, terms)[:100_000], terms, _EXCERPT)
+    unspaced = sorted(filter(words.is_unspaced, terms), key=len, reverse=True)
+    # Without spaces to go by, the terms themselves are the words.
+    pieces = re.split(f"({'|'.join(map(re.escape, unspaced))})", text) if unspaced else [text]
+
+    matching = {*unspaced, *words_for(text, terms)}
+
+    def marked(word: str) -> Markup:
+        is_match = word in matching or any(term in terms for term in words.terms(word))
+        return Markup("<mark>{}</mark>" if is_match else "{}").format(word)
+
+    return Markup().join(marked(word) for piece in pieces for word in re.split(f"({_SEARCHED_WORD})", piece))

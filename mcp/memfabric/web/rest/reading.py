@@ -8,9 +8,8 @@ from pydantic import Field
 
 from memfabric.topics.agenda import agenda
 from memfabric.topics.search_reply import cautions
-from memfabric.web.console import cuts
-from memfabric.web.rest.models import NamedEntry, Paging, QueryModel, ResponseModel
-from memfabric.web.rest.routing import CallersMemory, new_router
+from memfabric.web import cuts
+from memfabric.web.rest.routing import CallersMemory, NamedEntry, Paging, QueryModel, ResponseModel, new_router
 
 router = new_router()
 

@@ -1,4 +1,4 @@
-"""Importing a file that the browser sends.
+"""Importing a file that the browser sends, and downloading a backup.
 
 The upload is kept in a file that has no name, so the system takes it back however this process ends.
 """
@@ -7,7 +7,7 @@ import asyncio
 import json
 import tempfile
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import ExitStack
 from typing import IO
 from urllib.parse import unquote
@@ -19,8 +19,10 @@ from starlette.responses import Response, StreamingResponse
 from memfabric.errors import Invalid, MemFabricError, StorageError
 from memfabric.settings.files import check_free_space, check_upload_size
 from memfabric.store.limits import MAX_UPLOAD_BYTES
-from memfabric.web import errors
+from memfabric.web.console import connections
 from memfabric.web.console.page_request import PageRequest
+from memfabric.web.endpoints import Zip
+from memfabric.web.responses import as_json
 
 LARGEST_REQUEST = MAX_UPLOAD_BYTES
 
@@ -36,7 +38,7 @@ def room(request: PageRequest) -> Response:
     try:
         _check_room(request, request.number("size"))
     except MemFabricError as refusal:
-        return errors.as_json(request.http, refusal)
+        return as_json(request.http, refusal)
     return Response(status_code=204)
 
 
@@ -99,3 +101,19 @@ def _import(request: PageRequest, upload: IO[bytes], progress: dict[str, int]) -
     for skip in report.skipped:
         skipped[skip.reason].append(skip.what)
     return request.fill("import-report", refusal=None, report=report, skipped=skipped)
+
+
+def backup(request: PageRequest, left_out: Sequence[str] = ()) -> Response:
+    server = request.authenticator.url(request.http)
+    words = ("export", "backup.zip", "--url", server)
+    command = " ".join(("memfabric", *words)) if server.startswith("https:") else connections.command(*words)
+    return request.show("backup", status=request.memory.status(), command=command, left_out=left_out)
+
+
+def download(request: PageRequest) -> Response:
+    """A browser shows nothing beside a download, so what the zip lacks is said first."""
+    made = Zip(request.memory)
+    if made.left_out and not request.text("anyway"):
+        made.file.close()
+        return backup(request, made.left_out)
+    return made.sent(request.http)
