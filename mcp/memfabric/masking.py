@@ -29,6 +29,9 @@ _KEY = rf"(?<![^\W_]|-)(?<![^\W_]_)({'|'.join(_SHAPES)})"
 _PRIVATE_KEY = r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----((?s:.+?))(?=-----END |\Z)"
 # A key has such a stretch. A name that only starts like one, such as `sk-hynix-earnings-for-2026`, does not.
 _RANDOM_STRETCH = r"[A-Za-z0-9+/]{16}"
+# The body of a private key is long lines of base64 and a shorter last one. In JSON, its line breaks are escaped.
+_LINE_BREAK = r"(?:\s|\\[rn])++"
+_KEY_LINES = rf"[A-Za-z0-9+/=]{{40,}}(?:{_LINE_BREAK}[A-Za-z0-9+/=]++(?:(?<=\S{{40}})|(?=(?:{_LINE_BREAK})?\Z)))*"
 # In each of these patterns, the last group that matched is the secret.
 _CERTAIN = (
     _PRIVATE_KEY,
@@ -90,6 +93,12 @@ def known_key(text: str) -> str:
         if any(re.search(_RANDOM_STRETCH, found[1]) for found in re.finditer(pattern, text)):
             return kind
     return ""
+
+
+def mask_keys(text: str) -> str:
+    """Replace only the keys of a known shape by `[masked]`. Unlike `mask`, it takes no word of ordinary prose."""
+    text = re.sub(_PRIVATE_KEY, lambda found: re.sub(_KEY_LINES, MASK, found[0]), text)
+    return re.sub(_KEY, lambda found: MASK if re.search(_RANDOM_STRETCH, found[0]) else found[0], text)
 
 
 def mask(text: str) -> str:

@@ -28,7 +28,7 @@ from memfabric.view.unattended import Unattended
 from memfabric.view.view import View
 
 if TYPE_CHECKING:
-    from memfabric.importing.report import ImportReport
+    from memfabric.importing.importer import ImportReport
     from memfabric.importing.undo import ImportUndone
     from memfabric.purge.results import Purged, PurgePreview
     from memfabric.search.results import Dates, FileInfo, Matches, Order, Progress

@@ -66,7 +66,7 @@ def test_a_session_is_archived_masked_and_gains_only_its_new_turns(memory, uploa
 @pytest.mark.parametrize("since", ["nothing", "delete", "purge"])
 def test_a_session_that_the_hooks_captured_does_not_come_twice(memory, upload, since):
     name = f"archive/shop-claude-code-0a1b2c{transcripts.chat_id(SESSION)}"
-    archive_turns(memory.view, name, [Passage("Hi", "User", AT)], latest=True)
+    archive_turns(memory.view, name, [Passage("Hi", "User", AT)])
     if since != "nothing":
         getattr(memory, since)(name)
     report = upload("session.jsonl", claude_code("Hi", "Hello"))

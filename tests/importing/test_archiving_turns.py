@@ -17,7 +17,7 @@ def turns(*texts):
 
 
 def test_turns_become_dated_entries_of_an_archive_file(memory):
-    result = archive_turns(memory.view, "Chat", turns("Hello"), description="A chat")
+    result = archive_turns(memory.view, "Chat", turns("Hello"))
     [entry] = memory.read("archive/chat").entries
     assert (result.name, result.added, result.change) == ("archive/chat", 1, 1)
     assert (entry.date, entry.label, entry.text) == (date(2026, 1, 5), "User", "Hello")
@@ -33,7 +33,7 @@ def test_a_conversation_sent_again_adds_only_its_new_turns(memory):
 
 def test_the_latest_turns_may_overlap_the_file_or_repeat_an_older_turn(memory):
     for latest in ["yes", "Done"], ["yes", "Done again"], ["Done again", "Thanks"], ["Thanks"]:
-        archive_turns(memory.view, "chat", turns(*latest), latest=True)
+        archive_turns(memory.view, "chat", turns(*latest))
     assert texts(memory, "archive/chat") == ["yes", "Done", "yes", "Done again", "Thanks"]
 
 
@@ -81,7 +81,7 @@ def test_any_text_stays_within_its_own_entries_and_keeps_its_letters(parts):
 
 
 def test_a_sessions_notes_are_added_when_they_change_and_do_not_hide_the_overlap(memory):
-    assert archive_turns(memory.view, "chat", [], latest=True, notes={"Branch": "main"}).change is None
+    assert archive_turns(memory.view, "chat", [], notes={"Branch": "main"}).change is None
     for latest, branch in (["One"], "main"), (["One", "Two"], "main"), (["Two"], "fix"), ([], "main"):
-        archive_turns(memory.view, "chat", turns(*latest), latest=True, notes={"Branch": branch, "To-do": ""})
+        archive_turns(memory.view, "chat", turns(*latest), notes={"Branch": branch, "To-do": ""})
     assert texts(memory, "archive/chat") == ["One", "main", "Two", "fix", "main"]

@@ -79,7 +79,7 @@ def test_a_chat_that_grows_is_due_for_its_new_turns_only(memory, upload, meanwhi
         memory.reorganize([{"type": "rename", "old_filename": LISBON, "new_filename": "archive/portugal"}])
     assert count_due(memory.view) == 0
     if meanwhile == "purge":  # An import adds nothing to a purged file, but the session itself may go on.
-        archive_turns(memory.view, LISBON, [Passage("yes", "User")], latest=True)
+        archive_turns(memory.view, LISBON, [Passage("yes", "User")])
     upload("c.json", [chatgpt_chat("a", "Lisbon", *turns, "yes")])
     assert (digest(memory), digest(memory)) == (["yes"], [])
 
@@ -87,7 +87,7 @@ def test_a_chat_that_grows_is_due_for_its_new_turns_only(memory, upload, meanwhi
 def test_turns_that_arrive_while_a_batch_is_out_stay_due(memory):
     archive_turns(memory.view, "chat", [Passage("One", "User")])
     batch = next_batch(memory.view)
-    archive_turns(memory.view, "chat", [Passage("Two", "User")], latest=True)
+    archive_turns(memory.view, "chat", [Passage("Two", "User")])
     assert mark_done(memory.view, batch.id).due == 1
     assert digest(memory) == ["Two"]
 
@@ -135,7 +135,7 @@ def test_a_turn_that_is_forgotten_while_its_batch_is_out_leaves_later_ones_due(m
     archive_turns(memory.view, "chat", [Passage("One", "User"), Passage("Two", "User")])
     batch = next_batch(memory.view)
     memory.update("archive/chat", "", old_text="One")
-    archive_turns(memory.view, "chat", [Passage("Three", "User")], latest=True)
+    archive_turns(memory.view, "chat", [Passage("Three", "User")])
     mark_done(memory.view, batch.id)
     assert digest(memory) == ["Three"]
 

@@ -139,12 +139,11 @@ def test_a_document_is_not_known_by_a_hash_of_its_words(memory, upload):
         assert {other.read("archive/lease").text.split("---")[1]} == first
 
 
-@pytest.mark.parametrize("latest", [False, True])
-def test_a_session_that_is_sent_again_does_not_bring_it_back(memory, latest):
+def test_a_session_that_is_sent_again_does_not_bring_it_back(memory):
     turns = [Passage(text, "User") for text in ("Hi", f"The key is {SECRET}", NEWS)]
-    archive_turns(memory.view, "chat", turns[:2], latest=latest)
+    archive_turns(memory.view, "chat", turns[:2])
     memory.purge_text(SECRET)
-    assert archive_turns(memory.view, "chat", turns, latest=latest).added == 1
+    assert archive_turns(memory.view, "chat", turns).added == 1
     assert not traces_of(SECRET, memory.data_dir)
 
 

@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from memfabric import Memory
+from memfabric.topics.writing.edit import forget_entry
 from tests.importing.samples import chatgpt_chat, contents, names, texts, write, zipped
 
 VAULT = {
@@ -273,3 +274,38 @@ def test_a_moved_source_is_known_though_its_links_lead_to_a_note_that_was_number
     assert upload("b.zip", vault).id is None
     with Memory(tmp_path / "replica", memory_dir=shutil.copytree(memory.memory_dir, tmp_path / "copy")) as replica:
         assert upload("a.zip", vault, to=replica).id is None
+
+
+@pytest.mark.parametrize("copy", ["backup", "replica"])
+def test_what_was_forgotten_or_corrected_on_another_machine_stays_so(memory, upload, tmp_path, copy):
+    turns = "I live in Faro", "Noted.", "I am shy", "So?"
+    sources = {
+        "c.json": [chatgpt_chat("a", "Lisbon", *turns)],
+        "list.txt": "[2026-01-05] - Is shy\n[2026-01-05] - Bakes",
+    }
+    for name, content in sources.items():
+        upload(name, content)
+    memory.update("archive/2026-01-05-lisbon", "Porto", old_text="Faro")
+    for name, words in ("archive/2026-01-05-lisbon", "I am shy"), ("imported-memories", "Is shy"):
+        [entry] = [entry for entry in memory.read(name).entries if entry.text == words]
+        forget_entry(memory.view, entry.id)
+    with Memory(tmp_path / "new", timezone="UTC") as other:
+        if copy == "backup":
+            memory.export(backup := io.BytesIO())
+            upload("backup.zip", backup.getvalue(), to=other)
+        else:  # A sync brings the files and the records of removals, but not those of imports.
+            shutil.copytree(memory.memory_dir, other.memory_dir, dirs_exist_ok=True)
+            other.view.store_records(memory.view.history.records())
+        sources["c.json"] = [chatgpt_chat("a", "Lisbon", *turns, "Bye")]
+        assert [upload(name, content, to=other).entries_added for name, content in sources.items()] == [1, 0]
+        assert texts(other, "archive/2026-01-05-lisbon") == ["I live in Porto", "Noted.", "So?", "Bye"]
+
+
+def test_a_note_that_was_split_here_brings_only_what_its_source_has_added(memory, folder):
+    folder({"Me.md": "# Me\n\nLives in Porto.\n\nHas a cat.\n"})
+    parts = {"home": "Ines lives in Porto.", "pets": "Ines has one cat."}
+    memory.reorganize([{"type": "split", "source_file": "me", "new_files": parts}])
+    assert folder({}).id is None
+    [notice] = folder({"Me.md": "# Me\n\nLives in Faro.\n\nHas a cat.\n\nBakes.\n"}).notices
+    assert texts(memory, "me") == ["Bakes."] and "Lives in Faro." in notice
+    assert folder({}).id is None

@@ -1,13 +1,13 @@
 """A purge erases what the owner means, and nothing else."""
 
+import io
 import itertools
 
 import pytest
 
 from memfabric import Conflict, NotFound, ReadOnly
-from memfabric.importing import importer
-from memfabric.importing.sources import Passage, Transcript
 from memfabric.purge import targets
+from tests.importing.samples import as_bytes, chatgpt_chat
 from tests.texts import no_ids
 
 
@@ -213,16 +213,12 @@ def test_a_file_s_earlier_name_does_not_take_the_past_of_another_that_had_it(mem
 
 @pytest.mark.parametrize("entries", [False, True])
 def test_what_was_purged_stays_out_when_its_source_is_imported_again(memory, traces, entries):
-    turns = [Passage(text, "User", "2026-01-02") for text in ("Hello.", "My password is zorblax9, ok?", "Thanks.")]
-    importer.take_in(memory.view, "chats", lambda: [Transcript("test:1", "Help", "", turns)])
+    turns = "Hello.", "My password is zorblax9, ok?", "Thanks."
+    memory.import_file(io.BytesIO(as_bytes([chatgpt_chat("a", "Help", *turns)])))
     memory.purge_text("zorblax9", entries=entries)
     (name,) = (file.name for file in memory.list(archive=True))
     before = texts(memory, name)
-    importer.take_in(
-        memory.view,
-        "chats",
-        lambda: [Transcript("test:1", "Help", "", [*turns, Passage("Bye.", "User", "2026-01-03")])],
-    )
+    memory.import_file(io.BytesIO(as_bytes([chatgpt_chat("a", "Help", *turns, "Bye.")])))
     assert texts(memory, name) == before and not traces("zorblax9")
 
 

@@ -1,10 +1,13 @@
+import io
+
 import pytest
 
 from memfabric import Conflict, Invalid, NotFound, status
-from memfabric.importing import importer, turns
-from memfabric.importing.sources import Passage, Transcript
+from memfabric.importing import turns
+from memfabric.importing.sources import Passage
 from memfabric.topics import history
 from memfabric.topics.undo import restore
+from tests.importing.samples import as_bytes, chatgpt_chat
 
 
 def numbers(changes):
@@ -77,8 +80,8 @@ def test_deleted_files_are_listed_and_come_back_one_by_one(memory):
 
 
 def import_chats(memory, count):
-    chats = [Transcript(f"test:{n}", f"Chat {n}", "", [Passage("Hi.")]) for n in range(count)]
-    return importer.take_in(memory.view, "chats", lambda: chats)
+    chats = [chatgpt_chat(f"c{n}", f"Chat {n}", "Hi.", time=None) for n in range(count)]
+    return memory.import_file(io.BytesIO(as_bytes(chats)))
 
 
 def test_an_import_and_a_conversation_are_one_event_each_on_any_page(memory):

@@ -19,7 +19,7 @@ from memfabric.cli.shared import AsJson, open_memory, show, show_json
 from memfabric.clients import backup
 from memfabric.clients.download import fetch
 from memfabric.errors import Conflict, Invalid, StorageError
-from memfabric.importing.report import report_lines
+from memfabric.importing.importer import report_lines
 from memfabric.settings import Settings, typed_path
 from memfabric.topics.phrasing import counted
 

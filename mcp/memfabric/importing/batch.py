@@ -1,15 +1,14 @@
-"""An import under way: a run of small changes, where their files go, and the count of what they did."""
+"""An import under way: a run of small changes, with the count of what they did and the records that they store."""
 
 import os
 import tempfile
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import partial
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from memfabric.errors import Conflict, Invalid, NotFound, ReadOnly, Unreadable
 from memfabric.importing import origins
@@ -26,7 +25,8 @@ from memfabric.store.file import StoredFile
 from memfabric.view.files import Files
 from memfabric.view.view import View
 
-REFUSALS = (Conflict, Invalid, NotFound, ReadOnly, Unreadable)  # These concern one file, and do not stop the others.
+PURGED = "Text was purged from its file here, so nothing is added to it. --force takes it, purged text included."
+DELETED = "Its file was deleted here. --force brings it back."
 
 _STEPS_PER_CHANGE = 20
 _BYTES_PER_CHANGE = 512 * 1024
@@ -57,56 +57,70 @@ class Tally:
 
 
 class Batch:
+    """Collects steps and writes them a few at a time, so that the lock is never held while the source is parsed."""
+
     def __init__(
-        self, view: View, to: Destination, action: str, id: str | None, *, dry_run: bool = False, force: bool = False
+        self, view: View, id: str | None, *, into: str | None = None, dry_run: bool = False, force: bool = False
     ) -> None:
-        self.view = view
-        self.to = to
-        self.id = id
-        self.dry_run = dry_run
-        self.force = force
+        view.require_write_access()
+        self.view, self.id, self.dry_run, self.force = view, id, dry_run, force
+        self.to = Destination(view, into)
         self.tally = Tally()
-        self.afterwards: list[Callable[[], object]] = []  # This is done once every step has been written.
-        self._action = action
+        self.progress: Callable[[int], object] = lambda done: None  # It is told the number of steps done.
+        self._dry_run = _DryRun(view.files) if dry_run else None
+        self._waiting: list[Step] = []
+        self._done = 0
         self._zone = view.zone()
+        self._marks: dict[str, tuple[str, ...]] = {}
+        # These belong to the change that is being made.
         self._records: list[ImportRecord] = []
         self._times: dict[str, float] = {}
-        self._marks: dict[str, tuple[str, ...]] = {}
-        self._sources: dict[str, list[str]] = defaultdict(list)
-        self._headers_read: set[str] = set()  # Paths.
-        self._unread: set[str] = set()
 
-    def run(self, steps: Iterable[Step], progress: Callable[[int], object]) -> None:
-        """Apply the steps. They are made before the lock is taken, so that parsing the source holds nobody up."""
-        done = 0
-        self._read_marks()
-        with ExitStack() as stack:
-            scratch = stack.enter_context(tempfile.TemporaryFile()) if self.dry_run else None
-            dry_run = _DryRun(self.view.files, scratch) if scratch else None
-            for group in _groups(steps):
-                if done and not dry_run:
-                    give_way()
-                with nullcontext(dry_run) if dry_run else self.change() as draft:
-                    # Every change looks again, as a purge or a second import of the same export may have run.
-                    self._unread = self.to.look_again() - self._headers_read
-                    self._read_marks()
-                    for step in group:
-                        try:
-                            step.apply(draft)
-                        except REFUSALS as error:
-                            self.tally.skipped.append(Skip(step.what, str(error)))
-                done += len(group)
-                progress(done)
-        for work in self.afterwards:
-            work()
+    def close(self) -> None:
+        if self._dry_run:
+            self._dry_run.scratch.close()
+
+    def add(self, step: Step) -> None:
+        self._waiting.append(step)
+        if len(self._waiting) == _STEPS_PER_CHANGE or sum(each.size for each in self._waiting) >= _BYTES_PER_CHANGE:
+            self.flush()
+
+    def flush(self) -> None:
+        """Write the waiting steps as one change."""
+        steps, self._waiting = self._waiting, []
+        if not steps:
+            return
+        if self._done and not self.dry_run:
+            give_way()
+        with nullcontext(self._dry_run) if self._dry_run else self.change("import") as draft:
+            self.look_again()
+            for step in steps:
+                with self.skipping(step.what):
+                    step.apply(draft)
+        self._done += len(steps)
+        self.progress(self._done)
+
+    def look_again(self) -> None:
+        """Read the names of the files and the purge marks, as a purge or a second import may have run meanwhile."""
+        self.to.list_files()
+        with PurgeMarks(self.view.data_dir) as marks:
+            self._marks = marks.by_key()
 
     @contextmanager
-    def change(self) -> Iterator[Draft]:
+    def skipping(self, what: str) -> Iterator[None]:
+        """Report a refusal that concerns one file, and go on with the others."""
+        try:
+            yield
+        except (Conflict, Invalid, NotFound, ReadOnly, Unreadable) as error:
+            self.tally.skipped.append(Skip(what, str(error)))
+
+    @contextmanager
+    def change(self, action: str) -> Iterator[Draft]:
         """Make one change, and store its records with it."""
         with self.view.store.lock.held():
             origins.read(self.view, lambda db: None)  # The tables must exist before the change's transaction.
             add_records = partial(origins.add, records=self._records, batch=self.id)
-            with self.view.change(self._action, batch=self.id) as draft:
+            with self.view.change(action, batch=self.id) as draft:
                 yield draft
                 if draft.edits():
                     draft.also.append(add_records)
@@ -117,24 +131,22 @@ class Batch:
         self._records, self._times = [], {}
 
     def put(self, draft: Draft, path: str, text: str, *, modified: float | None = None) -> None:
-        file = draft.get(path)
-        self.view.access.check(Edit(path, file.text if file else None, text))
+        """Write a file and count it. What would refuse the whole change at its end is refused now, for this file."""
+        before = file.text if (file := draft.get(path)) else None
+        self.view.access.check(Edit(path, before, text))
         self.require_writable(path)
-        if not file:
+        if before is None:
             self.tally.created.add(path)
-            self.to.take(path)
-            self._headers_read.add(path)
-            self._sources[origins.source_in(text)].append(path)
+            self.to.take(path, origins.source_in(text))
         elif path not in self.tally.created:
             self.tally.extended.add(path)
-        if self.dry_run and names.is_archived(path) and unread_turns(Document(text[len(file.text) if file else 0 :])):
+        if self.dry_run and names.is_archived(path) and unread_turns(Document(text[len(before or "") :])):
             self.tally.rehearsed_chats.add(path)
         if modified:
             self._times[path] = modified
         draft.restore(path, text)
 
     def require_writable(self, path: str) -> None:
-        """Refuse a file in a locked folder now, as the disk's refusal would take the whole change with it."""
         folder = next(each for each in (self.view.files.root / path).parents if os.path.lexists(each))
         if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
             raise ReadOnly(f"{folder.name} is not a folder that can be written to.")
@@ -148,18 +160,8 @@ class Batch:
         """Return the marks of the purges that these files have been through."""
         return {nonce for path in paths for nonce in self._marks.get(key_of(path), ())}
 
-    def files_from(self, source: str) -> list[str]:
-        """Return the files with this `source` in their headers, which a sync brings with no record."""
-        for path in sorted(self._unread - self._headers_read, key=lambda path: (len(path), path)):
-            # It is read as bytes, because a file that has become unreadable must not be imported a second time.
-            with suppress(OSError):
-                start = self.view.files.raw(path, 4096)[0].decode(errors="replace")
-                self._sources[origins.source_in(start)].append(path)
-        self._headers_read |= self._unread
-        self._unread = set()
-        return [path for path in self._sources.get(source, ()) if source and self.to.covers(names.folder_of(path))]
-
     def day(self, when: date | str | None) -> date | None:
+        """Return the user's date for a moment. The view would read the time zone from the rules for every turn."""
         if isinstance(when, datetime) and when.tzinfo:
             with suppress(OverflowError, ValueError, OSError):
                 return when.astimezone(self._zone).date()
@@ -168,9 +170,28 @@ class Batch:
     def shown(self, path: str) -> str:
         return self.view.spaces.shown(names.fold(path))
 
-    def _read_marks(self) -> None:
-        with PurgeMarks(self.view.data_dir) as marks:
-            self._marks = marks.by_key()
+
+class Past:
+    """What has become of one note, chat or topic since it was imported."""
+
+    def __init__(self, batch: Batch, draft: Draft, records: list[ImportRecord], paths: Iterable[str]) -> None:
+        """`paths` are files that may hold it without a record, such as the one of its name."""
+        self._batch = batch
+        self.records = records
+        self.standing = [each for each in records if each.stands and each.paths and batch.to.covers(each.folder)]
+        candidates = dict.fromkeys([*paths, *(each.paths[-1] for each in self.standing)])
+        self.files = [path for path in candidates if draft.get(path)]  # The last of them takes what is new.
+        last_paths = (each.paths[-1] for each in self.standing)
+        self.is_deleted = not self.files and any(origins.is_deleted(batch.view, path) for path in last_paths)
+
+    def obstacle(self, target: str) -> str:
+        """Return why nothing may be added to the file at `target`, or "". A forced import clears it for later ones."""
+        # A purge counts in whichever folder it was, and also if the import was undone before it.
+        last = next((each for each in reversed(self.records) if each.stands or each.is_purged), None)
+        seen = {mark for each in self.records if each.stands for mark in each.marks.split()}
+        if (last and last.is_purged) or self._batch.marks([target, *self.files]) - seen:
+            return PURGED
+        return DELETED if self.is_deleted else ""
 
 
 def give_way() -> None:
@@ -178,31 +199,21 @@ def give_way() -> None:
     time.sleep(_GAP_SECONDS)
 
 
-def _groups(steps: Iterable[Step]) -> Iterator[list[Step]]:
-    group: list[Step] = []
-    for step in steps:
-        group.append(step)
-        if len(group) == _STEPS_PER_CHANGE or sum(each.size for each in group) >= _BYTES_PER_CHANGE:
-            yield group
-            group = []
-    if group:
-        yield group
-
-
 class _DryRun(Draft):
     """A dry run's draft. What it would write goes to a scratch file, where later steps find it."""
 
-    def __init__(self, files: Files, scratch: IO[bytes]) -> None:
+    def __init__(self, files: Files) -> None:
         super().__init__(files)
-        self._scratch = scratch
+        self.scratch = tempfile.TemporaryFile()  # noqa: SIM115
         self._spans: dict[str, tuple[int, int]] = {}
 
     def original(self, path: str) -> StoredFile | None:
         if path not in self._spans:
             return self._files.read(path)
         start, size = self._spans[path]
-        self._scratch.seek(start)
-        return StoredFile(path, self._scratch.read(size).decode())
+        self.scratch.seek(start)
+        return StoredFile(path, self.scratch.read(size).decode())
 
     def restore(self, path: str, text: str | None) -> None:
-        self._spans[path] = self._scratch.seek(0, os.SEEK_END), self._scratch.write((text or "").encode())
+        start = self.scratch.seek(0, os.SEEK_END)
+        self._spans[path] = start, self.scratch.write((text or "").encode())

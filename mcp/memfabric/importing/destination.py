@@ -1,11 +1,14 @@
-"""The folder that an import goes into, and free names within it."""
+"""The folder that an import goes into, the files that are there already, and free names for new ones."""
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import count
+from contextlib import suppress
+from itertools import count, takewhile
 
 from memfabric.errors import Invalid
+from memfabric.importing import origins
 from memfabric.markdown import names
 from memfabric.markdown.passages import one_line
 from memfabric.store.spaces import Level
@@ -37,9 +40,11 @@ class Destination:
             )
         view.access.require(directory, Level.APPEND)
         self._directories = {self.folder: directory}
-        self._names: dict[str, str] = {}  # By path, as last listed.
-        self._listed: set[str] | None = None
-        self._new: dict[str, str] = {}  # Those that a draft or a dry run has not put on disk.
+        self._taken: dict[str, str] = {}  # The paths that this import has claimed, by name. Some are not on disk.
+        self.listed: set[str] = set()  # The paths of the memory's files.
+        self._listed_names: set[str] | None = None  # It is None for a hook, which has no time to list every file.
+        self._by_source: dict[str, list[str]] = defaultdict(list)
+        self._unread_headers: set[str] = set()
 
     def covers(self, folder: str) -> bool:
         """Tell whether what came into a folder before counts as imported. With no folder chosen, it does anywhere."""
@@ -48,46 +53,65 @@ class Destination:
     def name(self, within: str) -> str:
         return names.join(self.folder, within)
 
-    def look_again(self) -> set[str]:
-        """List the files once for many names, and return their paths. Asking for each would list them every time."""
-        paths = self._view.files.paths(archive=True)
-        self._names = {path: self._names.get(path) or names.fold(path) for path in paths}
-        self._listed = set(self._names.values())
-        return set(paths)
+    # The files that are there
+
+    def list_files(self) -> None:
+        """List the files once for many names, as asking for each name would list its directory every time."""
+        new = set(self._view.files.paths(archive=True)) - self.listed
+        self.listed |= new
+        self._listed_names = (self._listed_names or set()) | set(map(names.fold, new))
+        self._unread_headers |= new.difference(self._taken.values())
 
     def find(self, name: str) -> str | None:
-        if self._listed is None or name in self._listed:
-            return self._view.files.find(f"/{name}") or self._new.get(name)
-        return self._new.get(name)
+        may_exist = self._listed_names is None or name in self._listed_names
+        on_disk = self._view.files.find(f"/{name}") if may_exist else None
+        return on_disk or self._taken.get(name)
 
-    def ending_in(self, ending: str) -> list[str]:
-        """Return the paths, as last listed, of the files whose names end so."""
-        return sorted(path for path, name in self._names.items() if name.endswith(ending))
+    def numbered_files(self, name: str, word: str = "") -> Iterator[str]:
+        """Yield the path of the file of this name, and of those that were numbered after it."""
+        return filter(None, takewhile(bool, map(self.find, numbered(name, word))))
 
-    def take(self, path: str) -> None:
-        self._new[names.fold(path)] = path
+    def files_from(self, source: str) -> list[str]:
+        """Return the files with this `source` in their headers, which a sync brings with no record."""
+        if not source:
+            return []
+        for path in sorted(self._unread_headers, key=lambda path: (len(path), path)):
+            # It is read as bytes, because a file that has become unreadable must not be imported a second time.
+            with suppress(OSError):
+                start, _ = self._view.files.raw(path, origins.HEADER_CHARACTERS)
+                self._by_source[origins.source_in(start.decode("utf-8-sig", errors="replace"))].append(path)
+        self._unread_headers.clear()
+        return [path for path in self._by_source[source] if self.covers(names.folder_of(path))]
+
+    # New files
+
+    def take(self, path: str, source: str = "") -> None:
+        """Claim a path for a file of this import, which has `source` in its header."""
+        self._taken[names.fold(path)] = path
+        if source:
+            self._by_source[source].append(path)
 
     def path(self, name: str) -> str:
         """Return where the file of this name is, or would be put."""
-        return self.find(name) or self._new_path(name.split("/"), names.stem(name))
+        return self.find(name) or self._new_path(name.split("/")[:-1], names.stem(name))
 
     def free_path(self, spelled: str, word: str = "") -> str:
         """Return a path that no file has, like `spelled` plus `.md`. The spelling is kept wherever disks allow it."""
-        *folders, stem = parts = [
-            part if _is_portable(part) else usable_name(part, "note")
-            for part in unicodedata.normalize("NFC", spelled).split("/")
-        ]
-        folder, first = names.fold_folder("/".join(folders)), names.flatten(f"{stem}.md")
-        free = next(each for each in numbered(first, word) if not self._is_taken(names.join(folder, each)))
-        return self._new_path(parts, stem if free == first else free)
+        parts = unicodedata.normalize("NFC", spelled).split("/")
+        *folders, stem = (part if _is_portable(part) else usable_name(part, "note") for part in parts)
+        folder, wanted = names.fold_folder("/".join(folders)), names.flatten(f"{stem}.md")
+        free = next(each for each in numbered(wanted, word) if not self._is_taken(names.join(folder, each)))
+        return self._new_path(folders, stem if free == wanted else free)
 
     def _is_taken(self, name: str) -> bool:
-        return name in self._new or (bool(self.find(name)) if self._listed is None else name in self._listed)
+        if self._listed_names is None:
+            return bool(self.find(name))
+        return name in self._listed_names or name in self._taken
 
-    def _new_path(self, parts: list[str], stem: str) -> str:
+    def _new_path(self, folders: list[str], stem: str) -> str:
         """Return a path within the directories that exist already, however they are spelled."""
         directory = folder = ""
-        for part in parts[:-1]:
+        for part in folders:
             folder = names.join(folder, names.fold_folder(part))
             if folder not in self._directories:
                 self._directories[folder] = self._view.folders.directory(folder) or f"{directory}{part}/"
@@ -99,19 +123,24 @@ def numbered(name: str, word: str = "") -> Iterator[str]:
     """Yield `plan`, `plan-2`, `plan-3` and so on, with `word` before the number."""
     yield name
     folder, _, stem = name.rpartition("/")
-    stem = names.join(folder, stem.encode()[: names.MAX_NAME_BYTES - 16].decode(errors="ignore").rstrip("-"))
-    yield from ("-".join(filter(None, (stem, word, str(number)))) for number in count(2))
+    stem = names.join(folder, _cut(stem, names.MAX_NAME_BYTES - 16))
+    for number in count(2):
+        yield f"{stem}-{word}-{number}" if word else f"{stem}-{number}"
 
 
 def usable_name(text: str, fallback: str) -> str:
     """Return a topic's name for any title, however long or odd."""
-    name = names.kebab(text[:200]).encode()[:100].decode(errors="ignore").rstrip("-") or fallback
+    name = _cut(names.kebab(text[:200]), 100) or fallback
     return name if _is_portable(name) else f"{name}-{fallback}"
 
 
 def outline_name(title: str) -> str:
     """Return the name of the topic that outlines a document and links to it."""
     return usable_name(one_line(title, 200) or "Untitled", "document")
+
+
+def _cut(name: str, most_bytes: int) -> str:
+    return name.encode()[:most_bytes].decode(errors="ignore").rstrip("-")
 
 
 def _is_portable(part: str) -> bool:

@@ -14,7 +14,7 @@ from sqlite3 import Connection
 
 from memfabric.errors import NotFound, Unreadable
 from memfabric.importing import origins
-from memfabric.importing.duplicates import fingerprint
+from memfabric.importing.origins import fingerprint
 from memfabric.markdown import edits, names
 from memfabric.markdown.document import UNDATED, Document, Entry
 from memfabric.markdown.identity import version_of

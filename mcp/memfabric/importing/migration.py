@@ -12,10 +12,9 @@ from typing import NamedTuple
 
 from memfabric.importing import origins
 from memfabric.importing.digest import EARLIER_BATCH
-from memfabric.importing.duplicates import fingerprint, fingerprints
 from memfabric.importing.formats import chatgpt, claude
 from memfabric.importing.formats.markdown_folder import NOTION, NOTION_ID
-from memfabric.importing.origins import ImportRecord
+from memfabric.importing.origins import ImportRecord, fingerprint, fingerprints
 from memfabric.markdown import names
 from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.identity import statement

@@ -4,14 +4,18 @@ For a note the record holds its text, which is the base of the next merge. For c
 of each entry. A purge takes both out, and leaves the record marked as purged.
 """
 
+import hashlib
 import re
 import zlib
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import takewhile
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from memfabric.markdown.document import Document, Entry
+from memfabric.markdown.identity import wording
 from memfabric.store.changes import undo_batch
 from memfabric.store.history import ledger, renames
 from memfabric.store.history.schema import FeatureTables
@@ -23,8 +27,10 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 ERASED = "-@"  # It stands for the fingerprint of an entry in a file that has been purged since.
+ATTACHMENT = "MemFabric attachment"  # The `source` of a restored file that is not text. Its key is its path.
+HEADER_CHARACTERS = 4096
 
-_SOURCE_IN_HEADER = re.compile(r"\ufeff?---\s*\n(?:(?!---).*\n)*?source:[ \"']*(?P<id>.*?)[ \"']*\r?\n")
+_SOURCE_IN_HEADER = re.compile(r"---\s*\n(?:(?!---).*\n)*?source:[ \"']*(?P<id>.*?)[ \"']*\r?\n")
 _OPAQUE_KEY = re.compile(r"[a-z-]+:[\w-]+")  # Such as a chat's id, which tells nothing of its text.
 _CAPTURED_SESSION = re.compile(r"archive/.*-(?=\d*[a-f])[0-9a-f]{6}([0-9a-f]{10})$")  # It ends in a hash of its id.
 
@@ -39,7 +45,7 @@ _CREATE = """
     );
     CREATE INDEX imports_by_key ON imports (key);
     CREATE INDEX imports_by_change ON imports (change);
-    CREATE TABLE raw_imports (batch TEXT NOT NULL, path TEXT NOT NULL); -- Restored files that are not text.
+    CREATE TABLE memory_id AS SELECT hex(randomblob(8)) AS id;
     CREATE TABLE digest_batches (
         batch TEXT NOT NULL, path TEXT NOT NULL, since INTEGER NOT NULL,
         turns TEXT NOT NULL, -- The fingerprints of the turns that were handed out.
@@ -54,9 +60,7 @@ def _take_over_older_tables(db: Connection) -> None:
     migration.run(db)
 
 
-_NAME_THE_MEMORY = "CREATE TABLE memory_id AS SELECT hex(randomblob(8)) AS id"
-
-TABLES = FeatureTables("importing", [_CREATE, _take_over_older_tables, _NAME_THE_MEMORY])
+TABLES = FeatureTables("importing", [_CREATE, _take_over_older_tables])
 
 
 class ImportRecord(NamedTuple):
@@ -73,6 +77,34 @@ class ImportRecord(NamedTuple):
     # These two are worked out when a record is read.
     paths: tuple[str, ...] = ()  # The path, and those that the file has been renamed to or merged into since.
     stands: bool = True  # It is False once the import has been undone.
+
+
+# Fingerprints
+
+
+def content_hash(entry: Entry) -> str:
+    """Return a hash of what an entry says, whenever it was said."""
+    return hashlib.sha256(wording(entry).encode()).hexdigest()[:16]
+
+
+def fingerprint(entry: Entry) -> str:
+    return f"{content_hash(entry)}@{entry.date or ''}"
+
+
+def fingerprints(text: str) -> Counter[str]:
+    return Counter(map(fingerprint, Document(text).entries))
+
+
+def hash_in(fingerprint: str) -> str:
+    return fingerprint.partition("@")[0]
+
+
+def source_in(text: str) -> str:
+    """Return the `source` in the header of a chat or a document. It goes with the file into a backup or a replica."""
+    return found["id"] if (found := _SOURCE_IN_HEADER.match(text[:HEADER_CHARACTERS])) else ""
+
+
+# Storing and finding records
 
 
 def read(view: View, query: Callable[[Connection], T]) -> T:
@@ -95,8 +127,11 @@ def add(
     db: Connection, change: int | None, *, records: Iterable[ImportRecord], batch: str | None, since: int = 0
 ) -> None:
     since = since or change or ledger.last_number(db)
-    rows = [(each.key, each.path or None, *each[2:8], batch, change, since) for each in records]
-    db.executemany("INSERT INTO imports VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+    query = """
+        INSERT INTO imports (key, path, folder, source, part, brought, marks, purged, batch, change, since)
+        VALUES (:key, nullif(:path, ''), :folder, :source, :part, :brought, :marks, :is_purged, :batch, :change, :since)
+    """
+    db.executemany(query, [each._asdict() | {"batch": batch, "change": change, "since": since} for each in records])
 
 
 def with_key(view: View, key: str) -> list[ImportRecord]:
@@ -114,6 +149,26 @@ def of_source(view: View, source: str) -> list[ImportRecord]:
 
 def of_import(view: View, batch: str) -> list[ImportRecord]:
     return _select(view, "batch = ?", batch)
+
+
+def _select(view: View, where: str, *values: str) -> list[ImportRecord]:
+    """Return the records that the view may see, each with the paths that its file has had since."""
+    columns = "key, coalesce(path, ''), folder, source, part, brought, marks, purged"
+    query = f"SELECT change, since, {columns} FROM imports WHERE {where} ORDER BY id"
+
+    def select(db: Connection) -> Iterator[ImportRecord]:
+        for change, since, *fields in db.execute(query, values).fetchall():
+            record = ImportRecord(*fields)
+            if not record.path:
+                if view.spaces.level(record.folder):
+                    yield record
+            elif paths := tuple(takewhile(view.access.sees, paths_since(db, record.path, since))):
+                yield record._replace(paths=paths, stands=not change or stands(db, change, record.path))
+
+    return read(view, lambda db: list(select(db)))
+
+
+# What history knows of an imported file
 
 
 def snapshot(db: Connection) -> str:
@@ -157,9 +212,7 @@ def paths_since(db: Connection, path: str, since: int) -> tuple[str, ...]:
     return path, *renames.later_paths(db, path, since, skip=partial(ledger.undone_by, db))
 
 
-def source_in(text: str) -> str:
-    """Return the `source` in the header of a chat or a document. It goes with the file into a backup or a replica."""
-    return found["id"] if (found := _SOURCE_IN_HEADER.match(text[:4096])) else ""
+# Purging
 
 
 def redacted_key(key: str) -> str:
@@ -179,10 +232,11 @@ def erase(view: View, erasure: "Erasure") -> list[str]:
 
 def _erase(db: Connection, erasure: "Erasure") -> None:
     now = ledger.last_number(db)
-    query = "SELECT id, key, path, since, source, brought FROM imports WHERE path NOT NULL"
-    for id, key, path, since, source, brought in db.execute(query).fetchall():
-        paths = paths_since(db, path, since)
-        is_whole = not erasure.deleted.isdisjoint(paths)
+    for id, key, path, since, source, brought in db.execute(
+        "SELECT id, key, path, since, source, brought FROM imports"
+    ).fetchall():
+        paths = paths_since(db, path, since) if path else ()
+        is_whole = not erasure.deleted.isdisjoint([key] if source == ATTACHMENT else paths)
         # A note's record may hold a wording that the memory never took.
         if is_whole or not erasure.paths.isdisjoint(paths) or (source and erasure.clean(brought) != brought):
             # The number of entries is kept for a session that goes on, and the path as its renames leave history.
@@ -193,25 +247,6 @@ def _erase(db: Connection, erasure: "Erasure") -> None:
             db.execute("UPDATE imports SET key = ? WHERE id = ?", (redacted_key(key), id))
         if source and (is_whole or erasure.clean(source) != source):
             db.execute("UPDATE imports SET source = ? WHERE id = ?", (redacted_key(source), id))
-    for table in "digest_batches", "raw_imports":
-        for (path,) in db.execute(f"SELECT DISTINCT path FROM {table}").fetchall():
-            if path in erasure.paths | erasure.deleted or erasure.clean(path) != path:
-                db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
-
-
-def _select(view: View, where: str, *values: str) -> list[ImportRecord]:
-    columns = "key, path, folder, source, part, brought, marks, purged, change, since"
-
-    def select(db: Connection) -> list[ImportRecord]:
-        found = []
-        rows = db.execute(f"SELECT {columns} FROM imports WHERE {where} ORDER BY id", values).fetchall()
-        for key, path, *facts, change, since in rows:
-            record = ImportRecord(key, path or "", *facts)
-            if path:
-                visible = tuple(takewhile(view.access.sees, paths_since(db, path, since)))
-                record = record._replace(paths=visible, stands=not change or stands(db, change, path))
-            if record.paths if path else view.spaces.level(record.folder):
-                found.append(record)
-        return found
-
-    return read(view, select)
+    for (path,) in db.execute("SELECT DISTINCT path FROM digest_batches").fetchall():
+        if path in erasure.paths | erasure.deleted or erasure.clean(path) != path:
+            db.execute("DELETE FROM digest_batches WHERE path = ?", (path,))

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 
 from memfabric.importing import origins
 from memfabric.importing.batch import Batch, Step
-from memfabric.importing.duplicates import fingerprint, fingerprints
+from memfabric.importing.origins import fingerprint, fingerprints
 from memfabric.importing.sources import Backup
 from memfabric.markdown import edits, ids
 from memfabric.markdown.document import Document, Entry

@@ -3,7 +3,6 @@
 The memory and the backup each know what was forgotten or purged up to their time, and the newer record wins.
 """
 
-import os
 import shutil
 import tempfile
 import unicodedata
@@ -14,10 +13,9 @@ from pathlib import Path
 
 from memfabric.errors import Conflict
 from memfabric.importing import notes, origins
-from memfabric.importing.batch import REFUSALS, Batch, Step
+from memfabric.importing.batch import DELETED, Batch, Step
 from memfabric.importing.destination import numbered
-from memfabric.importing.duplicates import DELETED, fingerprint, fingerprints
-from memfabric.importing.origins import ImportRecord
+from memfabric.importing.origins import ImportRecord, fingerprint, fingerprints
 from memfabric.importing.removals import Removals
 from memfabric.importing.sources import Attachment, Backup, Note, Notebook, Skip
 from memfabric.markdown import edits, names
@@ -33,26 +31,33 @@ _SOURCE = "MemFabric backup"  # All backups are one source, in which a file is k
 _OLDER_THAN_A_PURGE = "Text was purged from it here after this backup was made. --force takes it, purged text included."
 
 
-def steps(batch: Batch, backup: Backup, source: str) -> Iterator[Step]:
-    view = batch.view
+def add_backup(batch: Batch, backup: Backup, source: str) -> None:
     removals = Removals(batch, backup)
-    if not view.access.is_owner or batch.to.is_chosen:
-        yield from _as_notes(batch, backup, source, removals)
+    if not batch.view.access.is_owner or batch.to.is_chosen:
+        _add_as_notes(batch, backup, source, removals)
         return
-    by_path = _by_path(view.files.root, backup.notes)
+    by_path = _by_path(batch.view.files.root, backup.notes)
     is_empty = _holds_nothing_else(batch, by_path)
     # The rules go first, so that a restore which is interrupted has them.
     for rules in backup.rules:
-        yield Step(rules.origin, rules.size, partial(_restore_rules, batch, rules, is_empty))
-    yield from removals.steps()
+        batch.add(Step(rules.origin, rules.size, partial(_restore_rules, batch, rules, is_empty)))
+    for step in removals.steps():
+        batch.add(step)
     for path, note in by_path.items():
         if path != note.path:
             batch.tally.notices.append(f"{note.path} is {path} here: this disk takes it for another file.")
-        yield Step(note.origin, note.size, partial(_restore, batch, removals, note, path, note.read(), is_empty))
-    batch.afterwards += [removals.store, partial(_restore_the_rest, batch, backup)]
+        batch.add(Step(note.origin, note.size, partial(_restore, batch, removals, note, path, note.read(), is_empty)))
+    batch.flush()
+    removals.store()
+    for directory in backup.directories:
+        with batch.skipping(directory):
+            _restore_directory(batch, directory)
+    for attachment in backup.attachments:
+        with batch.skipping(attachment.path), batch.view.store.lock.held():
+            _restore_attachment(batch, attachment)
 
 
-def _as_notes(batch: Batch, backup: Backup, source: str, removals: Removals) -> Iterator[Step]:
+def _add_as_notes(batch: Batch, backup: Backup, source: str, removals: Removals) -> None:
     """Take in a copy of a backup's notes, for a folder or for a connection that is not the owner's."""
 
     def without_removed(note: Note) -> str:
@@ -68,7 +73,7 @@ def _as_notes(batch: Batch, backup: Backup, source: str, removals: Removals) -> 
     reason = "Only the owner's restore, with no folder chosen, brings back rules and attachments."
     rules = [each.origin for each in backup.rules if each.read() != _standard_rules(each.path)]
     batch.tally.skipped += [Skip(each, reason) for each in (*rules, *(each.path for each in backup.attachments))]
-    yield from notes.steps(batch, Notebook(copies), source, keeps_folders=True)
+    notes.add_notebook(batch, Notebook(copies), source, keeps_folders=True)
 
 
 def _by_path(root: Path, notes: Sequence[Note]) -> dict[str, Note]:
@@ -112,7 +117,9 @@ def _restore_rules(batch: Batch, rules: Note, is_empty: bool, draft: Draft) -> N
         return
     if is_empty and (not file or file.text == standard):
         batch.view.access.require(rules.path)
-        draft.restore(rules.path, _as_stored(rules, text))
+        draft.restore(rules.path, text)
+        if rules.has_bom:
+            draft.with_bom.add(rules.path)
         if rules.path == names.RULES:
             batch.tally.notices.append("The rules are those of the backup.")
     elif text != standard:
@@ -139,28 +146,24 @@ def _restore(batch: Batch, removals: Removals, note: Note, path: str, text: str,
         batch.tally.skipped.append(Skip(what, "That was forgotten or purged here after this backup was made."))
     rest = [entry for entry in document.entries if entry not in removed]
     known = _known(batch, paths, document, rest, file.text if file else "", trusts_history=not is_wanted_back)
+    new = [entry for entry in rest if entry not in known]
     batch.tally.known += len(known)
-    new = len(rest) - len(known)
-    if file:
-        if not new:
-            return
-        base = edits.remove(document, [entry for entry in document.entries if entry not in known])
-        batch.put(draft, file.path, notes.merged(batch, file.path, base, file.text, edits.remove(document, removed)))
-    elif new or not document.entries:
-        text = edits.remove(document, [*removed, *known])
-        if not is_empty and document.header.pinned:
-            text = edits.set_header(Document(text), pinned=False)
-            batch.tally.notices.append(f"{batch.shown(path)} was pinned in the backup, and is not pinned here.")
-        batch.put(draft, paths[-1], _as_stored(note, text), modified=note.modified)
-        notes.record_chat(batch, paths[-1], note.read())
-    else:
+    if not new and (file or document.entries):
         return
-    batch.tally.added += new
+    if file:
+        base, theirs = edits.remove(document, [*removed, *new]), edits.remove(document, removed)
+        batch.put(draft, file.path, notes.merged(batch, file.path, base, file.text, theirs) or "")
+    else:
+        lacking = edits.remove(document, [*removed, *known])
+        if not is_empty and document.header.pinned:
+            lacking = edits.set_header(Document(lacking), pinned=False)
+            batch.tally.notices.append(f"{batch.shown(path)} was pinned in the backup, and is not pinned here.")
+        batch.put(draft, paths[-1], lacking, modified=note.modified)
+        if note.has_bom:
+            draft.with_bom.add(paths[-1])
+        notes.record_chat(batch, paths[-1], text)
+    batch.tally.added += len(new)
     batch.record(ImportRecord(note.path, paths[-1], source=_SOURCE, part=removals.snapshot))
-
-
-def _as_stored(note: Note, text: str) -> str:
-    return f"\ufeff{text}" if note.has_bom else text
 
 
 def _paths_here(batch: Batch, draft: Draft, path: str) -> list[str]:
@@ -205,20 +208,7 @@ def _as_lines(text: str) -> str:
     return f"\n{edits.plain_newlines(text).strip()}\n"
 
 
-def _restore_the_rest(batch: Batch, backup: Backup) -> None:
-    """Bring back what history does not hold: the folders that have no note, and the files that are not text."""
-    view = batch.view
-    for directory in backup.directories:
-        try:
-            _restore_directory(batch, directory)
-        except REFUSALS as error:
-            batch.tally.skipped.append(Skip(directory, str(error)))
-    for attachment in backup.attachments:
-        try:
-            with view.store.lock.held():
-                _restore_attachment(batch, attachment)
-        except REFUSALS as error:
-            batch.tally.skipped.append(Skip(attachment.path, str(error)))
+# What history does not hold
 
 
 def _restore_directory(batch: Batch, directory: str) -> None:
@@ -245,16 +235,14 @@ def _restore_attachment(batch: Batch, attachment: Attachment) -> None:
     _require_room(batch, path)
     if not batch.dry_run:
         view.store.make_directory(place.parent)
-        temporary = disk.temporary_beside(place, key=path)
+        with attachment.open() as given:
+            staged = disk.stage(place, partial(shutil.copyfileobj, given))
         try:
-            with attachment.open() as given, temporary.open("wb") as copy:
-                shutil.copyfileobj(given, copy)
-                copy.flush()
-                os.fsync(copy.fileno())
-            origins.write(view, lambda db: db.execute("INSERT INTO raw_imports VALUES (?, ?)", (batch.id, path)))
-            disk.create(temporary, place)
+            record = ImportRecord(path, "", source=origins.ATTACHMENT)
+            origins.write(view, partial(origins.add, change=None, records=[record], batch=batch.id))
+            disk.create(staged, place)
         finally:
-            temporary.unlink(missing_ok=True)
+            staged.unlink(missing_ok=True)
         view.files.set_modified({path: attachment.modified} if attachment.modified else {})
     batch.tally.attachments += 1
     if path.lower().endswith(".md"):

@@ -10,7 +10,10 @@ if TYPE_CHECKING:  # Hooks import this module, and have no time for these.
     from memfabric.purge.marks import Mark
     from memfabric.store.records import Record
 
-CHAT_OMITS = "Thinking, tool calls, pictures, and messages that an edit or a retry replaced are not imported."
+KEYS_MASKED = "API keys, tokens and private keys of a known shape are masked. Passwords are not."
+CHAT_OMITS = (
+    f"Thinking, tool calls, pictures, and messages that an edit or a retry replaced are not imported. {KEYS_MASKED}"
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 
 from memfabric.importing import entries, origins
 from memfabric.importing.batch import Batch
-from memfabric.importing.destination import Destination
-from memfabric.importing.duplicates import Block, Past, content_hash, hash_in
+from memfabric.importing.origins import content_hash, hash_in
 from memfabric.importing.sources import Passage
 from memfabric.markdown import names
-from memfabric.markdown.document import Entry
 from memfabric.view.view import View
 
 _STATE = "state"  # The `part` of the entries that are no turns. It keeps them out of the record of turns.
@@ -23,52 +21,38 @@ class Archived:
     known: int
 
 
-def archive_turns(
-    view: View,
-    name: str,
-    turns: Iterable[Passage],
-    *,
-    description: str = "",
-    latest: bool = False,
-    notes: Mapping[str, str] | None = None,
-) -> Archived:
-    """Add the turns that an archive file has not been given yet, as one change.
+def archive_turns(view: View, name: str, turns: Iterable[Passage], notes: Mapping[str, str] | None = None) -> Archived:
+    """Add a conversation's latest turns to an archive file, as one change. They may overlap those that it has.
 
-    Give the conversation from its start or, with `latest`, only its end, which may overlap the file's. `notes` is the
-    session's state by label, such as its branch. Each note is added after the turns if it has changed.
+    `notes` is the session's state by label, such as its branch. Each note is added after the turns if it has changed.
     """
-    view.require_write_access()
     notes = notes or {}
+    batch = Batch(view, None)
     name = names.fold(view.files.path_for(name))
     name = name if names.is_archived(name) else names.in_archive(name)
-    batch = Batch(view, Destination(view, None), "archive", None)
     blocks = entries.blocks_of(batch, turns)
-    with batch.change() as draft:
-        paths = entries.parts(batch, name)
+    day = (blocks[-1].day if blocks else None) or view.today()
+    state = entries.blocks_of(batch, [Passage(text, label, day, id=_STATE) for label, text in notes.items()])
+    with batch.change("archive") as draft:
+        paths = entries.continued_files(batch, name)
         records = [each for each in origins.with_key(view, name) if each.stands and not each.source]
-        past = Past(batch, draft, records, paths)
-        paths = paths if draft.get(paths[0]) else past.files or paths
-        held = [entry for file in filter(None, map(draft.get, paths)) for entry in file.document.entries]
-        held_turns = [content_hash(entry) for entry in held if entry.label not in notes]
+        series = entries.Series(batch, draft, name, records, paths)
+        if series.files and not draft.get(paths[0]):  # The file has been renamed.
+            paths = series.files
+
+        sent = [block.content_hash for block in blocks]
+        held = [content_hash(entry) for entry in series.entries if entry.label not in notes]
         recorded = [hash_in(each) for record in records for each in record.brought.split()]
-        is_purged = any(each.is_purged for each in records)
-        if latest:
-            sent = [block.content_hash for block in blocks]
-            new = blocks[max(_overlap(before, sent, set(held_turns)) for before in (held_turns, recorded)) :]
-        else:
-            new = blocks[len(recorded) :] if is_purged else past.new_among(blocks)
-        when = (blocks[-1].day if blocks else None) or view.today()
-        state = entries.blocks_of(batch, [Passage(text, label, when, id=_STATE) for label, text in notes.items()])
+        new = blocks[max(_overlap(before, sent, set(held)) for before in (held, recorded)) :]
+
+        last_by_label = {entry.label: entry for entry in series.entries if entry.label in notes}
+        unchanged = set(map(content_hash, last_by_label.values()))
+        state = [note for note in state if note.content_hash not in unchanged]
         # The state is sent again and again, so it would bring back whatever was purged from it.
-        state = _changed(state, held) if (new or held) and not is_purged else []
-        entries.append(batch, draft, name, paths, [*new, *state], entries.opening(names.title(name), description))
+        if any(each.is_purged for each in records) or not (new or series.entries):
+            state = []
+        series.append(paths, [*new, *state], entries.opening(names.title(name)))
     return Archived(batch.shown(paths[0]), draft.number, len(new), len(blocks) - len(new))
-
-
-def _changed(notes: Sequence[Block], held: Sequence[Entry]) -> list[Block]:
-    """Return the notes that say something else than the last entry with their label."""
-    last = {content_hash(entry) for entry in {entry.label: entry for entry in held}.values()}
-    return [note for note in notes if note.content_hash not in last]
 
 
 def _overlap(before: Sequence[str], sent: Sequence[str], held: set[str]) -> int:

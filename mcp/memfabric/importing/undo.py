@@ -1,13 +1,16 @@
-"""Taking back a whole import, or any other batch of changes, as far as later work allows."""
+"""Taking back a whole import, or any other batch of changes, as far as later work allows.
+
+Each edit is taken back as in any undo. Here that is done file by file, so that one edited file holds back no other.
+"""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import partial
 
 from memfabric.errors import Conflict, NotFound, ReadOnly, Unreadable
 from memfabric.importing import origins
 from memfabric.importing.batch import give_way
-from memfabric.importing.duplicates import fingerprint, fingerprints
+from memfabric.importing.origins import fingerprint, fingerprints
 from memfabric.importing.sources import Skip
 from memfabric.markdown import edits, names
 from memfabric.markdown.document import Document
@@ -27,20 +30,15 @@ class ImportUndone:
 
     def lines(self) -> list[str]:
         """Say what happened, for a terminal."""
-        if not self.files:
-            lines = [f"Nothing of import {self.id} could be taken back."]
-        else:
-            extent = "a part of import" if self.left else "run" if self.id.startswith(TIDY_PREFIX) else "import"
+        what = "run" if self.id.startswith(TIDY_PREFIX) else "import"
+        extent = f"a part of {what}" if self.left else what
+        if self.files:
             lines = [f"Took back {extent} {self.id} in {counted(len(self.files), 'file')}."]
+        else:
+            lines = [f"Nothing of {what} {self.id} could be taken back."]
         if self.kept_in:
             lines.append(f"Entries added since then stay in {some(self.kept_in, 20)}.")
         return [*lines, *(f"Not taken back: {each.what}. {each.reason}" for each in self.left)]
-
-
-@dataclass
-class _Outcome:
-    files: dict[str, bool] = field(default_factory=dict)  # By name, whether the file keeps later entries.
-    left: dict[str, str] = field(default_factory=dict)  # By name, the reason.
 
 
 def undo_import(view: View, batch: str) -> ImportUndone:
@@ -58,33 +56,37 @@ def undo_import(view: View, batch: str) -> ImportUndone:
             f"Change {wider.number} also touched files that this connection cannot see. The owner can undo it."
         )
     view.refresh(force=True)  # A file may have been deleted by hand just now.
-    outcome = _Outcome()
+    files: dict[str, bool] = {}  # By name, whether the file keeps later entries.
+    left: dict[str, str] = {}  # By name, the reason.
     for change in changes:
         with view.change("undo", batch=undo_batch(batch)) as draft:
-            _take_back(view, draft, change, outcome)
+            left |= _take_back(view, draft, change, files)
         give_way()
-    _name_what_history_lacks(view, batch, outcome)
-    if not outcome.files and not outcome.left:
+    left |= {name: reason for name, reason in _not_in_history(view, batch).items() if name not in files}
+    if not files and not left:
         raise Conflict(f"Nothing of import {batch} is left to take back.")
-    kept_in = tuple(name for name, kept in outcome.files.items() if kept)
-    return ImportUndone(batch, tuple(outcome.files), kept_in, tuple(Skip(*each) for each in outcome.left.items()))
+    kept_in = tuple(name for name, kept in files.items() if kept)
+    return ImportUndone(batch, tuple(files), kept_in, tuple(Skip(*each) for each in left.items()))
 
 
 def has_anything_to_undo(view: View, batch: str) -> bool:
     """Tell whether a file still has something that an import wrote and that history could take back."""
     return any(
-        (touch.kind == "deleted" or view.files.exists(touch.path))
-        and origins.read(view, partial(origins.stands, change=each.number, path=touch.path))
+        (touch.kind == "deleted" or view.files.exists(touch.path)) and _stands(view, each, touch.path)
         for each in view.history.changes(batch=batch)
         if not each.undone_by
         for touch in each.files
     )
 
 
-def _take_back(view: View, draft: Draft, change: Change, outcome: _Outcome) -> None:
-    """Undo one change file by file, so that a file that was edited does not hold back the others."""
+def _stands(view: View, change: Change, path: str) -> bool:
+    return origins.read(view, partial(origins.stands, change=change.number, path=path))
+
+
+def _take_back(view: View, draft: Draft, change: Change, files: dict[str, bool]) -> dict[str, str]:
+    """Undo one change, and add the files that go back to `files`. Return, by name, why each of the others stays."""
     if not change.files or view.history.change(change.number).undone_by:
-        return
+        return {}
     obstacles = {}
     for edit in view.history.edits(change.number):
         try:
@@ -92,19 +94,19 @@ def _take_back(view: View, draft: Draft, change: Change, outcome: _Outcome) -> N
             if edit.before == edit.after or _is_taken_back(view, draft, change, edit):
                 continue
             if (kept := _take_back_edit(draft, edit)) is not None:
-                outcome.files[edit.name] = kept
+                files[edit.name] = kept
             elif reason := _obstacle(view, draft, edit):
                 obstacles[edit.name] = reason
         except (ReadOnly, Unreadable) as error:
             obstacles[edit.name] = str(error)
-    outcome.left |= obstacles
     if not obstacles and not change.purged:
         draft.undoes.append(change.number)
+    return obstacles
 
 
 def _is_taken_back(view: View, draft: Draft, change: Change, edit: Edit) -> bool:
     """Tell whether an earlier, partial undo of this import has already removed what an edit added."""
-    if origins.read(view, partial(origins.stands, change=change.number, path=edit.path)):
+    if _stands(view, change, edit.path):
         return False
     file = draft.get(edit.path)
     return not _added(edit) & fingerprints(file.text if file else "")
@@ -116,28 +118,18 @@ def _added(edit: Edit) -> Counter[str]:
 
 def _take_back_edit(draft: Draft, edit: Edit) -> bool | None:
     """Put one file back. Return whether it keeps later changes, or None if those are in the way."""
-    if not (file := draft.get(edit.path)):
+    if not (file := draft.get(edit.path)) or not edit.after or file.text == edit.after:
         return undo.take_back_edit(draft, edit)
-    # That a turn has been digested is no edit of it.
     added = _added(edit)
+    # A chat keeps its header for the turns that a later import has added.
+    if edit.before is None and origins.source_in(edit.after) and added and fingerprints(file.text) - added:
+        edit = replace(edit, before=edit.after[: Document(edit.after).entries[0].start].rstrip() + "\n")
+    # That a turn has been digested is no edit of it.
     digested = [entry for entry in file.document.entries if entry.digested and fingerprint(entry) in added]
-    if digested and file.text != edit.after:
-        draft.restore(edit.path, edits.set_marks(file.document, digested, stamp=False, digested=False))
-    kept = undo.take_back_edit(draft, edit)
-    if kept is None:
+    draft.restore(edit.path, edits.set_marks(file.document, digested, stamp=False, digested=False))
+    if (kept := undo.take_back_edit(draft, edit)) is None:
         draft.restore(edit.path, file.text)
-    else:
-        _keep_header(draft, edit)
     return kept
-
-
-def _keep_header(draft: Draft, edit: Edit) -> None:
-    """Keep a chat's header if the turns that a later import added stay, as they still belong to that chat."""
-    file = draft.get(edit.path)
-    if file and edit.before is None and origins.source_in(edit.after or "") and not origins.source_in(file.text):
-        texts = Document(edit.after or ""), file.document
-        created, left = (next((entry.start for entry in each.entries), len(each.text)) for each in texts)
-        draft.restore(edit.path, texts[0].text[:created] + file.text[left:])
 
 
 def _obstacle(view: View, draft: Draft, edit: Edit) -> str:
@@ -149,13 +141,12 @@ def _obstacle(view: View, draft: Draft, edit: Edit) -> str:
     return "" if origins.is_deleted(view, edit.path) else "It was renamed, merged or split since. Undo that first."
 
 
-def _name_what_history_lacks(view: View, batch: str, outcome: _Outcome) -> None:
+def _not_in_history(view: View, batch: str) -> dict[str, str]:
+    """Return, by name, the files of an import for which history has no text, and what to say of each."""
+    left = {}
     for record in origins.of_import(view, batch):
-        if record.is_purged and record.stands and record.paths and view.files.exists(record.paths[-1]):
-            name = names.label(record.paths[-1])
-            if name not in outcome.files:
-                outcome.left[name] = "A purge has erased its history since. Edit or delete it yourself."
-    query = "SELECT path FROM raw_imports WHERE batch = ?"
-    for (path,) in origins.read(view, lambda db: db.execute(query, (batch,)).fetchall()):
-        if view.files.exists(path):
-            outcome.left[path] = "It is not text, so history could not bring it back. Delete it yourself."
+        if record.source == origins.ATTACHMENT and view.files.exists(record.key):
+            left[record.key] = "It is not text, so history could not bring it back. Delete it yourself."
+        elif record.is_purged and record.stands and record.paths and view.files.exists(record.paths[-1]):
+            left[names.label(record.paths[-1])] = "A purge has erased its history since. Edit or delete it yourself."
+    return left

@@ -1,9 +1,10 @@
+import io
+
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memfabric.importing import importer
-from memfabric.importing.sources import Facts, Passage
 from memfabric.web.console.rendering import diffs
+from tests.importing.samples import as_bytes
 
 
 def test_the_timeline_says_who_did_what_and_reaches_every_change(owner, memory):
@@ -16,8 +17,8 @@ def test_the_timeline_says_who_did_what_and_reaches_every_change(owner, memory):
 
 
 def test_an_import_is_one_row_that_shows_its_true_state(owner, memory):
-    topics = [Facts(f"topic-{number}", "", [Passage("A fact.")]) for number in range(60)]
-    importer.take_in(memory.view, "test", lambda: topics)
+    topics = [{"type": "entity", "name": f"topic-{number}", "observations": ["A fact."]} for number in range(60)]
+    memory.import_file(io.BytesIO(as_bytes(topics)))
     assert len(memory.changes()) > 1 and len(owner.open("/history").page.select(".events li")) == 1
     owner.follow("Undo…").open(f"/history/{memory.changes()[0].number}").press("Undo")
     assert "partly undone" in owner.open("/history").text and "partly undone" in owner.open("/").text

@@ -37,7 +37,7 @@ def test_news_is_told_entry_by_entry_and_corrected_or_undone_in_place(owner, mem
 def test_a_captured_conversation_is_one_line_and_a_busy_client_hides_no_other(owner, memory, claude):
     claude.remember("profile", "Allergic to peanuts.")
     for turn in range(12):
-        turns.archive_turns(memory.as_client("hook").view, "archive/chat", [Passage(f"Reply {turn}.")], latest=True)
+        turns.archive_turns(memory.as_client("hook").view, "archive/chat", [Passage(f"Reply {turn}.")])
         memory.as_client("Codex").remember("log", f"Fact {turn}.")
     lines = news(owner)
     assert sum("conversation" in line for line in lines) == 1 and any("peanuts" in line for line in lines)

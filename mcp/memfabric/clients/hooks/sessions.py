@@ -47,8 +47,7 @@ def archive(view: View, project: Project, call: Call) -> None:
         _LAST_ACTIVE: last_active.isoformat(" ", "seconds") if last_active else "",
     }
     name = _file_name(project.name or "".join(each.name for each in call.repositories[:1]), call.client, call.chat)
-    # The file has no description, as a header would make every hook load the YAML parser.
-    archive_turns(view, name, turns, description="", latest=True, notes=notes)
+    archive_turns(view, name, turns, notes=notes)
 
 
 def resume(view: View, project: Project, call: Call) -> list[str]:

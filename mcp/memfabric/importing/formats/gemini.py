@@ -14,9 +14,10 @@ from typing import NamedTuple
 from memfabric.importing.formats import documents, records
 from memfabric.importing.formats.bundle import Format, Member
 from memfabric.importing.formats.records import Record, identity, items, mapping, moment, text
-from memfabric.importing.sources import Item, Passage, Skip, Transcript
+from memfabric.importing.sources import KEYS_MASKED, Item, Passage, Skip, Transcript
 from memfabric.markdown.dates import find_date
 from memfabric.markdown.passages import excerpt, fenced
+from memfabric.masking import mask_keys
 
 _PRODUCT = re.compile(r"\b(?:Gemini|Bard)\b")
 # Takeout words the title in the account's language. With any other opening, the whole title is kept as the prompt.
@@ -66,7 +67,7 @@ def _chats(activities: list[_Activity]) -> Iterator[Item]:
         else:
             yield Skip(f"“{excerpt(each.title)}”", "It is an activity that holds no message.")
     for chat, turns in chats.items():
-        title = excerpt(turns[0].text, 60)
+        title = excerpt(mask_keys(turns[0].text), 60)  # A key that is cut short would no longer be recognized.
         yield Transcript(identity("gemini", chat), title, f"Gemini chat: {title}", turns)
 
 
@@ -168,5 +169,5 @@ TAKEOUT = Format(
     recognizes=_is_page,
     fits=_fits,
     has_companions=True,
-    omits="The files that were attached to Gemini's chats are not imported.",
+    omits=f"The files that were attached to Gemini's chats are not imported. {KEYS_MASKED}",
 )
