@@ -197,3 +197,91 @@ def test_a_token_is_not_told_the_derived_id_of_what_was_forgotten_before_it_and_
 
     assert not any(handle.encode() in reply for _, _, reply in new.requests)
     assert hub.texts("w/card") == old_copy.texts("w/card") == ["It is a Visa."]
+
+
+PIN = "## 2026-01-05\nThe PIN is 44718293.\n"
+
+
+def move_pin(node, how):
+    if how == "by hand":
+        node.put("bank.md", node.files()["bank.md"].replace(PIN, ""))
+        node.put("codes.md", PIN)
+    elif how == "by a tool":
+        node.move("bank", "The PIN", "codes")
+    else:
+        (node.memory_dir / "bank.md").rename(node.memory_dir / "codes.md")
+    node.list()
+
+
+@pytest.mark.parametrize("how", ["by hand", "by a tool", "with its file"])
+@pytest.mark.parametrize("removal", ["forget", "purge"])
+def test_an_entry_without_an_id_stays_gone_though_a_restored_hub_moves_it_out_of_a_purged_file(
+    hub, laptop, synced, tmp_path, removal, how
+):
+    laptop.is_owner = True
+    hub.put("bank.md", f"{OLD_FILE}\n## 2026-01-06\nThe safe opens with zorblax.\n")
+    synced()
+    hub.back_up(tmp_path / "snapshot")
+    remove(hub, removal)
+    hub.purge_text("zorblax", entries=True)
+    synced()
+    hub.restore_from(tmp_path / "snapshot")
+    move_pin(hub, how)
+
+    synced()
+
+    assert "PIN" not in str(hub.files()) and "Lyon" in str(hub.files())
+    erased = ["zorblax", "44718293"] if removal == "purge" else ["zorblax"]
+    assert not [trace for node in (hub, laptop) for text in erased for trace in node.traces(text)]
+
+
+@pytest.mark.parametrize("how", ["by hand", "by a tool", "with its file"])
+@pytest.mark.parametrize("behind", ["hub", "laptop"])
+def test_with_no_base_text_that_was_moved_out_of_a_purged_file_waits(hub, laptop, synced, tmp_path, behind, how):
+    hub.put("bank.md", OLD_FILE)
+    synced()
+    hub.back_up(tmp_path / "snapshot")
+    remove(hub, "purge")
+    if behind == "hub":
+        synced()
+        hub.restore_from(tmp_path / "snapshot")
+    stale, purged = (hub, laptop) if behind == "hub" else (laptop, hub)
+    move_pin(stale, how)
+    stale.remember("trip", "Lisbon.")
+    for file in laptop.folder.glob("system/sync.sqlite*"):
+        file.unlink()
+
+    for _ in range(2):
+        assert reasons(laptop.sync())["codes.md"] == ("purged_here" if behind == "hub" else "purged_on_hub")
+    assert not purged.traces("44718293") and purged.texts("trip") == ["Lisbon."]
+
+    stale.purge_text("44718293", entries=True)
+    synced(release=True)
+    stale.put("later.md", "A note.\n")
+    synced()
+    assert not purged.traces("44718293")
+
+
+def test_a_restored_hub_that_has_left_a_purged_file_alone_holds_nothing_back(hub, laptop, synced, tmp_path):
+    hub.put("cards.md", "- library card\n- PIN 44718293\n")
+    synced()
+    hub.back_up(tmp_path / "snapshot")
+    hub.purge_text("PIN 44718293")
+    synced()
+    hub.restore_from(tmp_path / "snapshot")
+    hub.put("note.md", "Written after the restore.\n")
+    synced()
+    assert "PIN" not in str(hub.files()) and not laptop.traces("44718293")
+
+
+def test_a_line_stays_deleted_however_many_edits_a_restored_hub_has_missed(hub, laptop, synced, tmp_path, monkeypatch):
+    monkeypatch.setattr("memfabric.sync.feed.MOST_VERSIONS", 2)
+    hub.put("list.md", "- rope\n- map\n")
+    synced()
+    hub.back_up(tmp_path / "snapshot")
+    for number in range(3):
+        laptop.put("list.md", f"- map\n- {number} stoves\n")
+        synced()
+    hub.restore_from(tmp_path / "snapshot")
+    synced()
+    assert hub.files()["list.md"] == "- map\n- 2 stoves\n"

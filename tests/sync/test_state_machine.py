@@ -57,7 +57,6 @@ class Machine:
         self.log, self.undoable, self.backup = [], {}, None
         self.has_held = defaultdict(set)  # By node, every fact that it has had.
         self.erased_on_hub, self.needless_conflicts = set(), set()
-        self.restored_secrets = {}  # Where a restored hub has each purged fact that has no id.
         self.starting_over = set()  # Replicas that have lost what they agreed with the hub, until their next round.
         self.has_accidents = seed % 3 == 2
         self.weights = WRITES | ROUNDS | (ACCIDENTS if self.has_accidents else {})
@@ -106,11 +105,6 @@ class Machine:
         for replica in self.starting_over:
             differing = (text for _, text in replica.files().items() ^ self.hub.files().items())
             oracle.without_base.update(FACT.findall("".join(differing)))
-        for fact, path in list(self.restored_secrets.items()):
-            # A mark holds back only the files that were purged, so text without an id escapes it by a move.
-            if fact not in self.hub.files().get(path, "") and fact in facts_in(self.hub.files()):
-                oracle.purged.discard(fact)
-                oracle.may_return.add(fact)
         oracle.was_marked |= marked_in(self.hub.files())
         self.needless_conflicts |= oracle.needless_conflicts(self.hub.files())
         self.erased_on_hub |= oracle.purged & self.has_held[self.hub] - facts_in(self.hub.files())
@@ -344,15 +338,12 @@ class Machine:
         oracle.may_be_lost |= oracle.told - held
         oracle.touch("the lost hub", oracle.removed & facts_in(self.hub.files()))  # It now counts as another side.
         oracle.may_return |= oracle.removed - known_gone
-        secrets = {fact for fact in oracle.relatives(oracle.purged) if oracle.family[fact] in oracle.without_id}
         # A purge that only a token's replica remembers is not final on the hub, but still wins over a correction.
         oracle.once_purged |= {
             fact for fact in oracle.purged if any(self.has_erased(each, fact) for each in self.replicas)
         }
         owners = [each for each in self.replicas if each.is_owner]
         oracle.purged = {fact for fact in oracle.purged if any(self.has_erased(each, fact) for each in owners)}
-        files = self.hub.files().items()
-        self.restored_secrets = {fact: path for path, text in files for fact in secrets if fact in text}
         self.erased_on_hub.clear()
         self.has_held[self.hub].clear()
         self.starting_over.update(self.replicas)

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -79,6 +79,17 @@ class Feed:
             return [(number - 1, edit.before) for number, edit in latest if edit.before is not None]
 
         return self._view.history.lineage(path, texts)
+
+    def text_at(self, path: str, number: int) -> str | None:
+        """Return a file's text as it was after a change."""
+
+        def rewind(edits: Iterator[tuple[int, Edit]]) -> str | None:
+            text = self._read(lambda db: ledger.copy_of(db, path))
+            for _, edit in takewhile(lambda each: each[0] > number, edits):
+                text = edit.before
+            return text
+
+        return self._view.history.lineage(path, rewind)
 
     def _position(self, db: Connection) -> Position:
         row = db.execute("SELECT number FROM changes WHERE NOT pending ORDER BY number DESC LIMIT 1").fetchone()

@@ -75,8 +75,14 @@ class Changes:
 
 @dataclass(frozen=True)
 class Read:
+    """Asks for one version of each of some files.
+
+    Each path comes with SHA-256 values, and the first version that the file has had is given. With None in their
+    place, it is the version that the file had at the listing.
+    """
+
     listed: int  # The number of the listing. If a purge has followed it, every file is stale.
-    versions: list[tuple[str, list[str]]]  # Paths, each with SHA-256 values. The first that it has had is given.
+    versions: list[tuple[str, list[str] | None]]
 
 
 @dataclass(frozen=True, slots=True)

@@ -53,7 +53,8 @@ class Plan:
         paths = (hub.files.keys() | local.files.keys() | self._waiting.keys()) - self.left_waiting
         self._bases = state.bases(paths)
         self._unrelated = {path for path in paths - self._bases.keys() if self._is_first or path in self._waiting}
-        self._find_common_versions()
+        self.behind_a_purge = state.behind_a_purge()
+        self._find_bases()
         self._places = self._follow_moves(paths)
         self._recover_redacted_bases()
         links = [link for places in self._places.values() for link in places.items()]
@@ -159,21 +160,58 @@ class Plan:
         is_unstored = base.text is not None  # It was found in the histories just now.
         return is_changed or is_unstored or path in self._waiting or base.redacted or self._has_new_marks(path)
 
-    def _find_common_versions(self) -> None:
-        """Find bases in the two histories, as after a rejoin or a restored hub: the latest version that both had."""
-        assert isinstance(self.local.side, Side)
-        wanted, numbers = {}, {}
+    def _find_bases(self) -> None:
+        """Find bases for the files that have none, as after a restored hub or a lost state."""
+        purged = {path for path in self._unrelated if set(self._listed("hub", path).marks) != self.marks_here([path])}
+        differing = []
         for path in sorted(self._unrelated):
             there, here = self._listed("hub", path), self._listed("local", path)
-            if set(there.marks) != self.marks_here([path]):
-                # A version from before the purged text was added would pass that text off as new.
-                self._bases[path] = Base(path, None)
-            elif here.sha and here.sha == there.sha:
+            if path in purged or here.sha != there.sha:
+                differing += [] if here.problem or there.problem else [path]
+            elif here.sha:
                 self._unrelated.remove(path)
-            elif here.sha != there.sha and not (here.problem or there.problem):
-                earlier = reversed(self.local.side.feed.earlier_versions(path))
-                numbers[path] = {sha_of(text): number for number, text in earlier} | {here.sha: self.local.number}
-                wanted[path] = [sha for sha in sorted(numbers[path], key=numbers[path].__getitem__)[::-1] if sha]
+        # A purged file stays unrelated, as a base from before the purged text was added passes that text off as new.
+        self._find_common_versions([path for path in differing if path not in purged])
+        self._find_versions_at_checkpoint([path for path in differing if path in self._unrelated])
+        for path in purged:
+            self._bases.setdefault(path, Base(path, None))
+            if path in differing:
+                self._note_missed_purge(path)
+
+    def _note_missed_purge(self, path: str) -> None:
+        """Note a side that has had a purged file, and has missed the purge.
+
+        With no base, nothing says what the purge cut, or to which other file that side has since moved it.
+        """
+        there, here, base = self._listed("hub", path), self._listed("local", path), self._bases[path]
+        if self._has_new_marks(path) and (here.sha or here.clients):
+            self.behind_a_purge.add("local")
+        is_as_base = base.sha and not self.hub.authors([path], base.hub_number)
+        if self.marks_here([path]) - set(there.marks) and (there.sha or there.clients) and not is_as_base:
+            self.behind_a_purge.add("hub")
+
+    def _find_versions_at_checkpoint(self, paths: list[str]) -> None:
+        """Take as bases the hub's versions at the last checkpoint. This side may have lost them to a purge."""
+        checkpoints = self._state.checkpoints() if paths else []
+        if not checkpoints or checkpoints[-1].hub.scope != self.hub.changes.position.scope:
+            return
+        hub, local_number = checkpoints[-1]
+        for path, file in self.hub.versions_at(hub.number, paths).items():
+            if file.sha:
+                redacted = bool(self.marks_here([path]) - set(file.marks))
+                self._bases[path] = Base(
+                    path, file.sha, redacted=redacted, hub_number=hub.number, local_number=local_number, text=file.text
+                )
+
+    def _find_common_versions(self, paths: list[str]) -> None:
+        """Take as bases the latest versions that both histories have."""
+        assert isinstance(self.local.side, Side)
+        wanted, numbers = {}, {}
+        for path in paths:
+            here = self._listed("local", path)
+            earlier = reversed(self.local.side.feed.earlier_versions(path))
+            numbers[path] = {sha_of(text): number for number, text in earlier} | {here.sha: self.local.number}
+            wanted[path] = [sha for sha in sorted(numbers[path], key=numbers[path].__getitem__)[::-1] if sha]
         for path, common in self.hub.versions({path: shas for path, shas in wanted.items() if shas}).items():
             there, here = self._listed("hub", path), self._listed("local", path)
             # If each side once had what the other has now, nothing says which of them went back.
@@ -186,7 +224,8 @@ class Plan:
 
     def _recover_redacted_bases(self) -> None:
         """Only a base as it was before a purge here shows what that purge removed. The hub may still have it."""
-        wanted = {path: [base.sha] for path, base in self._bases.items() if base.redacted and base.sha}
+        stored = (base for base in self._bases.values() if base.text is None)
+        wanted = {base.path: [base.sha] for base in stored if base.redacted and base.sha}
         for path, file in self.hub.versions(wanted).items():
             if file.problem == "stale":
                 raise Outdated(f"{path} was purged during the round.")

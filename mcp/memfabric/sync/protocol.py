@@ -8,45 +8,22 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
 from memfabric.errors import Invalid, MemFabricError, NotFound
 from memfabric.network import Connection, Reply, Unreachable
-from memfabric.store.records import Record
 from memfabric.sync.link import Link
-from memfabric.sync.messages import (
-    LARGEST_MESSAGE,
-    ROUTE,
-    WAIT_SECONDS,
-    Changes,
-    ChangesWanted,
-    FileVersion,
-    Position,
-    Purges,
-    Read,
-    Write,
-    WriteId,
-    Written,
-)
+from memfabric.sync.messages import LARGEST_MESSAGE, ROUTE, WAIT_SECONDS, Position
 from memfabric.sync.side import Side
 from memfabric.view.view import View
 
 T = TypeVar("T")
+R = TypeVar("R")
 Transport = Callable[[str, bytes], bytes]  # It sends an action's request, and returns the reply.
 
-# Each action is a method of `Side`. These are the types that it takes and returns.
-_ACTIONS: dict[str, tuple[Any, Any]] = {
-    "changes": (ChangesWanted, Changes),
-    "read": (Read, list[FileVersion]),
-    "records": (list[str], list[Record]),
-    "write": (Write, Written),
-    "receipt": (WriteId, int | None),
-    "erase": (Purges, None),
-    "wait": (Position, bool),
-}
-_LARGEST_NUMBER = 2**62
+_ACTIONS = ("changes", "read", "records", "write", "receipt", "erase", "wait")  # These are methods of `Side`.
 _TIMEOUT_SECONDS = 90  # A write may have to wait for the hub's lock.
 
 
@@ -79,76 +56,71 @@ class _Envelope(Generic[T]):
     body: T
 
 
+_UNKNOWN_POSITION = b'{"position":null,"body":null}'  # The whole reply of a hub that was replaced.
+
+
 @cache
-def _format(body: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(_Envelope[body])
+def _formats(action: str) -> list[TypeAdapter[Any]]:
+    """Return the formats of an action's request and reply, from the types that its method takes and returns."""
+    envelope: Any = _Envelope
+    return [TypeAdapter(envelope[body]) for body in get_type_hints(getattr(Side, action)).values()]
 
 
 def answer(view: View, action: str, request: bytes, *, is_owner: bool) -> tuple[bytes, bool]:
     """Return the hub's reply, and whether it is final. `wait` is better asked again until there is news."""
     if action not in _ACTIONS:
         raise NotFound("This hub does not know that step of sync. Upgrade it.")
-    takes, gives = _ACTIONS[action]
+    takes, gives = _formats(action)
     side = Side(view, is_hub=True, is_owner=is_owner)
     try:
-        asked = _format(takes).validate_json(request, strict=True)
+        asked = takes.validate_json(request, strict=True)
         if asked.position and not side.feed.has(asked.position):
-            return _format(None).dump_json(_Envelope(None, None)), True
+            return _UNKNOWN_POSITION, True
         body = getattr(side, action)(asked.body)
     except (ValidationError, OverflowError):
         raise Invalid("This is not a request of `memfabric sync`.") from None
-    return _format(gives).dump_json(_Envelope(side.feed.position(), body), exclude_defaults=True), body is not False
+    return gives.dump_json(_Envelope(side.feed.position(), body), exclude_defaults=True), body is not False
+
+
+def _remote(method: Callable[[Side, T], R]) -> Callable[["Hub", T], R]:
+    """Make a method of `Hub` that has the hub run a method of its `Side`."""
+
+    def call(hub: "Hub", body: T) -> R:
+        takes, gives = _formats(method.__name__)
+        reply = hub.transport(method.__name__, takes.dump_json(_Envelope(hub.seen, body), exclude_defaults=True))
+        if reply == _UNKNOWN_POSITION:
+            raise HubReplaced
+        try:
+            answered: _Envelope[R] = gives.validate_json(reply, strict=True)
+        except ValidationError:
+            raise BadReply from None
+        hub.seen = answered.position
+        return answered.body
+
+    return call
 
 
 class Hub:
     """The hub's `Side`, as the replica calls it."""
 
+    changes = _remote(Side.changes)
+    read = _remote(Side.read)
+    records = _remote(Side.records)
+    write = _remote(Side.write)
+    receipt = _remote(Side.receipt)
+    erase = _remote(Side.erase)
+    wait = _remote(Side.wait)
+
     def __init__(self, transport: Transport, seen: Position | None) -> None:
-        self._transport, self.seen = transport, seen
+        self.transport, self.seen = transport, seen
 
-    def changes(self, wanted: ChangesWanted) -> Changes:
-        changes: Changes = self._call("changes", wanted)
-        _check_number(changes.position.number)
-        return changes
-
-    def read(self, wanted: Read) -> list[FileVersion]:
-        files: list[FileVersion] = self._call("read", wanted)
-        for file in files:
-            _check_number(file.number)
-        return files
-
-    def records(self, entry_ids: list[str]) -> list[Record]:
-        records: list[Record] = self._call("records", entry_ids)
-        return records
-
-    def write(self, write: Write) -> Written:
-        written: Written = self._call("write", write)
-        _check_number(written.number)
-        return written
-
-    def receipt(self, write: WriteId) -> int | None:
-        number: int | None = self._call("receipt", write)
-        _check_number(number)
-        return number
-
-    def erase(self, purges: Purges) -> None:
-        self._call("erase", purges)
-
-    def wait(self, since: Position) -> bool:
-        """Return as soon as the hub has news, or after a while without any."""
-        return bool(self._call("wait", since))
-
-    def _call(self, action: str, body: object) -> Any:
-        takes, gives = _ACTIONS[action]
-        reply = self._transport(action, _format(takes).dump_json(_Envelope(self.seen, body), exclude_defaults=True))
-        if reply == _format(None).dump_json(_Envelope(None, None)):
-            raise HubReplaced
+    def has(self, position: Position) -> bool:
+        """Tell whether the hub's history has been through a position."""
         try:
-            answered = _format(gives).validate_json(reply, strict=True)
-        except ValidationError:
-            raise BadReply from None
-        self.seen = answered.position
-        return answered.body
+            Hub(self.transport, position).records([])
+        except HubReplaced:
+            return False
+        return True
 
 
 @contextmanager
@@ -187,8 +159,3 @@ def _refusal(url: str, reply: Reply) -> SyncFailed:
             "on both sides until then."
         )
     return SyncFailed(f"The hub says: {reply.error}")
-
-
-def _check_number(number: int | None) -> None:
-    if number is not None and not 0 <= number < _LARGEST_NUMBER:
-        raise BadReply

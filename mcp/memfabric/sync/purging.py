@@ -97,7 +97,7 @@ class Purge:
         Ids and records settle what becomes of an entry that has them. For other text, all that is known is which lines
         the purged side lost since the base. The result is safe if the other side left those lines alone.
         """
-        if not self.marks or result == self.texts:
+        if result == self.texts:
             return False
         cut_ids = self.cut_ids()
         own_ids = {entry.id for entry in _entries(self.texts.values())}
@@ -113,6 +113,11 @@ class Purge:
             return False
         may_be_reworded = _lines(base, accounted_for=set()) - _lines(self.texts) - _lines(other)
         return bool(new_lines & _lines(base) or may_be_reworded)
+
+
+def has_text_without_id(texts: _Texts) -> bool:
+    """Tell whether these files have an entry whose purge would have left no record."""
+    return not all(map(_has_random_id, _entries(texts.values())))
 
 
 def _entries(texts: Iterable[str | None]) -> list[Entry]:

@@ -122,14 +122,13 @@ class _GroupMerge:
         }
         merged = _merge(self._group, versions, self._fates(records), redacted, self._plan.hub.spaces)
 
-        known_base = None if self._group.is_unrelated else base
         not_on_hub = set() if merged.texts == self._hub else _ids(merged.texts) - self._hub_ids
         if not self._release:
-            if purge_here.collides(known_base, self._hub, merged.texts):
+            if self._collides(purge_here, "hub", base, merged):
                 raise _MustWait("purged_here", "hub")
             if self._has_left_grant(not_on_hub, base, records["hub"]):
                 raise _MustWait("left_grant", "hub")
-        must_hold = merged.was_held or purge_on_hub.collides(known_base, self._local, merged.texts)
+        must_hold = merged.was_held or self._collides(purge_on_hub, "local", base, merged)
 
         # A conflict's second wording may have an id that an earlier conflict left a record of.
         of_new_ids = self._records(not_on_hub - self._local_ids)
@@ -181,6 +180,12 @@ class _GroupMerge:
         # Once the hub has the text that a purge left, a mark that it lacks says nothing more about that text.
         is_open = self._group.is_unrelated or any(base.redacted for base in self._group.bases.values())
         return purging.Purge(here - on_hub if is_open else set(), self._local), purging.Purge(on_hub - here, self._hub)
+
+    def _collides(self, purge: purging.Purge, other: Where, base: Texts, merged: Outcome) -> bool:
+        """Tell whether the result may have text that one side has purged, and that the other side still had."""
+        is_behind = other in self._plan.behind_a_purge and purging.has_text_without_id(merged.before[other])
+        known_base = None if is_behind or self._group.is_unrelated else base
+        return bool(is_behind or purge.marks) and purge.collides(known_base, merged.before[other], merged.texts)
 
     def _marks_on_hub(self) -> set[Mark]:
         return {mark for path in self._group.paths for mark in self._plan.marks_on_hub(path)}

@@ -5,6 +5,7 @@ which version the two sides share.
 """
 
 import os
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
@@ -71,6 +72,8 @@ class Round:
                 first = replaced = True
             except Stale:  # The texts at hand are from before a purge or an edit, and must be read again.
                 continue
+            except OverflowError:  # A number from the hub does not fit in the database.
+                raise BadReply from None
         else:
             self._note_unfinished()
         result = SyncRound(
@@ -103,6 +106,8 @@ class Round:
         elif not (options.allow_deletions or options.dry_run):
             _check_deletions(plan)
 
+        if not options.dry_run:
+            state.set_behind_a_purge(plan.behind_a_purge)
         groups, done = plan.groups(), 0
         self._waiting = {path: each for path, each in self._waiting.items() if path in plan.left_waiting}
         for chunk, authors in self._chunks(groups, plan):
@@ -121,6 +126,10 @@ class Round:
         positions = hub.changes.position, local.changes.position
         if groups or positions != (state.position("hub"), state.position("local")) or state.has_nameless():
             state.finish(*positions, self._waiting.values(), self._hub.seen)
+            if self._latest == self._listed and not self._waiting:
+                state.add_checkpoint(*positions)
+        if not any(each.reason in ("purged_here", "purged_on_hub") for each in self._waiting.values()):
+            state.set_behind_a_purge(set())
         return self._latest == self._listed
 
     def _side(self, side: Where) -> Side | Hub:
@@ -320,11 +329,13 @@ class Round:
                     f"The memory at {url} is not the one that this one synced with: it has another history, and none "
                     f"of the same files. Nothing was sent. If it is the right one, run `memfabric sync {url}`."
                 )
+        checkpoints = self._state.checkpoints()
+        shared = bisect_left(checkpoints, True, key=lambda checkpoint: not self._hub.has(checkpoint.hub))
         if self._options.dry_run:
             self._state = SyncState(None)
         else:
             self._marks.put(self._marks.all(), unsent=True)
-        self._state.start_over()
+        self._state.start_over(checkpoints[:shared])
         self._records.clear()
 
     def _note_unfinished(self) -> None:

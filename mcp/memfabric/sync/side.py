@@ -100,7 +100,12 @@ class Side:
             is_stale = self._is_hub and self.feed.has_purge_after(wanted.listed)
             marks, latest = self._marks(), self.feed.position().number
             for path, shas in wanted.versions[:MOST_FILES]:
-                file = FileVersion(path, problem="stale") if is_stale else self._version(path, shas, latest)
+                if is_stale:
+                    file = FileVersion(path, problem="stale")
+                elif shas is None:
+                    file = self._version_at(path, wanted.listed)
+                else:
+                    file = self._version(path, shas, latest)
                 if marks and not file.problem:
                     entries = (f"^{each}" for each in ids.written_in(file.text or ""))
                     file = replace(file, marks=marks_of([path, *entries], marks))
@@ -141,6 +146,11 @@ class Side:
                 number, text = versions[sha]
                 return FileVersion(path, sha, len(text.encode()), text, number, has_bom=now.has_bom)
         return FileVersion(path)
+
+    def _version_at(self, path: str, number: int) -> FileVersion:
+        now = self._on_disk(path)
+        text = None if now.problem else self.feed.text_at(path, number)
+        return FileVersion(path, sha_of(text), len((text or "").encode()), text, number, problem=now.problem)
 
     def _on_disk(self, path: str) -> FileVersion:
         if not _is_safe_path(path):

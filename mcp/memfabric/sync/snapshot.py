@@ -84,12 +84,19 @@ class Snapshot:
 
     def versions(self, wanted: Mapping[str, list[str]]) -> dict[str, FileVersion]:
         """Return, for each path, the first of the given versions that this side has had."""
+        return self._read(wanted, self.number)
+
+    def versions_at(self, number: int, paths: Iterable[str]) -> dict[str, FileVersion]:
+        """Return the versions that files had after an earlier change."""
+        return self._read(dict.fromkeys(paths), number)
+
+    def _read(self, wanted: Mapping[str, list[str] | None], listed: int) -> dict[str, FileVersion]:
         # Not even the name of a file outside the token's spaces is sent.
         found = {path: FileVersion(path, problem="hidden") for path in wanted if not self.is_granted(path)}
         todo = sorted((path, shas) for path, shas in wanted.items() if path not in found)
-        most = min(MOST_FILES, _MOST_SHAS // max((len(shas) + 1 for _, shas in todo), default=1))
+        most = min(MOST_FILES, _MOST_SHAS // max((len(shas or ()) + 1 for _, shas in todo), default=1))
         while todo:
-            files = self.side.read(Read(self.number, todo[:most]))
+            files = self.side.read(Read(listed, todo[:most]))
             if not files or [file.path for file in files] != [path for path, _ in todo[: len(files)]]:
                 raise BadReply
             found |= {file.path: replace(file, sha=sha_of(file.text)) for file in files}

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, astuple, dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Literal, NamedTuple, Self
 
 from memfabric.errors import Stale, StorageError
 from memfabric.markdown import names
@@ -58,11 +58,12 @@ _MIGRATIONS = (
     ALTER TABLE bases RENAME COLUMN unsent TO redacted;
     UPDATE bases SET redacted = sha NOT NULL AND text IS NULL;
     CREATE TABLE replicas (name TEXT PRIMARY KEY);
+    CREATE TABLE checkpoints (number INTEGER PRIMARY KEY, nonce TEXT, scope TEXT, local_number INTEGER);
     CREATE TABLE moves (number INTEGER NOT NULL, source TEXT NOT NULL, target TEXT NOT NULL)
     """,
     _normalize,
 )
-_PURGE_COUNT = "SELECT value FROM facts WHERE name = 'purges'"
+_FACT = "SELECT value FROM facts WHERE name = ?"
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,8 +80,11 @@ class Base:
     text: str | None = field(default=None, compare=False)  # `SyncState.bases` leaves the text out.
 
 
-class PurgedMeanwhile(Stale):
-    """A round must not store texts that it read before a purge on this side."""
+class Checkpoint(NamedTuple):
+    """A moment at which the two sides had the same files. It tells no text, so it outlives a purge."""
+
+    hub: Position
+    local_number: int
 
 
 class SyncState:
@@ -90,7 +94,7 @@ class SyncState:
         """With no `data_dir`, the state starts empty and is kept in memory."""
         self._file = data_dir / "system" / "sync.sqlite" if data_dir else None
         self._database = Database(self._file, _MIGRATIONS)
-        self._purge_count = 0
+        self._purge_count: int | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -104,10 +108,19 @@ class SyncState:
         """Tell whether this memory has ever been a replica or a hub."""
         return self._file is None or self._file.exists()
 
-    def position(self, name: str) -> Position | None:
+    def position(self, name: Literal["hub", "local", "seen"]) -> Position | None:
         """`hub` and `local` are how far each history has been synced, and `seen` is the latest seen of the hub's."""
-        rows = self._select("SELECT value FROM facts WHERE name = ?", name)
-        return Position(**json.loads(rows[0][0])) if rows else None
+        fields = self._fact(name)
+        return Position(**fields) if fields else None
+
+    def checkpoints(self) -> list[Checkpoint]:
+        """Return the checkpoints with the present hub, the oldest first."""
+        rows = self._select("SELECT * FROM checkpoints ORDER BY number")
+        return [Checkpoint(Position(number, nonce, scope), local) for number, nonce, scope, local in rows]
+
+    def behind_a_purge(self) -> set[Where]:
+        """Return the sides that have missed a purge which no base explains."""
+        return set(self._fact("behind") or ())
 
     def bases(self, paths: Iterable[str]) -> dict[str, Base]:
         keys = {key_of(path): path for path in paths}
@@ -134,16 +147,25 @@ class SyncState:
         return {row[0]: Waiting(*row) for row in self._select("SELECT * FROM waiting ORDER BY path")}
 
     def staged(self) -> tuple[Where, WriteId] | None:
-        for (value,) in self._select("SELECT value FROM facts WHERE name = 'staged'"):
-            side, *write = json.loads(value)
-            return side, WriteId(*write)
-        return None
+        """Return the write whose bases are staged, and the side that was to make it."""
+        if not (staged := self._fact("staged")):
+            return None
+        side, batch, after = staged
+        return side, WriteId(batch, after)
 
     # A round's writes
 
     def begin_pass(self) -> None:
-        """From now on, a purge on this side makes `put`, `stage` and `finish` raise `PurgedMeanwhile`."""
-        self._purge_count = sum(int(value) for (value,) in self._select(_PURGE_COUNT))
+        """From now on, a purge on this side makes `put`, `stage` and `finish` raise `Stale`.
+
+        They would otherwise store texts that were read before the purge.
+        """
+        self._purge_count = self._fact("purges")
+
+    def set_behind_a_purge(self, sides: set[Where]) -> None:
+        if sides != self.behind_a_purge():
+            with self._writing() as db:
+                _put_fact(db, "behind", sorted(sides))
 
     def put(self, bases: Iterable[Base], seen: Position | None) -> None:
         with self._writing() as db:
@@ -179,11 +201,18 @@ class SyncState:
             db.execute("DELETE FROM waiting")
             db.executemany("INSERT INTO waiting VALUES (?, ?, ?)", [(w.path, w.reason, w.side) for w in waiting])
 
-    def start_over(self) -> None:
-        """Forget the hub, so that the next round is a first one."""
+    def add_checkpoint(self, hub: Position, local: Position) -> None:
+        row = hub.number, hub.nonce, hub.scope, local.number
+        with self._writing(durable=False) as db:
+            db.execute("INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?, ?)", row)
+
+    def start_over(self, checkpoints: Iterable[Checkpoint]) -> None:
+        """Forget the hub, but for these checkpoints, so that the next round is a first one."""
+        rows = [(hub.number, hub.nonce, hub.scope, local_number) for hub, local_number in checkpoints]
         with self._writing() as db:
-            for table in "bases", "waiting", "facts":
+            for table in "bases", "waiting", "facts", "checkpoints":
                 db.execute(f"DELETE FROM {table}")
+            db.executemany("INSERT INTO checkpoints VALUES (?, ?, ?, ?)", rows)
         self.scrub()
 
     # Purges
@@ -203,7 +232,7 @@ class SyncState:
                     db.execute("UPDATE bases SET moved_to = NULL WHERE rowid = ?", (row,))
             named = [row for row in db.execute("SELECT path FROM waiting") if is_purged_name(row[0])]
             db.executemany("DELETE FROM waiting WHERE path = ?", named)
-            _put_fact(db, "purges", _purge_count(db) + 1)
+            _put_fact(db, "purges", (_get_fact(db, "purges") or 0) + 1)
         self.scrub()
 
     def kept_moves(self) -> list[Move]:
@@ -249,8 +278,12 @@ class SyncState:
         )
 
     def _check_no_purge(self, db: sqlite3.Connection) -> None:
-        if _purge_count(db) != self._purge_count:
-            raise PurgedMeanwhile("A purge was made during the round.")
+        if _get_fact(db, "purges") != self._purge_count:
+            raise Stale("A purge was made during the round.")
+
+    def _fact(self, name: str) -> Any:
+        rows = self._select(_FACT, name)
+        return json.loads(rows[0][0]) if rows else None
 
     def _select(self, query: str, *values: object) -> list[sqlite3.Row]:
         if not self.exists():
@@ -286,5 +319,6 @@ def _put_fact(db: sqlite3.Connection, name: str, value: object) -> None:
         db.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(value)))
 
 
-def _purge_count(db: sqlite3.Connection) -> int:
-    return sum(int(value) for (value,) in db.execute(_PURGE_COUNT))
+def _get_fact(db: sqlite3.Connection, name: str) -> Any:
+    row = db.execute(_FACT, (name,)).fetchone()
+    return json.loads(row[0]) if row else None
