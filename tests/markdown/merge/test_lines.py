@@ -252,3 +252,14 @@ def test_a_line_that_one_side_only_marked_does_not_outlive_the_others_rewriting(
     base, marked = "- Anna\n  - likes tea\n- Cleo\n", "- Anna\n  - likes tea (conflict 1)\n- Cleo\n"
     text = merge(base, "- Anna\n  - has figs\n  - owns a boat\n- Cleo\n", marked, mark=True).text
     assert "tea" not in text and "figs" in text and "boat" in text
+
+
+@pytest.mark.parametrize("other_child", ["", "  - plays chess\n"])
+def test_a_child_keeps_its_parent_when_both_sides_rewrote_the_lines_around_it(other_child):
+    base, start = "- Old\n  - one\n  - two\n  - three\n  - four\n  - five\n  - six\n", "- Anna\n  - likes tea\n"
+    sides = f"{start}  - allergic to nuts\n- Bob\n  - tall\n", f"{start}{other_child}- Cleo\n  - short\n"
+    for ours, theirs in sides, sides[::-1]:
+        text = conflicts.unmarked(merge(base, ours, theirs, mark=True).text)
+        children = {item.partition("\n")[0]: item for item in f"\n{text}".split("\n- ")}
+        assert "nuts" in children["Anna"] and other_child.strip() in children["Anna"]
+        assert "tall" in children["Bob"] and "short" in children["Cleo"]

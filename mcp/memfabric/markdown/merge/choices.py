@@ -49,13 +49,13 @@ class FileChoices:
     path: str
     last_number: int  # The highest that a mark in the file has.
 
-    def ask(self, kind: Kind, base: str, ours: str, theirs: str) -> tuple[Keep, int | None]:
-        """Return what to keep, and the number to mark it with, if it is to be marked."""
-        keep = self.choices.ask(kind, self.path, base, ours, theirs)
-        if keep != "both" or not self.choices.mark:
-            return keep, None
+    def ask(self, kind: Kind, base: str, ours: str, theirs: str) -> Keep:
+        return self.choices.ask(kind, self.path, base, ours, theirs)
+
+    def next_number(self) -> int | None:
+        """Return the number for a new mark, or None if conflicts are not marked."""
         self.last_number += 1
-        return keep, self.last_number
+        return self.last_number if self.choices.mark else None
 
 
 def changed(base: T, ours: T, theirs: T) -> T:

@@ -52,10 +52,10 @@ def _field(base: str, ours: str, theirs: str, choices: FileChoices) -> str:
         return items
     if ours and theirs and header.value_of(ours) == header.value_of(theirs):
         return theirs
-    keep, number = choices.ask("field", base, ours, theirs)
+    keep = choices.ask("field", base, ours, theirs)
     if keep != "both" or not (ours and theirs):  # A value is kept rather than its removal.
         return {"ours": ours, "theirs": theirs}.get(keep, ours or theirs)
-    return with_second_value(theirs, ours, number)
+    return with_second_value(theirs, ours, choices.next_number())
 
 
 def with_second_value(first: str, second: str, number: int | None) -> str:

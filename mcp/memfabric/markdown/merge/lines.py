@@ -120,7 +120,7 @@ class _Merge:
             return None
         if conflicts.is_marked(old.text) and not conflicts.is_marked(left.text):
             # One side chose this wording and the other removed it, so the conflict is open again.
-            keep, _ = self.choices.ask("line", old.text, _text([ours]), _text([theirs]))
+            keep = self.choices.ask("line", old.text, _text([ours]), _text([theirs]))
             return old.text if keep == "both" else _text([ours if keep == "ours" else theirs]).strip("\n")
         return ""  # New marks or a new indentation do not keep a line that the other side removed.
 
@@ -224,16 +224,29 @@ class _Merge:
             return [*before, *theirs, *ours, *after]  # The same change, to which one side has added.
         if not theirs and not ours:
             return before + after
-        keep, number = self.choices.ask("line", _text(old), _text(whole[OURS]), _text(whole[THEIRS]))
+        keep = self.choices.ask("line", _text(old), _text(whole[OURS]), _text(whole[THEIRS]))
         if keep != "both":
             side = OURS if keep == "ours" else THEIRS
             return [Output(line.text, {side: line}) for line in whole[side]]
+        return [*before, *self._both(theirs, ours), *after]
+
+    def _both(self, theirs: list[Output], ours: list[Output]) -> list[Output]:
+        """Return both wordings of a conflict, marked.
+
+        Ours follows theirs. If that would give its first lines a new parent, the conflict is cut in two before it.
+        """
+        level = ours[0].line.level if ours else 0
+        parents = (n for n, each in enumerate(theirs) if each.line.level < level and each.line.is_heading_or_item)
+        if (cut := next(parents, None)) is not None:
+            our_cut = next((n for n, each in enumerate(ours) if each.line.level < level), len(ours))
+            return [*self._both(theirs[:cut], ours[:our_cut]), *self._both(theirs[cut:], ours[our_cut:])]
         if theirs and ours:
             ours[0].gap = ""  # The two wordings stand together.
-        if number:
-            letters = "ab" if theirs and ours else ("", "")
-            theirs, ours = (_marked(lines, f"{number}{letters[side]}") for side, lines in enumerate((theirs, ours)))
-        return [*before, *theirs, *ours, *after]
+        if not (number := self.choices.next_number()):
+            return theirs + ours
+        if theirs and ours:
+            return _marked(theirs, f"{number}a") + _marked(ours, f"{number}b")
+        return _marked(theirs + ours, str(number))
 
     # The result
 
@@ -241,8 +254,8 @@ class _Merge:
         """Give each line with the blank lines before it, and keep every code block opened and closed."""
         previous, fence = None, None
         for each in output:
-            line = self._source(each)
-            is_second_opening = line.opens_fence and previous and self._source(previous).opens_fence
+            line = each.line
+            is_second_opening = line.opens_fence and previous and previous.line.opens_fence
             if fence and not line.fence and not is_second_opening:
                 yield _closing(fence)
             gap = self._gap(previous, each)
@@ -257,12 +270,6 @@ class _Merge:
         if fence and all(side and (side[-1].closes_fence or not side[-1].fence) for side in self.sides):
             yield _closing(fence)
 
-    @staticmethod
-    def _source(output: Output) -> Line:
-        """Of the lines that an output comes from, prefer one that a side has put into a code block or taken out."""
-        was_code = bool(output.original and output.original.fence)
-        return max(output.sources.values(), key=lambda line: bool(line.fence) != was_code)
-
     def _gap(self, previous: Output | None, output: Output) -> str:
         """Two lines stay as far apart as they are on a side where they are neighbours."""
         if output.gap is not None:
@@ -275,7 +282,7 @@ class _Merge:
             return ""
         if output.original and previous.original and previous.original.index == output.original.index - 1:
             return output.original.gap
-        line, before = self._source(output), self._source(previous)
+        line, before = output.line, previous.line
         if line.index == 0 and not (line.level == before.level > TEXT_LEVEL):
             return "\n"
         return max(each.gap for each in output.sources.values())
@@ -310,7 +317,7 @@ def _take_shared_ends(theirs: list[Output], ours: list[Output]) -> tuple[list[Ou
 
 def _marked(outputs: list[Output], label: str) -> list[Output]:
     """Mark the lines that say something. A fence or a bare date is marked only if there is nothing else."""
-    lines = [next(iter(each.sources.values())) for each in outputs]
+    lines = [each.line for each in outputs]
     telling = {line for line in lines if not (line.opens_fence or line.closes_fence or line.is_date)} or set(lines)
     return [
         replace(each, text=conflicts.marked(each.text, label)) if line in telling and not line.is_placeholder else each
@@ -355,8 +362,7 @@ def _keys(added: Sequence[_Added]) -> dict[Line, Hashable]:
     keys: dict[Line, Hashable] = {}
     lines = [each.line for each in added]
     for line, following in zip(lines, [*lines[1:], None], strict=False):
-        # A title or a sentence does not change what the lines under it mean.
-        context = (each for each in line.ancestors() if not each.is_title and (each.level != TEXT_LEVEL or line.fence))
+        context = (each for each in line.ancestors() if each.is_heading_or_item or (line.fence and not each.is_title))
         parent = next(context, None)
         # Two entries of one date are two entries, and two code blocks are two blocks.
         first = following.text if following and (line.is_date or line.opens_fence) else ""

@@ -39,6 +39,11 @@ class Line:
         return self.index == 0 and self.level == 1
 
     @property
+    def is_heading_or_item(self) -> bool:
+        """Tell whether the lines under this one take their meaning from it, as they do not from a title or sentence."""
+        return not self.is_title and self.level != TEXT_LEVEL
+
+    @property
     def is_date(self) -> bool:
         """Tell whether the line is an entry's heading with no words of its own, which means nothing alone."""
         return self.level == 2 and not self.is_placeholder and not marks.read(self.text.lstrip(" #")).label
@@ -67,6 +72,12 @@ class Output:
     sources: dict[int, Line]
     original: Line | None = None  # The base's line.
     gap: str | None = None  # Set only where the sides' blank lines do not apply.
+
+    @property
+    def line(self) -> Line:
+        """Return a line that this comes from: if there is one, that which was put into a code block or taken out."""
+        was_code = bool(self.original and self.original.fence)
+        return max(self.sources.values(), key=lambda line: bool(line.fence) != was_code)
 
 
 def bare(line: str) -> str:
