@@ -31,8 +31,8 @@ class Oracle:
         self.was_marked = set()  # These facts have been marked as a conflict on the hub.
         self.lines = set()  # Families that are lines of a note, for which nothing is recorded.
         self.changed_by = defaultdict(set)  # The sides that have changed each family or list item.
-        # Where the design promises less. Each addition to these says why.
-        self.may_return, self.may_be_lost = set(), set()
+        # `_excuses` says what may become of the facts in these.
+        self.may_be_lost, self.removed_on_lost_hub, self.undone, self.left_by_purge = set(), set(), set(), set()
         self.deleted_parents = set()  # What another side adds under one of these list items has none to stand under.
         self.without_base = set()  # These facts were merged with no version that both sides are known to have had.
 
@@ -67,21 +67,35 @@ class Oracle:
         return {fact for fact in self.told if self.family[fact] in families}
 
     def faults(self, files):
-        """Return what is wrong with these files, by kind."""
+        """Return what is wrong with these files, by kind, and how often each excuse was needed."""
         counts = Counter(FACT.findall("".join(files.values())))
-        # A purge wins over a correction of the same entry.
-        purged_families = self.relatives(self.purged | self.once_purged)
-        # Without a base, nothing tells a removed line from a new one, or which wording of an entry is the later.
-        lines = {fact for fact in self.without_base if self.family[fact] in self.lines} | self.released
-        # Nor does anything tell a correction from the wording that a record calls forgotten.
-        overruled = {fact for fact in self.without_base if len(self.changed_by[self.family[fact]]) > 1}
-        wordings = self.without_base & self.was_marked
-        return {
-            "lost": self.told - self.removed - self.may_be_lost - purged_families - overruled - counts.keys(),
-            "back": (self.removed & counts.keys()) - self.may_return - lines - wordings,
-            "doubled": {fact for fact, count in counts.items() if count > 1} - lines,
+        faults = {
+            "lost": self.told - self.removed - counts.keys(),
+            "back": self.removed & counts.keys(),
+            "doubled": {fact for fact, count in counts.items() if count > 1},
             "misplaced": {fact for fact, subject in subjects(files) if self._is_misplaced(fact, subject)},
         }
+        excused = Counter()
+        for kind, excuse, facts in self._excuses():
+            excused[f"{kind}: {excuse}"] += len(faults[kind] & facts)
+            faults[kind] -= facts
+        return faults, dict(+excused)
+
+    def _excuses(self):
+        """Yield the cases in which the design promises less: a kind of fault, why, and the facts."""
+        yield "lost", "only the lost hub had it", self.may_be_lost
+        yield "lost", "a purge wins over a correction", self.relatives(self.purged | self.once_purged)
+        contested = {fact for fact in self.without_base if len(self.changed_by[self.family[fact]]) > 1}
+        yield "lost", "with no base, a forgetting wins over a correction", contested
+        yield "back", "only the lost hub knew of the removal", self.removed_on_lost_hub
+        yield "back", "an undo brought it back", self.undone
+        yield "back", "what a purge leaves wins over a correction", self.left_by_purge
+        yield "back", "with no base, both wordings stay", self.without_base & self.was_marked
+        lines = {fact for fact in self.without_base if self.family[fact] in self.lines}
+        yield "back", "with no base, a removed line looks new", lines
+        yield "back", "the owner released it", self.released
+        yield "doubled", "with no base, a moved line looks new", lines
+        yield "doubled", "the owner released it", self.released
 
     def _is_misplaced(self, fact, subject):
         return subject != self.subject[fact] and self.subject[fact] not in self.deleted_parents

@@ -198,7 +198,7 @@ class Machine:
         after = facts_in(node.files())
         self.oracle.remove(node, before - after)
         self.oracle.touch(node, after - before)
-        self.oracle.may_return |= after - before  # Unless another side has removed it too.
+        self.oracle.undone |= after - before  # Unless another side has removed it too.
 
     def purge(self, node):
         node = node if node.is_owner else self.hub
@@ -210,8 +210,9 @@ class Machine:
         assert before - after <= family, "A purge took something else."
         self.oracle.purged.add(fact)
         self.oracle.remove(node, before - after)
-        self.oracle.may_return |= family & after  # What a purge leaves of an entry wins over a correction of it.
-        self.oracle.may_return.discard(fact)
+        self.oracle.left_by_purge |= family & after
+        for excused in self.oracle.left_by_purge, self.oracle.undone, self.oracle.removed_on_lost_hub:
+            excused.discard(fact)
 
     # What people do in an editor
 
@@ -337,7 +338,7 @@ class Machine:
         known_gone = set().union(*(self.has_held[each] - facts_in(each.files()) for each in self.replicas))
         oracle.may_be_lost |= oracle.told - held
         oracle.touch("the lost hub", oracle.removed & facts_in(self.hub.files()))  # It now counts as another side.
-        oracle.may_return |= oracle.removed - known_gone
+        oracle.removed_on_lost_hub |= oracle.removed - known_gone
         # A purge that only a token's replica remembers is not final on the hub, but still wins over a correction.
         oracle.once_purged |= {
             fact for fact in oracle.purged if any(self.has_erased(each, fact) for each in self.replicas)
@@ -382,7 +383,7 @@ class Machine:
             assert not replica.sync().moved
         assert changes == [node.changes(limit=1) for node in self.nodes]
 
-        faults = self.oracle.faults(files)
+        faults, excused = self.oracle.faults(files)
         faults["traces"] = {fact for fact in self.oracle.purged if any(node.traces(fact) for node in self.nodes)}
         needless = {"needless conflicts": len(self.needless_conflicts)}
         figures = {
@@ -391,6 +392,7 @@ class Machine:
             "purged": len(self.oracle.purged),
         }
         print("FIGURES", figures | {kind: len(facts) for kind, facts in faults.items()} | held | needless)
+        print("EXCUSED", excused)
         assert not {kind: sorted(facts) for kind, facts in faults.items() if facts}
         # With no base, a purge holds back more. The small allowances keep holding everything from passing.
         assert len(self.needless_conflicts) <= 2 and held["held needlessly"] <= (6 if self.has_accidents else 2)
