@@ -14,7 +14,7 @@ from memfabric.errors import Conflict, Invalid, MemFabricError
 from memfabric.sync import report as wording
 from memfabric.sync.messages import sha_of
 from memfabric.sync.protocol import NoAnswer, RequestTooLarge, SyncFailed
-from memfabric.tools.calls import Remember, Reorganize
+from memfabric.tools.calls import EditRules, Remember, Reorganize, UpdateMemory
 from tests.sync.network import URL, offline, reasons
 
 BAD_PATHS = [
@@ -396,3 +396,29 @@ def test_a_replica_says_when_a_move_takes_an_entry_out_of_its_token_s_folder(hub
     move = {"type": "move", "source_file": "w/pets", "entries": ["Rex is 3."], "target_filename": "dog"}
 
     assert "This stays on this machine" in Reorganize.parse({"operations": [move]}).run(agent.memory)
+    move |= {"source_file": "dog", "target_filename": "w/pets"}
+    assert "This stays" not in Reorganize.parse({"operations": [move]}).run(agent.memory)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        UpdateMemory(filename="pets", content="Rex is 4.", old_text="Rex is 3."),
+        Remember(filename="pets", content="Rex is 4.", replaces="Rex is 3."),
+        Reorganize.parse({"operations": [{"type": "forget", "entries": ["Rex is 3."]}]}),
+        Reorganize.parse({"operations": [{"type": "rename", "old_filename": "pets", "new_filename": "dog"}]}),
+        EditRules(content="- Be brief.\n" * 100),
+    ],
+    ids=["correct", "supersede", "forget", "rename", "edit the rules"],
+)
+def test_an_append_only_replica_says_at_once_that_any_other_change_waits(hub, laptop, replica_of, call):
+    agent = replica_of("agent", spaces=["main:append"])
+    agent.sync()
+    assert "This stays" not in Remember(filename="pets", content="Fish.").run(agent.memory)
+    assert not agent.sync().waiting
+
+    assert "This stays on this machine: its token for the hub may only add to" in call.run(agent.memory)
+    assert set(reasons(agent.sync()).values()) == {"append_only"}
+
+    undo = Reorganize.parse({"operations": [{"type": "undo", "change": agent.changes(limit=1)[0].number}]})
+    assert "This stays" not in undo.run(agent.memory) and not agent.sync().waiting

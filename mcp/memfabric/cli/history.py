@@ -109,6 +109,8 @@ def undo(
 def _undo_change(change: int, as_json: bool) -> int:
     with open_memory() as memory:
         result = memory.undo(change)
+        for warning in memory.sync.stays_here(result.change):
+            warn(warning)
     if as_json:
         show_json(result)
     else:

@@ -85,7 +85,7 @@ def remember(
             show_json(result)
         else:
             show(remember_reply(memory.view, result))
-        if warning := memory.sync.stays_here(result.name):
+        for warning in memory.sync.stays_here(result.change):
             warn(warning)
 
 
@@ -111,3 +111,5 @@ def reorganize(operations: Annotated[str, Parameter(allow_leading_hyphen=True)],
             show_json(result)
         else:
             show(reorganized(memory.view, result))
+        for warning in memory.sync.stays_here(result.change):
+            warn(warning)

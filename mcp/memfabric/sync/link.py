@@ -7,7 +7,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from memfabric.errors import StorageError
+from memfabric.markdown import names
 from memfabric.store import disk
+from memfabric.store.spaces import MAIN, Level, Spaces
 
 FOLDER_MARKER = ".memfabric-folder"
 
@@ -95,6 +97,11 @@ class LinkFiles:
         fields = {"last_round": last.at, "failure": last.failure}
         with suppress(OSError), open(os.open(self._last_round, os.O_RDWR | os.O_CREAT, 0o600), "r+b") as file:
             file.write(json.dumps(fields, ensure_ascii=False).encode(errors="replace").ljust(_NOTE_BYTES))
+
+
+def level_in(spaces: Spaces, path: str) -> Level:
+    """Return what a token with these spaces may do to a file."""
+    return spaces.level(MAIN if path == names.RULES else names.folder_of(path))
 
 
 def disk_failure(error: OSError) -> StorageError:

@@ -13,10 +13,10 @@ from memfabric.store.records import Record, State, states, winners
 from memfabric.store.rules import default_rules
 from memfabric.store.spaces import Level, Spaces
 from memfabric.sync import purging
+from memfabric.sync.link import level_in
 from memfabric.sync.messages import Put, sha_of
 from memfabric.sync.plan import FileGroup, Plan, connected, entries_of
 from memfabric.sync.report import Reason, Waiting, Where
-from memfabric.sync.snapshot import level_in
 from memfabric.sync.state import Base
 from memfabric.topics.reorganize.join import merged_text
 

@@ -13,11 +13,13 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from memfabric.errors import Conflict, Invalid, MemFabricError, StorageError
-from memfabric.markdown import names
+from memfabric.markdown import parts
 from memfabric.search.results import Progress
+from memfabric.store.changes import Edit
 from memfabric.store.spaces import Level, Spaces
-from memfabric.sync.link import FOLDER_MARKER, Link, LinkFiles, disk_failure
+from memfabric.sync.link import FOLDER_MARKER, Link, LinkFiles, disk_failure, level_in
 from memfabric.sync.report import HubPurge, SyncRound, SyncStatus, Waiting
+from memfabric.view.access import only_adds
 from memfabric.view.view import View
 
 if TYPE_CHECKING:
@@ -216,17 +218,35 @@ class Sync:
         last = self.files.last_round().at
         return self._time(last) if last and self._view.clock() - last > _CUT_OFF_SECONDS else None
 
-    def stays_here(self, name: str) -> str | None:
-        """Return a warning if this is a replica whose token may not add to the file of this name."""
-        if not (link := self._readable_link()):
-            return None
-        spaces = Spaces.parse(link.spaces or None)
-        if not link.read_only and spaces.level(names.folder_of(name.lstrip("/"))) >= Level.APPEND:
-            return None
-        warning = f"This stays on this machine: its token for the hub may not write to {name}."
-        if link.read_only or not spaces.home or spaces.level(spaces.home) < Level.APPEND:
-            return warning
-        return f"{warning} To share it, move it into {spaces.home}/."
+    def stays_here(self, change: int | None) -> list[str]:
+        """Return a warning for each file of a change that this replica's token cannot send to the hub."""
+        link = self._readable_link()
+        if not (change and link and (link.read_only or link.spaces)):
+            return []
+        spaces, warnings = Spaces.parse(link.spaces or None), []
+        can_share = not link.read_only and spaces.home and spaces.level(spaces.home) >= Level.APPEND
+        for edit in self._view.history.edits(change):
+            name, level = self._view.files.name_of(edit.path), level_in(spaces, edit.path)
+            if level < Level.READ and not parts.only_in(edit.after or "", edit.before or "", marks=True):
+                continue  # The hub never had what was taken out of this file.
+            if link.read_only or level < Level.APPEND:
+                advice = f" To share it, move it into {spaces.home}/." if can_share else ""
+                warnings.append(f"This stays on this machine: its token for the hub may not write to {name}.{advice}")
+            elif level == Level.APPEND and not self._has_only_grown(edit.path):
+                warnings.append(
+                    f"This stays on this machine: its token for the hub may only add to {name}, and earlier text there "
+                    "was changed here. Nothing more of that file is sent until that change is undone."
+                )
+        return warnings
+
+    def _has_only_grown(self, path: str) -> bool:
+        """Tell whether a file differs from its base by additions at most."""
+        from memfabric.sync.state import SyncState
+
+        with SyncState(self._view.data_dir) as state:
+            base, file = state.text(path), self._view.files.read(path)
+        text = file.text if file else None
+        return text == base or only_adds(Edit(path, base, text))
 
     # The steps
 

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from memfabric.errors import Stale
-from memfabric.markdown import names
 from memfabric.store.records import Record
-from memfabric.store.spaces import MAIN, Level, Spaces
+from memfabric.store.spaces import Level, Spaces
+from memfabric.sync.link import level_in
 from memfabric.sync.messages import MOST_FILES, Changes, FileVersion, Move, Read, sha_of
 from memfabric.sync.protocol import BadReply, Hub
 from memfabric.sync.side import Side
@@ -114,7 +114,3 @@ class Snapshot:
             for record in self.side.records(todo[start : start + _MOST_IDS]):
                 self._records.setdefault(record.entry_id, []).append(record)
         return [record for entry_id in sorted(wanted) for record in self._records[entry_id]]
-
-
-def level_in(spaces: Spaces, path: str) -> Level:
-    return spaces.level(MAIN if path == names.RULES else names.folder_of(path))

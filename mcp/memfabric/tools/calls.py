@@ -83,7 +83,7 @@ class Remember(Call):
 
     def run(self, memory: Memory) -> str:
         result = memory.remember(self.filename, **self.model_dump(exclude={"filename"}))
-        return _with_what_stays_here(remember.remember_reply(memory.view, result), memory, [result.name])
+        return _with_what_stays_here(remember.remember_reply(memory.view, result), memory, result.change)
 
 
 class UpdateMemory(Call):
@@ -94,7 +94,7 @@ class UpdateMemory(Call):
 
     def run(self, memory: Memory) -> str:
         result = memory.update(self.filename, **self.model_dump(exclude={"filename"}))
-        return _with_what_stays_here(edit.update_reply(result), memory, [result.name])
+        return _with_what_stays_here(edit.update_reply(result), memory, result.change)
 
 
 class Reorganize(Call):
@@ -103,8 +103,7 @@ class Reorganize(Call):
     def run(self, memory: Memory) -> str:
         action = batches.action_for(memory.view, self.operations)
         result = applier.reorganize(memory.view, self.operations, action=action)
-        targets = [name for outcome in result.outcomes for name in outcome.targets]
-        return _with_what_stays_here(reorganized(memory.view, result), memory, targets)
+        return _with_what_stays_here(reorganized(memory.view, result), memory, result.change)
 
 
 class GetRules(Call):
@@ -117,7 +116,8 @@ class EditRules(Call):
     old_text: str | None = None
 
     def run(self, memory: Memory) -> str:
-        return rules.rules_edited(memory.edit_rules(self.content, old_text=self.old_text))
+        result = memory.edit_rules(self.content, old_text=self.old_text)
+        return _with_what_stays_here(rules.rules_edited(result), memory, result.change)
 
 
 class GetStatus(Call):
@@ -148,9 +148,9 @@ class Start(Call):
         return digest.reply(memory.view, done=self.done, more=more and self.digest)
 
 
-def _with_what_stays_here(reply: str, memory: Memory, names: list[str]) -> str:
+def _with_what_stays_here(reply: str, memory: Memory, change: int | None) -> str:
     """On a replica, add a warning for each written file that its token cannot send."""
-    return "\n".join([reply, *filter(None, map(memory.sync.stays_here, dict.fromkeys(names)))])
+    return "\n".join([reply, *memory.sync.stays_here(change)])
 
 
 CALLS: dict[str, type[Call]] = {
