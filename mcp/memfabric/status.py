@@ -2,16 +2,17 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
+from pathlib import Path
 
 from memfabric.errors import MemFabricError
 from memfabric.importing import digest
 from memfabric.search.catalog.queries import Catalog
 from memfabric.search.results import FileInfo, Totals
 from memfabric.settings import time_zone
-from memfabric.store.changes import Change, Event, Filter
+from memfabric.store.changes import Event, Filter
 from memfabric.sync import report as sync_replies
 from memfabric.sync.report import SyncStatus
 from memfabric.sync.service import Sync
@@ -31,23 +32,23 @@ _SYNCED_FOLDER = re.compile(
 _SYNC_MARKERS = (".stfolder", ".dropbox.cache")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Status:
     now: datetime
     topics: Totals
     archive: Totals
-    files_since_reorganize: int
-    last_reorganize: date | None
-    last_download: datetime | None
     largest: tuple[FileInfo, ...]
     oldest: tuple[FileInfo, ...]
-    recent_changes: tuple[Change, ...]
     problems: tuple[str, ...]
-    tidy_plan: tuple[TidyStep, ...]
+    # These four keep their defaults if history cannot be read.
+    files_since_reorganize: int = 0
+    last_reorganize: date | None = None
     recent_events: tuple[Event, ...] = ()  # An import or a captured conversation counts as one.
-    review_due: str = ""  # Why a review is due, if one is.
-    sync: SyncStatus | None = None  # This is set if the memory is a replica.
     chats_to_digest: int = 0
+    last_download: datetime | None = None
+    tidy_plan: tuple[TidyStep, ...] = ()
+    review_due: str = ""  # Why a review is due, if one is.
+    sync: SyncStatus | None = None  # None unless the memory is a replica.
     is_confined: bool = False  # It then tells of some folders only, and not of backups.
 
 
@@ -55,45 +56,42 @@ class Status:
 class DayOfActivity:
     day: date
     changes: int
-    size: int  # This is the size of all files at the day's end.
+    size: int  # The bytes of all files at the day's end.
 
 
 def status(view: View) -> Status:
     view.prepare()
 
-    def survey(catalog: Catalog) -> tuple[Totals, Totals, list[FileInfo], list[FileInfo], list[str]]:
-        topics, archive = (catalog.totals(archive=each) for each in (False, True))
-        largest, oldest = (
-            catalog.files(order="largest", limit=3),
-            catalog.files(order="oldest", limit=3),
+    def of_files(catalog: Catalog) -> Status:
+        return Status(
+            now=view.now(),
+            topics=catalog.totals(archive=False),
+            archive=catalog.totals(archive=True),
+            largest=tuple(catalog.files(order="largest", limit=3)),
+            oldest=tuple(catalog.files(order="oldest", limit=3)),
+            problems=tuple(catalog.problems(view.today())),
         )
-        return topics, archive, largest, oldest, catalog.problems(view.today())
 
-    topics, archive, largest, oldest, problems = view.survey(survey)
-    recent, events, new_files, last_reorganize, undigested = [], [], 0, None, 0
+    found = view.survey(of_files)
     try:
-        recent, events = view.history.changes(limit=5), view.history.events(Filter(), limit=5)
         new_files, last_reorganize = _since_reorganize(view)
-        undigested = digest.count_due(view)
+        found = replace(
+            found,
+            files_since_reorganize=new_files,
+            last_reorganize=last_reorganize,
+            recent_events=tuple(view.history.events(Filter(), limit=5)),
+            chats_to_digest=digest.count_due(view),
+        )
     except MemFabricError as error:
-        problems.insert(0, str(error))
+        found = replace(found, problems=(str(error), *found.problems))
     downloaded = None if view.access.is_confined else view.state.get("last_download", float)
-    return Status(
-        now=view.now(),
-        topics=topics,
-        archive=archive,
-        files_since_reorganize=new_files,
-        last_reorganize=last_reorganize,
+    return replace(
+        found,
+        problems=(*_system_problems(view), *_folder_problems(view), *found.problems),
         last_download=datetime.fromtimestamp(downloaded, UTC) if downloaded else None,
-        largest=tuple(largest),
-        oldest=tuple(oldest),
-        recent_changes=tuple(recent),
-        problems=(*_system_problems(view), *_folder_problems(view), *problems),
-        recent_events=tuple(events),
         tidy_plan=tuple(tidying.plan(view)),
         review_due=due.why_due(view),
         sync=Sync(view).status(),
-        chats_to_digest=undigested,
         is_confined=view.access.is_confined,
     )
 
@@ -120,6 +118,7 @@ def activity(view: View, days: int = 90) -> list[DayOfActivity]:
 
 
 def _since_reorganize(view: View) -> tuple[int, date | None]:
+    """Return how many topics were created since the last reorganize, and its day."""
     last, created = view.history.last_reorganize()
     if last:
         return created, last.at.astimezone(view.zone()).date()
@@ -149,13 +148,16 @@ def _system_problems(view: View) -> list[str]:
             time_zone(name)
     except MemFabricError as error:
         problems.append(f"In the rules: {error}")
-    folders = [view.data_dir.resolve(), *view.data_dir.resolve().parents]
-    if any(_SYNCED_FOLDER.match(each.name) or any((each / m).exists() for m in _SYNC_MARKERS) for each in folders):
+    if any(map(_is_synced, [view.data_dir.resolve(), *view.data_dir.resolve().parents])):
         problems.append(
             "The data dir seems to be in a synced folder, which damages its databases. Move MEMFABRIC_DATA_DIR out of "
             "it, and sync only MEMFABRIC_MEMORY_DIR."
         )
     return problems
+
+
+def _is_synced(folder: Path) -> bool:
+    return bool(_SYNCED_FOLDER.match(folder.name)) or any((folder / marker).exists() for marker in _SYNC_MARKERS)
 
 
 def _folder_problems(view: View) -> list[str]:
@@ -174,11 +176,8 @@ def _folder_problems(view: View) -> list[str]:
 def reply(status: Status) -> str:
     """Word the status for a model or a terminal."""
     zone = status.now.tzinfo
-    since = (
-        f"the last reorganize, on {status.last_reorganize}"
-        if status.last_reorganize
-        else "the start (never reorganized)"
-    )
+    last = status.last_reorganize
+    since = f"the last reorganize, on {last}" if last else "the start (never reorganized)"
     downloaded = f"{_age(status.now - status.last_download)} ago" if status.last_download else "never"
     backup = "" if status.is_confined else f" Last backup download: {downloaded}."
     lines = [
@@ -221,4 +220,4 @@ def _age(age: timedelta) -> str:
     minutes = max(0, int(age.total_seconds() // 60))
     if minutes < 120:
         return counted(minutes, "minute")
-    return counted(minutes // 60, "hour") if age.days < 2 else f"{age.days} days"
+    return counted(minutes // 60, "hour") if age.days < 2 else counted(age.days, "day")

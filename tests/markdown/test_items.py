@@ -87,3 +87,12 @@ def test_retiring_an_item_loses_no_line_and_revives_none(starts, number):
     assert all(any(f"Fact {place}x" in entry.content for entry in entries) for place in range(len(starts)))
     assert any(entry.superseded and quote in entry.content for entry in entries)
     assert not any(quote in entry.text for entry in entries if not entry.superseded)
+
+
+@pytest.mark.parametrize("stop", ".!?。！？")
+def test_any_end_of_a_sentence_keeps_the_list_below_it_apart(stop):
+    entries = retired(f"我住在里昂{stop}\n- 对花生过敏\n", "里昂").entries
+    assert [(entry.text, entry.superseded) for entry in entries] == [
+        ("- 对花生过敏", False),
+        (f"我住在里昂{stop}", True),
+    ]

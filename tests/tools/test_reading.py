@@ -96,7 +96,7 @@ def test_a_data_dir_of_the_original_opens_as_it_is(tmp_path):
             4,
             "2025-04-01",
         )
-        assert (status.problems, status.recent_changes) == ((), ())
+        assert (status.problems, status.recent_events) == ((), ())
         assert memory.rules().onboarded and memory.rules().added_lines == ["- Write in Dutch"]
     assert {path: (tmp_path / path).read_text() for path in layout} == layout
 

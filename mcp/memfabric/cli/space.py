@@ -45,8 +45,19 @@ def list_(*, as_json: AsJson = False) -> None:
         bindings = [{"directory": place, "spaces": list(map(str, each.entries))} for place, each in bound.items()]
         show_json({"folders": found, "held_back": held_back, "bindings": bindings, "connections": connections})
     else:
-        given = [(each.name, folders.granted(each.grant, read_only=each.read_only)) for each in connections]
-        show(folders.owners_overview(found, held_back, bound, given))
+        sections = {
+            "Folders:": [f"{each.name or 'main'} ({folders.summary(each)})" for each in found],
+            "Ignored since the upgrade, until you run `memfabric space include NAME`:": held_back,
+            "Bound directories:": [f"{place}: {folders.granted(spaces)}" for place, spaces in bound.items()],
+            "Connections:": [
+                f"{each.name}: {folders.granted(each.grant, read_only=each.read_only)}" for each in connections
+            ],
+        }
+        for title, lines in sections.items():
+            if lines:
+                show("\n  ".join([title, *lines]))
+        if not any(each.name for each in found):
+            show("Make a folder with: memfabric space create NAME")
 
 
 @command.command

@@ -11,6 +11,9 @@ from memfabric.markdown import header, ids, marks
 from memfabric.markdown.document import UNDATED, Document, Entry, outline
 
 _HEADING_LINE = re.compile(r" {0,3}##[ \t]*(?P<words>[^\r\n]*)")
+_LINE_END = re.compile(r"\r\n?|\n")
+_REST_OF_LINE = re.compile(rf"[ \t]*(?:{_LINE_END.pattern})")
+_MOST_PLACES = 100
 
 
 def plain_newlines(text: str) -> str:
@@ -31,11 +34,8 @@ def as_entry_text(content: str) -> str:
     """Make `content` safe inside one entry: its headings are demoted, and an open fence is closed."""
     content = trimmed(content)
     found = outline(content)
-    parts, position = [], 0
-    for heading in found.headings:
-        parts += [content[position : heading.start], f"### {heading.text}\n"]
-        position = heading.end
-    return f"{''.join(parts)}{content[position:]}\n{found.open_fence}".rstrip()
+    demoted = splice(content, {(heading.start, heading.end): f"### {heading.text}\n" for heading in found.headings})
+    return f"{demoted}\n{found.open_fence}".rstrip()
 
 
 def new_entry(text: str, date: datetime.date | None, *, entry_id: str | None = None, **fields: Any) -> str:
@@ -77,7 +77,7 @@ def remove(document: Document, entries: Iterable[Entry]) -> str:
     text = document.text
     for entry in sorted(set(entries), key=lambda entry: -entry.start):
         kept = len(text[: entry.start].rstrip())
-        line_end = re.compile(r"[ \t]*(?:\r\n?|\n)").match(text, kept)
+        line_end = _REST_OF_LINE.match(text, kept)
         stays_apart = not text[entry.end : entry.end + 1].strip()
         start = line_end.end() if line_end and kept and stays_apart else entry.start
         text = text[:start] + text[entry.end :]
@@ -109,11 +109,12 @@ def set_each(document: Document, changes: Mapping[Entry, Mapping[str, Any]], *, 
 
 def set_ids(document: Document, new_ids: Mapping[Entry, str | None]) -> str:
     """Write these ids into the entries' headings, or for None take the written one off. A paragraph can have none."""
-    spans = {_heading_span(document, entry): new_id for entry, new_id in new_ids.items() if entry.has_heading}
-    text = document.text
-    return splice(
-        text, {(start, end): marks.with_id(text[start:end], new_id) for (start, end), new_id in spans.items()}
-    )
+    replacements = {}
+    for entry, new_id in new_ids.items():
+        if entry.has_heading:
+            start, end = _heading_span(document, entry)
+            replacements[start, end] = marks.with_id(document.text[start:end], new_id)
+    return splice(document.text, replacements)
 
 
 def splice(text: str, replacements: Mapping[tuple[int, int], str]) -> str:
@@ -165,21 +166,20 @@ def set_header(document: Document, *, description: str | None = None, pinned: bo
     return text
 
 
-def rewrite(document: Document, content: str, *, keep_header: bool) -> str:
-    """Return all new text with the file's line ends. With `keep_header`, the header stays if none is given."""
-    content = in_style_of(document, content.removeprefix("\ufeff"))  # A caller may have pasted a whole file.
-    if keep_header and document.header.present and not Document(content).header.present:
-        return document.text[: document.header.end].rstrip("\r\n") + document.newline + content
-    return content
+def with_header_of(document: Document, text: str) -> str:
+    """Return a file's new text with its old header, unless the text has one of its own."""
+    if document.header.present and not Document(text).header.present:
+        return document.text[: document.header.end].rstrip("\r\n") + document.newline + text
+    return text
 
 
 def find_exactly(text: str, quote: str) -> list[tuple[int, int]]:
-    """Find up to 100 places where a quote occurs, overlaps included, whatever the line ends and Unicode form."""
+    """Find the first places where a quote occurs, overlaps included, whatever the line ends and Unicode form."""
     lines, wanted = plain_newlines(text), plain_newlines(quote)
     spans: list[tuple[int, int]] = []
     for spelling in {wanted, *(unicodedata.normalize(form, wanted) for form in ("NFC", "NFD"))}:
         start = lines.find(spelling)
-        while start >= 0 and len(spans) < 100:
+        while start >= 0 and len(spans) < _MOST_PLACES:
             spans.append((start, start + len(spelling)))
             start = lines.find(spelling, start + 1)
     # Where in `lines` a line end stands for two characters of `text`.
@@ -197,9 +197,9 @@ def cut(document: Document, start: int, end: int) -> str:
             left = text[min(body, start) : start] + text[end : entry.end]
             if not any(c.isalnum() or unicodedata.category(c) in ("So", "Sc") for c in left):  # ★ and € tell too.
                 return remove(document, [entry])
-    if text[start - 1 : start] in ("", "\r", "\n") and text[end - 1] not in "\r\n":
-        # A whole line goes with its line end, as a blank line would split a paragraph in two.
-        end += len(text[end : end + 2]) - len(text[end : end + 2].removeprefix("\r").removeprefix("\n"))
+    starts_line = text[start - 1 : start] in ("", "\r", "\n")
+    if starts_line and text[end - 1] not in "\r\n" and (line_end := _LINE_END.match(text, end)):
+        end = line_end.end()  # A whole line goes with its line end, as a blank line would split a paragraph in two.
     return text[:start] + text[end:]
 
 

@@ -90,8 +90,9 @@ def items_of(field: str, *, split: bool) -> dict[str, str] | None:
     if isinstance(value, yaml.ScalarNode):
         words = _words(value.value) if split else filter(None, [value.value])
         return {word: word if _PLAIN_ITEM.fullmatch(word) else json.dumps(word, ensure_ascii=False) for word in words}
+    nodes = value.value if isinstance(value, yaml.SequenceNode) and not is_link else [value]
     items = {}
-    for node in value.value if isinstance(value, yaml.SequenceNode) and not is_link else [value]:
+    for node in nodes:
         written = field[node.start_mark.index : node.end_mark.index]
         if "\n" in written or isinstance(node, yaml.MappingNode):
             return None
@@ -122,11 +123,12 @@ def set_field(text: str, key: str, lines: str, newline: str) -> str:
 
 
 def _set_property(text: str, key: str, value: str, newline: str) -> str:
-    """Logseq reads a page's properties only at its very start, so a YAML header above them would hide them."""
+    """Set a property of a Logseq page. Logseq reads those only at the very start, so a YAML header would hide them."""
     position, indent = 0, "  " if text.startswith("- ") else ""
     while line := PROPERTY.match(text, position):
         if line["key"].lower() == key:
-            return text[: line.start("value")] + value + text[line.start("value") + len(line["value"].rstrip("\r")) :]
+            start, old = line.start("value"), line["value"].rstrip("\r")
+            return text[:start] + value + text[start + len(old) :]
         position = line.end()
     gap = "" if text.endswith("\n", 0, position) else newline
     return f"{text[:position]}{gap}{indent}{key}:: {value}{newline}{text[position:]}"
@@ -139,7 +141,10 @@ def _could_be_header(block: re.Match[str]) -> bool:
 
 @lru_cache(maxsize=256)
 def _values(lines: str) -> dict[str, object] | None:
-    """What people type is often not quite YAML. Then each field is read alone, so that one slip costs no other."""
+    """Return a header's values, or None if the lines are prose.
+
+    What people type is often not quite YAML. Then each field is read alone, so that one slip costs no other.
+    """
     if (values := _parse(lines)) is not None:
         return values
     values = {}
@@ -183,5 +188,8 @@ def _line(value: object) -> str:
 
 
 def _words(value: object) -> tuple[str, ...]:
-    items = value.split(",") if isinstance(value, str) else value if isinstance(value, list) else []
+    """Return the items of a list, which may also be written as one string with commas."""
+    items = value.split(",") if isinstance(value, str) else value
+    if not isinstance(items, list):
+        return ()
     return tuple(item.strip() for item in items if isinstance(item, str) and item.strip())

@@ -13,6 +13,7 @@ from memfabric.markdown import edits, ids
 from memfabric.markdown.document import Document, Entry, outline
 from memfabric.markdown.identity import normalize
 from memfabric.markdown.shown_ids import without_ids
+from memfabric.text import STOPS, WIDE_STOPS
 
 BULLET = re.compile(r"(?P<indent>[ \t>]*)(?:[-*+•–]|\d{1,3}[.)])[ \t]+(?:\[.\] )?")
 
@@ -21,7 +22,7 @@ _SUBHEADING = re.compile(r"#{3,6}(?= )")
 _TABLE_RULE = re.compile(r"\|[-:| ]+\s*")
 _BOLD_TITLE = re.compile(r"\*\*\w+(?: \w+)?\*\*")
 _KEY = re.compile(r"[\w* ]{1,30}::?\** ")
-_SENTENCE_END = (".", "!", "?", "。")
+_SENTENCE_END = tuple(STOPS + WIDE_STOPS)
 _SHORTEST_WRAPPED_LINE = 60
 _MOST_FOUND = 100
 _PLAIN = -1  # The depth of a line of prose: subheadings are above it, and list items, by their indentation, below.
@@ -38,31 +39,35 @@ class _Line:
     leads: bool = True  # Deeper lines that follow belong to it.
 
 
-class Item(NamedTuple):
-    entry: Entry  # As it would read alone, at its place within the whole.
+class Selection(NamedTuple):
+    """Some items of an entry, or all of it."""
+
+    entry: Entry  # The items as they would read alone, with their place in the file.
     whole: Entry
 
 
-def quoted(document: Document, entry: Entry, quote: str) -> list[Item]:
+def quoted(document: Document, entry: Entry, quote: str) -> list[Selection]:
     """Return the fewest items of an entry that hold a quote, for each place that does. That may be the whole entry."""
     lines = _lines(document, entry)
     words = [normalize(document.text[line.start : line.end]) for line in lines]
     ends = list(accumulate(len(each) + 1 for each in words))
     heading = without_ids(document.text[entry.start : edits.body_of(document, entry)[0]])
     wanted = normalize(quote).removeprefix(normalize(heading))
+    if not wanted or len(lines) < 2:
+        return [Selection(entry, entry)]
     found = {}
-    for match in re.finditer(re.escape(wanted.strip()), " ".join(words)) if wanted and len(lines) > 1 else ():
+    for match in re.finditer(re.escape(wanted.strip()), " ".join(words)):
         first, last = bisect_right(ends, match.start()), bisect_right(ends, match.end() - 1)
         last = max(_last_under(lines, place) for place in range(first, last + 1))
         if all(line.is_label for line in (*lines[:first], *lines[last + 1 :])):
-            return [Item(entry, entry)]
+            return [Selection(entry, entry)]
         start, end = lines[first].start, lines[last].end
         labels = "".join(document.text[line.start : line.end] for line in _labels_over(lines, first))
         text = edits.trimmed(labels + textwrap.dedent(edits.plain_newlines(document.text[start:end])))
-        found[start] = Item(replace(entry, text=text, start=start, end=end), entry)
+        found[start] = Selection(replace(entry, text=text, start=start, end=end), entry)
         if len(found) == _MOST_FOUND:
             break
-    return list(found.values()) or [Item(entry, entry)]
+    return list(found.values()) or [Selection(entry, entry)]
 
 
 def starts(document: Document, entry: Entry) -> list[int]:
@@ -75,7 +80,7 @@ def starts(document: Document, entry: Entry) -> list[int]:
 
 
 def supersede(
-    document: Document, items: Sequence[Item], date: datetime.date | None, successor: str | None = None
+    document: Document, items: Sequence[Selection], date: datetime.date | None, successor: str | None = None
 ) -> str:
     """Mark whole entries. An item leaves its entry for one of its own, which follows it and takes the mark."""
     mark: dict[str, Any] = {"superseded": True, "superseded_on": date, "successor": successor}
@@ -95,7 +100,7 @@ def supersede(
     return edits.splice(document.text, replacements)
 
 
-def remove(document: Document, items: Sequence[Item]) -> str:
+def remove(document: Document, items: Sequence[Selection]) -> str:
     """Take out whole entries, and items from their entries. An entry that loses every item goes too."""
     text = document.text
     for whole in sorted({item.whole for item in items}, key=lambda entry: -entry.start):
@@ -118,7 +123,7 @@ def _on_its_own(document: Document, whole: Entry, text: str, mark: dict[str, Any
 
 
 def _lines(document: Document, entry: Entry) -> list[_Line]:
-    # What the tools write is one fact, however many lines it takes, unless it is a list.
+    """Cut an entry into items. What the tools write is one fact, however many lines it takes, unless it is a list."""
     by_hand = bool(entry.label) or not entry.has_heading
     start, end = edits.body_of(document, entry)
     code = iter(outline(document.text[start:end], offset=start).code)
@@ -149,7 +154,7 @@ def _depth(line: str) -> int:
     if bullet := BULLET.match(line):
         return len(bullet["indent"].expandtabs(4))
     if subheading := _SUBHEADING.match(line):
-        return len(subheading[0]) - 8
+        return _PLAIN - 7 + len(subheading[0])  # Even `######` is above prose.
     return 0 if line.startswith("|") else _PLAIN
 
 
@@ -172,6 +177,7 @@ def _starts_item(last: _Line, previous: str, line: str, *, after_gap: bool, by_h
 
 
 def _last_under(lines: Sequence[_Line], place: int) -> int:
+    """Return the position of the last line that belongs to the one at `place`."""
     last = place
     while lines[place].leads and last + 1 < len(lines) and lines[last + 1].depth > lines[place].depth:
         last += 1
@@ -179,6 +185,7 @@ def _last_under(lines: Sequence[_Line], place: int) -> int:
 
 
 def _labels_over(lines: Sequence[_Line], place: int) -> list[_Line]:
+    """Return the labels that the line at `place` stands under, the outermost first."""
     labels, depth = [], lines[place].depth
     for line in reversed(lines[:place]):
         if line.depth < depth:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import quote, unquote
 
 from memfabric.markdown.document import Document
+from memfabric.markdown.edits import splice
 from memfabric.markdown.names import fold
 
 # Inline code comes first so that it is passed over. The shell's `[[ -f x ]]` opens with a space.
@@ -66,18 +67,23 @@ class Link(NamedTuple):
         """Return the link to another file, with its heading and label. A wikilink leaves out the file's ending."""
         if self.kind == "wiki":
             return self.pointing_to(file.removesuffix(".md"))
-        written = self.match[self.kind]
         file = file if self.file.lower().endswith(".md") else file.removesuffix(".md")
-        heading = "".join(written.strip("<> ").partition("#")[1:])
-        if written.startswith("<"):
-            return self.pointing_to(f"<{file}{heading}>")
-        return self.pointing_to(re.sub(r"[ ()%#]", lambda found: quote(found[0]), file) + heading)
+        if self.match[self.kind].startswith("<"):
+            return self.pointing_to(f"<{file}{self._heading}>")
+        return self.pointing_to(re.sub(r"[ ()%#]", lambda found: quote(found[0]), file) + self._heading)
+
+    @property
+    def _heading(self) -> str:
+        """Return the `#heading` that a markdown link's address ends with, if any."""
+        _, sign, heading = self.match[self.kind].strip("<> ").partition("#")
+        return sign + heading
 
     def as_wikilink(self, name: str) -> str:
+        """Return a wikilink to a name, with this link's heading and label."""
         found = self.match
         if self.kind == "wiki":
             return self.pointing_to(name)
-        target = name + unquote("".join(found[self.kind].strip("<> ").partition("#")[1:]))
+        target = name + unquote(self._heading)
         if self.kind == "definition":
             return self.pointing_to(f"[[{target}]]")
         in_table = found.string.startswith("|", found.string.rfind("\n", 0, found.start()) + 1)
@@ -99,12 +105,8 @@ def link_at(text: str, start: int, end: int) -> Link | None:
 
 def rewrite(document: Document, new_text: Callable[[Link], str | None]) -> str:
     """Return the text with each link replaced, except those for which `new_text` gives None."""
-    parts, position = [], 0
-    for link in find(document):
-        if (text := new_text(link)) is not None:
-            parts += [document.text[position : link.match.start()], text]
-            position = link.match.end()
-    return "".join(parts) + document.text[position:]
+    new = {link.match.span(): text for link in find(document) if (text := new_text(link)) is not None}
+    return splice(document.text, new)
 
 
 def _link(found: re.Match[str]) -> Link | None:

@@ -170,10 +170,6 @@ def spelled_as_typed(path: str, spelling: str) -> str:
     return typed if filename and is_valid and fold(typed) == fold(path) else path
 
 
-def _too_long() -> TooLarge:
-    return TooLarge(f"A name may have {MAX_NAME_BYTES} bytes at most. Use a few words, such as sarah-career.")
-
-
 def path_of(folder: str, filename: str) -> str | None:
     """Return the memory file that a directory entry stands for. Hidden and editor files stand for none."""
     if filename.startswith(".") and filename.endswith(EVICTED):
@@ -184,4 +180,9 @@ def path_of(folder: str, filename: str) -> str | None:
 
 
 def can_be_shown(filename: str) -> bool:
+    """Tell whether a file's name is free of control characters and of bytes that are not UTF-8."""
     return filename.isprintable() or not any(c < " " or "\ud800" <= c <= "\udfff" for c in filename)
+
+
+def _too_long() -> TooLarge:
+    return TooLarge(f"A name may have {MAX_NAME_BYTES} bytes at most. Use a few words, such as sarah-career.")

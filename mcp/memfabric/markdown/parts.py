@@ -81,12 +81,12 @@ def only_in(text: str, other: str, *, marks: bool = False) -> list[Item]:
     """Return the items of a text that another lacks, or with `marks` does not have character for character."""
     ours, theirs = parts(text), parts(other)
     shared = set(ours) & set(theirs)
-    mine, others = ([each for part in row if part not in shared for each in items(part)] for row in (ours, theirs))
 
     def key(item: Item) -> object:
         return tuple(item.text.strip().splitlines()) if marks else item.key
 
-    known = set(map(key, others))
+    known = {key(item) for part in theirs if part not in shared for item in items(part)}
+    mine = (item for part in ours if part not in shared for item in items(part))
     return [item for item in mine if item.content and key(item) not in known]
 
 
@@ -105,6 +105,7 @@ def joined(found: Sequence[Item], texts: Sequence[str]) -> str:
 
 
 def _gap(text: str) -> str:
+    """Return the blank lines that a text starts with."""
     return text[: text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1]
 
 

@@ -11,17 +11,11 @@ _MOST_CANDIDATES = 40
 
 def close_names(name: str, names: Sequence[str], *, loosely: bool = False) -> list[str]:
     """Return up to three names that `name` may mean. With `loosely`, one shared word can be enough."""
-    words = set(name.removeprefix(ARCHIVE).split("-"))
-    everything = " ".join(names)
-    counts = {clue: everything.count(clue) for word in words if word for clue in (word[:3], word[-3:])}
-    candidates: dict[str, None] = {}
-    for clue in sorted(filter(counts.get, counts), key=lambda clue: (counts[clue], clue))[:3]:
-        if len(candidates) < _MOST_CANDIDATES:
-            candidates |= dict.fromkeys(sorted(other for other in names if clue in other)[:_MOST_CANDIDATES])
-    scores = {other: _name_similarity(name, other) for other in candidates if other != name}
+    scores = {other: _name_similarity(name, other) for other in _candidates(name, names) if other != name}
+    enough = 0.9
     if loosely:
         scores = {other: max(score, SequenceMatcher(None, name, other).ratio()) for other, score in scores.items()}
-    enough = max(0.5, max(scores.values(), default=0) - 0.15) if loosely else 0.9
+        enough = max(0.5, max(scores.values(), default=0) - 0.15)
     return sorted((other for other in scores if scores[other] >= enough), key=lambda other: -scores[other])[:3]
 
 
@@ -38,15 +32,22 @@ def different_subjects(one: str, other: str, is_subject: Callable[[str], bool]) 
     return is_subject(words[0]) and is_subject(other_words[0])
 
 
-def _numbers(name: str) -> list[str]:
-    return re.findall(r"\d+", name)
+def _candidates(name: str, names: Sequence[str]) -> list[str]:
+    """Return the names that share the rarest starts or ends of a name's words. To score every name would be slow."""
+    words, everything = name.removeprefix(ARCHIVE).split("-"), " ".join(names)
+    counts = {clue: everything.count(clue) for word in words if word for clue in (word[:3], word[-3:])}
+    found: dict[str, None] = {}
+    for _, clue in sorted((count, clue) for clue, count in counts.items() if count)[:3]:
+        if len(found) < _MOST_CANDIDATES:
+            found |= dict.fromkeys(sorted(other for other in names if clue in other)[:_MOST_CANDIDATES])
+    return list(found)
 
 
 def _name_similarity(one: str, other: str) -> float:
     """Score 1 for the same words in any order or spelling, 0.9 for one word more, and else the share in common."""
     few, many = sorted((re.split("[-/]", one), re.split("[-/]", other)), key=len)
     shared = sum(any(_same_word(word, each) for each in many) for word in few)
-    numbers, other_numbers = _numbers(one), _numbers(other)
+    numbers, other_numbers = re.findall(r"\d+", one), re.findall(r"\d+", other)
     if numbers == other_numbers or not (numbers and other_numbers):  # 2026-03-04 is not 2026-04-03.
         if shared == len(many) or "".join(few) == "".join(many):
             return 1

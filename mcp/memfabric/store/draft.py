@@ -47,10 +47,6 @@ class Draft:
             self._originals[path] = self._files.read(path)
         return self._originals[path]
 
-    def rely_on(self, file: StoredFile) -> None:
-        """Take a file that was read elsewhere as the one to change, so that an edit since then is noticed."""
-        self._originals[file.path] = file
-
     def create(self, name: str, text: str) -> StoredFile:
         path = self.path_for(name)
         if self.get(path):

@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import islice
 from typing import Literal
 
-from memfabric.errors import Invalid, MemFabricError, NotFound, Stale
+from memfabric.errors import Invalid, MemFabricError, NotFound, Stale, Unreadable
 from memfabric.markdown import conflicts, names
 from memfabric.markdown.conflicts import Pair
 from memfabric.markdown.document import Entry
@@ -26,7 +26,7 @@ class Wording:
     """One side of a conflict, and the change that brought it here, if history still has that."""
 
     text: str
-    name: str  # This is its file. Two entries that replace the same one may be in two files.
+    name: str  # Its file's name. Two entries that replace the same one may be in two files.
     entry: Entry | None = None  # None for lines, and for a header's field.
     change: int | None = None
     client: str | None = None
@@ -38,10 +38,10 @@ class OpenConflict:
     """A conflict has two wordings, or one if the other side removed the text."""
 
     name: str
-    key: str  # This tells it from the file's other conflicts.
+    key: str  # It tells the conflict from the others in its file.
     kind: Literal["entry", "line", "field"]
     wordings: tuple[Wording, ...]
-    version: str  # This is the file's version.
+    version: str  # The file's version.
 
 
 def open_conflicts(view: View, name: str | None = None) -> list[OpenConflict]:
@@ -49,10 +49,11 @@ def open_conflicts(view: View, name: str | None = None) -> list[OpenConflict]:
     found: list[OpenConflict] = []
     listed: set[tuple[str, str]] = set()
     view.refresh()
-    for file in [_open(view, name)] if name else files_in_conflict(view):
+    files = Draft(view.files)  # Nothing is written to it.
+    for file in [_open(view, files, name)] if name else files_in_conflict(view):
         for pair in conflicts.find(file.document):
             if (file.path, pair.key) not in listed:
-                sides = _sides(view, file, pair)
+                sides = _sides(view, files, file, pair)
                 listed |= {(holder.path, part.key) for holder, part in sides}
                 wordings = (_traced(view, holder, each) for holder, part in sides for each in part.wordings)
                 its_name = view.files.name_of(file.path)
@@ -63,21 +64,22 @@ def open_conflicts(view: View, name: str | None = None) -> list[OpenConflict]:
 def settle(view: View, name: str, key: str, keep: int | None, *, version: str | None = None) -> Updated:
     """Keep one wording of a conflict, by its index, and remove the other. None removes both, or the only one."""
     with view.change("update") as draft:
-        file = _open(view, name, draft)
+        file = _open(view, draft, name)
         name = view.files.name_of(file.path)
         if version and version != file.version:
             raise Stale(f"{name} has changed since this conflict was shown. Look at it again.")
         pair = next((each for each in conflicts.find(file.document) if key in _keys(each)), None)
         if not pair:
             raise NotFound(f"{name} has no such conflict. It may have been settled already.")
-        sides = _sides(view, file, pair)
+        sides = _sides(view, draft, file, pair)
         count = sum(len(part.wordings) for _, part in sides)
         if keep is not None and not 0 <= keep < count:
             raise Invalid(f"This conflict has no wording number {keep}. They are counted from 0, and it has {count}.")
-        for position, (holder, part) in enumerate(sides):
-            own = keep if len(sides) == 1 else 0 if keep == position else None
-            draft.rely_on(holder)
-            draft.write(holder.path, conflicts.settle(holder.document, part, own))
+        for holder, part in sides:
+            is_here = keep is not None and 0 <= keep < len(part.wordings)
+            draft.write(holder.path, conflicts.settle(holder.document, part, keep if is_here else None))
+            if keep is not None:  # The next file's wordings are counted on from this one's.
+                keep -= len(part.wordings)
     return Updated.of(name, draft.number, draft.get(file.path) or file)
 
 
@@ -90,8 +92,8 @@ def keep_entry(view: View, name: str, entry_id: str, *, version: str | None = No
     raise NotFound(f"That entry of {name} is not in conflict. It may have been settled already.")
 
 
-def _open(view: View, name: str, draft: Draft | None = None) -> StoredFile:
-    if names.is_rules(name) and (rules := draft.get(name) if draft else view.files.read(name)):
+def _open(view: View, draft: Draft, name: str) -> StoredFile:
+    if names.is_rules(name) and (rules := draft.get(name)):
         return rules
     return view.files.open(name, draft)
 
@@ -100,19 +102,21 @@ def _keys(pair: Pair) -> list[str]:
     return [pair.key, *(each.entry.id for each in pair.wordings if each.entry)]
 
 
-def _sides(view: View, file: StoredFile, pair: Pair) -> list[tuple[StoredFile, Pair]]:
+def _sides(view: View, draft: Draft, file: StoredFile, pair: Pair) -> list[tuple[StoredFile, Pair]]:
     """Return the files that hold a conflict, each with its part of it."""
     entry = pair.wordings[0].entry
     if entry and entry.rival and len(pair.wordings) == 1:
-        for other in view.files.read_these(view.history.holders([entry.rival]).values()):
-            for part in conflicts.find(other.document):
-                rival = part.wordings[0].entry
-                if rival and (rival.id, rival.rival) == (entry.rival, entry.id):
-                    return [(file, pair), (other, part)]
+        with suppress(Unreadable):
+            for other in filter(None, map(draft.get, view.history.holders([entry.rival]).values())):
+                for part in conflicts.find(other.document):
+                    rival = part.wordings[0].entry
+                    if rival and (rival.id, rival.rival) == (entry.rival, entry.id):
+                        return [(file, pair), (other, part)]
     return [(file, pair)]
 
 
 def _traced(view: View, file: StoredFile, wording: conflicts.Wording) -> Wording:
+    """Return a wording with the change that last brought it into its file."""
     wanted = conflicts.plain_lines(wording.entry.text if wording.entry else wording.text)
 
     def first_with_it(lineage: Iterator[tuple[int, Edit]]) -> int | None:

@@ -44,18 +44,17 @@ class File:
 def read(view: View, name: str, *, links: bool = True, exact: bool = False) -> File:
     view.files.recover()
     file = view.files.open(name, guess=not exact)
-    backlinks: tuple[str, ...] = ()
-    broken: tuple[str, ...] = ()
+    result = File.of(view.files.name_of(file.path), file)
 
-    def both_ways(catalog: Catalog) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    def with_links(catalog: Catalog) -> File:
         found = Links(catalog)
         nowhere = {names.fold(target) for _, _, target in broken_links(view, found, file.path)}
-        return tuple(found.backlinks(file).values()), tuple(sorted(nowhere))
+        return replace(result, backlinks=tuple(found.backlinks(file).values()), broken_links=tuple(sorted(nowhere)))
 
     if links:
-        with suppress(MemFabricError):
-            backlinks, broken = view.survey(both_ways, wait=False)
-    return replace(File.of(view.files.name_of(file.path), file), backlinks=backlinks, broken_links=broken)
+        with suppress(MemFabricError):  # A read does not depend on the index.
+            return view.survey(with_links, wait=False)
+    return result
 
 
 def link_targets(view: View, name: str) -> dict[str, str]:
@@ -69,9 +68,12 @@ def link_targets(view: View, name: str) -> dict[str, str]:
 def listing(
     view: View, *, archive: bool = False, prefix: str = "", folder: str | None = None, below: bool = True, **page: Any
 ) -> list[FileInfo]:
+    """List files, as `Memory.list` describes it."""
     meant = None if folder is None else view.folders.named(folder)
     if meant and names.is_archived(f"{meant}/"):
         archive, below, meant = True, False, names.folder_of(f"{meant}/")
-    directly_in = None if below else view.spaces.home if meant is None else meant
+    directly_in = None
+    if not below:
+        directly_in = view.spaces.home if meant is None else meant
     which = {"archive": archive, "prefix": names.kebab(prefix), "directly_in": directly_in, **page}
     return view.survey(lambda catalog: catalog.within(meant).files(**which))

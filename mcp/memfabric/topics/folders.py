@@ -1,7 +1,6 @@
 """Folders and spaces in words: for a model in its listing, and for the owner who gives them."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 from memfabric.search.results import FolderInfo
 from memfabric.store.spaces import ALL, Level, Spaces
@@ -36,10 +35,9 @@ def line(folder: FolderInfo) -> str:
         facts.append(f"{folder.archived:,} archived")
     if folder.level in _LIMITS:
         facts.append(_LIMITS[folder.level])
-    newest = within((f"{each}," for each in folder.newest), _NEWEST_CHARACTERS) or [
-        f"{each}," for each in folder.newest[:1]
-    ]
-    return f"{name(folder.name)} ({', '.join(facts)}): {' '.join(newest)[:-1]}".removesuffix(": ")
+    fitting = len(within((f"{each}," for each in folder.newest), _NEWEST_CHARACTERS))
+    newest = ", ".join(folder.newest[: max(fitting, 1)])
+    return f"{name(folder.name)} ({', '.join(facts)}): {newest}".removesuffix(": ")
 
 
 def own_spaces(spaces: Spaces) -> list[str]:
@@ -56,35 +54,14 @@ def granted(spaces: Spaces, *, read_only: bool = False) -> str:
     levels = {each.folder: min(each.level, Level.READ) if read_only else each.level for each in spaces.entries}
     sentences = []
     for level, verb in _VERBS.items():
-        # An entry that only repeats what `all` allows says nothing.
-        folders = [
-            folder for folder in levels if levels[folder] == level and (folder == ALL or levels.get(ALL) != level)
-        ]
+        # A folder that only repeats what `all` allows is not worth naming.
+        folders = [ALL] if levels.get(ALL) == level else [folder for folder in levels if levels[folder] == level]
         if folders:
             others = any(each != level for each in levels.values())
             sentences.append(f"Can {verb} {_listed([_for_the_owner(folder, others) for folder in folders])}.")
     if spaces.is_confined:
         sentences.append("Sees nothing else.")
     return " ".join(sentences)
-
-
-def owners_overview(
-    folders: Sequence[FolderInfo],
-    held_back: Sequence[str],
-    bound: Mapping[Path, Spaces],
-    connections: Sequence[tuple[str, str]],
-) -> str:
-    """List folders, bindings and connections. `connections` has each one's name, and what it was granted."""
-    parts = {
-        "Folders:": [f"{each.name or 'main'} ({summary(each)})" for each in folders],
-        "Ignored since the upgrade, until you run `memfabric space include NAME`:": held_back,
-        "Bound directories:": [f"{place}: {granted(spaces)}" for place, spaces in bound.items()],
-        "Connections:": [f"{who}: {what}" for who, what in connections],
-    }
-    lines = [line for title, items in parts.items() if items for line in (title, *(f"  {item}" for item in items))]
-    if not any(each.name for each in folders):
-        lines.append("Make a folder with: memfabric space create NAME")
-    return "\n".join(lines)
 
 
 def summary(folder: FolderInfo) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, time, tzinfo
 from functools import cache
 from os.path import commonprefix
-from typing import Literal, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
 from memfabric.errors import MemFabricError
 from memfabric.markdown import ids, names
@@ -26,6 +26,8 @@ _MOST_FILES = 3
 class Conditions(TypedDict, total=False):
     """What a change must meet, as `Memory.changes` describes it."""
 
+    name: str | None
+    since: date | str | None
     before: int | None
     after: int | None
     batch: str | None
@@ -33,36 +35,25 @@ class Conditions(TypedDict, total=False):
     text: str | None
 
 
-def changes(
-    view: View,
-    *,
-    limit: int | None = 20,
-    name: str | None = None,
-    since: date | str | None = None,
-    **conditions: Unpack[Conditions],
-) -> list[Change]:
+def changes(view: View, *, limit: int | None = 20, **conditions: Unpack[Conditions]) -> list[Change]:
     """Return the newest changes that meet every condition given."""
-    wanted = Filter(since=_start_of(view, since), **conditions)
-    view.refresh()
-    return view.history.changes(wanted, limit=limit, paths=_paths(view, name))
+    wanted, paths = _selection(view, **conditions)
+    return view.history.changes(wanted, limit=limit, paths=paths)
 
 
-def events(
-    view: View,
-    *,
-    limit: int | None = 20,
-    name: str | None = None,
-    since: date | str | None = None,
-    **conditions: Unpack[Conditions],
-) -> list[Event]:
+def events(view: View, *, limit: int | None = 20, **conditions: Unpack[Conditions]) -> list[Event]:
     """Return the newest changes, with a batch or a captured conversation as one event unless `text` is looked for."""
-    wanted = Filter(since=_start_of(view, since), **conditions)
+    wanted, paths = _selection(view, **conditions)
+    return view.history.events(wanted, limit=limit, paths=paths)
+
+
+def _selection(
+    view: View, name: str | None = None, since: date | str | None = None, **others: Any
+) -> tuple[Filter, list[str] | None]:
+    """Bring history up to date. Return the conditions as a filter, and the paths that `name` has had."""
+    wanted = Filter(since=_start_of(view, since), **others)
     view.refresh()
-    return view.history.events(wanted, limit=limit, paths=_paths(view, name))
-
-
-def _paths(view: View, name: str | None) -> list[str] | None:
-    return None if name is None else view.history.paths_named(name)
+    return wanted, None if name is None else view.history.paths_named(name)
 
 
 def _start_of(view: View, since: date | str | None) -> float | None:
@@ -94,6 +85,7 @@ def successor(view: View, name: str) -> str | None:
 
 
 def event_line(event: Event, zone: tzinfo | None) -> str:
+    """Word an event as `change_line` words a single change."""
     latest = event.latest
     if event.changes == 1 and event.state != "partly undone":
         return change_line(latest, zone)
@@ -110,10 +102,10 @@ def event_line(event: Event, zone: tzinfo | None) -> str:
 @dataclass(frozen=True)
 class EntryChange:
     kind: Literal["learned", "corrected", "superseded", "forgot"]
-    name: str  # In the news this is the file that has the entry now.
+    name: str  # In the news, the file that has the entry now.
     entry: Entry  # As the change left it or, if it was forgotten, found it.
     was: Entry | None = None
-    now: Entry | None = None  # In the news this is the entry as it is today, unless it is gone.
+    now: Entry | None = None  # In the news, the entry as it is today, unless it is gone.
 
     @property
     def still_stands(self) -> bool:
@@ -203,6 +195,7 @@ def state_of(entry: Entry) -> Hashable:
 
 
 def _is_by_entry(event: Event) -> bool:
+    """Tell whether the news lists an event's entries, or only names its files."""
     touched = event.latest.files
     is_plain = not any(names.is_rules(each.path) or names.is_archived(each.path) or each.into for each in touched)
     if event.latest.action == "review":  # What it retired is listed apart, beside what replaced it.

@@ -21,8 +21,10 @@ def broken_links(view: View, found: Links, path: str | None = None) -> Iterator[
 
     A confined view has none: to it, a link that leads outside is plain text, and must look like any other.
     """
+    if view.access.is_confined:
+        return
     attachments = cache(lambda: {names.stem(each).casefold() for each in view.files.attachments()})
-    for source, name, target in () if view.access.is_confined else found.unresolved(path):
+    for source, name, target in found.unresolved(path):
         if "." not in target or names.stem(target).casefold() not in attachments():
             yield source, name, target
 
@@ -149,5 +151,6 @@ def _path_from(source: str, link: Link, path: str) -> str:
 
 
 def _may_link_to(found: Links, draft: Draft, targets: Sequence[StoredFile]) -> list[StoredFile]:
+    """Return the files that the index says may link to the targets, and all of the draft's, which it does not know."""
     paths = {path for file in targets for path, _, _ in found.written_for(file)} | draft.drafted.keys()
     return list(filter(None, map(draft.get, sorted(paths))))

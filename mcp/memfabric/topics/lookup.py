@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import filterfalse
 from typing import NamedTuple
 
-from memfabric.errors import Invalid, MemFabricError, NotFound
+from memfabric.errors import Invalid, MemFabricError, NotFound, Unreadable
 from memfabric.markdown import ids, items, names
 from memfabric.markdown.document import Entry
 from memfabric.markdown.identity import normalize, wording
@@ -175,10 +175,15 @@ class Finder:
         return set()
 
     def _files(self, paths: Iterable[str]) -> Iterator[StoredFile]:
-        """Yield the files at these paths, and all that the draft has written, which the index does not know yet."""
-        drafted = self.draft.drafted if self.draft else {}
-        written = (file for path, file in drafted.items() if file and not names.is_rules(path))
-        return chain(self.view.files.read_these(set(paths) - set(drafted)), written)
+        """Yield the files at these paths, and all that the draft has written, which the index does not know yet.
+
+        They are read through the draft, so that writing one of them notices an edit by hand since it was read.
+        """
+        draft = self.draft or Draft(self.view.files)
+        for path in *sorted(set(paths) - set(draft.drafted)), *filterfalse(names.is_rules, draft.drafted):
+            with suppress(Unreadable):
+                if file := draft.get(path):
+                    yield file
 
     def _ambiguous(self, reference: str, found: Sequence[Found]) -> Invalid:
         examples = found[:_MOST_EXAMPLES]

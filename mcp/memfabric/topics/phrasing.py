@@ -27,11 +27,12 @@ def size(count: int) -> str:
 
 
 def counted(count: int, thing: str) -> str:
-    plural = f"{thing[:-1]}ies" if thing.endswith("y") else f"{thing}s"
+    plural = f"{thing[:-1]}ies" if thing.endswith("y") and thing[-2] not in "aeiou" else f"{thing}s"
     return f"{count:,} {thing if count == 1 else plural}"
 
 
 def some(items: Sequence[str], limit: int) -> str:
+    """List the first items, and count the rest."""
     return ", ".join(items[:limit]) + (f" and {len(items) - limit} more" if len(items) > limit else "")
 
 

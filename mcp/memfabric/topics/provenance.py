@@ -90,14 +90,10 @@ def _first_change(view: View, path: str, entry: Entry) -> Change | None:
     """Go back through a file's edits to the one that brought the entry, and on through the file that it came from."""
 
     def arrival(edits: Iterator[tuple[int, Edit]], before: int | None) -> int | None:
-        return next(
-            (
-                number
-                for number, edit in edits
-                if (before is None or number < before) and _has(edit.after, entry) and not _has(edit.before, entry)
-            ),
-            None,
-        )
+        for number, edit in edits:
+            if (before is None or number < before) and _has(edit.after, entry) and not _has(edit.before, entry):
+                return number
+        return None
 
     number = None
     with suppress(MemFabricError):

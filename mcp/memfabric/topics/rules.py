@@ -29,8 +29,7 @@ def edit_rules(view: View, content: str, *, old_text: str | None, version: str |
         guards.check_no_key(content, stored=file.text)
         if old_text:
             return _with_settings(replaced(view, "the rules", file, old_text, content), file, whole=False)
-        if not content.strip():
-            raise Invalid("The new content is empty. Remove only the rules that should go.")
+        _check_not_empty(content)
         if version is None:
             guards.check_seen_whole("The rules file", file)
             guards.check_not_gutted(
@@ -39,19 +38,18 @@ def edit_rules(view: View, content: str, *, old_text: str | None, version: str |
                 content,
                 to_add="To add a rule, give a line of the rules as old_text, and it plus the new rule as content.",
             )
-        return _with_settings(edits.rewrite(file.document, content, keep_header=False), file, whole=True)
+        return _with_settings(guards.as_file_text(file.document, content), file, whole=True)
 
     check_text(content)
-    return _change_rules(view, edited)[1]
+    return _change_rules(view, edited)
 
 
 def save_rules(view: View, text: str, version: str, *, base: str | None = None, keep: Choices = None) -> Updated:
     """Store a person's whole text for the rules, as `save` does. A setting that they leave out stays out."""
     check_text(text)
-    if not text.strip():
-        raise Invalid("The new content is empty. Remove only the rules that should go.")
-    file, result = _change_rules(view, lambda file: as_saved("The rules file", file, text, version, base, keep))
-    return replace(result, merged=version != file.version or bool(keep))
+    _check_not_empty(text)
+    result = _change_rules(view, lambda file: as_saved("The rules file", file, text, version, base, keep), version)
+    return replace(result, merged=result.merged or bool(keep))
 
 
 def add_rule(view: View, text: str) -> Updated:
@@ -59,17 +57,17 @@ def add_rule(view: View, text: str) -> Updated:
         lines = file.text.rstrip().splitlines()
         if normalize(rule) in (normalize(_unbulleted(line)) for line in lines):
             return file.text
-        gap = "" if not lines else "\n" if BULLET.match(lines[-1]) else "\n\n"
-        return file.text.rstrip() + edits.in_style_of(file.document, f"{gap}- {rule}\n")
+        gap = "\n" if lines and BULLET.match(lines[-1]) else "\n\n"
+        return file.text.rstrip() + edits.in_style_of(file.document, f"{gap if lines else ''}- {rule}\n")
 
     check_text(text)
     if not (rule := _unbulleted(" ".join(text.split()))):
         raise Invalid("The rule is empty.")
-    return _change_rules(view, added)[1]
+    return _change_rules(view, added)
 
 
-def _change_rules(view: View, edited: Callable[[StoredFile], str]) -> tuple[StoredFile, Updated]:
-    """Edit the home's rules. Return them as they were, and the result."""
+def _change_rules(view: View, edited: Callable[[StoredFile], str], opened: str | None = None) -> Updated:
+    """Edit the home's rules. `opened` is the version that an editor started from."""
     with view.change("rules") as draft:
         home = view.rules()
         view.access.require(home.path)
@@ -80,7 +78,13 @@ def _change_rules(view: View, edited: Callable[[StoredFile], str]) -> tuple[Stor
         if (zone := rules.settings_in(text).get("timezone")) and zone != home.timezone:
             time_zone(zone)
         result = draft.write(home.path, text)
-    return file, replace(Updated.of(home.path, draft.number, result), cut_rules=standing.cut_rules(view))
+    updated = Updated.of(home.path, draft.number, result)
+    return replace(updated, merged=opened not in (None, file.version), cut_rules=standing.cut_rules(view))
+
+
+def _check_not_empty(text: str) -> None:
+    if not text.strip():
+        raise Invalid("The new content is empty. Remove only the rules that should go.")
 
 
 def _unbulleted(line: str) -> str:
@@ -97,6 +101,7 @@ def _with_settings(text: str, old: StoredFile, *, whole: bool) -> str:
 
 
 def rules_text(rules: Rules) -> str:
+    """Word the reply to `get_rules`: the rules that the connection only follows, and then those that it may edit."""
     own = rules.text.strip() or "The rules are empty."
     others = [_followed(each) for each in rules.others if each.added_lines or not each.folder]
     if not others:

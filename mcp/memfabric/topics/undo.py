@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, takewhile
+from itertools import takewhile
 
 from memfabric.errors import Conflict, NotFound
 from memfabric.markdown import edits, ids, names
@@ -16,8 +16,8 @@ from memfabric.view.view import View
 
 def undo(view: View, number: int) -> Undone:
     with view.change("undo") as draft:
-        files, kept_in = take_back(view, draft, number)
-    return Undone(draft.number, number, files, kept_in)
+        undone = take_back(view, draft, number)
+    return replace(undone, change=draft.number)
 
 
 def undo_whole_batch(view: View, batch: str) -> Undone:
@@ -27,7 +27,8 @@ def undo_whole_batch(view: View, batch: str) -> Undone:
         if not standing:
             raise NotFound(f"History has nothing of {batch[:60]!r} that is left to take back.")
         results = [take_back(view, draft, change.number) for change in standing]
-    files, kept_in = (tuple(dict.fromkeys(chain.from_iterable(each))) for each in zip(*results, strict=True))
+    files = tuple(dict.fromkeys(name for undone in results for name in undone.files))
+    kept_in = tuple(dict.fromkeys(name for undone in results for name in undone.kept_in))
     return Undone(draft.number, standing[0].number, files, kept_in)
 
 
@@ -52,8 +53,8 @@ def restore(view: View, name: str, *, change: int | None = None) -> Undone:
     return Undone(draft.number, number, (found.name,), (found.name,) if now else ())
 
 
-def take_back(view: View, draft: Draft, number: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Put an undo into a draft. Return the files' names, and those of them that keep later changes."""
+def take_back(view: View, draft: Draft, number: int) -> Undone:
+    """Put an undo into a draft. The result has no number of its own yet."""
     change = view.history.change(number)
     if not view.history.is_all_in_sight(change):
         raise Conflict(
@@ -78,7 +79,7 @@ def take_back(view: View, draft: Draft, number: int) -> tuple[tuple[str, ...], t
     for touch in change.files:
         if touch.into and not draft.get(touch.into):  # It goes back to its old name.
             draft.delete(touch.into, into=touch.path)
-    return tuple(files), tuple(name for name, kept in files.items() if kept)
+    return Undone(None, number, tuple(files), tuple(name for name, kept in files.items() if kept))
 
 
 def take_back_edit(draft: Draft, edit: Edit) -> bool | None:
@@ -124,22 +125,21 @@ def _gone_since(edit: Edit, now: str) -> list[Item]:
 def _with_own_heading(edit: Edit, now: str) -> str:
     """Give a heading to lines that were added by hand under the entry that goes, or they would get an older date."""
     after = edit.after or ""
-    if not now.startswith(after) or not after.endswith(("\n", "\r")) or now[len(after) :].lstrip()[:1] in "#`~":
+    if not (now.startswith(after) and after.endswith(("\n", "\r"))):
         return now
-    document = Document(after)
-    if not any(entry.has_heading for entry in document.entries[-1:]) or parts(after)[-1] in (edit.before or ""):
+    document, added = Document(after), now[len(after) :].lstrip()
+    if not added or added.startswith(("#", "`", "~")) or not document.entries:
         return now
-    return edits.append(document, [f"## {UNDATED}\n{now[len(after) :].lstrip()}"])
+    if not document.entries[-1].has_heading or parts(after)[-1] in (edit.before or ""):  # That entry is not the edit's.
+        return now
+    return edits.append(document, [f"## {UNDATED}\n{added}"])
 
 
 def _under_its_name_now(view: View, draft: Draft, number: int, edit: Edit) -> Edit:
     """Point an edit at the file that has its text now, if its own was renamed or merged since."""
     path = next(reversed(view.history.later_paths(edit.path, number)), edit.path)
-    return replace(edit, path=path) if draft.get(path) and not _is_as_left(draft, edit) else edit
-
-
-def _is_as_left(draft: Draft, edit: Edit) -> bool:
-    return bool((file := draft.get(edit.path)) and file.text == edit.after)
+    is_as_left = (file := draft.get(edit.path)) and file.text == edit.after
+    return replace(edit, path=path) if draft.get(path) and not is_as_left else edit
 
 
 def _check_name_is_free(view: View, draft: Draft, number: int, edit: Edit) -> None:
@@ -155,18 +155,23 @@ def _check_name_is_free(view: View, draft: Draft, number: int, edit: Edit) -> No
 
 
 def _overtaken(view: View, draft: Draft, number: int, edit: Edit) -> Conflict:
-    """Name the latest change that took out a line which this one wrote, or else the latest that took out any."""
+    """Return the refusal of an undo. It names the latest change that took out a line which this one wrote.
+
+    If there is none, it names the latest that took out any line, or else the latest of all.
+    """
     view.history.notice([edit.path])
     file = draft.get(edit.path)
     written = {line for item in _gone_since(edit, file.text if file else "") for line in item.body.splitlines()}
 
     def obstacle(removals: Iterator[tuple[int, str]]) -> int | None:
-        found: dict[str, int] = {}
+        last_removal = last_change = None
         for later, removed in takewhile(lambda each: each[0] > number, removals):
             if not written.isdisjoint(removed.splitlines()):
                 return later
-            found.setdefault("removal" if removed else "addition", later)
-        return found.get("removal") or found.get("addition")
+            last_change = last_change or later
+            if removed:
+                last_removal = last_removal or later
+        return last_removal or last_change
 
     later = None if file != draft.original(edit.path) else view.history.removals(edit.path, obstacle)
     cause = f"change {later}" if later else "an earlier operation of this call"

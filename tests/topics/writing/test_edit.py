@@ -111,3 +111,16 @@ def test_an_entry_that_is_only_a_heading_can_be_marked(memory, files):
     (files / "todo.md").write_text("## Call Dr Okafor\n")
     edit_entry(memory.view, id_of(memory, "todo"), text="", superseded=True)
     assert (files / "todo.md").read_text() == "## Call Dr Okafor (superseded 2026-03-02)\n"
+
+
+def test_a_whole_file_that_is_sent_with_its_byte_order_mark_reads_as_a_clean_one(memory, files):
+    (files / "cats.md").write_text("---\npinned: true\n---\n## 2026-03-01 ^m-2d7fe4kq9x\nMia is 3.\n")
+    memory.update("cats", "\ufeff## 2026-03-01 ^m-2d7fe4\nMia is 4.\n")
+    assert (files / "cats.md").read_bytes() == b"---\npinned: true\n---\n## 2026-03-01 ^m-2d7fe4kq9x\nMia is 4.\n"
+
+
+@pytest.mark.parametrize(("stop", "comma"), [(".", ", "), ("!", ", "), ("。", "，")])
+def test_forgotten_words_are_found_elsewhere_whatever_ended_their_sentence(memory, stop, comma):
+    memory.remember("home", f"我住在里昂{stop}")
+    memory.remember("work", f"我住在里昂{comma}在巴黎工作{stop}")
+    assert memory.update("home", "", old_text=f"我住在里昂{stop}").still_in == ("work",)

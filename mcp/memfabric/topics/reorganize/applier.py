@@ -2,7 +2,7 @@
 
 import hashlib
 import posixpath
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -31,24 +31,100 @@ from memfabric.view.view import View
 _MOST_ENTRIES = 1000
 
 
+def reorganize(view: View, operations: Sequence[Operation], *, action: str | None = None) -> Reorganized:
+    """Carry out operations. History records the change under `action`, or else under what the operations are."""
+    _check(view, operations)
+    request = hashlib.sha256(ascii(list(operations)).encode()).hexdigest()
+    types = {operation.type for operation in operations}
+    action = action or (types.pop() if types in ({"undo"}, {"forget"}) else "reorganize")
+    view.refresh(force=True)  # Links and ids are found through the index.
+    with view.change(action, request=request) as draft:
+        earlier = view.history.changes(request=request, limit=1)
+        done = next((change.number for change in earlier if not change.undone_by), None)
+        already = f"These same operations were already carried out, as change {done}."
+        # A second move might find another entry for its quote, so being able to apply is not enough.
+        if done and _is_as_left_by(view, draft, done):
+            raise Conflict(already)
+        try:
+            outcomes = Applier(view, draft).apply_all(operations)
+        except (Conflict, NotFound, Invalid) as error:
+            raise type(error)(f"{already} {error}" if done else str(error)) from None
+    filled = {name for each in outcomes if each.type in ("move", "split", "merge") for name in each.targets}
+    bare = (view.files.name_of(file.path) for file in draft.written if not file.document.header.description)
+    undescribed = tuple(name for name in bare if name in filled and not names.is_archived(name))
+    forgotten = [placed.entry.content for each in outcomes if each.type == "forget" for placed in each.changed]
+    still_in = occurrences(view, forgotten) if forgotten else ()
+    return Reorganized(draft.number, outcomes, undescribed, cut_pins(view, draft.written), still_in)
+
+
+def preview(view: View, operations: Sequence[Operation]) -> Preview:
+    """Return what `reorganize` would do, or raise its refusal."""
+    _check(view, operations)
+    view.files.recover()
+    view.refresh(force=True)
+    draft = Draft(view.files)
+    outcomes = Applier(view, draft).apply_all(operations)
+    edits = tuple(draft.edits())
+    for edit in edits:
+        view.access.check(edit)
+    existing = (edit for edit in edits if edit.before is not None and not names.is_rules(edit.path))
+    return Preview(outcomes, edits, {view.files.name_of(edit.path): version_of(edit.before or "") for edit in existing})
+
+
+def _check(view: View, operations: Sequence[Operation]) -> None:
+    view.require_write_access()
+    if not operations:
+        raise Invalid("operations is empty. Give at least one.")
+    if len(operations) > MAX_OPERATIONS:
+        raise TooLarge(f"A call may have {MAX_OPERATIONS} operations at most. Send them in several.")
+    if sum(len(operation.entries or ()) for operation in operations) > _MOST_ENTRIES:
+        raise TooLarge(f"A call may name {_MOST_ENTRIES:,} entries at most. Send them in several.")
+
+
+def _is_as_left_by(view: View, draft: Draft, number: int) -> bool:
+    """Tell whether every file of a change still has the text that the change gave it."""
+    left = {edit.path: edit.after for edit in view.history.edits(number)}
+    return all(text == (file.text if (file := draft.get(path)) else None) for path, text in left.items())
+
+
 @dataclass(frozen=True)
 class Applier:
+    """Puts operations into a draft. Those on whole files are here, and those on entries in `EntryOperations`."""
+
     view: View
     draft: Draft
 
-    def apply(self, operation: Operation, position: int = 1, count: int = 1) -> Outcome:
-        try:
-            operation.check()
-            self._check_versions(operation.versions or {})
-            for name in operation.target_filename, operation.new_filename, *(operation.new_files or ()):
-                if name and not self.draft.get(self._path_for(name)):
-                    check_folder_is_clear(self.view, name)
-            step: Callable[[Operation], Outcome] = getattr(self, f"_{operation.type}")
-            return step(operation)
-        except MemFabricError as error:
-            if count > 1:
-                raise type(error)(f"Operation {position} of {count}: {error}") from None
-            raise
+    def apply_all(self, operations: Sequence[Operation]) -> tuple[Outcome, ...]:
+        outcomes = []
+        for position, operation in enumerate(operations, 1):
+            try:
+                outcomes.append(self.apply(operation))
+            except MemFabricError as error:
+                if len(operations) == 1:
+                    raise
+                raise type(error)(f"Operation {position} of {len(operations)}: {error}") from None
+        return tuple(outcomes)
+
+    def apply(self, operation: Operation) -> Outcome:
+        operation.check()
+        self._check_versions(operation.versions or {})
+        for name in operation.target_filename, operation.new_filename, *(operation.new_files or ()):
+            if name and not self.draft.get(self._path_for(name)):
+                check_folder_is_clear(self.view, name)
+        if operation.entries:
+            source = self._open(operation.source_file) if operation.source_file else None
+            target = self._path_for(operation.target_filename) if operation.target_filename else ""
+            return EntryOperations(self.view, self.draft, operation, source, target).apply()
+        steps = {
+            "merge": self._merge,
+            "split": self._split,
+            "synthesize": self._synthesize,
+            "rename": self._rename,
+            "describe": self._describe,
+            "delete": self._delete,
+            "undo": self._undo,
+        }
+        return steps[operation.type](operation)
 
     def _merge(self, operation: Operation) -> Outcome:
         sources = self._sources(operation)
@@ -77,8 +153,8 @@ class Applier:
             self._names(sources),
             (self.view.files.name_of(target),),
             entries=kept,
-            repeats=kept and sum(len(file.document.entries) for file in parts) - kept,
-            blurred=join.blurred_subjects(parts, cache(self.view.catalog.is_subject)) if kept else (),
+            repeats=sum(len(file.document.entries) for file in parts) - kept if kept else 0,
+            ambiguous_subjects=join.ambiguous_subjects(parts, cache(self.view.catalog.is_subject)) if kept else (),
             lost=losses((self._carried(file.text, file.path, target) for file in originals), [text]),
             relinked=self._names(relinked.changed),
             broken_links_in=self._names(relinked.broken_in),
@@ -159,22 +235,6 @@ class Applier:
             broken_links_in=self._names(relinked.broken_in),
         )
 
-    def _supersede(self, operation: Operation) -> Outcome:
-        return self._on_entries(operation).supersede()
-
-    def _mark(self, operation: Operation) -> Outcome:
-        return self._on_entries(operation).mark()
-
-    def _forget(self, operation: Operation) -> Outcome:
-        return self._on_entries(operation).forget()
-
-    def _move(self, operation: Operation) -> Outcome:
-        return self._on_entries(operation).move(self._path_for(operation.target_filename))
-
-    def _on_entries(self, operation: Operation) -> EntryOperations:
-        source = self._open(operation.source_file) if operation.source_file else None
-        return EntryOperations(self.view, self.draft, operation, source)
-
     def _describe(self, operation: Operation) -> Outcome:
         file = self._open(operation.filename)
         guards.check_no_key(operation.content)
@@ -190,10 +250,10 @@ class Applier:
         return Outcome("delete", self._names([file]), lost=lost, broken_links_in=self._names(linking))
 
     def _undo(self, operation: Operation) -> Outcome:
-        files, kept_in = undo.take_back(self.view, self.draft, operation.change or 0)
-        touched = self.view.history.change(operation.change or 0).files
+        result = undo.take_back(self.view, self.draft, operation.change or 0)
+        touched = self.view.history.change(result.undone).files
         removed = tuple(touch.name for touch in touched if not self.draft.get(touch.path))
-        return Outcome("undo", files, kept_in, undone=operation.change, removed=removed)
+        return Outcome("undo", result.files, result.kept_in, undone=result.undone, removed=removed)
 
     def _open(self, name: str | None) -> StoredFile:
         with suppress(Invalid):
@@ -204,10 +264,10 @@ class Applier:
     def _path_for(self, name: str | None) -> str:
         """Find a name's path. An earlier operation may have put a file of this name under another spelling."""
         path = self.draft.path_for(name or "")
+        if self.draft.get(path):
+            return path
         new = (file.path for file in self.draft.written if not self.draft.original(file.path))
-        return (
-            path if self.draft.get(path) else next((each for each in new if names.fold(each) == names.fold(path)), path)
-        )
+        return next((each for each in new if names.fold(each) == names.fold(path)), path)
 
     def _carried(self, text: str, source: str, destination: str) -> str:
         return carried(self.view, self.draft, text, source, destination)
@@ -219,6 +279,7 @@ class Applier:
         return tuple(self.view.files.name_of(file.path) for file in files)
 
     def _target(self, name: str | None, sources: Sequence[StoredFile]) -> str:
+        """Return the path that an operation writes to, which must be free or be one of its sources."""
         path = self._path_for(name)
         if (existing := self.draft.get(path)) and existing not in sources:
             raise Conflict(
@@ -236,8 +297,8 @@ class Applier:
         for path, content in contents.items():
             guards.check_content(content)
             guards.check_no_key(content, stored="\n".join(file.text for file in replaced))
-            existing = self.draft.get(path)
-            texts.append(edits.rewrite(existing.document if existing else Document(""), content, keep_header=True))
+            old = (self.draft.get(path) or StoredFile(path, "")).document
+            texts.append(edits.with_header_of(old, guards.as_file_text(old, content)))
         texts = shown_ids.keep_ids([file.document for file in replaced], texts, give_new=True)
         return dict(zip(contents, texts, strict=True))
 
@@ -259,59 +320,3 @@ def _retitled(file: StoredFile, path: str, spelling: str) -> str:
         return file.text
     line = file.text[title.start : title.end].replace(title.text, names.title(path, spelling), 1)
     return file.text[: title.start] + line + file.text[title.end :]
-
-
-def reorganize(view: View, operations: Sequence[Operation], *, action: str | None = None) -> Reorganized:
-    """Carry out operations. History records the change under `action`, or else under what the operations are."""
-    _check(view, operations)
-    request = hashlib.sha256(ascii(list(operations)).encode()).hexdigest()
-    types = {operation.type for operation in operations}
-    action = action or ("undo" if types == {"undo"} else "forget" if types == {"forget"} else "reorganize")
-    view.refresh(force=True)  # Links and ids are found through the index.
-    with view.change(action, request=request) as draft:
-        earlier = view.history.changes(request=request, limit=1)
-        done = next((change.number for change in earlier if not change.undone_by), None)
-        already = f"These same operations were already carried out, as change {done}."
-        # A second move might find another entry for its quote, so being able to apply is not enough.
-        if done and _is_as_left_by(view, draft, done):
-            raise Conflict(already)
-        steps = Applier(view, draft)
-        try:
-            outcomes = tuple(steps.apply(each, n, len(operations)) for n, each in enumerate(operations, 1))
-        except (Conflict, NotFound, Invalid) as error:
-            raise type(error)(f"{already} {error}" if done else str(error)) from None
-    filled = {name for each in outcomes if each.type in ("move", "split", "merge") for name in each.targets}
-    bare = (view.files.name_of(file.path) for file in draft.written if not file.document.header.description)
-    undescribed = tuple(name for name in bare if name in filled and not names.is_archived(name))
-    forgotten = [placed.entry.content for each in outcomes if each.type == "forget" for placed in each.changed]
-    still_in = occurrences(view, forgotten) if forgotten else ()
-    return Reorganized(draft.number, outcomes, undescribed, cut_pins(view, draft.written), still_in)
-
-
-def preview(view: View, operations: Sequence[Operation]) -> Preview:
-    _check(view, operations)
-    view.files.recover()
-    view.refresh(force=True)
-    draft = Draft(view.files)
-    steps = Applier(view, draft)
-    outcomes = tuple(steps.apply(each, n, len(operations)) for n, each in enumerate(operations, 1))
-    edits = tuple(draft.edits())
-    for edit in edits:
-        view.access.check(edit)
-    existing = (edit for edit in edits if edit.before is not None and not names.is_rules(edit.path))
-    return Preview(outcomes, edits, {view.files.name_of(edit.path): version_of(edit.before or "") for edit in existing})
-
-
-def _check(view: View, operations: Sequence[Operation]) -> None:
-    view.require_write_access()
-    if not operations:
-        raise Invalid("operations is empty. Give at least one.")
-    if len(operations) > MAX_OPERATIONS:
-        raise TooLarge(f"A call may have {MAX_OPERATIONS} operations at most. Send them in several.")
-    if sum(len(operation.entries or ()) for operation in operations) > _MOST_ENTRIES:
-        raise TooLarge(f"A call may name {_MOST_ENTRIES:,} entries at most. Send them in several.")
-
-
-def _is_as_left_by(view: View, draft: Draft, number: int) -> bool:
-    left = {edit.path: edit.after for edit in view.history.edits(number)}
-    return all(text == (file.text if (file := draft.get(path)) else None) for path, text in left.items())

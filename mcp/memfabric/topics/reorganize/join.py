@@ -41,6 +41,7 @@ def merged_text(sources: Sequence[StoredFile], target_path: str) -> str:
 
 
 def _undated(sources: Sequence[StoredFile], target_path: str, title: str) -> Iterator[str]:
+    """Yield what each file has besides its dated entries."""
     for file in sources:
         heading, rest = _remainder(file, _movable(file.document))
         if file.path == target_path:
@@ -63,17 +64,16 @@ def _dated(sources: Sequence[StoredFile]) -> list[str]:
     return [blocks[key] for key in sorted(blocks, key=lambda key: key[0])]
 
 
-def blurred_subjects(sources: Sequence[StoredFile], is_subject: Callable[[str], bool]) -> tuple[str, ...]:
+def ambiguous_subjects(sources: Sequence[StoredFile], is_subject: Callable[[str], bool]) -> tuple[str, ...]:
     """Return whom the sources are about, where that differs and only a file's name told an entry's subject."""
     by_name = {names.stem(names.fold(file.path)): file for file in sources}
-    blurred = set()
+    ambiguous = set()
     for name, file in by_name.items():
         subject = name.partition("-")[0]
-        if any(different_subjects(name, other, is_subject) for other in by_name) and any(
-            subject not in names.kebab(entry.content).split("-") for entry in _movable(file.document)
-        ):
-            blurred.add(subject)
-    return tuple(sorted(blurred))
+        is_unnamed = (subject not in names.kebab(entry.content).split("-") for entry in _movable(file.document))
+        if any(different_subjects(name, other, is_subject) for other in by_name) and any(is_unnamed):
+            ambiguous.add(subject)
+    return tuple(sorted(ambiguous))
 
 
 def with_headers_of(sources: Sequence[StoredFile], text: str) -> str:
@@ -119,13 +119,16 @@ def _remainder(file: StoredFile, moved: Sequence[Entry]) -> tuple[str, str]:
     return document.title.text if document.title else names.title(file.path), rest
 
 
+# Conflict copies
+
+
 class Original(NamedTuple):
     path: str  # Where it was when the copy was made.
     heir: str | None  # Where its text is now. None if it was deleted.
 
 
 def original_of(view: View, copy_path: str) -> Original | None:
-    """Return None for a file that is no conflict copy, or that is all there is of its original."""
+    """Find the file that a conflict copy was made from. Return None if it is no copy, or all that there is of it."""
     if not (name := names.original_of_sync_copy(copy_path)):
         return None
     if path := view.files.find(view.spaces.shown(name)):
@@ -145,8 +148,9 @@ def merged_with_copy(view: View, original_path: str, current: str, copy: str) ->
     copy = _without(Document(copy), on_purpose, original)
     # An edit from outside may have been the owner's, or the sync tool's overwriting. Only the owner can say which.
     document = Document(copy)
-    doubtful = [each for each in document.entries if each.id not in original.by_id and _lines(each.text) <= outside]
-    copy = edits.set_marks(document, filter(lambda each: _lines(each.text), doubtful), conflict=True)
+    only_here = (each for each in document.entries if each.id not in original.by_id)
+    doubtful = [each for each in only_here if (lines := _lines(each.text)) and lines <= outside]
+    copy = edits.set_marks(document, doubtful, conflict=True)
     records = view.history.records(each.id for each in document.entries)
     purged = {record.entry_id for record in records if record.state == "purged"}
     return merge_files({}, {"": copy}, {"": current}, purged=purged, mark=True).texts[""]

@@ -27,7 +27,7 @@ class Outcome:
     targets: tuple[str, ...] = ()
     entries: int = 0  # How many were carried over word for word.
     repeats: int = 0  # How many more were left out, as another source had them too.
-    blurred: tuple[str, ...] = ()  # Subjects whose entries can no longer be told apart.
+    ambiguous_subjects: tuple[str, ...] = ()  # Their entries can no longer be told apart.
     lost: Losses = field(default_factory=Losses)
     relinked: tuple[str, ...] = ()
     broken_links_in: tuple[str, ...] = ()
@@ -59,6 +59,7 @@ class Preview:
 
 
 def reorganized(view: View, result: Reorganized) -> str:
+    """Word the reply to `reorganize`."""
     if not result.change:
         return "The operations leave every file as it is. Nothing changed."
     short = short_ids(view, (outcome.kept for outcome in result.outcomes if outcome.kept))
@@ -76,7 +77,7 @@ def reorganized(view: View, result: Reorganized) -> str:
             "console."
         )
     shown += cut_pin_lines(result.cut_pins)
-    if any(outcome.lost or outcome.repeats or outcome.blurred or outcome.outdated for outcome in result.outcomes):
+    if any(each.lost or each.repeats or each.ambiguous_subjects or each.outdated for each in result.outcomes):
         shown.append(how_to_undo(result.change))
     return "\n".join([f"Done: change {result.change}.", *shown])
 
@@ -146,10 +147,10 @@ def _side_effects(outcome: Outcome) -> list[str]:
         lines.append(
             f"Marked (conflict), with every wording kept{for_model(', for the user to settle')}: {outcome.conflicts}."
         )
-    if outcome.blurred:
+    if outcome.ambiguous_subjects:
         lines.append(
-            f"Only the file names said whom some entries are about ({some(outcome.blurred, 8)}). If that matters, undo "
-            "this, and keep the files apart or merge with content that names each."
+            f"Only the file names said whom some entries are about ({some(outcome.ambiguous_subjects, 8)}). If that "
+            "matters, undo this, and keep the files apart or merge with content that names each."
         )
     if outcome.removed:
         lines.append(f"No longer there: {some(outcome.removed, 8)}.")

@@ -8,12 +8,13 @@ from itertools import chain, zip_longest
 
 from memfabric.errors import NotFound
 from memfabric.markdown import ids, marks, names
-from memfabric.markdown.document import UNDATED, Document, Entry
+from memfabric.markdown.document import UNDATED, Entry
 from memfabric.markdown.identity import version_of
 from memfabric.search.catalog import tidying
 from memfabric.store.changes import Filter
 from memfabric.store.file import StoredFile
 from memfabric.store.limits import COMFORTABLE_BYTES, PAGE_BYTES
+from memfabric.topics.history import entry_changes
 from memfabric.topics.lookup import ShortIds
 from memfabric.topics.phrasing import NOTES, counted, prompt, size
 from memfabric.topics.reorganize.operation import Operation
@@ -37,11 +38,13 @@ class Batch:
     folder: str
     room: int  # The bytes that are left.
     files: dict[str, StoredFile] = field(default_factory=dict)
-    shown: defaultdict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))  # Each id's sign.
-    reviewed: list[Entry] = field(default_factory=list)  # These are the entries that waited for a review.
+    # Each id has the sign that starts its line: "+" is new, "!" a plan that has passed, and "-" only for comparison.
+    shown: defaultdict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
+    reviewed: list[Entry] = field(default_factory=list)  # The entries that waited for a review.
     has_more: bool = False
 
     def cost(self, file: StoredFile, entries: Iterable[Entry]) -> int:
+        """Return how many bytes these entries of a file would add to the reply."""
         heading = 0 if file.path in self.files else len(f"\n\n{_heading(file.path, file, left_out=10)}".encode())
         new = (entry for entry in entries if entry.id not in self.shown.get(file.path, ()))
         return heading + sum(len(_line("+", f"^{entry.id[: ids.SHOWN_START]}", entry).encode()) + 2 for entry in new)
@@ -159,7 +162,8 @@ def _heading(name: str, file: StoredFile, left_out: int) -> str:
         notes.append(size(file.size))
     if left_out:
         notes.append(f"{left_out} more not shown")
-    return f"# {name}{' (' + ', '.join(notes) + ')' if notes else ''}: {header.description[:300] or 'no description'}"
+    brackets = f" ({', '.join(notes)})" if notes else ""
+    return f"# {name}{brackets}: {header.description[:300] or 'no description'}"
 
 
 def _line(sign: str, shown_id: str, entry: Entry) -> str:
@@ -173,6 +177,7 @@ def _line(sign: str, shown_id: str, entry: Entry) -> str:
 
 
 def _note_offer(view: View, batch: Batch) -> str:
+    """Note in the index which entries were handed out, and return the id with which the model closes the batch."""
     entry_ids = [entry.id for entry in batch.reviewed]
     batch_id = ID_PREFIX + version_of(f"{view.today()} {view.client} {batch.folder} {entry_ids}")
     last_change = max((change.number for change in view.history.changes(limit=1)), default=0)
@@ -197,13 +202,8 @@ def mark_done(view: View, batch_id: str) -> int:
 
 def _made_by(view: View, changes: Filter) -> set[str]:
     """Return the ids of the entries that some changes made, as against those that they only moved or marked."""
-    made: set[str] = set()
-    for change in view.history.changes(changes):
-        edits = view.history.edits(change.number)
-        made |= {each for edit in edits for each in Document(edit.after or "").by_id} - {
-            each for edit in edits for each in Document(edit.before or "").by_id
-        }
-    return made
+    all_edits = (view.history.edits(change.number) for change in view.history.changes(changes))
+    return {each.entry.id for edits in all_edits for each in entry_changes(edits) if each.kind == "learned"}
 
 
 def action_for(view: View, operations: Sequence[Operation]) -> str | None:

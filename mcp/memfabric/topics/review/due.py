@@ -4,12 +4,12 @@ That an entry has been reviewed is a record, `reviewed:ID`, whose counter is the
 with sync and backups, so no replica or restored memory does a review again.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cache, partial
+from typing import Literal
 
 from memfabric.errors import MemFabricError
 from memfabric.markdown import names
@@ -64,6 +64,7 @@ def due_folders(view: View) -> list[str]:
 def waiting(view: View, *, limit: int | None = None, skipping: set[str] | None = None) -> Iterator[Waiting]:
     """Yield the topics that have entries to review, the newest first, except in the folders in `skipping`.
 
+    The caller may add to `skipping` as it goes. `limit` is the most topics to read.
     Each topic that turns out to have none is noted in the index, so that it is not read again until it changes.
     """
     today, scope = view.today(), cache(partial(_scope, view))
@@ -98,13 +99,11 @@ def records_for(entry_ids: Iterable[str], folder: str, today: date) -> list[Reco
 def _waiting_in(view: View, file: StoredFile, today: date) -> tuple[Waiting, date | None]:
     """Return what waits in a file, and the first day on which one of its other entries will."""
     entries = [entry for entry in file.document.entries if entry.is_plain and entry.holds(today)]
-    last_review: dict[str, int] = defaultdict(int)
-    for record in view.history.records(_PREFIX + entry.id for entry in entries):
-        last_review[record.id.removeprefix(_PREFIX)] = record.counter
-    plans = {
-        entry: day for entry in entries if (day := _end_of_plan(entry)) and last_review[entry.id] <= day.toordinal()
-    }
-    new = tuple(entry for entry in entries if not last_review[entry.id])
+    records = view.history.records(_PREFIX + entry.id for entry in entries)
+    last_review = {record.id.removeprefix(_PREFIX): record.counter for record in records}
+    ends = {entry: day for entry in entries if (day := _end_of_plan(entry))}
+    plans = {entry: day for entry, day in ends.items() if last_review.get(entry.id, 0) <= day.toordinal()}
+    new = tuple(entry for entry in entries if not last_review.get(entry.id))
     passed = tuple(entry for entry, day in plans.items() if day < today)
     ahead = (day + timedelta(1) for day in plans.values() if today <= day < date.max)
     return Waiting(file, new, passed), min(ahead, default=None)
@@ -112,16 +111,17 @@ def _waiting_in(view: View, file: StoredFile, today: date) -> tuple[Waiting, dat
 
 def _end_of_plan(entry: Entry) -> date | None:
     """Return the last day that an entry is about, if that was still ahead when it was told and comes only once."""
-    is_plan = entry.when and not entry.repeats and entry.when.last >= (entry.date or date.min)
-    return entry.when.last if entry.when and is_plan else None
+    if entry.when and not entry.repeats and entry.when.last >= (entry.date or date.min):
+        return entry.when.last
+    return None
 
 
 def _with_ids(entries: Sequence[Entry]) -> tuple[Entry, ...]:
     return tuple(entry for entry in entries if entry.has_id)
 
 
-def _scope(view: View, folder: str) -> str:
-    """Say which entries of a folder are reviewed: "all", "with ids" or "none". The owner's own notes are left alone.
+def _scope(view: View, folder: str) -> Literal["all", "with ids", "none"]:
+    """Say which entries of a folder are reviewed. The owner's own notes are left alone.
 
     Where an AI has written on another machine, history knows only that files arrived. The ids show what a tool wrote.
     """

@@ -1,16 +1,17 @@
 """What reviews have done: the entries that they retired, and the report of an unattended run."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 
 from memfabric.errors import NotFound
-from memfabric.markdown.document import Document, Entry
+from memfabric.markdown.document import Entry
 from memfabric.markdown.passages import excerpt
 from memfabric.search.catalog import tidying
-from memfabric.store.changes import Change, Edit, Filter
+from memfabric.store.changes import Change, Filter
+from memfabric.topics.history import EntryChange, entry_changes
 from memfabric.topics.lookup import Finder, Placed
 from memfabric.topics.phrasing import counted, some
 from memfabric.topics.review.batches import ACTION
@@ -43,28 +44,24 @@ def retired(view: View, *, limit: int = 20, after: int = 0) -> list[Retired]:
 def _still_retired(view: View, changes: Iterable[Change]) -> Iterator[Retired]:
     finder = Finder(view)
     for change in (each for each in changes if not each.undone_by):
-        for path, was, entry in _changed_entries(_edits(view, change)):
-            now = finder.with_whole_id(entry.id, path) if entry.superseded and not (was and was.superseded) else None
+        paths = {touch.name: touch.path for touch in change.files}
+        for each in filter(_retires, _entry_changes(view, change)):
+            now = finder.with_whole_id(each.entry.id, paths[each.name])
             if now and now.entry.superseded:
-                successor = finder.with_whole_id(now.entry.successor, path) if now.entry.successor else None
+                successor = finder.with_whole_id(now.entry.successor, paths[each.name]) if now.entry.successor else None
                 name, by = finder.placed(now).name, finder.placed(successor) if successor else None
                 yield Retired(name, now.entry, by, change.number, change.client, change.at)
 
 
-def _edits(view: View, change: Change) -> list[Edit]:
-    with suppress(NotFound):  # A purge may have erased them.
-        return view.history.edits(change.number)
+def _retires(change: EntryChange) -> bool:
+    """Tell whether an entry was retired. An item of a list is retired by becoming a new entry."""
+    return change.kind == "superseded" or (change.kind == "learned" and change.entry.superseded)
+
+
+def _entry_changes(view: View, change: Change) -> list[EntryChange]:
+    with suppress(NotFound):  # A purge may have erased its text.
+        return list(entry_changes(view.history.edits(change.number)))
     return []
-
-
-def _changed_entries(edits: list[Edit]) -> Iterator[tuple[str, Entry | None, Entry]]:
-    """Yield each entry that edits made or marked: its path, what it was if it is not new, and what it became."""
-    before = {entry.id: entry for edit in edits for entry in Document(edit.before or "").entries}
-    for edit in edits:
-        for entry in Document(edit.after or "").entries:
-            was = before.get(entry.id)
-            if not was or was.mark_fields() != entry.mark_fields():
-                yield edit.path, was, entry
 
 
 @dataclass(frozen=True)
@@ -95,19 +92,19 @@ class Report:
 def report(view: View, run: str) -> Report:
     view.refresh()
     changes = [change for change in view.history.changes(batch=batch_of(run)) if not change.undone_by]
-    entries = [each for change in changes for each in _changed_entries(_edits(view, change))]
-    live = [(was, entry) for _, was, entry in entries if not entry.superseded]
+    live = [each for change in changes for each in _entry_changes(view, change) if not each.entry.superseded]
+    marked = [each.entry for each in live if each.was and each.was.mark_fields() != each.entry.mark_fields()]
     return Report(
         batch=batch_of(run),
         changes=len(changes),
         retired=tuple(_still_retired(view, changes)),
-        saved=sum(not was for was, _ in live),
-        marked=sum(bool(was) and not entry.digested for was, entry in live),
+        saved=sum(each.kind == "learned" for each in live),
+        marked=sum(not entry.digested for entry in marked),
         files=tuple(dict.fromkeys(touch.name for change in reversed(changes) for touch in change.files)),
         refused=tuple(tidying.refusals(view.catalog, run)),
     )
 
 
-def _listed(lines: list[str] | tuple[str, ...]) -> list[str]:
+def _listed(lines: Sequence[str]) -> list[str]:
     more = [f"- and {len(lines) - _MOST_LINES} more"] if len(lines) > _MOST_LINES else []
     return [*(f"- {line}" for line in lines[:_MOST_LINES]), *more]

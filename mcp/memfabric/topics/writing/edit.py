@@ -15,6 +15,7 @@ from memfabric.markdown.passages import excerpt, one_line
 from memfabric.markdown.shown_ids import split_quote, without_ids
 from memfabric.store.draft import Draft
 from memfabric.store.file import StoredFile
+from memfabric.text import STOPS, WIDE_STOPS
 from memfabric.topics.lookup import Finder, Found, Reference
 from memfabric.topics.opening import standing
 from memfabric.topics.opening.standing import cut_pin_lines
@@ -22,7 +23,6 @@ from memfabric.topics.phrasing import counted, size, some
 from memfabric.topics.provenance import remainder
 from memfabric.topics.writing import guards
 from memfabric.topics.writing.losses import Losses, how_to_undo, losses, lost_lines
-from memfabric.topics.writing.supersede import write_found
 from memfabric.view.view import View
 
 Choices = Mapping[int, Keep] | None
@@ -78,7 +78,7 @@ def update(view: View, name: str, content: str, *, old_text: str | None, version
         result = draft.write(file.path, conflicts.settle_edited(file.document, text))
     unpinned = file.document.header.pinned and not result.document.header.pinned
     lost = Losses(unpinned=unpinned) if old_text else losses([file.text], [text])
-    return replace(outcome(view, draft.number, result, forgotten=old_text if forgets else None), lost=lost)
+    return replace(_updated(view, draft.number, result, forgotten=old_text if forgets else None), lost=lost)
 
 
 def save(view: View, name: str, text: str, version: str, *, base: str | None = None, keep: Choices = None) -> Updated:
@@ -89,7 +89,7 @@ def save(view: View, name: str, text: str, version: str, *, base: str | None = N
         saved = as_saved(view.files.name_of(file.path), file, text, version, base, keep)
         (saved,) = shown_ids.keep_ids([file.document], [saved])
         result = draft.write(file.path, conflicts.settle_edited(file.document, saved))
-    return replace(outcome(view, draft.number, result), merged=version != file.version or bool(keep))
+    return replace(_updated(view, draft.number, result), merged=version != file.version or bool(keep))
 
 
 def delete(view: View, name: str, version: str | None) -> int:
@@ -101,24 +101,15 @@ def delete(view: View, name: str, version: str | None) -> int:
     return draft.number
 
 
-def outcome(view: View, change: int | None, file: StoredFile, *, forgotten: str | None = None) -> Updated:
-    """Describe a file that was just edited."""
-    return replace(
-        Updated.of(view.files.name_of(file.path), change, file),
-        still_in=occurrences(view, [forgotten]) if forgotten else None,
-        cut_pins=standing.cut_pins(view, [file]) if change else (),
-    )
-
-
 def as_saved(name: str, file: StoredFile, text: str, version: str, base: str | None, keep: Choices) -> str:
     """Return an editor's text in the file's style, merged with what others have written since it showed `base`."""
-    ours = edits.rewrite(file.document, text, keep_header=False)
+    ours = guards.as_file_text(file.document, text)
     if base is None:
         guards.check_version(name, file, version)
         return ours
     # The base decides, and not the version: a caller may have fetched a newer version than the text that it edited.
-    opened = edits.rewrite(file.document, base, keep_header=False)
-    if opened == edits.rewrite(file.document, file.text, keep_header=False):
+    opened = guards.as_file_text(file.document, base)
+    if opened == guards.as_file_text(file.document, file.text):
         return ours
     chosen = keep if keep and version == file.version else {}
     merged = merge(opened, ours, file.text, keep=lambda conflict: chosen.get(conflict.number, "both"))
@@ -147,7 +138,7 @@ def occurrences(view: View, texts: Iterable[str]) -> tuple[str, ...]:
     wanted = set()
     for text in texts:
         as_entries = Document(shown_ids.without_ids(text)).entries
-        wanted.add(normalize(as_entries[0].content if len(as_entries) == 1 else text).rstrip("."))
+        wanted.add(normalize(as_entries[0].content if len(as_entries) == 1 else text).rstrip(STOPS + WIDE_STOPS))
 
     def has_any(text: str) -> bool:
         normalized = normalize(text)
@@ -158,6 +149,15 @@ def occurrences(view: View, texts: Iterable[str]) -> tuple[str, ...]:
         if has_any(view.rules().text):
             found.append("the rules")
     return tuple(found)
+
+
+def _updated(view: View, change: int | None, file: StoredFile, *, forgotten: str | None = None) -> Updated:
+    """Describe a file that was just edited."""
+    return replace(
+        Updated.of(view.files.name_of(file.path), change, file),
+        still_in=occurrences(view, [forgotten]) if forgotten else None,
+        cut_pins=standing.cut_pins(view, [file]) if change else (),
+    )
 
 
 def _edited(view: View, name: str, file: StoredFile, old_text: str, content: str) -> tuple[str, str]:
@@ -180,7 +180,7 @@ def _rewritten(name: str, file: StoredFile, content: str, version: str | None) -
         to_add = "To add a fact, use remember. If you do mean to shorten the file, read it and pass its version."
         guards.check_not_gutted(name, file, content, to_add=to_add)
     guards.check_seen_whole(name, file)
-    text = edits.rewrite(file.document, content, keep_header=True)
+    text = edits.with_header_of(file.document, guards.as_file_text(file.document, content))
     return shown_ids.keep_ids([file.document], [text], give_new=not names.is_archived(file.path))[0]
 
 
@@ -242,11 +242,11 @@ def edit_entry(view: View, reference: str, *, was: str | None = None, **changes:
         found = _unchanged_entry(view, draft, reference, was)
         is_put_back = found.whole.superseded and changes.get("superseded") is False
         text = _edited_entry(found.file.document, found.whole, changes, view.today())
-        result = write_found(draft, found.file, conflicts.settle_edited(found.file.document, text))
+        result = draft.write(found.file.path, conflicts.settle_edited(found.file.document, text))
         if is_put_back and (kept := remainder(Finder(view, draft), found)):  # Or else that part would stand twice.
-            without = write_found(draft, kept.file, edits.remove(kept.file.document, [kept.whole]))
+            without = draft.write(kept.file.path, edits.remove(kept.file.document, [kept.whole]))
             result = without if without.path == result.path else result
-    return outcome(view, draft.number, result)
+    return _updated(view, draft.number, result)
 
 
 def forget_entry(view: View, reference: str, *, was: str | None = None) -> Updated:
@@ -254,8 +254,8 @@ def forget_entry(view: View, reference: str, *, was: str | None = None) -> Updat
     with view.change("forget") as draft:
         found = _unchanged_entry(view, draft, reference, was)
         text = edits.remove(found.file.document, [found.whole])
-        result = write_found(draft, found.file, conflicts.settle_edited(found.file.document, text))
-    return outcome(view, draft.number, result, forgotten=found.whole.content)
+        result = draft.write(found.file.path, conflicts.settle_edited(found.file.document, text))
+    return _updated(view, draft.number, result, forgotten=found.whole.content)
 
 
 def _unchanged_entry(view: View, draft: Draft, reference: str, was: str | None) -> Found:
@@ -282,7 +282,9 @@ def _edited_entry(document: Document, entry: Entry, changes: EntryEdit, today: d
     # A paragraph needs its heading before it can take several lines, and an entry with no text needs its label.
     if is_new_heading and not (entry.has_heading and text):
         document = document.with_text(edits.set_heading(document, document.entries[position], day, label))
-        position, is_new_heading = position if entry.has_heading else -1, False
+        is_new_heading = False
+        if not entry.has_heading:  # It has moved to the end.
+            position = -1
     if text != entry.text:
         document = document.with_text(edits.set_text(document, document.entries[position], text))
     return edits.set_heading(document, document.entries[position], day, label) if is_new_heading else document.text
@@ -290,11 +292,8 @@ def _edited_entry(document: Document, entry: Entry, changes: EntryEdit, today: d
 
 def _mark_changes(entry: Entry, changes: EntryEdit, today: datetime.date) -> dict[str, Any]:
     """Return the fields of `Marks` that differ from the entry's."""
-    fields = guards.as_marks(
-        (changes["kind"] or guards.NONE) if "kind" in changes else None,
-        (changes["when"] or guards.NONE) if "when" in changes else None,
-        (changes["repeats"] or guards.NONE) if "repeats" in changes else None,
-    )
+    given: dict[str, Any] = {name: value or guards.NONE for name, value in changes.items()}
+    fields = guards.as_marks(given.get("kind"), given.get("when"), given.get("repeats"))
     guards.check_repeats(fields, entry)
     if "expires" in changes:
         fields["expires"] = changes["expires"]

@@ -18,6 +18,11 @@ from memfabric.text import for_model, printable_line
 NONE = "none"  # As the value of `kind`, `when` or `repeats`, it takes that mark off.
 
 _GUARDED_BYTES = 500
+_MARK_READERS: dict[str, tuple[Callable[[str], object], str]] = {
+    "kind": (lambda text: text if text in marks.KINDS else None, f"one of {', '.join(marks.KINDS)}"),
+    "when": (schedule.parse_when, "a day or a range of days, as 2027-01-05 or 2026-12-21/2026-12-28"),
+    "repeats": (schedule.parse_repeats, "daily, weekly, monthly, yearly, or such as 2 weeks"),
+}
 
 
 def check_entry(text: str) -> None:
@@ -53,6 +58,11 @@ def as_entry_text(content: str) -> str:
     return edits.as_entry_text(without_last_id(without_ids(content).rstrip()))
 
 
+def as_file_text(document: Document, content: str) -> str:
+    """Read the whole text that a caller sends for a file, as a file on the disk is read, and give it its line ends."""
+    return edits.in_style_of(document, content.removeprefix("\ufeff"))
+
+
 def as_description(description: str | None) -> str | None:
     if description is not None and len(description) > MAX_DESCRIPTION_CHARACTERS:
         raise TooLarge(f"A description may have {MAX_DESCRIPTION_CHARACTERS} characters. Make it one line.")
@@ -62,17 +72,15 @@ def as_description(description: str | None) -> str | None:
 def as_marks(kind: str | None, when: date | str | None, repeats: str | None) -> dict[str, Any]:
     """Return the fields of `Marks` for those of the three that are given."""
     fields: dict[str, Any] = {}
-
-    def read(name: str, given: object, parse: Callable[[str], object], wanted: str) -> None:
-        if text := str(given or "").strip().lower():
-            fields[name] = None if text == NONE else parse(text)
-            if not fields[name] and text != NONE:
-                raise Invalid(f"{name} is {text[:40]!r}, and must be {wanted}.")
-
-    read("kind", kind, lambda text: text if text in marks.KINDS else None, f"one of {', '.join(marks.KINDS)}")
-    read("when", when, schedule.parse_when, "a day or a range of days, as 2027-01-05 or 2026-12-21/2026-12-28")
-    read("repeats", repeats, schedule.parse_repeats, "daily, weekly, monthly, yearly, or such as 2 weeks")
-    if fields.get("when", True) is None:
+    for name, given in ("kind", kind), ("when", when), ("repeats", repeats):
+        parse, wanted = _MARK_READERS[name]
+        if (text := str(given or "").strip().lower()) == NONE:
+            fields[name] = None
+        elif value := text and parse(text):
+            fields[name] = value
+        elif text:
+            raise Invalid(f"{name} is {text[:40]!r}, and must be {wanted}.")
+    if "when" in fields and not fields["when"]:  # Without its first day, an entry cannot repeat.
         fields.setdefault("repeats", None)
     return fields
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from memfabric.markdown.dates import find_dates
-from memfabric.markdown.document import Document
+from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.header import fields
 from memfabric.markdown.identity import normalize, wording
 from memfabric.markdown.passages import excerpt
@@ -65,24 +65,21 @@ def how_to_undo(change: int) -> str:
 
 def losses(before: Iterable[str], after: Iterable[str]) -> Losses:
     old, new = [Document(text) for text in before], [Document(text) for text in after]
+    old_entries, new_entries = ([entry for document in side for entry in document.entries] for side in (old, new))
     remaining = normalize("\n".join(without_ids(document.text) for document in new))
-    spaced = _spaced(remaining)
-    reworded = (_contents(old, marked=True) | _contents(old, marked=False)) - _contents(new, marked=False)
-    absent = {content for content in reworded - _contents(new, marked=True) if _spaced(content) not in spaced}
-    dropped = sum(wording(entry) in absent for document in old for entry in document.entries)
-    revived = (_contents(old, marked=True) - _contents(old, marked=False)) & _contents(new, marked=False)
-    unpinned = any(each.header.pinned for each in old) and not any(each.header.pinned for each in new)
+    return Losses(
+        entries=_count_dropped(old_entries, new_entries, remaining),
+        details=_lost_details(old, remaining),
+        revived=_count_revived(old_entries, new_entries),
+        unpinned=any(each.header.pinned for each in old) and not any(each.header.pinned for each in new),
+        unmarked=_count_unmarked(old_entries, new_entries),
+    )
 
-    kept = {_key(detail[0]) for detail in _DETAIL.finditer(remaining)} | set(re.findall(r"\w+", remaining))
-    kept |= {str(written.day) for written in find_dates(remaining)}
-    gone: dict[str, _Detail] = {}
-    for detail in (detail for document in old for detail in _details(document) if detail.key not in kept):
-        gone[detail.key] = min(detail, gone.get(detail.key, detail))
-    details = tuple(detail.text for detail in sorted(gone.values(), key=lambda detail: detail.doubt))
-    now = {entry.id: entry for document in new for entry in document.entries}
-    pairs = ((was, now[was.id]) for document in old for was in document.entries if was.id in now)
-    unmarked = sum(bool((was.kind and not entry.kind) or (was.when and not entry.when)) for was, entry in pairs)
-    return Losses(dropped, details, len(revived), unpinned, unmarked)
+
+def _count_dropped(old: list[Entry], new: list[Entry], remaining: str) -> int:
+    """Count the entries whose words are neither an entry of the new text nor a part of one."""
+    kept, spaced = set(map(wording, new)), _spaced(remaining)
+    return sum(said not in kept and _spaced(said) not in spaced for said in map(wording, old))
 
 
 def _spaced(text: str) -> str:
@@ -90,9 +87,26 @@ def _spaced(text: str) -> str:
     return f" {' '.join(_WORD.findall(normalize(text)))} "
 
 
-def _contents(documents: Iterable[Document], *, marked: bool) -> set[str]:
-    entries = (entry for document in documents for entry in document.entries)
-    return {wording(entry) for entry in entries if bool(entry.superseded or entry.expires) == marked}
+def _count_revived(old: list[Entry], new: list[Entry]) -> int:
+    def lasting(entries: list[Entry]) -> set[str]:
+        return {wording(entry) for entry in entries if not (entry.superseded or entry.expires)}
+
+    return len((set(map(wording, old)) - lasting(old)) & lasting(new))
+
+
+def _count_unmarked(old: list[Entry], new: list[Entry]) -> int:
+    by_id = {entry.id: entry for entry in new}
+    pairs = ((was, by_id[was.id]) for was in old if was.id in by_id)
+    return sum(bool((was.kind and not now.kind) or (was.when and not now.when)) for was, now in pairs)
+
+
+def _lost_details(old: list[Document], remaining: str) -> tuple[str, ...]:
+    kept = {_key(detail[0]) for detail in _DETAIL.finditer(remaining)} | set(re.findall(r"\w+", remaining))
+    kept |= {str(written.day) for written in find_dates(remaining)}
+    gone: dict[str, _Detail] = {}
+    for detail in (detail for document in old for detail in _details(document) if detail.key not in kept):
+        gone[detail.key] = min(detail, gone.get(detail.key, detail))
+    return tuple(detail.text for detail in sorted(gone.values(), key=lambda detail: detail.doubt))
 
 
 class _Detail(NamedTuple):

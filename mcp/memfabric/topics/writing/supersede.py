@@ -11,7 +11,6 @@ from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.identity import normalize, wording
 from memfabric.markdown.passages import excerpt
 from memfabric.store.draft import Draft
-from memfabric.store.file import StoredFile
 from memfabric.topics.lookup import Finder, Found, Placed, short_ids
 from memfabric.topics.writing import guards
 from memfabric.view.view import View
@@ -19,7 +18,7 @@ from memfabric.view.view import View
 
 @dataclass(frozen=True)
 class Retired:
-    entries: tuple[Placed, ...] = ()  # These are the entries as they were before they were marked.
+    entries: tuple[Placed, ...] = ()  # As they were before they were marked.
     is_item: bool = False  # What was retired was one item of an entry, whose others still hold.
     kept: Placed | None = None  # The new entry that has what still holds of it.
 
@@ -88,20 +87,13 @@ def retire(
         return Retired()
     file, name = meant[0].file, view.files.name_of(meant[0].file.path)
     current = [each for each in meant if not each.entry.superseded]
-    text = items.supersede(file.document, [items.Item(each.entry, each.whole) for each in current], day, successor)
+    text = items.supersede(file.document, [items.Selection(each.entry, each.whole) for each in current], day, successor)
     document, kept = file.document.with_text(conflicts.settle_edited(file.document, text)), None
     if keep and keep.strip():
         document, kept = _with_kept(document, meant[-1], keep)
-    write_found(draft, file, document.text)
+    draft.write(file.path, document.text)
     retired = tuple(Placed(name, each.entry) for each in current)
     return Retired(retired, any(each.is_item for each in current), Placed(name, kept) if kept else None)
-
-
-def write_found(draft: Draft, file: StoredFile, text: str) -> StoredFile:
-    """Write new text for a file that a `Finder` read, so that an edit by hand since then is noticed."""
-    if file.path not in draft.drafted:
-        draft.rely_on(file)
-    return draft.write(file.path, text)
 
 
 def _with_kept(document: Document, old: Found, keep: str) -> tuple[Document, Entry | None]:

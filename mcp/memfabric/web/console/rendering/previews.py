@@ -71,8 +71,9 @@ def _warnings(outcome: Outcome) -> Iterator[str]:
         yield f"{counted(outcome.lost.entries, 'entry')} would no longer be in any of these files, but only in history."
     if outcome.lost.unpinned:
         yield "The result would not be pinned."
-    if outcome.blurred:
-        yield f"Entries that do not name their subject could no longer be told apart: {some(outcome.blurred, 5)}."
+    if outcome.ambiguous_subjects:
+        subjects = some(outcome.ambiguous_subjects, 5)
+        yield f"Entries that do not name their subject could no longer be told apart: {subjects}."
     if outcome.broken_links_in:
         yield f"Links would break in {some(outcome.broken_links_in, 5)}."
     if outcome.left_empty:
