@@ -87,4 +87,4 @@ def test_following_the_plan_loses_nothing_and_revives_nothing(events, has_folder
 
 
 def facts(files):
-    return {word for data in files.values() for word in re.findall(r"w\d+q", data.decode())}
+    return {word for data in files.values() for word in re.findall(r"\bw\d+q\b", data.decode())}
