@@ -4,6 +4,7 @@ The replies follow Anthropic's documentation of the tool, as those are the ones 
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -43,7 +44,7 @@ class MemoryTool(BetaAbstractMemoryTool):
         self._directory = self._view.folders.directory(self._folder) or self._view.folders.create(self._folder)
 
     def call(self, input: object) -> Any:
-        """The SDK does not check a model's arguments, and shows the model only a `ToolError` as it is."""
+        """Check a command, which the SDK does not, and raise refusals as `ToolError`, which it shows to the model."""
         try:
             return self.execute(_COMMAND.validate_python(input))
         except ValidationError as error:
@@ -54,20 +55,18 @@ class MemoryTool(BetaAbstractMemoryTool):
 
     def view(self, command: beta.BetaMemoryTool20250818ViewCommand) -> str:
         path = _checked(command.path)
-        if file := self._view.files.read(self._stored(path)) if path != _ROOT else None:
-            first, last = command.view_range if len(command.view_range or ()) == 2 and command.view_range else (1, -1)
+        if path != _ROOT and (file := self._view.files.read(self._stored(path))):
+            first, last = command.view_range if command.view_range and len(command.view_range) == 2 else (1, -1)
             return f"Here's the content of {command.path} with line numbers:\n{_numbered(file.text, first, last)}"
         below = self._files_at(path)
         if not below and path != _ROOT:
             raise _missing(command.path)
-        sizes = {path: 0}
+        sizes = Counter({path: 0})
         for each, stored in below.items():
             size = file.size if (file := self._view.files.read(stored)) else 0
-            parts = each.removeprefix(f"{path}/").split("/")
-            sizes[path] += size
-            for depth in range(1, min(len(parts), 2) + 1):
-                shown = "/".join([path, *parts[:depth]]) + ("/" if depth < len(parts) else "")
-                sizes[shown] = sizes.get(shown, 0) + size
+            # A file counts towards the directory that is viewed, and the first two levels on the way down to it.
+            steps = re.findall(r"[^/]+/?", each.removeprefix(f"{path}/"))
+            sizes.update(dict.fromkeys([path, f"{path}/{steps[0]}", f"{path}/{''.join(steps[:2])}"], size))
         listing = "\n".join(f"{_size(size)}\t{shown}" for shown, size in sorted(sizes.items()))
         return f"Here're the files and directories up to 2 levels deep in {path}, excluding hidden items:\n{listing}"
 
@@ -183,11 +182,10 @@ class MemoryTool(BetaAbstractMemoryTool):
         for other, theirs in self._files_at(_ROOT).items():
             if path.startswith(f"{other}/"):
                 raise ToolError(f"{other} is a file, not a directory.")
-            for our_part, their_part in zip(stored.split("/"), theirs.split("/"), strict=False):
-                if our_part != their_part:
-                    if names.fold(our_part) == names.fold(their_part):
-                        raise ToolError(f"{path} is spelled too much like {other}. Use that spelling, or another name.")
-                    break
+            parts = zip(stored.split("/"), theirs.split("/"), strict=False)
+            fork = next((pair for pair in parts if pair[0] != pair[1]), None)
+            if fork and names.fold(fork[0]) == names.fold(fork[1]):
+                raise ToolError(f"{path} is spelled too much like {other}. Use that spelling, or another name.")
         return stored
 
 
