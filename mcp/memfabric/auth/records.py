@@ -13,6 +13,7 @@ from memfabric.memory import Memory
 from memfabric.store import disk
 from memfabric.store.spaces import ALL, Spaces, most_specific
 from memfabric.text import printable_line
+from memfabric.topics.folders import granted
 
 LONGEST_NAME = 60
 # This file tells a folder that was given from a later one of the same name. Unlike an inode, it survives a move to
@@ -74,6 +75,10 @@ class Connection:
     @property
     def grant(self) -> Spaces:
         return Spaces.parse(self.spaces)
+
+    @property
+    def access_in_words(self) -> str:
+        return granted(self.grant, read_only=self.read_only)
 
     @property
     def author(self) -> str:

@@ -91,7 +91,7 @@ def set_(name: str, /, *, read_only: bool = False, space: list[str] | None = Non
         raise Invalid("Give its folders with --space, or --space all.")
     with _grants() as grants:
         connection = grants.set_access(grants.named(name).id, _permissions(space, read_only))
-    show(f"{connection.name}: {granted(connection.grant, read_only=read_only)}")
+    show(f"{connection.name}: {connection.access_in_words}")
 
 
 def _row(connection: Connection) -> str:
@@ -105,7 +105,7 @@ def _row(connection: Connection) -> str:
         _day(connection.last_used) if connection.last_used else "never",
         connection.name,
     )
-    return row if has_all else f"{row}\n     {granted(connection.grant, read_only=connection.read_only)}"
+    return row if has_all else f"{row}\n     {connection.access_in_words}"
 
 
 def _permissions(spaces: list[str] | None, read_only: bool) -> Permissions:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
@@ -22,7 +22,7 @@ from memfabric.tools.server import build_server
 from memfabric.web import console, research
 from memfabric.web.authentication import Authenticator
 from memfabric.web.console.router import ConsoleRouter
-from memfabric.web.endpoints import McpEndpoint, Zip, hook_route, sync_routes
+from memfabric.web.endpoints import Backup, McpEndpoint, hook_route, sync_routes
 from memfabric.web.middleware import LARGEST_REQUEST, LoopbackOnly, NameTheBodyLimit, SecurityHeaders
 from memfabric.web.oauth import consent, endpoints
 from memfabric.web.responses import API, EXCEPTION_HANDLERS
@@ -34,12 +34,8 @@ log = logging.getLogger(__name__)
 def build_app(settings: Settings, *, grants: Grants | None = None) -> Starlette:
     settings = fit_to_serve(settings)
     grants = grants or Grants(settings)
-    if settings.token:
-        _prepare(grants)
     memory = Memory.from_settings(settings)
-    if grants.database.path.exists():
-        with suppress(StorageError):  # It is tried again at the next start.
-            grants.adopt_folders(memory)
+    _prepare(grants, memory, has_secret=bool(settings.token))
     authenticator = Authenticator(settings, grants, memory)
     tools = McpEndpoint(build_server(memory), authenticator)
     research_tools = McpEndpoint(research.build_server(memory, authenticator), authenticator)
@@ -49,7 +45,7 @@ def build_app(settings: Settings, *, grants: Grants | None = None) -> Starlette:
 
     async def download(request: Request) -> Response:
         caller = await authenticator.authenticate(request)
-        return await run_in_threadpool(lambda: Zip(caller.view_of(memory)).sent(request))
+        return await run_in_threadpool(lambda: Backup(caller.view_of(memory)).response(request))
 
     routes: list[BaseRoute] = [
         Route("/mcp", tools),
@@ -64,18 +60,12 @@ def build_app(settings: Settings, *, grants: Grants | None = None) -> Starlette:
         *console.routes(ConsoleRouter(authenticator, memory), download),
     ]
     if settings.token:
-        routes += [
-            *endpoints.discovery_routes(authenticator),
-            *consent.routes(authenticator, memory),
-            *endpoints.routes(authenticator),
-        ]
+        routes += [*consent.routes(authenticator, memory), *endpoints.routes(authenticator)]
 
-    middleware = [
-        Middleware(SecurityHeaders, https=settings.url.startswith("https:")),
-        *([] if settings.token else [Middleware(LoopbackOnly)]),
-        Middleware(NameTheBodyLimit),
-        Middleware(RequestBodyLimitMiddleware, max_body_size=LARGEST_REQUEST),
-    ]
+    middleware = [Middleware(SecurityHeaders, https=settings.url.startswith("https:"))]
+    if not settings.token:
+        middleware.append(Middleware(LoopbackOnly))
+    middleware += [Middleware(NameTheBodyLimit), Middleware(RequestBodyLimitMiddleware, max_body_size=LARGEST_REQUEST)]
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
@@ -86,25 +76,24 @@ def build_app(settings: Settings, *, grants: Grants | None = None) -> Starlette:
             async with tools.app.lifespan(tools.app), research_tools.app.lifespan(research_tools.app):
                 yield
 
-    app = Starlette(
-        routes=routes,
-        middleware=middleware,
-        exception_handlers=EXCEPTION_HANDLERS,
-        lifespan=lifespan,
-    )
+    app = Starlette(routes=routes, middleware=middleware, exception_handlers=EXCEPTION_HANDLERS, lifespan=lifespan)
     # Behind a proxy, such a redirect would point to http and turn a POST into a GET.
     app.router.redirect_slashes = False
     return app
 
 
-def _prepare(grants: Grants) -> None:
+def _prepare(grants: Grants, memory: Memory, *, has_secret: bool) -> None:
+    """Check the grants, and tie them to today's secret and folders. The owner's secret works though this fails."""
+    if not (has_secret or grants.database.path.exists()):
+        return
     try:
         grants.database.check()
-        if ended := grants.adopt_secret():
+        if has_secret and (ended := grants.adopt_secret()):
             log.warning("MEMFABRIC_TOKEN has changed, which ended %d connections.", ended)
-    except NewerFormat:
-        raise
-    except StorageError as error:  # The owner's token needs no database.
+        grants.adopt_folders(memory)
+    except StorageError as error:
+        if has_secret and isinstance(error, NewerFormat):
+            raise
         log.warning("%s", error)
     for problem in grants.database.problems():
         log.warning("%s", problem)

@@ -23,7 +23,7 @@ from memfabric.web.responses import Forbidden, Unauthorized
 SCOPE = "memory"
 MCP_PATHS = ("/mcp", "/mcp/", "/mcp/research", "/mcp/research/")
 
-_LONGEST_COOKIE_LIFE = 400 * 24 * 3600  # Browsers allow no more.
+LONGEST_COOKIE_LIFE = 400 * 24 * 3600  # Browsers allow no more.
 
 
 @dataclass(frozen=True)
@@ -73,11 +73,11 @@ class Authenticator:
     def __init__(self, settings: Settings, grants: Grants, memory: Memory) -> None:
         self.settings = settings
         self.grants = grants
-        self.memory = memory
-        self.rate_limit = RateLimit(settings.rate_limit)
+        self._memory = memory
+        self._rate_limit = RateLimit(settings.rate_limit)
         self._secret = SecretCheck(settings.token) if settings.token else None
         self._browser = Cookie("memfabric-regular", settings)
-        self._programs: deque[str] = deque(maxlen=MOST_TRUSTED_DEVICES)  # Spares their calls the database.
+        self._programs: deque[str] = deque(maxlen=MOST_TRUSTED_DEVICES)  # The trusted ones, to spare the database.
 
     async def authenticate(self, request: Request) -> Caller:
         """Return the caller behind a request's bearer token, and count the call against its rate limit."""
@@ -85,18 +85,19 @@ class Authenticator:
         if origin and not (origin in addresses.VENDOR_ORIGINS or self.is_own_origin(request, origin)):
             raise Forbidden("Pages of other sites may not call this server. Use an MCP client.")
         caller = await self._identify(request)
-        self.rate_limit.count(caller.id)
+        self._rate_limit.count(caller.id)
         return caller
 
-    async def is_owner(self, request: Request, guess: str) -> bool:
-        """Tell whether a secret typed into one of our forms is right. If so, `welcome` the browser."""
-        return await self._is_secret(request, guess, "form", f"browser {self._browser.get(request)}")
+    async def require_secret(self, request: Request, guess: str) -> None:
+        """Refuse a wrong secret that was typed into one of our forms. After a right one, `welcome` the browser."""
+        if not await self._is_secret(request, guess, "form", f"browser {self._browser.get(request)}"):
+            raise Forbidden("That is not this server's token. Copy it from where you set it.")
 
     async def welcome(self, response: Response) -> None:
         """Trust a browser in which the owner has just given the secret."""
         cookie = secrets.token_urlsafe(32)
         await run_in_threadpool(self.grants.trusted_devices.add, f"browser {cookie}")
-        self._browser.set(response, cookie, max_age=_LONGEST_COOKIE_LIFE)
+        self._browser.set(response, cookie, max_age=LONGEST_COOKIE_LIFE)
 
     def is_own_origin(self, request: Request, origin: str) -> bool:
         return origin == self.url(request) or addresses.is_local(origin)
@@ -134,7 +135,8 @@ class Authenticator:
             if connection := await run_in_threadpool(self._admit, token):
                 return Caller.of(connection)
         elif not self._secret:
-            # A mistyped read-only token must not get more than the right one. Until one is made, it is a placeholder.
+            # A mistyped read-only token must not get full access. So once any token has been made, a wrong one is
+            # refused. Before that, it can only be a placeholder.
             is_sent = request.headers.get("authorization", "").strip().lower() not in ("", "bearer")
             if not (is_sent and await run_in_threadpool(self.grants.ever_connected)):
                 return LOCAL
@@ -151,7 +153,7 @@ class Authenticator:
 
     def _admit(self, token: str) -> Connection | None:
         connection = self.grants.admit(token)
-        if connection and (refusal := connection.why_shut_out(self.memory)):
+        if connection and (refusal := connection.why_shut_out(self._memory)):
             raise Forbidden(refusal)
         return connection
 
@@ -165,7 +167,7 @@ class Authenticator:
         return is_right
 
     async def _is_secret(self, request: Request, guess: str, channel: str, device: str) -> bool:
-        """All forms share one allowance of guesses, and all bearer tokens another, so programs hold up no person."""
+        """Check a guess. Forms and bearer tokens have an allowance each, so that programs hold up no person."""
         if not self._secret:
             return False
         is_trusted = device in self._programs or await run_in_threadpool(self.grants.trusted_devices.has, device)

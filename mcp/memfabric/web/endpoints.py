@@ -25,9 +25,9 @@ from memfabric.sync.messages import LARGEST_MESSAGE, ROUTE, VERSION, WAIT_SECOND
 from memfabric.sync.protocol import answer
 from memfabric.web.authentication import LOCAL, SCOPE, Authenticator
 
-_LOOK_SECONDS = 0.5
-_CHUNK = 1 << 20
-_LARGEST_IN_RAM = 16 << 20
+_POLL_SECONDS = 0.5
+_CHUNK_BYTES = 1 << 20
+_LARGEST_ZIP_IN_RAM = 16 << 20
 
 
 def sync_routes(memory: Memory, authenticator: Authenticator) -> list[Route]:
@@ -41,7 +41,7 @@ def sync_routes(memory: Memory, authenticator: Authenticator) -> list[Route]:
             is_stopping = getattr(request.app.state, "is_stopping", lambda: False)
             if is_final or time.monotonic() > until or is_stopping() or await request.is_disconnected():
                 return Response(reply, media_type="application/json")
-            await asyncio.sleep(_LOOK_SECONDS)
+            await asyncio.sleep(_POLL_SECONDS)
 
     async def refuse_other_release(request: Request) -> Response:
         """Refuse with another status than 404, for which a replica of any release says that the hub is too old."""
@@ -75,6 +75,8 @@ def hook_route(memory: Memory, authenticator: Authenticator) -> Route:
 
 
 class McpEndpoint:
+    """Authenticates a request, and tells an MCP server who is calling."""
+
     def __init__(self, server: FastMCP, authenticator: Authenticator) -> None:
         self._authenticator = authenticator
         # Stateless, so that a restart or a second process drops no session.
@@ -98,18 +100,18 @@ class McpEndpoint:
         await self.app(scope, receive, send)
 
 
-class Zip:
-    """The zip is made whole before it is sent, so that a failure is an error and not a short file."""
+class Backup:
+    """A zip of what a caller may see. It is made whole first, so that a failure is an error and not a short file."""
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
-        self.file = tempfile.SpooledTemporaryFile(_LARGEST_IN_RAM)  # noqa: SIM115 (the response closes it)
+        self.file = tempfile.SpooledTemporaryFile(_LARGEST_ZIP_IN_RAM)  # noqa: SIM115 (the response closes it)
         try:
             self.left_out = memory.export(self.file)
         except OSError as error:
             raise StorageError(f"The zip could not be made ({error.strerror}). Check the disk.") from error
 
-    def sent(self, request: Request) -> Response:
+    def response(self, request: Request) -> Response:
         if request.method == "GET" and not self.left_out:
             with suppress(StorageError, OSError):  # A full disk is when a backup matters most.
                 status.note_download(self._memory.view)
@@ -123,5 +125,5 @@ class Zip:
 def _chunks(archive: IO[bytes]) -> Iterator[bytes]:
     with archive:
         archive.seek(0)
-        while chunk := archive.read(_CHUNK):
+        while chunk := archive.read(_CHUNK_BYTES):
             yield chunk

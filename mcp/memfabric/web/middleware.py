@@ -1,4 +1,4 @@
-"""What every request passes through. Plain ASGI, since each call pays for it."""
+"""What every request passes through. It is written as plain ASGI, since each call pays for it."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -65,21 +65,13 @@ class LoopbackOnly:
 
 def _why_not_local(request: Request) -> MemFabricError | None:
     headers = request.headers
+    rule = "Without MEMFABRIC_TOKEN this server answers only programs on its own machine, at localhost."
     if not addresses.is_local(f"http://{headers.get('host', '')}"):
-        return Misdirected(
-            "The request is for another host. Without MEMFABRIC_TOKEN this server answers only programs on its own "
-            "machine, at localhost."
-        )
+        return Misdirected(f"The request is for another host. {rule}")
     if "origin" in headers and not addresses.is_local(headers["origin"]):
-        return Forbidden(
-            "The request comes from another site's page. Without MEMFABRIC_TOKEN this server answers only programs on "
-            "its own machine, at localhost."
-        )
+        return Forbidden(f"The request comes from another site's page. {rule}")
     if any(name in headers for name in _PROXY_HEADERS):
-        return Forbidden(
-            "The request came through a proxy. Without MEMFABRIC_TOKEN this server answers only programs on its own "
-            "machine, at localhost."
-        )
+        return Forbidden(f"The request came through a proxy. {rule}")
     return None
 
 

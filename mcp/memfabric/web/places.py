@@ -39,9 +39,11 @@ def way_to(folder: str) -> list[str]:
     return ["/".join(parts[: depth + 1]) for depth in range(len(parts))]
 
 
-def url(path: str, /, **query: object) -> str:
+def url(address: str, /, **query: object) -> str:
+    """Add the parameters that have a value to an address."""
     given = urlencode({name: value for name, value in query.items() if value}, doseq=True)
-    return f"{path}?{given}" if given else path
+    separator = "&" if "?" in address else "?"
+    return address + separator + given if given else address
 
 
 def file_url(name: str, view: str = "memory", /, **query: object) -> str:

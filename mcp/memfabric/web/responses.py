@@ -1,6 +1,5 @@
 """Pages and errors as HTTP responses. An error is a page for a browser, and JSON for a program."""
 
-from collections.abc import Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -10,14 +9,15 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from memfabric import errors
 from memfabric.auth.limits import TooMany
-from memfabric.errors import MemFabricError, NotFound
+from memfabric.errors import MemFabricError
 
-API = "/api/v1"
 if TYPE_CHECKING:
     from jinja2 import Environment
 
+API = "/api/v1"
 
-class Unauthorized(errors.MemFabricError):
+
+class Unauthorized(MemFabricError):
     code = "invalid_token"
 
     def __init__(self, message: str, *, challenge: str) -> None:
@@ -25,23 +25,23 @@ class Unauthorized(errors.MemFabricError):
         self.challenge = challenge
 
 
-class Forbidden(errors.MemFabricError):
+class Forbidden(MemFabricError):
     code = "forbidden"
 
 
-class Misdirected(errors.MemFabricError):
+class Misdirected(MemFabricError):
     code = "misdirected"
 
 
-class WrongMethod(errors.MemFabricError):
+class WrongMethod(MemFabricError):
     code = "method_not_allowed"
 
 
-class NotJson(errors.MemFabricError):
+class NotJson(MemFabricError):
     code = "unsupported_media_type"
 
 
-class NeedsVersion(errors.MemFabricError):
+class NeedsVersion(MemFabricError):
     code = "precondition_required"
 
 
@@ -68,43 +68,46 @@ def status_of(error: Exception) -> int:
     return next((_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES), 500)
 
 
-def headers_of(error: Exception) -> dict[str, str]:
+def _headers_of(error: Exception) -> dict[str, str]:
     if isinstance(error, Unauthorized):
         return {"WWW-Authenticate": error.challenge}
     return {"Retry-After": str(error.retry_after)} if isinstance(error, TooMany) else {}
-
-
-def is_for_api(request: Request) -> bool:
-    return bool(request.scope["path"].startswith("/api/"))
-
-
-def as_json(request: Request, error: errors.MemFabricError) -> Response:
-    """Outside the REST API, in the shape of an OAuth error, which MCP clients know how to show."""
-    body: dict[str, object] = {"error": error.code, "error_description": str(error)}
-    if is_for_api(request):
-        body = {"error": {"code": error.code, "message": str(error)}}
-    return JSONResponse(body, status_of(error), headers_of(error))
-
-
-def render(template: str, *, status: int = 200, headers: Mapping[str, str] | None = None, **values: object) -> Response:
-    return HTMLResponse(fill(template, **values), status, headers)
 
 
 def fill(template: str, **values: object) -> str:
     return _templates().get_template(template).render(values)
 
 
+def page(text: str, refusal: MemFabricError | None = None) -> Response:
+    """Send a page. One that shows a refusal has that refusal's status and headers."""
+    return HTMLResponse(text, status_of(refusal), _headers_of(refusal)) if refusal else HTMLResponse(text)
+
+
+def as_json(request: Request, error: MemFabricError) -> Response:
+    """Outside the REST API an error has the shape of OAuth's, which MCP clients know how to show."""
+    body: dict[str, object] = {"error": error.code, "error_description": str(error)}
+    if _is_for_api(request):
+        body = {"error": {"code": error.code, "message": str(error)}}
+    return JSONResponse(body, status_of(error), _headers_of(error))
+
+
 def refuse(request: Request, error: MemFabricError) -> Response:
     """Answer with a page for a browser, and with JSON for a program."""
-    if is_for_api(request) or not request.headers.get("accept", "").startswith("text/html"):
+    if _is_for_api(request) or not wants_page(request):
         return as_json(request, error)
-    status, headers = status_of(error), headers_of(error)
-    title = "Not found" if status == 404 else "That did not work"
-    return render("refusal.html", status=status, headers=headers, title=title, why=error, way_home=True)
+    title = "Not found" if isinstance(error, errors.NotFound) else "That did not work"
+    return page(fill("refusal.html", title=title, why=error, way_home=True), error)
 
 
-async def _refused(request: Request, error: Exception) -> Response:
-    assert isinstance(error, MemFabricError)
+def wants_page(request: Request) -> bool:
+    return request.headers.get("accept", "").startswith("text/html")
+
+
+def _is_for_api(request: Request) -> bool:
+    return bool(request.scope["path"].startswith("/api/"))
+
+
+async def _refused(request: Request, error: MemFabricError) -> Response:
     return refuse(request, error)
 
 
@@ -112,16 +115,17 @@ async def _failed(request: Request, error: Exception) -> Response:
     return refuse(request, MemFabricError("MemFabric has a fault. The server's log says where."))
 
 
-async def _unrouted(request: Request, error: Exception) -> Response:
-    assert isinstance(error, HTTPException)
-    if error.status_code == 404:
-        return refuse(request, NotFound("There is nothing at this address. Check it."))
+async def _not_found(request: Request, error: HTTPException) -> Response:
+    return refuse(request, errors.NotFound("There is nothing at this address. Check it."))
+
+
+async def _wrong_method(request: Request, error: HTTPException) -> Response:
     response = refuse(request, WrongMethod(f"This address does not take {request.method}."))
     response.headers.update(error.headers or {})
     return response
 
 
-EXCEPTION_HANDLERS: dict[Any, Any] = {MemFabricError: _refused, 404: _unrouted, 405: _unrouted, 500: _failed}
+EXCEPTION_HANDLERS: dict[Any, Any] = {MemFabricError: _refused, 404: _not_found, 405: _wrong_method, 500: _failed}
 
 
 @cache

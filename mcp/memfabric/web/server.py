@@ -17,7 +17,7 @@ from memfabric.web.logs import log_discreetly
 
 log = logging.getLogger(__name__)
 STALL_SECONDS = 30.0
-_LEAST_BYTES = 1024  # In that time, or a trickle would do as well.
+_LEAST_BYTES = 1024  # This much must arrive in that time, or a trickle could hold a connection too.
 _TIMED_OUT = b"HTTP/1.1 408 Request Timeout\r\ncontent-length: 0\r\nconnection: close\r\n\r\n"
 
 
@@ -98,7 +98,7 @@ class ReadTimeoutProtocol(H11Protocol):
         self._timer = None
 
     def _give_up(self) -> None:
-        if self.flow.read_paused:  # It is we who are behind.
+        if self.flow.read_paused:  # The server is behind, and not the client.
             self._restart_timer()
             return
         if self.conn.our_state in (h11.IDLE, h11.SEND_RESPONSE):

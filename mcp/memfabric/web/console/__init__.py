@@ -2,6 +2,7 @@
 
 from starlette.routing import Route
 
+from memfabric.store.limits import MAX_UPLOAD_BYTES
 from memfabric.web.console import (
     connections,
     editing,
@@ -30,7 +31,7 @@ def routes(router: ConsoleRouter, download: Endpoint) -> list[Route]:
         router.page("/new-folder", get=listing.new_folder, post=listing.make_folder),
         router.page("/memory/{name:path}", get=reading.file, post=entries.add_or_describe),
         router.page("/entry/{name:path}", get=entries.entry, post=entries.save),
-        router.page("/edit/{name:path}", get=editing.file, post=editing.save_file),
+        router.page("/edit/{name:path}", get=editing.edit_file, post=editing.edit_file),
         router.page("/delete/{name:path}", post=editing.delete),
         router.page("/organize/{name:path}", get=organizing.choices),
         router.page("/move/{name:path}", get=organizing.entries),
@@ -40,7 +41,7 @@ def routes(router: ConsoleRouter, download: Endpoint) -> list[Route]:
         router.page("/forget/forget", post=forgetting.forget),
         router.page("/forget/purge", post=forgetting.purge_ticked, erases=True),
         router.page("/rules", get=editing.rules, post=editing.add_to_rules),
-        router.page("/rules/edit", get=editing.edit_rules, post=editing.save_edited_rules),
+        router.page("/rules/edit", get=editing.edit_rules, post=editing.edit_rules),
         router.page("/history", get=timeline.changes),
         router.page("/history/{number}", get=timeline.change, post=timeline.undo),
         router.page("/deleted", get=timeline.deleted, post=timeline.restore),
@@ -53,9 +54,9 @@ def routes(router: ConsoleRouter, download: Endpoint) -> list[Route]:
         router.page("/connections/{number}", get=connections.access, post=connections.revoke),
         router.page("/connections/{number}/access", post=connections.change_access),
         router.page("/sees", get=connections.sees, post=connections.give_rules),
-        router.page("/import", get=transfers.page),
+        router.page("/import", get=transfers.import_form),
         router.page("/import/room", get=transfers.room),
-        router.route("/import/file", transfers.receive, max_body_size=transfers.LARGEST_REQUEST),
+        router.script("/import/file", transfers.receive, max_body_size=MAX_UPLOAD_BYTES),
         router.page("/import/undo", post=timeline.undo_import),
         router.page("/backup", get=transfers.backup),
         router.shared("/download", transfers.download, download, after_sign_in="/backup"),

@@ -19,7 +19,6 @@ from memfabric.topics import folders
 from memfabric.topics.rules import save_rules
 from memfabric.web import access_form, cuts
 from memfabric.web.authentication import Caller
-from memfabric.web.console import timeline
 from memfabric.web.console.page_request import PageRequest, done, redirect
 from memfabric.web.places import url
 
@@ -32,10 +31,8 @@ def connections(request: PageRequest, refusal: MemFabricError | None = None) -> 
         "connections",
         refusal=refusal,
         connections=found,
-        local=request.memory.view.seen(),
+        local=[(each, folders.granted(Spaces.parse(each.spaces))) for each in request.memory.view.seen()],
         problems=[*grants.database.problems(), *shut_out],
-        granted=folders.granted,
-        spaces_of=Spaces.parse,
         folders=access_form.offered(request.memory),
     )
 
@@ -62,7 +59,6 @@ def access(request: PageRequest, refusal: MemFabricError | None = None) -> Respo
         "connection",
         refusal=refusal,
         connection=connection,
-        granted=folders.granted(connection.grant, read_only=connection.read_only),
         folders=access_form.offered(request.memory, connection.grant),
         given=request.form or access_form.fields(connection.grant, read_only=connection.read_only),
     )
@@ -87,7 +83,6 @@ def sees(request: PageRequest) -> Response:
         granted=folders.granted(memory.view.spaces, read_only=memory.view.read_only),
         page=cuts.first_page(memory, request.memory, request.text("about")),
         home=memory.view.spaces.home,
-        done=timeline.just_done(request),
     )
 
 
@@ -95,11 +90,12 @@ def give_rules(request: PageRequest) -> Response:
     """Copy the ticked lines of the owner's rules to the rules of a confined client's home folder."""
     if not (lines := request.texts("rule")):
         raise Invalid("Tick the rules to give.")
-    folder = request.memory.as_client("console", spaces=[_as_client(request)[1].view.spaces.home])
+    _, client = _as_client(request)
+    folder = request.memory.as_client("console", spaces=[client.view.spaces.home])
     rules = folder.rules()
     added = [line for line in lines if line not in rules.own_lines]
     result = save_rules(folder.view, "\n".join([rules.text.rstrip(), *added, ""]), rules.version)
-    return done(request.address_without("done"), result.change)
+    return done(request.address(), result.change)
 
 
 def _as_client(request: PageRequest) -> tuple[str, Memory]:
@@ -138,7 +134,8 @@ def command(*arguments: str, variables: Mapping[str, str] | None = None) -> str:
     words = ["memfabric", *arguments]
     with suppress(NotFound):
         words[0] = os.fspath(program())
-    return (_for_powershell if sys.platform == "win32" else _for_sh)(words, variables or {})
+    write = _for_powershell if sys.platform == "win32" else _for_sh
+    return write(words, variables or {})
 
 
 def _for_sh(words: Sequence[str], variables: Mapping[str, str]) -> str:

@@ -31,9 +31,10 @@ _CHOICE = re.compile(r"keep-([0-9]{1,9})")
 
 @dataclass(frozen=True)
 class Editor:
+    """Its form carries the text that was opened, as the base of a merge. A refusal keeps what was typed."""
+
     request: PageRequest
     name: str  # For rules, it is their path.
-    action: str
     back: str
 
     def open(self, text: str, version: str) -> Response:
@@ -59,7 +60,6 @@ class Editor:
             "editor",
             refusal=refusal,
             name="" if names.is_rules(self.name) else self.name,
-            action=self.action,
             back=self.back,
             text=text,
             base=base,
@@ -84,16 +84,14 @@ def _lines(text: str | None) -> set[str]:
     return {line.strip() for line in (text or "").splitlines()} - {""}
 
 
-def file(request: PageRequest) -> Response:
+def edit_file(request: PageRequest) -> Response:
     file = request.file()
+    editor = Editor(request, file.name, back=file_url(file.name))
+    if request.form:
+        return editor.save(partial(save_text, request.memory.view, file.name))
     if file.size > MAX_TOPIC_BYTES:
         raise TooLarge(f"{file.name} is over 1 MB, too long to edit as a whole here. Edit its entries instead.")
-    return _editor(request, file.name).open(file.text, file.version)
-
-
-def save_file(request: PageRequest) -> Response:
-    name = request.file().name
-    return _editor(request, name).save(partial(save_text, request.memory.view, name))
+    return editor.open(file.text, file.version)
 
 
 def delete(request: PageRequest) -> Response:
@@ -105,49 +103,34 @@ def delete(request: PageRequest) -> Response:
     return done(folder_url(names.folder_of(name), archive=names.is_archived(name)), change)
 
 
-def _editor(request: PageRequest, name: str) -> Editor:
-    return Editor(request, name, file_url(name, "edit"), file_url(name))
-
-
 def rules(request: PageRequest) -> Response:
-    rules = _rules_owner(request).rules()
-    body = re.sub(r"\A# Memory Rules[\r\n]", "", rules.text)
+    memory = _memory_for_rules(request)
+    rules = memory.rules()
     return request.show(
         "rules",
         path=rules.path,
         conflicts=open_conflicts(request.memory.view, rules.path) if "(conflict" in rules.text else (),
-        cut=cut_rules(_rules_owner(request).view),
-        body=markdown.render(body),
+        cut=cut_rules(memory.view),
+        body=markdown.render(re.sub(r"\A# Memory Rules[\r\n]", "", rules.text)),
         folder=request.text("folder"),
-        done=timeline.just_done(request),
     )
 
 
 def add_to_rules(request: PageRequest) -> Response:
-    return done(_rules_address(request), add_rule(_rules_owner(request).view, request.text("text")).change)
+    result = add_rule(_memory_for_rules(request).view, request.text("text"))
+    return done(request.address(), result.change)
 
 
 def edit_rules(request: PageRequest) -> Response:
-    rules = _rules_owner(request).rules()
-    return _rules_editor(request).open(rules.text, rules.version)
+    memory = _memory_for_rules(request)
+    rules = memory.rules()
+    editor = Editor(request, rules.path, back=url("/rules", folder=request.text("folder")))
+    return editor.save(partial(save_rules, memory.view)) if request.form else editor.open(rules.text, rules.version)
 
 
-def save_edited_rules(request: PageRequest) -> Response:
-    return _rules_editor(request).save(partial(save_rules, _rules_owner(request).view))
-
-
-def _rules_owner(request: PageRequest) -> Memory:
+def _memory_for_rules(request: PageRequest) -> Memory:
+    """Return the whole memory for the owner's rules, and only a folder for that folder's."""
     folder = request.text("folder")
     if folder in ("main", "all"):
         raise Invalid(f"A folder called {folder} cannot be given alone, so it has no rules. Rename it on disk.")
-    return request.memory.as_client("console", spaces=[folder]) if folder else request.memory
-
-
-def _rules_address(request: PageRequest, path: str = "/rules") -> str:
-    return url(path, folder=request.text("folder"))
-
-
-def _rules_editor(request: PageRequest) -> Editor:
-    return Editor(
-        request, _rules_owner(request).rules().path, _rules_address(request, "/rules/edit"), _rules_address(request)
-    )
+    return request.memory.as_client("console", spaces=[folder] if folder else None)

@@ -4,7 +4,6 @@ The text to erase travels only in a form's body, which no log or browser history
 """
 
 import math
-from collections import defaultdict
 from dataclasses import dataclass
 
 from starlette.responses import Response
@@ -18,7 +17,7 @@ from memfabric.topics.history import follower, state_of
 from memfabric.topics.lookup import Placed
 from memfabric.topics.reorganize.operation import Operation
 from memfabric.web.console.page_request import Pager, PageRequest, done
-from memfabric.web.console.rendering.markdown import highlighted
+from memfabric.web.console.rendering.markdown import hits_by_file
 from memfabric.web.places import url
 
 _HITS_A_PAGE = 100
@@ -62,15 +61,12 @@ def choose(request: PageRequest, refusal: MemFabricError | None = None) -> Respo
     query, folder = request.text("q").strip(), request.text("folder")
     page = request.number("turn_to") or request.number("page") or 1
     found = request.memory.search(query, folder=folder or None, limit=_HITS_A_PAGE, offset=(page - 1) * _HITS_A_PAGE)
-    by_file = defaultdict(list)
-    for hit in found.hits:
-        by_file[hit.name].append((hit.entry, highlighted(hit.entry, found.terms)))
     return request.show(
         "forget",
         refusal=refusal,
-        by_file=by_file,
+        by_file=hits_by_file(found),
         shown={f"{hit.name}#^{hit.entry.id}" for hit in found.hits},
-        pager=Pager.at(page, math.ceil(found.total / _HITS_A_PAGE), str),
+        pager=Pager.at(page, math.ceil(found.total / _HITS_A_PAGE)),
     )
 
 

@@ -1,6 +1,6 @@
 """The front page: what is coming up or to do, and what reviews and AIs have done since the last visit."""
 
-from contextlib import suppress
+import re
 from dataclasses import astuple, dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -12,15 +12,15 @@ from memfabric.topics.agenda import agenda
 from memfabric.topics.conflicts import open_conflicts
 from memfabric.topics.review import due
 from memfabric.topics.review.results import retired
-from memfabric.web.authentication import Cookie
+from memfabric.web.authentication import LONGEST_COOKIE_LIFE, Cookie
 from memfabric.web.console import connections, listing, timeline
 from memfabric.web.console.page_request import PageRequest, redirect
 
 _RECENT_TOPICS = 5
 _RETIRED_SHOWN = 5
 _MOST_RETIRED = 500
+_VISITS = re.compile(r"[0-9]{1,11}(\.[0-9]{1,11}){3}")
 _VISIT_GAP = 30 * 60  # A longer pause begins a new visit, so a reload or a correction clears no news.
-_COOKIE_LIFE = 400 * 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -34,15 +34,14 @@ class Visits:
 
     @classmethod
     def of(cls, request: PageRequest) -> "Visits":
-        with suppress(ValueError, TypeError):
-            return cls(*(abs(int(part[:11])) for part in (_cookie(request).get(request.http) or "").split(".")))
-        return cls()
+        stored = _cookie(request).get(request.http) or ""
+        return cls(*map(int, stored.split("."))) if _VISITS.fullmatch(stored) else cls()
 
     def ended(self) -> "Visits":
         return replace(self, last_change=self.change, last_time=self.time)
 
     def saved(self, request: PageRequest, response: Response) -> Response:
-        _cookie(request).set(response, ".".join(map(str, astuple(self))), max_age=_COOKIE_LIFE)
+        _cookie(request).set(response, ".".join(map(str, astuple(self))), max_age=LONGEST_COOKIE_LIFE)
         return response
 
 
@@ -63,7 +62,6 @@ def front(request: PageRequest) -> Response:
     page = request.show(
         "home",
         overview=overview,
-        done=timeline.just_done(request),
         coming=ahead.coming_up,
         todos=ahead.todos,
         conflicts=open_conflicts(memory.view),
@@ -82,12 +80,12 @@ def front(request: PageRequest) -> Response:
 
 def retired_by_reviews(request: PageRequest) -> Response:
     found = retired(request.memory.view, limit=_MOST_RETIRED)
-    return request.show("retired", retired=found, done=timeline.just_done(request))
+    return request.show("retired", retired=found)
 
 
 def coming_up(request: PageRequest) -> Response:
     found = agenda(request.memory.view)
-    return request.show("coming-up", coming=found.coming_up, todos=found.todos, done=timeline.just_done(request))
+    return request.show("coming-up", coming=found.coming_up, todos=found.todos)
 
 
 def mark_seen(request: PageRequest) -> Response:

@@ -1,7 +1,6 @@
 """A folder's topics or its archive, search results in their place, and starting a topic or a folder."""
 
 import math
-from collections import defaultdict
 from contextlib import suppress
 
 from starlette.responses import Response
@@ -11,14 +10,14 @@ from memfabric.markdown import names
 from memfabric.search.results import Order
 from memfabric.topics.search_reply import cautions
 from memfabric.web import places
-from memfabric.web.console import timeline
-from memfabric.web.console.page_request import Pager, PageRequest, done, redirect
-from memfabric.web.console.rendering.markdown import highlighted
-from memfabric.web.places import file_url, folder_url, url
+from memfabric.web.console.page_request import Pager, PageRequest, done, page_of, redirect
+from memfabric.web.console.rendering.markdown import hits_by_file
+from memfabric.web.places import file_url, folder_url
 
 _FILES_A_PAGE = 100
 _FOLDERS_A_PAGE = 60
 _HITS_A_PAGE = 30
+_USUAL_ORDER: Order = "recent"
 _ORDERS: dict[Order, str] = {"recent": "Recent", "name": "Name", "largest": "Size"}
 
 
@@ -33,21 +32,15 @@ def archive(request: PageRequest) -> Response:
 def results(request: PageRequest, path: str) -> Response:
     query, folder, page = request.text("q").strip(), request.text("folder"), max(1, request.number("page"))
     found = request.memory.search(query, folder=folder or None, limit=_HITS_A_PAGE, offset=(page - 1) * _HITS_A_PAGE)
-    by_file = defaultdict(list)
-    for hit in found.hits:
-        by_file[hit.name].append((hit.entry, highlighted(hit.entry, found.terms)))
     return request.show(
         "results",
         path=path,
         archive=path == "/archive",
         folder=folder,
-        done=timeline.just_done(request),
         total=found.total,
         cautions=list(cautions(found)),
-        by_file=by_file,
-        pager=Pager.at(
-            page, math.ceil(found.total / _HITS_A_PAGE), lambda n: url(path, folder=folder, q=query, page=n)
-        ),
+        by_file=hits_by_file(found),
+        pager=Pager.at(page, math.ceil(found.total / _HITS_A_PAGE)),
     )
 
 
@@ -58,25 +51,18 @@ def _list(request: PageRequest, path: str, *, archive: bool) -> Response:
     overview = memory.overview(folder=request.text("folder"))
     folder = names.folder_of(f"{overview.folder}/")
     count = sum(each.archived if archive else each.topics for each in known if each.name == folder)
-    order = next((each for each in _ORDERS if each == request.text("order")), next(iter(_ORDERS)))
-    pager = Pager.at(
-        request.number("page"),
-        math.ceil(count / _FILES_A_PAGE),
-        lambda n: url(path, folder=folder, order=order, page=n),
-    )
+    order = next((each for each in _ORDERS if each == request.text("order")), _USUAL_ORDER)
+    pager = Pager.at(request.number("page"), math.ceil(count / _FILES_A_PAGE))
     offset = (pager.number - 1) * _FILES_A_PAGE
     files = memory.list(
         folder=folder or None, below=False, archive=archive, order=order, limit=_FILES_A_PAGE, offset=offset
     )
     pinned = [] if archive else [file for file in overview.recent if file.pinned]
-    inside = [
-        each for each in places.tree(known) if names.folder_of(each.name) == folder and (each.archived or not archive)
-    ]
-    folder_pager = Pager.at(
-        request.number("folders"),
-        math.ceil(len(inside) / _FOLDERS_A_PAGE),
-        lambda n: url(path, folder=folder, folders=n),
-    )
+    files = [file for file in files if file not in pinned]
+    inside = [each for each in places.tree(known) if names.folder_of(each.name) == folder]
+    if archive:
+        inside = [each for each in inside if each.archived]
+    folders, folder_pager = page_of(inside, request.number("folders"), most=_FOLDERS_A_PAGE)
     return request.show(
         "files",
         path=path,
@@ -84,10 +70,9 @@ def _list(request: PageRequest, path: str, *, archive: bool) -> Response:
         folder=folder,
         count=count,
         overview=overview,
-        done=timeline.just_done(request),
-        folders=inside[(folder_pager.number - 1) * _FOLDERS_A_PAGE :][:_FOLDERS_A_PAGE] if pager.number == 1 else [],
+        folders=folders if pager.number == 1 else [],
         folder_pager=folder_pager,
-        files=[*(pinned if pager.number == 1 else ()), *(file for file in files if file not in pinned)],
+        files=pinned + files if pager.number == 1 else files,
         order=order,
         orders=_ORDERS,
         pager=pager,
@@ -95,8 +80,7 @@ def _list(request: PageRequest, path: str, *, archive: bool) -> Response:
 
 
 def new_topic(request: PageRequest, refusal: MemFabricError | None = None) -> Response:
-    title, folder = request.text("title"), request.text("folder")
-    return request.show("new", refusal=refusal, title=title, folder=folder, folders=request.folders())
+    return request.show("new", refusal=refusal, title=request.text("title"), folder=request.text("folder"))
 
 
 def make_topic(request: PageRequest) -> Response:
@@ -114,14 +98,13 @@ def make_topic(request: PageRequest) -> Response:
 
 
 def new_folder(request: PageRequest, refusal: MemFabricError | None = None) -> Response:
-    return request.show("new-folder", refusal=refusal, folder=request.text("folder"), folders=request.folders())
+    return request.show("new-folder", refusal=refusal, folder=request.text("folder"))
 
 
 def make_folder(request: PageRequest) -> Response:
+    wanted = f"{request.text('folder')}/{request.text('title').strip()}".removeprefix("/")
     try:
-        name = request.memory.create_folder(
-            f"{request.text('folder')}/{request.text('title').strip()}".removeprefix("/")
-        )
+        name = request.memory.create_folder(wanted)
     except (Conflict, Invalid) as refusal:
         return new_folder(request, refusal)
     return redirect(folder_url(name))

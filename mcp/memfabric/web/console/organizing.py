@@ -1,7 +1,7 @@
 """Renaming, moving, archiving, merging and tidying. Each is previewed, and then done as it was shown."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -10,21 +10,23 @@ from starlette.responses import Response
 
 from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound, Stale
 from memfabric.markdown import names
+from memfabric.markdown.document import Document
 from memfabric.topics import history
 from memfabric.topics.files import File
-from memfabric.topics.phrasing import counted
+from memfabric.topics.phrasing import counted, some
+from memfabric.topics.reorganize.outcome import Outcome, Preview
 from memfabric.web import places
-from memfabric.web.console.page_request import Pager, PageRequest, done, into_pages, redirect
-from memfabric.web.console.rendering import previews
+from memfabric.web.console.page_request import PageRequest, done, page_of, redirect
 from memfabric.web.places import file_url
 
 _ENTRIES_A_PAGE = 100
 _MOST_SUGGESTED = 300
-_MOST_FILES_SHOWN = 20
 
 
 @dataclass(frozen=True)
 class Job:
+    """Some operations, and the words with which their preview asks whether to carry them out."""
+
     verb: str
     question: str
     operations: Sequence[dict[str, Any]]
@@ -33,15 +35,17 @@ class Job:
 
     def preview(self, request: PageRequest, refusal: MemFabricError | None = None) -> Response:
         preview = request.memory.preview(self.operations)
-        files, more_files = previews.of_files(preview.edits, most=_MOST_FILES_SHOWN)
+        # A file that is only renamed shows no lines.
+        made = {edit.after: edit for edit in preview.edits if edit.before is None}
+        renamed = {edit: made[edit.before] for edit in preview.edits if edit.after is None and edit.before in made}
         return request.show(
             "preview",
             refusal=refusal,
-            **vars(self),
+            job=self,
             versions=json.dumps(dict(preview.versions)),
-            warnings=list(previews.warnings(preview)),
-            files=files,
-            more_files=more_files,
+            warnings=list(_warnings(preview)),
+            renamed=renamed.items(),
+            edits=[edit for edit in preview.edits if edit not in renamed and edit not in renamed.values()],
         )
 
     def carry_out(self, request: PageRequest, *, then: str = "") -> Response:
@@ -49,34 +53,22 @@ class Job:
         try:
             result = request.memory.reorganize([first | {"versions": _versions(request)}, *rest])
         except Stale:
-            return self.preview(
-                request,
-                Stale("A file has changed since the preview, so nothing was done. This is what would happen now."),
-            )
+            stale = Stale("A file has changed since the preview, so nothing was done. This is what would happen now.")
+            return self.preview(request, stale)
         return done(then or file_url(result.outcomes[-1].targets[0]), result.change)
 
 
 def choices(request: PageRequest, refusal: MemFabricError | None = None) -> Response:
     file = request.file()
-    others = [name for name in _neighbours(request, file) if name != file.name]
-    return request.show("organize", refusal=refusal, file=file, folders=request.folders(), others=others)
+    return request.show("organize", refusal=refusal, file=file, others=_neighbours(request, file))
 
 
 def entries(request: PageRequest, refusal: MemFabricError | None = None) -> Response:
     file, at = request.file(), request.number("at")
-    pages = into_pages(file.entries, lambda each: 0, most=_ENTRIES_A_PAGE)
     number = request.number("turn_to") or request.number("page")
-    number = number or sum(bool(page) and page[0].start <= at for page in pages)
-    pager = Pager.at(number, len(pages), lambda n: file_url(file.name, "move", page=n))
-    return request.show(
-        "move",
-        refusal=refusal,
-        file=file,
-        entries=pages[pager.number - 1],
-        pager=pager,
-        folders=request.folders(),
-        others=[names.stem(name) for name in _neighbours(request, file) if name != file.name],
-    )
+    shown, pager = page_of(file.entries, number, most=_ENTRIES_A_PAGE, is_reached=lambda entry: entry.start <= at)
+    others = [names.stem(name) for name in _neighbours(request, file)]
+    return request.show("move", refusal=refusal, file=file, entries=shown, pager=pager, others=others)
 
 
 def preview_or_do(request: PageRequest) -> Response:
@@ -89,7 +81,7 @@ def preview_or_do(request: PageRequest) -> Response:
     except Stale:
         return redirect(file_url(file.name, gone="yes"))
     except (Conflict, Invalid, NotFound) as refusal:
-        return (entries if request.text("do") == "move" else choices)(request, refusal)
+        return entries(request, refusal) if request.text("do") == "move" else choices(request, refusal)
 
 
 def _job(request: PageRequest, file: File) -> Job:
@@ -139,10 +131,40 @@ def _neighbours(request: PageRequest, file: File) -> list[str]:
     found = request.memory.list(
         folder=names.folder_of(file.name) or None, below=False, order="recent", limit=_MOST_SUGGESTED
     )
-    return [each.name for each in found]
+    return [each.name for each in found if each.name != file.name]
 
 
 def _versions(request: PageRequest) -> dict[str, str]:
     with suppress(ValueError, AttributeError):
         return {name: str(version) for name, version in json.loads(request.text("versions")).items()}
     raise Stale("The form has no versions.")
+
+
+def _warnings(preview: Preview) -> Iterator[str]:
+    for outcome in preview.outcomes:
+        yield from _costs(outcome)
+    for edit in preview.edits:
+        if edit.after and names.is_archived(edit.path):
+            before, after = Document(edit.before or ""), Document(edit.after)
+            if after.header.pinned and edit.before is None:
+                yield "This file is pinned, but in the archive it will no longer be given to your AIs unasked."
+            if _in_every_opening(after) > _in_every_opening(before):
+                yield "In the archive, entries marked Always and open to-dos are no longer given to your AIs unasked."
+
+
+def _in_every_opening(document: Document) -> int:
+    return sum(entry.kind in ("always", "todo") and not entry.superseded for entry in document.entries)
+
+
+def _costs(outcome: Outcome) -> Iterator[str]:
+    if outcome.lost.entries:
+        yield f"{counted(outcome.lost.entries, 'entry')} would no longer be in any of these files, but only in history."
+    if outcome.lost.unpinned:
+        yield "The result would not be pinned."
+    if outcome.ambiguous_subjects:
+        subjects = some(outcome.ambiguous_subjects, 5)
+        yield f"Entries that do not name their subject could no longer be told apart: {subjects}."
+    if outcome.broken_links_in:
+        yield f"Links would break in {some(outcome.broken_links_in, 5)}."
+    if outcome.left_empty:
+        yield f"{outcome.left_empty[0]} would be left with no entries."

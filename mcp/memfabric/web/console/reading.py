@@ -16,11 +16,9 @@ from memfabric.topics import files, history
 from memfabric.topics.conflicts import open_conflicts
 from memfabric.topics.files import File
 from memfabric.topics.opening.standing import cut_topics
-from memfabric.web.console import timeline
-from memfabric.web.console.page_request import Pager, PageRequest, into_pages
+from memfabric.web.console.page_request import PageRequest, page_of
 from memfabric.web.console.rendering import markdown
 from memfabric.web.console.rendering.markdown import leaves_out
-from memfabric.web.places import file_url
 
 _ENTRIES_A_PAGE = 100
 _SHOWN_AT_THE_TOP = ("description", "aliases", "tags", "pinned")
@@ -47,29 +45,27 @@ def file(request: PageRequest) -> Response:
     title = file.title
     if title and len(title.text) > _LONGEST_TITLE:
         title = None
-    blocks = _blocks(file, title.end if title else file.header.end)
     properties = header.properties(file.text)
-    shown_properties = {key: values for key, values in properties.items() if key not in _SHOWN_AT_THE_TOP}
-    resolve = markdown.resolver(file, files.link_targets(request.memory.view, file.name))
-    pages = into_pages(
-        (block for block in blocks if not _is_page_properties(file, block, properties)),
-        lambda block: len(block.text),
-        most=_ENTRIES_A_PAGE,
-    )
     at = next((entry.start for entry in file.entries if entry.id == request.text("entry")), request.number("at"))
-    number = request.number("page") or sum(bool(page) and page[0].start <= at for page in pages)
-    pager = Pager.at(number, len(pages), lambda n: file_url(file.name, page=n))
+    blocks = _blocks(file, title.end if title else file.header.end)
+    shown, pager = page_of(
+        (block for block in blocks if not _is_page_properties(file, block, properties)),
+        request.number("page"),
+        most=_ENTRIES_A_PAGE,
+        length=lambda block: len(block.text),
+        is_reached=lambda block: block.start <= at,
+    )
+    resolve = markdown.resolver(file, files.link_targets(request.memory.view, file.name))
     return request.show(
         "file",
         file=file,
         title=title.text if title and title.text else _title_without_heading(request, file),
-        properties=shown_properties,
+        properties={key: values for key, values in properties.items() if key not in _SHOWN_AT_THE_TOP},
         header=_unusual_header(file, properties),
         heading_of=partial(_heading_of, file),
         was_renamed=partial(history.successor, request.memory.view),
-        blocks=pages[pager.number - 1],
+        blocks=shown,
         pager=pager,
-        done=timeline.just_done(request),
         render=partial(markdown.render, resolve=resolve),
         render_line=partial(markdown.line, resolve=resolve),
         conflicts=open_conflicts(request.memory.view, file.name) if "(conflict" in file.text else (),
@@ -78,7 +74,7 @@ def file(request: PageRequest) -> Response:
 
 
 def _title_without_heading(request: PageRequest, file: File) -> str:
-    """In a vault, a note's title is its file's name."""
+    """Return the title of a note that has no heading for one. In a vault, that is its file's name."""
     path = request.memory.view.files.find(file.name) or ""
     return names.typed_words(path, path) or file.name
 
@@ -128,16 +124,14 @@ def _pieces(start: int, text: str, entry: Entry | None = None) -> Iterator[Block
 
 def no_file(request: PageRequest, error: MemFabricError) -> Response:
     """Show the page of a file that is missing, which offers to start it, or of one that cannot be read."""
-    name, folders = request.text("name"), request.folders()
-    folder = names.folder_of(name) if names.folder_of(name) in folders else ""
+    name = request.text("name")
+    folder = names.folder_of(name) if names.folder_of(name) in request.folders() else ""
     return request.show(
         "no-file",
         refusal=error,
         name=name,
         last=next(iter(request.memory.changes(name=name, limit=1)), None),
         is_missing=isinstance(error, NotFound),
-        done=timeline.just_done(request),
         title=name.removeprefix(f"{folder}/"),
         folder=folder,
-        folders=folders,
     )

@@ -10,7 +10,6 @@ from memfabric.sync import report as sync
 from memfabric.topics import conflicts
 from memfabric.topics.tidying import TidyStep
 from memfabric.view.view import View
-from memfabric.web.console import timeline
 from memfabric.web.console.organizing import Job
 from memfabric.web.console.page_request import PageRequest, done, redirect
 from memfabric.web.places import file_url, folder_url, url
@@ -24,7 +23,6 @@ def status(request: PageRequest) -> Response:
         "status",
         status=status,
         days=activity(request.memory.view, days=_DAYS),
-        done=timeline.just_done(request),
         problem_files=_problem_files(request.memory.view),
         step_url=_step_url,
         conflicts=conflicts.open_conflicts(request.memory.view),
@@ -66,7 +64,7 @@ def _id(step: TidyStep) -> str:
 
 def list_conflicts(request: PageRequest) -> Response:
     found = conflicts.open_conflicts(request.memory.view)
-    return request.show("conflicts", conflicts=found, done=timeline.just_done(request))
+    return request.show("conflicts", conflicts=found)
 
 
 def settle_conflict(request: PageRequest) -> Response:

@@ -2,44 +2,33 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
 from datetime import date
 from functools import partial
 from itertools import groupby
 
 from starlette.responses import Response
 
-from memfabric.errors import NotFound
 from memfabric.importing.undo import has_anything_to_undo
-from memfabric.markdown.names import is_archived, is_rules
+from memfabric.markdown import names
 from memfabric.purge import targets
 from memfabric.store.changes import Change, Edit, Event
 from memfabric.topics import history
-from memfabric.topics.history import entry_changes
 from memfabric.topics.undo import restore as restore_file
-from memfabric.web.console.page_request import Pager, PageRequest, done, into_pages, redirect
-from memfabric.web.console.rendering import diffs, previews, wording
+from memfabric.web.console.page_request import PageRequest, done, page_of, redirect
+from memfabric.web.console.rendering import diffs, wording
 from memfabric.web.places import file_url, url
 
 _EVENTS_A_PAGE = 25
 _DELETED_A_PAGE = 50
 _LINES_A_PAGE = 500
-_PREVIEW_LINES = 6
 _MOST_CHANGES_SEARCHED = 50
-
-
-@dataclass(frozen=True)
-class Done:
-    change: Change
-    deed: str  # What it did and to what, such as: Forgotten: “The cat is Miso.”
 
 
 def changes(request: PageRequest) -> Response:
     memory, name, batch = request.memory, request.text("name") or None, request.text("import") or None
     limit, before = _EVENTS_A_PAGE + 1, request.number("before") or None
     if batch or request.text("each"):
-        events = [_alone(each) for each in memory.changes(limit=limit, before=before, name=name, batch=batch)]
+        events = [_as_event(each) for each in memory.changes(limit=limit, before=before, name=name, batch=batch)]
     else:
         client, text = request.text("client") or None, request.text("q").strip() or None
         events = history.events(
@@ -49,7 +38,6 @@ def changes(request: PageRequest) -> Response:
     days: dict[date, list[Event]] = defaultdict(list)
     for event in events[:_EVENTS_A_PAGE]:
         days[event.latest.at.astimezone(zone).date()].append(event)
-    same = {each: request.text(each) for each in ("name", "import", "each", "q", "client", "since")}
     return request.show(
         "history",
         days=days,
@@ -59,8 +47,7 @@ def changes(request: PageRequest) -> Response:
         kind=next((Event.kind_of(event.latest) for event in events), ""),
         clients=sorted(memory.view.history.clients(), key=str.casefold),
         preview=partial(preview, request),
-        older=events[_EVENTS_A_PAGE:] and url("/history", before=events[-2].latest.number, **same),
-        done=just_done(request),
+        older_than=events[-2].latest.number if len(events) == limit else None,
     )
 
 
@@ -74,11 +61,8 @@ def change(request: PageRequest) -> Response:
         for edit in edits
         for line in diffs.lines(edit.before, edit.after) or [diffs.Line("gap")]
     ]
-    pages = into_pages(lines, lambda each: len(each[1].text), most=_LINES_A_PAGE)
-    pager = Pager.at(request.number("page"), len(pages), lambda n: url(f"/history/{change.number}", page=n))
-    files = [
-        (touch, [line for _, line in run]) for touch, run in groupby(pages[pager.number - 1], lambda each: each[0])
-    ]
+    shown, pager = page_of(lines, request.number("page"), most=_LINES_A_PAGE, length=lambda each: len(each[1].text))
+    files = [(touch, [line for _, line in run]) for touch, run in groupby(shown, lambda each: each[0])]
     # The text of a file that was renamed or merged lives on.
     is_moved = change.action == "reorganize" and any(edit.after for edit in edits)
     deleted = [wording.file_of(touch) for touch, _ in files if touch.kind == "deleted" and not is_moved]
@@ -111,39 +95,34 @@ def restore(request: PageRequest) -> Response:
     return done(file_url(result.files[0]), result.change)
 
 
-def just_done(request: PageRequest) -> Done | None:
-    """Return the change that the last form made, for the next page to confirm."""
-    if not request.text("done").isdecimal():
-        return None
-    with suppress(NotFound):
-        change = request.memory.view.history.change(request.number("done"))
-        # For a new file or a rename, the files' names say more than their entries would.
-        is_by_entry = not any(touch.kind == "created" or touch.into or is_rules(touch.path) for touch in change.files)
-        edits = request.memory.view.history.edits(change.number) if is_by_entry and not change.is_erased else []
-        changed = list(entry_changes([edit for edit in edits if edit.after is not None]))
-        return Done(change, wording.done(change, changed))
+def latest_change(request: PageRequest, name: str, matches: Callable[[Edit], bool]) -> Change | None:
+    """Find the latest of a file's recent changes that has a matching edit."""
+    for change in request.memory.changes(limit=_MOST_CHANGES_SEARCHED, name=name):
+        if any(map(matches, request.memory.view.history.edits(change.number))):
+            return change
     return None
 
 
-def latest_change(request: PageRequest, name: str, matches: Callable[[Edit], bool]) -> Change | None:
-    """Find the latest of a file's recent changes that has a matching edit."""
-    changes = request.memory.changes(limit=_MOST_CHANGES_SEARCHED, name=name)
-    return next(
-        (change for change in changes if any(map(matches, request.memory.view.history.edits(change.number)))), None
-    )
-
-
-def preview(request: PageRequest, event: Event) -> previews.Preview:
+def preview(request: PageRequest, event: Event) -> list[diffs.Line]:
+    """Return the lines that say what a small change did. Only a change's own page has time for a large one."""
     change = event.latest
-    # Archive files and imports can be many megabytes, which only a change's own page has time for.
-    in_archive = any(is_archived(touch.path) for touch in change.files)
-    is_move = any(touch.into for touch in change.files)
-    if event.changes > 1 or change.batch or change.action == "review" or in_archive or is_move or len(change.files) > 2:
-        return previews.Preview()
-    return previews.changed_lines(request.memory.view.history.edits(change.number), most=_PREVIEW_LINES)
+    is_large = event.changes > 1 or change.batch or change.action == "review" or len(change.files) > 2
+    if is_large or any(touch.into or names.is_archived(touch.path) for touch in change.files):
+        return []
+    return [
+        line
+        for edit in request.memory.view.history.edits(change.number)
+        for line in diffs.changed(edit.before, edit.after)
+        if (line.changed or line.says_something) and not _is_own_title(line.text, edit.path)
+    ]
 
 
-def _alone(change: Change) -> Event:
+def _is_own_title(line: str, path: str) -> bool:
+    """Tell whether a line is the title that a new file is given."""
+    return line == f"# {names.title(path, line.removeprefix('# '))}"
+
+
+def _as_event(change: Change) -> Event:
     undone = bool(change.undone_by)
     files = tuple(wording.files_of([change]))
     return Event("change", change, change.number, 1, undone, "undone" if undone else "standing", files, len(files))

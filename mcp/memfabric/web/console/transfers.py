@@ -6,7 +6,6 @@ The upload is kept in a file that has no name, so the system takes it back howev
 import asyncio
 import json
 import tempfile
-from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from contextlib import ExitStack
 from typing import IO
@@ -18,19 +17,16 @@ from starlette.responses import Response, StreamingResponse
 
 from memfabric.errors import Invalid, MemFabricError, StorageError
 from memfabric.settings.files import check_free_space, check_upload_size
-from memfabric.store.limits import MAX_UPLOAD_BYTES
 from memfabric.web.console import connections
 from memfabric.web.console.page_request import PageRequest
-from memfabric.web.endpoints import Zip
+from memfabric.web.endpoints import Backup
 from memfabric.web.responses import as_json
 
-LARGEST_REQUEST = MAX_UPLOAD_BYTES
-
-_NEWS_SECONDS = 0.25
+_PROGRESS_SECONDS = 0.25
 
 
-def page(request: PageRequest) -> Response:
-    return request.show("import", folders=[folder.name for folder in request.memory.view.folders.all() if folder.name])
+def import_form(request: PageRequest) -> Response:
+    return request.show("import")
 
 
 def room(request: PageRequest) -> Response:
@@ -56,12 +52,12 @@ async def receive(request: PageRequest) -> Response:
     # A task of its own, so that a closed tab does not leave half an import.
     job = asyncio.ensure_future(run_in_threadpool(_import, request, upload, progress))
 
-    async def news() -> AsyncIterator[str]:
-        while not (await asyncio.wait([job], timeout=_NEWS_SECONDS))[0]:
+    async def lines() -> AsyncIterator[str]:
+        while not (await asyncio.wait([job], timeout=_PROGRESS_SECONDS))[0]:
             yield f"{json.dumps(progress)}\n"
         yield f"{json.dumps({'html': job.result()})}\n"
 
-    return StreamingResponse(news(), media_type="application/x-ndjson", headers={"X-Accel-Buffering": "no"})
+    return StreamingResponse(lines(), media_type="application/x-ndjson", headers={"X-Accel-Buffering": "no"})
 
 
 def _check_room(request: PageRequest, size: int) -> None:
@@ -97,10 +93,7 @@ def _import(request: PageRequest, upload: IO[bytes], progress: dict[str, int]) -
             )
     except MemFabricError as refusal:
         return request.fill("import-report", refusal=refusal)
-    skipped = defaultdict(list)
-    for skip in report.skipped:
-        skipped[skip.reason].append(skip.what)
-    return request.fill("import-report", refusal=None, report=report, skipped=skipped)
+    return request.fill("import-report", refusal=None, report=report)
 
 
 def backup(request: PageRequest, left_out: Sequence[str] = ()) -> Response:
@@ -112,8 +105,8 @@ def backup(request: PageRequest, left_out: Sequence[str] = ()) -> Response:
 
 def download(request: PageRequest) -> Response:
     """A browser shows nothing beside a download, so what the zip lacks is said first."""
-    made = Zip(request.memory)
+    made = Backup(request.memory)
     if made.left_out and not request.text("anyway"):
         made.file.close()
         return backup(request, made.left_out)
-    return made.sent(request.http)
+    return made.response(request.http)

@@ -45,9 +45,9 @@ log = logging.getLogger(__name__)
 def describe_client(
     client_id: str, name: str | None, redirect_uris: Iterable[object], secret_digest: str | None = None
 ) -> Client:
-    """Unsafe redirects are left out, not fatal: some clients list every one that they have ever used."""
+    """Make a client's claims safe to store. Unsafe redirects are only left out, as some list all they have used."""
     safe = [uri for uri in map(str, redirect_uris) if addresses.is_safe_redirect(uri)]
-    name = plain_name(name or "") or ("Unnamed client")
+    name = plain_name(name or "") or "Unnamed client"
     if is_reserved(name) or name.casefold() in _LOCAL_NAMES:
         name += " (app)"
     return Client(client_id, name, safe[:_MOST_REDIRECTS], secret_digest)

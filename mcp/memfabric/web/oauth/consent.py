@@ -7,11 +7,11 @@ import secrets
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from typing import Any
 from urllib.parse import urlsplit
 
 from itsdangerous import BadData, URLSafeTimedSerializer
 from mcp.server.auth.provider import construct_redirect_uri
+from pydantic import TypeAdapter
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
@@ -23,12 +23,11 @@ from memfabric.auth.records import Challenge, Client, Connection
 from memfabric.errors import Invalid, MemFabricError, NotFound
 from memfabric.memory import Memory
 from memfabric.settings import addresses
-from memfabric.topics.folders import granted
 from memfabric.web import access_form
 from memfabric.web.authentication import Authenticator, Cookie
 from memfabric.web.middleware import LARGEST_FORM, MOST_FIELDS
 from memfabric.web.oauth.clients import ClientFinder, publisher
-from memfabric.web.responses import Forbidden, headers_of, render, status_of
+from memfabric.web.responses import Forbidden, fill, page
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 log = logging.getLogger(__name__)
@@ -47,17 +46,6 @@ class AuthorizationRequest:
     id: str
     by_owner: bool = False  # The secret has been given, so folders and connections may be named.
 
-    @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> "AuthorizationRequest":
-        return cls(
-            Client(**data["client"]),
-            Challenge(**data["challenge"]),
-            data["state"],
-            data["issuer"],
-            data["id"],
-            data["by_owner"],
-        )
-
     def answer(self, **parameters: str) -> Response:
         url = construct_redirect_uri(self.challenge.redirect_uri, **parameters, state=self.state, iss=self.issuer)
         # After a 307 the browser would post the owner's secret to the client.
@@ -74,12 +62,14 @@ def routes(authenticator: Authenticator, memory: Memory) -> list[Route]:
 
 
 class Consent:
+    """`ask` shows the form for a client's request, and `decide` takes the owner's answer."""
+
     def __init__(self, authenticator: Authenticator, memory: Memory) -> None:
         self._authenticator = authenticator
         self._grants = authenticator.grants
         self._memory = memory
         self._clients = ClientFinder(authenticator)
-        self._signed_forms = SignedForms(authenticator)
+        self._browser = Cookie("memfabric-form", authenticator.settings)
 
     async def ask(self, request: Request) -> Response:
         sent = await request.form(max_files=0) if request.method == "POST" else request.query_params
@@ -100,21 +90,23 @@ class Consent:
     async def decide(self, request: Request) -> Response:
         sent = await request.form(max_files=0, max_fields=MOST_FIELDS)
         form = {name: str(value) for name, value in sent.items()}
-        authorization = AuthorizationRequest.from_dict(await self._signed_forms.verify(request, form.get("seal", "")))
+        authorization = await self._verified(request, form.get("seal", ""))
         if form.get("decision") == "deny":
             await run_in_threadpool(self._grants.deny, authorization.id)
             return authorization.answer(error="access_denied", error_description="The owner denied access.")
         if authorization.by_owner and not await run_in_threadpool(self._grants.is_consent_open, authorization.id):
             raise Forbidden("This request has been answered already. To connect the app, start again from there.")
         try:
-            if not (
-                authorization.by_owner or await self._authenticator.is_owner(request, form.get("token", "").strip())
-            ):
-                raise Forbidden("That is not this server's token. Copy it from where you set it.")
-            replaced = await run_in_threadpool(self._to_replace, authorization.client, form.get("replace", ""))
+            secret = form.pop("token", "").strip()
+            if not authorization.by_owner:
+                await self._authenticator.require_secret(request, secret)
+            earlier = await run_in_threadpool(self._earlier, authorization.client)
+            replaced = [each for each in earlier if form.get("replace") in ("yes", str(each.id))]
+            # Folders and connections are named only on a second page, once the secret has been given.
             if len(replaced) > 1 or (form.get("access") == "folders" and not authorization.by_owner):
                 await run_in_threadpool(self._grants.open_consent, authorization.id)
-                form["replace"] = str(replaced[0].id) if len(replaced) == 1 else form.get("replace", "")
+                if len(replaced) == 1:
+                    form["replace"] = str(replaced[0].id)
                 return await self._show(request, replace(authorization, by_owner=True), form)
             permissions = await run_in_threadpool(access_form.chosen, form, self._memory)
         except (Forbidden, Invalid, NotFound, TooMany) as refusal:
@@ -138,80 +130,62 @@ class Consent:
         request: Request,
         authorization: AuthorizationRequest,
         given: Mapping[str, str],
-        refusal: Exception | None = None,
+        refusal: MemFabricError | None = None,
     ) -> Response:
+        """Show the form. Its state is signed for this browser alone, which a cookie identifies."""
+        browser = self._browser.get(request) or secrets.token_urlsafe(32)
         redirect = authorization.challenge.redirect_uri
-        folders, may_replace = await run_in_threadpool(self._choices)
-        earlier = await run_in_threadpool(self._earlier, authorization.client) if authorization.by_owner else []
-        return await self._signed_forms.render(
-            request,
+        text = fill(
             "consent.html",
-            asdict(authorization),
-            status=status_of(refusal) if refusal else 200,
-            headers=headers_of(refusal) if refusal else None,
+            signed_state=(await self._signer(browser)).dumps(asdict(authorization)),
             refusal=refusal,
-            given={name: value for name, value in given.items() if name != "token"},
+            given=given,
             by_owner=authorization.by_owner,
-            has_folders=bool(folders),
-            folders=folders if authorization.by_owner else [],
-            may_replace=may_replace,
-            earlier=earlier,
-            granted=granted,
             server=urlsplit(authorization.issuer).netloc,
             client=authorization.client.name,
             publisher=publisher(authorization.client.id),
             destination=urlsplit(redirect).hostname,
             on_this_device=addresses.is_local(redirect) or not redirect.startswith("https:"),
             familiar=addresses.is_known_redirect(redirect),
+            **await run_in_threadpool(self._choices, authorization),
         )
-
-    def _earlier(self, client: Client) -> list[Connection]:
-        """Return the connections that may be this client's own. An app often registers anew each time."""
-        apps = [each for each in self._grants.connections() if each.client_id]
-        return [each for each in apps if each.client_id == client.id] or [
-            each for each in apps if each.name == client.name
-        ]
-
-    def _to_replace(self, client: Client, choice: str) -> list[Connection]:
-        """Return the connections that the form's choice can mean. Of several, the owner is asked for one."""
-        return [each for each in self._earlier(client) if choice in ("yes", str(each.id))]
-
-    def _choices(self) -> tuple[list[str], bool]:
-        """Return the folders, and whether any app is connected. Which ones are is not for a stranger to learn."""
-        has_apps = any(each.client_id for each in self._grants.connections())
-        with suppress(MemFabricError):
-            return access_form.offered(self._memory), has_apps
-        return [], has_apps
-
-
-class SignedForms:
-    """Carries a form's state in a hidden field, which is signed for one browser and one hour."""
-
-    def __init__(self, authenticator: Authenticator) -> None:
-        self._authenticator = authenticator
-        self._browser = Cookie("memfabric-form", authenticator.settings)
-
-    async def render(self, request: Request, template: str, state: object, **values: Any) -> Response:
-        """Render a page, and give its template the field's value as `signed_state`."""
-        browser = self._browser.get(request) or secrets.token_urlsafe(32)
-        response = render(template, signed_state=(await self._serializer(browser)).dumps(state), **values)
+        response = page(text, refusal)
         self._browser.set(response, browser)
         return response
 
-    async def verify(self, request: Request, signed_state: str) -> Any:
-        """Return the state that a form was given, or refuse the form."""
+    async def _verified(self, request: Request, signed_state: str) -> AuthorizationRequest:
+        """Return the request that a form was shown for, or refuse the form."""
         origin = request.headers.get("origin", "null")  # Some apps' sign-in windows send null.
         browser = self._browser.get(request)
         if browser and (origin == "null" or self._authenticator.is_own_origin(request, origin)):
             with suppress(BadData):
-                return (await self._serializer(browser)).loads(signed_state, max_age=CONSENT_LIFETIME)
+                state = (await self._signer(browser)).loads(signed_state, max_age=CONSENT_LIFETIME)
+                return TypeAdapter(AuthorizationRequest).validate_python(state)
         raise Forbidden(
             "This form has expired, or was not opened in this browser. Check that cookies are allowed, and start again."
         )
 
-    async def _serializer(self, browser: str) -> URLSafeTimedSerializer:
-        key = await run_in_threadpool(self._authenticator.grants.signing_key)
+    async def _signer(self, browser: str) -> URLSafeTimedSerializer:
+        key = await run_in_threadpool(self._grants.signing_key)
         return URLSafeTimedSerializer(key, salt=browser, signer_kwargs={"digest_method": hashlib.sha256})
+
+    def _choices(self, authorization: AuthorizationRequest) -> dict[str, object]:
+        """Return what the form can offer. A stranger learns whether there are folders and apps, but not which."""
+        folders = []
+        with suppress(MemFabricError):
+            folders = access_form.offered(self._memory)
+        return {
+            "has_folders": bool(folders),
+            "may_replace": any(each.client_id for each in self._grants.connections()),
+            "folders": folders if authorization.by_owner else [],
+            "earlier": self._earlier(authorization.client) if authorization.by_owner else [],
+        }
+
+    def _earlier(self, client: Client) -> list[Connection]:
+        """Return the connections that may be this client's own. An app often registers anew each time."""
+        apps = [each for each in self._grants.connections() if each.client_id]
+        same_id = [each for each in apps if each.client_id == client.id]
+        return same_id or [each for each in apps if each.name == client.name]
 
 
 def _redirect(client: Client, asked: Mapping[str, str]) -> str:
@@ -223,16 +197,16 @@ def _redirect(client: Client, asked: Mapping[str, str]) -> str:
 
 
 def _fault(asked: Mapping[str, str], server: str) -> tuple[str, str] | None:
-    """Scopes are not checked: the owner chooses the access, and clients ask for all sorts."""
+    """Return the OAuth error for a faulty request. Scopes are not checked, as the owner chooses the access."""
     if asked.get("response_type") != "code":
-        return "unsupported_response_type", ("Use response_type=code.")
+        return "unsupported_response_type", "Use response_type=code."
     is_sha256 = re.fullmatch(r"[A-Za-z0-9_-]{43}", asked.get("code_challenge", ""))
     if asked.get("code_challenge_method") != "S256" or not is_sha256:
-        return "invalid_request", ("Send a PKCE code_challenge, with code_challenge_method=S256.")
+        return "invalid_request", "Send a PKCE code_challenge, with code_challenge_method=S256."
     if len(asked.get("state", "")) > _LONGEST_STATE:
-        return "invalid_request", (f"Send a state of at most {_LONGEST_STATE} characters.")
+        return "invalid_request", f"Send a state of at most {_LONGEST_STATE} characters."
     if addresses.server_of(asked.get("resource", server)) != server:
-        return "invalid_target", (f"This server gives access only to {server}/mcp.")
+        return "invalid_target", f"This server gives access only to {server}/mcp."
     return None
 
 
@@ -241,7 +215,6 @@ def _with_error_page(endpoint: Endpoint) -> Endpoint:
         try:
             return await endpoint(request)
         except MemFabricError as error:
-            status, headers = status_of(error), headers_of(error)
-            return render("refusal.html", status=status, headers=headers, title="Not connected", why=error)
+            return page(fill("refusal.html", title="Not connected", why=error), error)
 
     return answer

@@ -37,8 +37,8 @@ from memfabric.web.authentication import MCP_PATHS, SCOPE, Authenticator
 from memfabric.web.middleware import LARGEST_FORM
 from memfabric.web.oauth.clients import describe_client
 
-SCOPES = [SCOPE, "offline_access"]
-GRANT_TYPES = ["authorization_code", "refresh_token"]
+_SCOPES = [SCOPE, "offline_access"]
+_GRANT_TYPES = ["authorization_code", "refresh_token"]
 
 # ChatGPT would choose private_key_jwt if it were listed, and some clients take the first whatever they hold.
 _AUTH_METHODS = ["client_secret_post", "client_secret_basic", "none"]
@@ -46,13 +46,40 @@ _RESOURCE = "/.well-known/oauth-protected-resource"
 _SERVER = "/.well-known/oauth-authorization-server"
 
 
-def open_route(path: str, endpoint: Callable[[Request], Awaitable[Response]], method: str) -> Route:
+def routes(authenticator: Authenticator) -> list[Route]:
+    # The SDK's types want a whole provider, though each handler calls only its own part.
+    async def provider(request: Request) -> Any:
+        form = await request.form(max_files=0)
+        return Provider(
+            authenticator.grants, authenticator.url(request), {name: str(value) for name, value in form.items()}
+        )
+
+    async def register(request: Request) -> Response:
+        registrar: Any = Registrar(authenticator.grants)
+        options = ClientRegistrationOptions(enabled=True, default_scopes=_SCOPES)
+        return await RegistrationHandler(registrar, options).handle(request)
+
+    async def token(request: Request) -> Response:
+        ours = await provider(request)
+        response: Response = await TokenHandler(ours, client_authenticator=ours).handle(request)
+        return response
+
+    async def revoke(request: Request) -> Response:
+        ours = await provider(request)
+        return await RevocationHandler(ours, client_authenticator=ours).handle(request)
+
+    endpoints = {"/register": register, "/token": token, "/revoke": revoke}
+    posts = [_open_route(path + end, each, "POST") for path, each in endpoints.items() for end in ("", "/")]
+    return [*_discovery_routes(authenticator), *posts]
+
+
+def _open_route(path: str, endpoint: Callable[[Request], Awaitable[Response]], method: str) -> Route:
     """Make a route that any site's scripts may call: it uses no cookie."""
     cors = Middleware(CORSMiddleware, allow_origins=["*"], allow_methods=[method], allow_headers=["*"])
     return Route(path, endpoint, methods=[method, "OPTIONS"], middleware=[cors], max_body_size=LARGEST_FORM)
 
 
-def discovery_routes(authenticator: Authenticator) -> list[Route]:
+def _discovery_routes(authenticator: Authenticator) -> list[Route]:
     async def resource(request: Request) -> Response:
         url = authenticator.url(request)
         return JSONResponse(
@@ -74,9 +101,9 @@ def discovery_routes(authenticator: Authenticator) -> list[Route]:
                 "token_endpoint": f"{url}/token",
                 "registration_endpoint": f"{url}/register",
                 "revocation_endpoint": f"{url}/revoke",
-                "scopes_supported": SCOPES,
+                "scopes_supported": _SCOPES,
                 "response_types_supported": ["code"],
-                "grant_types_supported": GRANT_TYPES,
+                "grant_types_supported": _GRANT_TYPES,
                 "code_challenge_methods_supported": ["S256"],
                 "token_endpoint_auth_methods_supported": _AUTH_METHODS,
                 "revocation_endpoint_auth_methods_supported": _AUTH_METHODS,
@@ -86,40 +113,16 @@ def discovery_routes(authenticator: Authenticator) -> list[Route]:
         )
 
     return [
-        *(open_route(_RESOURCE + path, resource, "GET") for path in ("", *MCP_PATHS)),
-        *(open_route(_SERVER + path, server, "GET") for path in ("", *MCP_PATHS)),
-        open_route("/.well-known/openid-configuration", server, "GET"),
+        *(_open_route(_RESOURCE + path, resource, "GET") for path in ("", *MCP_PATHS)),
+        *(_open_route(_SERVER + path, server, "GET") for path in ("", *MCP_PATHS)),
+        _open_route("/.well-known/openid-configuration", server, "GET"),
     ]
-
-
-def routes(authenticator: Authenticator) -> list[Route]:
-    # The SDK's types want a whole provider, though each handler calls only its own part.
-    async def provider(request: Request) -> Any:
-        form = await request.form(max_files=0)
-        return Provider(
-            authenticator.grants, authenticator.url(request), {name: str(value) for name, value in form.items()}
-        )
-
-    async def register(request: Request) -> Response:
-        registrar: Any = Registrar(authenticator.grants)
-        options = ClientRegistrationOptions(enabled=True, default_scopes=SCOPES)
-        return await RegistrationHandler(registrar, options).handle(request)
-
-    async def token(request: Request) -> Response:
-        ours = await provider(request)
-        response: Response = await TokenHandler(ours, client_authenticator=ours).handle(request)
-        return response
-
-    async def revoke(request: Request) -> Response:
-        ours = await provider(request)
-        return await RevocationHandler(ours, client_authenticator=ours).handle(request)
-
-    endpoints = {"/register": register, "/token": token, "/revoke": revoke}
-    return [open_route(path + end, each, "POST") for path, each in endpoints.items() for end in ("", "/")]
 
 
 @dataclass
 class Registrar:
+    """The part of the SDK's provider that registers clients."""
+
     grants: Grants
 
     async def register_client(self, info: OAuthClientInformationFull) -> None:
@@ -134,7 +137,10 @@ class Registrar:
 
 @dataclass
 class Provider:
-    """A provider is made for one request, because the handlers do not pass on its `resource`."""
+    """The part of the SDK's provider that handles tokens.
+
+    One is made for each request, because the handlers do not pass on its `resource`.
+    """
 
     grants: Grants
     server: str
@@ -150,7 +156,7 @@ class Provider:
         given = tokens.digest(secret or self.form.get("client_secret", ""))
         if client.secret_digest and not tokens.same(given, client.secret_digest):
             raise AuthenticationError("The client secret is wrong or missing.")
-        return OAuthClientInformationFull(client_id=client.id, grant_types=GRANT_TYPES)
+        return OAuthClientInformationFull(client_id=client.id, grant_types=_GRANT_TYPES)
 
     async def load_authorization_code(self, client: object, code: str) -> AuthorizationCode | None:
         found = await run_in_threadpool(self.grants.find, code, Kind.CODE)
@@ -159,7 +165,7 @@ class Provider:
         return AuthorizationCode(
             code=code,
             client_id=found.connection.client_id or "",
-            scopes=SCOPES,
+            scopes=_SCOPES,
             expires_at=math.inf,  # An expired one is not found.
             code_challenge=found.challenge.code_challenge,
             redirect_uri=AnyUrl(found.challenge.redirect_uri),
@@ -179,7 +185,7 @@ class Provider:
     async def load_access_token(self, token: str) -> AccessToken | None:
         if not (connection := await self._connection(token, Kind.ACCESS)):
             return None
-        return AccessToken(token=token, client_id=connection.client_id or "", scopes=SCOPES)
+        return AccessToken(token=token, client_id=connection.client_id or "", scopes=_SCOPES)
 
     async def exchange_authorization_code(self, client: object, code: AuthorizationCode) -> OAuthToken:
         return await self._redeem(code.code, code.resource)
@@ -205,7 +211,7 @@ class Provider:
             access_token=pair.access,
             refresh_token=pair.refresh,
             expires_in=LIFETIMES[Kind.ACCESS],
-            scope=" ".join(SCOPES),
+            scope=" ".join(_SCOPES),
         )
 
 

@@ -11,7 +11,7 @@ from memfabric.errors import Invalid, NotFound
 from memfabric.memory import Memory
 from memfabric.topics.writing.edit import Clash
 from memfabric.web.authentication import Authenticator
-from memfabric.web.responses import API, EXCEPTION_HANDLERS, refuse, status_of
+from memfabric.web.responses import API, EXCEPTION_HANDLERS, NeedsVersion, refuse, status_of
 from memfabric.web.rest import files, history, organizing, reading
 from memfabric.web.rest.routing import Cause, Refusal
 
@@ -56,6 +56,9 @@ async def _leave_to_middleware(request: Request, error: HTTPException) -> Respon
 
 
 async def _invalid_request(request: Request, error: RequestValidationError) -> Response:
+    if any(fault["loc"][0] == "header" for fault in error.errors()):
+        advice = "GET the file first, and send its ETag as If-Match, so that no edit is overwritten."
+        return refuse(request, NeedsVersion(advice))
     faults = []
     for fault in error.errors()[:_MOST_FAULTS_NAMED]:
         place, *fields = fault["loc"]

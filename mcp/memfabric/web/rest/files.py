@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from urllib.parse import quote
 
 from fastapi import Query, Response
-from pydantic import Field
+from pydantic import AliasPath, Field
 
-from memfabric.errors import Invalid, NotFound, Stale
+from memfabric.errors import Invalid, Stale
 from memfabric.markdown import document, ids
 from memfabric.markdown.marks import Kind
 from memfabric.memory import Memory
@@ -17,15 +17,16 @@ from memfabric.web.responses import API
 from memfabric.web.rest.routing import (
     CallersMemory,
     Entry,
-    Etags,
+    IfMatch,
     Name,
     NamedEntry,
     NewText,
     Paging,
     RequestModel,
-    RequiredEtags,
     ResponseModel,
     Written,
+    entry_at,
+    etags,
     new_router,
     with_etag,
 )
@@ -95,12 +96,12 @@ class Files(ResponseModel):
 
 class File(ResponseModel):
     name: str
-    content: str
+    content: str = Field(validation_alias="text")
     version: str
     size: int
     updated: datetime.datetime
-    description: str
-    pinned: bool
+    description: str = Field(validation_alias=AliasPath("header", "description"))
+    pinned: bool = Field(validation_alias=AliasPath("header", "pinned"))
     entries: list[Entry]
     backlinks: list[str]
 
@@ -131,8 +132,7 @@ def list_memories(memory: CallersMemory, query: Annotated[Listing, Query()]) -> 
 @router.get(_FILE, response_model=File)
 def read_memory(memory: CallersMemory, name: Name, response: Response) -> object:
     """Read a file. Its version is also sent as the ETag."""
-    file = with_etag(response, memory.read(name))
-    return vars(file) | {"content": file.text, "description": file.header.description, "pinned": file.header.pinned}
+    return with_etag(response, memory.read(name))
 
 
 @router.post(_FILE, response_model=Remembered, responses={201: {"model": Remembered}})
@@ -146,35 +146,33 @@ def remember(memory: CallersMemory, name: Name, body: NewEntry, response: Respon
 
 
 @router.put(_FILE, response_model=Written)
-def replace_memory(
-    memory: CallersMemory, name: Name, body: NewText, etags: RequiredEtags, response: Response
-) -> object:
+def replace_memory(memory: CallersMemory, name: Name, body: NewText, if_match: IfMatch, response: Response) -> object:
     """Replace a file."""
-    if body.base is not None:
-        return with_etag(response, edit.save(memory.view, name, body.content, etags[0], base=body.base, keep=body.keep))
-    file = _matching(memory, name, etags)
-    return with_etag(response, edit.save(memory.view, file.name, body.content, file.version))
+    version = _matching(memory, name, if_match).version if body.base is None else etags(if_match)[0]
+    return with_etag(response, edit.save(memory.view, name, body.content, version, base=body.base, keep=body.keep))
 
 
 @router.patch(_FILE, response_model=Written)
-def update_memory(memory: CallersMemory, name: Name, body: Replacement, etags: Etags, response: Response) -> object:
+def update_memory(
+    memory: CallersMemory, name: Name, body: Replacement, response: Response, if_match: IfMatch = "*"
+) -> object:
     """Replace a passage."""
-    file = _matching(memory, name, etags)
-    version = file.version if "*" not in etags else None
+    file = _matching(memory, name, if_match)
+    version = None if "*" in etags(if_match) else file.version
     return with_etag(response, memory.update(file.name, body.content, old_text=body.old_text, version=version))
 
 
 @router.delete(_FILE, response_model=Deleted)
-def delete_memory(memory: CallersMemory, name: Name, etags: Etags) -> object:
+def delete_memory(memory: CallersMemory, name: Name, if_match: IfMatch = "*") -> object:
     """Delete a file. History keeps its text."""
-    file = _matching(memory, name, etags)
+    file = _matching(memory, name, if_match)
     return {"name": file.name, "change": memory.delete(file.name, version=file.version)}
 
 
 @router.patch("/entries/{name:path}", response_model=Written)
-def edit_entry(memory: CallersMemory, name: Name, body: EntryEdit, etags: RequiredEtags, response: Response) -> object:
+def edit_entry(memory: CallersMemory, name: Name, body: EntryEdit, if_match: IfMatch, response: Response) -> object:
     """Change or forget an entry."""
-    file = _matching(memory, name, etags)
+    file = _matching(memory, name, if_match)
     entry = _entry(memory, file, body)
     reference = f"{file.name}#^{entry.id}"
     if body.content is not None and not body.content.strip():
@@ -186,10 +184,10 @@ def edit_entry(memory: CallersMemory, name: Name, body: EntryEdit, etags: Requir
 
 @router.post("/settle/{name:path}", response_model=Written)
 def settle_conflict(
-    memory: CallersMemory, name: Name, body: WhichEntry, etags: RequiredEtags, response: Response
+    memory: CallersMemory, name: Name, body: WhichEntry, if_match: IfMatch, response: Response
 ) -> object:
     """Settle a sync conflict by keeping this entry's wording."""
-    file = _matching(memory, name, etags)
+    file = _matching(memory, name, if_match)
     entry_id = _entry(memory, file, body).id
     return with_etag(response, conflicts.keep_entry(memory.view, file.name, entry_id, version=file.version))
 
@@ -197,16 +195,14 @@ def settle_conflict(
 def _entry(memory: Memory, file: files.File, which: WhichEntry) -> document.Entry:
     if which.id is not None and which.position is None:
         return lookup.find(memory.view, f"{file.name}#^{which.id.removeprefix('^')}").entry
-    if which.id is not None or which.position is None:
-        raise Invalid("Give either the entry's id or its position.")
-    if which.position >= len(file.entries):
-        raise NotFound(f"{file.name} has no entry at position {which.position}. GET it again.")
-    return file.entries[which.position]
+    if which.id is None and which.position is not None:
+        return entry_at(file, which.position)
+    raise Invalid("Give either the entry's id or its position.")
 
 
-def _matching(memory: Memory, name: str, etags: list[str]) -> files.File:
+def _matching(memory: Memory, name: str, if_match: str) -> files.File:
     """Read a file, and refuse to go on unless If-Match allows its version."""
     file = memory.read(name, links=False, exact=True)
-    if {"*", file.version}.isdisjoint(etags):
+    if {"*", file.version}.isdisjoint(etags(if_match)):
         raise Stale(f"{file.name} has changed since that ETag. GET it again, and redo the edit on that.")
     return file

@@ -3,13 +3,13 @@
 import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Query, Request, Response
 from pydantic import Field
 
 from memfabric.auth.records import Permissions
-from memfabric.errors import Invalid, NotFound, Stale
+from memfabric.errors import Invalid, Stale
 from memfabric.memory import Memory
 from memfabric.topics.reorganize.operation import Operation
 from memfabric.topics.rules import add_rule as append_rule
@@ -18,14 +18,16 @@ from memfabric.web.rest.routing import (
     OWNER_ONLY,
     CallersMemory,
     Edit,
+    IfMatch,
     NamedEntry,
     NewText,
     Number,
     QueryModel,
     RequestModel,
-    RequiredEtags,
     ResponseModel,
     Written,
+    entry_at,
+    etags,
     new_router,
     with_etag,
 )
@@ -50,9 +52,7 @@ class OperationByPosition(Operation):
         file = memory.read(self.source_file, links=False, exact=True)
         if self.versions.get(file.name, self.versions.get(self.source_file)) != file.version:
             raise Stale(f"{file.name} does not have that version. GET it again.")
-        if missing := [position for position in self.positions if position not in range(len(file.entries))]:
-            raise NotFound(f"{file.name} has no entry at position {missing[0]}. GET it again.")
-        ids = [f"^{file.entries[position].id}" for position in self.positions]
+        ids = [f"^{entry_at(file, position).id}" for position in self.positions]
         return replace(operation, entries=[*(self.entries or ()), *ids])
 
 
@@ -122,46 +122,35 @@ class FolderName(ResponseModel):
 
 
 class Rules(ResponseModel):
-    content: str
+    content: str = Field(validation_alias="text")
     version: str
     folder: str
 
 
-class Totals(ResponseModel):
-    files: int
-    entries: int
-    size: int
+class Access(RequestModel):
+    spaces: list[str] = Field(examples=[["northwind", "shared:read"]])
+    read_only: bool = Field(strict=True)
 
 
-class TidyStep(ResponseModel):
-    kind: str
-    files: list[str]
-    reason: str
-    tool: str = Field(description="For `reorganize`, POST the arguments there. For `update_memory`, PATCH the file.")
-    arguments: dict[str, Any]
-    needs_judgement: bool = Field(description="Whether an argument is a <placeholder>.")
+class Connection(ResponseModel):
+    id: int
+    name: str
+    read_only: bool
+    spaces: list[str]
+    created: datetime.datetime
+    last_used: datetime.datetime | None
 
 
-class Waiting(ResponseModel):
-    path: str
-    reason: str
+class LocalClient(ResponseModel):
+    client: str
+    via: str
+    spaces: list[str]
+    at: datetime.datetime
 
 
-class Sync(ResponseModel):
-    url: str
-    last_round: datetime.datetime | None
-    waiting: list[Waiting]
-    failure: str | None
-
-
-class Status(ResponseModel):
-    topics: Totals
-    archive: Totals
-    problems: list[str]
-    tidy_plan: list[TidyStep]
-    review_due: str = Field(description="Why a review is due. Empty if none is.")
-    chats_to_digest: int
-    sync: Sync | None = Field(description="Null unless this memory is a replica.")
+class Connections(ResponseModel):
+    connections: list[Connection]
+    local: list[LocalClient] = Field(description="Clients with no token of their own, and when each was last seen.")
 
 
 @router.post("/reorganize", response_model=Reorganized)
@@ -196,11 +185,10 @@ def include_folder(memory: CallersMemory, body: Named) -> FolderName:
     return FolderName(name=body.name)
 
 
-@router.get("/rules")
-def read_rules(memory: CallersMemory, query: Annotated[InFolder, Query()], response: Response) -> Rules:
+@router.get("/rules", response_model=Rules)
+def read_rules(memory: CallersMemory, query: Annotated[InFolder, Query()], response: Response) -> object:
     """Read the rules."""
-    rules = with_etag(response, _within(memory, query.folder).rules())
-    return Rules(content=rules.text, version=rules.version, folder=rules.folder)
+    return with_etag(response, _within(memory, query.folder).rules())
 
 
 @router.post("/rules", response_model=Written)
@@ -210,47 +198,12 @@ def add_rule(memory: CallersMemory, body: NewRule, response: Response) -> object
 
 
 @router.put("/rules", response_model=Written)
-def replace_rules(memory: CallersMemory, body: NewRules, etags: RequiredEtags, response: Response) -> object:
+def replace_rules(memory: CallersMemory, body: NewRules, if_match: IfMatch, response: Response) -> object:
     """Replace the rules."""
     memory = _within(memory, body.folder)
-    version = memory.rules().version if "*" in etags and body.base is None else etags[0]
+    versions = etags(if_match)
+    version = memory.rules().version if "*" in versions and body.base is None else versions[0]
     return with_etag(response, save_rules(memory.view, body.content, version, base=body.base, keep=body.keep))
-
-
-@router.get("/status", response_model=Status)
-def read_status(memory: CallersMemory) -> object:
-    """Read the totals, the problems, the tidy plan and the state of sync."""
-    return memory.status()
-
-
-def _within(memory: Memory, folder: str | None) -> Memory:
-    return memory.as_client(memory.view.client, spaces=folder or None)
-
-
-class Access(RequestModel):
-    spaces: list[str] = Field(examples=[["northwind", "shared:read"]])
-    read_only: bool = Field(strict=True)
-
-
-class Connection(ResponseModel):
-    id: int
-    name: str
-    read_only: bool
-    spaces: list[str]
-    created: datetime.datetime
-    last_used: datetime.datetime | None
-
-
-class LocalClient(ResponseModel):
-    client: str
-    via: str
-    spaces: list[str]
-    at: datetime.datetime
-
-
-class Connections(ResponseModel):
-    connections: list[Connection]
-    local: list[LocalClient] = Field(description="Clients with no token of their own, and when each was last seen.")
 
 
 @router.get("/connections", response_model=Connections, dependencies=OWNER_ONLY)
@@ -264,3 +217,7 @@ def change_access(memory: CallersMemory, number: Number, body: Access, request: 
     """Change a connection's access."""
     permissions = Permissions.checked(memory, body.spaces, read_only=body.read_only)
     return request.app.state.authenticator.grants.set_access(number, permissions)
+
+
+def _within(memory: Memory, folder: str | None) -> Memory:
+    return memory.as_client(memory.view.client, spaces=folder or None)

@@ -1,10 +1,10 @@
-"""Searching, what is coming up, and the listing that a model is given."""
+"""Reading across files: search, what is coming up, the opening that a model is given, and the status."""
 
 import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import Query
-from pydantic import Field
+from pydantic import AliasPath, Field
 
 from memfabric.topics.agenda import agenda
 from memfabric.topics.search_reply import cautions
@@ -45,8 +45,8 @@ class Upcoming(ResponseModel):
     id: str
     name: str
     text: str
-    first: datetime.date
-    last: datetime.date
+    first: datetime.date = Field(validation_alias=AliasPath("days", "first"))
+    last: datetime.date = Field(validation_alias=AliasPath("days", "last"))
 
 
 class Todo(NamedEntry):
@@ -54,7 +54,7 @@ class Todo(NamedEntry):
 
 
 class ComingUp(ResponseModel):
-    upcoming: list[Upcoming]
+    upcoming: list[Upcoming] = Field(validation_alias="coming_up")
     todos: list[Todo] = Field(description="The open to-dos, the soonest due first.")
 
 
@@ -68,6 +68,43 @@ class FirstPage(ResponseModel):
     cut: list[Cut]
 
 
+class Totals(ResponseModel):
+    files: int
+    entries: int
+    size: int
+
+
+class TidyStep(ResponseModel):
+    kind: str
+    files: list[str]
+    reason: str
+    tool: str = Field(description="For `reorganize`, POST the arguments there. For `update_memory`, PATCH the file.")
+    arguments: dict[str, Any]
+    needs_judgement: bool = Field(description="Whether an argument is a <placeholder>.")
+
+
+class Waiting(ResponseModel):
+    path: str
+    reason: str
+
+
+class Sync(ResponseModel):
+    url: str
+    last_round: datetime.datetime | None
+    waiting: list[Waiting]
+    failure: str | None
+
+
+class Status(ResponseModel):
+    topics: Totals
+    archive: Totals
+    problems: list[str]
+    tidy_plan: list[TidyStep]
+    review_due: str = Field(description="Why a review is due. Empty if none is.")
+    chats_to_digest: int
+    sync: Sync | None = Field(description="Null unless this memory is a replica.")
+
+
 @router.get("/search", response_model=Results)
 def search(memory: CallersMemory, query: Annotated[Search, Query()]) -> object:
     """Find entries, the best first."""
@@ -75,18 +112,19 @@ def search(memory: CallersMemory, query: Annotated[Search, Query()]) -> object:
     return {"results": found.hits, "total": found.total, "cautions": list(cautions(found))}
 
 
-@router.get("/coming-up")
-def coming_up(memory: CallersMemory) -> ComingUp:
+@router.get("/coming-up", response_model=ComingUp)
+def coming_up(memory: CallersMemory) -> object:
     """List what entries say of the next 14 days, and the open to-dos."""
-    found = agenda(memory.view)
-    upcoming = [
-        Upcoming(id=each.id, name=each.name, text=each.text, first=each.days.first, last=each.days.last)
-        for each in found.coming_up
-    ]
-    return ComingUp(upcoming=upcoming, todos=[Todo.model_validate(each) for each in found.todos])
+    return agenda(memory.view)
 
 
 @router.get("/listing", response_model=FirstPage)
 def read_listing(memory: CallersMemory, query: Annotated[Narrowing, Query()]) -> object:
     """Show the opening that a model is given, and what it leaves out."""
     return cuts.first_page(memory.as_client("preview", spaces=query.spaces), memory, query.about)
+
+
+@router.get("/status", response_model=Status)
+def read_status(memory: CallersMemory) -> object:
+    """Read the totals, the problems, the tidy plan and the state of sync."""
+    return memory.status()

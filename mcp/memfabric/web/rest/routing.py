@@ -5,7 +5,7 @@ A response model lists the fields that the API shows. The library's results have
 
 import datetime
 from collections.abc import Callable, Coroutine, Mapping
-from typing import Annotated, Any, Literal, Protocol, TypeVar
+from typing import Annotated, Any, Literal
 
 import pydantic_core
 from fastapi import APIRouter, Depends, Header, Path, Request, Response
@@ -13,25 +13,18 @@ from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from memfabric.errors import Invalid, ReadOnly
+from memfabric.errors import Invalid, NotFound, ReadOnly
+from memfabric.markdown import document
 from memfabric.markdown.dates import Period
 from memfabric.markdown.marks import Kind
 from memfabric.markdown.schedule import format_when
 from memfabric.memory import Memory
+from memfabric.topics.files import File
 from memfabric.web.authentication import LOCAL, Authenticator
-from memfabric.web.responses import API, Forbidden, NeedsVersion, NotJson
+from memfabric.web.responses import API, Forbidden, NotJson
 
 # This only puts the token in the API's description. `_CheckedRoute` checks it.
 _BEARER = HTTPBearer(scheme_name="token", auto_error=False)
-_IF_MATCH = "The ETag last read, or `*`."
-
-
-class _Versioned(Protocol):
-    @property
-    def version(self) -> str: ...
-
-
-V = TypeVar("V", bound=_Versioned)
 
 
 class _CheckedRoute(APIRoute):
@@ -84,33 +77,26 @@ async def _require_owner(request: Request) -> None:
         raise Forbidden("Only the owner's secret may do this. Ask the owner, who can also use the console.")
 
 
-async def _etags(if_match: Annotated[str, Header(alias="If-Match", description=_IF_MATCH)] = "*") -> list[str]:
-    """A proxy that compresses makes an ETag weak, and some people drop its quotes."""
+def etags(if_match: str) -> list[str]:
+    """Return the versions in an If-Match header. A proxy may have made an ETag weak, and people drop its quotes."""
     return [tag.strip().removeprefix("W/").strip('"') for tag in if_match.split(",")]
-
-
-async def _require_if_match(request: Request) -> None:
-    if "if-match" not in request.headers:
-        raise NeedsVersion("GET the file first, and send its ETag as If-Match, so that no edit is overwritten.")
-
-
-async def _required_etags(
-    if_match: Annotated[str, Header(alias="If-Match", description=_IF_MATCH)],
-    checked: Annotated[None, Depends(_require_if_match)],
-) -> list[str]:
-    return await _etags(if_match)
 
 
 CallersMemory = Annotated[Memory, Depends(_callers_memory)]
 Name = Annotated[str, Path(description="May start with folders, such as `archive/`.", examples=["family"])]
 Number = Annotated[int, Path(ge=0, lt=10**18, examples=[1])]
-Etags = Annotated[list[str], Depends(_etags)]
-RequiredEtags = Annotated[list[str], Depends(_required_etags)]
-# These routes decide what AIs see, which no token of theirs may do.
+IfMatch = Annotated[str, Header(alias="If-Match", description="The ETag last read, or `*`.")]
+# This is for the routes that decide what AIs see, which no token of theirs may do.
 OWNER_ONLY = [Depends(_require_owner)]
 
 
-def with_etag(response: Response, result: V) -> V:
+def entry_at(file: File, position: int) -> document.Entry:
+    if position not in range(len(file.entries)):
+        raise NotFound(f"{file.name} has no entry at position {position}. GET it again.")
+    return file.entries[position]
+
+
+def with_etag(response: Response, result: Any) -> Any:
     """Send a result's version as the ETag, and return the result."""
     response.headers["ETag"] = f'"{result.version}"'
     return result

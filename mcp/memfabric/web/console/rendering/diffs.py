@@ -53,6 +53,11 @@ def lines(before: str | None, after: str | None) -> list[Line]:
     return shown
 
 
+def changed(before: str | None, after: str | None) -> list[Line]:
+    """Return only the lines that were added or removed."""
+    return [line for line in lines(before, after) if line.kind in ("added", "removed")]
+
+
 def _replaced(old: list[str], new: list[str]) -> Iterator[Line]:
     if len(old) == len(new) == 1:
         words, new_words = _WORDS.findall(old[0]), _WORDS.findall(new[0])

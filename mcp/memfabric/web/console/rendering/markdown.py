@@ -7,7 +7,7 @@ can tell the stars of emphasis from those in a password.
 import html
 import re
 import string
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -19,6 +19,7 @@ from memfabric.markdown.document import Entry
 from memfabric.markdown.header import properties
 from memfabric.search import words
 from memfabric.search.excerpts import around_match, words_for
+from memfabric.search.results import Matches
 from memfabric.search.stand_ins import HEADER
 from memfabric.topics.files import File
 from memfabric.web.places import file_url
@@ -67,7 +68,7 @@ def line(text: str, resolve: Resolver = lambda link: None) -> Markup:
 
 
 def resolver(file: File, targets: Mapping[str, str]) -> Resolver:
-    """`targets` is what `Memory.link_targets` gives. A link to an attachment is neither there nor broken."""
+    """Make a resolver from what `link_targets` gives. A link to an attachment is neither there nor broken."""
 
     def resolve(link: links.Link) -> tuple[str, bool] | None:
         if link.file in targets:
@@ -134,7 +135,7 @@ def _inline(state: "StateCore") -> None:
 
 
 def _item_with_marker(renderer: object, tokens: Sequence["Token"], index: int, *rest: Any) -> str:
-    """The marker is text, since `+ 44 20` and `- 5 °C` are no lists."""
+    """Open a list's item, and keep its marker as text, since `+ 44 20` and `- 5 °C` are no lists."""
     return f"<li>{_SIGN.format(f'{tokens[index].info}{tokens[index].markup} ')}"
 
 
@@ -170,7 +171,15 @@ def _readable(entry: Entry, terms: Mapping[str, float]) -> str:
     return " · ".join(matching or lines).replace("[[", "").replace("]]", "") or entry.text
 
 
-def highlighted(entry: Entry, terms: Mapping[str, float]) -> Markup:
+def hits_by_file(found: Matches) -> dict[str, list[tuple[Entry, Markup]]]:
+    """Return each file's hits, with the part of each that matched and its matching words marked."""
+    by_file = defaultdict(list)
+    for hit in found.hits:
+        by_file[hit.name].append((hit.entry, _highlighted(hit.entry, found.terms)))
+    return by_file
+
+
+def _highlighted(entry: Entry, terms: Mapping[str, float]) -> Markup:
     text = around_match(_readable(entry, terms)[:100_000], terms, _EXCERPT)
     unspaced = sorted(filter(words.is_unspaced, terms), key=len, reverse=True)
     # Without spaces to go by, the terms themselves are the words.

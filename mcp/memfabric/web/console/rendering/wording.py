@@ -1,19 +1,18 @@
 """Dates, changes and names in the words that the console uses for them."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import date, datetime
 from typing import NamedTuple
 
 from memfabric.markdown import names
 from memfabric.markdown.dates import Period
-from memfabric.markdown.document import Entry
 from memfabric.markdown.passages import excerpt
 from memfabric.markdown.schedule import repeats_in_words
 from memfabric.store.changes import OUTSIDE, Change, Edit, Event, Touch
-from memfabric.topics.history import EntryChange
+from memfabric.topics.history import EntryChange, entry_changes
 from memfabric.topics.phrasing import counted, some
-from memfabric.web.console.rendering import diffs
+from memfabric.view.view import View
 
 _LONGEST_QUOTE = 100
 _VERBS = {
@@ -28,6 +27,7 @@ _VERBS = {
     "sync": "synced",
     "review": "reviewed",
 }
+_EVENT_VERBS = {"import": "imported into", "sync": "synced", "tidy": "tidied", "capture": "saved a conversation to"}
 _TELLING_VERBS = ("deleted", "renamed", "merged", "reorganized", "pinned", "unpinned")
 
 
@@ -47,7 +47,9 @@ def moment(when: datetime, now: datetime) -> str:
 def ago(when: date, now: datetime) -> str:
     local = when.astimezone(now.tzinfo).date() if isinstance(when, datetime) else when
     days = (now.date() - local).days
-    return {0: "today", 1: "yesterday"}.get(days) or (f"{days} days ago" if 0 < days < 7 else day(local))
+    if not 0 <= days < 7:
+        return day(local)
+    return {0: "today", 1: "yesterday"}.get(days, f"{days} days ago")
 
 
 def when(at: datetime, now: datetime) -> str:
@@ -56,12 +58,12 @@ def when(at: datetime, now: datetime) -> str:
 
 def ahead(start: date, until: date, now: datetime) -> str:
     days = (start - now.date()).days
-    begins = "Under way" if days < 0 else {0: "Today", 1: "Tomorrow"}.get(days) or f"{start:%A}, in {days} days"
+    begins = "Under way" if days < 0 else {0: "Today", 1: "Tomorrow"}.get(days, f"{start:%A}, in {days} days")
     return f"{begins}, until {day(until)}" if until > start else begins
 
 
 def who(change: Change) -> str:
-    """A client may call itself anything, so the action decides what was done outside."""
+    """Name a change's author. A client may call itself anything, so the action decides what was done outside."""
     return "Something outside MemFabric" if (change.client, change.action) == (OUTSIDE, "edit") else change.client
 
 
@@ -85,19 +87,14 @@ def did(change: Change) -> str:
 
 
 def did_in(event: Event) -> str:
-    if event.kind == "import":
-        return "imported into"
-    if event.kind == "sync":
-        return "synced"
-    if event.kind == "tidy":
-        return "tidied"
-    if event.kind == "capture":
-        return "saved a conversation to"
+    if event.kind in _EVENT_VERBS:
+        return _EVENT_VERBS[event.kind]
     return f"undid {counted(event.changes, 'change')} to" if event.changes > 1 else did(event.latest)
 
 
-def done(change: Change, entries: Sequence[EntryChange]) -> str:
+def done(view: View, change: Change) -> str:
     """Confirm the owner's own change, and name the entries or else the files that it was to."""
+    entries = _entries_to_name(view, change)
     if change.action != "undo":  # What is put back takes the place of its remainder, which is not worth naming.
         entries = [each for each in entries if _is_put_back(each)] or entries
     if len({each.kind for each in entries}) != 1:
@@ -109,6 +106,15 @@ def done(change: Change, entries: Sequence[EntryChange]) -> str:
         more += f", and all of {some(deleted, 3)}"
     verb = "Undone" if change.action == "undo" else _verb_for_entry(first)
     return f"{verb}: “{excerpt(first.entry.content, _LONGEST_QUOTE)}”{more}"
+
+
+def _entries_to_name(view: View, change: Change) -> list[EntryChange]:
+    """Return what a change did to entries, unless the names of its files say more, as for a new file or a rename."""
+    if change.is_erased or any(
+        each.kind == "created" or each.into or names.is_rules(each.path) for each in change.files
+    ):
+        return []
+    return list(entry_changes([edit for edit in view.history.edits(change.number) if edit.after is not None]))
 
 
 def _verb_for_entry(change: EntryChange) -> str:
@@ -174,12 +180,8 @@ def moves(change: Change) -> Moves | None:
     return Moves(verb, [file_of(touch) for touch in gone], word, file_of(heirs[0]))
 
 
-def difference(was: Entry, entry: Entry) -> list[diffs.Line]:
-    return [line for line in diffs.lines(was.content, entry.content) if line.kind in ("added", "removed")][:8]
-
-
 def file_of(touched: Touch | Edit) -> str:
-    """A hand-made file goes by its exact name here, as history cannot tell whether it has a twin."""
+    """Name a file. A hand-made one goes by its path, as history cannot tell whether another has the same name."""
     return touched.name if touched.path == f"{touched.name}.md" else touched.path
 
 
@@ -196,8 +198,3 @@ def name(stored: str) -> str:
     if stored == names.RULES:
         return "the rules"
     return f"the rules of {names.folder_of(stored)}" if names.is_rules(stored) else stored
-
-
-def is_own_title(line: str, path: str) -> bool:
-    """Tell whether a line is the title that a new file is given."""
-    return line == f"# {names.title(path, line.removeprefix('# '))}"
