@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from memfabric import Invalid, Memory
-from memfabric.clients import backup
+from memfabric.clients.download import fetch_backup, save_backup
 from tests.serving import SECRET, run, serving
 
 
@@ -93,7 +93,7 @@ def test_a_bad_download_fails_and_leaves_the_last_backup(tmp_path, reply):
 def test_the_token_does_not_leave_the_machine_over_plain_http(monkeypatch):
     monkeypatch.setattr("httpx2.Client.send", lambda *_, **__: pytest.fail("The request was sent."))
     with pytest.raises(Invalid, match="https://"):
-        backup.fetch("http://memory.example.com", SECRET, io.BytesIO())
+        fetch_backup("http://memory.example.com", SECRET, io.BytesIO())
 
 
 def test_a_folder_that_is_not_there_yet_is_made_so_that_backups_pile_up(data_dir, tmp_path):
@@ -115,7 +115,7 @@ def test_a_backup_is_never_held_in_memory(data_dir, tmp_path):
         memory.export(io.BytesIO())  # This loads the modules.
         tracemalloc.start()
         try:
-            assert backup.save(memory.export, tmp_path / "backup.zip") == 2
+            assert save_backup(memory.export, tmp_path / "backup.zip") == 2
             assert tracemalloc.get_traced_memory()[1] < size
         finally:
             tracemalloc.stop()

@@ -16,8 +16,7 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from memfabric import status
 from memfabric.cli.shared import AsJson, open_memory, show, show_json
-from memfabric.clients import backup
-from memfabric.clients.download import fetch
+from memfabric.clients.download import fetch_backup, fetch_source, save_backup
 from memfabric.errors import Conflict, Invalid, StorageError
 from memfabric.importing.importer import report_lines
 from memfabric.settings import Settings, typed_path
@@ -67,7 +66,7 @@ def import_(
         path, name, encoding = typed_path(what), None, None
         if re.match(r"https?://", what, re.I):
             path = Path(folder, "download")
-            name, encoding, address = fetch(what, path)
+            name, encoding, address = fetch_source(what, path)
             source = source or address
         report = memory.import_file(
             path,
@@ -101,10 +100,10 @@ def export(file: Path = Path(), /, *, url: str | None = None) -> None:
     except OSError as error:
         raise StorageError(f"{file} cannot be written ({error.strerror}). Choose another place.") from error
     if url is not None:
-        count = backup.save(partial(backup.fetch, url, Settings.from_env().token), target)
+        count = save_backup(partial(fetch_backup, url, Settings.from_env().token), target)
     else:
         with open_memory() as memory:
-            count = backup.save(memory.export, target)
+            count = save_backup(memory.export, target)
             with suppress(StorageError, OSError):  # A full disk is when a backup matters most.
                 status.note_download(memory.view)
     print(f"Saved {counted(count, 'memory file')} and the rules to {target}")
