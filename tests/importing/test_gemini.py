@@ -19,8 +19,8 @@ SAID = [
     (
         "2026-01-05",
         "Gemini",
-        "About four hours & no more.\n\n- Keep it warm\n\n- See this (https://example.com/rye)\n\n"
-        "```\n# hot\nif t < 4:\n    wait()\n```\n\n| Flour | 500 g |",
+        "About **four hours** & no more.\n\n* Keep it warm\n* See [this](https://example.com/rye)\n\n"
+        "```\n# hot\nif t < 4:\n    wait()\n```\n\n|  |  |\n| --- | --- |\n| Flour | 500 g |",
     ),
     ("2026-01-06", "User", "And <spelt>?\nLog: Jan 1, 2020, 1:00:00 AM UTC"),
     ("2026-01-06", "Gemini", "Two."),
@@ -98,9 +98,9 @@ def test_a_canvas_is_kept(memory, upload):
     assert memory.search("euros").files
 
 
-def test_only_the_html_needs_the_extra(upload, monkeypatch):
+@pytest.mark.parametrize("name", EXPORTS)
+def test_a_missing_extra_is_named(upload, monkeypatch, name):
     for module in "bs4", "markdownify":
         monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(Invalid, match="`documents` extra"):
-        upload("MyActivity.html", EXPORTS["MyActivity.html"])
-    assert upload("MyActivity.json", EXPORTS["MyActivity.json"]).entries_added == 5
+        upload(name, EXPORTS[name])

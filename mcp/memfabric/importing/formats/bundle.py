@@ -1,22 +1,27 @@
 """A file, a folder or a zip, seen as a list of files. Nothing is ever unpacked under its own name."""
 
+import codecs
 import gzip
+import io
 import os
 import re
+import shutil
 import stat
+import tempfile
 import time
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from memfabric.errors import Invalid, TooLarge, Unreadable
-from memfabric.importing.sources import Item
-from memfabric.markdown.names import FOLDER_RULES
+from memfabric.importing.sources import Item, Skip
+from memfabric.markdown.names import FOLDER_RULES, kebab
+from memfabric.settings.files import check_free_space
 from memfabric.store.ignoring import IGNORE_FILE
 
 MAX_UNPACKED_BYTES = 4 * 1024**3
@@ -27,6 +32,7 @@ _OUTSIDE = re.compile(r"^[/\\]|^[A-Za-z]:[/\\]|(?:^|[/\\])\.\.(?:[/\\]|$)")
 _ZIP_DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
 # What file managers and Word leave behind. It holds nothing of the user's, so no report mentions it.
 _LITTER = re.compile(r"(?:^|/)(?:__MACOSX|\.DS_Store|\._[^/]*|~\$[^/]*)(?:/|$)")
+_NOTION_PARTS = re.compile(r"^(?:Export[^/]*\.zip/)?(?:Export-[0-9a-f-]{36}/)?")
 
 
 class Damaged(Invalid):
@@ -68,6 +74,10 @@ class Member:
     def start(self, size: int = 4096) -> bytes:
         with self.open() as file:
             return file.read(size)
+
+    def first_words(self) -> bytes:
+        """Return the start of a text file without a byte order mark or blank space, to tell its format by."""
+        return self.start().removeprefix(codecs.BOM_UTF8).lstrip()
 
     def read(self) -> bytes:
         data = self.start(MAX_WHOLE_FILE_BYTES + 1) if self.size <= MAX_WHOLE_FILE_BYTES else None
@@ -158,7 +168,7 @@ def open_zip(file: IO[bytes], name: str, *, limit: int = MAX_UNPACKED_BYTES) -> 
     except (*_ZIP_DAMAGE, ValueError, OSError) as error:
         raise Damaged(name, "the zip is incomplete") from error
     _check_count(len(archive.infolist()), name)
-    check_unpacked(sum(info.file_size for info in archive.infolist()), name, limit)
+    _check_unpacked(sum(info.file_size for info in archive.infolist()), name, limit)
     for info in archive.infolist():
         # Only for deflate does zipfile limit what one read unpacks.
         if info.flag_bits & 1 or info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -188,11 +198,55 @@ def of_zip(archive: zipfile.ZipFile) -> Bundle:
     return _sorted(found)
 
 
+def with_zips_opened(members: Sequence[Member], name: str, stack: ExitStack, skipped: list[Skip]) -> list[Member]:
+    """Replace each zip by its files, as an export may come in several. Zips inside those stay closed."""
+    opened, unpacked = [], 0
+    for member in members:
+        if member.suffix != ".zip":
+            opened.append(member)
+            continue
+        # A zip is read by seeking, which inside another zip would start from the beginning each time.
+        check_free_space(Path(tempfile.gettempdir()), member.size)
+        copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        try:
+            with member.open() as file:
+                shutil.copyfileobj(file, copy)
+            inner = of_zip(open_zip(copy, member.path))
+        except (Invalid, Unreadable) as error:
+            skipped.append(Skip(member.path, str(error)))
+            continue
+        unpacked += sum(each.size for each in inner.members)
+        _check_unpacked(unpacked, name)
+        opened += [replace(each, path=f"{member.path}/{each.path}") for each in inner.members]
+        skipped += passed_over(f"{member.path}/{path}" for path in inner.hidden)
+    return opened
+
+
+def unwrapped(members: Sequence[Member], zip_name: str) -> list[Member]:
+    """Take off what zipping put around the files: a folder named like the zip, or the parts of a Notion export."""
+    tops = {member.path.partition("/")[0] for member in members}
+    top = tops.pop() if len(tops) == 1 else ""
+    if kebab(top) and f"{kebab(zip_name)}-".startswith(f"{kebab(top)}-"):
+        return [replace(member, path=member.path.removeprefix(f"{top}/")) for member in members]
+    return [replace(member, path=_NOTION_PARTS.sub("", member.path)) for member in members]
+
+
+def gunzipped(member: Member) -> Member:
+    """Uncompress the lines of an OpenMemory backup. They are read whole, under that limit."""
+    if not member.path.lower().endswith(".jsonl.gz"):
+        return member
+    return replace(member, path=member.path[:-3], opener=lambda: gzip.open(io.BytesIO(member.read())))  # type: ignore[return-value,arg-type]
+
+
+def passed_over(hidden: Iterable[str]) -> list[Skip]:
+    return [Skip(path, "Hidden files and folders are not imported.") for path in hidden]
+
+
 def leads_outside(path: str) -> bool:
     return bool(_OUTSIDE.search(path))
 
 
-def check_unpacked(size: int, name: str, limit: int = MAX_UNPACKED_BYTES) -> None:
+def _check_unpacked(size: int, name: str, limit: int = MAX_UNPACKED_BYTES) -> None:
     if size > limit:
         raise TooLarge(
             f"{name} unpacks to {size // 1024**2:,} MB, past the limit of {limit // 1024**2:,} MB. Take out what "

@@ -1,4 +1,4 @@
-"""What ChatGPT gives out: the chats in `conversations.json`, and saved memories as a browser script collects them."""
+"""The chats in the `conversations.json` of a ChatGPT data export."""
 
 import json
 import re
@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from memfabric.importing.formats.records import Record, identity, items, json_format, mapping, moment, stable_id, text
-from memfabric.importing.sources import CHAT_OMITS, Facts, Item, Passage, Skip, Transcript
+from memfabric.importing.formats.records import Record, identity, items, json_format, mapping, moment, text
+from memfabric.importing.sources import CHAT_OMITS, Item, Passage, Skip, Transcript
 from memfabric.markdown.passages import fenced
 
 # Whatever else the assistant writes is addressed to a tool.
@@ -19,9 +19,6 @@ _SPEAKERS = {
 _SAID = ("text", "multimodal_text", "code", "")
 _CANVAS = {"canmore.create_textdoc": "wrote", "canmore.update_textdoc": "edited"}
 _MARKER = re.compile("( ?)\ue200([^\ue200\ue201\n]*+)\ue201?|[\ue201-\ue206]")
-
-
-# Chats
 
 
 def _is_chat(record: Record) -> bool:
@@ -112,24 +109,3 @@ def _part(part: object) -> str:
 
 
 CHATS = json_format("ChatGPT conversations", _is_chat, _read_chats, has_companions=True, omits=CHAT_OMITS)
-
-
-# Saved memories
-
-
-def _is_memory(record: Record) -> bool:
-    return "content" in record and "memories" in record.get("_wrapper", ())
-
-
-def _read_memories(records: Iterable[Record]) -> Iterator[Item]:
-    passages = []
-    for record in records:
-        when = moment(record.get("created_at"), record.get("created_timestamp"), record.get("updated_at"))
-        if (content := text(record.get("content"))).strip():
-            passages.append(Passage(content, when=when, id=stable_id(record)))
-        else:
-            yield Skip(f"the memory {text(record.get('id'))}", "It has no text.")
-    yield Facts("chatgpt-memories", "What ChatGPT remembered", passages)
-
-
-MEMORIES = json_format("ChatGPT memories", _is_memory, _read_memories)

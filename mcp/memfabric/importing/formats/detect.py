@@ -1,10 +1,6 @@
 """Working out what a file, a folder or a zip holds, and so which modules read it."""
 
-import gzip
-import io
 import re
-import shutil
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -31,7 +27,6 @@ from memfabric.importing.formats.bundle import Bundle, Damaged, Format, Member
 from memfabric.importing.sources import Item, Skip, Transcript
 from memfabric.markdown import names
 from memfabric.markdown.document import Document
-from memfabric.settings.files import check_free_space
 
 # A file is read by the first format that recognizes it. What none recognizes may be a note, a list or a document.
 FORMATS = (
@@ -44,7 +39,7 @@ FORMATS = (
     memory_servers.SERVER_MEMORY,
     memory_servers.MEM0,
     memory_servers.OPENMEMORY,
-    chatgpt.MEMORIES,
+    memory_servers.CHATGPT,
 )
 
 _KNOWN = (
@@ -53,9 +48,8 @@ _KNOWN = (
 )
 _TEXT_SUFFIXES = ("", ".txt", ".text", ".rst", ".log", *markdown_folder.SUFFIXES)
 _LONGEST_LONE_NOTE = 10_000  # Characters.
-_NAME_OF_A_LIST = re.compile(r"(?:chatgpt|saved|pasted|my|[\W\d_])*memories[\W\d_]*", re.I)
-_HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)", re.I)
-_HEART_OF_AN_EXPORT = re.compile(r"(?:^|/)(?:conversations(?:-\d+)?|memory|memories|projects)\.jsonl?$")
+_HTML = re.compile(rb"(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)", re.I)
+_MAIN_FILE_OF_AN_EXPORT = re.compile(r"(?:^|/)(?:conversations(?:-\d+)?|memory|memories|projects)\.jsonl?$")
 
 
 @dataclass(frozen=True)
@@ -85,7 +79,7 @@ def recognize(
     if as_list and not records.is_json(member):
         return Reading(lists.NAME, partial(lists.read, _text_of(member)))
     if not member.start().startswith((b"PK\3\4", b"PK\5\6")) and member.suffix != ".zip":
-        return _of_one(_gunzipped(member))
+        return _of_one(bundle.gunzipped(member))
     archive = bundle.open_zip(stack.enter_context(member.open()), member.path)
     if "word/document.xml" in archive.namelist() or member.suffix == ".docx":
         return _document(member, "DOCX")
@@ -114,13 +108,14 @@ def _of_format(format: Format, members: Sequence[Member]) -> Reading:
 
 
 def _of_one(member: Member) -> Reading:
-    start = member.start()
-    if not start.strip():
+    if not member.start().strip():
         raise Invalid(f"{member.path} is empty.")
     if format := _format_of(member):
         return _of_format(format, [member])
-    if start.startswith(b"%PDF-") or _HTML.match(start):
-        return _document(member, "PDF" if start.startswith(b"%PDF-") else "HTML")
+    if member.start(5) == b"%PDF-":
+        return _document(member, "PDF")
+    if _HTML.match(member.first_words()):
+        return _document(member, "HTML")
     if member.suffix in _TEXT_SUFFIXES:
         return _of_text(member)
     if kind := documents.KINDS.get(member.suffix):
@@ -137,19 +132,10 @@ def _text_of(member: Member) -> str:
 def _of_text(member: Member) -> Reading:
     """Read text as a list, a note or a document. The user has not said which, so its name and its looks decide."""
     text = _text_of(member)
-    document = Document(text)
     is_markdown = member.suffix in markdown_folder.SUFFIXES
-    is_structured = is_markdown and (document.header.present or document.outline.headings)
-    # A log of the user's own has dated lines too.
-    has_own_title = document.title and not lists.is_title(document.title.text)
-    is_own_note = is_markdown and (document.header.present or has_own_title)
-    if (
-        (not is_own_note and lists.is_dated_list(text))
-        or (not is_structured and _NAME_OF_A_LIST.fullmatch(member.stem))
-        or (not is_markdown and lists.is_list(text))
-    ):
+    if lists.looks_like_one(text, member.stem, is_markdown=is_markdown):
         return Reading(lists.NAME, partial(lists.read, text))
-    if is_markdown and (len(text) <= _LONGEST_LONE_NOTE or all(entry.date for entry in document.entries)):
+    if is_markdown and (len(text) <= _LONGEST_LONE_NOTE or all(entry.date for entry in Document(text).entries)):
         return Reading(markdown_folder.NAME, partial(markdown_folder.read, [member]))
     return _document(member, "text")
 
@@ -161,21 +147,21 @@ def _document(member: Member, kind: str) -> Reading:
 
 def _of_many(contents: Bundle, name: str, stack: ExitStack, *, is_zip: bool) -> Reading:
     members = [member for member in contents.members if not member.stem.startswith(".")]
+    root = backup.root_of(members)
     # Claude Code's notes are in a folder named `memory` too.
-    if (root := backup.root_of(members)) is not None and not any(
-        map(coding_agents.CLAUDE_CODE_MEMORY.recognizes, members)
-    ):
+    if root is not None and not any(map(coding_agents.CLAUDE_CODE_MEMORY.recognizes, members)):
         hidden = [path for path in contents.hidden if not names.stem(path).startswith(".memfabric")]
-        return _joined([Reading(backup.NAME, partial(backup.read, contents, root))], _passed_over(hidden))
-    skipped = _passed_over([*contents.hidden, *(each.path for each in contents.members if each.stem.startswith("."))])
+        return _joined([Reading(backup.NAME, partial(backup.read, contents, root))], bundle.passed_over(hidden))
+    own_hidden = (each.path for each in contents.members if each.stem.startswith("."))  # Only a backup takes these.
+    skipped = bundle.passed_over([*contents.hidden, *own_hidden])
     if not any(member.suffix in markdown_folder.SUFFIXES for member in members):
-        members = _with_zips_opened(members, name, stack, skipped)
+        members = bundle.with_zips_opened(members, name, stack, skipped)
     if len(members) == 1 and members[0].suffix not in markdown_folder.SUFFIXES:
-        return _joined([_of_one(_gunzipped(members[0]))], skipped)
+        return _joined([_of_one(bundle.gunzipped(members[0]))], skipped)
 
     by_format: dict[Format, list[Member]] = defaultdict(list)
     notes, papers = [], []
-    for member in map(_gunzipped, _unwrapped(members, name if is_zip else "")):
+    for member in map(bundle.gunzipped, bundle.unwrapped(members, name if is_zip else "")):
         try:
             if format := _format_of(member):
                 by_format[format].append(member)
@@ -187,7 +173,7 @@ def _of_many(contents: Bundle, name: str, stack: ExitStack, *, is_zip: bool) -> 
                 skipped.append(Skip(member.path, "Files of this kind are not imported."))
         except (Invalid, Unreadable) as error:
             # Half an export would pass for all of it.
-            if isinstance(error, Damaged | TooLarge) and _HEART_OF_AN_EXPORT.search(member.path):
+            if isinstance(error, Damaged | TooLarge) and _MAIN_FILE_OF_AN_EXPORT.search(member.path):
                 raise
             skipped.append(Skip(member.path, str(error)))
     readings = [_of_format(format, files) for format, files in by_format.items()]
@@ -227,46 +213,3 @@ def _joined(readings: Sequence[Reading], skipped: Sequence[Skip]) -> Reading:
 
     omitted = dict.fromkeys(sentence for reading in readings for sentence in reading.omitted)
     return Reading(", ".join(reading.format for reading in readings), read, tuple(omitted))
-
-
-def _passed_over(hidden: Iterable[str]) -> list[Skip]:
-    return [Skip(path, "Hidden files and folders are not imported.") for path in hidden]
-
-
-def _with_zips_opened(members: Sequence[Member], name: str, stack: ExitStack, skipped: list[Skip]) -> list[Member]:
-    """Replace each zip by its files, as an export may come in several. Zips inside those stay closed."""
-    opened, unpacked = [], 0
-    for member in members:
-        if member.suffix != ".zip":
-            opened.append(member)
-            continue
-        # A zip is read by seeking, which inside another zip would start from the beginning each time.
-        check_free_space(Path(tempfile.gettempdir()), member.size)
-        copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        try:
-            with member.open() as file:
-                shutil.copyfileobj(file, copy)
-            inner = bundle.of_zip(bundle.open_zip(copy, member.path))
-        except (Invalid, Unreadable) as error:
-            skipped.append(Skip(member.path, str(error)))
-            continue
-        bundle.check_unpacked(unpacked := unpacked + sum(each.size for each in inner.members), name)
-        opened += [replace(each, path=f"{member.path}/{each.path}") for each in inner.members]
-        skipped += _passed_over(f"{member.path}/{path}" for path in inner.hidden)
-    return opened
-
-
-def _unwrapped(members: Sequence[Member], zip_name: str) -> list[Member]:
-    """Take off what zipping put around the files: the parts of a Notion export, or a folder named like the zip."""
-    tops = {member.path.partition("/")[0] for member in members}
-    top = names.kebab(tops.pop()) if len(tops) == 1 else ""
-    own = r"[^/]+/|" if top and f"{names.kebab(zip_name)}-".startswith(f"{top}-") else ""
-    wrapper = re.compile(rf"^(?:{own}(?:Export[^/]*\.zip/)?(?:Export-[0-9a-f-]{{36}}/)?)")
-    return [replace(member, path=wrapper.sub("", member.path, count=1)) for member in members]
-
-
-def _gunzipped(member: Member) -> Member:
-    """Uncompress the lines of an OpenMemory backup. They are read whole, under that limit."""
-    if not member.path.lower().endswith(".jsonl.gz"):
-        return member
-    return replace(member, path=member.path[:-3], opener=lambda: gzip.open(io.BytesIO(member.read())))  # type: ignore[return-value,arg-type]

@@ -24,7 +24,7 @@ _MAX_DOCX_BYTES = 256 * 1024**2
 _HEADING = re.compile(r"^#{1,6} +(.+)", re.M)
 
 
-class _Converted(NamedTuple):
+class Converted(NamedTuple):
     text: str
     title: str = ""
     pages_without_text: Sequence[int] = ()
@@ -66,7 +66,7 @@ def _subject(section: str) -> str:
     return one_line(", ".join(_HEADING.findall(section)) or Document(section).body, 80)
 
 
-def _from_pdf(member: Member) -> _Converted:
+def _from_pdf(member: Member) -> Converted:
     import pypdf
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # It warns of every flaw that it works around.
@@ -75,22 +75,22 @@ def _from_pdf(member: Member) -> _Converted:
         raise Invalid(f"{member.path} has a password. Save a copy without one, and import that.")
     # The title in a PDF's properties is too often that of a template.
     pages = [page.extract_text() for page in pdf.pages]
-    return _Converted("\n\n".join(pages), "", [n for n, text in enumerate(pages, 1) if not text.strip()])
+    return Converted("\n\n".join(pages), "", [n for n, text in enumerate(pages, 1) if not text.strip()])
 
 
-def _from_docx(member: Member) -> _Converted:
+def _from_docx(member: Member) -> Converted:
     import mammoth
 
     file = io.BytesIO(member.read())
     bundle.open_zip(file, member.path, limit=_MAX_DOCX_BYTES)
-    return _converted(mammoth.convert_to_html(file, convert_image=lambda image: []).value)
+    return from_html(mammoth.convert_to_html(file, convert_image=lambda image: []).value)
 
 
-def _from_html(member: Member) -> _Converted:
-    return _converted(member.read(), member.encoding)
+def _from_html(member: Member) -> Converted:
+    return from_html(member.read(), member.encoding)
 
 
-def _converted(html: str | bytes, encoding: str | None = None) -> _Converted:
+def from_html(html: str | bytes, encoding: str | None = None) -> Converted:
     from bs4 import BeautifulSoup
     from markdownify import MarkdownConverter
 
@@ -99,12 +99,12 @@ def _converted(html: str | bytes, encoding: str | None = None) -> _Converted:
     for unread in page(["title", "script", "style", "nav", "svg", "template", "noscript", "img"]):
         unread.extract()
     converter = MarkdownConverter(heading_style="atx", escape_asterisks=False, escape_underscores=False)
-    return _Converted(converter.convert_soup(page), title)
+    return Converted(converter.convert_soup(page), title)
 
 
-_CONVERTERS: dict[str, Callable[[Member], _Converted]] = {
+_CONVERTERS: dict[str, Callable[[Member], Converted]] = {
     "PDF": _from_pdf,
     "DOCX": _from_docx,
     "HTML": _from_html,
-    "text": lambda member: _Converted(member.text()),
+    "text": lambda member: Converted(member.text()),
 }

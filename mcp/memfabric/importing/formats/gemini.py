@@ -8,7 +8,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime
-from html.parser import HTMLParser
 from typing import NamedTuple
 
 from memfabric.importing.formats import documents, records
@@ -33,7 +32,7 @@ _STYLES_BYTES = 1 << 19  # The first card comes after some 140 KB of styles.
 class _Activity(NamedTuple):
     title: str
     when: date | None
-    reply: str  # As HTML.
+    reply: str
     chat: str  # The id of its chat, if the export has one.
     canvas: str = ""  # The text of a document that it made.
 
@@ -49,10 +48,13 @@ def _is_page(member: Member) -> bool:
 def _read(members: Sequence[Member]) -> Iterator[Item]:
     skipped: list[Skip] = []
     for member in members:
-        if _is_page(member):
-            activities = list(_activities_in_page(member, skipped))
-        else:
-            activities = list(map(_activity, records.fitting_records(member, _fits, skipped)))
+        try:
+            if _is_page(member):
+                activities = list(_activities_in_page(member, skipped))
+            else:
+                activities = list(map(_activity, records.fitting_records(member, _fits, skipped)))
+        except ImportError:
+            raise documents.needs_extra("Gemini's Takeout") from None
         yield from _chats(activities[::-1])
     yield from skipped
 
@@ -75,9 +77,9 @@ def _turns(activity: _Activity) -> Iterator[Passage]:
     opening = _PROMPTED.match(activity.title)
     if activity.canvas and not opening:
         yield Passage(f"{activity.title}\n\n{fenced(activity.canvas)}", "Gemini wrote a canvas", activity.when)
-    elif opening or activity.reply.strip() or activity.chat:
+    elif opening or activity.reply or activity.chat:
         yield Passage(activity.title[opening.end() if opening else 0 :], "User", activity.when)
-    yield Passage(_Markdown.of(activity.reply), "Gemini", activity.when)
+    yield Passage(activity.reply, "Gemini", activity.when)
 
 
 def _activity(record: Record) -> _Activity:
@@ -87,16 +89,18 @@ def _activity(record: Record) -> _Activity:
     # A canvas is kept in the field that otherwise lists attachments.
     canvas = "\n".join(text(mapping(each).get("name")) for each in items(record.get("subtitles")))
     is_canvas = "Canvas" in title and not reply
-    return _Activity(title, moment(record.get("time")), reply, link[1] if link else "", canvas if is_canvas else "")
+    when, chat = moment(record.get("time")), link[1] if link else ""
+    return _Activity(title, when, _markdown(reply), chat, canvas if is_canvas else "")
+
+
+def _markdown(html: str) -> str:
+    return documents.from_html(f"<body>{html}").text.strip()
 
 
 def _activities_in_page(member: Member, skipped: list[Skip]) -> Iterator[_Activity]:
     """Read the cards of the HTML page. Each has the title, a line with the time, and then the reply."""
-    try:
-        from bs4 import BeautifulSoup
-        from bs4.element import NavigableString
-    except ImportError:
-        raise documents.needs_extra("Gemini's HTML") from None
+    from bs4 import BeautifulSoup
+    from bs4.element import NavigableString
 
     for number, html in enumerate(_CARD_START.split(member.text())[1:], 1):
         card = BeautifulSoup(html, "html.parser")
@@ -110,57 +114,9 @@ def _activities_in_page(member: Member, skipped: list[Skip]) -> Iterator[_Activi
         reply = "".join(
             node.output_ready() if isinstance(node, NavigableString) else str(node) for node in nodes[times[-1] + 1 :]
         )
-        written = find_date(texts[times[-1]])
+        day = written.day if (written := find_date(texts[times[-1]])) else None
         link = _CHAT_LINK.search("".join(map(str, card.select(".mdl-typography--caption"))))
-        reply = reply if _Markdown.of(reply) else ""
-        yield _Activity(
-            _ATTACHED.sub("", title.strip()), written.day if written else None, reply, link[1] if link else ""
-        )
-
-
-class _Markdown(HTMLParser):
-    """A reply's words with its paragraphs, lists, tables and code. The JSON export is read without the extra."""
-
-    _BEFORE = {"br": "\n", "li": "\n- ", "tr": "\n| ", "pre": "\n\n```\n", "hr": "\n\n"}  # noqa: RUF012
-    _AFTER = {"td": " | ", "th": " | ", "pre": "\n```\n\n"}  # noqa: RUF012
-    _BLOCKS = ("p", "div", "ul", "ol", "table", "blockquote", "h1", "h2", "h3", "h4", "h5", "h6")
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._parts: list[str] = []
-        self._in_code = False
-        self._address = ""
-
-    @classmethod
-    def of(cls, html: str) -> str:
-        parser = cls()
-        parser.feed(html)
-        parser.close()
-        return re.sub(r"\n\s*\n", "\n\n", "".join(parser._parts)).strip()
-
-    def handle_starttag(self, tag: str, attributes: list[tuple[str, str | None]]) -> None:
-        self._in_code |= tag == "pre"
-        if tag == "a":
-            self._address = dict(attributes).get("href") or ""
-        elif tag in self._BEFORE:
-            self._parts.append(self._BEFORE[tag])
-        elif tag in self._BLOCKS and self._parts[-1:] != ["\n- "]:
-            self._parts.append("\n\n")
-
-    def handle_endtag(self, tag: str) -> None:
-        self._in_code &= tag != "pre"
-        if tag == "a" and self._address.startswith("http") and self._parts[-1:] != [self._address]:
-            self._parts.append(f" ({self._address})")
-        elif tag in self._AFTER or tag in self._BLOCKS:
-            if tag == "pre" and self._parts:
-                self._parts[-1] = self._parts[-1].rstrip("\n")
-            self._parts.append(self._AFTER.get(tag, "\n\n"))
-
-    def handle_data(self, data: str) -> None:
-        if self._in_code:
-            self._parts.append(data)
-        elif data.strip() or (self._parts and not self._parts[-1].endswith(("\n", " ")) and "\n" not in data):
-            self._parts.append(re.sub(r"\s+", " ", data))
+        yield _Activity(_ATTACHED.sub("", title.strip()), day, _markdown(reply), link[1] if link else "")
 
 
 TAKEOUT = Format(

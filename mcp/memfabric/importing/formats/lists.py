@@ -12,32 +12,47 @@ from itertools import pairwise
 
 from memfabric.importing.sources import Facts, Item, Passage, Skip
 from memfabric.markdown.dates import find_date
+from memfabric.markdown.document import Document
 from memfabric.markdown.edits import plain_newlines
+from memfabric.text import STOPS, WIDE_STOPS
 
 NAME = "list of memories"
 
+_FILE_NAME = re.compile(r"(?:chatgpt|saved|pasted|my|[\W\d_])*memories[\W\d_]*", re.I)
 _MARKER = re.compile(r"\s*(?:[-*]\s+|[•◦▪·]\s*|(?P<sign>[+–—])\s+|\(?(?P<number>\d{1,4})[.)]\s+)")
 _DATED = re.compile(r"\[(?P<date>unknown(?: date)?|[^\[\]]{0,20}\d{4}[^\[\]]{0,20})\](?!\()(?:\s*[-–—:]\s)?\s*", re.I)
 _SECTIONS = "Instructions|Identity|Career|Projects|Preferences"  # What the usual "export my memory" prompt asks for.
 _HEADING = re.compile(rf"#{{1,6}}\s+(.+)|\*\*([^*]+)\*\*:?|({_SECTIONS}):?", re.I)
-_STATEMENT = re.compile(r":\s*\S|[.!?]$")  # A line that gives a value, or is a sentence, is a fact however it looks.
+# A line that gives a value, or is a sentence, is a fact however it looks.
+_STATEMENT = re.compile(rf":\s*\S|[{STOPS}{WIDE_STOPS}]$")
 _DECORATION = re.compile(r"(?:```|~~~)\w*|[-*_=]{3,}")
 _FENCE = re.compile(r"^[ \t]*`{3,}[^`\n]*$", re.M)
 _SHORT_CHARACTERS = 6000
 _LONGEST_HEADING = 60
 
 
-def is_title(heading: str) -> bool:
+def looks_like_one(content: str, name: str, *, is_markdown: bool) -> bool:
+    """Tell a list from a note or a document, by its file's name and by its looks."""
+    if not is_markdown:
+        return _is_dated(content) or bool(_FILE_NAME.fullmatch(name)) or _is_terse(content)
+    document = Document(content)
+    # A log of the user's own has dated lines too.
+    if document.header.present or (document.title and not _is_title(document.title.text)):
+        return False
+    return _is_dated(content) or (bool(_FILE_NAME.fullmatch(name)) and not document.outline.headings)
+
+
+def _is_title(heading: str) -> bool:
     """Tell whether a list of memories may open with this heading."""
     return bool(re.search(rf"memor(?:y|ies)|chatgpt|^\W*\d*\W*(?:{_SECTIONS})\W*$", heading, re.I))
 
 
-def is_dated_list(content: str) -> bool:
+def _is_dated(content: str) -> bool:
     lines = _statements(content)
     return 2 * sum(bool(_DATED.match(_unmarked(line))) for line in lines) > len(lines)
 
 
-def is_list(content: str) -> bool:
+def _is_terse(content: str) -> bool:
     """Tell a list, which is nearly all bullets or is short with a statement on each line, from prose."""
     lines = _statements(content)
     if not lines:
@@ -62,7 +77,7 @@ def read(content: str) -> Iterator[Item]:
             takes_more = False
         elif heading and position not in heading_nothing:
             section, takes_more = heading, False
-        elif heading and is_title(heading):
+        elif heading and _is_title(heading):
             yield Skip(line, "It is a heading with no memory right under it.")
         elif is_outside and is_plain:
             yield Skip(line, "It is a remark outside the code block that holds the list.")

@@ -1,14 +1,30 @@
-"""The exports of other memory servers: mem0, OpenMemory, and the MCP reference server, `server-memory`."""
+"""Saved memories as JSON: those of the MCP reference server `server-memory`, mem0, OpenMemory and ChatGPT."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from memfabric.importing.destination import numbered, usable_name
-from memfabric.importing.formats.records import Record, json_format, moment, stable_id, text
+from memfabric.importing.formats.records import Record, json_format, moment, text
 from memfabric.importing.sources import Facts, Item, Passage, Skip
 
 _MEM0_LIMIT = 20
+_OMITS = "The metadata and categories of memories are not imported."
+
+
+def _topic(name: str, description: str, memories: Iterable[Record], text_field: str) -> Iterator[Item]:
+    """Yield the facts for one topic, from records that each hold a memory with its id and its dates."""
+    passages = []
+    for memory in memories:
+        if not (fact := text(memory.get(text_field))).strip():
+            yield Skip(f"the memory {text(memory.get('id'))}", "It has no text.")
+            continue
+        created = memory.get("created_at") or memory.get("created_timestamp")
+        when, until = moment(created, memory.get("updated_at")), moment(memory.get("expiration_date"))
+        # An id counts only with a date, as a script may number its records anew in every file.
+        id = f"{memory['id']} {created}" if memory.get("id") and created else ""
+        passages.append(Passage(fact, when=when, expires=until and until.date(), id=id))
+    yield Facts(name, description, passages)
 
 
 # The knowledge graph of server-memory, which gives a topic for each entity
@@ -33,10 +49,7 @@ def _read_graph(records: Iterable[Record]) -> Iterator[Item]:
             observations = given if isinstance(given, list) else [given]
             facts[entity] += [str(each) for each in observations if each is not None and str(each).strip()]
         else:
-            yield Skip(
-                f"a record of type {text(record.get('type')) or 'unknown'}",
-                "A name is missing from it.",
-            )
+            yield Skip(f"a record of type {text(record.get('type')) or 'unknown'}", "A name is missing from it.")
     topics = _topic_names([*kinds, *(start for start, _, _ in relations)])
     for start, relation, end in relations:
         # A relation may name an entity that was deleted, and a link to that would be broken.
@@ -70,27 +83,19 @@ def _is_mem0(record: Record) -> bool:
 
 
 def _read_mem0(records: Iterable[Record]) -> Iterator[Item]:
-    owners: dict[str, list[Passage]] = defaultdict(list)
+    owners: dict[str, list[Record]] = defaultdict(list)
     for given in records:
         record = {re.sub("[A-Z]", r"_\g<0>", key).lower(): value for key, value in given.items()}
-        if not (fact := text(record["memory"])).strip():
-            yield Skip(f"the memory {text(record.get('id'))}", "It has no text.")
-            continue
-        owner = str(record.get("user_id") or record.get("agent_id") or "")
-        when = moment(record.get("created_at"), record.get("updated_at"))
-        until = moment(record.get("expiration_date"))
-        owners[owner].append(Passage(fact, when=when, expires=until and until.date(), id=stable_id(record)))
-    for owner, passages in owners.items():
+        owners[str(record.get("user_id") or record.get("agent_id") or "")].append(record)
+    for owner, memories in owners.items():
         description = f"What mem0 remembered for {owner}" if owner else "What mem0 remembered"
-        yield Facts(f"mem0-{owner or 'memories'}", description, passages)
+        yield from _topic(f"mem0-{owner or 'memories'}", description, memories, "memory")
     if sum(map(len, owners.values())) == _MEM0_LIMIT:
         rest = f"any memories after the first {_MEM0_LIMIT}"
         yield Skip(rest, "mem0's get_all() stops there unless it is given a higher limit.")
 
 
-MEM0 = json_format(
-    "mem0 memories", _is_mem0, _read_mem0, omits="The metadata and categories of memories are not imported."
-)
+MEM0 = json_format("mem0 memories", _is_mem0, _read_mem0, omits=_OMITS)
 
 
 # An OpenMemory backup, whose `memories.json` and `memories.jsonl.gz` hold the same memories
@@ -101,21 +106,27 @@ def _is_openmemory(record: Record) -> bool:
 
 
 def _read_openmemory(records: Iterable[Record]) -> Iterator[Item]:
-    passages = []
+    memories = []
     for record in {str(each.get("id") or each["content"]): each for each in records}.values():
         if record.get("state") == "deleted":
             yield Skip(f"the memory {text(record.get('id'))}", "It was deleted in OpenMemory.")
-        elif (content := text(record["content"])).strip():
-            when = moment(record.get("created_at"), record.get("updated_at"))
-            passages.append(Passage(content, when=when, id=stable_id(record)))
         else:
-            yield Skip(f"the memory {text(record.get('id'))}", "It has no text.")
-    yield Facts("openmemory-memories", "What OpenMemory remembered", passages)
+            memories.append(record)
+    yield from _topic("openmemory-memories", "What OpenMemory remembered", memories, "content")
 
 
-OPENMEMORY = json_format(
-    "OpenMemory backup",
-    _is_openmemory,
-    _read_openmemory,
-    omits="The metadata and categories of memories are not imported.",
-)
+OPENMEMORY = json_format("OpenMemory backup", _is_openmemory, _read_openmemory, omits=_OMITS)
+
+
+# ChatGPT's saved memories, as a browser script collects them
+
+
+def _is_chatgpt(record: Record) -> bool:
+    return "content" in record and "memories" in record.get("_wrapper", ())
+
+
+def _read_chatgpt(records: Iterable[Record]) -> Iterator[Item]:
+    return _topic("chatgpt-memories", "What ChatGPT remembered", records, "content")
+
+
+CHATGPT = json_format("ChatGPT memories", _is_chatgpt, _read_chatgpt)

@@ -21,8 +21,7 @@ _RECORDS_TRIED = 20
 _CHUNK_BYTES = 1 << 18
 _NEXT_VALUE = re.compile(r"[^\s,]")
 _RECORD_ON_A_LINE = re.compile(r"^\{.*\}\s*$", re.M)
-_LOOKS_LIKE_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\{\s*[\"}]|\[\s*\{)")
-_OPENS_AN_ARRAY = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[")
+_LOOKS_LIKE_JSON = re.compile(rb'\{\s*["}]|\[\s*\{')
 _DECODER = json.JSONDecoder()
 
 
@@ -46,7 +45,7 @@ def json_format(
 
 def is_json(member: Member) -> bool:
     """Tell JSON by its file's name, or by its start if it was pasted into a text file."""
-    return member.suffix in (".json", ".jsonl", ".ndjson") or bool(_LOOKS_LIKE_JSON.match(member.start()))
+    return member.suffix in (".json", ".jsonl", ".ndjson") or bool(_LOOKS_LIKE_JSON.match(member.first_words()))
 
 
 def sample(member: Member) -> list[Record]:
@@ -88,12 +87,6 @@ def moment(*values: object) -> datetime | None:
     return None
 
 
-def stable_id(record: Record) -> str:
-    """Return a record's id if it has a date too, as a script may number its records anew in every file."""
-    created = record.get("created_at") or record.get("createdAt") or record.get("created_timestamp")
-    return f"{record['id']} {created}" if record.get("id") and created else ""
-
-
 def identity(kind: str, own_id: object, *otherwise: object) -> str:
     """Return what a chat or a document is known by: the source's own id, or else a hash of what will not change."""
     if re.fullmatch(r"[A-Za-z0-9_-]{1,80}", text(own_id)):
@@ -103,10 +96,10 @@ def identity(kind: str, own_id: object, *otherwise: object) -> str:
 
 
 def _records(member: Member) -> Iterator[Record | Skip]:
-    if b"\0" in (start := member.start()):
+    if b"\0" in (start := member.first_words()):
         raise member.not_text()
     try:
-        values = _array_items(member) if _OPENS_AN_ARRAY.match(start) else _successive_values(member)
+        values = _array_items(member) if start.startswith(b"[") else _successive_values(member)
         for position, value in enumerate(values, 1):
             if isinstance(value, Skip):
                 yield value
