@@ -35,10 +35,11 @@ def histories(draw):
 def recorded(versions):
     db = sqlite3.connect(":memory:")
     db.executescript(
-        "CREATE TABLE files (path, text); CREATE TABLE edits (change, path, kind, back);"
+        "CREATE TABLE files (path PRIMARY KEY, version, text); CREATE TABLE edits (change, path, kind, back);"
+        "CREATE TABLE holders (id, path, is_copy);"
         "CREATE TABLE changes (number, purged, irreversible)"
     )
-    db.execute("INSERT INTO files VALUES ('a.md', ?)", versions[-1:])
+    db.execute("INSERT INTO files VALUES ('a.md', '', ?)", versions[-1:])
     for number, (before, after) in enumerate(zip(["", *versions], versions, strict=False), 1):
         db.execute("INSERT INTO edits VALUES (?, 'a.md', 'changed', ?)", (number, delta.delta(after, before)))
     return closing(db)
@@ -58,7 +59,8 @@ def test_each_version_is_cleaned_as_it_would_be_alone(versions, whole, ids):
     clean = Redaction(Phrase("zorblax"), whole, ids).clean
     with recorded(versions) as db:
         history.rewrite(db, "a.md", clean)
-        text = clean(versions[-1])
+        text = ledger.copy_of(db, "a.md")
+        assert text == clean(versions[-1])
         for (_, _, back), older in zip(ledger.deltas(db, "a.md"), ["", *versions][-2::-1], strict=True):
             text = delta.apply(text, back)
             assert text == clean(older) and "zorblax" not in text
@@ -69,7 +71,7 @@ def test_a_correction_under_a_short_title_is_read_with_its_neighbours_only(memor
         memory.remember("log", f"Reading number {number} was taken.")
     change = memory.update("log", "Reading ten was skipped.", old_text="Reading number 10 was taken.").change
 
-    step = memory.view.store.history.read(lambda db: next(history._steps_back(db, "log.md")))
+    step = memory.view.store.history.read(lambda db: next(history.steps_back(db, Stretch("log.md"))))
 
     assert step.change == change
     assert any("number 10" in section for section in step.older)

@@ -118,6 +118,33 @@ def test_no_hash_of_the_text_is_left_and_the_entry_of_the_same_date_stays(memory
     assert ("Has a card." in texts(memory, "home")) == (before == "correct" and how != "id")
 
 
+def test_a_dropped_past_keeps_the_record_of_another_forgotten_entry(memory, files):
+    (files / "home.md").write_text(OLD_TOPIC)
+    other = id_of(memory, "home", "Lyon")
+    forget(memory, "home", "Lives in Lyon.")
+    assert memory.purge_text("44718293", entries=True).dropped_pasts == ("home",)
+    assert [record.state for record in memory.view.history.records([other])] == ["forgotten"]
+
+
+def test_no_hash_is_left_of_wordings_that_were_replaced_by_hand(memory, files, traces):
+    handles = []
+    for wording in "PIN is 44718293.", "The PIN: 44718293.", "Has a card.":
+        (files / "home.md").write_text(OLD_TOPIC.replace("PIN is 44718293.", wording))
+        handles.append(id_of(memory, "home", wording))
+        memory.list()
+    assert traces(handles[0][2:])
+    memory.purge_entries(handles[-1:])
+    assert not traces("44718293", *(handle[2:] for handle in handles))
+
+
+def test_no_hash_is_left_of_what_was_forgotten_from_a_purged_file(memory, files, traces):
+    (files / "home.md").write_text(OLD_TOPIC)
+    handle = id_of(memory, "home", "PIN")
+    forget(memory, "home", "PIN is 44718293.")
+    memory.purge("home")
+    assert not traces("44718293", handle[2:])
+
+
 def test_purging_a_correction_replaces_the_id_that_was_made_from_the_old_text(memory, files, traces):
     (files / "home.md").write_text(OLD_TOPIC)
     handle = id_of(memory, "home", "PIN")

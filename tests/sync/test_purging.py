@@ -162,6 +162,16 @@ def test_an_edit_follows_a_rename_that_a_purge_has_taken_from_history(hub, lapto
     assert "cards.md" not in hub.files() and hub.files()["wallet.md"].endswith("- library card\n- pool card\n")
 
 
+def test_a_purge_of_an_earlier_name_leaves_it_nowhere_and_the_file_stays(hub, laptop, synced):
+    hub.put("zanzibar.md", NOTE)
+    synced()
+    hub.rename("zanzibar", "wallet")
+    hub.purge("zanzibar")
+    synced()
+    assert not hub.traces("zanzibar") and not laptop.traces("zanzibar")
+    assert "gym card" in laptop.files()["wallet.md"]
+
+
 def test_a_purged_second_wording_does_not_return_from_a_replica_with_no_base(hub, laptop, synced):
     hub.edit("pets", "Rex", "Rex is 4.")
     laptop.edit("pets", "Rex", "Rex has chip 44718293.")

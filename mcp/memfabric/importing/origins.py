@@ -22,7 +22,7 @@ from memfabric.store.history.schema import FeatureTables
 from memfabric.view.view import View
 
 if TYPE_CHECKING:
-    from memfabric.purge.hook import Erasure
+    from memfabric.purge.redaction import Erasure
 
 T = TypeVar("T")
 

@@ -3,13 +3,13 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from sqlite3 import Connection
 
-from memfabric.markdown import edits, identity, names
-from memfabric.markdown.dates import find_dates
+from memfabric.markdown import names
+from memfabric.markdown.document import Document
 from memfabric.purge import history
 from memfabric.purge.phrase import Phrase
 from memfabric.purge.plan import Plan, lines_of
@@ -23,19 +23,17 @@ from memfabric.view.view import View
 
 _VERSION_CONTROL = {".git": "git", ".hg": "Mercurial", ".svn": "Subversion", ".jj": "Jujutsu"}
 _MOST_NAMED = 10  # One sentence names this many files or words.
-_YEAR = re.compile(r"(?:19|20)\d\d")
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)[ -](?=\d)")
-_SHORTEST_WORD = 4
+# These are short words, years, whole dates, and the words that MemFabric itself writes in a file.
+_NO_SECRET = re.compile(
+    r"[ -~]{1,3}|(?:19|20)\d\d(?:[01]\d[0-3]\d)?|description|pinned|superseded|expires|conflict|undated|user|assistant"
+)
 _MOST_FILES_OF_A_RARE_WORD = 5
-# These are the words that MemFabric itself writes in a file.
-_FORMAT_WORDS = {"description", "pinned", "superseded", "expires", "conflict", "undated", "user", "assistant"}
 
 
-def find(view: View, db: Connection, plan: Plan) -> list[str]:
-    if phrase := plan.redaction.phrase:
-        notes = list(_of_phrase(view, db, phrase))
-    else:
-        notes = [*_of_entries(view, db, plan), *_of_names(db, plan)]
+def find(view: View, plan: Plan, db: Connection) -> list[str]:
+    phrase = plan.redaction.phrase
+    notes = list(_of_phrase(view, db, phrase) if phrase else _of_entries(view, db, plan))
     for system in _version_control(view):
         notes.append(f"the memory is in a {system} repository, which may still hold the text in its own history")
     return notes
@@ -51,56 +49,41 @@ def _of_phrase(view: View, db: Connection, phrase: Phrase) -> Iterator[str]:
         if holds(name) or (as_name and as_name in f"-{names.flatten(name)}-"):
             yield f"the name {name} has these words: purge it too"
     yield from _copies(view, db, holds).values()
-    if paths := history.holders(db, phrase.is_inside_a_word):
-        yield (
-            f"longer words or numbers that contain the phrase, in {_some(map(names.label, paths))} or their history: "
-            "purge any of those by itself"
-        )
-    if paths := history.holders(db, phrase.spans):
-        yield (
-            f"dates, marks and header keys that contain the phrase, in {_some(map(names.label, paths))} or their "
-            "history: those are never cut"
-        )
+    if files := _files(db, phrase.is_inside_a_word):
+        yield f"longer words or numbers that contain the phrase, in {files}: purge any of those by itself"
+    if files := _files(db, phrase.spans):
+        yield f"dates, marks and header keys that contain the phrase, in {files}: those are never cut"
 
 
 def _of_entries(view: View, db: Connection, plan: Plan) -> Iterator[str]:
-    """Name the copies of an erased line. Unless only files were erased, also name where its rare words remain."""
+    """Name the copies of an erased line, the rare words of an erased entry, and the links to an erased file."""
     kept = "\n".join(wording.content for wording in plan.redaction.kept)
-    lines = {line for match in plan.matches for line in lines_of(match.text)} - lines_of(kept)
-    if not lines:
-        return
-    copies = _copies(view, db, lambda text: not lines.isdisjoint(map(identity.statement, text.splitlines())))
-    yield from copies.values()
-    if plan.paths - plan.earlier_paths:
-        for path, found in sorted(_rare_words(db, lines, kept).items()):
+    of_entries = lines_of("\n".join(match.text for match in plan.matches))
+    of_files = (lines_of(entry.content) for text in plan.erased_files.values() for entry in Document(text).entries)
+    if lines := of_entries.union(*of_files) - lines_of(kept):
+        copies = _copies(view, db, lambda text: not lines.isdisjoint(lines_of(text)))
+        yield from copies.values()
+        for path, found in sorted(_rare_words(db, _words("\n".join(of_entries & lines)) - _words(kept)).items()):
             if path not in copies:
-                yield f"{names.label(path)} or its history still has words of it: {_some(found)}"
-
-
-def _of_names(db: Connection, plan: Plan) -> Iterator[str]:
-    """Name the files that still refer to an erased file, in a link or in the list of repositories."""
+                yield f"{names.label(path)} or its history still has words of it: {some(sorted(found), _MOST_NAMED)}"
     if stems := {re.escape(names.stem(names.fold(path))) for path in plan.erased_files} - {""}:
         reference = re.compile(rf"(?:\[\[|\]\(|`)(?:[^\s`\])]*/)?(?:{'|'.join(stems)})(?:\.md)?[]|#)`]", re.I)
-        if paths := history.holders(db, reference.search):
-            yield f"its name is still in {_some(map(names.label, paths))} or their history: purge it as a phrase"
+        if files := _files(db, reference.search):
+            yield f"its name is still in {files}: purge it as a phrase"
 
 
-def _rare_words(db: Connection, lines: set[str], kept: str) -> dict[str, set[str]]:
-    """Find, by path, the words of the lines that have a digit or that few files have. Any may be the secret."""
-    text = "\n".join(lines)
-    text = edits.splice(text, {(date.start, date.end): "" for date in find_dates(text)})
-    wanted = {word for word in _words(text) if words.terms(word) and not _YEAR.fullmatch(word)}
-    wanted = {word for word in wanted if len(word) >= _SHORTEST_WORD or not word.isascii()}
-    wanted -= _words(kept) | _FORMAT_WORDS
-    holders = defaultdict(set)
-    for path, held in history.texts(db) if wanted else ():
-        for word in (wanted & _words(held)).difference(words.split(path)):
-            if _has_digit(word) or not names.is_rules(path):  # The standard rules are full of everyday words.
-                holders[word].add(path)
-    found = defaultdict(set)
+def _rare_words(db: Connection, erased: set[str]) -> dict[str, set[str]]:
+    """Find, by path, the erased words that have a digit or that few files have. Any of them may be the secret."""
+    wanted = {word for word in erased if words.terms(word) and not _NO_SECRET.fullmatch(word)}
+    holders, found = defaultdict(set), defaultdict(set)
+    for path, text in history.texts(db) if wanted else ():
+        for word in (wanted & _words(text)).difference(words.split(path)):
+            holders[word].add(path)
     for word, paths in holders.items():
-        if _has_digit(word) or len(paths) <= _MOST_FILES_OF_A_RARE_WORD:
-            for path in paths:
+        notes = {path for path in paths if not names.is_rules(path)}  # The standard rules are full of everyday words.
+        has_digit = any(map(str.isdecimal, word))
+        if has_digit or len(notes) <= _MOST_FILES_OF_A_RARE_WORD:
+            for path in paths if has_digit else notes:
                 found[path].add(word)
     return found
 
@@ -110,17 +93,18 @@ def _words(text: str) -> set[str]:
     return {*words.split(text), *words.split(_BETWEEN_DIGITS.sub("", text))}
 
 
-def _has_digit(word: str) -> bool:
-    return any(map(str.isdecimal, word))
+def _files(db: Connection, holds: Callable[[str], object]) -> str:
+    """Name the files whose text or history `holds` is true of."""
+    found = sorted(map(names.label, history.holders(db, holds)))
+    return f"{some(found, _MOST_NAMED)} or their history" if found else ""
 
 
 def _copies(view: View, db: Connection, holds: Callable[[str], bool]) -> dict[str, str]:
     """Return a sentence for each path whose text or history `holds` is true of."""
-    own = set(own_paths(view))
-    files = {file.path for file in view.files.read_these(own) if holds(file.text)}
-    notes = {path: f"{names.label(path)} has a copy of some of its text" for path in sorted(files)}
-    for path in sorted(history.holders(db, holds) - files):
-        notes[path] = f"the history of {names.label(path)} has a copy of some of its text"
+    own, notes = set(own_paths(view)), {}
+    for path in sorted(history.holders(db, holds)):
+        is_current = path in own and holds(ledger.copy_of(db, path) or "")
+        notes[path] = f"{'' if is_current else 'the history of '}{names.label(path)} has a copy of some of its text"
     for path, text in _other_files(view, own):
         if holds(text):
             notes[f"/{path}"] = f"{path!r} is no memory file, but has some of the text: delete it yourself"
@@ -154,7 +138,3 @@ def _version_control(view: View) -> list[str]:
     places = (view.store.folder.root.resolve(), view.data_dir.resolve() / "system")
     folders = {folder for place in places for folder in (place, *place.parents)}
     return [name for mark, name in _VERSION_CONTROL.items() if any(os.path.lexists(f / mark) for f in folders)]
-
-
-def _some(found: Iterable[str]) -> str:
-    return some(sorted(found), _MOST_NAMED)

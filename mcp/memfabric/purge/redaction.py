@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -26,25 +26,12 @@ class Wording(NamedTuple):
         return cls(entry.id, entry.date, entry.content)
 
 
-class Cut(NamedTuple):
-    item: Item
-    left: str  # Nothing is left of an item that goes whole.
-
-
 class Part(NamedTuple):
-    """A header, a title or an entry, with what is left of each of its items."""
+    """A header, a title or an entry: what is left of it, and of each of its items that is cut."""
 
-    text: str
     entry: Entry | None
-    cuts: list[Cut]
-
-    @property
-    def left(self) -> str:
-        return joined([cut.item for cut in self.cuts], [cut.left for cut in self.cuts]) if self.altered else self.text
-
-    @property
-    def altered(self) -> list[Cut]:
-        return [cut for cut in self.cuts if cut.left != cut.item.text]
+    left: str
+    cuts: list[tuple[Item, str]]
 
 
 @dataclass
@@ -53,37 +40,47 @@ class Redaction:
     whole: bool = False  # With this, an item that has the phrase goes whole.
     ids: set[str] = field(default_factory=set)  # Every wording of these entries goes, except for those in `kept`.
     kept: set[Wording] = field(default_factory=set)  # Entries that stay in the memory have these wordings today.
-    # Each is a path, a section of it and a wording that goes from there, even if the same is kept somewhere else.
-    chosen: set[tuple[str, str, Wording]] = field(default_factory=set)
+    chosen: set[tuple[str, Wording]] = field(default_factory=set)  # These leave their files, though a twin is kept.
     new_ids: dict[str, str] = field(default_factory=dict)  # A random id replaces each one derived from purged text.
+    has_handles: bool = False  # Some of the ids are derived, so that an entry may have one that is written nowhere.
 
     def clean(self, text: str, path: str = "") -> str:
-        if self.ids or (self.phrase and self.phrase.spans(text)):
+        if self._concerns(text):
             text = "".join(part.left for section in sections(text) for part in self.parts_of(section, path))
         return ANY_ID.sub(lambda found: self.new_ids.get(found[0], found[0]), text) if self.new_ids else text
 
+    def _concerns(self, text: str) -> bool:
+        """Tell, without parsing a text, whether it may lose something or name an entry that does."""
+        has_phrase = self.phrase and self.phrase.spans(text)
+        return bool(self.has_handles or has_phrase or self.ids.intersection(ANY_ID.findall(text)))
+
     def parts_of(self, section: str, path: str) -> Iterator[Part]:
         """Judge each part of a section. The phrase may run from one part into the next."""
+        if not self._concerns(section):
+            yield Part(None, section, [])
+            return
         spans = self.phrase.spans(section) if self.phrase else []
         start = 0
         for text in parts(section):
             entry = entry_of(text)
-            if entry and self._takes(path, section, Wording.of(entry)):
-                yield Part(text, entry, [Cut(item, "") for item in items(text)])
-            else:
-                yield Part(text, entry, self._cut_phrase(text, _within(spans, start, start + len(text))))
+            is_taken = entry and self._takes(path, Wording.of(entry))
+            found = items(text) if is_taken or spans else []
+            lefts = [""] * len(found) if is_taken else list(self._cut_phrase(found, spans, start))
+            cuts = [(item, left) for item, left in zip(found, lefts, strict=True) if left != item.text]
+            yield Part(entry, joined(found, lefts) if cuts else text, cuts)
             start += len(text)
 
-    def _takes(self, path: str, section: str, wording: Wording) -> bool:
-        return (path, section, wording) in self.chosen or (wording.id in self.ids and wording not in self.kept)
+    def _takes(self, path: str, wording: Wording) -> bool:
+        return (path, wording) in self.chosen or (wording.id in self.ids and wording not in self.kept)
 
-    def _cut_phrase(self, part: str, spans: list[Span]) -> list[Cut]:
-        if not (self.phrase and spans):
-            return []
-        cuts, start = [], 0
-        parent: Item | None = None  # An item that goes whole takes those under it along.
-        for item in items(part):
-            left = self.phrase.cut_from(item, _within(spans, start, start + len(item.text)))
+    def _cut_phrase(self, found: list[Item], spans: list[Span], start: int) -> Iterator[str]:
+        """Yield what is left of each item. One that goes whole takes those under it along."""
+        parent: Item | None = None
+        for item in found:
+            end = start + len(item.text)
+            reaching = [(low, high) for low, high in spans if low < end and high > start]
+            own = [(max(low, start) - start, min(high, end) - start) for low, high in reaching]
+            left = self.phrase.cut_from(item, own) if self.phrase else item.text
             can_go_whole = item.kind not in ("field", "title") or is_description(item)
             if parent and item.depth > parent.depth:
                 left = ""
@@ -91,21 +88,24 @@ class Redaction:
                 left, parent = "", item
             else:
                 parent = None
-            cuts.append(Cut(item, left))
-            start += len(item.text)
-        return cuts
+            yield left
+            start = end
+
+
+class Erasure(NamedTuple):
+    """What a purge is about to erase, for the features that keep text of their own."""
+
+    paths: set[str]  # The text or the past of these files is cut.
+    deleted: set[str]  # These files are erased whole, so their names go too, also earlier ones.
+    clean: Callable[[str], str]  # It takes the purged phrase and entries out of any text.
+    phrase: bool = False  # A purged phrase may also stand in a name, or in another file's text.
+    followed: bool = False  # A followed purge was made on another machine.
 
 
 def entry_of(part: str) -> Entry | None:
     return next(iter(Document(part).entries), None)
 
 
-def entries_in(section: str) -> tuple[Entry, ...]:
+def entries_in(text: str) -> list[Entry]:
     """Read each entry by itself, so that its id does not depend on what stands beside it."""
-    entries = Document(section).entries
-    return tuple(filter(None, map(entry_of, parts(section)))) if entries[1:] else entries
-
-
-def _within(spans: list[Span], start: int, end: int) -> list[Span]:
-    """Return the matches that reach into a stretch of the text, counted from its start."""
-    return [(max(low, start) - start, min(high, end) - start) for low, high in spans if low < end and high > start]
+    return list(filter(None, map(entry_of, parts(text))))

@@ -1,11 +1,15 @@
 """What a purge would erase and what it erased, as data and in words for a terminal."""
 
 import datetime
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, Self
 
+from memfabric.markdown import names
+from memfabric.markdown.document import Entry
+from memfabric.markdown.parts import Item, items, parts
 from memfabric.purge.phrase import Phrase
+from memfabric.purge.redaction import entry_of
 from memfabric.topics.phrasing import counted
 
 What = Literal["file", "phrase", "entries", "change", "ids"]
@@ -20,7 +24,7 @@ _MOST_SHOWN = 40
 _SHOWN_CHARACTERS = 1000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Match:
     """An entry, or an earlier wording of one, that a purge would erase or cut in the file of this name."""
 
@@ -30,6 +34,17 @@ class Match:
     left: str = ""  # This much of it would stay.
     is_current: bool = False  # A file has it now, and not only history.
     id: str = ""
+
+    @classmethod
+    def of(cls, path: str, item: Item, entry: Entry | None = None, left: str = "", *, is_current: bool = False) -> Self:
+        left = "\n".join(each.content for each in items(left)) if left else ""
+        return cls(names.label(path), item.date, item.content, left, is_current, entry.id if entry else "")
+
+    @classmethod
+    def all_in(cls, path: str, text: str, *, is_current: bool) -> Iterator[Self]:
+        for part in parts(text):
+            said = (item for item in items(part) if item.content and item.kind not in ("title", "field"))
+            yield from (cls.of(path, item, entry_of(part), is_current=is_current) for item in said)
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,14 @@ from sqlite3 import Connection
 from memfabric.errors import Invalid, NotFound
 from memfabric.markdown import ids, names
 from memfabric.markdown.document import Document, Entry
-from memfabric.markdown.parts import Item, items, only_in, parts, sections
+from memfabric.markdown.parts import Item, items, only_in, parts
 from memfabric.purge import history
 from memfabric.purge.phrase import Phrase
-from memfabric.purge.plan import Plan, Section, lines_of
+from memfabric.purge.plan import Plan, lines_of
 from memfabric.purge.redaction import Redaction, entry_of
-from memfabric.purge.results import What
-from memfabric.store.history import ledger
+from memfabric.purge.results import Match, What
+from memfabric.store.history import entries, ledger
+from memfabric.store.history.renames import Stretch
 from memfabric.view.view import View
 
 _ID_OR_ITS_START = re.compile(rf"(?:(?P<name>.+)#)?\^?(?P<start>{ids.START_PATTERN})")
@@ -42,20 +43,22 @@ class Request:
         return "ids" if self.ids else "file"
 
 
-def plan_for(view: View, db: Connection, request: Request) -> Plan:
+def plan_for(view: View, request: Request, db: Connection) -> Plan:
     if request.phrase is None and request.change is None and not (request.ids or request.files):
         raise Invalid("Choose at least one entry or file to purge.")
-    phrase = None if request.phrase is None else Phrase(request.phrase)
-    plan = Plan(view, db, Redaction(phrase, request.whole))
-    if phrase:
-        plan.add_phrase()
-    if request.change is not None:
-        _add_change(view, plan, request.change)
+    plan = Plan(view, db, Redaction(None if request.phrase is None else Phrase(request.phrase), request.whole))
+    removed = [] if request.change is None else _removed_by(view, request.change)
+    for path, _, entry in removed:
+        if entry:
+            plan.add_wordings(path, entry.id)
+        else:  # It is a title or a field of the header.
+            plan.add_past(path)
     for reference in request.ids:
         _add_entry(view, db, plan, reference)
     for path in [path for name in request.files for path in _paths_named(view, db, name)]:
         plan.add_file(path)
     plan.complete(history_only=request.change is not None)
+    plan.matches += [Match.of(path, item) for path, item, entry in removed if not entry]
     if request.change is not None and not plan.paths:
         raise NotFound(
             f"Change {request.change} has no forgotten text that can be purged by itself. "
@@ -86,54 +89,36 @@ def _removed_by(view: View, number: int) -> list[tuple[str, Item, Entry | None]]
     return found
 
 
-def _add_change(view: View, plan: Plan, number: int) -> None:
-    for path, item, entry in _removed_by(view, number):
-        if entry:
-            plan.add_wordings(entry.id, path)
-        else:  # It is a title or a field of the header.
-            plan.add_match(path, item, None, is_current=False)
-            plan.add_past(path)
-
-
 def _add_entry(view: View, db: Connection, plan: Plan, reference: str) -> None:
     if not (given := _ID_OR_ITS_START.fullmatch(reference.strip())):
         raise Invalid(f"{reference[:80]!r} is not an entry's id. `memfabric read NAME` shows the ids.")
-    start = given["start"]
-    if given["name"]:
-        paths = _paths_named(view, db, given["name"])
+    start, name = given["start"], given["name"]
+    if name:
+        paths = _paths_named(view, db, name)
     else:  # A handle is written nowhere, so any file may have it.
-        is_own_id = re.compile(rf"\^{start}\w*(?!\S)").search
-        paths = sorted(history.holders(db, is_own_id)) or ledger.paths(db)
-    living = [found for path in paths for found in _living_entries(view, db, plan, path, start)]
-    had = {entry.id: each.path for path in paths for each in plan.sections(path) for entry in each.entries}
-    had = {entry_id: path for entry_id, path in had.items() if entry_id.startswith(start)}
-    had |= {entry_id: section.path for entry_id, section, _ in living}
-    if not had:
+        paths = sorted(history.holders(db, re.compile(rf"\^{start}\w*(?!\S)").search)) or ledger.paths(db)
+    living = [(path, entry) for path in paths for entry in _entries_today(db, plan, path, start)]
+    homes = {entry.id: path for path, entry in living}
+    if not homes:
+        homes = {each: path for path in paths for each in plan.ids_ever_in(Stretch(path)) if each.startswith(start)}
+    if not homes:
         raise NotFound(f"Neither the memory nor its history has an entry with the id {reference!r}.")
-    if len(had) > 1:
+    if len(homes) > 1:
         raise Invalid(f"More than one id starts with {reference!r}. Give more of it.")
-    ((entry_id, path),) = had.items()
+    ((entry_id, home),) = homes.items()
     if len(living) > 1:
-        choices = " or ".join(f"{names.label(section.path)}#^{entry_id}" for _, section, _ in living)
+        choices = " or ".join(f"{names.label(path)}#^{entry_id}" for path, _ in living)
         raise Invalid(f"More than one file has an entry with this id. Say which you mean: {choices}")
-    if not living and (holder := view.history.holders([entry_id]).get(entry_id)):  # It has been moved since.
-        living = _living_entries(view, db, plan, holder, entry_id)
-    plan.add_wordings(entry_id, path)
-    for _, section, entry in living:
-        plan.add_entry(section, entry)
+    if not living and (holder := entries.holders(db, [entry_id]).get(entry_id)):  # It has been moved since.
+        living = [(holder, entry) for entry in _entries_today(db, plan, holder, entry_id)]
+    for path, entry in living:
+        plan.add_entry(path, entry)
+    plan.add_wordings(home, entry_id)
 
 
-def _living_entries(view: View, db: Connection, plan: Plan, path: str, start: str) -> list[tuple[str, Section, Entry]]:
-    """Find the entries of today's file whose ids start so. Each comes with its id, and as its section alone has it."""
-    text = ledger.copy_of(db, path) or ""
-    copied = {each for each, holder in view.history.holders(ids.written_in(text)).items() if holder != path}
-    current = {section.text: section for section in plan.sections(path) if section.is_current}
-    found = []
-    for entry in Document(text, copied=copied).entries if current else ():
-        if entry.id.startswith(start):
-            section = current[sections(text)[len(sections(text[: entry.end])) - 1]]
-            found.append((entry.id, section, next(each for each in section.entries if each.content == entry.content)))
-    return found
+def _entries_today(db: Connection, plan: Plan, path: str, start: str) -> list[Entry]:
+    document = Document(plan.text_today(path), copied=entries.copies(db).get(path, ()))
+    return [entry for entry in document.entries if entry.id.startswith(start)]
 
 
 def _paths_named(view: View, db: Connection, name: str) -> list[str]:

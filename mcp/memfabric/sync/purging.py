@@ -7,8 +7,8 @@ from functools import cache
 
 from memfabric.markdown import ids, marks
 from memfabric.markdown.document import Document, Entry
-from memfabric.purge.hook import Erasure
 from memfabric.purge.marks import Mark, key_of
+from memfabric.purge.redaction import Erasure
 from memfabric.sync.feed import Feed
 from memfabric.sync.messages import Move
 from memfabric.sync.state import SyncState
@@ -54,7 +54,8 @@ def _moves_to_keep(view: View, moves: list[Move], erasure: Erasure) -> set[Move]
     sources: set[str] = set()
     for move in sorted(moves, key=lambda move: move.number, reverse=True):
         lives_on = move.target in sources or (move.target not in erasure.deleted and view.files.exists(move.target))
-        if lives_on and (erasure.followed or erasure.clean(move.source) == move.source):
+        is_purged_name = move.source in erasure.deleted or erasure.clean(move.source) != move.source
+        if lives_on and (erasure.followed or not is_purged_name):
             kept.add(move)
             sources.add(move.source)
     return kept

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from sqlite3 import Connection
+from typing import TypeVar
 
 from memfabric.markdown.header import read_header
 from memfabric.markdown.identity import version_of
@@ -12,6 +13,7 @@ from memfabric.store.file import StoredFile
 from memfabric.store.history import delta, entries, renames
 from memfabric.store.records import Record
 
+T = TypeVar("T")
 Row = tuple[int, str, str]
 
 _ROWS_PER_PAUSE = 8
@@ -175,7 +177,7 @@ def deltas(db: Connection, path: str) -> Iterator[Row]:
     return db.execute("SELECT change, kind, back FROM edits WHERE path = ? ORDER BY change DESC", (path,))
 
 
-def paced(rows: Iterable[Row]) -> Iterator[Row]:
+def paced(rows: Iterable[T]) -> Iterator[T]:
     """Yield rows with pauses, so that a long walk does not keep other threads' reads waiting for seconds.
 
     sqlite3 drops the GIL for each row: too briefly for them to take it, yet so often that Python never forces a
