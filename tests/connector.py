@@ -35,8 +35,8 @@ def call(http, tool, *, token=None, version="2025-11-25", **arguments):
 
 def fill_in(http, page, *, headers=None, **fields):
     """Submit a consent page, as the owner allowing full access unless `fields` say otherwise."""
-    seal = re.search(r'name="seal" value="([^"]+)"', page.text)[1]
-    form = {"seal": seal, "token": SECRET, "access": "full", "decision": "allow"} | fields
+    signed_state = re.search(r'name="signed_state" value="([^"]+)"', page.text)[1]
+    form = {"signed_state": signed_state, "token": SECRET, "access": "full", "decision": "allow"} | fields
     return http.post(page.url.join("/consent"), data=form, headers=headers)
 
 

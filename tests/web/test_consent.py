@@ -62,9 +62,9 @@ def test_a_clients_token_cannot_approve_another_client(http, connector):
 
 def test_a_form_works_only_unaltered_in_its_own_browser_for_an_hour(http, connector, monkeypatch):
     page = connector.authorize()
-    signed_state = re.search(r'name="seal" value="([^"]+)"', page.text)[1]
+    signed_state = re.search(r'name="signed_state" value="([^"]+)"', page.text)[1]
     for altered in ("", "é.é", f"X{signed_state[1:]}"):
-        assert fill_in(http, page, seal=altered).status_code == 403
+        assert fill_in(http, page, signed_state=altered).status_code == 403
     assert fill_in(http, page, headers={"Origin": "https://other.example"}).status_code == 403
     assert fill_in(http, page, headers={"Cookie": ""}).status_code == 403
     assert fill_in(http, page, headers={"Cookie": "__Host-memfabric-form=another"}).status_code == 403

@@ -1,8 +1,10 @@
 """A grant starts when it is given: it opens neither a folder's past, nor a later folder of the same name."""
 
+import io
 import json
 import shutil
 import time
+import zipfile
 
 import pytest
 
@@ -116,6 +118,12 @@ def test_a_token_keeps_a_folder_that_is_emptied_or_put_back_from_a_copy(memory, 
     shutil.copytree(copy, memory.memory_dir / "w")
     memory.remember("w/office", "The chair is new.")
     assert get(http, token, "memories/w/office").status_code == 200 and not memory.status().problems
+
+
+def test_a_folders_id_is_in_no_backup(memory):
+    Permissions.checked(memory, ["w"])
+    assert memory.export(backup := io.BytesIO()) == []
+    assert not [name for name in zipfile.ZipFile(backup).namelist() if "folder-id" in name]
 
 
 def test_a_folder_that_only_limits_a_token_may_be_replaced(memory, http):

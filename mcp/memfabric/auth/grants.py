@@ -85,6 +85,7 @@ class Grants:
         return [_connection(*row) for row in self.database.read(query, Kind.CODE, self._clock())]
 
     def ever_connected(self) -> bool:
+        """Tell whether any connection was ever made, even one that has ended."""
         return bool(self.database.read("SELECT 1 FROM sqlite_sequence WHERE seq > 0"))
 
     def create_token(self, name: str, permissions: Permissions = _EVERYTHING) -> str:
@@ -107,6 +108,7 @@ class Grants:
         return self.database.run(work, write=True)
 
     def named(self, name_or_id: str) -> Connection:
+        """Return the one connection that has this id or name, or refuse."""
         connections = self.connections()
         found = [each for each in connections if str(each.id) == name_or_id]
         found = found or [each for each in connections if each.name == name_or_id]
@@ -287,7 +289,7 @@ def _save(db: Sql, client: Client, *, approved: bool) -> None:
 
 
 def _finish_consent(db: Sql, connection: int) -> None:
-    """The client has its tokens, so the form is spent and the connection that this one replaces can end."""
+    """Close a connection's consent form, and end the connection that it replaces, now that it has its tokens."""
     db.execute("DELETE FROM consents WHERE id = (SELECT consent FROM connections WHERE id = ?)", [connection])
     db.execute("DELETE FROM connections WHERE id = (SELECT replaces FROM connections WHERE id = ?)", [connection])
     db.execute("UPDATE connections SET replaces = NULL, consent = NULL WHERE id = ?", [connection])

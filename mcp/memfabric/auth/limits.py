@@ -29,7 +29,7 @@ class Allowance:
     burst: int
     interval: float
     clock: Callable[[], float] = time.monotonic
-    _full_at: dict[str, float] = field(default_factory=dict, init=False)
+    _full_at: dict[str, float] = field(default_factory=dict, init=False)  # When each key has all its turns again.
 
     def __contains__(self, key: str) -> bool:
         return key in self._full_at
@@ -43,7 +43,7 @@ class Allowance:
             del self._full_at[next(iter(self._full_at))]
         return max(round(backlog - (self.burst - 1) * self.interval, 3), 0)
 
-    def demand(self, key: str, refusal: str, *, timeout: float = 0) -> float:
+    def take_or_refuse(self, key: str, refusal: str, *, timeout: float = 0) -> float:
         """Take the next turn, unless it is more than `timeout` seconds away."""
         wait = self.take(key)
         if wait > timeout:
@@ -62,7 +62,7 @@ class RateLimit:
 
     def count(self, key: str) -> None:
         if calls := self._allowance:
-            calls.demand(key, f"This client has passed its limit of {calls.burst} calls a minute.")
+            calls.take_or_refuse(key, f"This client has passed its limit of {calls.burst} calls a minute.")
 
 
 class SecretCheck:
@@ -84,9 +84,9 @@ class SecretCheck:
         attempt = tokens.digest(f"{address} {guess}")
         if attempt in self._wrong:
             # A client left with an old secret may retry for ever. That is no new guess, and takes nobody's turn.
-            self._wrong.demand(attempt, "That token is wrong, and has been sent too often.")
+            self._wrong.take_or_refuse(attempt, "That token is wrong, and has been sent too often.")
             return False
-        wait = self._guesses.demand(
+        wait = self._guesses.take_or_refuse(
             address, "Too many wrong tokens have come from your address.", timeout=_LONGEST_QUEUE_SECONDS
         )
         if wait:

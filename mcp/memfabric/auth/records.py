@@ -70,7 +70,7 @@ class Connection:
     spaces: tuple[str, ...]
     # When each folder was given, as a Unix time. The most specific key decides, and `ALL` is always one.
     given: Mapping[str, float]
-    folder_ids: Mapping[str, str]
+    folder_ids: Mapping[str, str]  # What the `FOLDER_ID_FILE` of each folder held when it was given.
 
     @property
     def grant(self) -> Spaces:
@@ -113,7 +113,7 @@ class Connection:
 @dataclass(frozen=True)
 class Token:
     connection: Connection
-    challenge: Challenge | None
+    challenge: Challenge | None  # Only an authorization code has one.
 
 
 @dataclass(frozen=True)

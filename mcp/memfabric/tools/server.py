@@ -9,7 +9,7 @@ from typing import Any
 
 from anyio import to_thread
 from fastmcp import FastMCP
-from fastmcp.server.dependencies import get_access_token, get_context, get_http_headers
+from fastmcp.server.dependencies import get_context, get_http_headers
 from fastmcp.server.middleware import CallNext, Middleware, MiddlewareContext
 from fastmcp.tools import Tool, ToolResult
 from mcp import MCPError
@@ -26,7 +26,6 @@ from pydantic import PrivateAttr
 
 from memfabric.errors import MemFabricError, Unfinished
 from memfabric.memory import Memory
-from memfabric.store.spaces import Spaces
 from memfabric.tools import definitions
 from memfabric.tools.calls import CALLS
 from memfabric.topics import projects
@@ -37,14 +36,16 @@ from memfabric.view.project import CODING_AGENT_HEADER, Project
 log = logging.getLogger(__name__)
 
 
-def build_server(memory: Memory) -> FastMCP:
+def build_server(memory: Memory, signed_in: Callable[[], Memory | None] = lambda: None) -> FastMCP:
+    """Make the server. During a call, `signed_in` returns the memory as the caller's token has it, if there is one."""
+    for_caller = partial(_for_caller, memory, signed_in)
     info = definitions.server_info()
     server = FastMCP(
         info["name"],
         prompt("instructions.md"),
         version=info["version"],
-        tools=[_tool(each, memory) for each in definitions.tools()],
-        middleware=[_KnownToolsOnly(), _NoteClients(memory)],
+        tools=[_tool(each, for_caller) for each in definitions.tools()],
+        middleware=[_KnownToolsOnly(), _NoteClients(for_caller)],
         mask_error_details=True,
         dereference_schemas=False,
     )
@@ -54,12 +55,12 @@ def build_server(memory: Memory) -> FastMCP:
 
 
 class _MemoryTool(Tool):
-    _memory: Memory = PrivateAttr()
+    _for_caller: Callable[[], Memory] = PrivateAttr()
 
     async def run(self, arguments: dict[str, Any]) -> ToolResult:
         # Failures are returned, not raised: fastmcp would log their text, which can quote a memory.
         try:
-            return ToolResult(await to_thread.run_sync(partial(self._reply, _for_caller(self._memory), arguments)))
+            return ToolResult(await to_thread.run_sync(partial(self._reply, self._for_caller(), arguments)))
         except Unfinished as error:
             message = str(error)
         except MemFabricError as error:
@@ -76,22 +77,19 @@ class _MemoryTool(Tool):
         return capped(CALLS[self.name].parse(arguments).run(memory), limit)
 
 
-def _for_caller(memory: Memory, introduction: InitializeRequestParams | None = None) -> Memory:
-    """Return the memory as the caller may use it. A caller with no grant is noted, as others are listed by theirs."""
-    if token := get_access_token():
-        name, spaces = token.claims["client_name"], Spaces.parse(token.claims["spaces"])
-        caller = memory.as_client(name, read_only=token.claims["read_only"], spaces=spaces, since=token.claims["since"])
-        has_no_grant = token.client_id == "owner"
-    else:
+def _for_caller(
+    memory: Memory, signed_in: Callable[[], Memory | None], introduction: InitializeRequestParams | None = None
+) -> Memory:
+    """Return the memory as the caller may use it. A caller with no token is noted, as others are listed by theirs."""
+    if not (caller := signed_in()):
         introduction = introduction or get_context().session.client_params
         name = introduction.client_info.name if introduction else "local client"
         caller = memory.as_client(name)
-        has_no_grant = introduction is not None and name != "doctor"
+        if introduction and name != "doctor":
+            caller.view.note_seen("stdio" if get_context().transport == "stdio" else "http")
     if CODING_AGENT_HEADER.lower() in get_http_headers():  # No topic is known to be its own; its hooks give those.
         caller.view = replace(caller.view, project=Project())
     caller.view = replace(caller.view, project=projects.current(caller.view))
-    if has_no_grant:
-        caller.view.note_seen("stdio" if get_context().transport == "stdio" else "http")
     return caller
 
 
@@ -99,7 +97,7 @@ def _text_of(name: str) -> Callable[[], str]:
     return lambda: prompt(f"{name}.md")
 
 
-def _tool(definition: dict[str, Any], memory: Memory) -> Tool:
+def _tool(definition: dict[str, Any], for_caller: Callable[[], Memory]) -> Tool:
     tool = _MemoryTool(
         name=definition["name"],
         title=definition["title"],
@@ -108,7 +106,7 @@ def _tool(definition: dict[str, Any], memory: Memory) -> Tool:
         annotations=ToolAnnotations.model_validate(definition["annotations"]),
         meta=definition.get("_meta"),
     )
-    tool._memory = memory
+    tool._for_caller = for_caller
     return tool
 
 
@@ -128,8 +126,8 @@ class _KnownToolsOnly(Middleware):
 class _NoteClients(Middleware):
     """A client has connected once it introduces itself or asks for the tools, though it may have called none."""
 
-    def __init__(self, memory: Memory) -> None:
-        self._memory = memory
+    def __init__(self, for_caller: Callable[..., Memory]) -> None:
+        self._for_caller = for_caller
 
     async def on_initialize(
         self,
@@ -137,11 +135,11 @@ class _NoteClients(Middleware):
         call_next: CallNext[InitializeRequest, InitializeResult | None],
     ) -> InitializeResult | None:
         result = await call_next(context)  # First, as this refuses a request that introduces nobody.
-        _for_caller(self._memory, context.message.params)  # Over HTTP, its later requests do not say who it is.
+        self._for_caller(context.message.params)  # Over HTTP, its later requests do not say who it is.
         return result
 
     async def on_list_tools(
         self, context: MiddlewareContext[ListToolsRequest], call_next: CallNext[ListToolsRequest, Sequence[Tool]]
     ) -> Sequence[Tool]:
-        _for_caller(self._memory)
+        self._for_caller()
         return await call_next(context)

@@ -20,9 +20,9 @@ from memfabric.memory import Memory
 from memfabric.settings import Settings
 from memfabric.tools.server import build_server
 from memfabric.web import console, research
-from memfabric.web.authentication import Authenticator
+from memfabric.web.authentication import LOCAL, Authenticator
 from memfabric.web.console.router import ConsoleRouter
-from memfabric.web.endpoints import Backup, McpEndpoint, hook_route, sync_routes
+from memfabric.web.endpoints import Backup, McpEndpoint, hook_route, mcp_caller, sync_routes
 from memfabric.web.middleware import LARGEST_REQUEST, LoopbackOnly, NameTheBodyLimit, SecurityHeaders
 from memfabric.web.oauth import consent, endpoints
 from memfabric.web.responses import API, EXCEPTION_HANDLERS
@@ -37,7 +37,12 @@ def build_app(settings: Settings, *, grants: Grants | None = None) -> Starlette:
     memory = Memory.from_settings(settings)
     _prepare(grants, memory, has_secret=bool(settings.token))
     authenticator = Authenticator(settings, grants, memory)
-    tools = McpEndpoint(build_server(memory), authenticator)
+
+    def signed_in() -> Memory | None:
+        caller = mcp_caller()
+        return None if caller is LOCAL else caller.view_of(memory)
+
+    tools = McpEndpoint(build_server(memory, signed_in), authenticator)
     research_tools = McpEndpoint(research.build_server(memory, authenticator), authenticator)
 
     async def health(request: Request) -> Response:

@@ -32,7 +32,7 @@ class Caller:
     name: str
     read_only: bool = False
     spaces: Spaces = field(default_factory=Spaces)
-    since: Mapping[str, float] | None = None  # When each folder was given. Its history before that is hidden.
+    since: Mapping[str, float] | None = None  # When each folder was given. Its earlier history is hidden.
 
     @classmethod
     def of(cls, connection: Connection) -> "Caller":
@@ -89,12 +89,12 @@ class Authenticator:
         return caller
 
     async def require_secret(self, request: Request, guess: str) -> None:
-        """Refuse a wrong secret that was typed into one of our forms. After a right one, `welcome` the browser."""
+        """Refuse a wrong secret that was typed into one of our forms. After a right one, call `trust_browser`."""
         if not await self._is_secret(request, guess, "form", f"browser {self._browser.get(request)}"):
             raise Forbidden("That is not this server's token. Copy it from where you set it.")
 
-    async def welcome(self, response: Response) -> None:
-        """Trust a browser in which the owner has just given the secret."""
+    async def trust_browser(self, response: Response) -> None:
+        """Let a browser in which the owner has given the secret skip the queue of guesses from now on."""
         cookie = secrets.token_urlsafe(32)
         await run_in_threadpool(self.grants.trusted_devices.add, f"browser {cookie}")
         self._browser.set(response, cookie, max_age=LONGEST_COOKIE_LIFE)

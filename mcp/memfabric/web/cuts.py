@@ -15,13 +15,13 @@ class Cut:
 
 
 @dataclass(frozen=True)
-class FirstPage:
+class Opening:
     text: str
     cut: tuple[Cut, ...]
     rules_not_given: tuple[str, ...]
 
 
-def first_page(memory: Memory, whole: Memory, about: str = "") -> FirstPage:
+def opening_and_cuts(memory: Memory, whole: Memory, about: str = "") -> Opening:
     """Return the opening that `memory` gives, and what it lacks of all that is in `whole`.
 
     The cuts are found by looking for each thing in the text itself, so they cannot disagree with it.
@@ -67,10 +67,9 @@ def first_page(memory: Memory, whole: Memory, about: str = "") -> FirstPage:
     pins = [file.name for file in everything.pinned if file.name.removeprefix("/") not in pinned]
     quote(pins, "pinned file", ", which it is not given at all")
     given = {hit.entry.id for hit in always}
-    facts = [
-        hit.entry.content for hit in live.of_kind(whole.view.catalog, "always", today) if hit.entry.id not in given
-    ]
+    all_always = live.of_kind(whole.view.catalog, "always", today)
+    facts = [hit.entry.content for hit in all_always if hit.entry.id not in given]
     quote(facts, "entry", " marked Always, which it is not given at all")
     hidden = everything.topics + everything.archived - overview.topics - overview.archived
     count(hidden, "file", " outside its folders, which it cannot see or find")
-    return FirstPage(text, tuple(cuts), tuple(rules_not_given))
+    return Opening(text, tuple(cuts), tuple(rules_not_given))

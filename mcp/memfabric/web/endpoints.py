@@ -8,8 +8,7 @@ from contextlib import suppress
 from typing import IO
 
 from fastmcp import FastMCP
-from fastmcp.server.auth import AccessToken
-from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
+from fastmcp.server.dependencies import get_http_request
 from pydantic import TypeAdapter, ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -23,7 +22,7 @@ from memfabric.errors import Conflict, Invalid, StorageError
 from memfabric.memory import Memory
 from memfabric.sync.messages import LARGEST_MESSAGE, ROUTE, VERSION, WAIT_SECONDS
 from memfabric.sync.protocol import answer
-from memfabric.web.authentication import LOCAL, SCOPE, Authenticator
+from memfabric.web.authentication import Authenticator, Caller
 
 _POLL_SECONDS = 0.5
 _CHUNK_BYTES = 1 << 20
@@ -75,7 +74,7 @@ def hook_route(memory: Memory, authenticator: Authenticator) -> Route:
 
 
 class McpEndpoint:
-    """Authenticates a request, and tells an MCP server who is calling."""
+    """Authenticates a request, and hands it to an MCP server, whose tools can then ask for `mcp_caller`."""
 
     def __init__(self, server: FastMCP, authenticator: Authenticator) -> None:
         self._authenticator = authenticator
@@ -87,17 +86,13 @@ class McpEndpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         caller = await self._authenticator.authenticate(Request(scope))
         # A redirect from /mcp/ would make some clients drop their token.
-        scope = {**scope, "path": "/mcp", "caller": caller}
-        if caller is not LOCAL:
-            claims = {
-                "client_name": caller.name,
-                "read_only": caller.read_only,
-                "spaces": str(caller.spaces),
-                "since": caller.since,
-            }
-            token = AccessToken(token="", client_id=caller.id, scopes=[SCOPE], claims=claims)
-            scope["user"] = AuthenticatedUser(token)
-        await self.app(scope, receive, send)
+        await self.app({**scope, "path": "/mcp", "caller": caller}, receive, send)
+
+
+def mcp_caller() -> Caller:
+    """Return who sent the MCP request that is being answered."""
+    caller: Caller = get_http_request().scope["caller"]
+    return caller
 
 
 class Backup:

@@ -5,7 +5,7 @@ import traceback
 
 
 class DiscreetFormatter(logging.Formatter):
-    """Libraries and exceptions quote their input, so of them only the place and the type are kept."""
+    """Keeps only the place and the type of an exception or of a library's message, as those quote their input."""
 
     def format(self, record: logging.LogRecord) -> str:
         if record.name.partition(".")[0] in ("memfabric", "uvicorn"):
@@ -18,7 +18,7 @@ class DiscreetFormatter(logging.Formatter):
 
 
 def log_discreetly() -> None:
-    """Call after importing fastmcp, which installs handlers of its own."""
+    """Set up the log. Call this after importing fastmcp, which installs handlers of its own."""
     handler = logging.StreamHandler()
     handler.setFormatter(DiscreetFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)

@@ -16,6 +16,7 @@ from memfabric.markdown.shown_ids import without_ids
 from memfabric.memory import Memory
 from memfabric.topics.files import File
 from memfabric.web.authentication import Authenticator
+from memfabric.web.endpoints import mcp_caller
 from memfabric.web.places import file_url
 
 _MOST_HITS = 100
@@ -46,7 +47,7 @@ def build_server(memory: Memory, authenticator: Authenticator) -> FastMCP:
     @contextmanager
     def callers_memory() -> Iterator[Memory]:
         try:
-            yield get_http_request().scope["caller"].view_of(memory)
+            yield mcp_caller().view_of(memory)
         except MemFabricError as error:
             raise ToolError(str(error)) from None
 

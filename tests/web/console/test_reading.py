@@ -159,3 +159,15 @@ def test_a_logseq_page_is_pinned_in_its_own_syntax(owner, files):
     (files / "page.md").write_text("type:: book\n\n- A note.\n")
     assert "Unpin" in owner.open("/memory/page").press("Pin").text
     assert (files / "page.md").read_text() == "type:: book\npinned:: true\n\n- A note.\n"
+
+
+def test_turning_the_page_confirms_nothing_again(owner, files):
+    files.mkdir(exist_ok=True)
+    (files / "log.md").write_text("".join(f"## 2026-01-01\nFact {number}.\n\n" for number in range(150)))
+    assert "Saved" in owner.open("/memory/log").press("Add", text="The last.").text
+    assert "Fact 0." in owner.follow("Previous").text and "Saved" not in owner.text
+
+
+@pytest.mark.parametrize("done", ["999", "9" * 30, "-1", "x"])
+def test_an_address_that_names_no_change_confirms_nothing(owner, done):
+    assert owner.open(f"/status?done={done}").status == 200 and not owner.page.select(".toast")

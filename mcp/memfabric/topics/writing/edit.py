@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypedDict, Unpack
 
 from memfabric.errors import Invalid, NotFound, Stale, Unreadable
-from memfabric.markdown import conflicts, edits, names, shown_ids
+from memfabric.markdown import conflicts, edits, names, schedule, shown_ids
 from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.identity import normalize
 from memfabric.markdown.merge import Conflict, Keep, merge
@@ -247,6 +247,14 @@ def edit_entry(view: View, reference: str, *, was: str | None = None, **changes:
             without = draft.write(kept.file.path, edits.remove(kept.file.document, [kept.whole]))
             result = without if without.path == result.path else result
     return _updated(view, draft.number, result)
+
+
+def ticked_off(todo: Entry, today: datetime.date) -> EntryEdit:
+    """Return the edit that finishes a to-do. One that repeats stays open, for its next time."""
+    if todo.when and todo.repeats and (following := schedule.after_next(todo.when, todo.repeats, today)):
+        when, repeats = following
+        return {"when": schedule.format_when(when), "repeats": repeats}
+    return {"superseded": True}
 
 
 def forget_entry(view: View, reference: str, *, was: str | None = None) -> Updated:

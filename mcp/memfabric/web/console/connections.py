@@ -81,7 +81,7 @@ def sees(request: PageRequest) -> Response:
         "sees",
         name=name,
         granted=folders.granted(memory.view.spaces, read_only=memory.view.read_only),
-        page=cuts.first_page(memory, request.memory, request.text("about")),
+        page=cuts.opening_and_cuts(memory, request.memory, request.text("about")),
         home=memory.view.spaces.home,
     )
 

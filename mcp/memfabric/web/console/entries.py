@@ -6,13 +6,12 @@ from typing import Any
 from starlette.responses import Response
 
 from memfabric.errors import Invalid, MemFabricError, NotFound, Stale, TooLarge
-from memfabric.markdown import schedule
 from memfabric.markdown.document import Entry
 from memfabric.store.changes import Change, Edit
 from memfabric.topics import history
 from memfabric.topics.lookup import Placed
 from memfabric.topics.provenance import provenance
-from memfabric.topics.writing.edit import Updated, edit_entry, forget_entry
+from memfabric.topics.writing.edit import Updated, edit_entry, forget_entry, ticked_off
 from memfabric.web.console import reading, timeline
 from memfabric.web.console.page_request import PageRequest, done, entry_version, redirect
 from memfabric.web.places import entry_url, file_url
@@ -72,26 +71,14 @@ def _change(request: PageRequest, placed: Placed) -> Updated:
     reference = f"{placed.name}#^{entry.id}"
     if request.text("forget"):
         return forget_entry(view, reference, was=entry.content)
-    fields: dict[str, Any]
     if request.text("put_back"):
-        fields = {"superseded": False}
-    elif request.text("tick"):
-        fields = _ticked(request, entry)
-    else:
-        fields = _typed_fields(request)
-        if not (fields["text"].strip() or fields.get("label")):
-            raise Invalid("The entry is empty. To remove it, choose Forget.")
+        return edit_entry(view, reference, was=entry.content, superseded=False)
+    if request.text("tick"):
+        return edit_entry(view, reference, was=entry.content, **ticked_off(entry, view.today()))
+    fields = _typed_fields(request)
+    if not (fields["text"].strip() or fields.get("label")):
+        raise Invalid("The entry is empty. To remove it, choose Forget.")
     return edit_entry(view, reference, was=entry.content, **fields)
-
-
-def _ticked(request: PageRequest, entry: Entry) -> dict[str, Any]:
-    """Return the fields that finish a to-do. One that repeats stays open, for its next time."""
-    if entry.when and entry.repeats:
-        following = schedule.after_next(entry.when, entry.repeats, request.memory.view.today())
-        if following:
-            when, repeats = following
-            return {"when": schedule.format_when(when), "repeats": repeats}
-    return {"superseded": True}
 
 
 def _typed_fields(request: PageRequest) -> dict[str, Any]:

@@ -137,7 +137,7 @@ class ConsoleRouter:
             return request.show("sign-in", refusal=refusal, next=onward)
         response = redirect(onward)
         self._cookie.set(response, await run_in_threadpool(self._sessions.begin), max_age=sessions.LIFETIME)
-        await self._authenticator.welcome(response)
+        await self._authenticator.trust_browser(response)
         return response
 
     async def _sign_out(self, http: Request) -> Response:

@@ -90,7 +90,7 @@ class Consent:
     async def decide(self, request: Request) -> Response:
         sent = await request.form(max_files=0, max_fields=MOST_FIELDS)
         form = {name: str(value) for name, value in sent.items()}
-        authorization = await self._verified(request, form.get("seal", ""))
+        authorization = await self._verified(request, form.get("signed_state", ""))
         if form.get("decision") == "deny":
             await run_in_threadpool(self._grants.deny, authorization.id)
             return authorization.answer(error="access_denied", error_description="The owner denied access.")
@@ -122,7 +122,7 @@ class Consent:
         )
         log.info("The owner allowed a new connection.")
         response = authorization.answer(code=code)
-        await self._authenticator.welcome(response)
+        await self._authenticator.trust_browser(response)
         return response
 
     async def _show(

@@ -121,7 +121,7 @@ def coming_up(memory: CallersMemory) -> object:
 @router.get("/listing", response_model=FirstPage)
 def read_listing(memory: CallersMemory, query: Annotated[Narrowing, Query()]) -> object:
     """Show the opening that a model is given, and what it leaves out."""
-    return cuts.first_page(memory.as_client("preview", spaces=query.spaces), memory, query.about)
+    return cuts.opening_and_cuts(memory.as_client("preview", spaces=query.spaces), memory, query.about)
 
 
 @router.get("/status", response_model=Status)

@@ -110,9 +110,8 @@ def done(view: View, change: Change) -> str:
 
 def _entries_to_name(view: View, change: Change) -> list[EntryChange]:
     """Return what a change did to entries, unless the names of its files say more, as for a new file or a rename."""
-    if change.is_erased or any(
-        each.kind == "created" or each.into or names.is_rules(each.path) for each in change.files
-    ):
+    is_about_files = any(each.kind == "created" or each.into or names.is_rules(each.path) for each in change.files)
+    if is_about_files or change.is_erased:
         return []
     return list(entry_changes([edit for edit in view.history.edits(change.number) if edit.after is not None]))
 
