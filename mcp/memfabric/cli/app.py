@@ -13,9 +13,9 @@ from memfabric.errors import MemFabricError
 
 # This gives each command's module and its name there. A run imports only the module that it needs.
 _COMMANDS = {
-    "doctor": ("setup", "doctor"),
+    "doctor": ("clients", "doctor"),
     "export": ("importing", "export"),
-    "hook": ("agents", "hook"),
+    "hook": ("clients", "hook"),
     "import": ("importing", "import_"),
     "list": ("reading", "list_"),
     "log": ("history", "log"),
@@ -26,12 +26,12 @@ _COMMANDS = {
     "reorganize": ("writing", "reorganize"),
     "search": ("reading", "search"),
     "serve": ("serving", "serve"),
-    "setup": ("setup", "setup"),
+    "setup": ("clients", "setup"),
     "space": ("space", "command"),
     "status": ("reading", "status"),
     "stdio": ("serving", "stdio"),
     "sync": ("sync", "sync"),
-    "tidy": ("agents", "tidy"),
+    "tidy": ("clients", "tidy"),
     "token": ("token", "command"),
     "undo": ("history", "undo"),
 }

@@ -11,7 +11,7 @@ import pytest
 
 from memfabric import network
 from memfabric.clients.doctor.handshake import check_server
-from memfabric.clients.doctor.local_checks import check_local
+from memfabric.clients.doctor.memory_checks import check_local
 from memfabric.settings import Settings
 from tests.serving import SECRET, environment, free_port, run, serving
 

@@ -9,7 +9,7 @@ import pytest
 from memfabric import Memory
 from memfabric.cli.app import run
 from memfabric.clients import places
-from memfabric.clients.doctor.memory_checks import check_network_variables
+from memfabric.clients.doctor.client_checks import check_network_variables
 from memfabric.clients.setup.configuration import Configuration
 from memfabric.clients.setup.known import CLIENTS
 from tests.serving import SECRET, serving

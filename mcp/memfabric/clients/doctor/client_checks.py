@@ -11,15 +11,18 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from memfabric.clients import plugin
+from memfabric import network
+from memfabric.clients import places
 from memfabric.clients.doctor.checks import Check, Failure, check_health
-from memfabric.clients.doctor.memory_checks import check_memories, check_network_variables, check_spaces
+from memfabric.clients.doctor.memory_checks import check_memories
 from memfabric.clients.hooks.agents import AGENTS
 from memfabric.clients.places import Hosted, Local, Place
 from memfabric.clients.setup.configuration import Configuration
 from memfabric.clients.setup.known import CLIENTS
 from memfabric.errors import MemFabricError
 from memfabric.settings import addresses
+from memfabric.store.spaces import Spaces
+from memfabric.topics.folders import granted
 
 TIMEOUT_SECONDS = 30
 
@@ -40,12 +43,12 @@ def check_clients() -> Iterator[Check]:
             if place := config.place():
                 users.setdefault(place, []).append(client.title)
                 yield _check_server(config, place, start)
-                yield from check_spaces(config, place)
+                yield from _check_spaces(config, place)
                 yield from check_network_variables(config, place)
             if client.hooks:
                 yield from _check_hooks(config)
             if config.has_plugin() and place:
-                yield Check("plugin", "warning", *plugin.installed_twice(has_own_hooks=bool(config.hooks())))
+                yield Check("plugin", "warning", *config.installed_twice())
             elif config.has_plugin():
                 users.setdefault(Local.from_env(os.environ), []).append(f"{client.title}'s plugin")
         except MemFabricError as error:
@@ -125,6 +128,35 @@ def _list_tools(server: "subprocess.Popen[bytes]") -> list[object]:
                 reply = next(each for each in map(json.loads, server.stdout) if "id" in each)
         return [tool["name"] for tool in reply["result"]["tools"]]
     return []
+
+
+def _check_spaces(config: Configuration, place: Place) -> Iterator[Check]:
+    """Show which folders a client can see and change. A memory without folders has nothing to show."""
+    title, given = config.client.title, config.spaces()
+    rights = granted(Spaces.parse(given or None))
+    if isinstance(place, Local) and (given or _has_folders(place)):
+        yield Check("spaces", "ok", f"{title}: {rights}")
+    elif given:
+        yield Check(
+            "spaces", "ok", f"{title}'s hooks: {rights} Its tools have what the server's Connections page shows."
+        )
+
+
+def check_network_variables(config: Configuration, place: Place) -> Iterator[Check]:
+    """A replica's server syncs in the background, for which it needs the proxy and the certificates of this shell."""
+    client = config.client
+    given = [*config.variables(), *(config.server().get("env_vars") or ())]
+    missing = [name for name in network.VARIABLES if os.environ.get(name, "").strip() and name not in given]
+    if missing and client.network_variables != "inherited" and places.origin(place) != place:
+        detail = f"{client.title} does not give its server {', '.join(missing)}, which sync may need."
+        yield Check("network", "warning", detail, f"Run: memfabric setup {client.name}")
+
+
+def _has_folders(place: Local) -> bool:
+    if not place.data_dir.is_dir():
+        return False
+    with place.open("doctor") as memory:
+        return any(folder.name for folder in memory.view.folders.all())
 
 
 # Hooks

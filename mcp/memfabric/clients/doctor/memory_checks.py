@@ -1,21 +1,110 @@
-"""Checks that this machine's clients and commands use one memory, that it syncs, and which folders each client has."""
+"""Checks this machine's settings and memory, and that its clients and commands all use that one memory."""
 
 import os
 import shlex
+import shutil
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 
-from memfabric import network
+from memfabric.auth import tokens
+from memfabric.auth.exposure import fit_to_serve
+from memfabric.auth.grants import Grants
 from memfabric.clients import places
 from memfabric.clients.doctor.checks import Check
 from memfabric.clients.places import Hosted, Local, Place
-from memfabric.clients.setup.configuration import Configuration
 from memfabric.errors import MemFabricError
+from memfabric.memory import Memory
 from memfabric.settings import Settings, addresses
 from memfabric.settings.bindings import Bindings
+from memfabric.store.database import require_recent_sqlite
 from memfabric.store.spaces import Spaces
 from memfabric.sync.report import status_lines
+from memfabric.text import worded_for_a_person
 from memfabric.topics.folders import granted
+
+_FEW_MEBIBYTES = 50
+
+
+def check_local(settings: Settings) -> Iterator[Check]:
+    try:
+        require_recent_sqlite()
+    except MemFabricError as error:
+        yield Check("sqlite", "failed", str(error))
+        return
+    parts = {"settings": _settings, "data dir": _data_dir, "memory": _memory, "connections": _connections}
+    for name, part in parts.items():
+        try:
+            yield from part(settings)
+        except MemFabricError as error:
+            yield Check(name, "failed", str(error))
+        except OSError as error:
+            yield Check(name, "failed", str(error), "Check that path's permissions, and the disk's free space.")
+
+
+def _settings(settings: Settings) -> Iterator[Check]:
+    is_deployed = settings.server_url or settings.on_railway
+    if tokens.is_minted(settings.token or "") and not is_deployed:
+        yield Check(
+            "settings",
+            "ok",
+            "MEMFABRIC_TOKEN is a client's token, which suits clients and backups.",
+            "For `memfabric serve`, unset it or set it to the owner's secret.",
+        )
+        return
+    url = fit_to_serve(settings).url
+    yield Check(
+        "settings",
+        "ok",
+        f"`memfabric serve` offers {url}/mcp to those with a token."
+        if settings.token
+        else f"`memfabric serve` offers {url}/mcp to this machine only.",
+    )
+
+
+def _data_dir(settings: Settings) -> Iterator[Check]:
+    folder = settings.data_dir
+    existing = next(each for each in (folder, *folder.parents) if each.exists())
+    try:
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        detail = f"{existing} cannot be written to ({error.strerror})."
+        yield Check("data dir", "failed", detail, "Set MEMFABRIC_DATA_DIR to a folder that you can write to.")
+        return
+    free = shutil.disk_usage(existing).free >> 20
+    if existing != folder:
+        remedy = "It is made at first use. If you already have a memory, set MEMFABRIC_DATA_DIR to it."
+        yield Check("data dir", "warning", f"{folder} does not exist yet.", remedy)
+    elif free < _FEW_MEBIBYTES:
+        remedy = "Make room on the disk."
+        yield Check("data dir", "warning", f"{folder} has only {free} MiB free.", remedy)
+    else:
+        yield Check("data dir", "ok", f"{folder} can be written to, with {free:,} MiB free.")
+
+
+def _memory(settings: Settings) -> Iterator[Check]:
+    if settings.data_dir.is_dir():
+        with Memory.from_settings(settings) as memory, worded_for_a_person():
+            problems = memory.status().problems
+        yield from (Check("memory", "warning", problem) for problem in problems)
+        if not problems:
+            yield Check("memory", "ok", "Its files and history can be read.")
+
+
+def _connections(settings: Settings) -> Iterator[Check]:
+    if not settings.data_dir.is_dir():
+        return
+    with closing(Grants(settings)) as grants:
+        if grants.database.path.exists():
+            grants.database.check()
+            yield Check("connections", "ok", f"{len(grants.connections())} in `memfabric token list`.")
+            if any(each.grant != Spaces() for each in grants.connections()):
+                for each in grants.connections():
+                    yield Check("spaces", "ok", f"{each.name}: {granted(each.grant, read_only=each.read_only)}")
+        yield from (Check("connections", "warning", problem) for problem in grants.database.problems())
+
+
+# One memory for all
 
 
 def check_memories(users: Mapping[Place, Sequence[str]]) -> Iterator[Check]:
@@ -31,35 +120,6 @@ def check_memories(users: Mapping[Place, Sequence[str]]) -> Iterator[Check]:
     yield from _check_replicas([here, *everyone])
     yield _check_one_memory(everyone)
     yield from _check_commands(here, saved, users)
-
-
-def check_spaces(config: Configuration, place: Place) -> Iterator[Check]:
-    """Show which folders a client can see and change. A memory without folders has nothing to show."""
-    title, given = config.client.title, config.spaces()
-    rights = granted(Spaces.parse(given or None))
-    if isinstance(place, Local) and (given or _has_folders(place)):
-        yield Check("spaces", "ok", f"{title}: {rights}")
-    elif given:
-        yield Check(
-            "spaces", "ok", f"{title}'s hooks: {rights} Its tools have what the server's Connections page shows."
-        )
-
-
-def check_network_variables(config: Configuration, place: Place) -> Iterator[Check]:
-    """A replica's server syncs in the background, for which it needs the proxy and the certificates of this shell."""
-    client = config.client
-    given = [*config.variables(), *(config.server().get("env_vars") or ())]
-    missing = [name for name in network.VARIABLES if os.environ.get(name, "").strip() and name not in given]
-    if missing and client.network_variables != "inherited" and places.origin(place) != place:
-        detail = f"{client.title} does not give its server {', '.join(missing)}, which sync may need."
-        yield Check("network", "warning", detail, f"Run: memfabric setup {client.name}")
-
-
-def _has_folders(place: Local) -> bool:
-    if not place.data_dir.is_dir():
-        return False
-    with place.open("doctor") as memory:
-        return any(folder.name for folder in memory.view.folders.all())
 
 
 def _check_bindings(used: Iterable[Place]) -> Iterator[Check]:

@@ -34,12 +34,7 @@ def run(arguments: Sequence[str]) -> NoReturn:
     # The timer is for whatever may be stuck: a lock, a disk or a name server. The store is made to survive a kill.
     threading.Timer(_DEADLINE_SECONDS, _give_up).start()
     with _reporting_errors():
-        if "--plugin" in arguments:
-            from memfabric.clients import plugin
-
-            hook = plugin.hook()
-        else:
-            hook = Hook.parse(arguments)
+        hook = _plugin_hook() if "--plugin" in arguments else Hook.parse(arguments)
         payload = _read_payload()
         if hook and not os.environ.get(tidy.UNATTENDED) and (event := AGENTS[hook.client].event(payload)):
             with _reporting_errors():
@@ -82,6 +77,19 @@ def archive(hook: Hook, event: Event) -> None:
         capture.capture(hook, event)
     elif event.kind == "prompt":  # Capture may have been turned off since the session began.
         state.mark_finished(chat_id(event.session))
+
+
+def _plugin_hook() -> Hook | None:
+    """Return the Claude Code plugin's hook, or None if setup has installed hooks too, which know the user's choices."""
+    from memfabric.clients.setup import handlers
+    from memfabric.clients.setup.config_file import ConfigFile
+    from memfabric.clients.setup.known import claude_settings_file
+
+    if any(handlers.installed(ConfigFile(claude_settings_file()))):
+        return None
+    # This is the memory of the plugin's server, which goes by the variables alone.
+    place, spaces = Local.from_env(os.environ), places.split_spaces([os.environ.get(places.SPACES, "")])
+    return Hook("claude-code", place, spaces, capturing=os.environ.get("CLAUDE_PLUGIN_OPTION_CAPTURE") == "true")
 
 
 def _tidy_after_session(hook: Hook, event: Event) -> None:

@@ -84,6 +84,12 @@ class Configuration:
         plugins = self.settings.table("enabledPlugins") if self.client.name == "claude-code" else {}
         return any(enabled and name.startswith("memfabric@") for name, enabled in plugins.items())
 
+    def installed_twice(self) -> tuple[str, str]:
+        """Return the warning for a client that has both the plugin and our server, and its remedy."""
+        link = ". Its hooks stand aside, but" if self.hooks() else ", so"
+        warning = f"Claude Code has the plugin as well{link} the model is offered each tool twice."
+        return warning, "Keep one: claude plugin uninstall memfabric, or memfabric setup claude-code --remove"
+
     # Changing. What the user added to the entry stays, such as a time limit or a list of trusted tools.
 
     def put_local(self, place: Local, spaces: tuple[str, ...], program: Path, *, is_replica: bool) -> None:

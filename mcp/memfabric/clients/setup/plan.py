@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from memfabric import network
-from memfabric.clients import places, plugin
+from memfabric.clients import places
 from memfabric.clients.hooks import state
 from memfabric.clients.hooks.hook import Hook
 from memfabric.clients.places import Hosted, Local, Place
@@ -279,4 +279,4 @@ def _warnings(config: Configuration, hook: Hook) -> Iterator[str]:
         elif config.client.hooks and not place.token:
             yield "The hooks have no token, and will stay silent. Set MEMFABRIC_TOKEN, and run this again with --url."
     if config.has_plugin():
-        yield " ".join(plugin.installed_twice(has_own_hooks=True))
+        yield " ".join(config.installed_twice())
