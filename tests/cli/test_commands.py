@@ -1,8 +1,12 @@
+import io
 import json
 import re
 import subprocess
 import sys
 
+import pytest
+
+from memfabric.cli.app import run
 from tests.texts import no_ids
 
 
@@ -81,3 +85,11 @@ def test_only_the_opening_tells_a_person_to_call_a_tool(cli):
     for fact in "may be related.", "in the future", "is retired.", "A review is due", "leads to no file", "undo it.":
         assert fact in text
     assert not re.search(r'start\(|_memor|entry_date|\{"|this call|the user', text)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("command", [["remember", "pets", "-"], ["reorganize", "-"]])
+def test_input_that_is_not_utf_8_is_refused_by_cause(command, encoding, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("Zoë".encode(encoding)), encoding="utf-8"))
+    assert run(command) == 1
+    assert "not UTF-8" in capsys.readouterr().err

@@ -53,9 +53,11 @@ def build_app(arguments: Sequence[str] = ()) -> App:
 
 
 def run(arguments: Sequence[str]) -> int:
-    for stream in (sys.stdin, sys.stdout, sys.stderr):
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="surrogateescape")
+    for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8-sig" if stream is sys.stdin else "utf-8", errors=stream.errors)
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
     try:
         return int(build_app(arguments)(arguments) or 0)
     except BrokenPipeError:  # As in `memfabric list | head`. Python would complain again on exit.

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
+from memfabric.cli.shared import AsJson, confirm, open_memory, show, show_json, show_sync_progress, warn
 from memfabric.cli.sync import confirm_sending
 from memfabric.clients.doctor.checks import Check
 from memfabric.clients.hooks import running
@@ -94,21 +94,15 @@ def _offer_installed(options: Options, *, remove: bool, dry_run: bool, ask: bool
             elif ask and not sys.stdin.isatty():
                 show(f"Found {client.title}, which setup calls {client.name}.")
                 is_unanswered = True
-            elif not ask or _confirm(f"Remove MemFabric from {client.title}?" if remove else f"Set up {client.title}?"):
-                wanted = options if client.hooks else replace(options, capture=False)
-                wanted = wanted if client.name in AGENTS else replace(wanted, auto_tidy=False)
-                _set_up(client, wanted, remove=remove, dry_run=dry_run)
+            elif not ask or confirm(f"Remove MemFabric from {client.title}?" if remove else f"Set up {client.title}?"):
+                capture, auto_tidy = options.capture and bool(client.hooks), options.auto_tidy and client.name in AGENTS
+                _set_up(client, replace(options, capture=capture, auto_tidy=auto_tidy), remove=remove, dry_run=dry_run)
         except MemFabricError as error:
             warn(f"memfabric: {client.title}: {error}")
             code = 1
     if is_unanswered:
         show("Nothing was changed, as there is no terminal to ask on. Name a client, or pass --yes for all of these.")
     return code
-
-
-def _confirm(question: str) -> bool:
-    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def _set_up(client: Client, options: Options, *, remove: bool, dry_run: bool) -> None:
@@ -141,14 +135,9 @@ def _plan_and_join(client: Client, options: Options, *, dry_run: bool) -> Plan:
 
 def _join(memory: Memory, hub: Hosted) -> tuple[str, ...]:
     """Make the first round, and return the token's spaces: what a client wrote elsewhere would never reach the hub."""
-    first_round = memory.sync.join(hub.url, hub.token, progress=_progress, confirm=confirm_sending)
+    first_round = memory.sync.join(hub.url, hub.token, progress=show_sync_progress, confirm=confirm_sending)
     show("\n".join(round_lines(first_round)))
     return first_round.spaces
-
-
-def _progress(done: int, total: int) -> None:
-    if total > 200:
-        warn(f"Syncing: {done:,} of {total:,} files")
 
 
 def doctor(url: str | None = None, /, *, json: AsJson = False) -> int:

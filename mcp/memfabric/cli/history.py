@@ -4,11 +4,11 @@ import sys
 from dataclasses import replace
 from datetime import tzinfo
 from difflib import unified_diff
-from typing import Annotated, Any
+from typing import Annotated
 
-from cyclopts import Parameter
+from cyclopts import Parameter, validators
 
-from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
+from memfabric.cli.shared import AsJson, open_memory, show, show_json, show_result, warn
 from memfabric.errors import Invalid
 from memfabric.purge import erasing, results
 from memfabric.purge.targets import Request
@@ -26,7 +26,7 @@ def log(
     name: str | None = None,
     /,
     *,
-    limit: int = 20,
+    limit: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 20,
     change: int | None = None,
     since: str | None = None,
     client: str | None = None,
@@ -53,34 +53,33 @@ def log(
     batch
         Each change of this import or round of sync, which is otherwise one line.
     """
-    wanted: dict[str, Any] = {"name": name, "since": since, "client": client, "text": text, "batch": batch}
+    wanted: history.Conditions = {"name": name, "since": since, "client": client, "text": text, "batch": batch}
     with open_memory() as memory:
-        zone = memory.view.now().tzinfo
+        view, zone = memory.view, memory.view.now().tzinfo
         if change is not None:
-            _show_change(memory.view.history.change(change), memory.view.history.edits(change), zone, as_json)
-        elif as_json:
+            _show_change(view.history.change(change), view.history.edits(change), zone, as_json)
+            return
+        if as_json:
             show_json(memory.changes(limit=limit or None, **wanted))
+            return
+        if name or batch:
+            lines = [change_line(each, zone) for each in memory.changes(limit=limit or None, **wanted)]
         else:
-            if name or batch:
-                lines = [change_line(each, zone) for each in memory.changes(limit=limit or None, **wanted)]
-            else:
-                lines = [event_line(each, zone) for each in history.events(memory.view, limit=limit or None, **wanted)]
-            if lines:
-                show("\n".join(lines))
-            elif client and client not in (clients := list(memory.view.history.clients())):
-                warn(f"No changes by {client!r}. History has these clients: {some(clients, 20) or 'none'}.")
-            else:
-                warn("No such changes." if any(wanted.values()) else "No changes yet.")
+            lines = [event_line(each, zone) for each in history.events(view, limit=limit or None, **wanted)]
+        if lines:
+            show("\n".join(lines))
+        elif client and client not in (clients := list(view.history.clients())):
+            warn(f"No changes by {client!r}. History has these clients: {some(clients, 20) or 'none'}.")
+        else:
+            warn("No such changes." if any(wanted.values()) else "No changes yet.")
 
 
 def _show_change(change: Change, edits: list[Edit], zone: tzinfo | None, as_json: bool) -> None:
-    if as_json:
-        show_json({"change": change, "edits": edits})
-        return
-    show(change_line(change, zone))
+    lines = [change_line(change, zone)]
     for edit in edits:
         before, after = (edit.before or "").splitlines(), (edit.after or "").splitlines()
-        show("\n".join(unified_diff(before, after, edit.path, edit.path, lineterm="")))
+        lines += unified_diff(before, after, edit.path, edit.path, lineterm="")
+    show_result({"change": change, "edits": edits}, "\n".join(lines), as_json)
 
 
 def undo(
@@ -99,33 +98,16 @@ def undo(
     import_id
         The ID that `memfabric import` ended with, or that `memfabric log` shows.
     """
-    if change is not None and import_id is None:
-        return _undo_change(change, as_json)
-    if import_id is not None and change is None:
-        return _undo_import(import_id, as_json)
+    with open_memory() as memory:
+        if change is not None and import_id is None:
+            undone = memory.undo(change)
+            show_result(undone, undo_reply(undone), as_json)
+            return 0
+        if import_id is not None and change is None:
+            result = memory.undo_import(import_id)
+            show_result(result, "\n".join(result.lines()), as_json)
+            return 1 if result.left else 0
     raise Invalid("Give either a change's number from `memfabric log`, or --import with an import's ID.")
-
-
-def _undo_change(change: int, as_json: bool) -> int:
-    with open_memory() as memory:
-        result = memory.undo(change)
-        for warning in memory.sync.stays_here(result.change):
-            warn(warning)
-    if as_json:
-        show_json(result)
-    else:
-        show(undo_reply(result))
-    return 0
-
-
-def _undo_import(import_id: str, as_json: bool) -> int:
-    with open_memory() as memory:
-        result = memory.undo_import(import_id)
-    if as_json:
-        show_json(result)
-    else:
-        show("\n".join(result.lines()))
-    return 1 if result.left else 0
 
 
 def purge(

@@ -7,17 +7,16 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
+from memfabric.cli.shared import FILES_WORTH_PROGRESS, AsJson, open_memory, show, show_json, show_result, warn
 from memfabric.errors import Invalid
 from memfabric.memory import Memory
 from memfabric.search.results import Dates, Progress
 from memfabric.settings import Settings
 from memfabric.topics import read_reply
+from memfabric.topics.lookup import Reference
 from memfabric.topics.opening.lines import file_line
 from memfabric.topics.phrasing import counted
 from memfabric.topics.search_reply import by_file, cautions, entry_lines
-
-_FILES_WORTH_A_BAR = 200
 
 
 def search(
@@ -25,7 +24,7 @@ def search(
     since: str | None = None,
     until: str | None = None,
     dates: Dates = "told",
-    timeline: Annotated[bool, Parameter(negative=())] = False,
+    timeline: bool = False,
     folder: str = "",
     limit: Annotated[int, Parameter(validator=validators.Number(gte=1))] = 20,
     as_json: AsJson = False,
@@ -74,7 +73,8 @@ def search(
             warn(f"{limit} of {counted(matches.total, 'entry')}. --limit shows more.")
     else:
         warn("No entry matched.")
-    for note in (*(() if as_json else cautions(matches, folder)), *overview.problems):
+    notes = [] if as_json else cautions(matches, folder)
+    for note in (*notes, *overview.problems):
         warn(note)
 
 
@@ -88,7 +88,7 @@ def _progress_bar() -> Iterator[Progress | None]:
 
     with progress.Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("Indexing", visible=False)
-        yield lambda done, files: bar.update(task, completed=done, total=files, visible=files >= _FILES_WORTH_A_BAR)
+        yield lambda done, files: bar.update(task, completed=done, total=files, visible=files > FILES_WORTH_PROGRESS)
 
 
 def list_(*, archive: bool = False, as_json: AsJson = False) -> None:
@@ -122,7 +122,7 @@ def read(name: str, /, *more: str, as_json: AsJson = False) -> None:
         Further names.
     """
     with open_memory() as memory:
-        if name.startswith("^") and not (more or as_json):
+        if name.startswith("^") and Reference.parse(name).start and not (more or as_json):
             show(read_reply.around(memory.view, [], name, 1))
             return
         files = [memory.read(each, links=as_json) for each in (name, *more)]
@@ -156,7 +156,5 @@ def status(*, as_json: AsJson = False) -> None:
 
     with open_memory() as memory:
         found = memory.status()
-        if as_json:
-            show_json({"data_dir": memory.data_dir, "memory_dir": memory.memory_dir, **vars(found)})
-        else:
-            show(f"Data dir: {memory.data_dir}\nMemory files: {memory.memory_dir}\n{reply(found)}")
+        text = f"Data dir: {memory.data_dir}\nMemory files: {memory.memory_dir}\n{reply(found)}"
+    show_result({"data_dir": memory.data_dir, "memory_dir": memory.memory_dir, **vars(found)}, text, as_json)

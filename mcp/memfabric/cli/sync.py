@@ -4,9 +4,8 @@ import sys
 import threading
 from functools import partial
 
-from memfabric.cli.shared import AsJson, show, show_json, warn
+from memfabric.cli.shared import AsJson, confirm, open_memory, show_result, show_sync_progress, warn
 from memfabric.errors import Invalid, MemFabricError
-from memfabric.memory import Memory
 from memfabric.settings import Settings
 from memfabric.sync.report import SyncRound, round_lines
 
@@ -50,45 +49,39 @@ def sync(
         raise Invalid("Give --allow-deletions or --restore-deleted, not both.")
     if watch and dry_run:
         raise Invalid("Give --watch or --dry-run, not both.")
-    settings = Settings.from_env()
-    with Memory.from_settings(settings, client="cli") as memory:
+    with open_memory() as memory:
         if stop:
             had_hub = memory.sync.stop()
-            said = (
-                "Stopped syncing with the hub. The files stay on both sides." if had_hub else "This memory has no hub."
-            )
-            return show_json({"stopped": had_hub}) if as_json else show(said)
-        make_round = (
-            memory.sync.run if url is None else partial(memory.sync.join, url, settings.token, confirm=confirm_sending)
-        )
+            stopped = "Stopped syncing with the hub. The files stay on both sides."
+            show_result({"stopped": had_hub}, stopped if had_hub else "This memory has no hub.", as_json)
+            return
+        make_round = partial(memory.sync.run)
+        if url is not None:
+            make_round = partial(memory.sync.join, url, Settings.from_env().token, confirm=confirm_sending)
         report = _Reporter(as_json)
         try:
-            report(
-                make_round(
-                    dry_run=dry_run,
-                    allow_deletions=allow_deletions,
-                    restore_deleted=restore_deleted,
-                    release=release,
-                    progress=_progress,
-                )
+            result = make_round(
+                dry_run=dry_run,
+                allow_deletions=allow_deletions,
+                restore_deleted=restore_deleted,
+                release=release,
+                progress=show_sync_progress,
             )
         except MemFabricError as error:
             if not watch or url or not memory.sync.url:
                 raise
             report(error)
+        else:
+            report(result)
         if watch:
             with memory.watching(sync=False):
                 memory.sync.watch(threading.Event(), report)
-    return None
 
 
 def confirm_sending(statement: str) -> bool:
     """Say what a first round will send, and ask if there is a terminal to answer from."""
     warn(statement)
-    if not sys.stdin.isatty():
-        return True
-    print("Go on? [y/N] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+    return not sys.stdin.isatty() or confirm("Go on?")
 
 
 class _Reporter:
@@ -104,11 +97,5 @@ class _Reporter:
             if before != self._last:
                 warn(f"memfabric: {result}")
         elif result.moved or before != self._last:
-            show_json(result) if self._as_json else show("\n".join(round_lines(result)))
+            show_result(result, "\n".join(round_lines(result)), self._as_json)
             sys.stdout.flush()
-
-
-def _progress(done: int, total: int) -> None:
-    if total > 200:
-        end = "\r" if sys.stderr.isatty() and done < total else "\n"
-        print(f"Syncing: {done:,} of {total:,} files", end=end, file=sys.stderr)

@@ -1,14 +1,13 @@
 """The commands that change files: `remember` and `reorganize`."""
 
 import json
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from memfabric.cli.shared import AsJson, open_memory, show, show_json, warn
+from memfabric.cli.shared import AsJson, open_memory, show_result, text_or_input, warn
 from memfabric.errors import Invalid
 from memfabric.markdown.marks import Kind
 from memfabric.store.limits import MAX_ENTRY_BYTES
@@ -31,7 +30,7 @@ def remember(
     replaces: str | None = None,
     keep: str | None = None,
     expires: str | None = None,
-    superseded: Annotated[bool, Parameter(negative=())] = False,
+    superseded: bool = False,
     as_json: AsJson = False,
 ) -> None:
     """Add a dated entry to a file, creating the file if needed.
@@ -69,7 +68,7 @@ def remember(
         projects.for_topic(replace(memory.view, project=project), name)
         result = memory.remember(
             name,
-            sys.stdin.read(MAX_ENTRY_BYTES + 1) if content == "-" else content,
+            text_or_input(content, MAX_ENTRY_BYTES + 1),
             entry_date=memory.view.day(date, "--date"),
             description=description,
             pinned=pinned,
@@ -81,10 +80,7 @@ def remember(
             expires=expires,
             superseded=superseded,
         )
-        if as_json:
-            show_json(result)
-        else:
-            show(remember_reply(memory.view, result))
+        show_result(result, remember_reply(memory.view, result), as_json)
         for warning in memory.sync.stays_here(result.change):
             warn(warning)
 
@@ -100,16 +96,13 @@ def reorganize(operations: Annotated[str, Parameter(allow_leading_hyphen=True)],
     from memfabric.tools.calls import Reorganize  # It imports pydantic, which `remember` can spare.
 
     try:
-        given = json.loads(sys.stdin.read() if operations == "-" else operations)
+        given = json.loads(text_or_input(operations))
     except (ValueError, RecursionError) as error:
         example = json.dumps({"type": "mark", "entries": ["m-2d7fe4"], "kind": "todo"})
         raise Invalid(f"The operations are not JSON ({error}). Give one or a list, such as {example}.") from None
     call = Reorganize.parse({"operations": given})
     with open_memory() as memory:
         result = memory.reorganize(call.operations)
-        if as_json:
-            show_json(result)
-        else:
-            show(reorganized(memory.view, result))
+        show_result(result, reorganized(memory.view, result), as_json)
         for warning in memory.sync.stays_here(result.change):
             warn(warning)

@@ -1,1 +1,1 @@
-"""The other side of a connection: checking a server, and fetching from one."""
+"""The programs that use a memory: setting them up, checking them, their hooks, and having one tidy."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from memfabric.errors import MemFabricError, NewerFormat, Unreadable
 from memfabric.settings import Settings, own_folder
+from memfabric.settings.bindings import Bindings
 from memfabric.settings.files import write_private
 
 if TYPE_CHECKING:
@@ -41,8 +42,12 @@ class Local:
         values = self.data_dir, self.memory_dir, self.timezone
         return {name: str(value) for name, value in zip(VARIABLES.values(), values, strict=True) if value}
 
+    def environment(self, spaces: str) -> dict[str, str]:
+        """Return the variables for a process. The blank ones keep what it inherits from leading to another memory."""
+        return dict.fromkeys(VARIABLES.values(), "") | self.variables | {SPACES: spaces}
+
     def exists(self) -> bool:
-        """Ask this before `open`, which would make a memory that is not there."""
+        """Tell whether the memory is there. `open` would make one that is not."""
         return (self.data_dir / "system").is_dir()
 
     def open(self, client: str, *, nonblocking: bool = False) -> "Memory":
@@ -74,6 +79,11 @@ def origin(place: Place) -> Place:
         with suppress(MemFabricError), place.open("cli", nonblocking=True) as memory:
             return Hosted(url) if (url := memory.sync.url) else place
     return place
+
+
+def bindings_of(place: Place) -> Bindings:
+    """Return a memory's bindings. `space bind` keeps a hosted one's in the default data dir."""
+    return Bindings(place.data_dir if isinstance(place, Local) else Settings.from_env().data_dir)
 
 
 def split_spaces(lists: Iterable[str]) -> tuple[str, ...]:

@@ -32,7 +32,7 @@ class Settings:
 
     @property
     def url(self) -> str:
-        """This is the address that clients use, without a trailing slash."""
+        """The address that clients use, without a trailing slash."""
         return self.server_url or f"http://localhost:{self.port}"
 
     @classmethod
@@ -85,7 +85,7 @@ def _user_data_dir() -> Path:
 
 
 def _windows_data_dir() -> Path:
-    """A new memory is kept out of AppData, of which Claude Desktop gets a private copy. An existing one stays."""
+    """Return the folder of an existing memory, or else one outside AppData, of which Claude Desktop gets a copy."""
     new = Path.home() / ".memfabric"
     local = Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData/Local")
     folders = (new, local / "memfabric", *sorted(local.glob("Packages/Claude_*/LocalCache/Local/memfabric")))

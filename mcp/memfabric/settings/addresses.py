@@ -70,7 +70,7 @@ def is_known_redirect(uri: str) -> bool:
 
 
 def redirect_matches(asked: str, registered: str) -> bool:
-    """The two must be the same, except that a program on the user's machine listens on whatever port is free."""
+    """Tell whether two redirects are the same, but for the port of a local program, which takes any that is free."""
     if not (_split(asked) and _split(registered)):
         return asked == registered
     # Registering drops a host's capitals and a default port, but the client keeps its own spelling.

@@ -22,7 +22,7 @@ _MARKER = ".memfabric-binding"
 
 
 class Identity(NamedTuple):
-    """This is how a directory is recognised under another path."""
+    """What a directory is recognised by under another path."""
 
     marker: str = ""  # The random text in the marker file of its repository, or of the directory outside git.
     origin: str = ""
@@ -36,7 +36,7 @@ class Binding(NamedTuple):
 
 @dataclass(frozen=True)
 class Bindings:
-    """They are kept in the data dir, which every client's configuration names, whatever else its environment lacks."""
+    """A memory's bindings. They are in the data dir, which a client is told of whatever else its environment lacks."""
 
     data_dir: Path
 
@@ -68,7 +68,7 @@ class Bindings:
 
     def unbind(self, directory: Path) -> Path:
         place = typed_path(directory).resolve()
-        self._known_as(place, self._load())
+        self._known_as(place, self._load())  # If the directory has moved, this gives its binding the new path.
         bound = self._load()
         if not bound.pop(place, None):
             raise NotFound(f"{place} is not bound. `memfabric space list` shows what is.")
@@ -93,7 +93,7 @@ class Bindings:
         return self.data_dir / "system" / "bindings.json"
 
     def _load(self) -> dict[Path, Binding]:
-        """A damaged file is an error: to take it for none would widen what agents see."""
+        """Read the bindings. A damaged file is an error: to take it for none would widen what agents see."""
         try:
             bound = {Path(place): _parse(stored) for place, stored in json.loads(self._file.read_bytes()).items()}
         except (FileNotFoundError, NotADirectoryError):
@@ -125,7 +125,7 @@ def _parse(stored: str | dict[str, str]) -> Binding:
 
 
 def _identity(place: Path, *, mark: bool = False) -> Identity:
-    """With `mark`, write the marker file if it is missing. In a repository it is in `.git`, so it is not committed."""
+    """Identify a directory. `mark` writes a missing marker file: in `.git` if there is one, so it is not committed."""
     checkout = next(reversed(checkouts_at(place)), Checkout(place))
     file = checkout.git_dir / _MARKER if checkout.is_git else place / _MARKER
     marker = ""

@@ -16,14 +16,14 @@ _SCHEME_AND_USER = r"^(?:[\w+]+://)?(?:[^/]*@)?"
 
 @dataclass(frozen=True)
 class Repository:
-    """This is what a memory is told of a repository, which it knows by the origin or else by the path."""
+    """What a memory is told of a repository, which it knows by the origin or else by the path."""
 
     name: str  # The name of its directory.
     origin: str = ""  # The address without scheme and credentials, such as `github.com/alder/api`.
     path: str = ""
     # An earlier release listed the names of the repositories that its hooks ran in. They still say whose a topic is.
     earlier_names: tuple[str, ...] = ()
-    clone: str = ""  # This tells one clone from every other, wherever it is moved and whatever its origin becomes.
+    clone: str = ""  # It tells one clone from every other, wherever it is moved and whatever its origin becomes.
 
     def ids(self) -> tuple[str, ...]:
         """Return short hashes of the origin and the path. A session's file has the first in its name."""
@@ -41,7 +41,7 @@ class Checkout(NamedTuple):
 
     @property
     def git_dir(self) -> Path:
-        """In a worktree or a submodule, `.git` is a file that points to the real directory."""
+        """Return the git directory. In a worktree or a submodule, `.git` is a file that points to it."""
         pointer = _read(self.root / ".git").removeprefix("gitdir:").strip()
         return Path(os.path.normpath(self.root / (pointer or ".git")))
 

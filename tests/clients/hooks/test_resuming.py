@@ -154,3 +154,16 @@ def test_a_session_that_goes_on_is_told_of_itself_and_of_no_other(new_session, s
 
     assert "This session so far" in text and "Asked: Migrate the invoices." in text and "staging" not in text
     assert "Asked" not in uncaptured.send("SessionStart", source=source)
+
+
+def test_a_killed_session_is_not_archived_in_the_folder_of_the_agent_that_finds_it(new_session, memory, monkeypatch):
+    memory.create_folder("work")
+    killed = new_session()
+    killed.start()
+    killed.says("user", "My salary is too low.")
+    monkeypatch.setenv("MEMFABRIC_SPACES", "work")
+    confined = new_session("codex")
+    confined.capturing, confined.spaces = False, ("work",)
+
+    assert "salary" not in confined.start()
+    assert [name.partition("/")[0] for name in memory.search("salary").files] == ["archive"]

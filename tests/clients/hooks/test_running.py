@@ -1,6 +1,5 @@
 import json
 import subprocess
-import sys
 
 import pytest
 from filelock import FileLock
@@ -65,18 +64,11 @@ def test_it_loads_none_of_the_heavy_libraries(session, memory):
 
 @pytest.mark.parametrize("options", [[], ["--plugin"], ["--capture"]])
 @pytest.mark.parametrize("name", ["SessionStart", "UserPromptSubmit"])
-def test_answering_reads_no_messages(session, memory, options, name):
+def test_the_command_answers_with_any_options_and_says_nothing_else(session, memory, options, name):
     memory.remember("shop-payments", "Refunds need approval.")
-    script = """
-import sys
-from memfabric import cli, errors
-errors._sentences = lambda area: print("It read", area, file=sys.stderr, flush=True)
-cli.main()
-"""
     event = json.dumps(session.event(name, prompt="do refunds need approval?"))
-    words = [sys.executable, "-c", script, "hook", *options]
 
-    done = subprocess.run(words, input=event, env=environment(memory.data_dir), capture_output=True, text=True)
+    done = run(memory.data_dir, "hook", *options, input=event)
 
     assert done.stderr == "" and "shop-payments" in done.stdout
 

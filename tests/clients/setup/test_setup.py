@@ -286,3 +286,12 @@ def test_a_comment_in_memfabric_s_own_entry_stays(setup, client, text):
         setup(client, *options)
         assert file.read_text().count("Why") == 1
     assert "#b" not in file.read_text()
+
+
+def test_the_user_s_variables_stay_as_they_are_written(setup):
+    mine = {"DEBUG": True, "RETRIES": 3, "PYTHONPATH": None}
+    write(file_of("vscode"), json.dumps({"servers": {"memfabric": {"command": "old", "env": mine}}}))
+
+    setup("vscode")
+
+    assert servers("vscode")["memfabric"]["env"].items() >= mine.items()

@@ -1,15 +1,18 @@
 """Starts the server and the hooks that each client's configuration names, as the client would, to see them answer."""
 
 import json
+import logging
 import os
 import subprocess
 import tempfile
-import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import TextIO
+
+import anyio
+from mcp import ClientSession, Implementation, MCPError, StdioServerParameters, stdio_client
 
 from memfabric import network
 from memfabric.clients import places
@@ -25,13 +28,6 @@ from memfabric.store.spaces import Spaces
 from memfabric.topics.folders import granted
 
 TIMEOUT_SECONDS = 30
-
-_INITIALIZE = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "doctor", "version": "1"}}
-_MESSAGES = (
-    {"id": 1, "method": "initialize", "params": _INITIALIZE},
-    {"method": "notifications/initialized"},
-    {"id": 2, "method": "tools/list"},
-)
 
 
 def check_clients() -> Iterator[Check]:
@@ -74,10 +70,9 @@ def _check_server(config: Configuration, place: Place, start: Callable[..., str]
             check_health(server)
             detail = f"{server} is up ({time.monotonic() - started:.1f} s)."
     except Failure as failure:
-        remedy = (
-            f"Check the server with: memfabric doctor {server}" if server else f"Run: memfabric setup {client.name}"
-        )
-        return Check(client.name, "failed", failure.detail, remedy)
+        if server:
+            return Check(client.name, "failed", failure.detail, f"Check the server with: memfabric doctor {server}")
+        return Check(client.name, "failed", failure.detail, f"Run: memfabric setup {client.name}")
     return Check(client.name, "ok", detail)
 
 
@@ -88,29 +83,18 @@ def _start_server(command: tuple[str, ...], variables: frozenset[tuple[str, str]
 
 
 def _count_tools(command: Sequence[str], variables: Mapping[str, str]) -> int:
-    with tempfile.TemporaryFile() as log:
+    server = StdioServerParameters(
+        command=command[0],
+        args=list(command[1:]),
+        env=_environment(variables),
+        cwd=Path.home() if Path.home().is_dir() else None,  # Not this directory, which may be bound.
+    )
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
         try:
-            server = subprocess.Popen(
-                command,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                env=_environment(variables),
-                cwd=Path.home() if Path.home().is_dir() else None,  # Not this directory, which may be bound.
-            )
+            names = anyio.run(_list_tools, server, log)
         except (OSError, ValueError) as error:
             raise Failure(f"{command[0]} cannot be started ({getattr(error, 'strerror', error)}).") from None
-        names: list[object] = []
-        # This runs in a thread, as no system offers a read from a pipe with a timeout.
-        talk = threading.Thread(target=lambda: names.extend(_list_tools(server)), daemon=True)
-        talk.start()
-        talk.join(TIMEOUT_SECONDS)
-        timed_out = talk.is_alive()
-        with suppress(subprocess.TimeoutExpired):
-            server.wait(0 if timed_out else 5)
-        server.kill()
-        server.wait()
-        if timed_out:
+        if names is None:
             raise Failure(f"{command[0]} gave no answer in {TIMEOUT_SECONDS} s.")
         if "remember" not in names:
             log.seek(0)
@@ -118,16 +102,18 @@ def _count_tools(command: Sequence[str], variables: Mapping[str, str]) -> int:
     return len(names)
 
 
-def _list_tools(server: "subprocess.Popen[bytes]") -> list[object]:
-    assert server.stdin and server.stdout
-    with suppress(OSError, ValueError, LookupError, TypeError, StopIteration), server.stdout, server.stdin:
-        for message in _MESSAGES:
-            server.stdin.write(f"{json.dumps({'jsonrpc': '2.0', **message})}\n".encode())
-            server.stdin.flush()
-            if "id" in message:
-                reply = next(each for each in map(json.loads, server.stdout) if "id" in each)
-        return [tool["name"] for tool in reply["result"]["tools"]]
-    return []
+async def _list_tools(server: StdioServerParameters, log: TextIO) -> list[str] | None:
+    """Return the names of a server's tools, or None if its time is up."""
+    logging.getLogger("mcp").setLevel(logging.CRITICAL)  # It would print a traceback for each line that is not MCP.
+    doctor = Implementation(name="doctor", version="1")
+    async with stdio_client(server, log) as streams, ClientSession(*streams, client_info=doctor) as session:
+        with anyio.move_on_after(TIMEOUT_SECONDS):
+            try:
+                await session.initialize()
+                return [tool.name for tool in (await session.list_tools()).tools]
+            except (MCPError, RuntimeError, ValueError):
+                return []
+    return None
 
 
 def _check_spaces(config: Configuration, place: Place) -> Iterator[Check]:
@@ -137,13 +123,12 @@ def _check_spaces(config: Configuration, place: Place) -> Iterator[Check]:
     if isinstance(place, Local) and (given or _has_folders(place)):
         yield Check("spaces", "ok", f"{title}: {rights}")
     elif given:
-        yield Check(
-            "spaces", "ok", f"{title}'s hooks: {rights} Its tools have what the server's Connections page shows."
-        )
+        detail = f"{title}'s hooks: {rights} Its tools have what the server's Connections page shows."
+        yield Check("spaces", "ok", detail)
 
 
 def check_network_variables(config: Configuration, place: Place) -> Iterator[Check]:
-    """A replica's server syncs in the background, for which it needs the proxy and the certificates of this shell."""
+    """Warn if a replica's server, which syncs in the background, lacks this shell's proxy or certificates."""
     client = config.client
     given = [*config.variables(), *(config.server().get("env_vars") or ())]
     missing = [name for name in network.VARIABLES if os.environ.get(name, "").strip() and name not in given]
@@ -195,7 +180,9 @@ def _run_hook(client: str, command: tuple[str, ...]) -> None:
     except (OSError, ValueError, subprocess.TimeoutExpired) as error:
         raise Failure(f"{command[0]} cannot be run ({getattr(error, 'strerror', error)}).") from None
     if not all(json.dumps(key).encode() in done.stdout for key in agent.output(event, "")):
-        raise Failure(_last_line(done.stderr) or "It gave no answer that the client would read.")
+        raise Failure(
+            _last_line(done.stderr.decode(errors="replace")) or "It gave no answer that the client would read."
+        )
 
 
 def _check_hooks_are_on(config: Configuration) -> Iterator[Check]:
@@ -217,9 +204,9 @@ def _check_hooks_are_on(config: Configuration) -> Iterator[Check]:
 
 
 def _environment(variables: Mapping[str, str]) -> dict[str, str]:
-    """A client that is started from the desktop lacks the shell's settings."""
+    """Return the environment of a client that is started from the desktop, which lacks the shell's settings."""
     return {name: value for name, value in os.environ.items() if not name.startswith("MEMFABRIC_")} | {**variables}
 
 
-def _last_line(output: bytes) -> str:
-    return output.decode(errors="replace").strip().rpartition("\n")[2][:300]
+def _last_line(output: str) -> str:
+    return output.strip().rpartition("\n")[2][:300]

@@ -44,6 +44,8 @@ def check_server(url: str, secret: str | None) -> Iterator[Check]:
 
 
 class _Handshake:
+    """Each step is a method, which returns what it found or raises `Failure`."""
+
     def __init__(self, server: str, path: str, secret: str | None, http: httpx2.Client, oauth: Any) -> None:
         self.server, self.resource, self.secret = server, server + path, secret
         self.http, self.oauth = http, oauth
@@ -52,19 +54,10 @@ class _Handshake:
         self.endpoints: dict[str, Any] = {}
 
     def run(self) -> Iterator[Check]:
-        steps = {
-            "address": self.address,
-            "health": self.health,
-            "challenge": self.challenge,
-            "discovery": self.discovery,
-            "registration": self.registration,
-            "consent": self.consent,
-            "token": self.token,
-            "tools": self.tools,
-            "refresh": self.refresh,
-            "revocation": self.revocation,
-        }
-        for name, step in steps.items():
+        finding = self.address, self.health, self.challenge, self.discovery
+        signing_in = self.registration, self.consent, self.token, self.tools, self.refresh, self.revocation
+        for step in *finding, *signing_in:
+            name = step.__name__
             started = time.monotonic()
             try:
                 detail = step()
@@ -125,11 +118,7 @@ class _Handshake:
         return "Both metadata documents agree with this address"
 
     def registration(self) -> str:
-        client = {
-            "client_name": "memfabric doctor",
-            "redirect_uris": [_CALLBACK],
-            "token_endpoint_auth_method": "none",
-        }
+        client = {"client_name": "memfabric doctor", "redirect_uris": [_CALLBACK], "token_endpoint_auth_method": "none"}
         response = self.http.post(self.endpoints["registration_endpoint"], json=client)
         self.oauth.client_id = _expect(201, response).json()["client_id"]
         return "A new client can register"
@@ -194,7 +183,7 @@ class _Handshake:
         return self.http.post(self.resource, json={"jsonrpc": "2.0", "id": 1, "method": "tools/list"}, headers=headers)
 
     def _on_this_server(self, url: str) -> str:
-        """Nothing is sent, least of all the secret, to a host that the user did not name."""
+        """Refuse another host's URL. Nothing is sent, least of all the secret, to a host that the user did not name."""
         if (origin := addresses.origin_of(url)) != self.server:
             raise Failure(
                 f"The server calls itself {origin}, not {self.server}.",

@@ -16,7 +16,6 @@ from memfabric.clients.places import Hosted, Local, Place
 from memfabric.errors import MemFabricError
 from memfabric.memory import Memory
 from memfabric.settings import Settings, addresses
-from memfabric.settings.bindings import Bindings
 from memfabric.store.database import require_recent_sqlite
 from memfabric.store.spaces import Spaces
 from memfabric.sync.report import status_lines
@@ -45,21 +44,11 @@ def check_local(settings: Settings) -> Iterator[Check]:
 def _settings(settings: Settings) -> Iterator[Check]:
     is_deployed = settings.server_url or settings.on_railway
     if tokens.is_minted(settings.token or "") and not is_deployed:
-        yield Check(
-            "settings",
-            "ok",
-            "MEMFABRIC_TOKEN is a client's token, which suits clients and backups.",
-            "For `memfabric serve`, unset it or set it to the owner's secret.",
-        )
-        return
-    url = fit_to_serve(settings).url
-    yield Check(
-        "settings",
-        "ok",
-        f"`memfabric serve` offers {url}/mcp to those with a token."
-        if settings.token
-        else f"`memfabric serve` offers {url}/mcp to this machine only.",
-    )
+        detail = "MEMFABRIC_TOKEN is a client's token, which suits clients and backups."
+        yield Check("settings", "ok", detail, "For `memfabric serve`, unset it or set it to the owner's secret.")
+    else:
+        whom = "those with a token" if settings.token else "this machine only"
+        yield Check("settings", "ok", f"`memfabric serve` offers {fit_to_serve(settings).url}/mcp to {whom}.")
 
 
 def _data_dir(settings: Settings) -> Iterator[Check]:
@@ -76,8 +65,7 @@ def _data_dir(settings: Settings) -> Iterator[Check]:
         remedy = "It is made at first use. If you already have a memory, set MEMFABRIC_DATA_DIR to it."
         yield Check("data dir", "warning", f"{folder} does not exist yet.", remedy)
     elif free < _FEW_MEBIBYTES:
-        remedy = "Make room on the disk."
-        yield Check("data dir", "warning", f"{folder} has only {free} MiB free.", remedy)
+        yield Check("data dir", "warning", f"{folder} has only {free} MiB free.", "Make room on the disk.")
     else:
         yield Check("data dir", "ok", f"{folder} can be written to, with {free:,} MiB free.")
 
@@ -97,9 +85,10 @@ def _connections(settings: Settings) -> Iterator[Check]:
     with closing(Grants(settings)) as grants:
         if grants.database.path.exists():
             grants.database.check()
-            yield Check("connections", "ok", f"{len(grants.connections())} in `memfabric token list`.")
-            if any(each.grant != Spaces() for each in grants.connections()):
-                for each in grants.connections():
+            connections = grants.connections()
+            yield Check("connections", "ok", f"{len(connections)} in `memfabric token list`.")
+            if any(each.grant != Spaces() for each in connections):
+                for each in connections:
                     yield Check("spaces", "ok", f"{each.name}: {granted(each.grant, read_only=each.read_only)}")
         yield from (Check("connections", "warning", problem) for problem in grants.database.problems())
 
@@ -108,7 +97,7 @@ def _connections(settings: Settings) -> Iterator[Check]:
 
 
 def check_memories(users: Mapping[Place, Sequence[str]]) -> Iterator[Check]:
-    """`users` has the titles of the clients that use each memory."""
+    """Check the memories that are in use. `users` has the titles of the clients that use each memory."""
     try:
         saved = places.saved()
     except MemFabricError as error:
@@ -123,10 +112,9 @@ def check_memories(users: Mapping[Place, Sequence[str]]) -> Iterator[Check]:
 
 
 def _check_bindings(used: Iterable[Place]) -> Iterator[Check]:
-    data_dirs = (place.data_dir if isinstance(place, Local) else Settings.from_env().data_dir for place in used)
-    for data_dir in dict.fromkeys(data_dirs):
+    for bindings in dict.fromkeys(map(places.bindings_of, used)):
         try:
-            bound = Bindings(data_dir).all()
+            bound = bindings.all()
         except MemFabricError as error:
             yield Check("spaces", "failed", str(error))
             continue

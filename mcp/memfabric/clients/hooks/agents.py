@@ -50,11 +50,11 @@ class Agent:
         text = self.typed(payload.get("prompt") or "") if kind == "prompt" else payload.get(self.reply_field) or ""
         return Event(
             kind,
-            payload.get("session_id") or "",
-            Path(payload.get("cwd") or ".").absolute(),
-            Path(path) if (path := payload.get("transcript_path")) else None,
-            text.strip(),
-            self.edited(payload.get("tool_input")) if kind == "edit" else [],
+            session=payload.get("session_id") or "",
+            folder=Path(payload.get("cwd") or ".").absolute(),
+            transcript=Path(path) if (path := payload.get("transcript_path")) else None,
+            text=text.strip(),
+            files=self.edited(payload.get("tool_input")) if kind == "edit" else [],
             subagent=payload.get("agent_id") or "",
             continues=payload.get("source") in ("compact", "resume"),
         )
@@ -63,6 +63,7 @@ class Agent:
         return {"hookSpecificOutput": {"hookEventName": payload["hook_event_name"], "additionalContext": context}}
 
     def edited(self, tool_input: object) -> list[str]:
+        """Return the files that a call of one of `edit_tools` changed."""
         match tool_input:
             case {"file_path": str(path)} | {"notebook_path": str(path)} | {"path": str(path)}:
                 return [path]
@@ -77,6 +78,7 @@ class Agent:
         return context
 
     def turn(self, record: Record) -> Turn | None:
+        """Return what the user or the agent said in a record of the transcript, if anything."""
         return None
 
     def todos(self, record: Record, before: Todos) -> Todos:

@@ -72,7 +72,7 @@ def ask_hosted(hosted: Hosted, call: Call) -> str:
 
 
 def _post(hosted: Hosted, body: bytes) -> tuple[int, bytes]:
-    """The shared client is slow to import, so it is used only to get through a proxy."""
+    """Return the reply's status and body. The shared client is slow to import, so only a proxy makes it worth it."""
     # A hook that asks a local memory has no time for these.
     from http.client import HTTPConnection, HTTPException, HTTPSConnection
 

@@ -34,6 +34,7 @@ class _NewTurns(NamedTuple):
 
 
 def capture(hook: Hook, event: Event) -> None:
+    """Archive a session's new turns, and note it as unfinished until the agent has replied."""
     chat = transcripts.chat_id(event.session)
     checkout = next(iter(checkouts_at(event.folder)), None)
     repository = checkout.repository() if checkout else Repository("")
@@ -44,15 +45,15 @@ def capture(hook: Hook, event: Event) -> None:
     if not hook.binding_at(bookmark.folder):  # The session may have moved into a bound directory.
         bookmark = bookmark._replace(folder=str(event.folder))
     if event.transcript:
-        state.mark_unfinished(
-            Unfinished(chat, bookmark.repository, hook.client, hook.arguments(), str(event.transcript))
-        )
+        session = Unfinished(chat, bookmark.repository, hook.client, hook.arguments(), str(event.transcript))
+        state.mark_unfinished(session)
     if event.kind == "start":
         return
-    text, now = shortened(event.text), datetime.now(UTC).isoformat()
-    latest = Turn("User" if event.kind == "prompt" else "Assistant", text, now) if text else None
+    latest = None
+    if text := shortened(event.text):
+        latest = Turn("User" if event.kind == "prompt" else "Assistant", text, datetime.now(UTC).isoformat())
     branch = checkout.branch() if checkout and bookmark.repository in repository.ids() else ""
-    if _send(hook, chat, bookmark, event.transcript, latest, branch) and event.kind != "prompt":
+    if _send(hook, chat, bookmark, event.transcript, latest=latest, branch=branch) and event.kind != "prompt":
         state.mark_finished(chat)
 
 
@@ -76,6 +77,7 @@ def shortened(text: str) -> str:
 
 
 def tail(file: Path, size: int) -> bytes:
+    """Return a file's last bytes, or none if it cannot be read."""
     try:
         with file.open("rb") as opened:
             opened.seek(max(0, os.fstat(opened.fileno()).st_size - size))
@@ -89,11 +91,15 @@ def _send(
     chat: str,
     bookmark: Bookmark,
     file: Path | None,
+    *,
     latest: Turn | None = None,
     branch: str = "",
     last_active: str = "",
 ) -> bool:
-    """Return whether the transcript was read to its end. `latest` is the event's own text, which it may still lack."""
+    """Archive a transcript's new turns, and return whether it was read to its end.
+
+    `latest` is the event's own text, which the transcript may still lack.
+    """
     new = _read(AGENTS[hook.client], file, bookmark.offset)
     # A forked session's transcript starts with copies of its parent's turns.
     keys = {turn: f"{hook.place} {turn}" for turn in new.turns if turn.id}
@@ -132,7 +138,7 @@ def _read(agent: Agent, file: Path | None, offset: int) -> _NewTurns:
         start = offset = lines.seek(offset if offset <= os.fstat(lines.fileno()).st_size else 0)
         for line in lines:
             if offset - start > _MOST_BYTES or characters > _MOST_CHARACTERS:
-                return _NewTurns([*turns.values()], offset, False, todos_changed)
+                return _NewTurns([*turns.values()], offset, reached_end=False, todos_changed=todos_changed)
             if not (record := transcripts.record(line)) and not line.endswith(b"\n"):  # It is still being written.
                 break
             offset += len(line)
@@ -140,7 +146,7 @@ def _read(agent: Agent, file: Path | None, offset: int) -> _NewTurns:
             if (turn := agent.turn(record)) and turn.text:
                 turns[turn.id or str(offset)] = turn._replace(text=shortened(turn.text))
                 characters += len(turn.text)
-    return _NewTurns([*turns.values()], offset, True, todos_changed)
+    return _NewTurns([*turns.values()], offset, todos_changed=todos_changed)
 
 
 def _without_ahead(turns: list[Turn], ahead: Sequence[str]) -> tuple[list[Turn], list[str]]:
@@ -159,7 +165,7 @@ def _fingerprint(turn: Turn) -> str:
 
 
 def _ends_with(turns: list[Turn], latest: Turn) -> bool:
-    """A reply may have been recorded in several parts, of which the first were read before."""
+    """Tell whether the turns have the latest text. A reply may come in parts, of which the first were read before."""
     said = _without_spaces("".join(turn.text if turn.speaker == latest.speaker else "\0" for turn in turns))
     text = _without_spaces(latest.text)
     return said.endswith(text) or (latest.speaker == "Assistant" and bool(said) and text.endswith(said))

@@ -11,8 +11,6 @@ from memfabric.clients.hooks.agents import AGENTS, Kind
 from memfabric.clients.hooks.calls import Call, ask_hosted
 from memfabric.clients.places import Hosted, Local, Place
 from memfabric.errors import Invalid
-from memfabric.settings import Settings
-from memfabric.settings.bindings import Bindings
 
 
 class Hook(NamedTuple):
@@ -23,7 +21,8 @@ class Hook(NamedTuple):
     auto_tidy: bool = False
 
     @classmethod
-    def parse(cls, arguments: Sequence[str]) -> "Hook":
+    def parse(cls, arguments: Sequence[str], *, default_spaces: str = "") -> "Hook":
+        """Read the options of `memfabric hook` by hand, as a hook has no time to import a parser."""
         variables, client, spaces, flags = {}, "claude-code", [], set()
         words = iter(arguments)
         for word in words:
@@ -44,7 +43,7 @@ class Hook(NamedTuple):
             place: Place = Local.from_env(variables)
         else:
             place = places.saved() or Local.from_env({**os.environ, **variables})
-        given = places.split_spaces(spaces or [os.environ.get(places.SPACES, "")])
+        given = places.split_spaces(spaces or [default_spaces])
         return cls(client, place, given, capturing="--capture" in flags, auto_tidy="--auto-tidy" in flags)
 
     def arguments(self) -> list[str]:
@@ -67,12 +66,12 @@ class Hook(NamedTuple):
         return kind in ("start", "prompt", "edit") or self.capturing or (self.auto_tidy and kind == "end")
 
     def binding_at(self, folder: str) -> tuple[str, ...]:
-        """For a hosted memory, bindings are those of the default data dir, where `space bind` keeps them."""
-        data_dir = self.place.data_dir if isinstance(self.place, Local) else Settings.from_env().data_dir
-        bound = Bindings(data_dir).at(Path(folder)) if folder else None
+        """Return the spaces that a directory is bound to, if any."""
+        bound = places.bindings_of(self.place).at(Path(folder)) if folder else None
         return tuple(map(str, bound.entries)) if bound else ()
 
     def ask(self, call: Call) -> str:
+        """Put a call to the memory, wherever that is, and return the text for the model."""
         call = replace(call, client=self.client, spaces=self.spaces)
         if isinstance(self.place, Hosted):
             return ask_hosted(self.place, call)

@@ -34,7 +34,8 @@ def run(arguments: Sequence[str]) -> NoReturn:
     # The timer is for whatever may be stuck: a lock, a disk or a name server. The store is made to survive a kill.
     threading.Timer(_DEADLINE_SECONDS, _give_up).start()
     with _reporting_errors():
-        hook = _plugin_hook() if "--plugin" in arguments else Hook.parse(arguments)
+        spaces = os.environ.get(places.SPACES, "")
+        hook = _plugin_hook(spaces) if "--plugin" in arguments else Hook.parse(arguments, default_spaces=spaces)
         payload = _read_payload()
         if hook and not os.environ.get(tidy.UNATTENDED) and (event := AGENTS[hook.client].event(payload)):
             with _reporting_errors():
@@ -71,6 +72,7 @@ def respond(hook: Hook, event: Event) -> str:
 
 
 def archive(hook: Hook, event: Event) -> None:
+    """Archive what the conversation has added, if capture is on."""
     if event.subagent:  # Its prompts come from the main agent, not from the user.
         return
     if hook.capturing and event.session and event.kind != "edit":
@@ -79,7 +81,7 @@ def archive(hook: Hook, event: Event) -> None:
         state.mark_finished(chat_id(event.session))
 
 
-def _plugin_hook() -> Hook | None:
+def _plugin_hook(spaces: str) -> Hook | None:
     """Return the Claude Code plugin's hook, or None if setup has installed hooks too, which know the user's choices."""
     from memfabric.clients.setup import handlers
     from memfabric.clients.setup.config_file import ConfigFile
@@ -88,15 +90,14 @@ def _plugin_hook() -> Hook | None:
     if any(handlers.installed(ConfigFile(claude_settings_file()))):
         return None
     # This is the memory of the plugin's server, which goes by the variables alone.
-    place, spaces = Local.from_env(os.environ), places.split_spaces([os.environ.get(places.SPACES, "")])
-    return Hook("claude-code", place, spaces, capturing=os.environ.get("CLAUDE_PLUGIN_OPTION_CAPTURE") == "true")
+    place, capturing = Local.from_env(os.environ), os.environ.get("CLAUDE_PLUGIN_OPTION_CAPTURE") == "true"
+    return Hook("claude-code", place, places.split_spaces([spaces]), capturing)
 
 
 def _tidy_after_session(hook: Hook, event: Event) -> None:
     place = hook.place
     if hook.auto_tidy and event.kind == "end" and isinstance(place, Local) and not tidy.is_too_soon(place.data_dir):
-        variables = dict.fromkeys(places.VARIABLES.values(), "") | place.variables
-        tidy.start_in_background(hook.client, variables | {places.SPACES: ",".join(hook.spaces)})
+        tidy.start_in_background(hook.client, place.environment(",".join(hook.spaces)))
 
 
 def _read_payload() -> Json:

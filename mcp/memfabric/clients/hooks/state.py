@@ -19,7 +19,7 @@ _MOST_SEEN_BYTES = 1 << 20  # That is about 60,000 fingerprints.
 
 
 class Bookmark(NamedTuple):
-    """A session stays with the project that it began in, so that it is archived in one file."""
+    """How far a session is archived. It stays with the project that it began in, so that it has one file."""
 
     project: str  # The repository's name, origin and path are those of `Repository`.
     repository: str = ""  # The repository's id.
@@ -31,7 +31,7 @@ class Bookmark(NamedTuple):
 
 
 class Unfinished(NamedTuple):
-    """A session in the middle of a turn. This is all that another agent's hook needs to archive the rest of it."""
+    """A session in the middle of a turn, with all that another agent's hook needs to archive the rest of it."""
 
     chat: str
     repository: str

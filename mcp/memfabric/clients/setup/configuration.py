@@ -29,16 +29,17 @@ _COMMAND_SECONDS = 90
 
 
 class Configuration:
-    """Changes are made in memory, until `write`."""
+    """One client's files. They are changed in memory, until `write`."""
 
     def __init__(self, client: Client) -> None:
         self.client = client
         self.form, self.servers = max(map(_opened, client.servers), key=lambda each: _signs_of_use(*each))
+        self._keys = *self.form.section, SERVER  # They lead to our entry.
         self._is_new = not self.server()
 
     @cached_property
     def settings(self) -> ConfigFile:
-        """This is the file with the hooks."""
+        """The file with the hooks."""
         path = self.client.hooks.file() if self.client.hooks else self.servers.path
         return self.servers if path == self.servers.path else ConfigFile(path)
 
@@ -48,7 +49,7 @@ class Configuration:
     # Reading
 
     def server(self) -> dict[str, Any]:
-        return self.servers.table(*self.form.section, SERVER)
+        return self.servers.table(*self._keys)
 
     def url(self) -> str | None:
         return next((url for url in map(self.server().get, _URL_KEYS) if isinstance(url, str)), None)
@@ -57,8 +58,11 @@ class Configuration:
         return handlers.command_of(entry) if "command" in (entry := self.server()) else []
 
     def variables(self) -> dict[str, str]:
-        variables = self.servers.table(*self.form.section, SERVER, self.form.env_key)
-        return {name: str(value) for name, value in variables.items()}
+        """Return the server's variables as it gets them. In VS Code a value may be a number, or null for none."""
+        return {name: str(value) for name, value in self._written_variables().items() if value is not None}
+
+    def _written_variables(self) -> dict[str, Any]:
+        return self.servers.table(*self._keys, self.form.env_key)
 
     def place(self) -> Place | None:
         """Return the memory that the client's server uses, whoever wrote the entry."""
@@ -93,7 +97,7 @@ class Configuration:
     # Changing. What the user added to the entry stays, such as a time limit or a list of trusted tools.
 
     def put_local(self, place: Local, spaces: tuple[str, ...], program: Path, *, is_replica: bool) -> None:
-        variables = _without(self.variables(), {*VARIABLES.values(), SPACES}) | place.variables
+        variables = _without(self._written_variables(), {*VARIABLES.values(), SPACES}) | place.variables
         if spaces:
             variables[SPACES] = ",".join(spaces)
         entry = {**self.form.beside_command, **_without(self.server(), _HOSTED_KEYS)}
@@ -108,21 +112,21 @@ class Configuration:
             entry["env_vars"] = names + [name for name in network.VARIABLES if name not in names]
         elif self.client.network_variables == "by value":
             variables = _with_network_variables(variables, passwords=is_replica)
-        self.servers.put((*self.form.section, SERVER), entry | {self.form.env_key: variables})
+        self.servers.put(self._keys, entry | {self.form.env_key: variables})
 
     def put_hosted(self, hosted: Hosted) -> None:
         if self.form.url_key is None:
-            self.servers.remove((*self.form.section, SERVER))
+            self.servers.remove(self._keys)
             return
         obsolete = set(_URL_KEYS) - {self.form.url_key} if self.place() == hosted else _HOSTED_KEYS
         entry = {**self.form.beside_url, **_without(self.server(), _LOCAL_KEYS | obsolete)}
         headers = entry.get(self.form.headers_key, {})
         if isinstance(headers, dict) and not self.client.starts_in_home:
             entry[self.form.headers_key] = headers | {CODING_AGENT_HEADER: "true"}
-        self.servers.put((*self.form.section, SERVER), entry | {self.form.url_key: f"{hosted.url}/mcp"})
+        self.servers.put(self._keys, entry | {self.form.url_key: f"{hosted.url}/mcp"})
 
     def remove(self) -> None:
-        self.servers.remove((*self.form.section, SERVER))
+        self.servers.remove(self._keys)
         if self.client.hooks:
             handlers.remove(self.settings)
 
@@ -137,7 +141,7 @@ class Configuration:
                 )
             # The file says whether that worked. Whatever the command did not do is edited in.
             afterwards = Configuration(self.client)
-            afterwards.servers.put((*afterwards.form.section, SERVER), self.server())
+            afterwards.servers.put(afterwards._keys, self.server())
             if afterwards.servers.changed:
                 afterwards.servers.write()
         else:
@@ -191,7 +195,7 @@ def _with_network_variables(variables: dict[str, str], *, passwords: bool) -> di
 
 
 def _has_password(value: str) -> bool:
-    """A proxy's address may have a user name and a password before an `@`."""
+    """Tell whether a value may be a proxy's address with a user name and a password before an `@`."""
     return "@" in value and not os.path.isabs(value)
 
 

@@ -50,7 +50,7 @@ def remove(file: ConfigFile) -> None:
 
 
 def command_line(words: list[str], platform: str = sys.platform) -> str:
-    """On Windows the shell may be Git Bash, PowerShell or cmd, so this writes what all of them read alike."""
+    """Quote a command for the shell. On Windows that may be Git Bash, PowerShell or cmd, which must read it alike."""
     if platform != "win32":
         return shlex.join(words)
     program, *arguments = (word.replace("\\", "/") for word in words)
@@ -68,7 +68,7 @@ def command_of(entry: Mapping[str, Any]) -> list[str]:
 
 
 def _without_spaces(program: Path) -> Path:
-    """Started from cmd, pip's launchers misread quotes within their own path. Most drives have short names for it."""
+    """Use Windows' short name for a folder with spaces, as pip's launchers misread quotes in their path under cmd."""
     if sys.platform == "win32" and " " in str(program):
         import ctypes
 
@@ -89,6 +89,7 @@ def _quoted(word: str) -> str:
 
 
 def _put(file: ConfigFile, event: str, group: dict[str, Any] | None) -> None:
+    """Put a group in the place of our handlers for an event, or for None only take those out."""
     old = _groups(file, event)
     groups, ours = [], [group] if group else []
     for each in old:
@@ -116,7 +117,7 @@ def _groups(file: ConfigFile, event: str) -> list[Any]:
 
 
 def _handlers(group: object) -> list[Any]:
-    """Cursor has no groups, so there each item is a handler itself."""
+    """Return a group's handlers. Cursor has no groups, so there each item is a handler itself."""
     return group["hooks"] if isinstance(group, dict) and isinstance(group.get("hooks"), list) else [group]
 
 

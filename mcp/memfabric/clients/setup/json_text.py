@@ -32,7 +32,7 @@ def with_object(text: str) -> str:
 
 
 def parse(text: str, *, is_json5: bool = False) -> Any:
-    """Comments and last commas are allowed, as in the editors that people write these files with."""
+    """Read JSON that may have comments and last commas, as in the editors that people write these files with."""
     with suppress(ValueError):  # Most files have neither, and Claude Code's can run to megabytes.
         return json.loads(text)
     if is_json5:
@@ -131,6 +131,7 @@ def _blank(pattern: re.Pattern[str], text: str) -> str:
 
 
 def _opening(strict: str, keys: Sequence[Key]) -> int:
+    """Return the position of the bracket that opens the value which the keys lead to."""
     position = strict.index("{")
     for key in keys:
         member = _named(list(_members(strict, position)), key)
@@ -140,7 +141,7 @@ def _opening(strict: str, keys: Sequence[Key]) -> int:
 
 
 def _named(members: Sequence[_Member], key: Key) -> _Member | None:
-    """If two members have the key, the last one counts."""
+    """Find the member with a key. If two have it, the last one counts."""
     return next((member for member in reversed(members) if member.key == key), None)
 
 

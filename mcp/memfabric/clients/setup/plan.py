@@ -30,7 +30,7 @@ from memfabric.topics import folders
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """These are the options of `memfabric setup`, whose help explains them."""
+    """The options of `memfabric setup`, whose help explains them."""
 
     url: str | None = None
     sync: bool = False
@@ -166,7 +166,7 @@ def _named_server(url: str | None) -> Hosted:
 
 
 def _refuse_to_redirect_hooks(client: Client, server: Hosted) -> None:
-    """All hosted hooks call the one saved server, so saving another would send it other clients' prompts."""
+    """Refuse to save a server that would get other clients' prompts, as all hosted hooks call the one that is saved."""
     for other, theirs in _others(client):
         if isinstance(theirs, Hosted) and theirs != server and Configuration(other).hooks():
             raise Invalid(
@@ -190,7 +190,7 @@ def _local_memory(used: list[Place | None]) -> Local:
 
 
 def _choose_spaces(config: Configuration, options: Options) -> tuple[str, ...]:
-    """A client keeps its spaces until it is given others: a repeated setup must not show it more."""
+    """Return the spaces that are given, or else those that the client has: a repeated setup must not show it more."""
     chosen = Spaces.parse(options.spaces or os.environ.get(places.SPACES, "").strip() or config.spaces() or None)
     return () if chosen == Spaces() else tuple(map(str, chosen.entries))
 
@@ -241,6 +241,8 @@ def _notes(config: Configuration, hook: Hook, hub: Hosted | None) -> Iterator[st
 
 
 def _two_memories(client: Client, before: Place | None, origin: Place, place: Place) -> Iterator[str]:
+    """Warn of each other memory that is in use. `origin` is the hub of `place`, or `place` if it has none."""
+
     def is_another(other: Place) -> bool:
         return other != place and places.origin(other) != origin
 

@@ -45,7 +45,7 @@ def _put_table(document: tomlkit.TOMLDocument, parts: list[Table], name: str, ta
 
 
 def _put_inline(document: Any, section: str, name: str, value: object) -> str:
-    """This is for a section that is written as an inline table, or with dotted keys."""
+    """Change a section that is written as an inline table, or with dotted keys."""
     if isinstance(value, dict):
         table = tomlkit.inline_table()
         table.update(value)

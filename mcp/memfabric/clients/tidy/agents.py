@@ -52,8 +52,8 @@ class Launch:
 
 @dataclass(frozen=True)
 class Agent:
-    title: str
-    program: str
+    """What a run needs to know of a client, beyond what setup does."""
+
     sign_in: str  # The command with which the user signs in.
     arguments: Callable[[Launch], list[str]]
     variables: Mapping[str, str] = field(default_factory=dict)
@@ -71,7 +71,7 @@ def _claude_code(launch: Launch) -> list[str]:
 
 
 def _codex(launch: Launch) -> list[str]:
-    """Codex has no switch for its tools. They come from its features, its list of models and the user's servers."""
+    """Turn Codex's tools off one by one. They come from its features, its list of models and the user's servers."""
     try:
         features = re.findall(r"(?m)^(\w+) +(?!removed)\w.* true$", launch.ask("features", "list"))
         others = [server["name"] for server in json.loads(launch.ask("--disable", "plugins", "mcp", "list", "--json"))]
@@ -106,7 +106,7 @@ def _codex(launch: Launch) -> list[str]:
 
 
 def _inline_toml(value: object) -> str:
-    """A table is written on one line only inside an array, whose brackets are then cut off."""
+    """Write a value on one line. tomlkit does so for a table only inside an array, whose brackets are cut off."""
     holder = tomlkit.array()
     holder.append(value)
     return holder.as_string()[1:-1]
@@ -133,8 +133,8 @@ def _gemini(launch: Launch) -> list[str]:
 
 
 AGENTS: dict[str, Agent] = {
-    "claude-code": Agent("Claude Code", "claude", "claude auth login", _claude_code),
-    "codex": Agent("Codex", "codex", "codex login", _codex),
+    "claude-code": Agent("claude auth login", _claude_code),
+    "codex": Agent("codex login", _codex),
     # It reads the settings in its working directory only if it trusts that.
-    "gemini": Agent("Gemini CLI", "gemini", "gemini", _gemini, {"GEMINI_CLI_TRUST_WORKSPACE": "true"}),
+    "gemini": Agent("gemini", _gemini, {"GEMINI_CLI_TRUST_WORKSPACE": "true"}),
 }

@@ -25,7 +25,7 @@ from memfabric.clients.places import Hosted, Local
 from memfabric.clients.setup import known, plan
 from memfabric.clients.setup.configuration import Configuration
 from memfabric.clients.tidy import UNATTENDED, is_too_soon, last_run_file
-from memfabric.clients.tidy.agents import AGENTS, Agent, Launch, Name
+from memfabric.clients.tidy.agents import AGENTS, Launch, Name
 from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound
 from memfabric.markdown import names
 from memfabric.memory import Memory
@@ -49,7 +49,7 @@ class AgentFailed(MemFabricError):
 
 @dataclass(frozen=True)
 class Run:
-    """The last run is kept on disk. It holds no stored text: its report is made from history."""
+    """The last run, as it is kept on disk. It holds no stored text: its report is made from history."""
 
     id: str
     client: str
@@ -75,7 +75,7 @@ def memory_of(client: Name) -> tuple[Local, list[Spaces]]:
 
 
 def tidy(
-    memory: Memory, place: Local, client: str, *, minutes: float, batches: int, daily: bool, say: Callable[[str], None]
+    memory: Memory, place: Local, client: Name, *, minutes: float, batches: int, daily: bool, say: Callable[[str], None]
 ) -> Run | None:
     """Return the run, or None if nothing was due. With `daily`, nothing is due within a day of the last run."""
     if not 0 < minutes <= 24 * 60 or batches < 1:
@@ -89,11 +89,12 @@ def tidy(
         run = Run(os.urandom(4).hex(), client, f"{memory.view.now():%Y-%m-%d %H:%M}")
         _save(memory, run)
         folders, deadline, problem = folders[:batches], time.monotonic() + 60 * minutes, ""
+        progress = _progress(memory, run, say)
         try:
             for number, folder in enumerate(folders):
                 share = (batches + number) // len(folders)  # The shares add up to the limit.
-                say(f"Tidying {folder} with {AGENTS[client].title}.")
-                _run_agent(AGENTS[client], _server(place, run, folder, share), deadline, _progress(memory, run, say))
+                say(f"Tidying {folder} with {known.named(client).title}.")
+                _run_agent(known.named(client), _server(place, run, folder, share), deadline, progress)
         except TimeoutError:
             say(f"Stopped at the limit of {minutes:g} minutes.")
         except KeyboardInterrupt:
@@ -129,7 +130,7 @@ def _only_run(memory: Memory) -> Iterator[None]:
 
 
 def _sync(memory: Memory, say: Callable[[str], None]) -> None:
-    """A replica must not repeat what another machine has reviewed, nor keep its own review to itself."""
+    """Sync a replica. It must not repeat what another machine has reviewed, nor keep its own review to itself."""
     if memory.sync.url:
         try:
             memory.sync.run()
@@ -150,29 +151,29 @@ def _save(memory: Memory, run: Run) -> None:
 
 
 def _server(place: Local, run: Run, folder: str, batches: int) -> dict[str, object]:
-    confinement = {places.SPACES: folder, UNATTENDED: run.id, f"{UNATTENDED}_BATCHES": str(batches)}
-    # The blank variables keep the agent's own environment from leading the server to another memory.
-    variables = dict.fromkeys(places.VARIABLES.values(), "") | place.variables | confinement
+    """Return the entry of the one server that the agent gets."""
+    variables = place.environment(folder) | {UNATTENDED: run.id, f"{UNATTENDED}_BATCHES": str(batches)}
     return {"command": str(plan.program()), "args": ["stdio"], "env": variables}
 
 
 def _progress(memory: Memory, run: Run, say: Callable[[str], None]) -> Callable[[], None]:
     """Return a function that tells of the run's changes since it was last called."""
-    told = {change.number for change in memory.changes(batch=batch_of(run.id), limit=None)}
+    last_told = 0
 
     def tell() -> None:
-        for change in reversed(memory.changes(batch=batch_of(run.id), limit=None)):
-            if change.number not in told:
-                told.add(change.number)
-                say(f"  {change_line(replace(change, batch=None), memory.view.now().tzinfo)}")
+        nonlocal last_told
+        for change in reversed(memory.changes(batch=batch_of(run.id), after=last_told, limit=None)):
+            last_told = change.number
+            say(f"  {change_line(replace(change, batch=None), memory.view.now().tzinfo)}")
 
     return tell
 
 
-def _run_agent(agent: Agent, server: dict[str, object], deadline: float, progress: Callable[[], None]) -> None:
+def _run_agent(client: known.Client, server: dict[str, object], deadline: float, progress: Callable[[], None]) -> None:
     """Run the agent to its end. At the deadline, stop it and raise `TimeoutError`."""
-    if not (program := shutil.which(agent.program)):
-        raise NotFound(f"{agent.title} is not installed: there is no `{agent.program}` command on the PATH.")
+    if not (program := shutil.which(client.program)):
+        raise NotFound(f"{client.title} is not installed: there is no `{client.program}` command on the PATH.")
+    agent = AGENTS[client.name]
     variables = {name: value for name, value in os.environ.items() if name not in _SESSION_VARIABLES}
     with (
         tempfile.TemporaryDirectory(prefix="memfabric-tidy-", ignore_cleanup_errors=True) as directory,
@@ -201,7 +202,7 @@ def _run_agent(agent: Agent, server: dict[str, object], deadline: float, progres
             _stop(process)
         if process.returncode:
             output.seek(0)
-            raise AgentFailed(_cause(agent, process.returncode, output.read().decode(errors="replace")))
+            raise AgentFailed(_cause(client, process.returncode, output.read().decode(errors="replace")))
 
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:
@@ -219,8 +220,9 @@ def _stop(process: "subprocess.Popen[bytes]") -> None:
     process.wait()
 
 
-def _cause(agent: Agent, code: int, output: str) -> str:
+def _cause(client: known.Client, code: int, output: str) -> str:
     lines = [line.strip() for line in output.splitlines() if line.strip()] or ["It printed nothing."]
     if signed_out := [line for line in lines[-20:] if re.search(_SIGNED_OUT, line)]:
-        return f"{agent.title} is not signed in. Run `{agent.sign_in}`, and try again. It said: {signed_out[-1][:200]}"
-    return f"{agent.title} failed with exit code {code}. It said: {lines[-1][:200]}"
+        command = AGENTS[client.name].sign_in
+        return f"{client.title} is not signed in. Run `{command}`, and try again. It said: {signed_out[-1][:200]}"
+    return f"{client.title} failed with exit code {code}. It said: {lines[-1][:200]}"
