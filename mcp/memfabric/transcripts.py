@@ -35,10 +35,6 @@ def record(line: bytes) -> Record:
     return {}
 
 
-def records(lines: Iterable[bytes]) -> Iterator[Record]:
-    return filter(None, map(record, lines))
-
-
 def turns(transcript: Iterable[Record], read_turn: Callable[[Record], Turn | None]) -> list[Turn]:
     """Return the conversation. Of a message that was recorded twice, the later record counts, as it may hold more."""
     found = (turn for turn in map(read_turn, transcript) if turn and turn.text)

@@ -17,17 +17,17 @@ def turns(*texts):
 
 
 def test_turns_become_dated_entries_of_an_archive_file(memory):
-    result = archive_turns(memory.view, "Chat", turns("Hello"))
+    archive_turns(memory.view, "Chat", turns("Hello"))
     [entry] = memory.read("archive/chat").entries
-    assert (result.name, result.added, result.change) == ("archive/chat", 1, 1)
+    assert len(memory.changes()) == 1
     assert (entry.date, entry.label, entry.text) == (date(2026, 1, 5), "User", "Hello")
 
 
 def test_a_conversation_sent_again_adds_only_its_new_turns(memory):
     archive_turns(memory.view, "chat", turns("Go on?", "yes"))
-    assert archive_turns(memory.view, "chat", turns("Go on?", "yes")).change is None
-    result = archive_turns(memory.view, "archive/chat", turns("Go on?", "yes", "Sure?", "yes"))
-    assert (result.added, result.known) == (2, 2)
+    archive_turns(memory.view, "chat", turns("Go on?", "yes"))
+    assert len(memory.changes()) == 1
+    archive_turns(memory.view, "archive/chat", turns("Go on?", "yes", "Sure?", "yes"))
     assert texts(memory, "archive/chat") == ["Go on?", "yes", "Sure?", "yes"]
 
 
@@ -81,7 +81,8 @@ def test_any_text_stays_within_its_own_entries_and_keeps_its_letters(parts):
 
 
 def test_a_sessions_notes_are_added_when_they_change_and_do_not_hide_the_overlap(memory):
-    assert archive_turns(memory.view, "chat", [], notes={"Branch": "main"}).change is None
+    archive_turns(memory.view, "chat", [], notes={"Branch": "main"})
+    assert memory.changes() == []
     for latest, branch in (["One"], "main"), (["One", "Two"], "main"), (["Two"], "fix"), ([], "main"):
         archive_turns(memory.view, "chat", turns(*latest), notes={"Branch": branch, "To-do": ""})
     assert texts(memory, "archive/chat") == ["One", "main", "Two", "fix", "main"]

@@ -125,7 +125,8 @@ def test_a_confined_connection_imports_into_its_home_and_learns_nothing_of_the_r
     before, agent = contents(memory), memory.as_client("agent", spaces=[access])
     reports = [upload(name, content, to=agent) for name, content in sources.items()]
     assert [(each.entries_known, each.skipped, each.notices) for each in reports] == [(0, (), ())] * 3
-    assert turns.archive_turns(agent.view, "archive/session", [Passage("Hi", "User")]).name == "work/archive/session"
+    turns.archive_turns(agent.view, "archive/session", [Passage("Hi", "User")])
+    assert texts(memory, "work/archive/session") == ["Hi"]
     added = contents(memory).keys() - before.keys()
     assert before.items() < contents(memory).items() and len(added) == 7
     assert {path.rpartition("/")[0] for path in added} == {"work", "work/archive"}

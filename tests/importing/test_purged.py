@@ -143,7 +143,9 @@ def test_a_session_that_is_sent_again_does_not_bring_it_back(memory):
     turns = [Passage(text, "User") for text in ("Hi", f"The key is {SECRET}", NEWS)]
     archive_turns(memory.view, "chat", turns[:2])
     memory.purge_text(SECRET)
-    assert archive_turns(memory.view, "chat", turns).added == 1
+    before = texts(memory, "archive/chat")
+    archive_turns(memory.view, "chat", turns)
+    assert texts(memory, "archive/chat") == [*before, NEWS]
     assert not traces_of(SECRET, memory.data_dir)
 
 

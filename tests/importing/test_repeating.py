@@ -8,7 +8,7 @@ import pytest
 
 from memfabric import Memory
 from memfabric.topics.writing.edit import forget_entry
-from tests.importing.samples import chatgpt_chat, contents, names, texts, write, zipped
+from tests.importing.samples import chatgpt_chat, contents, entries, names, texts, write, zipped
 
 VAULT = {
     "Overview.md": "# Overview\n\nRate: 100\n\nContact: Ana\n\nSee [[Todo]].\n",
@@ -309,3 +309,14 @@ def test_a_note_that_was_split_here_brings_only_what_its_source_has_added(memory
     [notice] = folder({"Me.md": "# Me\n\nLives in Faro.\n\nHas a cat.\n\nBakes.\n"}).notices
     assert texts(memory, "me") == ["Bakes."] and "Lives in Faro." in notice
     assert folder({}).id is None
+
+
+def test_rewording_one_fact_keeps_another_that_had_the_same_words(memory, upload):
+    def fact(id, words, day):
+        return {"id": id, "memory": words, "created_at": f"2026-01-{day}T10:00:00Z"}
+
+    upload("mem0.json", [fact("a", "Went to the gym", "05"), fact("b", "Went to the gym", "20")])
+    upload("mem0.json", [fact("a", "Went to the pool", "05")])
+    assert {("2026-01-20", "", "Went to the gym"), ("2026-01-05", "", "Went to the pool")} <= set(
+        entries(memory, "mem0-memories")
+    )

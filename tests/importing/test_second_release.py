@@ -44,7 +44,9 @@ def test_changed_sources_are_merged_into_the_files_that_they_became(memory, uplo
 
 def test_a_captured_session_goes_on_without_its_forgotten_turn(memory):
     turns = [Passage(text, "Assistant", "2026-01-05") for text in ("One", "Two", "Three")]
-    assert archive_turns(memory.view, "session", turns).added == 1
+    before = texts(memory, "archive/session")
+    archive_turns(memory.view, "session", turns)
+    assert texts(memory, "archive/session") == [*before, "Three"]
 
 
 def test_digested_turns_stay_digested_and_get_their_mark(memory, upload):

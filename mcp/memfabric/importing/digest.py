@@ -16,7 +16,7 @@ from memfabric.errors import NotFound, Unreadable
 from memfabric.importing import origins
 from memfabric.importing.origins import fingerprint
 from memfabric.markdown import edits, names
-from memfabric.markdown.document import UNDATED, Document, Entry
+from memfabric.markdown.document import UNDATED, Entry
 from memfabric.markdown.identity import version_of
 from memfabric.markdown.passages import excerpt, shortened, unread_turns
 from memfabric.store.draft import Draft
@@ -65,12 +65,10 @@ def next_batch(view: View) -> DigestBatch:
     view.require_write_access()
     _mark_earlier_progress(view)
     due, room = _due(view), _MOST_BYTES
-    chats, handed = list[UnreadChat](), dict[str, str]()
-    for path in due:
-        document = Document("")
-        with suppress(Unreadable):
-            document = file.document if (file := view.files.read(path)) else document
-        name, unread, shown = view.files.name_of(path), unread_turns(document), []
+    chats: list[UnreadChat] = []
+    handed: dict[str, str] = {}  # The fingerprints of the turns, by path.
+    for file in (file for path in due for file in view.files.read_these([path])):
+        name, unread, shown = view.files.name_of(file.path), unread_turns(file.document), []
         room -= 2 * len(name.encode())
         for turn in unread:
             text = shortened(turn.text, _TURN_CHARACTERS)
@@ -79,8 +77,9 @@ def next_batch(view: View) -> DigestBatch:
                 break
             shown.append(replace(turn, text=text))
         if shown and (room >= 0 or not chats):  # A chat is cut only if it does not fit in a batch of its own.
-            chats.append(UnreadChat(name, document.title.text if document.title else names.title(name), tuple(shown)))
-            handed[path] = " ".join(map(fingerprint, unread[: len(shown)]))
+            title = file.document.title
+            chats.append(UnreadChat(name, title.text if title else "", tuple(shown)))
+            handed[file.path] = " ".join(map(fingerprint, unread[: len(shown)]))
         if room < 0 or len(chats) == _MOST_CHATS:
             break
     batch = origins.write(view, partial(_note_batch, turns=handed)) if handed else None
@@ -102,18 +101,21 @@ def mark_done(view: View, batch: str) -> Digested:
 
 def _due(view: View) -> list[str]:
     """Return the paths of the chats that have unread turns, the newest first."""
-    chats = [each for each in view.survey(lambda catalog: catalog.chats()) if view.access.may(each[0], Level.APPEND)]
-    earlier, _ = origins.read(view, partial(_batch, batch=EARLIER_BATCH)) if chats else ({}, None)
-    newest_first = sorted(chats, key=lambda chat: (chat[2], chat[0]), reverse=True)
-    return [path for path, unread, _ in newest_first if unread > earlier.get(path, Counter()).total()]
+    if not (chats := view.survey(lambda catalog: catalog.chats())):
+        return []
+    earlier, _ = origins.read(view, partial(_batch, batch=EARLIER_BATCH))
+    due = [
+        (last_day, path)
+        for path, unread, last_day in chats
+        if view.access.may(path, Level.APPEND) and unread > earlier.get(path, Counter()).total()
+    ]
+    return [path for _, path in sorted(due, reverse=True)]
 
 
 def _note_batch(db: Connection, turns: Mapping[str, str]) -> str:
     """Note which turns are being handed out. The batch's id depends on no text, and on nothing outside its chats."""
-    count_edits = "SELECT count(*) FROM edits WHERE path = ?"
-    batch = version_of(
-        repr([(path, len(each), *db.execute(count_edits, (path,)).fetchone()) for path, each in turns.items()])
-    )
+    edit_counts = [db.execute("SELECT count(*) FROM edits WHERE path = ?", (path,)).fetchone() for path in turns]
+    batch = version_of(repr([list(turns), list(map(len, turns.values())), edit_counts]))
     db.execute("DELETE FROM digest_batches WHERE batch = ?", (batch,))
     rows = [(batch, path, ledger.last_number(db), each) for path, each in turns.items()]
     db.executemany("INSERT INTO digest_batches VALUES (?, ?, ?, ?, NULL)", rows)

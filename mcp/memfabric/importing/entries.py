@@ -209,15 +209,20 @@ def _write_facts(batch: Batch, facts: Facts, given: Sequence[Block], draft: Draf
         batch.tally.skipped += [Skip(f"“{excerpt(Document(block.text).entries[0].text)}”", refusal) for block in new]
         return
     by_part = defaultdict(list)
-    for block in (each for each in blocks if each.part):
+    for block in (each for each in given if each.part):
         by_part[block.part].append(block)
-    earlier = {hash_in(each) for part in by_part for each in series.by_part.get(part, "").split()}
-    if outdated := earlier - {block.content_hash for block in blocks}:
+    reworded = {part: _joined(each) for part, each in by_part.items() if _joined(each) != series.by_part.get(part)}
+    # A wording goes only if no other fact has it, be that one in this source or in an earlier import.
+    still_said = _hashes([*(series.by_part | reworded).values(), _joined(blocks)])
+    if outdated := _hashes(series.by_part.values()) - still_said:
         _remove_wordings(batch, draft, series.files, outdated)
     series.append(paths, new, opening(names.title(name), facts.description, facts.source))
-    for part, its_blocks in by_part.items():
-        if series.by_part.get(part) != _joined(its_blocks):
-            batch.record(ImportRecord(key, paths[-1], part=part, brought=_joined(its_blocks)))
+    for part, brought in reworded.items():
+        batch.record(ImportRecord(key, paths[-1], part=part, brought=brought))
+
+
+def _hashes(brought: Iterable[str]) -> set[str]:
+    return set(map(hash_in, " ".join(brought).split()))
 
 
 def _remove_wordings(batch: Batch, draft: Draft, paths: Iterable[str], outdated: set[str]) -> None:

@@ -45,6 +45,14 @@ def run(db: Connection) -> None:
         rows = [_Row(*row) for row in db.execute(f"SELECT {', '.join(_Row._fields)} FROM origins ORDER BY id")]
     else:
         rows = list(_rows_of_release_1(db))
+    _store_records(db, rows)
+    if "digests" in tables:
+        _keep_digest_progress(db)
+    for table in tables & {"origins", "digests"}:
+        db.execute(f"DROP TABLE {table}")
+
+
+def _store_records(db: Connection, rows: list[_Row]) -> None:
     by_path: dict[str | None, list[_Row]] = defaultdict(list)
     for row in rows:
         by_path[row.path].append(row)
@@ -54,15 +62,11 @@ def run(db: Connection) -> None:
         keys[record.source].add(record.key)
     notion = {source for source, its_keys in keys.items() if source and all(map(NOTION_ID.search, its_keys))}
     for row, record in sorted(converted, key=lambda pair: pair[0].since):
-        batch = db.execute("SELECT batch FROM changes WHERE number = ?", (row.change,)).fetchone()
         records = [record._replace(source=NOTION) if record.source in notion else record]
-        if (key := _present_key(row, record)) != record.key and key not in keys[record.source]:
+        if (key := _present_key(row, record)) not in keys[record.source]:
             records.append(record._replace(key=key))
-        origins.add(db, row.change, records=records, batch=batch and batch[0], since=row.since)
-    if "digests" in tables:
-        _keep_digest_progress(db)
-    for table in tables & {"origins", "digests"}:
-        db.execute(f"DROP TABLE {table}")
+        (batch,) = db.execute("SELECT max(batch) FROM changes WHERE number = ?", (row.change,)).fetchone()
+        origins.add(db, row.change, records=records, batch=batch, since=row.since)
 
 
 def _rows_of_release_1(db: Connection) -> Iterator[_Row]:
@@ -134,12 +138,13 @@ def _without_markup(entry: Entry) -> Iterator[str]:
 
 def _present_key(row: _Row, record: ImportRecord) -> str:
     """Return the key under which today's readers look for a record."""
-    if record.source:  # Release 1 kept Notion's ids in names, and numbered a note whose name was taken.
-        return (
-            re.sub(r"-(?:[0-9a-f]{32}|[2-9])$", "", row.key) if str(row.source).startswith(_OF_RELEASE_1) else row.key
-        )
+    if record.source and str(row.source).startswith(_OF_RELEASE_1):
+        # Release 1 kept Notion's ids in names, and numbered a note whose name was taken.
+        return re.sub(r"-(?:[0-9a-f]{32}|[2-9])$", "", row.key)
+    if record.source or row.part:
+        return row.key
     # Every pasted list was taken for ChatGPT's. Lists now have another name, and go on in the same files.
-    return row.key if row.part else re.sub(r"^chatgpt-", "imported-", row.key)
+    return re.sub(r"^chatgpt-", "imported-", row.key)
 
 
 def _keep_digest_progress(db: Connection) -> None:

@@ -1,7 +1,6 @@
 """Archiving a conversation while it goes on. Hooks call this, so it loads little."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
 from memfabric.importing import entries, origins
 from memfabric.importing.batch import Batch
@@ -13,15 +12,7 @@ from memfabric.view.view import View
 _STATE = "state"  # The `part` of the entries that are no turns. It keeps them out of the record of turns.
 
 
-@dataclass(frozen=True)
-class Archived:
-    name: str
-    change: int | None  # It is None if every turn was there already.
-    added: int
-    known: int
-
-
-def archive_turns(view: View, name: str, turns: Iterable[Passage], notes: Mapping[str, str] | None = None) -> Archived:
+def archive_turns(view: View, name: str, turns: Iterable[Passage], notes: Mapping[str, str] | None = None) -> None:
     """Add a conversation's latest turns to an archive file, as one change. They may overlap those that it has.
 
     `notes` is the session's state by label, such as its branch. Each note is added after the turns if it has changed.
@@ -52,7 +43,6 @@ def archive_turns(view: View, name: str, turns: Iterable[Passage], notes: Mappin
         if any(each.is_purged for each in records) or not (new or series.entries):
             state = []
         series.append(paths, [*new, *state], entries.opening(names.title(name)))
-    return Archived(batch.shown(paths[0]), draft.number, len(new), len(blocks) - len(new))
 
 
 def _overlap(before: Sequence[str], sent: Sequence[str], held: set[str]) -> int:

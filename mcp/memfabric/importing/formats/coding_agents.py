@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
@@ -40,24 +40,20 @@ class _Session(NamedTuple):
     folder: str  # The folder in which it ran.
 
 
-def _session_of(records: Iterable[Record]) -> _Session | None:
-    for record in records:
-        match record:
-            case {"type": "session_meta", "payload": {"id": str(id)} as meta}:
-                return _Session("Codex", id, text(meta.get("cwd")))
-            case {"type": "user" | "assistant" | "attachment" | "system", "sessionId": str(id), "uuid": str()}:
-                return _Session("Claude Code", id, text(record.get("cwd")))
+def _session_of(member: Member) -> _Session | None:
+    """Return what the first records of a file say of its session, or None if it is no transcript."""
+    with member.open() as file:
+        while file.tell() < _START_BYTES and (line := file.readline(MAX_WHOLE_FILE_BYTES)):
+            match record := transcripts.record(line):
+                case {"type": "session_meta", "payload": {"id": str(id)} as meta}:
+                    return _Session("Codex", id, text(meta.get("cwd")))
+                case {"type": "user" | "assistant" | "attachment" | "system", "sessionId": str(id), "uuid": str()}:
+                    return _Session("Claude Code", id, text(record.get("cwd")))
     return None
 
 
 def _is_session(member: Member) -> bool:
-    return member.suffix == ".jsonl" and bool(_session_of(transcripts.records(_first_lines(member))))
-
-
-def _first_lines(member: Member) -> Iterator[bytes]:
-    with member.open() as file:
-        while file.tell() < _START_BYTES and (line := file.readline(MAX_WHOLE_FILE_BYTES)):
-            yield line
+    return member.suffix == ".jsonl" and _session_of(member) is not None
 
 
 def _read_sessions(members: Sequence[Member]) -> Iterator[Item]:
@@ -69,7 +65,7 @@ def _read_sessions(members: Sequence[Member]) -> Iterator[Item]:
 
 
 def _read_session(member: Member) -> Iterator[Item]:
-    session = _session_of(transcripts.records(_first_lines(member)))
+    session = _session_of(member)
     assert session
     broken: list[int] = []
     if session.agent == "Codex":
