@@ -474,7 +474,7 @@ class Memory:
 
     def export(self, target: IO[bytes]) -> builtins.list[str]:
         """Write a zip of the files and the rules, and return why each file that is not in it was left out."""
-        from memfabric.importing.export import export
+        from memfabric.importing.backup import export
 
         return export(self.view, target)
 

@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 from memfabric.errors import Invalid, MemFabricError, NotFound, StorageError, Unreadable
-from memfabric.importing.export import LEFT_OUT
+from memfabric.importing.backup import LEFT_OUT
 from memfabric.network import Connection, checked_address, open_client, request_errors
 from memfabric.settings.files import check_free_space, check_upload_size
 from memfabric.store import disk

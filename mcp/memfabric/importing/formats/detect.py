@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import IO
 
 from memfabric.errors import Invalid, NotFound, TooLarge, Unreadable
+from memfabric.importing import backup
 from memfabric.importing.formats import (
-    backup,
     bundle,
     chatgpt,
     claude,
