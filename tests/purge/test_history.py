@@ -49,12 +49,12 @@ def recorded(versions):
 @given(histories())
 def test_every_section_of_every_version_is_found(versions):
     with recorded(versions) as db:
-        found = {*sections(versions[-1]), *history.past_sections(db, Stretch("a.md"))}
+        found = set(history.all_sections(db, Stretch("a.md")))
     assert found == {section for version in versions for section in sections(version)}
 
 
 @settings(max_examples=200)
-@given(histories(), st.booleans(), st.sets(st.just("m-p4h8zc3n7a")))
+@given(histories(), st.booleans(), st.frozensets(st.just("m-p4h8zc3n7a")))
 def test_each_version_is_cleaned_as_it_would_be_alone(versions, whole, ids):
     clean = Redaction(Phrase("zorblax"), whole, ids).clean
     with recorded(versions) as db:

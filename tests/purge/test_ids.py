@@ -173,6 +173,13 @@ def test_of_two_entries_with_one_handle_only_the_named_one_goes(memory, files):
     assert result.spared == ("bob has a copy of some of its text",)
 
 
+def test_of_two_identical_sections_about_different_people_only_the_named_one_goes(memory, files):
+    allergy = "\n## Allergy\nNuts.\n"
+    (files / "kids.md").write_text(f"# Anna\n{allergy}\n# Bob\n{allergy}\n## Sport\nJudo.\n")
+    memory.purge_entries([memory.read("kids").entries[0].id])
+    assert memory.read("kids").text == f"# Anna\n\n# Bob\n{allergy}\n## Sport\nJudo.\n"
+
+
 def test_another_fact_under_a_copied_heading_stays(memory, files, traces):
     memory.remember("home", "PIN is 44718293.")
     id = id_of(memory, "home", "PIN")

@@ -11,7 +11,7 @@ from memfabric.importing import origins
 from memfabric.markdown import names
 from memfabric.purge import history, leftovers
 from memfabric.purge.marks import Mark, PurgeMarks, key_of
-from memfabric.purge.plan import Plan
+from memfabric.purge.plan import Plan, ids_ever_in
 from memfabric.purge.redaction import Erasure, Redaction
 from memfabric.purge.results import Match, Purged, PurgePreview, for_preview
 from memfabric.purge.targets import Request, own_paths, plan_for
@@ -92,10 +92,10 @@ def follow(view: View, marks: Collection[Mark] = (), ids: Collection[str] = (), 
 
 def _plan_to_follow(view: View, paths: set[str], ids: Collection[str], db: Connection) -> Plan:
     """Take every earlier wording of a marked file's entries, wherever it is, as a mark does not say what was purged."""
-    plan = Plan(view, db, Redaction(ids=set(ids)))
+    plan = Plan(view, db, Redaction(ids=frozenset(ids)))
     for path in filter(partial(history.has_removed_text, db), paths):
         plan.add_past(path)
-        for entry_id in plan.ids_ever_in(Stretch(path)):
+        for entry_id in ids_ever_in(db, Stretch(path)):
             plan.add_wordings(path, entry_id)
     plan.search()
     return plan
@@ -133,7 +133,7 @@ def _change_files(view: View, plan: Plan, paths: set[str]) -> None:
         ]
         for path in sorted(paths):
             if file := draft.get(path):
-                draft.restore(path, plan.redaction.clean(file.text, path))
+                draft.restore(path, plan.new_text(path, file.document))
     if not draft.edits():
         _record_change(view)
 
@@ -148,7 +148,7 @@ def _change_history(view: View, plan: Plan, to_delete: set[str], db: Connection)
     handles = plan.telling_handles()
     history.drop(db, plan.lost_pasts)
     for path in plan.rewritten_files:
-        history.rewrite(db, path, partial(plan.redaction.clean, path=path))
+        history.rewrite(db, path, plan.redaction.clean)
     for path in plan.erased_files:
         ledger.put_copy(db, path, None)
     history.forget_hashes(db, handles)

@@ -87,8 +87,10 @@ def steps_back(db: Connection, stretch: Stretch) -> Iterator[StepBack]:
             yield step
 
 
-def past_sections(db: Connection, stretch: Stretch) -> Iterator[str]:
-    """Yield the sections that the edits of a stretch changed or removed, as they were before."""
+def all_sections(db: Connection, stretch: Stretch) -> Iterator[str]:
+    """Yield each section that a file has had during a stretch. One may come more than once."""
+    if stretch == Stretch(stretch.path):
+        yield from sections(ledger.copy_of(db, stretch.path) or "")
     for step in steps_back(db, stretch):
         unchanged = set(step.newer)
         yield from (section for section in step.older if section not in unchanged)

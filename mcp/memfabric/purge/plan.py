@@ -1,20 +1,22 @@
-"""Finding all that a purge covers, in today's files and in history, before anything is changed.
+"""Finding all that a purge covers, before anything is changed.
 
-A plan tries its redaction on every version of the files that may hold the text, and notes each cut. What becomes of the
-files, the records and the marks follows from those cuts.
+A plan first cuts today's files, by removing the chosen entries and the phrase. It then tries a redaction on every
+earlier version, which spares only the wordings that today's files keep. What becomes of the files, the records and the
+marks follows from the cuts that it has noted.
 
 An entry with a random id is found by that id in every version of every file. Other text has nothing by which its
 earlier wordings could be known, so a file from which such text goes whole loses all of its past.
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache, partial
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from memfabric.markdown import identity, ids
-from memfabric.markdown.document import Entry
-from memfabric.markdown.parts import sections
+from memfabric.markdown import edits, identity, ids
+from memfabric.markdown.document import Document
+from memfabric.markdown.parts import items, sections
 from memfabric.purge import history
 from memfabric.purge.redaction import ANY_ID, Part, Redaction, Wording, entries_in
 from memfabric.purge.results import Match
@@ -30,9 +32,9 @@ class _Cut(NamedTuple):
 
     path: str
     is_current: bool
-    wording: Wording | None
-    loses_an_item: bool
-    goes_whole: bool
+    wording: Wording | None = None
+    loses_an_item: bool = False
+    goes_whole: bool = False
 
 
 class Plan:
@@ -40,39 +42,39 @@ class Plan:
 
     def __init__(self, view: View, db: Connection, redaction: Redaction) -> None:
         self._view, self._db = view, db
-        self.redaction = redaction
+        self.redaction, self._phrase_only = redaction, Redaction(redaction.phrase, redaction.whole)
         self.matches: list[Match] = []
         self.erased_files: dict[str, str] = {}  # Each path maps to the last text that the file had.
         self.erased_pasts: set[Stretch] = set()  # The pasts of the erased files, also under their earlier names.
         self.dropped_pasts: set[Stretch] = set()  # The pasts that other files lose.
-        self._homes: dict[str, str] = {}  # Each of the redaction's ids maps to a file that has had it.
+        self._leaving: set[tuple[str, str]] = set()  # The path and id of each entry that leaves today's files.
+        self._homes = dict.fromkeys(redaction.ids, "")  # Each id whose wordings go maps to a file that has had it.
         self._searched = history.holders(db, redaction.phrase.may_reach_into) if redaction.phrase else set()
         self._cuts: list[_Cut] = []
-        self._staying: set[Wording] = set()  # These entries of the searched files stay, whole or in part.
-        self._wordings_today = cache(lambda path: list(map(Wording.of, entries_in(self.text_today(path)))))
         self._naming = cache(partial(history.naming, db))
-        self._lines_today = cache(lambda path: lines_of(self.text_today(path)))
+        self._lines_today = cache(lambda path: lines_of(self.today(path).text))
 
-    def text_today(self, path: str) -> str:
-        """Return a file's text. An ignored file is not touched, so all of it counts as past."""
-        return (self._view.access.sees(path) and ledger.copy_of(self._db, path)) or ""
+    def today(self, path: str) -> Document:
+        """Return a file as it is now. An ignored file is not touched, so all of it counts as past."""
+        text = ledger.copy_of(self._db, path) if self._view.access.sees(path) else None
+        return Document(text or "", copied=entries.copies(self._db).get(path, ()))
 
-    def ids_ever_in(self, stretch: Stretch) -> set[str]:
-        """Return the id or the handle of every entry that a file has had."""
-        return _ids_in(section for section, _ in self._sections(stretch))
+    def new_text(self, path: str, document: Document) -> str:
+        """Return what is left of a file of today."""
+        leaving = [entry for entry in document.entries if (path, entry.id) in self._leaving]
+        return replace(self._phrase_only, new_ids=self.redaction.new_ids).clean(edits.remove(document, leaving))
 
     # Targets
 
+    def add_entry(self, path: str, entry_id: str) -> None:
+        """Take an entry out of today's file, with every wording that it has had."""
+        self._leaving.add((path, entry_id))
+        self.add_wordings(path, entry_id)
+
     def add_wordings(self, path: str, entry_id: str) -> None:
         """Take every wording that an entry of this file has had, except for today's."""
-        self.redaction.ids.add(entry_id)
         self._homes.setdefault(entry_id, path)
         self._searched.add(path)
-
-    def add_entry(self, path: str, entry: Entry) -> None:
-        """Take an entry out of today's file."""
-        alone = entries_in(self.text_today(path)[entry.start : entry.end])
-        self.redaction.chosen.update((path, Wording.of(each)) for each in alone)
 
     def add_past(self, path: str) -> None:
         """Take all the past of a file, also under its earlier names."""
@@ -92,86 +94,76 @@ class Plan:
 
     def complete(self, *, history_only: bool = False) -> None:
         """Search until no more entries turn up. With `history_only`, none of them leaves today's files."""
-        for with_past in False, True:  # Today's files are quick to search, and seldom leave history anything to add.
-            reach = None
-            while reach != self._reach():
-                reach = self._reach()
-                for path, wording, must_leave in self.search(with_past=with_past):
-                    self.add_wordings(path, wording.id)
-                    if must_leave and not history_only:
-                        self.redaction.chosen.add((path, wording))
-                for path in self._untraceable():  # No id is written in the file that such text was moved from.
-                    self._searched |= history.sources(self._db, path)
+        # A phrase in today's files nearly always names every entry, which saves going through history twice.
+        self.search(with_past=False)
+        self._widen(history_only)
+        self.search()
+        while self._widen(history_only):
+            self.search()
         for path in self._untraceable():
             self.add_past(path)
         self._replace_derived_ids()
 
-    def search(self, *, with_past: bool = True) -> set[tuple[str, Wording, bool]]:
-        """Note all that the redaction cuts, and return the entries that should lose their earlier wordings too.
-
-        Each comes with its file, and with whether it should also leave that file as it is today.
-        """
-        redaction = self.redaction
-        self._searched |= self._naming(frozenset(redaction.ids))
+    def search(self, *, with_past: bool = True) -> None:
+        """Note every cut that the targets lead to."""
+        self._searched |= self._naming(frozenset(self._homes))
         paths = sorted(self._searched.difference(self.erased_files))
-        today = {(path, wording) for path in paths for wording in self._wordings_today(path)}
-        self._staying = {wording for _, wording in today - redaction.chosen}
-        redaction.kept = {wording for wording in self._staying if wording.id in redaction.ids}
-        redaction.has_handles = any(map(ids.is_derived, redaction.ids))
         self._cuts, self.matches = [], []
-        gone, further = self._gone_ids(), set()
-        for path, part, is_current in self._parts(paths, with_past):
-            if part.cuts:
-                self._note_cut(path, part, is_current)
-            if entry := part.entry:
-                # An entry that was made from one that goes is taken with it, and so is its rival in a conflict.
-                is_rival = entry.rival in gone and ids.is_derived(entry.id) and not redaction.phrase
-                must_leave = entry.source in gone or is_rival or (redaction.phrase and not part.left)
-                if must_leave or (redaction.phrase and _loses_an_item(part)):
-                    wording = Wording.of(entry) if is_current else Wording(entry.id, None, "")
-                    further.add((path, wording, bool(must_leave and is_current)))
-        return further
+        kept = frozenset(wording for path in paths for wording in self._cut_today(path))
+        self.redaction = replace(self._phrase_only, ids=frozenset(self._homes), kept=kept)
+        for path in paths if with_past else ():
+            today = set(sections(self.today(path).text))
+            for section in history.all_sections(self._db, Stretch(path)):
+                if section not in today:
+                    self._note(path, self.redaction.parts_of(section), is_current=False)
 
-    def _reach(self) -> tuple[int, ...]:
-        return len(self._searched), len(self.redaction.ids), len(self.redaction.chosen)
+    def _cut_today(self, path: str) -> Iterator[Wording]:
+        """Note what a file of today loses, and yield the wordings that it keeps."""
+        document = self.today(path)
+        leaving = [entry for entry in document.entries if (path, entry.id) in self._leaving] if self._leaving else []
+        for entry in leaving:
+            cuts = [(item, "") for item in items(document.text[entry.start : entry.end])]
+            self._note(path, [Part(entry, "", cuts)], is_current=True)
+        for section in sections(edits.remove(document, leaving)):
+            judged = self._phrase_only.parts_of(section)
+            self._note(path, judged, is_current=True)
+            yield from map(Wording.of, entries_in("".join(part.left for part in judged)))
 
-    def _parts(self, paths: list[str], with_past: bool) -> Iterator[tuple[str, Part, bool]]:
-        for path in paths:
-            for section, is_current in self._sections(Stretch(path), with_past=with_past):
-                yield from ((path, part, is_current) for part in self.redaction.parts_of(section, path))
+    def _note(self, path: str, judged: Iterable[Part], *, is_current: bool) -> None:
+        for entry, rest, cuts in judged:
+            if cuts:
+                wording = Wording.of(entry) if entry else None
+                self._cuts.append(_Cut(path, is_current, wording, not all(left for _, left in cuts), not rest))
+            for item, left in cuts:
+                # An old version of a list goes whole, but the items that the list still has are no news.
+                lines = set() if is_current or left or item.kind == "entry" else lines_of(item.content)
+                if item.content and not (lines and lines <= self._lines_today(path)):
+                    self.matches.append(Match.of(path, item, entry, left, is_current=is_current))
 
-    def _sections(self, stretch: Stretch, *, with_past: bool = True) -> Iterator[tuple[str, bool]]:
-        """Yield every section that a file has had, and whether it has it today."""
-        is_seen = self._view.access.sees(stretch.path)
-        latest = sections(ledger.copy_of(self._db, stretch.path) or "") if stretch == Stretch(stretch.path) else []
-        yield from ((section, is_seen) for section in dict.fromkeys(latest))
-        if with_past:
-            known = set(latest)
-            yield from ((each, False) for each in history.past_sections(self._db, stretch) if each not in known)
-
-    def _note_cut(self, path: str, part: Part, is_current: bool) -> None:
-        wording = Wording.of(part.entry) if part.entry else None
-        self._cuts.append(_Cut(path, is_current, wording, _loses_an_item(part), goes_whole=not part.left))
-        if is_current:
-            self.redaction.kept.update(map(Wording.of, entries_in(part.left)))
-        for item, left in part.cuts:
-            # An old version of a list goes whole, but the items that the list still has are no news.
-            lines = set() if is_current or left or item.kind == "entry" else lines_of(item.content)
-            if item.content and not (lines and lines <= self._lines_today(path)):
-                self.matches.append(Match.of(path, item, part.entry, left, is_current=is_current))
+    def _widen(self, history_only: bool) -> bool:
+        """Add the targets that the cuts lead to, and tell whether there were any."""
+        before = len(self._homes), len(self._leaving), len(self._searched)
+        for cut in self._cuts:
+            if cut.wording and cut.loses_an_item:
+                self.add_wordings(cut.path, cut.wording.id)
+        for path in self._naming(self.redaction.ids).difference(self.erased_files) if not history_only else ():
+            for entry in filter(self.redaction.depends_on_gone, self.today(path).entries):
+                self.add_entry(path, entry.id)
+        for path in self._untraceable():  # No id is written in a file that such text was moved from.
+            self._searched |= history.sources(self._db, path)
+        return before != (len(self._homes), len(self._leaving), len(self._searched))
 
     def _untraceable(self) -> set[str]:
-        """Return the files from which text goes whole that has no random id to find its earlier wordings by."""
-        traced = {each for each in self.redaction.ids if not ids.is_derived(each)}
-        return {cut.path for cut in self._cuts if cut.loses_an_item and cut.wording and cut.wording.id not in traced}
+        """Return the files that lose an item whose entry has no random id, or has one that a copy keeps."""
+        lost = ((cut.path, cut.wording) for cut in self._cuts if cut.wording and cut.loses_an_item)
+        return {path for path, wording in lost if ids.is_derived(wording.id) or wording in self.redaction.kept}
 
     def _replace_derived_ids(self) -> None:
         """Put a random id in the place of each one that was made from cut text, so that ties between entries stay."""
         derived = {each.id for each in self._cut_wordings() if ids.is_derived(each.id)} - self._harmless_handles()
-        self.redaction.new_ids = {each: ids.new_id() for each in derived}
+        self.redaction = replace(self.redaction, new_ids={each: ids.new_id() for each in derived})
         for path in self._naming(frozenset(derived)).difference(self.erased_files):
-            is_current = not derived.isdisjoint(ANY_ID.findall(self.text_today(path)))
-            self._cuts.append(_Cut(path, is_current, None, loses_an_item=False, goes_whole=False))
+            self._cuts.append(_Cut(path, is_current=not derived.isdisjoint(ANY_ID.findall(self.today(path).text))))
 
     # What follows from the cuts
 
@@ -194,13 +186,13 @@ class Plan:
 
     def purged_ids(self) -> dict[str, str]:
         """Return each random id that is gone for good, with a file that had it."""
-        return {each: self._homes[each] for each in self._gone_ids() if not ids.is_derived(each)}
+        return {each: self._homes[each] for each in self.redaction.gone_ids if not ids.is_derived(each)}
 
     def to_mark(self) -> set[str]:
         """Return the paths, and the entries as `^ID`, that lose text of which no `purged` record can tell."""
         purged = self.purged_ids()
         paths = {cut.path for cut in self._cuts if not (cut.goes_whole and cut.wording and cut.wording.id in purged)}
-        cut_ids = {each.id for each in self._cut_wordings()} & {each.id for each in self._staying}
+        cut_ids = {each.id for each in self._cut_wordings()} & {each.id for each in self.redaction.kept}
         keys = {f"^{each}" for each in cut_ids if not ids.is_derived(each)}
         return paths | keys | {stretch.path for stretch in self.lost_pasts}
 
@@ -209,7 +201,7 @@ class Plan:
         if not history.recorded_handles(self._db):
             return set()
         cut = [each for each in self._cut_wordings() if ids.is_derived(each.id)]
-        handles = {each.id for each in cut} | set(filter(ids.is_derived, self._gone_ids()))
+        handles = {each.id for each in cut} | set(filter(ids.is_derived, self.redaction.gone_ids))
         handles.update(ids.handle(each.date, each.content, repeat) for each in cut for repeat in range(_MOST_REPEATS))
         for stretch in sorted(self.dropped_pasts, key=lambda stretch: -stretch.until):
             for step in history.steps_back(self._db, stretch):
@@ -217,20 +209,18 @@ class Plan:
                 newer, older = _ids_in({*step.newer} - {*step.older}), _ids_in({*step.older} - {*step.newer})
                 if handles & (newer - older):
                     handles |= older - newer
-        return handles.union(*map(self.ids_ever_in, self.erased_pasts)) - self._harmless_handles()
+        return handles.union(*(ids_ever_in(self._db, each) for each in self.erased_pasts)) - self._harmless_handles()
 
     def _harmless_handles(self) -> set[str]:
-        return {ids.handle(each.date, each.content) for each in self._staying - self._cut_wordings()}
+        return {ids.handle(each.date, each.content) for each in self.redaction.kept - self._cut_wordings()}
 
     def _cut_wordings(self) -> set[Wording]:
         return {cut.wording for cut in self._cuts if cut.wording}
 
-    def _gone_ids(self) -> set[str]:
-        return self.redaction.ids - {wording.id for wording in self._staying}
 
-
-def _loses_an_item(part: Part) -> bool:
-    return any(not left for _, left in part.cuts)
+def ids_ever_in(db: Connection, stretch: Stretch) -> set[str]:
+    """Return the id or the handle of every entry that a file has had."""
+    return _ids_in(history.all_sections(db, stretch))
 
 
 def _ids_in(texts: Iterable[str]) -> set[str]:

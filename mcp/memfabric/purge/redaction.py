@@ -2,8 +2,9 @@
 
 import datetime
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from memfabric.markdown import ids
@@ -27,51 +28,62 @@ class Wording(NamedTuple):
 
 
 class Part(NamedTuple):
-    """A header, a title or an entry: what is left of it, and of each of its items that is cut."""
+    """A header, a title or an entry: what is left of it, and of each item that is cut."""
 
     entry: Entry | None
     left: str
     cuts: list[tuple[Item, str]]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Redaction:
     phrase: Phrase | None = None
     whole: bool = False  # With this, an item that has the phrase goes whole.
-    ids: set[str] = field(default_factory=set)  # Every wording of these entries goes, except for those in `kept`.
-    kept: set[Wording] = field(default_factory=set)  # Entries that stay in the memory have these wordings today.
-    chosen: set[tuple[str, Wording]] = field(default_factory=set)  # These leave their files, though a twin is kept.
-    new_ids: dict[str, str] = field(default_factory=dict)  # A random id replaces each one derived from purged text.
-    has_handles: bool = False  # Some of the ids are derived, so that an entry may have one that is written nowhere.
+    ids: frozenset[str] = frozenset()  # Every wording of these entries goes, except for those in `kept`.
+    kept: frozenset[Wording] = frozenset()  # The memory still has these wordings after the purge.
+    new_ids: Mapping[str, str] = field(default_factory=dict)  # A random id replaces each one derived from cut text.
 
-    def clean(self, text: str, path: str = "") -> str:
+    @cached_property
+    def gone_ids(self) -> frozenset[str]:
+        return self.ids - {wording.id for wording in self.kept}
+
+    @cached_property
+    def _has_handles(self) -> bool:
+        return any(map(ids.is_derived, self.ids))
+
+    def depends_on_gone(self, entry: Entry) -> bool:
+        """Tell whether an entry was made from one that is gone, or is its other wording in a conflict."""
+        is_rival = entry.rival in self.gone_ids and ids.is_derived(entry.id) and not self.phrase
+        return is_rival or entry.source in self.gone_ids
+
+    def clean(self, text: str) -> str:
         if self._concerns(text):
-            text = "".join(part.left for section in sections(text) for part in self.parts_of(section, path))
+            text = "".join(part.left for section in sections(text) for part in self.parts_of(section))
         return ANY_ID.sub(lambda found: self.new_ids.get(found[0], found[0]), text) if self.new_ids else text
 
-    def _concerns(self, text: str) -> bool:
-        """Tell, without parsing a text, whether it may lose something or name an entry that does."""
-        has_phrase = self.phrase and self.phrase.spans(text)
-        return bool(self.has_handles or has_phrase or self.ids.intersection(ANY_ID.findall(text)))
-
-    def parts_of(self, section: str, path: str) -> Iterator[Part]:
+    def parts_of(self, section: str) -> list[Part]:
         """Judge each part of a section. The phrase may run from one part into the next."""
         if not self._concerns(section):
-            yield Part(None, section, [])
-            return
+            return [Part(None, section, [])]
         spans = self.phrase.spans(section) if self.phrase else []
-        start = 0
+        judged, start = [], 0
         for text in parts(section):
             entry = entry_of(text)
-            is_taken = entry and self._takes(path, Wording.of(entry))
+            is_taken = entry and self._takes(entry)
             found = items(text) if is_taken or spans else []
             lefts = [""] * len(found) if is_taken else list(self._cut_phrase(found, spans, start))
             cuts = [(item, left) for item, left in zip(found, lefts, strict=True) if left != item.text]
-            yield Part(entry, joined(found, lefts) if cuts else text, cuts)
+            judged.append(Part(entry, joined(found, lefts) if cuts else text, cuts))
             start += len(text)
+        return judged
 
-    def _takes(self, path: str, wording: Wording) -> bool:
-        return (path, wording) in self.chosen or (wording.id in self.ids and wording not in self.kept)
+    def _concerns(self, text: str) -> bool:
+        """Tell, without parsing a text, whether it may lose anything. A handle is written nowhere."""
+        has_phrase = self.phrase and self.phrase.spans(text)
+        return bool(self._has_handles or has_phrase or self.ids.intersection(ANY_ID.findall(text)))
+
+    def _takes(self, entry: Entry) -> bool:
+        return (entry.id in self.ids or self.depends_on_gone(entry)) and Wording.of(entry) not in self.kept
 
     def _cut_phrase(self, found: list[Item], spans: list[Span], start: int) -> Iterator[str]:
         """Yield what is left of each item. One that goes whole takes those under it along."""

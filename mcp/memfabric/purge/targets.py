@@ -8,11 +8,11 @@ from sqlite3 import Connection
 
 from memfabric.errors import Invalid, NotFound
 from memfabric.markdown import ids, names
-from memfabric.markdown.document import Document, Entry
+from memfabric.markdown.document import Entry
 from memfabric.markdown.parts import Item, items, only_in, parts
 from memfabric.purge import history
 from memfabric.purge.phrase import Phrase
-from memfabric.purge.plan import Plan, lines_of
+from memfabric.purge.plan import Plan, ids_ever_in, lines_of
 from memfabric.purge.redaction import Redaction, entry_of
 from memfabric.purge.results import Match, What
 from memfabric.store.history import entries, ledger
@@ -97,10 +97,10 @@ def _add_entry(view: View, db: Connection, plan: Plan, reference: str) -> None:
         paths = _paths_named(view, db, name)
     else:  # A handle is written nowhere, so any file may have it.
         paths = sorted(history.holders(db, re.compile(rf"\^{start}\w*(?!\S)").search)) or ledger.paths(db)
-    living = [(path, entry) for path in paths for entry in _entries_today(db, plan, path, start)]
+    living = [(path, entry) for path in paths for entry in plan.today(path).entries if entry.id.startswith(start)]
     homes = {entry.id: path for path, entry in living}
     if not homes:
-        homes = {each: path for path in paths for each in plan.ids_ever_in(Stretch(path)) if each.startswith(start)}
+        homes = {each: path for path in paths for each in ids_ever_in(db, Stretch(path)) if each.startswith(start)}
     if not homes:
         raise NotFound(f"Neither the memory nor its history has an entry with the id {reference!r}.")
     if len(homes) > 1:
@@ -109,16 +109,9 @@ def _add_entry(view: View, db: Connection, plan: Plan, reference: str) -> None:
     if len(living) > 1:
         choices = " or ".join(f"{names.label(path)}#^{entry_id}" for path, _ in living)
         raise Invalid(f"More than one file has an entry with this id. Say which you mean: {choices}")
-    if not living and (holder := entries.holders(db, [entry_id]).get(entry_id)):  # It has been moved since.
-        living = [(holder, entry) for entry in _entries_today(db, plan, holder, entry_id)]
-    for path, entry in living:
-        plan.add_entry(path, entry)
+    if holder := home if living else entries.holders(db, [entry_id]).get(entry_id):  # It may have been moved since.
+        plan.add_entry(holder, entry_id)
     plan.add_wordings(home, entry_id)
-
-
-def _entries_today(db: Connection, plan: Plan, path: str, start: str) -> list[Entry]:
-    document = Document(plan.text_today(path), copied=entries.copies(db).get(path, ()))
-    return [entry for entry in document.entries if entry.id.startswith(start)]
 
 
 def _paths_named(view: View, db: Connection, name: str) -> list[str]:
