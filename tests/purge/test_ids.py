@@ -118,12 +118,15 @@ def test_no_hash_of_the_text_is_left_and_the_entry_of_the_same_date_stays(memory
     assert ("Has a card." in texts(memory, "home")) == (before == "correct" and how != "id")
 
 
-def test_a_dropped_past_keeps_the_record_of_another_forgotten_entry(memory, files):
+def test_a_dropped_past_leaves_no_hash_and_an_old_backup_brings_nothing_forgotten_back(memory, files, traces, tmp_path):
     (files / "home.md").write_text(OLD_TOPIC)
-    other = id_of(memory, "home", "Lyon")
-    forget(memory, "home", "Lives in Lyon.")
-    assert memory.purge_text("44718293", entries=True).dropped_pasts == ("home",)
-    assert [record.state for record in memory.view.history.records([other])] == ["forgotten"]
+    handle = id_of(memory, "home", "PIN")
+    with (backup := tmp_path / "old.zip").open("wb") as file:
+        memory.export(file)
+    forget(memory, "home", "PIN is 44718293.")
+    assert memory.purge_text("Lyon", entries=True).dropped_pasts == ("home",)
+    assert memory.import_file(backup).skipped and texts(memory, "home") == []
+    assert not traces(handle[2:])
 
 
 def test_no_hash_is_left_of_wordings_that_were_replaced_by_hand(memory, files, traces):
@@ -246,3 +249,13 @@ def test_following_a_mark_reaches_the_files_that_an_entry_was_moved_to(memory, f
     assert not traces("44718293", handle[2:]) and texts(memory, "home") == ["Lives in Lyon."]
     with PurgeMarks(memory.data_dir) as own:
         assert key_of("home.md") in own.by_key() and not own.unsent()
+
+
+def test_following_a_mark_reaches_the_name_that_the_file_has_been_given_here(memory, files, traces):
+    (files / "home.md").write_text("- Tea\n- Code zorblax\n")
+    memory.reorganize([{"type": "rename", "old_filename": "home", "new_filename": "house"}])
+    for text in "- Tea\n- Code zorblax\n- Milk\n", "- Tea\n- Milk\n":
+        (files / "house.md").write_text(text)
+        memory.list()
+    follow(memory.view, [Mark(key_of("home.md"), "1")])
+    assert not traces("zorblax") and texts(memory, "house") == ["- Tea\n- Milk"]

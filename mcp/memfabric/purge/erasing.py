@@ -17,7 +17,7 @@ from memfabric.purge.results import Match, Purged, PurgePreview, for_preview
 from memfabric.purge.targets import Request, own_paths, plan_for
 from memfabric.store import disk
 from memfabric.store.changes import Origin
-from memfabric.store.history import ledger
+from memfabric.store.history import ledger, renames
 from memfabric.store.history.history import History
 from memfabric.store.history.renames import Stretch
 from memfabric.store.records import Record
@@ -93,7 +93,9 @@ def follow(view: View, marks: Collection[Mark] = (), ids: Collection[str] = (), 
 def _plan_to_follow(view: View, paths: set[str], ids: Collection[str], db: Connection) -> Plan:
     """Take every earlier wording of a marked file's entries, wherever it is, as a mark does not say what was purged."""
     plan = Plan(view, db, Redaction(ids=frozenset(ids)))
-    for path in filter(partial(history.has_removed_text, db), paths):
+    # A file may have been renamed here before the purge arrived.
+    later_paths = {later for path in paths for later in renames.later_paths(db, path, 0)}
+    for path in filter(partial(history.has_removed_text, db), paths | later_paths):
         plan.add_past(path)
         for entry_id in ids_ever_in(db, Stretch(path)):
             plan.add_wordings(path, entry_id)

@@ -22,7 +22,7 @@ from memfabric.store.history.renames import Stretch
 _REMOVED_TEXT = "instr(back, '\"')"  # A delta holds a string only if its edit took text out of the file.
 
 
-class StepBack(NamedTuple):
+class _StepBack(NamedTuple):
     """One edit, as the sections that it may have touched. `first` counts the sections before them."""
 
     change: int
@@ -38,7 +38,7 @@ class _Version:
         self._sections, self._length = sections(text), len(text)
         self._starts = [0]  # Where each section starts, as far as that has been needed since the last edit.
 
-    def back(self, change: int, steps: deque[delta.Step]) -> StepBack:
+    def back(self, change: int, steps: deque[delta.Step]) -> _StepBack:
         start, end = 0, self._length
         while steps and self._repeats(steps[0], start):
             start += _length(steps.popleft())
@@ -55,7 +55,7 @@ class _Version:
             newer, text = self._sections[first:], text + "".join(self._sections[last:])
         self._sections[first : first + len(newer)] = older = sections(text)
         del self._starts[first + 1 :]
-        return StepBack(change, first, newer, older)
+        return _StepBack(change, first, newer, older)
 
     def _repeats(self, step: delta.Step, place: int) -> bool:
         """Tell whether a step gives the text that stands at a place. A delta may spell out a line that it keeps."""
@@ -78,7 +78,7 @@ def _length(step: delta.Step) -> int:
     return len(step) if isinstance(step, str) else step[1] - step[0]
 
 
-def steps_back(db: Connection, stretch: Stretch) -> Iterator[StepBack]:
+def _steps_back(db: Connection, stretch: Stretch) -> Iterator[_StepBack]:
     """Go back through the edits of a stretch, the newest first."""
     version = _Version(ledger.copy_of(db, stretch.path) or "")
     for change, _, back in ledger.paced(ledger.deltas(db, stretch.path)):
@@ -91,7 +91,7 @@ def all_sections(db: Connection, stretch: Stretch) -> Iterator[str]:
     """Yield each section that a file has had during a stretch. One may come more than once."""
     if stretch == Stretch(stretch.path):
         yield from sections(ledger.copy_of(db, stretch.path) or "")
-    for step in steps_back(db, stretch):
+    for step in _steps_back(db, stretch):
         unchanged = set(step.newer)
         yield from (section for section in step.older if section not in unchanged)
 
@@ -140,7 +140,7 @@ def rewrite(db: Connection, path: str, clean: Callable[[str], str]) -> None:
     version = list(map(clean, sections(text)))
     copy, lengths = "".join(version), list(map(len, version))
     total = len(copy)
-    for step in steps_back(db, Stretch(path)):
+    for step in _steps_back(db, Stretch(path)):
         place = slice(step.first, step.first + len(step.newer))
         newer = version[place]
         cleaned = dict(zip(step.newer, newer, strict=True))

@@ -197,19 +197,17 @@ class Plan:
         return paths | keys | {stretch.path for stretch in self.lost_pasts}
 
     def telling_handles(self) -> set[str]:
-        """Return the handles that could give erased text away. The records of other forgotten entries must stay."""
+        """Return the handles that could give erased text away.
+
+        Any in a lost past may be that of an earlier wording, and no later purge could find it by its text. For the
+        entries that were only forgotten there, the file's mark then holds back the old copies.
+        """
         if not history.recorded_handles(self._db):
             return set()
         cut = [each for each in self._cut_wordings() if ids.is_derived(each.id)]
-        handles = {each.id for each in cut} | set(filter(ids.is_derived, self.redaction.gone_ids))
-        handles.update(ids.handle(each.date, each.content, repeat) for each in cut for repeat in range(_MOST_REPEATS))
-        for stretch in sorted(self.dropped_pasts, key=lambda stretch: -stretch.until):
-            for step in history.steps_back(self._db, stretch):
-                # An edit by hand gives an entry a new handle. The one that it replaced is that of an earlier wording.
-                newer, older = _ids_in({*step.newer} - {*step.older}), _ids_in({*step.older} - {*step.newer})
-                if handles & (newer - older):
-                    handles |= older - newer
-        return handles.union(*(ids_ever_in(self._db, each) for each in self.erased_pasts)) - self._harmless_handles()
+        handles = {ids.handle(each.date, each.content, repeat) for each in cut for repeat in range(_MOST_REPEATS)}
+        handles.update((each.id for each in cut), *(ids_ever_in(self._db, each) for each in self.lost_pasts))
+        return (handles | self.redaction.gone_ids) - self._harmless_handles()
 
     def _harmless_handles(self) -> set[str]:
         return {ids.handle(each.date, each.content) for each in self.redaction.kept - self._cut_wordings()}
@@ -220,11 +218,7 @@ class Plan:
 
 def ids_ever_in(db: Connection, stretch: Stretch) -> set[str]:
     """Return the id or the handle of every entry that a file has had."""
-    return _ids_in(history.all_sections(db, stretch))
-
-
-def _ids_in(texts: Iterable[str]) -> set[str]:
-    return {entry.id for text in texts for entry in entries_in(text)}
+    return {entry.id for section in history.all_sections(db, stretch) for entry in entries_in(section)}
 
 
 def lines_of(text: str) -> set[str]:
