@@ -59,6 +59,11 @@ class Oracle:
         self.touch(side, facts)
         self.removed.update(facts)
 
+    def bring_back(self, side, facts):
+        self.touch(side, facts)
+        self.removed -= facts
+        self.undone |= facts
+
     def release(self, facts):
         self.released |= {fact for fact in facts if self.family[fact] in self.without_id} - self.purged
 
@@ -67,7 +72,7 @@ class Oracle:
         return {fact for fact in self.told if self.family[fact] in families}
 
     def faults(self, files):
-        """Return what is wrong with these files, by kind, and how often each excuse was needed."""
+        """Return what is wrong with these files, by kind, and the facts that needed each excuse."""
         counts = Counter(FACT.findall("".join(files.values())))
         faults = {
             "lost": self.told - self.removed - counts.keys(),
@@ -75,11 +80,11 @@ class Oracle:
             "doubled": {fact for fact, count in counts.items() if count > 1},
             "misplaced": {fact for fact, subject in subjects(files) if self._is_misplaced(fact, subject)},
         }
-        excused = Counter()
+        excused = {}
         for kind, excuse, facts in self._excuses():
-            excused[f"{kind}: {excuse}"] += len(faults[kind] & facts)
+            excused[f"{kind}: {excuse}"] = faults[kind] & facts
             faults[kind] -= facts
-        return faults, dict(+excused)
+        return faults, {excuse: sorted(facts) for excuse, facts in excused.items() if facts}
 
     def _excuses(self):
         """Yield the cases in which the design promises less: a kind of fault, why, and the facts."""
@@ -88,7 +93,9 @@ class Oracle:
         contested = {fact for fact in self.without_base if len(self.changed_by[self.family[fact]]) > 1}
         yield "lost", "with no base, a forgetting wins over a correction", contested
         yield "back", "only the lost hub knew of the removal", self.removed_on_lost_hub
-        yield "back", "an undo brought it back", self.undone
+        undone = {fact for fact in self.undone if len(self.changed_by[self._unit(fact)]) > 1}
+        yield "lost", "one side undid a removal, and another changed it", undone
+        yield "back", "one side undid a removal, and another changed it", undone
         yield "back", "what a purge leaves wins over a correction", self.left_by_purge
         yield "back", "with no base, both wordings stay", self.without_base & self.was_marked
         lines = {fact for fact in self.without_base if self.family[fact] in self.lines}

@@ -197,8 +197,7 @@ class Machine:
         node.undo(self.choose([self.undoable.pop(node)] if self.undoable.get(node) else []))
         after = facts_in(node.files())
         self.oracle.remove(node, before - after)
-        self.oracle.touch(node, after - before)
-        self.oracle.undone |= after - before  # Unless another side has removed it too.
+        self.oracle.bring_back(node, after - before)
 
     def purge(self, node):
         node = node if node.is_owner else self.hub
@@ -337,7 +336,8 @@ class Machine:
         held = set().union(*(facts_in(node.files()) for node in self.nodes))
         known_gone = set().union(*(self.has_held[each] - facts_in(each.files()) for each in self.replicas))
         oracle.may_be_lost |= oracle.told - held
-        oracle.touch("the lost hub", oracle.removed & facts_in(self.hub.files()))  # It now counts as another side.
+        # It now counts as another side.
+        oracle.touch("the lost hub", oracle.undone | (oracle.removed & facts_in(self.hub.files())))
         oracle.removed_on_lost_hub |= oracle.removed - known_gone
         # A purge that only a token's replica remembers is not final on the hub, but still wins over a correction.
         oracle.once_purged |= {
