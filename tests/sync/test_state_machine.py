@@ -393,7 +393,8 @@ class Machine:
         }
         print("FIGURES", figures | {kind: len(facts) for kind, facts in faults.items()} | held | needless)
         print("EXCUSED", excused)
-        assert not {kind: sorted(facts) for kind, facts in faults.items() if facts}
+        found = {kind: sorted(facts) for kind, facts in faults.items() if facts}
+        assert not found, found
         # With no base, a purge holds back more. The small allowances keep holding everything from passing.
         assert len(self.needless_conflicts) <= 2 and held["held needlessly"] <= (6 if self.has_accidents else 2)
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from memfabric.markdown import names
 from memfabric.markdown.document import Document, Entry
-from memfabric.markdown.merge.matching import bare_lines
+from memfabric.markdown.merge.outline import bare_lines
 from memfabric.purge.marks import Mark
 from memfabric.store.rules import default_rules
 from memfabric.sync.messages import FileVersion, sha_of

@@ -13,18 +13,20 @@ from dataclasses import dataclass
 from memfabric.markdown import conflicts, edits
 from memfabric.markdown.document import Document
 from memfabric.markdown.merge import matching
-from memfabric.markdown.merge.choices import Choices, Chooser, Conflict, FileChoices, Keep, changed
-from memfabric.markdown.merge.entries import Records, Side, Wording, merge_entries
+from memfabric.markdown.merge.choices import Choices, Chooser, Conflict, Keep, changed
+from memfabric.markdown.merge.entries import MergedEntry, Records, Side, merge_entries
 from memfabric.markdown.merge.fields import merge_header
 from memfabric.markdown.merge.lines import merge_lines
-from memfabric.markdown.merge.matching import Held, Versions
+from memfabric.markdown.merge.matching import Match, Version
 from memfabric.markdown.merge.outline import PLACEHOLDER, without_lines_under_entries
 
 __all__ = ["Conflict", "Keep", "Merged", "MergedFiles", "merge", "merge_files"]
 
 Texts = Mapping[str, str | None]  # By path. A file that does not exist is absent, or None.
 
-_PLACEHOLDER_LINE = re.compile(rf"^(?P<gap>(?:[ \t]*\n)*){PLACEHOLDER}(?P<number>\d+)(?P<end>\n|\Z)", re.M)
+_BLANK_LINES = r"(?:[ \t]*\n)*"
+_PLACEHOLDER_LINE = re.compile(rf"^(?P<gap>{_BLANK_LINES}){PLACEHOLDER}(?P<number>\d+)(?P<end>\n|\Z)", re.M)
+_LEFT_OUT = f"{PLACEHOLDER}-"  # An entry that is replaced by this is taken out with its line.
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,91 +68,94 @@ def merge_files(
     A file that one side deleted stays only for the entries that the other added or corrected.
     `append_only` has the paths at which their text can only be added to, so that their ids must stay.
     """
-    raw = [{path: text for path, text in texts.items() if text is not None} for texts in (base, ours, theirs)]
-    if raw[1] == raw[2] or (raw[0] in raw[1:] and not (removed or purged or live)):
-        return MergedFiles(changed(*raw))
-    paths = [path for path in raw[2] | raw[1] | raw[0] if len({texts.get(path) for texts in raw}) > 1]
-    texts = {path: text for path, text in raw[2].items() if raw[0].get(path) == raw[1].get(path) == text}
-    old, mine, other = (
-        {path: Document(edits.plain_newlines(each[path])) for path in paths if path in each} for each in raw
-    )
+    saved = [{path: text for path, text in texts.items() if text is not None} for texts in (base, ours, theirs)]
+    saved_base, saved_ours, saved_theirs = saved
+    if saved_ours == saved_theirs or (saved_base in saved[1:] and not (removed or purged or live)):
+        return MergedFiles(changed(*saved))
+    texts = {path: text for path, text in saved_theirs.items() if base.get(path) == ours.get(path) == text}
+    paths = [path for path in saved_theirs | saved_ours | saved_base if path not in texts]
+    old, mine, other = (_documents(files, paths) for files in saved)
     mine, other = matching.without_carried_lines(mine, old, other), matching.without_carried_lines(other, old, mine)
 
     choices = Choices(keep, mark)
-    found = matching.match(old, mine, other, append_only)
-    loose = matching.left_to_lines(found, old, mine, other)
-    records = Records(removed, purged, live, redacted or {})
-    results = merge_entries([each for each in found if each not in loose], records, choices)
-    placeholders = _Placeholders(results, {each.base.path for each in loose if each.base})
+    matches = matching.match_entries(old, mine, other, append_only)
+    by_lines = matching.left_to_lines(matches, old, mine, other)
+    by_id = [match for match in matches if match not in by_lines]
+    results = merge_entries(by_id, Records(removed, purged, live, redacted or {}), choices)
+    placeholders = _Placeholders(results, edited_by_hand={match.base.path for match in by_lines if match.base})
 
     for path in paths:
         documents = [files.get(path, Document("")) for files in (old, mine, other)]
-        last_number = max(conflicts.last_number(each.text) for each in documents)
-        text = _merged_file(path, documents, placeholders, FileChoices(choices, path, last_number))
-        versions = [each.get(path) for each in raw]
-        had_entries = path in old or any(Document(each or "").entries for each in versions)
-        if None not in versions[1:] or Document(text).entries or not had_entries:
-            texts[path] = _as_saved(text, *versions)
+        last_mark = max(conflicts.last_number(document.text) for document in documents)
+        text = _merged_file(documents, placeholders, choices.in_file(path, last_mark))
+        is_deleted = path not in mine or path not in other
+        had_text = path in old or any(Document(files.get(path, "")).entries for files in saved)
+        if not (is_deleted and had_text) or Document(text).entries:
+            texts[path] = _as_saved(text, base.get(path), ours.get(path), theirs.get(path))
     return MergedFiles(texts, tuple(choices.conflicts))
+
+
+def _documents(texts: Mapping[str, str], paths: list[str]) -> matching.Files:
+    return {path: Document(edits.plain_newlines(texts[path])) for path in paths if path in texts}
 
 
 class _Placeholders:
     """Takes the entries that were merged by id out of each version of a file, and puts the results back."""
 
-    def __init__(self, results: Mapping[Versions, list[Wording]], edited_by_hand: Collection[str]) -> None:
-        self._held: defaultdict[tuple[int, str], dict[Held, int]] = defaultdict(dict)  # By version and path.
-        self._results: defaultdict[str, dict[int, list[Wording]]] = defaultdict(dict)
-        for number, (each, wordings) in enumerate(results.items()):
-            if _is_new_without_id(each, wordings) and (len(each.sides) == 1 or wordings[0].path in edited_by_hand):
+    def __init__(self, results: Mapping[Match, list[MergedEntry]], edited_by_hand: Collection[str]) -> None:
+        # For each path, these have the placeholders of the base, of ours and of theirs.
+        self._lines: defaultdict[str, list[dict[Version, str]]] = defaultdict(lambda: [{}, {}, {}])
+        self._results: defaultdict[str, dict[int, list[MergedEntry]]] = defaultdict(dict)
+        for number, (match, entries) in enumerate(results.items()):
+            blocks = [entry.block for entry in entries]
+            is_as_written = match.is_new_without_id and all([side.block] == blocks for side in match.sides)
+            if is_as_written and (len(match.sides) == 1 or entries[0].path in edited_by_hand):
                 continue  # It may be a hand correction of another entry, so its lines stay in the text.
-            # An entry that stays though one side removed it counts as an addition of the other side.
-            is_kept = bool(wordings) and len(each.sides) == 1
-            for version, held in enumerate((each.base, each.ours, each.theirs)):
-                if held:
-                    self._held[version, held.path][held] = -1 if version == 0 and is_kept else number
-            if wordings:
-                self._results[wordings[0].path][number] = wordings
+            for place, version in enumerate((match.base, match.ours, match.theirs)):
+                # An entry that stays though one side removed it counts as an addition of the other side.
+                is_added_again = version is match.base and entries and len(match.sides) == 1
+                line = _LEFT_OUT if is_added_again else f"{PLACEHOLDER}{number}"
+                if version:
+                    self._lines[version.path][place][version] = line
+            if entries:
+                self._results[entries[0].path][number] = entries
 
-    def taken_out(self, version: int, path: str, document: Document) -> str:
-        """Return the body of one version of a file: 0 for the base, 1 for ours and 2 for theirs."""
-        spans = {
-            (held.entry.start, held.entry.start + len(held.block)): f"{PLACEHOLDER}{number}"
-            for held, number in self._held[version, path].items()
-        }
-        body = edits.splice(document.text, spans)[document.header.end :]
-        return re.sub(rf"^(?:[ \t]*\n)*{PLACEHOLDER}-1\n?", "", body, flags=re.M) if version == 0 else body
+    def taken_out(self, path: str, documents: list[Document]) -> list[str]:
+        """Return the bodies of the three versions of a file, with placeholders for their entries."""
+        bodies = []
+        for document, lines in zip(documents, self._lines[path], strict=True):
+            spans = {(each.entry.start, each.entry.start + len(each.block)): line for each, line in lines.items()}
+            body = edits.splice(document.text, spans)[document.header.end :]
+            bodies.append(re.sub(rf"^{_BLANK_LINES}{_LEFT_OUT}\n?", "", body, flags=re.M))
+        return bodies
 
     def put_back(self, path: str, body: str) -> str:
+        """Replace each placeholder by its merged entries. One that has lost its placeholder goes to the end."""
         waiting = dict(self._results[path])
 
-        def entries(line: re.Match[str]) -> str:
-            if not (wordings := waiting.pop(int(line["number"]), None)):
+        def replacement(line: re.Match[str]) -> str:
+            if not (entries := waiting.pop(int(line["number"]), None)):
                 return ""
-            blocks = [edits.closed(each.block) + "\n" for each in wordings[:-1]] + [wordings[-1].block]
-            if line.end() < len(body) and Document(blocks[-1]).outline.open_fence and body[line.end() :].strip():
-                blocks[-1] = edits.closed(blocks[-1]).removesuffix("\n")
-            return line["gap"] + "".join(blocks) + line["end"]
+            *others, last = (entry.block for entry in entries)
+            if line.end() < len(body) and Document(last).outline.open_fence and body[line.end() :].strip():
+                last = edits.closed(last).removesuffix("\n")
+            return line["gap"] + "\n".join([*map(edits.closed, others), last]) + line["end"]
 
-        text = _PLACEHOLDER_LINE.sub(entries, body)
+        text = _PLACEHOLDER_LINE.sub(replacement, body)
         if not body.startswith("\n"):  # The first entry may be gone, and the blank line after it with it.
             text = text.lstrip("\n")
-        missing = [edits.closed(each.block) for wordings in waiting.values() for each in wordings]
+        missing = [edits.closed(entry.block) for entries in waiting.values() for entry in entries]
         return edits.append(Document(text), missing) if missing else text
 
 
-def _is_new_without_id(each: Versions, wordings: list[Wording]) -> bool:
-    blocks = [wording.block for wording in wordings]
-    return (
-        bool(blocks) and not each.base and all(not held.entry.has_id and [held.block] == blocks for held in each.sides)
-    )
-
-
-def _merged_file(path: str, documents: list[Document], placeholders: _Placeholders, choices: FileChoices) -> str:
-    old, mine, other = (each.text[: each.header.end] for each in documents)
+def _merged_file(documents: list[Document], placeholders: _Placeholders, choices: Choices) -> str:
+    old, mine, other = (document.text[: document.header.end] for document in documents)
     header = merge_header(old, mine, other, choices)
-    old, mine, other = (placeholders.taken_out(version, path, each) for version, each in enumerate(documents))
-    body = placeholders.put_back(path, without_lines_under_entries(merge_lines(old, mine, other, choices)))
-    return header + "\n" + body if header and body and not header.endswith("\n") else header + body
+    old, mine, other = placeholders.taken_out(choices.path, documents)
+    body = placeholders.put_back(choices.path, without_lines_under_entries(merge_lines(old, mine, other, choices)))
+    if header and body and not header.endswith("\n"):
+        header += "\n"
+    return header + body
 
 
 def _as_saved(text: str, base: str | None, ours: str | None, theirs: str | None) -> str:

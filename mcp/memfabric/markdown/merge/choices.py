@@ -1,7 +1,7 @@
 """What a merge reports where both sides changed one thing, and how its caller chooses."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
 
 T = TypeVar("T")
@@ -14,13 +14,12 @@ Kind = Literal["field", "entry", "line"]
 class Conflict:
     """Both sides changed something, each in its own way. A side that removed it has an empty text."""
 
-    number: int  # From 0, and the same whenever the same texts are merged.
+    number: int  # It counts from 0, and is the same whenever the same texts are merged.
     kind: Kind
     base: str
     ours: str
     theirs: str
     path: str = ""
-    ids: tuple[str, ...] = ()  # The entries that stay because of it.
 
 
 Chooser = Keep | Callable[[Conflict], Keep]
@@ -31,31 +30,25 @@ class Choices:
     """Collects the conflicts of one merge, and asks the caller what to keep of each."""
 
     keep: Chooser
-    mark: bool
+    mark: bool = False
     conflicts: list[Conflict] = field(default_factory=list)
+    path: str = ""
+    last_mark: int = 0  # The highest number that a conflict's mark in the file has.
 
-    def ask(self, kind: Kind, path: str, base: str, ours: str, theirs: str, ids: tuple[str, ...] = ()) -> Keep:
+    def in_file(self, path: str, last_mark: int = 0) -> "Choices":
+        """Return the choices for one file. They add to the same list of conflicts."""
+        return replace(self, path=path, last_mark=last_mark)
+
+    def ask(self, kind: Kind, base: str, ours: str, theirs: str) -> Keep:
         base, ours, theirs = (text.strip("\n") for text in (base, ours, theirs))
-        conflict = Conflict(len(self.conflicts), kind, base, ours, theirs, path, ids)
+        conflict = Conflict(len(self.conflicts), kind, base, ours, theirs, self.path)
         self.conflicts.append(conflict)
         return self.keep if isinstance(self.keep, str) else self.keep(conflict)
 
-
-@dataclass
-class FileChoices:
-    """The choices for one file's lines and fields. It numbers the marks that it writes in that file."""
-
-    choices: Choices
-    path: str
-    last_number: int  # The highest that a mark in the file has.
-
-    def ask(self, kind: Kind, base: str, ours: str, theirs: str) -> Keep:
-        return self.choices.ask(kind, self.path, base, ours, theirs)
-
-    def next_number(self) -> int | None:
-        """Return the number for a new mark, or None if conflicts are not marked."""
-        self.last_number += 1
-        return self.last_number if self.choices.mark else None
+    def next_mark(self) -> int | None:
+        """Return the number for a new mark in the file, or None if conflicts are not marked."""
+        self.last_mark += 1
+        return self.last_mark if self.mark else None
 
 
 def changed(base: T, ours: T, theirs: T) -> T:
@@ -64,5 +57,5 @@ def changed(base: T, ours: T, theirs: T) -> T:
 
 
 def collide(base: T, ours: T, theirs: T) -> bool:
-    """Say whether both sides changed something, and differently."""
-    return base != ours != theirs != base
+    """Tell whether both sides changed something, and differently."""
+    return ours != base and theirs != base and ours != theirs

@@ -4,38 +4,37 @@ An entry's text, each of its marks and its file are separate things.
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from os.path import commonprefix
 from typing import Any, Literal
 
 from memfabric.markdown import identity, ids, marks
-from memfabric.markdown.merge.choices import Choices, FileChoices, Keep, changed, collide
+from memfabric.markdown.merge.choices import Choices, Keep, changed, collide
 from memfabric.markdown.merge.fields import merge_heading
 from memfabric.markdown.merge.lines import merge_lines
-from memfabric.markdown.merge.matching import Held, Versions
+from memfabric.markdown.merge.matching import Match, Version
+from memfabric.text import STOPS, WIDE_STOPS
 
 Side = Literal["ours", "theirs"]
 
 
 @dataclass(frozen=True)
 class Records:
-    """What is on record about entries, by id."""
+    """The ids that are on record, as `merge_files` describes them."""
 
-    removed: Collection[str] = ()
-    purged: Collection[str] = ()
-    live: Collection[str] = ()
-    redacted: Mapping[str, Side] = field(default_factory=dict)
+    removed: Collection[str]
+    purged: Collection[str]
+    live: Collection[str]
+    redacted: Mapping[str, Side]
 
 
 @dataclass(eq=False)
-class Wording:
-    """An entry of the result."""
-
+class MergedEntry:
     id: str
     path: str
-    heading: str  # Without the `##`.
+    heading: str  # It is given without the `##`.
     body: str
-    source: Held  # The version whose layout it keeps.
+    source: Version  # The entry keeps this version's layout, as long as it has the same heading and body.
 
     @property
     def marks(self) -> marks.Marks:
@@ -51,9 +50,9 @@ class Wording:
         self.heading = marks.with_marks(self.heading, **fields)
 
 
-def merge_entries(entries: Sequence[Versions], records: Records, choices: Choices) -> dict[Versions, list[Wording]]:
-    """Decide what becomes of each entry: nothing, one wording, or the two of a conflict."""
-    merge = _Merge(entries, records, choices)
+def merge_entries(matches: Sequence[Match], records: Records, choices: Choices) -> dict[Match, list[MergedEntry]]:
+    """Decide what becomes of each entry: nothing, one entry, or the two wordings of a conflict."""
+    merge = _Merge(matches, records, choices)
     merge.follow_joined_ids()
     merge.follow_sources()
     merge.dispute_successors()
@@ -63,130 +62,139 @@ def merge_entries(entries: Sequence[Versions], records: Records, choices: Choice
 
 
 class _Merge:
-    def __init__(self, entries: Sequence[Versions], records: Records, choices: Choices) -> None:
+    """Merges each entry by itself when it is made. Its public methods then mend the ties between entries."""
+
+    def __init__(self, matches: Sequence[Match], records: Records, choices: Choices) -> None:
         self.records, self.choices = records, choices
-        self.by_id = {each.id: each for each in reversed(entries)}
+        self.by_id = {match.id: match for match in reversed(matches)}
         # Where both sides added the same entry, one of its two ids is given up.
-        self.new_ids = {held.entry.id: each.id for each in entries for held in each.sides if held.entry.id != each.id}
-        self.in_new_conflict: set[Wording] = set()
-        self.results = {each: self._wordings(each) for each in entries}
+        self.new_ids = {side.entry.id: m.id for m in matches for side in m.sides if side.entry.id != m.id}
+        self.newly_marked: set[MergedEntry] = set()
+        self.results = {match: self._merged(match) for match in matches}
 
-    def _wordings(self, each: Versions) -> list[Wording]:
-        if not each.sides or self._is_purged(each):
+    # One entry
+
+    def _merged(self, match: Match) -> list[MergedEntry]:
+        if not match.sides or any(map(self._is_purged, match.sides)):
             return []
-        if each.ours and each.theirs:
-            return self._on_both_sides(each, each.ours, each.theirs)
-        return self._on_one_side(each, each.sides[0])
+        if match.ours and match.theirs:
+            return self._on_both_sides(match, match.ours, match.theirs)
+        return self._on_one_side(match, match.sides[0])
 
-    def _is_purged(self, each: Versions) -> bool:
+    def _is_purged(self, version: Version) -> bool:
         """A purge takes an entry with its other wording, and with the entries that were made from it."""
-        purged = self.records.purged
-        return any(
-            entry.id in purged or entry.source in purged or (entry.rival in purged and ids.is_derived(entry.id))
-            for entry in (held.entry for held in each.sides)
-        )
+        entry, purged = version.entry, self.records.purged
+        return entry.id in purged or entry.source in purged or (entry.rival in purged and ids.is_derived(entry.id))
 
-    def _on_one_side(self, each: Versions, held: Held) -> list[Wording]:
-        wording = Wording(each.id, held.path, held.heading, held.body, held)
-        if not each.base:
-            return [] if each.id in self.records.removed and not each.has_twin else [wording]
-        if each.id in self.records.live and not each.has_twin:
-            return [wording]
-        old, new, side = each.base.entry, held.entry, "ours" if each.ours else "theirs"
+    def _on_one_side(self, match: Match, version: Version) -> list[MergedEntry]:
+        entry = MergedEntry(match.id, version.path, version.heading, version.body, version)
+        if not match.base:
+            return [] if match.id in self.records.removed and not match.has_twin else [entry]
+        if match.id in self.records.live and not match.has_twin:
+            return [entry]
+        old, new = match.base.entry, version.entry
+        side = "ours" if match.ours else "theirs"
         # A rename of another file rewrites links, and a purge cuts words. Neither is a correction.
         is_corrected = (old.date, identity.statement(old.content)) != (new.date, identity.statement(new.content))
         was_chosen = old.conflict and not new.conflict and not new.superseded
-        if self.records.redacted.get(each.id) == side or not (is_corrected or was_chosen):
+        if self.records.redacted.get(match.id) == side or not (is_corrected or was_chosen):
             return []
-        keep = self._ask(each, held.path, (each.id,))
+        keep = self._ask(entry.path, match.base, match.ours, match.theirs)
         if keep == "both":
-            self._mark(wording, old.rival)
-        return [wording] if keep in ("both", side) else []
+            self._mark(entry, old.rival)
+        return [entry] if keep in ("both", side) else []
 
-    def _on_both_sides(self, each: Versions, ours: Held, theirs: Held) -> list[Wording]:
-        base = each.base
+    def _on_both_sides(self, match: Match, ours: Version, theirs: Version) -> list[MergedEntry]:
+        base = match.base
         path = changed(base.path, ours.path, theirs.path) if base else theirs.path
+        as_theirs = MergedEntry(match.id, path, theirs.heading, theirs.body, theirs)
         if ours.block == theirs.block:
-            return [Wording(each.id, path, theirs.heading, theirs.body, theirs)]
-        my_heading, other_heading = merge_heading(base.heading if base else None, ours.heading, theirs.heading)
-        my_body, other_body = _merged_bodies(base.body if base else None, ours.body, theirs.body)
-        mine = Wording(each.id, path, my_heading, my_body, ours)
-        other = Wording(each.id, path, other_heading, other_body, theirs)
+            return [as_theirs]
+        headings = merge_heading(base.heading if base else None, ours.heading, theirs.heading)
         if ours.entry.id != theirs.entry.id:
-            written = each.id if any(held.entry.has_id and held.entry.id == each.id for held in each.sides) else None
-            mine.heading, other.heading = marks.with_id(my_heading, written), marks.with_id(other_heading, written)
+            is_written = any(side.entry.has_id and side.entry.id == match.id for side in match.sides)
+            headings = [marks.with_id(heading, match.id if is_written else None) for heading in headings]
+        bodies = _merged_bodies(base.body if base else None, ours.body, theirs.body)
+        mine = MergedEntry(match.id, path, headings[0], bodies[0], ours)
+        other = MergedEntry(match.id, path, headings[1], bodies[1], theirs)
 
-        if side := self.records.redacted.get(each.id):
+        if side := self.records.redacted.get(match.id):
             winner = mine if side == "ours" else other
             winner.body = winner.source.body
             if marks.read(winner.heading).label != winner.source.entry.label:
                 winner.heading = winner.source.heading
             return [winner]
         if (mine.heading, mine.body) == (other.heading, other.body):
-            is_empty = not (other.body.strip() or marks.read(other.heading).label)
-            return [] if is_empty else [mine if mine.block == ours.block else other]
-
+            if not (other.body.strip() or marks.read(other.heading).label):
+                return []  # Each side has removed what the other left of it.
+            return [mine if mine.block == ours.block else other]
         rival = self.by_id.get(theirs.entry.rival or "")
         if rival and rival.theirs and not rival.ours and rival.theirs.entry.content == ours.entry.content:
-            return [Wording(each.id, path, theirs.heading, theirs.body, theirs)]  # They have our wording already.
+            return [as_theirs]  # They have our wording already, as the other half of a conflict.
 
-        mine_id = ids.handle(ours.entry.date, f"{each.id} {mine.block}")
-        keep = self._ask(each, path, (each.id, mine_id))
+        keep = self._ask(path, base, ours, theirs)
         if keep != "both":
             return [mine if keep == "ours" else other]
-        mine.id, mine.heading = mine_id, marks.with_id(mine.heading, mine_id)
+        mine.id = ids.handle(ours.entry.date, f"{match.id} {mine.block}")
+        mine.heading = marks.with_id(mine.heading, mine.id)
         self._mark(mine, other.id)
         self._mark(other, mine.id)
         return [other, mine]
 
+    # The ties between entries
+
     def follow_joined_ids(self) -> None:
-        """Marks that name an id which was given up name the one that stays."""
-        for wording in self._all() if self.new_ids else ():
-            named = {name: getattr(wording.marks, name) for name in marks.NAMING_FIELDS}
-            wording.set(**{name: self.new_ids[old] for name, old in named.items() if old in self.new_ids})
+        """Make each mark that names an id which was given up name the one that stays."""
+        if not self.new_ids:
+            return
+        for entry in self._entries():
+            named = {name: getattr(entry.marks, name) for name in marks.NAMING_FIELDS}
+            entry.set(**{name: self.new_ids[old] for name, old in named.items() if old in self.new_ids})
 
     def follow_sources(self) -> None:
-        """A new entry that was made from part of another does not bring back words that the other side removed."""
-        for each, wordings in self.results.items():
-            if each.base or len(each.sides) != 1 or not wordings or not (made_from := each.sides[0].entry.source):
+        """Keep a new entry that was made from part of another from bringing back what the other side removed."""
+        for match, entries in self.results.items():
+            if match.base or len(match.sides) != 1 or not entries:
                 continue
-            source = self.by_id.get(made_from)
-            if not source or not source.base:
+            source = self.by_id.get(match.sides[0].entry.source or "")
+            if not (source and source.base):
                 continue
-            now = source.theirs if each.ours else source.ours
-            part, was, left = (_words(held) for held in (each.sides[0], source.base, now))
-            if now and (part in left or was == left):
+            on_other_side = source.theirs if match.ours else source.ours
+            if not on_other_side:
+                if source.id not in self.records.live:
+                    entries.clear()
                 continue
-            if not now or made_from in self.records.redacted or part in _cut_from(was, left):
-                if made_from not in self.records.live or now:
-                    wordings.clear()
-            elif part in was and not wordings[0].marks.superseded:
-                self._ask(each, wordings[0].path, (each.id,))
-                self._mark(wordings[0], None)
+            part, before, after = map(_words, (match.sides[0], source.base, on_other_side))
+            if part in after or before == after:
+                continue
+            if source.id in self.records.redacted or part in _cut_from(before, after):
+                entries.clear()
+            elif part in before and not entries[0].marks.superseded:
+                self._ask(entries[0].path, None, match.ours, match.theirs)
+                self._mark(entries[0], None)
 
     def dispute_successors(self) -> None:
-        """Two entries that each replace one entry, or each other, are both live, as a conflict."""
-        for each, wordings in self.results.items():
-            mine, other = (self._successor(held) for held in (each.ours, each.theirs))
-            old = self._successor(each.base)
+        """Make a conflict of two entries that each replace one entry, or each other. Both are then live."""
+        for match, entries in self.results.items():
+            old, mine, other = map(self._successor, (match.base, match.ours, match.theirs))
             if mine and other and collide(old, mine, other):
                 if not (mine.marks.superseded or other.marks.superseded):
-                    self._dispute(each, mine, other)
-            elif mine and wordings and mine is not old:
+                    self._dispute(match, mine, other)
+            elif mine and entries and mine is not old:
                 back = self._successor(self.by_id[mine.id].theirs)
-                if back is wordings[0] and mine.marks.superseded and back.marks.superseded:
+                if back is entries[0] and mine.marks.superseded and back.marks.superseded:
                     mine.set(superseded=False)
                     back.set(superseded=False)
-                    self._dispute(each, mine, back)
+                    self._dispute(match, mine, back)
 
-    def _successor(self, held: Held | None) -> Wording | None:
-        successor = held.entry.successor if held else None
-        found = self.by_id.get(self.new_ids.get(successor, successor)) if successor else None
-        return next(iter(self.results[found]), None) if found else None
+    def _successor(self, version: Version | None) -> MergedEntry | None:
+        if not (version and (successor := version.entry.successor)):
+            return None
+        match = self.by_id.get(self.new_ids.get(successor, successor))
+        return next(iter(self.results[match]), None) if match else None
 
-    def _dispute(self, about: Versions, mine: Wording, other: Wording) -> None:
-        base = about.base.block if about.base else ""
-        keep = self.choices.ask("entry", other.path, base, mine.block, other.block, (other.id, mine.id))
+    def _dispute(self, replaced: Match, mine: MergedEntry, other: MergedEntry) -> None:
+        keep = self._ask(other.path, replaced.base, mine, other)
         if keep == "both":
             self._mark(mine, other.id)
             self._mark(other, mine.id)
@@ -195,37 +203,38 @@ class _Merge:
             loser.set(superseded=True, successor=winner.id)
 
     def join_equal_pairs(self) -> None:
-        """A conflict whose two wordings have become the same is one entry again."""
-        alive = {wording.id: wording for wording in self._all()}
-        for wordings in self.results.values():
-            for wording in [each for each in wordings if "conflict" in each.heading and ids.is_derived(each.id)]:
-                first = alive.get(wording.marks.rival or "")
-                if first and first.body == wording.body and _unpaired(first.heading) == _unpaired(wording.heading):
-                    wordings.remove(alive.pop(wording.id))
+        """Make one entry again of a conflict whose two wordings have become the same."""
+        alive = {entry.id: entry for entry in self._entries()}
+        for entries in self.results.values():
+            for second in [entry for entry in entries if "conflict" in entry.heading and ids.is_derived(entry.id)]:
+                first = alive.get(second.marks.rival or "")
+                if first and first.body == second.body and _unpaired(first.heading) == _unpaired(second.heading):
+                    entries.remove(alive.pop(second.id))
                     first.set(conflict=False, rival=None)
 
     def close_pairs(self) -> None:
-        """Both wordings of a conflict name each other. One whose other wording is gone is in conflict no longer."""
-        alive = {wording.id: wording for wording in self._all()}
-        for wording in alive.values():
-            rival = wording.marks.rival if "conflict" in wording.heading else None
-            is_new = wording in self.in_new_conflict
+        """Make both wordings of a conflict name each other, and unmark one whose other wording is gone."""
+        alive = {entry.id: entry for entry in self._entries()}
+        for entry in alive.values():
+            rival = entry.marks.rival if "conflict" in entry.heading else None
+            is_new = entry in self.newly_marked
             if rival in alive and is_new and not alive[rival].marks.conflict:
-                self._mark(alive[rival], wording.id)
+                self._mark(alive[rival], entry.id)
             elif rival in self.by_id and rival not in alive:
-                wording.set(conflict=is_new, rival=None)
+                entry.set(conflict=is_new, rival=None)
 
-    def _ask(self, each: Versions, path: str, kept_ids: tuple[str, ...]) -> Keep:
-        base, ours, theirs = (held.block if held else "" for held in (each.base, each.ours, each.theirs))
-        return self.choices.ask("entry", path, base, ours, theirs, kept_ids)
+    def _ask(self, path: str, *versions: Version | MergedEntry | None) -> Keep:
+        """Report a conflict, given as the base's version, ours and theirs."""
+        return self.choices.in_file(path).ask("entry", *(version.block if version else "" for version in versions))
 
-    def _mark(self, wording: Wording, rival: str | None) -> None:
+    def _mark(self, entry: MergedEntry, rival: str | None) -> None:
         if self.choices.mark:
-            wording.heading = marks.with_id(marks.with_marks(wording.heading, conflict=True, rival=rival), wording.id)
-            self.in_new_conflict.add(wording)
+            entry.set(conflict=True, rival=rival)
+            entry.heading = marks.with_id(entry.heading, entry.id)
+            self.newly_marked.add(entry)
 
-    def _all(self) -> list[Wording]:
-        return [wording for wordings in self.results.values() for wording in wordings]
+    def _entries(self) -> list[MergedEntry]:
+        return [entry for entries in self.results.values() for entry in entries]
 
 
 def _merged_bodies(base: str | None, ours: str, theirs: str) -> tuple[str, str]:
@@ -236,8 +245,7 @@ def _merged_bodies(base: str | None, ours: str, theirs: str) -> tuple[str, str]:
         return _merged_bodies(None, ours, theirs)  # Both have changed its only line.
 
     def preferring(side: Side) -> str:
-        choices = FileChoices(Choices(side, mark=False), "", 0)
-        return merge_lines(f"{base}\n", f"{ours}\n", f"{theirs}\n", choices).removesuffix("\n")
+        return merge_lines(f"{base}\n", f"{ours}\n", f"{theirs}\n", Choices(side)).removesuffix("\n")
 
     return preferring("ours"), preferring("theirs")
 
@@ -246,8 +254,8 @@ def _unpaired(heading: str) -> str:
     return marks.with_id(marks.with_marks(heading, conflict=False, rival=None), None)
 
 
-def _words(held: Held | None) -> str:
-    return identity.normalize(held.entry.text).rstrip(".") if held else ""
+def _words(version: Version) -> str:
+    return identity.normalize(version.entry.text).rstrip(STOPS + WIDE_STOPS)
 
 
 def _cut_from(before: str, after: str) -> str:

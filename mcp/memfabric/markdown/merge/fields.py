@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import Any
 
 from memfabric.markdown import conflicts, header, marks
-from memfabric.markdown.merge.choices import FileChoices, changed, collide
+from memfabric.markdown.merge.choices import Choices, changed, collide
 from memfabric.markdown.merge.diff import diff3
 
 _FIELD_START = re.compile(r"^(?=[^\s#:-][^:\n]*:|(?:---|\.\.\.)[ \t]*\n?\Z)", re.M)
@@ -16,20 +17,17 @@ _PROPERTY_ITEM = re.compile(r"(?:\[\[.*?]]|[^,])+")
 # Headers
 
 
-def merge_header(base: str, ours: str, theirs: str, choices: FileChoices) -> str:
+def merge_header(base: str, ours: str, theirs: str, choices: Choices) -> str:
     if not collide(base, ours, theirs):
         return changed(base, ours, theirs)
     opening, *_, closing = _FIELD_START.split(theirs or ours)
-    versions = [_fields(text) for text in (base, ours, theirs)]
-    keys = list(versions[2])
-    for before, key in zip([None, *versions[1]], versions[1], strict=False):
+    old, mine, other = map(_fields, (base, ours, theirs))
+    keys = list(other)
+    for before, key in pairwise(["", *mine]):  # Each of our new fields follows the one that it follows in ours.
         if key not in keys:
             keys.insert(keys.index(before) + 1 if before else 0, key)
     openings = [_FIELD_START.split(text)[0] or opening for text in (base, ours, theirs)]
-    merged = ""
-    for key in keys:
-        old, mine, other = (version.get(key, "") for version in versions)
-        merged += _field(old, mine, other, choices)
+    merged = "".join(_field(old.get(key, ""), mine.get(key, ""), other.get(key, ""), choices) for key in keys)
     return changed(*openings) + merged + closing if merged else ""
 
 
@@ -42,7 +40,7 @@ def _fields(text: str) -> dict[str, str]:
     return found
 
 
-def _field(base: str, ours: str, theirs: str, choices: FileChoices) -> str:
+def _field(base: str, ours: str, theirs: str, choices: Choices) -> str:
     if not collide(base, ours, theirs):
         return changed(base, ours, theirs)
     clean = diff3(*(text.splitlines(keepends=True) for text in (base, ours, theirs)))
@@ -53,9 +51,11 @@ def _field(base: str, ours: str, theirs: str, choices: FileChoices) -> str:
     if ours and theirs and header.value_of(ours) == header.value_of(theirs):
         return theirs
     keep = choices.ask("field", base, ours, theirs)
-    if keep != "both" or not (ours and theirs):  # A value is kept rather than its removal.
-        return {"ours": ours, "theirs": theirs}.get(keep, ours or theirs)
-    return with_second_value(theirs, ours, choices.next_number())
+    if keep != "both":
+        return ours if keep == "ours" else theirs
+    if not (ours and theirs):
+        return ours or theirs  # A value is kept rather than its removal.
+    return with_second_value(theirs, ours, choices.next_mark())
 
 
 def with_second_value(first: str, second: str, number: int | None) -> str:
@@ -99,17 +99,13 @@ def _merged_items(base: Sequence[str], ours: Sequence[str], theirs: Sequence[str
 # Headings, whose words and whose marks each merge by themselves
 
 
-class MergedHeading(NamedTuple):
-    """Each side's heading, with the other's changes that go with its own. They differ only in a conflict."""
+def merge_heading(base: str | None, ours: str, theirs: str) -> list[str]:
+    """Return our heading and theirs, each with the other's changes that go with its own. In a conflict they differ.
 
-    ours: str
-    theirs: str
-
-
-def merge_heading(base: str | None, ours: str, theirs: str) -> MergedHeading:
-    """Merge three headings, given without their `##`. With no base, a mark that only one side has is kept."""
+    Headings are given without their `##`. With no base, a mark that only one side has is kept.
+    """
     if base is not None and not collide(base, ours, theirs):
-        return MergedHeading(*[changed(base, ours, theirs)] * 2)
+        return [changed(base, ours, theirs)] * 2
     mine, other = marks.read(ours), marks.read(theirs)
     old = marks.read(base) if base is not None else marks.Reading(None, "\n", {})
     old_words, my_words, other_words = ((each.date, each.label) for each in (old, mine, other))
@@ -130,10 +126,10 @@ def merge_heading(base: str | None, ours: str, theirs: str) -> MergedHeading:
         fields[1].update(other_mark)
     entry_id = changed(old.id, mine.id, other.id)
     written = (marks.with_marks(heading, **own) for heading, own in zip(headings, fields, strict=True))
-    return MergedHeading(*(marks.with_id(heading, entry_id) for heading in written))
+    return [marks.with_id(heading, entry_id) for heading in written]
 
 
 def merged_heading_line(base: str, ours: str, theirs: str) -> str | None:
     """Merge three `##` lines. Return None if they are in conflict."""
-    merged = merge_heading(*(line.lstrip("# ") for line in (base, ours, theirs)))
-    return f"## {merged.theirs}" if merged.ours == merged.theirs else None
+    mine, other = merge_heading(*(line.lstrip("# ") for line in (base, ours, theirs)))
+    return f"## {other}" if mine == other else None

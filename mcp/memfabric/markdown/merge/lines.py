@@ -12,12 +12,23 @@ from typing import NamedTuple
 
 from memfabric.markdown import conflicts, marks
 from memfabric.markdown.merge import fields
-from memfabric.markdown.merge.choices import FileChoices, changed, collide
+from memfabric.markdown.merge.choices import Choices, changed, collide
 from memfabric.markdown.merge.diff import diff, diff3
-from memfabric.markdown.merge.outline import OURS, TEXT_LEVEL, THEIRS, Change, Line, Output, bare, changes, read_lines
+from memfabric.markdown.merge.outline import (
+    OURS,
+    TEXT_LEVEL,
+    THEIRS,
+    Change,
+    Line,
+    Output,
+    bare,
+    changes,
+    has_words,
+    read_lines,
+)
 
 
-def merge_lines(base: str, ours: str, theirs: str, choices: FileChoices) -> str:
+def merge_lines(base: str, ours: str, theirs: str, choices: Choices) -> str:
     """Merge three texts whose lines end in a line feed."""
     if not collide(base, ours, theirs):
         return changed(base, ours, theirs)
@@ -34,7 +45,7 @@ def merge_lines(base: str, ours: str, theirs: str, choices: FileChoices) -> str:
 def _brings_back(merged: list[str], base: list[str], ours: list[str], theirs: list[str]) -> bool:
     """Tell whether a merge has a line that one side has removed, and that the other has not written a second time."""
     in_merged, in_base, in_ours, in_theirs = (Counter(map(bare, lines)) for lines in (merged, base, ours, theirs))
-    return any(in_base[line] == in_ours[line] + in_theirs[line] == 1 and re.search(r"\w", line) for line in in_merged)
+    return any(in_base[line] == in_ours[line] + in_theirs[line] == 1 and has_words(line) for line in in_merged)
 
 
 class _Added(NamedTuple):
@@ -53,7 +64,7 @@ class _Dispute:
 
 
 class _Merge:
-    def __init__(self, base: list[Line], sides: tuple[list[Line], list[Line]], choices: FileChoices) -> None:
+    def __init__(self, base: list[Line], sides: tuple[list[Line], list[Line]], choices: Choices) -> None:
         self.base, self.sides, self.choices = base, sides, choices
         compared = [changes(base, side) for side in sides]
         self.changes = [found for found, _ in compared]
@@ -138,7 +149,7 @@ class _Merge:
                 return line.index in after_gone
             text = bare(line.text)
             in_base, in_own, in_other = (each[text] for each in counts)
-            is_moved = in_base == in_own == 1 and re.search(r"\w", text) and not line.is_placeholder
+            is_moved = in_base == in_own == 1 and has_words(text) and not line.is_placeholder
             if not is_moved or line in parents or text in in_place:
                 return False
             return not in_other or (side == OURS and line.level >= TEXT_LEVEL)  # Of two moves, theirs.
@@ -242,7 +253,7 @@ class _Merge:
             return [*self._both(theirs[:cut], ours[:our_cut]), *self._both(theirs[cut:], ours[our_cut:])]
         if theirs and ours:
             ours[0].gap = ""  # The two wordings stand together.
-        if not (number := self.choices.next_number()):
+        if not (number := self.choices.next_mark()):
             return theirs + ours
         if theirs and ours:
             return _marked(theirs, f"{number}a") + _marked(ours, f"{number}b")
@@ -376,7 +387,7 @@ def _without_repeats(added: Sequence[_Added], keys: dict[Line, Hashable], known:
     parents: set[Line | None] = set()
     for each in reversed(added):
         line = each.line
-        says_something = re.search(r"\w", line.text) and not line.fence
+        says_something = has_words(line.text) and not line.fence
         if line in parents or keys[line] not in known or not says_something:
             staying.append(each)
             parents.add(line.parent)

@@ -14,6 +14,7 @@ THEIRS, OURS = 0, 1  # Theirs come first wherever nothing else decides.
 TEXT_LEVEL = 7  # Below the six levels of headings.
 
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:\s|$)")
+_WORD = re.compile(r"\w")
 _MOST_COMPARISONS = 250_000
 
 
@@ -86,9 +87,18 @@ def bare(line: str) -> str:
     return line[bullet.end() if bullet else 0 :].strip()
 
 
+def bare_lines(text: str) -> Iterator[str]:
+    """Yield the lines that say something, in the form in which a moved one is recognized."""
+    return (bare(line) for line in text.split("\n") if has_words(line))
+
+
+def has_words(text: str) -> bool:
+    return bool(_WORD.search(text))
+
+
 def read_lines(text: str) -> list[Line]:
-    fences = dict(outline(text).code)
-    is_left_open = bool(outline(text).open_fence)
+    _, code, is_left_open = outline(text)
+    fences = dict(code)
     lines: list[Line] = []
     gap, opener, fence_end = "", None, 0
     for found in re.finditer(r".*\n", text):
@@ -183,8 +193,8 @@ def _same_lines(old: Sequence[Line], new: Sequence[Line]) -> Iterator[tuple[Line
 
     def holding(words: str, among: list[tuple[Line, str]]) -> list[Line]:
         equal = [line for line, other in among if other == words]
-        parts = (line for line, other in among if (words in other or other in words) and re.search(r"\w", other))
-        return equal or (list(parts) if re.search(r"\w", words) else [])
+        parts = (line for line, other in among if (words in other or other in words) and has_words(other))
+        return equal or (list(parts) if has_words(words) else [])
 
     last = -1
     for line, words in was:
@@ -198,19 +208,7 @@ def _replacement(base: Sequence[Line], start: int, end: int, new: Sequence[Line]
     """Split a replacement into what was only removed, what was only added, and what was changed."""
     first = next((line.index for line in base[start:end] if not line.is_placeholder), end)
     last = next((line.index for line in base[first:end] if line.is_placeholder), end)
-    low = high = 0
-    if first < last:
-        # Deeper lines at the start belong to the line before. Shallower ones at the end begin something new.
-        level = min(line.level for line in base[first:last])
-        starts = (n for n, line in enumerate(new) if line.level <= base[first].level and not line.is_placeholder)
-        low = next(starts, 0)
-        is_nested = any(each.level > TEXT_LEVEL for each in base[first].ancestors())
-        ends = (
-            n
-            for n in range(low, len(new))
-            if _begins_something_new(new[n], level, may_reword=n == low and not is_nested)
-        )
-        high = next(ends, len(new))
+    low, high = _rewording(base[first:last], new) if first < last else (0, 0)
     # What begins something new follows the replaced lines, as the other side may keep those under their parent.
     position = last if first < last else start
     if low == high:
@@ -229,6 +227,17 @@ def _replacement(base: Sequence[Line], start: int, end: int, new: Sequence[Line]
     yield from (Change(index, index + 1) for index in range(last, end))
 
 
-def _begins_something_new(line: Line, level: int, *, may_reword: bool) -> bool:
-    """A paragraph may be the new wording of a list's item, but an outer item is not that of a nested one."""
-    return line.is_placeholder or (line.level < level and (line.level < TEXT_LEVEL or not may_reword))
+def _rewording(old: Sequence[Line], new: Sequence[Line]) -> tuple[int, int]:
+    """Return the range of the new lines that can be the new wording of the old ones.
+
+    Deeper lines before it belong to an earlier line. Shallower ones after it begin something new.
+    """
+    low = next((n for n, line in enumerate(new) if line.level <= old[0].level and not line.is_placeholder), 0)
+    level = min(line.level for line in old)
+    is_nested = any(line.level > TEXT_LEVEL for line in old[0].ancestors())
+    for n, line in enumerate(new[low:], low):
+        # A paragraph may be the new wording of a list's item, but an outer item is not that of a nested one.
+        may_reword = n == low and not is_nested and line.level >= TEXT_LEVEL
+        if line.is_placeholder or (line.level < level and not may_reword):
+            return low, n
+    return low, len(new)
