@@ -169,13 +169,17 @@ def test_two_replacements_of_one_entry_are_a_conflict(hub, laptop, synced):
     assert synced().conflicts and sorted(marked(hub, "pets")) == ["Rex is 14.", "Rex is 41."]
 
 
-def test_a_conflict_that_each_side_settles_differently_is_a_conflict_again(hub, laptop, synced):
+@pytest.mark.parametrize("other_file", ["pets", "dog"])
+def test_a_conflict_that_each_side_settles_differently_is_a_conflict_again(hub, laptop, synced, other_file):
     hub.edit("pets", "Rex", "Rex is 4.")
     laptop.edit("pets", "Rex", "Rex is 5.")
     synced()
+    if other_file != "pets":
+        hub.move("pets", "Rex is 5.", other_file)
+        synced()
     hub.edit("pets", "is 4")
-    laptop.edit("pets", "is 5")
-    assert synced().conflicts and sorted(marked(hub, "pets")) == ["Rex is 4.", "Rex is 5."]
+    laptop.edit(other_file, "is 5")
+    assert synced().conflicts and sorted({*marked(hub, "pets"), *marked(hub, other_file)}) == ["Rex is 4.", "Rex is 5."]
 
 
 def test_two_titles_are_a_conflict(hub, laptop, synced):

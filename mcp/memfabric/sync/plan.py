@@ -265,12 +265,14 @@ class Plan:
 
 
 def _links_by_entry(versions: _Versions) -> Iterator[tuple[str, str]]:
-    """Yield pairs of files that have the same entry, or an entry and one of its two rival successors."""
+    """Yield pairs of files that have the same entry, the two wordings of a conflict, or rival successors."""
     homes: dict[str, str] = {}
     successors = defaultdict(set)
     for path, texts in versions.items():
         for entry in (entry for text in set(texts) for entry in entries_of(text)):
             yield homes.setdefault(entry.id, path), path
+            if entry.rival:
+                yield homes.setdefault(entry.rival, path), path
             if entry.successor:
                 successors[entry.id].add(entry.successor)
     for entry_id, rivals in successors.items():

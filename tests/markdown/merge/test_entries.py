@@ -175,6 +175,14 @@ def test_a_conflict_that_each_side_settled_its_own_way_is_open_again(base):
     assert "conflict" not in merged(disputed, Side(disputed).settle("Paris"), Side(disputed).add("Tall."))["a"]
 
 
+def test_a_wording_that_one_side_forgot_stays_gone_if_the_other_settled_by_correcting_its_rival(base):
+    disputed = merged(base, Side(base).correct("Lyon", "Paris."), Side(base).correct("Lyon", "Nice."))
+    corrected = Side(disputed).correct("Paris", "Rome.")
+    for words in "Rome", "Nice":
+        corrected.mark(words, conflict=False, rival=None)
+    assert said(merged(disputed, corrected, Side(disputed).settle("Paris"))) == ["a: PIN is 4471.", "a: Rome."]
+
+
 def test_the_same_addition_is_one_entry_with_the_lower_id(base):
     ours = Side(base).add("Paris.", entry_id="m-1111111111").supersede("Lyon", "Paris")
     theirs = Side(base).add("Paris.", entry_id="m-2222222222").supersede("Lyon", "Paris")

@@ -263,3 +263,12 @@ def test_a_child_keeps_its_parent_when_both_sides_rewrote_the_lines_around_it(ot
         children = {item.partition("\n")[0]: item for item in f"\n{text}".split("\n- ")}
         assert "nuts" in children["Anna"] and other_child.strip() in children["Anna"]
         assert "tall" in children["Bob"] and "short" in children["Cleo"]
+
+
+def test_a_child_that_replaces_a_heading_does_not_go_to_the_other_sides_new_item():
+    base, child, item = (
+        "- Anna\n\n# Old\n\nTall.\n",
+        "- Anna\n  - likes figs\n\nTall.\n",
+        "- Anna\n- Bob\n\n# Old\n\nTall.\n",
+    )
+    assert either_way(base, child, item) == "- Anna\n  - likes figs\n- Bob\n\nTall.\n"

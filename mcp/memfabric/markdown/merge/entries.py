@@ -9,6 +9,7 @@ from os.path import commonprefix
 from typing import Any, Literal
 
 from memfabric.markdown import identity, ids, marks
+from memfabric.markdown.document import Entry
 from memfabric.markdown.merge.choices import Choices, Keep, changed, collide
 from memfabric.markdown.merge.fields import merge_heading
 from memfabric.markdown.merge.lines import merge_lines
@@ -93,16 +94,26 @@ class _Merge:
         if match.id in self.records.live and not match.has_twin:
             return [entry]
         old, new = match.base.entry, version.entry
-        side = "ours" if match.ours else "theirs"
+        side: Side = "ours" if match.ours else "theirs"
         # A rename of another file rewrites links, and a purge cuts words. Neither is a correction.
         is_corrected = (old.date, identity.statement(old.content)) != (new.date, identity.statement(new.content))
-        was_chosen = old.conflict and not new.conflict and not new.superseded
-        if self.records.redacted.get(match.id) == side or not (is_corrected or was_chosen):
+        if self.records.redacted.get(match.id) == side or not (is_corrected or self._was_chosen(old, new, side)):
             return []
         keep = self._ask(entry.path, match.base, match.ours, match.theirs)
         if keep == "both":
             self._mark(entry, old.rival)
         return [entry] if keep in ("both", side) else []
+
+    def _was_chosen(self, old: Entry, new: Entry, side: Side) -> bool:
+        """Tell whether a side has settled a conflict by keeping this wording alone."""
+        if not old.conflict or new.conflict or new.superseded:
+            return False
+        if not old.rival:
+            return True
+        if not (rival := self.by_id.get(old.rival)):
+            return False  # It is in a file that neither side has changed.
+        version = rival.ours if side == "ours" else rival.theirs
+        return not version or version.entry.superseded
 
     def _on_both_sides(self, match: Match, ours: Version, theirs: Version) -> list[MergedEntry]:
         base = match.base

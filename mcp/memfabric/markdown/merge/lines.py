@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from memfabric.markdown import conflicts, marks
@@ -94,7 +95,8 @@ class _Merge:
             waiting += [_Added(line, side, index) for side, line in added[index]]
             lines = self._in_place_of(index) if index < len(self.base) else []
             if lines or index == len(self.base):
-                output += [*_joined_additions(waiting, at_end=not lines), *lines]
+                additions = list(_joined_additions(waiting, at_end=not lines))
+                output += _in_order(additions, lines, self.base[index].level) if lines else additions
                 waiting = []
         return "\n".join(self._written(output))
 
@@ -247,8 +249,7 @@ class _Merge:
         Ours follows theirs. If that would give its first lines a new parent, the conflict is cut in two before it.
         """
         level = ours[0].line.level if ours else 0
-        parents = (n for n, each in enumerate(theirs) if each.line.level < level and each.line.is_heading_or_item)
-        if (cut := next(parents, None)) is not None:
+        if (cut := _first_parent(theirs, level)) < len(theirs):
             our_cut = next((n for n, each in enumerate(ours) if each.line.level < level), len(ours))
             return [*self._both(theirs[:cut], ours[:our_cut]), *self._both(theirs[cut:], ours[our_cut:])]
         if theirs and ours:
@@ -366,6 +367,24 @@ def _joined_additions(added: Sequence[_Added], *, at_end: bool) -> Iterator[Outp
         for _, each in sorted(ranked, key=lambda pair: pair[0]):
             yield Output(each.line.text, {each.side: each.line})
         position, our_position = end, our_end
+
+
+def _in_order(additions: list[Output], lines: list[Output], old_level: int) -> list[Output]:
+    """Put additions before the lines that stand in the place of one line of the base.
+
+    Those that a side made deeper than that line continue what stood before it, so no addition may become their parent.
+    """
+    deeper = list(takewhile(lambda each: each.line.level > old_level, lines))
+    if not deeper or any(deeper[0].line.parent in each.sources.values() for each in additions):
+        return additions + lines
+    cut = _first_parent(additions, deeper[0].line.level)
+    return additions[:cut] + deeper + additions[cut:] + lines[len(deeper) :]
+
+
+def _first_parent(outputs: list[Output], level: int) -> int:
+    """Return the index of the first line under which a line of this level would stand, or else the length."""
+    parents = (n for n, each in enumerate(outputs) if each.line.level < level and each.line.is_heading_or_item)
+    return next(parents, len(outputs))
 
 
 def _keys(added: Sequence[_Added]) -> dict[Line, Hashable]:
