@@ -285,3 +285,17 @@ def test_a_line_stays_deleted_however_many_edits_a_restored_hub_has_missed(hub, 
     hub.restore_from(tmp_path / "snapshot")
     synced()
     assert hub.files()["list.md"] == "- map\n- 2 stoves\n"
+
+
+def test_a_forgetting_reaches_a_restored_hub_though_its_file_had_to_wait(hub, laptop, synced, tmp_path):
+    hub.remember("pets", "The PIN is 44718293.")
+    hub.back_up(tmp_path / "snapshot")
+    hub.edit("pets", "PIN")
+    hub.remember("pets", "Fish.")
+    synced()
+    hub.restore_from(tmp_path / "snapshot")
+    laptop.put(".memfabricignore", "pets.md\n")
+    assert reasons(laptop.sync()) == {"pets.md": "hidden"}
+    laptop.put(".memfabricignore", "")
+    synced()
+    assert hub.texts("pets") == ["Rex is 3.", "Tom is a cat.", "Fish."]

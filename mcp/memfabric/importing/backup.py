@@ -220,8 +220,8 @@ def _database(members: Mapping[str, Member], path: str) -> Iterator[tuple[sqlite
 def _record(stored: Any) -> Record:
     match stored:
         case {"id": str(id), "folder": str(folder), "counter": int(counter), "state": "live" | "forgotten" | "purged"}:
-            if 0 <= counter < 2**62 and (id + folder).isprintable():
-                return Record(id, folder, counter, stored["state"])
+            if (record := Record(id, folder, counter, stored["state"])).is_sound:
+                return record
     raise ValueError(stored)
 
 

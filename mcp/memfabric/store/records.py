@@ -28,6 +28,12 @@ class Record:
         return self.id.partition("@")[0]
 
     @property
+    def is_sound(self) -> bool:
+        """Tell whether a record from elsewhere can be stored, and passed on in JSON."""
+        is_short = len(self.id) <= 100 and len(self.folder) <= 900
+        return is_short and (self.id + self.folder).isprintable() and 0 <= self.counter < 2**53
+
+    @property
     def rank(self) -> tuple[bool, int, bool]:
         """Return what records are compared by.
 

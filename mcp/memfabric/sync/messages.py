@@ -7,12 +7,12 @@ from memfabric.purge.marks import Mark
 from memfabric.store.records import Record
 from memfabric.sync.report import Problem
 
-VERSION = 2  # Of the protocol. Two sides with different versions refuse each other.
+VERSION = 2  # Two sides with different versions of the protocol refuse each other.
 ROUTE = f"/api/sync/v{VERSION}"
-WAIT_SECONDS = 25  # How long a hub holds a request for news. Proxies cut one off after 30 s or more.
+WAIT_SECONDS = 25  # A hub holds a request for news this long. Proxies cut one off after 30 s or more.
 LARGEST_MESSAGE = 48 << 20  # This has room for the largest file, as JSON writes it.
-MOST_FILES = 500  # In one read.
-MOST_VERSIONS = 50  # How far back in a file's history a version is looked for.
+MOST_FILES_PER_READ = 500
+MOST_VERSIONS = 50  # A version is looked for this far back in a file's history.
 
 
 def sha_of(text: str | None) -> str | None:
@@ -27,7 +27,7 @@ class Position:
     nonce: str
     scope: str = ""  # It changes when files come into view, or leave it, with no change in history.
     origin: str = ""  # It is the same throughout one history, and in any snapshot of it.
-    records: int = 0  # How many records the change has. Those of a later review are added to it.
+    records: int = 0  # It counts the change's records, to which a later review adds its own.
 
 
 @dataclass(frozen=True)
@@ -40,14 +40,19 @@ class ChangesWanted:
 @dataclass(frozen=True, slots=True)
 class FileVersion:
     path: str
-    sha: str | None = None  # None if there is no such file.
+    sha: str | None = None  # It is None if there is no such file.
     size: int = 0
     text: str | None = None  # A listing leaves it out.
-    number: int = 0  # In a read, a change after which the file had this text.
-    marks: tuple[Mark, ...] = ()  # The purges that have cut the file or, in a read, one of its entries.
-    clients: dict[str, int] = field(default_factory=dict)  # In a listing, who changed it, with their latest change.
+    number: int = 0  # A read gives a change after which the file had this text.
+    marks: tuple[Mark, ...] = ()  # These purges have cut the file or, in a read, one of its entries.
+    clients: dict[str, int] = field(default_factory=dict)  # A listing says who changed it, and in which change last.
     problem: Problem | None = None
-    has_bom: bool = False  # Whether the file starts with a byte order mark, which is no part of its text.
+    has_bom: bool = False  # A byte order mark is no part of the text.
+
+    @property
+    def has_existed(self) -> bool:
+        """Tell whether a listed file exists, or was deleted in the time that the listing covers."""
+        return bool(self.sha or self.clients)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,10 +72,10 @@ class Changes:
     files: list[FileVersion]
     moves: list[Move]
     records: list[Record]
-    complete: bool  # Whether every file is listed, changed or not.
+    complete: bool  # Every file is listed, changed or not.
     is_owner: bool = False
     read_only: bool = False
-    spaces: tuple[str, ...] = ()  # The caller's spaces, unless it has all.
+    spaces: tuple[str, ...] = ()  # It is empty if the caller has all spaces.
 
 
 @dataclass(frozen=True)
@@ -81,7 +86,7 @@ class Read:
     place, it is the version that the file had at the listing.
     """
 
-    listed: int  # The number of the listing. If a purge has followed it, every file is stale.
+    listed: int  # This is the number of the listing. If a purge has followed it, every file is stale.
     versions: list[tuple[str, list[str] | None]]
 
 
@@ -93,7 +98,7 @@ class Put:
     expected: str | None
     text: str | None
     moved_to: str | None = None
-    has_bom: bool = False  # For a new file. One that exists keeps what it has.
+    has_bom: bool = False  # This counts only for a new file.
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,8 +112,8 @@ class WriteId:
 @dataclass(frozen=True)
 class Write:
     id: WriteId
-    listed: int  # As in a read.
-    client: str  # Whose work it carries.
+    listed: int  # This is the number of the listing. If a purge has followed it, the write is stale.
+    client: str  # It names those whose work the write carries.
     puts: list[Put]
     records: list[Record] = field(default_factory=list)
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from itertools import chain
 
 from memfabric.markdown import ids, names
 from memfabric.markdown.merge import merge_files
@@ -11,7 +11,7 @@ from memfabric.purge.marks import Mark
 from memfabric.store.file import StoredFile
 from memfabric.store.records import Record, State, states, winners
 from memfabric.store.rules import default_rules
-from memfabric.store.spaces import Level, Spaces
+from memfabric.store.spaces import Level
 from memfabric.sync import purging
 from memfabric.sync.link import level_in
 from memfabric.sync.messages import Put, sha_of
@@ -20,7 +20,7 @@ from memfabric.sync.report import Reason, Waiting, Where
 from memfabric.sync.state import Base
 from memfabric.topics.reorganize.join import merged_text
 
-Texts = Mapping[str, str | None]  # By path. None stands for a file that does not exist.
+Texts = Mapping[str, str | None]  # They are given by path, with None for a file that does not exist.
 
 
 @dataclass
@@ -30,11 +30,11 @@ class Outcome:
     group: FileGroup
     before: dict[Where, Texts]
     texts: Texts
-    moves: dict[Where, dict[str, str]]  # The renames that each side has yet to make.
+    moves: dict[Where, dict[str, str]]  # Each side has yet to make these renames.
     conflicts: set[str]
-    records: list[Record]
-    new_marks: set[Mark] = field(default_factory=set)  # Purges on the hub that this side has yet to follow.
-    is_held: bool = False
+    records: list[Record] = field(default_factory=list)
+    new_marks: set[Mark] = field(default_factory=set)  # This side has yet to follow these purges on the hub.
+    is_held: bool = False  # The result is written here, and not sent until the owner releases it.
     with_bom: set[str] = field(default_factory=set)
 
     @property
@@ -49,23 +49,34 @@ class Outcome:
         return [path for path, text in self.texts.items() if text != self.before[side][path]]
 
     def puts(self, side: Where) -> list[Put]:
-        """Put all the group's files if any differs, so that the write fails if any has changed meanwhile."""
+        """Put all the group's files, changed or not, so that the write fails if any has changed meanwhile."""
         before, moves = self.before[side], self.moves[side]
-        paths = self.texts if self.changed(side) else ()
         return [
-            Put(path, sha_of(before[path]), self.texts[path], moves.get(path), path in self.with_bom) for path in paths
+            Put(path, sha_of(before[path]), text, moves.get(path), has_bom=path in self.with_bom)
+            for path, text in self.texts.items()
         ]
 
-    def bases_after(self, side: Where, hub_number: int, local_number: int) -> list[Base]:
-        """Once this side is written, it descends from the hub's texts. Once the hub is too, both have the result."""
+    def bases_after(self, side: Where, listed: Mapping[Where, int]) -> list[Base]:
+        """Return the bases that hold once a side has the result, given the change at which each side was listed.
+
+        Once this side is written, it descends from the hub's texts. Once the hub is too, both have the result.
+        """
+        texts, moves = (self.texts, {}) if side == "hub" else (self.before["hub"], self.moves["hub"])
         bases = []
-        for path, result in self.texts.items():
-            text = result if side == "hub" else self.before["hub"][path]
-            moved_to = None if side == "hub" else self.moves["hub"].get(path)
+        for path, text in texts.items():
             # Until the hub has the result, its text may hold what was purged here, and so is not stored whole.
-            redacted = self.is_purged_here and text not in (result, None)
-            stored = purging.only_surviving(text, self.texts.values()) if text and redacted else text
-            bases.append(Base(path, sha_of(text), moved_to, redacted, self.is_held, hub_number, local_number, stored))
+            redacted = self.is_purged_here and text not in (self.texts[path], None)
+            base = Base(
+                path,
+                sha_of(text),
+                moved_to=moves.get(path),
+                redacted=redacted,
+                held=self.is_held,
+                hub_number=listed["hub"],
+                local_number=listed["local"],
+                text=purging.only_surviving(text, self.texts.values()) if text and redacted else text,
+            )
+            bases.append(base)
         return bases
 
 
@@ -115,32 +126,55 @@ class _GroupMerge:
         self._require_readable()
         base, records = self._base(), self._records(self.one_sided_ids)
         purge_here, purge_on_hub = self._purges()
-        cut_here, cut_on_hub = purge_here.cut_ids(), purge_on_hub.cut_ids()
-        versions = {"base": base, "local": self._local, "hub": self._hub}
-        redacted: dict[str, Literal["ours", "theirs"]] = {
-            each: "ours" if each in cut_here else "theirs" for each in cut_here ^ cut_on_hub
-        }
-        merged = _merge(self._group, versions, self._fates(records), redacted, self._plan.hub.spaces)
-
-        not_on_hub = set() if merged.texts == self._hub else _ids(merged.texts) - self._hub_ids
+        outcome = self._merged(base, self._fates(records), purge_here.cut_ids(), purge_on_hub.cut_ids())
+        not_on_hub = set() if outcome.texts == self._hub else _ids(outcome.texts) - self._hub_ids
         if not self._release:
-            if self._collides(purge_here, "hub", base, merged):
+            if self._collides(purge_here, "hub", base, outcome):
                 raise _MustWait("purged_here", "hub")
             if self._has_left_grant(not_on_hub, base, records["hub"]):
                 raise _MustWait("left_grant", "hub")
-        must_hold = merged.was_held or self._collides(purge_on_hub, "local", base, merged)
+            if outcome.texts != self._hub:
+                outcome.is_held = outcome.was_held or self._collides(purge_on_hub, "local", base, outcome)
 
         # A conflict's second wording may have an id that an earlier conflict left a record of.
         of_new_ids = self._records(not_on_hub - self._local_ids)
-        known = winners(record for found in (records, of_new_ids) for side in found.values() for record in side)
+        known = winners(chain(*records.values(), *of_new_ids.values()))
+        outcome.records = [_as_merged(record, outcome.texts) for record in known.values()]
+        outcome.new_marks = purge_on_hub.marks
         sides = self._plan.sides.values()
-        return replace(
-            merged,
-            records=[_revived(each) if _is_overruled(each, merged.texts) else each for each in known.values()],
-            new_marks=purge_on_hub.marks,
-            is_held=must_hold and merged.texts != self._hub and not self._release,
-            with_bom={path for path in self._group.paths for side in sides if side.loaded(path).has_bom},
+        outcome.with_bom = {path for path in self._group.paths for side in sides if side.loaded(path).has_bom}
+        return outcome
+
+    def _merged(self, base: Texts, fates: Mapping[str, State], cut_here: set[str], cut_on_hub: set[str]) -> Outcome:
+        """Merge the files under the names that they end up with."""
+        group, families = self._group, _families(self._group)
+
+        def joined(version: str, texts: Texts) -> Texts:
+            return {target: _joined(texts, members[version], target) for target, members in families.items()}
+
+        merged = merge_files(
+            joined("base", base),
+            joined("local", self._local),
+            joined("hub", self._hub),
+            removed={each for each, state in fates.items() if state == "forgotten"},
+            purged={each for each, state in fates.items() if state == "purged"},
+            live={each for each, state in fates.items() if state == "live"},
+            redacted={each: "ours" if each in cut_here else "theirs" for each in cut_here ^ cut_on_hub},
+            append_only=[path for path in group.paths if level_in(self._plan.hub.spaces, path) == Level.APPEND],
+            mark=True,
         )
+        before: dict[Where, Texts] = {"local": self._local, "hub": self._hub}
+        moves = {
+            side: {
+                path: target
+                for target, members in families.items()
+                for path in members[side]
+                if path != target and target in merged.texts and texts[path] is not None
+            }
+            for side, texts in before.items()
+        }
+        conflicts = {conflict.path for conflict in merged.conflicts if conflict.kind != "field"}
+        return Outcome(group, before, {path: merged.texts.get(path) for path in group.paths}, moves, conflicts)
 
     def _require_readable(self) -> None:
         for side, snapshot in reversed(self._plan.sides.items()):
@@ -162,7 +196,7 @@ class _GroupMerge:
     def _fates(self, records: dict[Where, list[Record]]) -> dict[str, State]:
         """Return what the records say of each entry that either side has removed."""
         local = records["local"]
-        if not self._group.is_unrelated:
+        if not (self._group.is_first or self._group.is_uncertain):
             # A forgetting that an earlier round sent is the hub's to uphold, as a purge there may have voided it.
             local = [each for each in local if each.state != "forgotten" or each in self._plan.local.new_records]
         both = [*local, *records["hub"]]
@@ -176,15 +210,15 @@ class _GroupMerge:
     def _purges(self) -> tuple[purging.Purge, purging.Purge]:
         """Return the purges here that the hub has missed, and those on the hub that are new here."""
         entries = (f"^{each}" for each in self._local_ids | self._hub_ids)
-        here, on_hub = self._plan.marks_here([*self._group.paths, *entries]), self._marks_on_hub()
+        here, on_hub = self._plan.marks_here(*self._group.paths, *entries), self._marks_on_hub()
         # Once the hub has the text that a purge left, a mark that it lacks says nothing more about that text.
-        is_open = self._group.is_unrelated or any(base.redacted for base in self._group.bases.values())
+        is_open = self._group.is_uncertain or any(base.redacted for base in self._group.bases.values())
         return purging.Purge(here - on_hub if is_open else set(), self._local), purging.Purge(on_hub - here, self._hub)
 
     def _collides(self, purge: purging.Purge, other: Where, base: Texts, merged: Outcome) -> bool:
         """Tell whether the result may have text that one side has purged, and that the other side still had."""
         is_behind = other in self._plan.behind_a_purge and purging.has_text_without_id(merged.before[other])
-        known_base = None if is_behind or self._group.is_unrelated else base
+        known_base = None if is_behind or self._group.is_uncertain else base
         return bool(is_behind or purge.marks) and purge.collides(known_base, merged.before[other], merged.texts)
 
     def _marks_on_hub(self) -> set[Mark]:
@@ -206,48 +240,11 @@ def _ids(texts: Texts) -> set[str]:
     return {entry.id for text in texts.values() for entry in entries_of(text)}
 
 
-def _is_overruled(record: Record, texts: Texts) -> bool:
-    """Tell whether the merge has kept an entry that a record calls forgotten, as it does one that was corrected."""
-    return record.state == "forgotten" and bool(states([record], texts))
-
-
-def _revived(record: Record) -> Record:
-    return replace(record, counter=record.counter + 1, state="live")
-
-
-def _merge(
-    group: FileGroup,
-    versions: Mapping[str, Texts],
-    fates: Mapping[str, State],
-    redacted: Mapping[str, Literal["ours", "theirs"]],
-    grant: Spaces,
-) -> Outcome:
-    """Merge the files under the names that they end up with."""
-    families = _families(group)
-    joined = {
-        side: {target: _joined(texts, members[side], target) for target, members in families.items()}
-        for side, texts in versions.items()
-    }
-    merged = merge_files(
-        joined["base"],
-        joined["local"],
-        joined["hub"],
-        removed={each for each, state in fates.items() if state == "forgotten"},
-        purged={each for each, state in fates.items() if state == "purged"},
-        live={each for each, state in fates.items() if state == "live"},
-        redacted=redacted,
-        append_only=[path for path in group.paths if level_in(grant, path) == Level.APPEND],
-        mark=True,
-    )
-    texts = {path: merged.texts.get(path) for path in group.paths}
-    moves: dict[Where, dict[str, str]] = {"hub": {}, "local": {}}
-    for target, members in families.items():
-        for side in moves if texts[target] is not None else ():
-            moves[side] |= {
-                path: target for path in members[side] if path != target and versions[side][path] is not None
-            }
-    conflicts = {conflict.path for conflict in merged.conflicts if conflict.kind != "field"}
-    return Outcome(group, {"local": versions["local"], "hub": versions["hub"]}, texts, moves, conflicts, [])
+def _as_merged(record: Record, texts: Texts) -> Record:
+    """Revive the record of a forgotten entry that the merge has kept, as it does one that was corrected."""
+    if record.state == "forgotten" and states([record], texts):
+        return replace(record, counter=record.counter + 1, state="live")
+    return record
 
 
 def _families(group: FileGroup) -> dict[str, dict[str, list[str]]]:

@@ -16,7 +16,6 @@ from memfabric.markdown import names
 from memfabric.purge.erasing import follow
 from memfabric.purge.marks import Mark, PurgeMarks, key_of
 from memfabric.search.results import Progress
-from memfabric.store.changes import OUTSIDE
 from memfabric.store.records import Record
 from memfabric.sync.messages import Changes, ChangesWanted, Purges, Write, WriteId, Written
 from memfabric.sync.plan import FileGroup, Plan, is_stock_rules
@@ -29,7 +28,6 @@ from memfabric.sync.state import Base, SyncState
 from memfabric.view.view import View
 
 _MOST_PASSES = 5
-_FREE_DELETIONS = 10
 _WRITE_BYTES = 2 << 20
 _SMALL_WRITE_CHARACTERS = 500_000  # No proxy's limit is expected below this.
 _RECORDS_PER_WRITE = 2000
@@ -53,13 +51,13 @@ class Round:
         self._hub, self._local = Hub(transport, state.position("seen")), Side(view)
         self._batch = f"sync-{os.urandom(6).hex()}"
         self._waiting: dict[str, Waiting] = {}
-        self._changed: defaultdict[Where, set[str]] = defaultdict(set)
-        self._deleted: defaultdict[Where, set[str]] = defaultdict(set)
+        # These say of each file that was written on a side whether it is still there.
+        self._written: dict[Where, dict[str, bool]] = {"hub": {}, "local": {}}
         self._conflicts: set[str] = set()
-        self._listed: dict[Where, int] = {}  # The change at which each side was listed in this pass.
-        self._latest: dict[Where, int] = {}  # The same, or the latest write of this pass.
-        self._records: dict[Where, set[Record]] = defaultdict(set)  # Those that each side is known to have been given.
-        self.grant: Changes | None = None  # The hub's latest listing, which says what the token may do.
+        self._listed: dict[Where, int] = {}  # Each side was listed at this change in this pass.
+        self._latest: dict[Where, int] = {}  # This is the same change, or else the pass's latest write.
+        self._records: dict[Where, set[Record]] = defaultdict(set)  # Each side is known to have been given these.
+        self.grant: Changes | None = None  # The hub's latest listing says what the token may do.
 
     def run(self, url: str) -> SyncRound:
         first, replaced = self._state.position("hub") is None, False
@@ -78,10 +76,10 @@ class Round:
             self._note_unfinished()
         result = SyncRound(
             url,
-            received=tuple(sorted(self._changed["local"])),
-            sent=tuple(sorted(self._changed["hub"])),
-            deleted_here=tuple(sorted(self._deleted["local"])),
-            deleted_on_hub=tuple(sorted(self._deleted["hub"])),
+            received=self._written_paths("local", exist=True),
+            sent=self._written_paths("hub", exist=True),
+            deleted_here=self._written_paths("local", exist=False),
+            deleted_on_hub=self._written_paths("hub", exist=False),
             conflicts=tuple(sorted(self._conflicts)),
             waiting=tuple(each for _, each in sorted(self._waiting.items())),
             first=first,
@@ -104,33 +102,31 @@ class Round:
         if options.restore_deleted:
             plan.restore_deleted()
         elif not (options.allow_deletions or options.dry_run):
-            _check_deletions(plan)
-
-        if not options.dry_run:
-            state.set_behind_a_purge(plan.behind_a_purge)
-        groups, done = plan.groups(), 0
+            plan.check_deletions()
+        groups = plan.groups()
         self._waiting = {path: each for path, each in self._waiting.items() if path in plan.left_waiting}
-        for chunk, authors in self._chunks(groups, plan):
-            outcomes, waiting = reconcile(plan, chunk, release=options.release)
-            self._waiting |= {each.path: each for each in waiting}
-            self._send(self._receive(outcomes, authors["hub"]), authors["local"])
-            done += len(chunk)
-            if options.progress:
-                options.progress(done, len(groups))
         if options.dry_run:
+            for outcomes, _ in self._merged(groups, plan):
+                self._preview(outcomes)
             return True
-        if any(each.reason == "stale" for each in self._waiting.values()):
+
+        state.set_behind_a_purge(plan.behind_a_purge)
+        for outcomes, authors in self._merged(groups, plan):
+            self._send(self._receive(outcomes, authors["hub"]), authors["local"])
+        reasons = {each.reason for each in self._waiting.values()}
+        if "stale" in reasons:
             return False
         self._exchange_records(hub, local.changes)
         self._exchange_purges(hub.changes, local.changes, unsent)
+        is_over = self._latest == self._listed
         positions = hub.changes.position, local.changes.position
         if groups or positions != (state.position("hub"), state.position("local")) or state.has_nameless():
             state.finish(*positions, self._waiting.values(), self._hub.seen)
-            if self._latest == self._listed and not self._waiting:
+            if is_over and not self._waiting:
                 state.add_checkpoint(*positions)
-        if not any(each.reason in ("purged_here", "purged_on_hub") for each in self._waiting.values()):
+        if reasons.isdisjoint(("purged_here", "purged_on_hub")):
             state.set_behind_a_purge(set())
-        return self._latest == self._listed
+        return is_over
 
     def _side(self, side: Where) -> Side | Hub:
         return self._hub if side == "hub" else self._local
@@ -152,98 +148,107 @@ class Round:
         self._records["local"].update(local.records)
         return Snapshot(self._hub, hub), Snapshot(self._local, local)
 
-    def _chunks(self, groups: list[FileGroup], plan: Plan) -> Iterator[tuple[list[FileGroup], dict[Where, str]]]:
-        """Yield groups by whose work they carry, as many at a time as make one write."""
+    def _merged(self, groups: list[FileGroup], plan: Plan) -> Iterator[tuple[list[Outcome], dict[Where, str]]]:
+        """Merge as many groups at a time as make one write, and yield them with those whose work they carry."""
         by_authors = defaultdict(list)
         for group in groups:
             on_hub = plan.hub.authors(group.paths, min((b.hub_number for b in group.bases.values()), default=None))
             here = plan.local.authors(group.paths, min((b.local_number for b in group.bases.values()), default=None))
             by_authors[on_hub, here].append(group)
+        done = 0
         for (on_hub, here), same_authors in by_authors.items():
-            chunk: list[FileGroup] = []
-            size = 0
-            for group in same_authors:
-                files = (side.files.get(path) for side in plan.sides.values() for path in group.paths)
-                weight = sum(max(file.size, 0) for file in files if file)
-                if chunk and (size + weight > _WRITE_BYTES or len(chunk) >= self._options.files_per_write):
-                    yield chunk, {"hub": on_hub, "local": here}
-                    chunk, size = [], 0
-                chunk.append(group)
-                size += weight
-            yield chunk, {"hub": on_hub, "local": here}
+            for chunk in _chunks(same_authors, plan, self._options.files_per_write):
+                outcomes, waiting = reconcile(plan, chunk, release=self._options.release)
+                self._waiting |= {each.path: each for each in waiting}
+                yield outcomes, {"hub": on_hub, "local": here}
+                done += len(chunk)
+                if self._options.progress:
+                    self._options.progress(done, len(groups))
+
+    # The report
+
+    def _preview(self, outcomes: list[Outcome]) -> None:
+        self._note_written("local", outcomes)
+        self._note_written("hub", self._note_received(outcomes))
+
+    def _note_received(self, outcomes: list[Outcome]) -> list[Outcome]:
+        """Note the conflicts and the held files among what this side now has, and return what may go to the hub."""
+        for outcome in outcomes:
+            self._conflicts |= outcome.conflicts
+            if outcome.is_held:
+                self._wait(outcome, "purged_on_hub", "local")
+        return [outcome for outcome in outcomes if not outcome.is_held]
+
+    def _note_written(self, side: Where, outcomes: list[Outcome]) -> None:
+        for outcome in outcomes:
+            self._written[side] |= {path: outcome.texts[path] is not None for path in outcome.changed(side)}
+
+    def _written_paths(self, side: Where, *, exist: bool) -> tuple[str, ...]:
+        return tuple(sorted(path for path, exists in self._written[side].items() if exists == exist))
+
+    def _wait(self, outcome: Outcome, reason: Reason, side: Where) -> None:
+        self._waiting |= {path: Waiting(path, reason, side) for path in outcome.group.paths}
 
     # Writing
 
     def _receive(self, outcomes: list[Outcome], authors: str) -> list[Outcome]:
         """Write the results here, and return those that may go on to the hub."""
         # What has never been here has no past to erase afterwards, which spares a new replica the work.
-        self._follow_purges(
-            [each for each in outcomes if not any(each.before["local"].values()) and not each.group.bases]
-        )
+        self._follow_purges([each for each in outcomes if not (each.group.bases or any(each.before["local"].values()))])
         in_place = [outcome for outcome in outcomes if not outcome.changed("local")]
-        written = self._write("local", [outcome for outcome in outcomes if outcome.changed("local")], authors)
-        bases = [base for outcome in in_place for base in self._new_bases(outcome)]
-        if bases and not self._options.dry_run:
+        received = in_place + self._write("local", outcomes, authors)
+        if bases := [base for outcome in in_place for base in self._new_bases(outcome)]:
             self._state.put(bases, self._hub.seen)
-        received = in_place + written
         self._store_records("local", (record for outcome in in_place for record in outcome.records))
         self._follow_purges(received)
         self._erase_held_text([outcome for outcome in received if outcome.was_held and not outcome.is_held])
-        for outcome in received:
-            self._conflicts |= outcome.conflicts
-            if outcome.is_held:
-                self._wait(outcome, "purged_on_hub", "local")
-        return [outcome for outcome in received if not outcome.is_held]
+        return self._note_received(received)
 
     def _new_bases(self, outcome: Outcome) -> list[Base]:
         """Return a group's bases once this side has the result, unless they are the stored ones."""
-        bases = outcome.bases_after("local", self._listed["hub"], self._listed["local"])
+        bases = outcome.bases_after("local", self._listed)
         stored = self._state.bases(outcome.group.paths)
         is_same = all(base == stored.get(base.path, Base(base.path, None)) for base in bases)
         return [] if is_same and not outcome.is_purged_here else bases
 
     def _send(self, outcomes: list[Outcome], authors: str) -> None:
-        purged = [outcome for outcome in outcomes if outcome.is_purged_here and not self._options.dry_run]
+        purged = [outcome for outcome in outcomes if outcome.is_purged_here]
         for outcome in purged:  # The hub may have renamed the file, and then the new name has the past.
             self._marks.put(_on_all_paths(outcome, self._marks.unsent()), unsent=True)
-        self._write("hub", [outcome for outcome in outcomes if outcome.changed("hub")], authors)
+        self._write("hub", outcomes, authors)
         if purged:
             self._state.forget_deleted(path for outcome in purged for path in outcome.group.paths)
 
     def _write(self, side: Where, outcomes: list[Outcome], authors: str) -> list[Outcome]:
-        """Make one change on one side, leaving out the groups that it refuses. Return the others."""
-        while outcomes and not self._options.dry_run:
-            try:
-                written = self._try_write(side, outcomes, authors)
-            except RequestTooLarge:
-                if len(outcomes) == 1:
-                    self._wait(outcomes[0], "too_large_to_send", side)
-                    return []
-                half = len(outcomes) // 2
+        """Make one change on one side, without the groups that it refuses. Return those that it has written."""
+        outcomes = [outcome for outcome in outcomes if outcome.changed(side)]
+        if not outcomes:
+            return []
+        try:
+            written = self._try_write(side, outcomes, authors)
+        except RequestTooLarge:
+            if half := len(outcomes) // 2:
                 return self._write(side, outcomes[:half], authors) + self._write(side, outcomes[half:], authors)
-            if written.number is not None:
-                break
-            others = []
-            for outcome in outcomes:
-                if reasons := [written.refused[path] for path in outcome.group.paths if path in written.refused]:
-                    self._wait(outcome, reasons[0], side)
-                else:
-                    others.append(outcome)
-            if len(others) == len(outcomes):
-                raise BadReply
-            outcomes = others
+            self._wait(outcomes[0], "too_large_to_send", side)
+            return []
+        if written.number is not None:
+            self._note_written(side, outcomes)
+            return outcomes
+        others = []
         for outcome in outcomes:
-            for path in outcome.changed(side):
-                (self._deleted if outcome.texts[path] is None else self._changed)[side].add(path)
-        return outcomes
+            if reasons := [written.refused[path] for path in outcome.group.paths if path in written.refused]:
+                self._wait(outcome, reasons[0], side)
+            else:
+                others.append(outcome)
+        if len(others) == len(outcomes):
+            raise BadReply
+        return self._write(side, others, authors)
 
     def _try_write(self, side: Where, outcomes: list[Outcome], authors: str) -> Written:
         write_id = WriteId(self._batch, self._latest[side])
         puts = [put for outcome in outcomes for put in outcome.puts(side)]
         records = [record for outcome in outcomes for record in outcome.records]
-        bases = [
-            base for each in outcomes for base in each.bases_after(side, self._listed["hub"], self._listed["local"])
-        ]
+        bases = [base for outcome in outcomes for base in outcome.bases_after(side, self._listed)]
         # No purge on this side may come between the check that staging makes and the write here.
         with self._local.locked() if side == "local" else nullcontext():
             self._state.stage(bases, side, write_id, self._hub.seen)
@@ -262,9 +267,6 @@ class Round:
             self._latest[side] = written.number
             self._records[side].update(records)
         return written
-
-    def _wait(self, outcome: Outcome, reason: Reason, side: Where) -> None:
-        self._waiting |= {path: Waiting(path, reason, side) for path in outcome.group.paths}
 
     # Records and purges
 
@@ -289,7 +291,7 @@ class Round:
             send_purges(self._hub, self._marks, unsent, self._waiting, ours)
 
     def _store_records(self, side: Where, records: Iterable[Record]) -> None:
-        news = [] if self._options.dry_run else [each for each in records if each not in self._records[side]]
+        news = [each for each in records if each not in self._records[side]]
         for start in range(0, len(news), _RECORDS_PER_WRITE):
             some = news[start : start + _RECORDS_PER_WRITE]
             write = Write(WriteId(self._batch, self._latest[side]), self._listed[side], "", [], some)
@@ -302,7 +304,7 @@ class Round:
         """Erase from this side's history what the hub has purged from these files."""
         marks = [mark for each in outcomes for mark in (*each.new_marks, *_on_all_paths(each, each.new_marks))]
         records = [record for outcome in outcomes for record in outcome.records if record.state == "purged"]
-        if (marks or records) and not self._options.dry_run:
+        if marks or records:
             self._state.forget_deleted(path for outcome in outcomes for path in outcome.group.paths)
             self._local.erase(Purges(marks, records))
             for outcome in outcomes:
@@ -310,7 +312,7 @@ class Round:
 
     def _erase_held_text(self, outcomes: list[Outcome]) -> None:
         """What the owner took out of a held file may be the purged text, so the file loses its past once more."""
-        if outcomes and not self._options.dry_run:
+        if outcomes:
             paths = [path for outcome in outcomes for path in outcome.group.paths]
             followed = set(marks_of(paths, self._marks.by_key())) - set(self._marks.unsent())
             follow(self._view, followed, again=True)
@@ -348,11 +350,15 @@ def unsent_paths(local: Side, state: SyncState) -> list[str]:
     """Return the files that have changed here since the last round."""
     files = local.changes(ChangesWanted(state.position("local"))).files
     bases = state.bases(file.path for file in files)
-    return [
-        file.path
-        for file in files
-        if (file.sha != bases[file.path].sha if file.path in bases else file.sha and not is_stock_rules(file))
-    ]
+    changed = [file.path for file in files if file.path in bases and file.sha != bases[file.path].sha]
+    return changed + [file.path for file in files if file.path not in bases and file.sha and not is_stock_rules(file)]
+
+
+def count_first_files(local: Side, hub: Hub) -> int:
+    """Count the files that a first round would send, without telling the hub anything of them."""
+    there = Snapshot(hub, hub.changes(ChangesWanted(None)))
+    own = (file for file in local.changes(ChangesWanted(None)).files if file.sha and not is_stock_rules(file))
+    return sum(there.is_granted(file.path) and there.listed(file.path).sha != file.sha for file in own)
 
 
 def send_purges(
@@ -371,23 +377,20 @@ def send_purges(
         marks.put(ready)
 
 
+def _chunks(groups: list[FileGroup], plan: Plan, most: int) -> Iterator[list[FileGroup]]:
+    chunk: list[FileGroup] = []
+    size = 0
+    for group in groups:
+        weight = sum(max(side.listed(path).size, 0) for side in plan.sides.values() for path in group.paths)
+        if chunk and (size + weight > _WRITE_BYTES or len(chunk) >= most):
+            yield chunk
+            chunk, size = [], 0
+        chunk.append(group)
+        size += weight
+    yield chunk
+
+
 def _on_all_paths(outcome: Outcome, marks: Iterable[Mark]) -> list[Mark]:
     """Extend the marks of any file in a group to all its files, as the text may have been in each."""
     keys = set(map(key_of, outcome.group.paths))
     return [Mark(key, nonce) for nonce in {mark.nonce for mark in marks if mark.key in keys} for key in keys]
-
-
-def _check_deletions(plan: Plan) -> None:
-    """Stop a round that looks more like a missing folder than like anybody's wish."""
-    for side, snapshot in plan.sides.items():
-        if not (deleted := plan.deleted_on(side)):
-            continue
-        count, total = len(deleted), plan.count_files()
-        goal, source = ("here", "the hub") if side == "hub" else ("on the hub", "here")
-        is_all_by_hand = count >= total and all(snapshot.authors([path], None) in (OUTSIDE, "") for path in deleted)
-        if is_all_by_hand or (count > _FREE_DELETIONS and count * 2 > total):
-            raise Conflict(
-                f"Sync has stopped, as it would delete {count} of {total} files {goal}, which are gone from {source}. "
-                "If that is meant, run `memfabric sync --allow-deletions`. To get them back, run "
-                "`memfabric sync --restore-deleted`."
-            )

@@ -13,12 +13,12 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from memfabric.errors import Conflict, Invalid, MemFabricError, StorageError
-from memfabric.markdown import parts
 from memfabric.search.results import Progress
 from memfabric.store.changes import Edit
 from memfabric.store.spaces import Level, Spaces
 from memfabric.sync.link import FOLDER_MARKER, Link, LinkFiles, disk_failure, level_in
 from memfabric.sync.report import HubPurge, SyncRound, SyncStatus, Waiting
+from memfabric.topics.phrasing import counted
 from memfabric.view.access import only_adds
 from memfabric.view.view import View
 
@@ -88,8 +88,8 @@ class Sync:
         if not restore_deleted:
             self._check_folder(link)
         count = self._count_first_files(link)
-        files = "1 file" if count == 1 else f"{count:,} files"
-        if count and confirm and not dry_run and not confirm(f"Joining sends {files} of this memory to {link.url}."):
+        statement = f"Joining sends {counted(count, 'file')} of this memory to {link.url}."
+        if count and confirm and not dry_run and not confirm(statement):
             raise Invalid("Nothing was sent, and the two are not joined.")
         if not dry_run:
             self.files.save(link)
@@ -223,6 +223,8 @@ class Sync:
         link = self._readable_link()
         if not (change and link and (link.read_only or link.spaces)):
             return []
+        from memfabric.markdown import parts
+
         spaces, warnings = Spaces.parse(link.spaces or None), []
         can_share = not link.read_only and spaces.home and spaces.level(spaces.home) >= Level.APPEND
         for edit in self._view.history.edits(change):
@@ -261,17 +263,20 @@ class Sync:
         with SyncState(data_dir) as state, PurgeMarks(data_dir) as marks, self.connect(link) as transport:
             this_round = Round(self.whole_view, state, marks, transport, options)
             result = this_round.run(link.url)
-        if not options.dry_run:
-            read_only = bool(this_round.grant and this_round.grant.read_only)
-            known = replace(link, folder=self.files.mark_folder(), spaces=",".join(result.spaces), read_only=read_only)
-            for folder in Spaces.parse(known.spaces or None).folders if known.spaces != link.spaces else ():
-                with suppress(
-                    MemFabricError
-                ):  # A folder with no file in it is not synced, yet must be there to write to.
-                    self.whole_view.folders.create(folder)
-            if known != link and self.files.load() == link:
-                self.files.save(known)
+        if this_round.grant and not options.dry_run:
+            self._note_grant(link, ",".join(result.spaces), this_round.grant.read_only)
         return result
+
+    def _note_grant(self, link: Link, spaces: str, read_only: bool) -> None:
+        """Keep what the token may do, so that a write can say at once what will not be sent."""
+        known = replace(link, folder=self.files.mark_folder(), spaces=spaces, read_only=read_only)
+        if spaces != link.spaces:
+            # A folder with no file in it is not synced, yet must be there to write to.
+            for folder in Spaces.parse(spaces or None).folders:
+                with suppress(MemFabricError):
+                    self.whole_view.folders.create(folder)
+        if known != link and self.files.load() == link:
+            self.files.save(known)
 
     def _check_folder(self, link: Link) -> None:
         if link.folder and self.files.folder() != link.folder:
@@ -283,22 +288,15 @@ class Sync:
 
     def _count_first_files(self, link: Link) -> int:
         """Count the files that a first round would send. It is 0 if a replica is only being given a new token."""
-        from memfabric.sync.messages import ChangesWanted
-        from memfabric.sync.plan import is_stock_rules
-        from memfabric.sync.protocol import Hub, HubReplaced
+        from memfabric.sync.protocol import Hub
+        from memfabric.sync.round import count_first_files
         from memfabric.sync.side import Side
-        from memfabric.sync.snapshot import Snapshot
         from memfabric.sync.state import SyncState
 
         with SyncState(self._view.data_dir) as state, self.connect(link) as transport:
-            if self.files.exists() and (seen := state.position("seen")):
-                with suppress(HubReplaced):
-                    Hub(transport, seen).records([])
-                    return 0
-            hub = Snapshot(side := Hub(transport, None), side.changes(ChangesWanted(None)))
-        here = Side(self.whole_view).changes(ChangesWanted(None)).files
-        own = (file for file in here if file.sha and hub.is_granted(file.path) and not is_stock_rules(file))
-        return sum(file.path not in hub.files or hub.files[file.path].sha != file.sha for file in own)
+            hub, seen = Hub(transport, None), state.position("seen")
+            is_known = self.files.exists() and seen and hub.has(seen)
+            return 0 if is_known else count_first_files(Side(self.whole_view), hub)
 
     def _link(self) -> Link:
         if link := self.files.load():

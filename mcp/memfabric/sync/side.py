@@ -21,7 +21,7 @@ from memfabric.store.records import Record, winners
 from memfabric.store.spaces import Level, Spaces
 from memfabric.sync.feed import Feed
 from memfabric.sync.messages import (
-    MOST_FILES,
+    MOST_FILES_PER_READ,
     Changes,
     ChangesWanted,
     FileVersion,
@@ -42,14 +42,15 @@ from memfabric.view.view import View
 
 _READ_BYTES = 4 << 20  # A read ends with the file that passes this.
 _MOST_PUTS = 2000
-_LONGEST_RECORD_ID = 100
-_LARGEST_COUNTER = 2**53
 _BATCH = re.compile(r"sync-[0-9a-f]{1,32}")
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f\\\ud800-\udfff]")
 
 
 class _Refused(Exception):
-    """Leaves a change unmade. Its argument has the problem of each path."""
+    """Leaves a change unmade."""
+
+    def __init__(self, problems: dict[str, Problem]) -> None:
+        self.problems = problems
 
 
 class Side:
@@ -74,10 +75,8 @@ class Side:
         with self.locked():
             changes, marks = self.feed.changes(wanted), self._marks()
         files = {file.path: replace(file, marks=marks_of([file.path], marks)) for file in changes.files}
-        for path in {
-            *view.catalog.unreadable_paths(),
-            *(set(wanted.also) - files.keys()),
-        }:  # History has no news of these.
+        # History has no news of a file that cannot be read, or that it does not show.
+        for path in (set(wanted.also) - files.keys()).union(view.catalog.unreadable_paths()):
             if problem := self._on_disk(path).problem:
                 files[path] = replace(files.get(path, FileVersion(path)), problem=problem)
         if changes.complete or wanted.moves_after is not None:
@@ -99,7 +98,7 @@ class Side:
         with self.locked():
             is_stale = self._is_hub and self.feed.has_purge_after(wanted.listed)
             marks, latest = self._marks(), self.feed.position().number
-            for path, shas in wanted.versions[:MOST_FILES]:
+            for path, shas in wanted.versions[:MOST_FILES_PER_READ]:
                 if is_stale:
                     file = FileVersion(path, problem="stale")
                 elif shas is None:
@@ -126,6 +125,7 @@ class Side:
             return marks.by_key()
 
     def _version(self, path: str, shas: list[str], latest: int) -> FileVersion:
+        """Return the first of these versions that a file has had. With none, confirm that the file is missing."""
         now = self._on_disk(path)
         if now.problem:
             return now
@@ -180,7 +180,7 @@ class Side:
     # Writing
 
     def write(self, write: Write) -> Written:
-        if not _BATCH.fullmatch(write.id.batch) or not all(map(_is_sound, write.records)):
+        if not _BATCH.fullmatch(write.id.batch) or not all(record.is_sound for record in write.records):
             raise Invalid("This is not a request of `memfabric sync`.")
         if self._view.read_only or len(write.puts) > _MOST_PUTS:
             return _all_refused(write, "read_only" if self._view.read_only else "too_large")
@@ -196,9 +196,9 @@ class Side:
                 with view.change("sync", batch=write.id.batch) as draft:
                     self._draft(draft, write)
         except _Refused as refusal:
-            if "stale" in refusal.args[0].values():
+            if "stale" in refusal.problems.values():
                 view.refresh(force=True)  # The next listing must have what was edited by hand.
-            return Written(None, refusal.args[0])
+            return Written(None, refusal.problems)
         except Stale:  # An editor saved one of the files at the last moment.
             return _all_refused(write, "stale")
         return Written(draft.number or write.id.after, {})
@@ -208,7 +208,7 @@ class Side:
         if not self._is_owner:
             raise ReadOnly("Only the owner's secret can erase the hub's history.")
         with self.locked():
-            purged = [record for record in purges.records if record.state == "purged" and _is_sound(record)]
+            purged = [record for record in purges.records if record.state == "purged" and record.is_sound]
             self._view.store_records(purged)
             still_held = self._view.history.holders(record.id for record in purged)
             follow(self._view, purges.marks, [record.id for record in purged if record.id not in still_held])
@@ -255,12 +255,10 @@ class Side:
         if put.has_bom and now.text is None:
             draft.with_bom.add(put.path)
         try:
-            if put.text is not None and (
-                self._is_hub or "\0" in put.text or len(put.text.encode()) > MAX_ARCHIVE_BYTES
-            ):
-                draft.write(put.path, put.text)
-            else:
+            if put.text is None or not (self._is_hub or _is_beyond_any_hub(put.text)):
                 draft.restore(put.path, put.text)
+            else:
+                draft.write(put.path, put.text)  # This checks the text and its size.
         except Invalid as error:
             return "too_large" if isinstance(error, TooLarge) else "unreadable"
         return None
@@ -289,6 +287,10 @@ def marks_of(subjects: Iterable[str], nonces: Mapping[str, tuple[str, ...]]) -> 
     return tuple(Mark(key, nonce) for key in keys for nonce in nonces.get(key, ()))
 
 
+def _is_beyond_any_hub(text: str) -> bool:
+    return "\0" in text or len(text.encode()) > MAX_ARCHIVE_BYTES
+
+
 def _is_recased(put: Put) -> bool:
     """Tell whether a file is renamed within its folder, and only in the case of its letters."""
     old, new = put.path.rpartition("/"), (put.moved_to or "").rpartition("/")
@@ -306,11 +308,6 @@ def _is_safe_path(path: str) -> bool:
     if filename.startswith("~$") or (sys.platform == "win32" and not all(map(names.windows_allows, parts))):
         return False
     return filename.lower().endswith(".md") and all(0 < len(part.encode()) <= 255 and part[0] != "." for part in parts)
-
-
-def _is_sound(record: Record) -> bool:
-    is_short = len(record.id) <= _LONGEST_RECORD_ID and len(record.folder) <= 900
-    return is_short and f"{record.id}{record.folder}".isprintable() and 0 <= record.counter < _LARGEST_COUNTER
 
 
 def _all_refused(write: Write, problem: Problem) -> Written:

@@ -12,22 +12,19 @@ from memfabric.errors import Stale
 from memfabric.store.records import Record
 from memfabric.store.spaces import Level, Spaces
 from memfabric.sync.link import level_in
-from memfabric.sync.messages import MOST_FILES, Changes, FileVersion, Move, Read, sha_of
+from memfabric.sync.messages import MOST_FILES_PER_READ, Changes, FileVersion, Move, Read, sha_of
 from memfabric.sync.protocol import BadReply, Hub
 from memfabric.sync.side import Side
+from memfabric.sync.state import Base
 
-_MOST_IDS = 10_000  # In one request.
-_MOST_SHAS = 5000
-
-
-class Outdated(Stale):
-    """A version that was listed cannot be had, as a purge or an editor came between. The pass starts again."""
+_MOST_IDS_PER_REQUEST = 10_000
+_MOST_SHAS_PER_REQUEST = 5000
 
 
 class Snapshot:
     def __init__(self, side: Side | Hub, changes: Changes) -> None:
         self.side, self.changes, self.number = side, changes, changes.position.number
-        self.files = {file.path: file for file in changes.files}  # Those that were not listed are as their bases are.
+        self.files = {file.path: file for file in changes.files}
         self.new_records = set(changes.records)
         self.spaces = Spaces.parse(changes.spaces or None)
         self._texts: dict[str, FileVersion] = {}
@@ -40,6 +37,10 @@ class Snapshot:
 
     def is_granted(self, path: str) -> bool:
         return level_in(self.spaces, path) >= Level.READ
+
+    def listed(self, path: str, base: Base | None = None) -> FileVersion:
+        """Return this side's version of a file, without its text. One that it did not list is the same as its base."""
+        return self.files.get(path) or FileVersion(path, base.sha if base else None)
 
     def lacks(self, path: str) -> bool:
         return path in self.files and self.files[path].sha is None and not self.files[path].problem
@@ -55,7 +56,7 @@ class Snapshot:
         return path
 
     def authors(self, paths: Iterable[str], since: int | None) -> str:
-        """Name whose work these files carry: all who wrote since a change, or else only the last."""
+        """Name whose work these files carry: the last three who wrote since a change, or with None the last."""
         files = (self.files[path] for path in paths if path in self.files)
         latest = sorted((number, client) for file in files for client, number in file.clients.items())
         chosen = latest[-1:] if since is None else [each for each in latest if each[0] > since][-3:]
@@ -64,11 +65,11 @@ class Snapshot:
     # Texts
 
     def load(self, shas: Mapping[str, str | None]) -> None:
-        """Read these versions, unless they are at hand."""
+        """Read these versions, unless they are at hand. Raise `Stale` if a purge or an editor has taken one away."""
         wanted = {path: [sha] if sha else [] for path, sha in shas.items() if path not in self._texts}
         for path, file in self.versions(wanted).items():
             if file.problem == "stale" or (not file.problem and file.sha != shas[path]):
-                raise Outdated(f"{path} was changed during the round.")
+                raise Stale(f"{path} was changed during the round.")
             self._texts[path] = file
 
     def supply(self, file: FileVersion) -> None:
@@ -94,7 +95,8 @@ class Snapshot:
         # Not even the name of a file outside the token's spaces is sent.
         found = {path: FileVersion(path, problem="hidden") for path in wanted if not self.is_granted(path)}
         todo = sorted((path, shas) for path, shas in wanted.items() if path not in found)
-        most = min(MOST_FILES, _MOST_SHAS // max((len(shas or ()) + 1 for _, shas in todo), default=1))
+        most_shas = max((len(shas or ()) for _, shas in todo), default=0)
+        most = min(MOST_FILES_PER_READ, _MOST_SHAS_PER_REQUEST // (most_shas + 1))
         while todo:
             files = self.side.read(Read(listed, todo[:most]))
             if not files or [file.path for file in files] != [path for path, _ in todo[: len(files)]]:
@@ -110,7 +112,7 @@ class Snapshot:
         wanted = set(entry_ids)
         todo = sorted(each for each in wanted if each not in self._records)
         self._records |= {entry_id: [] for entry_id in todo}
-        for start in range(0, len(todo), _MOST_IDS):
-            for record in self.side.records(todo[start : start + _MOST_IDS]):
+        for start in range(0, len(todo), _MOST_IDS_PER_REQUEST):
+            for record in self.side.records(todo[start : start + _MOST_IDS_PER_REQUEST]):
                 self._records.setdefault(record.entry_id, []).append(record)
         return [record for entry_id in sorted(wanted) for record in self._records[entry_id]]

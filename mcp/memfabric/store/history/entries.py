@@ -128,9 +128,6 @@ def _adds_only_sections(addition: str) -> bool:
 
 
 def _sections(text: str) -> set[str]:
-    """Cut a text at its `##` headings without parsing them."""
-    headings = Document(text).outline.headings
-    ends = [heading.start for heading in headings[1:]] + [len(text)]
-    return {
-        text[heading.start : end].rstrip() for heading, end in zip(headings, ends, strict=False) if heading.level == 2
-    }
+    from memfabric.markdown.parts import sections  # An append does not need it, and a hook has no time to spare.
+
+    return {section.strip() for section in sections(text) if section.lstrip().startswith("##")}
