@@ -294,8 +294,9 @@ def test_a_forgetting_reaches_a_restored_hub_though_its_file_had_to_wait(hub, la
     hub.remember("pets", "Fish.")
     synced()
     hub.restore_from(tmp_path / "snapshot")
-    laptop.put(".memfabricignore", "pets.md\n")
-    assert reasons(laptop.sync()) == {"pets.md": "hidden"}
-    laptop.put(".memfabricignore", "")
+    text = laptop.files()["pets.md"]
+    (laptop.memory_dir / "pets.md").write_bytes(b"\xff\xfe")
+    assert reasons(laptop.sync()) == {"pets.md": "unreadable"}
+    laptop.put("pets.md", text)
     synced()
     assert hub.texts("pets") == ["Rex is 3.", "Tom is a cat.", "Fish."]
