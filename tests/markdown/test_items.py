@@ -1,4 +1,5 @@
 from datetime import date
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -96,3 +97,11 @@ def test_any_end_of_a_sentence_keeps_the_list_below_it_apart(stop):
         ("- 对花生过敏", False),
         (f"我住在里昂{stop}", True),
     ]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("take_out", [items.remove, partial(items.supersede, date=None)])
+def test_a_paragraph_keeps_its_marks_when_its_last_item_goes(take_out, newline):
+    document = Document("Works at Acme.\nLives in Lyon.\n(expires 2026-01-01)\n".replace("\n", newline))
+    rest = Document(take_out(document, items.quoted(document, document.entries[0], "Lyon"))).entries[0]
+    assert (rest.text, rest.expires) == ("Works at Acme.", date(2026, 1, 1))

@@ -154,8 +154,10 @@ def body_of(document: Document, entry: Entry) -> tuple[int, int]:
     """Return the span of an entry's own lines, without its heading or its marks."""
     if entry.has_heading:
         return _heading_end(document.text, entry), entry.end
+    # The last line has its line end like any other, or cutting it would leave a blank line that parts the marks.
     start, written = _last_lines(document, entry)
-    return entry.start, start if written else entry.end
+    line_end = _LINE_END.match(document.text, start)
+    return entry.start, line_end.end() if written and line_end else entry.end
 
 
 def set_header(document: Document, *, description: str | None = None, pinned: bool | None = None) -> str:
