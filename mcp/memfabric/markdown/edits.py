@@ -200,6 +200,8 @@ def cut(document: Document, start: int, end: int) -> str:
             if not any(c.isalnum() or unicodedata.category(c) in ("So", "Sc") for c in left):  # ★ and € tell too.
                 return remove(document, [entry])
     starts_line = text[start - 1 : start] in ("", "\r", "\n")
+    if starts_line and (own_id := ids.IN_HEADING.match(text, end)):  # A quote of a heading ends before its id.
+        end = own_id.end()
     if starts_line and text[end - 1] not in "\r\n" and (line_end := _LINE_END.match(text, end)):
         end = line_end.end()  # A whole line goes with its line end, as a blank line would split a paragraph in two.
     return text[:start] + text[end:]

@@ -124,3 +124,9 @@ def test_forgotten_words_are_found_elsewhere_whatever_ended_their_sentence(memor
     memory.remember("home", f"我住在里昂{stop}")
     memory.remember("work", f"我住在里昂{comma}在巴黎工作{stop}")
     assert memory.update("home", "", old_text=f"我住在里昂{stop}").still_in == ("work",)
+
+
+def test_forgetting_an_entry_that_is_only_a_heading_leaves_no_id_behind(memory, files):
+    (files / "cats.md").write_text("## 2026-03-01\nMia is 3.\n\n## 2026-03-02 Vet visit ^m-2d7fe4kq9x\n")
+    memory.update("cats", "", old_text="## 2026-03-02 Vet visit ^m-2d7fe4")
+    assert [entry.content for entry in memory.read("cats").entries] == ["Mia is 3."]
