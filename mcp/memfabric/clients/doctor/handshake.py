@@ -1,5 +1,6 @@
 """Rehearses, step by step, what a connector such as Claude.ai's does with a server."""
 
+import html
 import re
 import secrets
 import time
@@ -127,21 +128,21 @@ class _Handshake:
         url, state = self.oauth.create_authorization_url(
             self.endpoints["authorization_endpoint"], code_verifier=self.verifier, resource=self.resource
         )
-        if not (seal := re.search(r'name="seal" value="([^"]+)"', _expect(200, self.http.get(url)).text)):
+        if not (hidden := _consent_form(_expect(200, self.http.get(url)))):
             raise Failure("The page is not MemFabric's consent form.")
         remedy = "Set MEMFABRIC_TOKEN here to the server's own secret, and run this again."
         if not self.secret:
             raise Failure("The page asks for the owner's secret, which is not set here.", remedy)
         if tokens.is_minted(self.secret):
             raise Failure("MEMFABRIC_TOKEN here is a client's token, which cannot sign in.", remedy)
-        form = {"seal": seal[1], "token": self.secret, "access": "read-only", "decision": "allow"}
+        form = {**hidden, "token": self.secret, "access": "read-only", "decision": "allow"}
         response = self.http.post(f"{self.server}/consent", data=form, headers={"Origin": self.server})
         if response.status_code == 429:
             raise Failure(
                 "Wrong tokens have come from this address, so the server is slowing sign-ins.",
                 "Check MEMFABRIC_TOKEN and run this again. Behind a proxy of your own, set FORWARDED_ALLOW_IPS.",
             )
-        if response.status_code == 403 and 'name="seal"' in response.text:
+        if response.status_code == 403 and _consent_form(response):
             raise Failure("The server did not accept MEMFABRIC_TOKEN.", remedy)
         answer = dict(parse_qsl(urlsplit(_expect(303, response).headers["location"]).query))
         if (answer.get("state"), answer.get("iss")) != (state, self.endpoints["issuer"]):
@@ -190,6 +191,12 @@ class _Handshake:
                 f"Use that address, or set MEMFABRIC_SERVER_URL={self.server} on the server and restart it.",
             )
         return url
+
+
+def _consent_form(page: httpx2.Response) -> dict[str, str]:
+    """Return the hidden fields of a page that asks for the secret. Like a browser, this sends back whichever it has."""
+    fields = re.findall(r'<input type="hidden" name="([^"]+)" value="([^"]*)"', page.text)
+    return {name: html.unescape(value) for name, value in fields} if 'name="token"' in page.text else {}
 
 
 def _lists_our_tools(response: httpx2.Response) -> bool:
