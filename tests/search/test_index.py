@@ -8,7 +8,7 @@ import pytest
 
 from memfabric import Memory
 from memfabric.search import indexing, neighbours
-from memfabric.search.fulltext import Corpus
+from memfabric.search.corpus import Corpus
 from memfabric.search.index import Index
 from memfabric.search.search import search
 from memfabric.store.store import Store

@@ -11,15 +11,15 @@ from pathlib import Path
 from typing import TypeVar
 
 from memfabric.errors import NewerFormat, StorageError
-from memfabric.search import fulltext, words
+from memfabric.search import indexing, words
 from memfabric.search.catalog import tables
 from memfabric.store.database import Database, migrate
 
 T = TypeVar("T")
 
 # Part of the file's name. Raise it when the schema changes, or what is stored for the same text.
-FORMAT = 5
-_SCHEMA = f"CREATE TABLE epoch AS SELECT random() AS id; {tables.SCHEMA}; {fulltext.SCHEMA}"
+FORMAT = 6
+_SCHEMA = f"CREATE TABLE epoch AS SELECT random() AS id; {tables.SCHEMA}; {indexing.SCHEMA}"
 _CHECK_UP_TO_PAGES = 2000  # 8 MB. Damage to a larger index is noticed where it is read.
 _STUCK_SECONDS = 0.5  # Longer than any turn of writing takes.
 _NONBLOCKING_SECONDS = 0.02

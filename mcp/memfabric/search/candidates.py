@@ -6,7 +6,9 @@ from datetime import date
 from typing import NamedTuple
 
 from memfabric.markdown.dates import Period
-from memfabric.search.fulltext import ARCHIVED, BY_ASSISTANT, LESSON, PASSAGE_BITS, Corpus
+from memfabric.search.catalog.entries import ARCHIVED, PASSAGE_BITS
+from memfabric.search.corpus import Corpus
+from memfabric.search.indexing import BY_ASSISTANT, LESSON
 from memfabric.search.query import Query, Term, idf
 from memfabric.search.results import Dates
 from memfabric.search.weights import K1, Weights, saturated

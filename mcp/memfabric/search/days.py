@@ -18,8 +18,6 @@ from memfabric.search import periods, words
 from memfabric.search.stand_ins import HEADER
 from memfabric.text import WIDE_STOPS
 
-COLUMNS = "first INTEGER NOT NULL, last INTEGER NOT NULL, vague INTEGER NOT NULL, repeats TEXT"
-
 _LONGEST_DAYS = 62  # A lease or a course of study is about the days that it starts and ends, not each between.
 _THREE_MONTHS = 92  # A date with no year is read only if it is this many days or fewer from the day it was told.
 _LEAP_YEAR = 1904  # A birthday is recorded as first falling in this year, which has every date.
@@ -57,9 +55,6 @@ class Days(NamedTuple):
     repeats: str | None = None
     vague: bool = False  # The entry is about some time in the period, which is a month.
     sentence: str = ""  # The sentence that gives them, unless the entry's `when` does.
-
-    def columns(self) -> tuple[object, ...]:
-        return self.period.first.toordinal(), self.period.last.toordinal(), self.vague, self.repeats
 
 
 def of_entry(entry: Entry, *, in_chat: bool = False, said: list[str] | None = None) -> list[Days]:

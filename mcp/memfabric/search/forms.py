@@ -7,7 +7,8 @@ from string import ascii_lowercase
 from typing import NamedTuple
 
 from memfabric.search import spellings, words
-from memfabric.search.fulltext import LONG_STEM, Corpus
+from memfabric.search.corpus import Corpus
+from memfabric.search.indexing import LONG_STEM, NOT_ENGLISH
 from memfabric.search.weights import Weights
 
 _PART = 4  # The fewest letters of a compound's part.
@@ -17,11 +18,6 @@ _SHORTEST_ROOT = 2  # This is enough outside English text, as for the Turkish `e
 _ENDING = 2  # The most that an ending may have.
 _MOST = 24
 _LONGEST_MISSPELLING = 24
-# An entry with one of these tokens is in English. Words such as `in`, `on`, `to` and `was` are other languages' too.
-_ONLY_IN_ENGLISH = (
-    *("the", "and", "with", "she", "his", "you", "your", "that", "this", "from", "it", "about", "they", "their"),
-    *("when", "what", "which", "have", "were", "been", "would", "should", "there", "not", "our", "who", "into"),
-)
 _LETTERS_OF_A_SCRIPT = 48  # How far apart in Unicode the letters of one alphabet lie, at most.
 
 
@@ -81,7 +77,7 @@ def _inflections(corpus: Corpus, word: str) -> tuple[set[str], list[str]]:
 
 
 def _is_in_english(corpus: Corpus, token: str) -> bool:
-    return corpus.has_holder([token], _ONLY_IN_ENGLISH)
+    return corpus.has_holder_without([token], NOT_ENGLISH)
 
 
 def _with_stems(corpus: Corpus, word: str, stems: dict[str, str]) -> Iterator[str]:

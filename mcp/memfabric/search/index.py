@@ -9,13 +9,14 @@ from contextlib import nullcontext, suppress
 from functools import partial
 from itertools import filterfalse, islice
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from memfabric.errors import MemFabricError, StorageError, Unreadable
 from memfabric.markdown import names
 from memfabric.search import indexing
 from memfabric.search.cache import Cache, Restarted, persist
 from memfabric.search.catalog import tables
+from memfabric.search.indexing import Pending
 from memfabric.search.results import Progress
 from memfabric.store.file import StoredFile
 from memfabric.store.folder import Scan
@@ -32,16 +33,8 @@ _SCAN_HOLDS_SECONDS = 1.5
 _FILES_PER_BATCH = 100
 _BYTES_PER_BATCH = 500_000
 _LEAST_BYTES = 1000  # What a file costs to index, however small it is.
-_FEW_FILES, _SMALL_BYTES = 4, 30_000
+_FEW_FILES, _FEW_CHARACTERS = 4, 30_000
 _NONBLOCKING_BYTES = 100_000
-
-
-class _Pending(NamedTuple):
-    """A file whose text is not indexed as it stands."""
-
-    id: int
-    path: str
-    size: int
 
 
 class Index:
@@ -119,7 +112,7 @@ class Index:
         """Read files again in which an id has become a copy or ceased to be one, though their text is the same."""
         copies, before = self._store.copies(), self._copies
         if paths := {path for path, _ in copies.items() ^ before.items()}:
-            self._cache.write(partial(_drop, paths=paths))
+            self._cache.write(partial(tables.drop, paths=paths))
             self.update(paths)
         self._copies = copies
 
@@ -130,17 +123,16 @@ class Index:
 
     def make_searchable(self, *, archive: bool = True, progress: Progress | None = None) -> None:
         """Index the text of every file that has changed, in batches that let other calls through."""
-        query = "SELECT id, path, size FROM files WHERE NOT searchable AND archived <= ? ORDER BY archived, id"
         # Callers wait for one build and do not repeat it. A write, which wants only topics, does not wait.
         with self._building if archive else nullcontext():
-            todo = self.peek(lambda db: list(map(_Pending._make, db.execute(query, (archive,)))))
+            todo = self.peek(partial(indexing.pending, archive=archive))
             if self._nonblocking:
                 with suppress(StorageError):
-                    self._index_text(_affordable(todo, lambda due: due.size))
+                    self._index_words(_affordable(todo, lambda due: due.size))
                 return
             done = 0
             for batch in _batches(todo):
-                self._index_text(batch)
+                self._index_words(batch)
                 done += len(batch)
                 if progress:
                     progress(done, len(todo))
@@ -204,88 +196,48 @@ class Index:
         differing = {path for path, _ in here.items() ^ there.items() if here.get(path) != ""}
         self._store.notice(filterfalse(self._store.folder.ignoring.current().hides, differing))
 
-    # Files are read inside the transaction, so that no process can put old text over another's newer one.
-
     def _catalogue(self, db: sqlite3.Connection, paths: Collection[str]) -> None:
+        """Files are read inside the transaction, so that no process can put old text over another's newer one."""
         for path in paths:
-            file = self._catalogue_one(db, path)
-            # A small change is indexed while it is at hand, which saves reading it again.
-            if file and len(paths) <= _FEW_FILES:
-                for file_id, _ in _unsearchable(db, path):
-                    if _is_small_change(file, stored := indexing.indexed(db, file_id)):
-                        _apply(db, [_prepare(file_id, file, stored)])
+            file_id = self._catalogue_one(db, path)
+            # The words of a small change are indexed at once, so that the next search has nothing to wait for.
+            file = indexing.pending_now(db, file_id) if file_id and len(paths) <= _FEW_FILES else None
+            if file and indexing.characters_to_index(db, file) <= _FEW_CHARACTERS:
+                indexing.apply(db, [indexing.prepare(file, indexing.read(db, file))])
 
-    def _catalogue_one(self, db: sqlite3.Connection, path: str) -> StoredFile | None:
+    def _catalogue_one(self, db: sqlite3.Connection, path: str) -> int | None:
+        """Bring one file's rows up to date, and return its id if its text has changed."""
         is_ignored = self._store.folder.ignoring.current().hides(path)
         try:
             file = None if is_ignored else self._store.read(path)
         except Unreadable as error:
-            file = StoredFile(path, "")
-            tables.put(db, file, problem=str(error))
-            return file
+            return tables.put(db, StoredFile(path, ""), problem=str(error))
         if file is None:
-            _drop(db, [path])
+            tables.drop(db, [path])
         elif not tables.restamp(db, file):
-            tables.put(db, file)
-        return file
+            return tables.put(db, file)
+        return None
 
-    def _index_text(self, todo: Sequence[_Pending]) -> None:
-        if not todo:
-            return
-        # Words are worked out before the transaction, which leaves others time for theirs.
-        before = self.peek(lambda db: [indexing.indexed(db, due.id) for due in todo])
-        ready = {}
-        for due, stored in zip(todo, before, strict=True):
-            with suppress(Unreadable):
-                if file := self._store.read(due.path):
-                    ready[due.id, file.version, stored] = _prepare(due.id, file, stored)
+    def _index_words(self, todo: Sequence[Pending]) -> None:
+        def read(db: sqlite3.Connection) -> list[tuple[Pending, indexing.Stored]]:
+            return [(file, indexing.read(db, file)) for file in _still_pending(db, todo)]
 
         def store(db: sqlite3.Connection) -> None:
-            updates = []
-            for due in todo:
-                for file_id, version in _unsearchable(db, due.path):
-                    stored = indexing.indexed(db, file_id)
-                    update = ready.get((file_id, version, stored))
-                    # With none ready, the file has changed meanwhile.
-                    if not update and (file := self._catalogue_one(db, due.path)):
-                        update = _prepare(file_id, file, stored)
-                    if update:
-                        updates.append(update)
-            _apply(db, updates)
+            # With none ready, the file has changed meanwhile.
+            files = _still_pending(db, todo)
+            indexing.apply(db, [ready.get(file) or indexing.prepare(file, indexing.read(db, file)) for file in files])
 
-        self._cache.write(store)
+        # Words are worked out before the transaction, which leaves others time for theirs.
+        if ready := {file: indexing.prepare(file, stored) for file, stored in self.peek(read)}:
+            self._cache.write(store)
 
 
-def _drop(db: sqlite3.Connection, paths: Iterable[str]) -> None:
-    for path in paths:
-        if file_id := tables.drop(db, path):
-            indexing.remove(db, file_id)
+def _still_pending(db: sqlite3.Connection, files: Iterable[Pending]) -> list[Pending]:
+    return [now for file in files if (now := indexing.pending_now(db, file.id))]
 
 
-def _prepare(file_id: int, file: StoredFile, stored: indexing.Indexed) -> indexing.Update:
-    return indexing.prepare(file_id, names.fold(file.path) or file.path, file.document, stored)
-
-
-def _is_small_change(file: StoredFile, stored: indexing.Indexed) -> bool:
-    """Tell whether a file is small, or is a topic to which only a little has been appended."""
-    if file.size <= _SMALL_BYTES:
-        return True
-    if names.is_archived(file.path) or not stored.entries:
-        return False
-    return indexing.characters_to_index(names.fold(file.path) or file.path, file.document, stored) <= _SMALL_BYTES
-
-
-def _unsearchable(db: sqlite3.Connection, path: str) -> list[tuple[int, str]]:
-    return db.execute("SELECT id, version FROM files WHERE path = ? AND NOT searchable", (path,)).fetchall()
-
-
-def _apply(db: sqlite3.Connection, updates: Sequence[indexing.Update]) -> None:
-    db.executemany("UPDATE files SET searchable = 1 WHERE id = ?", [(update.file_id,) for update in updates])
-    indexing.apply(db, updates)
-
-
-def _batches(todo: Sequence[_Pending]) -> Iterator[list[_Pending]]:
-    batch: list[_Pending] = []
+def _batches(todo: Sequence[Pending]) -> Iterator[list[Pending]]:
+    batch: list[Pending] = []
     size = 0
     for due in todo:
         batch.append(due)

@@ -1,177 +1,176 @@
-"""Putting a file's entries into the index, in two steps so that the slow one needs no lock."""
+"""Indexing the words of the entries that the catalog has, in two steps so that the slow one needs no lock."""
 
-import hashlib
-import sqlite3
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from sqlite3 import Connection
+from typing import NamedTuple
 
-from memfabric.markdown.dates import day_of_note
-from memfabric.markdown.document import Document, Entry
-from memfabric.markdown.names import ARCHIVE, is_archived
-from memfabric.search import chats, days, spellings, stand_ins, words
-from memfabric.search.fulltext import (
-    ARCHIVED,
-    BY_ASSISTANT,
-    FILE_BITS,
-    FOLDER_BITS,
-    LESSON,
-    LONG_STEM,
-    PASSAGE_BITS,
-    entry_columns,
-)
+from memfabric.markdown.document import Entry
+from memfabric.search import chats, days, spellings, words
+from memfabric.search.catalog import entries
+from memfabric.search.catalog.entries import ARCHIVED, FOLDER_BITS, LAST_PLACE, PASSAGE_BITS
 
-_MOST_FILE_WORDS = 64
-_MOST_FOLDERS, _MOST_FILES = 1 << 63 - FOLDER_BITS, 1 << FOLDER_BITS - FILE_BITS
+# No word gives these tokens. They mark an assistant's turn, a decision or a lesson, and text in another language.
+BY_ASSISTANT, LESSON, NOT_ENGLISH = "~assistant", "~lesson", "~foreign"
+LONG_STEM = 8  # A stem of this many letters may be a compound, and is in no other word by chance.
+
+# `postings` says which entries hold a token, and `vocabulary` how many do. FTS5 would count them one by one.
+SCHEMA = """
+CREATE TABLE words (
+    id INTEGER PRIMARY KEY,
+    terms TEXT NOT NULL,
+    file_terms TEXT NOT NULL,
+    answers TEXT NOT NULL,
+    substance REAL NOT NULL
+);
+CREATE VIRTUAL TABLE postings USING fts5 (
+    terms, file_terms, content = '', detail = none, columnsize = 0, tokenize = "ascii tokenchars '+#~'"
+);
+CREATE TABLE vocabulary (token TEXT PRIMARY KEY, entries INTEGER NOT NULL, letters INTEGER) WITHOUT ROWID;
+CREATE INDEX long_stems ON vocabulary (letters) WHERE letters IS NOT NULL;
+CREATE TABLE totals (folder INTEGER PRIMARY KEY, entries INTEGER NOT NULL, passages INTEGER NOT NULL)
+"""
+
+# Words such as `in`, `on`, `to` and `was` are missing here, as they are other languages' too.
+_ONLY_IN_ENGLISH = {
+    *("the", "and", "with", "she", "his", "you", "your", "that", "this", "from", "it", "about", "they", "their"),
+    *("when", "what", "which", "have", "were", "been", "would", "should", "there", "not", "our", "who", "into"),
+}
 
 
-class Indexed(NamedTuple):
-    """How many entries of a file are in the index, and a fingerprint of the text up to their end."""
+class Pending(NamedTuple):
+    """A file that has entries whose words are not indexed. Those are always its last ones."""
 
-    entries: int = 0
-    fingerprint: bytes = b""
+    id: int
+    first_entry: int
+    indexed: int  # How many of its entries have their words indexed.
+    entries: int
+    size: int
+    file_words: str
+    fingerprint: bytes
+
+
+class _Words(NamedTuple):
+    """A row of the table `words`. Tokens have a space on both sides."""
+
+    id: int
+    terms: str
+    file_terms: str
+    answers: str
+    substance: float
 
 
 class Update(NamedTuple):
-    """What to store for a file. Each row starts with an entry's id within the file."""
+    """What to store for a pending file."""
 
-    file_id: int
-    before: Indexed
-    after: Indexed
-    kept: int  # Entries that stay as they are, because the file was only appended to.
-    rows: list[tuple[Any, ...]]
-    about: list[tuple[Any, ...]]
+    file: Pending
+    rows: list[_Words]
+    days: dict[int, list[days.Days]]
 
 
-def indexed(db: sqlite3.Connection, file_id: int) -> Indexed:
-    return Indexed(*db.execute("SELECT entries, fingerprint FROM indexed WHERE id = ?", (file_id,)).fetchone() or ())
+_PENDING = f"SELECT {', '.join(Pending._fields)} FROM files WHERE NOT searchable"
+
+Stored = list[tuple[Entry, str]]  # Entries of one file, each with its speaker.
 
 
-class _Plan:
-    """The entries of a file, and how many of them the index has as they are."""
-
-    def __init__(self, name: str, document: Document, before: Indexed) -> None:
-        self._document = document
-        file_words = _file_words(name, document)
-        self.file_terms = words.tokens(file_words[:_MOST_FILE_WORDS])
-        outside = stand_ins.stand_ins(name, document, whole_header=len(file_words) > _MOST_FILE_WORDS)
-        self.entries = [*outside, *document.entries][:ARCHIVED]
-        is_append = before.entries <= len(self.entries) and self.state(before.entries) == before
-        self.kept = before.entries if is_append else 0
-
-    def state(self, count: int) -> Indexed:
-        text = self._document.text[: self.entries[count - 1].end or None] if count else ""
-        fingerprint = hashlib.sha256(f"{self.file_terms}{self._document.has_sections}{text}".encode())
-        return Indexed(count, fingerprint.digest()[:12])
+def pending(db: Connection, *, archive: bool) -> list[Pending]:
+    """Return the files that a search cannot find in full yet, topics first."""
+    return list(map(Pending._make, db.execute(f"{_PENDING} AND archived <= ? ORDER BY archived, id", (archive,))))
 
 
-def characters_to_index(name: str, document: Document, before: Indexed) -> int:
-    plan = _Plan(name, document, before)
-    return sum(len(entry.text) for entry in plan.entries[plan.kept :])
+def pending_now(db: Connection, file_id: int) -> Pending | None:
+    row = db.execute(f"{_PENDING} AND id = ?", (file_id,)).fetchone()
+    return Pending._make(row) if row else None
 
 
-def prepare(file_id: int, name: str, document: Document, before: Indexed) -> Update:
-    archived, plan = is_archived(name), _Plan(name, document, before)
-    file_terms, entries, kept = plan.file_terms, plan.entries, plan.kept
-    update = Update(file_id, before, plan.state(len(entries)), kept, [], [])
-    note_day = day_of_note(name, document.text[: document.header.end])
-    turns = list(_turns(entries)) if archived else [(entry, "") for entry in entries]
-    for place, (entry, speaker) in enumerate(turns[kept:], kept):
-        if note_day and not entry.date and entry.end:
-            entry = replace(entry, date=note_day)
-        id, text, role = ARCHIVED | place if archived else place, entry.content, chats.role(speaker)
+def characters_to_index(db: Connection, file: Pending) -> float:
+    query = "SELECT total(characters) FROM entries WHERE id BETWEEN ? AND ?"
+    return float(db.execute(query, (file.first_entry + file.indexed, file.first_entry + LAST_PLACE)).fetchone()[0])
+
+
+def read(db: Connection, file: Pending) -> Stored:
+    """Return the entries that wait, after the one before them if there is one, since a turn answers that."""
+    span = file.first_entry + max(file.indexed - 1, 0), file.first_entry + LAST_PLACE
+    rows = db.execute(f"SELECT speaker, {entries.COLUMNS} FROM entries WHERE id BETWEEN ? AND ?", span)
+    return [(entries.entry_from(columns), speaker) for speaker, *columns in rows]
+
+
+def prepare(file: Pending, stored: Stored) -> Update:
+    """Work out the words of the entries that `read` gave."""
+    update, archived = Update(file, [], {}), bool(file.first_entry & ARCHIVED)
+    file_terms = words.tokens(file.file_words.split())
+    before = stored[0][0].content if file.indexed and stored else ""
+    for id, (entry, speaker) in enumerate(stored[1:] if file.indexed else stored, file.first_entry + file.indexed):
+        text, role = entry.content, chats.role(speaker)
         said = words.split(text)
         if entry.kind and entry.label:  # In a heading such as "Piano (lesson)", it may be meant as a word too.
             said.append(entry.kind)
-        context = file_terms + words.tokens(_keywords(entry.section)) if entry.section else file_terms
-        if archived and not entry.end and document.entries:
+        terms = words.tokens(said + spellings.variants(text))
+        context = file_terms + words.tokens(spellings.keywords(entry.section)) if entry.section else file_terms
+        if archived and not entry.end and file.entries:
             context = " "  # An import's record of its source should not come up with each word of the title.
         if role == "assistant":
             context += f"{BY_ASSISTANT} "
         if entry.kind in ("decision", "lesson"):
             context += f"{LESSON} "
+        if _ONLY_IN_ENGLISH.isdisjoint(said):
+            context += f"{NOT_ENGLISH} "
+        answers = words.tokens(chats.asked(before)) if archived and before else ""
         update.rows.append(
-            (
-                id,
-                words.tokens(said + spellings.variants(text)),
-                context,
-                words.tokens(chats.asked(entries[place - 1].content)) if archived and place else "",
-                chats.substance(text, said, archived=archived, role=role),
-                speaker,
-                *entry_columns(entry),
-            )
+            _Words(id, terms, context, answers, chats.substance(text, said, archived=archived, role=role))
         )
-        if entry.when or role != "assistant":  # An assistant's plans and examples are not the user's days.
-            update.about.extend(
-                (id, *each.columns()) for each in days.of_entry(entry, in_chat=bool(speaker), said=said)
-            )
+        # An assistant's plans and examples are not the user's days.
+        if archived and (entry.when or role != "assistant"):
+            update.days[id] = days.of_entry(entry, in_chat=bool(speaker), said=said)
+        before = text
     return update
 
 
-def _file_words(name: str, document: Document) -> list[str]:
-    header, title = document.header, document.title.text if document.title else ""
-    if document.has_sections and any(entry.section == title for entry in document.entries):
-        title = ""  # One of several `#` headings counts only for the entries under it.
-    plain_name = f"/{name}".replace(f"/{ARCHIVE}", "/")
-    return _keywords("; ".join((plain_name, header.title, *header.aliases, *header.tags, header.description, title)))
+def apply(db: Connection, updates: Sequence[Update]) -> None:
+    for file, its_rows, its_days in updates:
+        indexed = file.indexed + len(its_rows)
+        db.execute("UPDATE files SET indexed = ?, searchable = 1 WHERE id = ?", (indexed, file.id))
+        _recount(db, file.first_entry, file.indexed, indexed)
+        for id in filter(its_days.get, its_days):
+            entries.add_days(db, id, its_days[id])
+    # FTS5 writes out what it has gathered whenever an id falls, and at most other statements. So it comes last.
+    rows = sorted(row for update in updates for row in update.rows)
+    postings = [row[:3] for row in rows]
+    db.executemany("INSERT INTO words VALUES (?, ?, ?, ?, ?)", rows)
+    db.executemany(
+        "INSERT INTO vocabulary VALUES (?1, ?2, ?3) ON CONFLICT (token) DO UPDATE SET entries = entries + ?2",
+        [(token, count, _letters(token)) for token, count in _count_tokens(postings)],
+    )
+    db.executemany("INSERT INTO postings (rowid, terms, file_terms) VALUES (?, ?, ?)", postings)
 
 
-def _keywords(text: str) -> list[str]:
-    said = dict.fromkeys(words.split(text) + spellings.variants(text))
-    return [word for word in said if not words.is_stop_word(word)]
+def remove(db: Connection, first_entry: int) -> None:
+    """Remove the words of all of a file's entries."""
+    query = "DELETE FROM words WHERE id BETWEEN ? AND ? RETURNING id, terms, file_terms"
+    if postings := sorted(db.execute(query, (first_entry, first_entry + LAST_PLACE))):
+        _recount(db, first_entry, len(postings), 0)
+        # A token stays when its last entry goes, as it is likely to come back with the file's new text.
+        db.executemany("UPDATE vocabulary SET entries = entries - ?2 WHERE token = ?1", _count_tokens(postings))
+        db.executemany("INSERT INTO postings (postings, rowid, terms, file_terms) VALUES ('delete', ?, ?, ?)", postings)
 
 
-def _turns(entries: Sequence[Entry]) -> Iterator[tuple[Entry, str]]:
-    """Yield each entry with its speaker. A paragraph that goes on with a turn has that turn's day too."""
-    speaker, day = "", None
-    for entry in entries:
-        speaker = chats.speaker_of(entry, speaker) if entry.end else ""
-        day = entry.date or (day if chats.role(speaker) else None)
-        yield entry if day == entry.date else replace(entry, date=day), speaker
+def _count_tokens(postings: Iterable[tuple[int, str, str]]) -> list[tuple[str, int]]:
+    """Count the entries that hold each token."""
+    counts: Counter[str] = Counter()
+    for _, terms, file_terms in postings:
+        counts.update(set((terms + file_terms).split()))
+    return sorted(counts.items())
 
 
-def apply(db: sqlite3.Connection, updates: Sequence[Update]) -> None:
-    rows, about = [], []
-    for update in updates:
-        if update.before.entries and not update.kept:
-            remove(db, update.file_id)
-        first = _first_id(db, update.file_id)
-        db.execute("INSERT OR REPLACE INTO indexed VALUES (?, ?, ?, ?)", (update.file_id, first, *update.after))
-        _recount(db, first, update.kept, update.after.entries)
-        rows += [(first | row[0], *row[1:]) for row in update.rows]
-        about += [(first | row[0], *row[1:]) for row in update.about]
-    rows.sort()  # FTS5 writes out what it has gathered whenever an id falls.
-    db.executemany(f"INSERT INTO entries VALUES (?{', ?' * 18})", rows)
-    db.executemany("INSERT INTO about VALUES (?, ?, ?, ?, ?)", about)
-    # These stay when their entries go, as a search counts each before it uses it.
-    tokens = set("".join([*(row[1] for row in rows), *{row[2] for row in rows}]).split())
-    long_stems = [(len(token), token) for token in tokens if len(token) >= LONG_STEM and token.isalpha()]
-    db.executemany("INSERT OR IGNORE INTO long_stems VALUES (?, ?)", long_stems)
-    # Last, and all together: most other statements make it write too.
-    db.executemany("INSERT INTO postings (rowid, terms, file_terms) VALUES (?, ?, ?)", [row[:3] for row in rows])
+def _letters(token: str) -> int | None:
+    """Return the length of a token that may be a compound."""
+    return len(token) if len(token) >= LONG_STEM and token.isalpha() else None
 
 
-def remove(db: sqlite3.Connection, file_id: int) -> None:
-    for first, count in db.execute("DELETE FROM indexed WHERE id = ? RETURNING first, entries", (file_id,)).fetchall():
-        span = first, first + (1 << FILE_BITS) - 1
-        rows = db.execute("SELECT id, terms, file_terms FROM entries WHERE id BETWEEN ? AND ?", span).fetchall()
-        db.executemany("INSERT INTO postings (postings, rowid, terms, file_terms) VALUES ('delete', ?, ?, ?)", rows)
-        db.execute("DELETE FROM entries WHERE id BETWEEN ? AND ?", span)
-        db.execute("DELETE FROM about WHERE entry BETWEEN ? AND ?", span)
-        _recount(db, first, count, 0)
-
-
-def _first_id(db: sqlite3.Connection, file_id: int) -> int:
-    (folder,) = db.execute("SELECT folder FROM files WHERE id = ?", (file_id,)).fetchone()
-    if folder >= _MOST_FOLDERS or file_id >= _MOST_FILES:
-        raise sqlite3.DatabaseError("out of ids")  # The index starts over, and counts from 1 again.
-    return int(folder << FOLDER_BITS | file_id << FILE_BITS)
-
-
-def _recount(db: sqlite3.Connection, first_id: int, before: int, after: int) -> None:
+def _recount(db: Connection, first_entry: int, before: int, after: int) -> None:
     passages = (-before >> PASSAGE_BITS) - (-after >> PASSAGE_BITS)
     db.execute(
         "INSERT INTO totals VALUES (?1, ?2, ?3) "
         "ON CONFLICT (folder) DO UPDATE SET entries = entries + ?2, passages = passages + ?3",
-        (first_id >> FOLDER_BITS, after - before, passages),
+        (first_entry >> FOLDER_BITS, after - before, passages),
     )

@@ -2,7 +2,7 @@
 
 from memfabric.search import words
 from memfabric.search.candidates import best
-from memfabric.search.fulltext import Corpus
+from memfabric.search.corpus import Corpus
 from memfabric.search.query import idf
 from memfabric.search.results import Hit
 

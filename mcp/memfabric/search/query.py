@@ -7,8 +7,8 @@ from datetime import date
 from itertools import pairwise
 
 from memfabric.search import forms, periods, spellings, words
+from memfabric.search.corpus import Corpus
 from memfabric.search.forms import Form
-from memfabric.search.fulltext import Corpus
 from memfabric.search.periods import Mention
 from memfabric.search.results import Role
 from memfabric.search.weights import Weights

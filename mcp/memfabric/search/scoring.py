@@ -8,7 +8,8 @@ from typing import NamedTuple
 from memfabric.markdown.dates import Period
 from memfabric.search import chats
 from memfabric.search.candidates import Candidates
-from memfabric.search.fulltext import ARCHIVED, PASSAGE_BITS, Corpus, Profile
+from memfabric.search.catalog.entries import ARCHIVED, PASSAGE_BITS
+from memfabric.search.corpus import Corpus, Profile
 from memfabric.search.query import Query
 from memfabric.search.weights import K1, Weights, saturated
 

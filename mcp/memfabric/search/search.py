@@ -11,7 +11,9 @@ from itertools import pairwise
 from memfabric.markdown.dates import Period
 from memfabric.search import candidates, excerpts, scoring, words
 from memfabric.search.candidates import Candidates, Occurrences, Scope
-from memfabric.search.fulltext import ARCHIVED, BY_ASSISTANT, FILE_BITS, Corpus
+from memfabric.search.catalog.entries import ARCHIVED, FILE_BITS
+from memfabric.search.corpus import Corpus
+from memfabric.search.indexing import BY_ASSISTANT
 from memfabric.search.query import Query, read
 from memfabric.search.results import Absent, Dates, Matches, oldest_first
 from memfabric.search.scoring import Ranked
@@ -198,7 +200,7 @@ def _absent_words(corpus: Corpus, query: Query, found: Candidates, ranking: list
     if found.by_assistant and query.asks_for != "assistant":
         for term in query.terms:
             itself = [token for token, form in term.forms.items() if form.closeness == 1]
-            if itself and not words.is_unspaced(term.word) and corpus.only_assistant_has(itself):
+            if itself and not words.is_unspaced(term.word) and not corpus.has_holder_without(itself, BY_ASSISTANT):
                 absent.append(Absent(_as_typed(term.word, query.text), assistant_has=True))
     return tuple(
         each for each in absent if each.guesses or len(query.terms) < 2 or not words.is_filler(each.word.lower())

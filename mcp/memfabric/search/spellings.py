@@ -52,6 +52,11 @@ def variants(text: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def keywords(text: str) -> list[str]:
+    """Return the words of a name or a heading and their variants, each once and without stop words."""
+    return [word for word in dict.fromkeys(words.split(text) + variants(text)) if not words.is_stop_word(word)]
+
+
 @lru_cache(maxsize=20_000)
 def _of_piece(piece: str) -> list[str]:
     found = [re.sub(r"\W", "", each) for each in _HYPHENATED.findall(piece)]

@@ -14,7 +14,7 @@ from memfabric.markdown.document import Entry
 from memfabric.markdown.identity import normalize, wording
 from memfabric.markdown.passages import excerpt
 from memfabric.markdown.shown_ids import split_quote, without_ids
-from memfabric.search.catalog import entry_ids
+from memfabric.search.catalog import entries
 from memfabric.store.draft import Draft
 from memfabric.store.file import StoredFile
 from memfabric.view.view import View
@@ -71,7 +71,7 @@ class ShortIds:
         wanted = set(filter(None, wanted))
         self._alike: dict[str, list[str]] = defaultdict(list)
         with suppress(MemFabricError):  # Without the index an ambiguous start is still refused when it is used.
-            for entry_id, _ in entry_ids.starting_with(view.catalog, {each[: ids.SHOWN_START] for each in wanted}):
+            for entry_id, _ in entries.starting_with(view.catalog, {each[: ids.SHOWN_START] for each in wanted}):
                 self._alike[entry_id[: ids.SHOWN_START]].append(entry_id)
 
     def start(self, entry_id: str) -> str:
@@ -171,7 +171,7 @@ class Finder:
 
     def _indexed_holders(self, start: str) -> set[str]:
         with suppress(MemFabricError):
-            return {path for _, path in entry_ids.starting_with(self.view.catalog, [start])}
+            return {path for _, path in entries.starting_with(self.view.catalog, [start])}
         return set()
 
     def _files(self, paths: Iterable[str]) -> Iterator[StoredFile]:

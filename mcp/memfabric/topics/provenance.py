@@ -9,7 +9,7 @@ from itertools import islice
 from memfabric.errors import MemFabricError
 from memfabric.markdown import ids
 from memfabric.markdown.document import Document, Entry
-from memfabric.search.catalog import entry_ids
+from memfabric.search.catalog import entries
 from memfabric.search.results import Hit, Successor
 from memfabric.store.changes import Change, Edit
 from memfabric.topics.lookup import Finder, Found, Placed
@@ -35,7 +35,7 @@ def provenance(view: View, placed: Placed) -> Provenance:
 
     replaced = (
         Placed(view.files.name_of(file.path), each)
-        for file in view.files.read_these(view.survey(partial(entry_ids.superseded_by, entry_id=entry.id)))
+        for file in view.files.read_these(view.survey(partial(entries.superseded_by, entry_id=entry.id)))
         for each in file.document.entries
         if each.successor == entry.id
     )

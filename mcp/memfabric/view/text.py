@@ -11,7 +11,7 @@ from memfabric.errors import MemFabricError
 from memfabric.markdown import names
 from memfabric.search import neighbours
 from memfabric.search.catalog.queries import catalog_of
-from memfabric.search.fulltext import Corpus
+from memfabric.search.corpus import Corpus
 from memfabric.search.index import TIMEOUT_SECONDS, Index
 from memfabric.search.results import Hit, Matches, Progress
 from memfabric.search.search import search
@@ -44,22 +44,14 @@ class Text:
         self._index.make_searchable(archive=False)
 
     def neighbours(self, text: str, limit: int) -> list[Hit]:
-        """Return entries of topics that share the text's rarest words, from the files that are indexed as they are."""
+        """Return entries of topics that share the text's rarest words, as far as their words are indexed."""
 
         def prepare() -> None:
             self._index.refresh(timeout=TIMEOUT_SECONDS)
             if 0 < self._index.backlog(archive=False) <= _MOST_BACKLOG_BYTES:
                 self._index.make_searchable(archive=False)
 
-        def ask(db: Connection) -> list[Hit]:
-            # The index may still have what such a file has since corrected or forgotten.
-            behind = db.execute("SELECT shown FROM files WHERE NOT searchable AND archived = 0")
-            outdated = {self.spaces.shown(name) for (name,) in behind}
-            return [
-                hit for hit in neighbours.candidates(self._corpus(db), text, limit=limit) if hit.name not in outdated
-            ]
-
-        return self._index.ask(ask, prepare=prepare)
+        return self._ask(partial(neighbours.candidates, text=text, limit=limit), prepare=prepare)
 
     def likely_holders(self, quote: str) -> set[str]:
         """Return the topics in which the index has the quote's words, or none while it lacks the text of any."""

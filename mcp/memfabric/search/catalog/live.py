@@ -1,48 +1,23 @@
-"""The entries of topics that are not superseded, and the days that they look ahead to.
-
-They are kept with the catalog, so that the opening of a conversation never waits for the words to be indexed.
-"""
+"""What the opening asks of the catalog: the entries of topics that hold today, and the days that they look ahead to."""
 
 import json
 from collections.abc import Callable, Collection, Container, Iterable
-from dataclasses import replace
 from datetime import date
-from sqlite3 import Connection
 from typing import Any, NamedTuple
 
-from memfabric.markdown.dates import Period, day_of_note
-from memfabric.markdown.document import Document
+from memfabric.markdown.dates import Period
 from memfabric.markdown.marks import Kind
 from memfabric.search import days
+from memfabric.search.catalog.entries import ARCHIVED, COLUMNS, LAST_PLACE, WITH_FILE, entry_from
 from memfabric.search.catalog.queries import Catalog
-from memfabric.search.fulltext import ENTRY_COLUMNS, ENTRY_SCHEMA, entry_columns, entry_from
 from memfabric.search.results import Hit
-from memfabric.search.stand_ins import HEADER, stand_ins
 
-SCHEMA = f"""
-CREATE TABLE live (
-    id INTEGER PRIMARY KEY,
-    file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
-    characters INTEGER NOT NULL,
-    {ENTRY_SCHEMA}
-);
-CREATE INDEX live_by_file ON live (file, start, day, expires, characters, kind, entry_id);
-CREATE INDEX live_by_kind ON live (kind) WHERE kind IS NOT NULL;
-CREATE TABLE days_ahead (
-    entry INTEGER NOT NULL REFERENCES live ON DELETE CASCADE,
-    sentence TEXT NOT NULL,
-    {days.COLUMNS}
-);
-CREATE INDEX days_ahead_by_day ON days_ahead (repeats, first);
-CREATE INDEX days_ahead_by_entry ON days_ahead (entry)
-"""
-
-_HOLDS = "coalesce(live.expires >= :today, true)"
-_WITH_FILE = "CROSS JOIN files ON files.id = live.file"
+_HOLDS = "NOT superseded AND coalesce(expires >= :today, true)"
+_WITH_ENTRIES = f"CROSS JOIN entries ON entries.id BETWEEN first_entry AND first_entry + {LAST_PLACE}"
 _OF_PATHS = (
-    "json_each(:paths) AS wanted CROSS JOIN files ON files.path = wanted.value CROSS JOIN live ON file = files.id"
+    f"json_each(:paths) AS wanted CROSS JOIN files ON files.path = wanted.value AND NOT archived {_WITH_ENTRIES}"
 )
-_HIT = ", ".join(["shown", *(f"live.{column}" for column in ENTRY_COLUMNS)])
+_HIT = f"shown, {COLUMNS}"
 _MOST_OF_A_KIND = 2000
 # As many of the newest entries are looked at as would fit if all were short, and some more, as some are passed over.
 _SHORT_ENTRY, _SPARE = 30, 100
@@ -63,32 +38,9 @@ class Ahead(NamedTuple):
     sentence: str  # The sentence that gives the days, unless the entry's `when` does.
 
 
-def put(db: Connection, file_id: int, name: str, document: Document, *, unchanged: int = 0) -> None:
-    """Record a topic's entries as they are now. Its first `unchanged` characters are as they were last time."""
-    note_day = day_of_note(name, document.text[: document.header.end])
-    # An append may have lengthened the last of the old entries.
-    since = next((entry.start for entry in reversed(document.entries) if entry.start < unchanged), 0)
-    entries = {}
-    for entry in (*stand_ins(name, document), *document.entries):
-        if entry.start >= since and not entry.superseded:
-            entry = replace(entry, date=note_day) if note_day and not entry.date else entry
-            entries[entry_columns(entry)] = entry
-    columns = ", ".join(ENTRY_COLUMNS)
-    stored = db.execute(f"SELECT id, {columns} FROM live WHERE file = ? AND start >= ?", (file_id, since)).fetchall()
-    db.executemany("DELETE FROM live WHERE id = ?", [row[:1] for row in stored if not entries.pop(row[1:], None)])
-    insert = f"INSERT INTO live (file, characters, {columns}) VALUES (?, ?{', ?' * len(ENTRY_COLUMNS)})"
-    for row, entry in entries.items():
-        # A title or a description stands in a topic's line already. It is here only for its days.
-        characters = len(entry.content) if entry.end or entry.label == HEADER else 0
-        row_id = db.execute(insert, (file_id, characters, *row)).lastrowid
-        for each in days.of_entry(entry):
-            if not each.vague and (entry.when or each.repeats or each.period.last > (entry.date or date.min)):
-                db.execute("INSERT INTO days_ahead VALUES (?, ?, ?, ?, ?, ?)", (row_id, each.sentence, *each.columns()))
-
-
 def of_kind(catalog: Catalog, kind: Kind, today: date) -> list[Hit]:
     """Return the entries of a kind that hold today, the oldest first."""
-    query = f"""SELECT {_HIT} FROM live {_WITH_FILE} WHERE kind = :kind AND {_HOLDS} AND {{visible}}
+    query = f"""SELECT {_HIT} FROM entries {WITH_FILE} WHERE kind = :kind AND NOT archived AND {_HOLDS} AND {{visible}}
         ORDER BY day, shown, start LIMIT {_MOST_OF_A_KIND}"""
     return _hits(catalog, catalog.rows(query, kind=kind, today=today.toordinal()))
 
@@ -103,7 +55,7 @@ def sizes(catalog: Catalog, paths: Iterable[str], today: date) -> dict[str, Size
 
 def pinned(catalog: Catalog, today: date) -> list[Hit]:
     """Return the entries of the pinned topics that hold today, in the order of their files."""
-    query = f"""SELECT {_HIT} FROM files CROSS JOIN live ON live.file = files.id
+    query = f"""SELECT {_HIT} FROM files {_WITH_ENTRIES}
         WHERE archived = 0 AND pinned = 1 AND characters AND {_HOLDS} AND {{visible}} ORDER BY +shown, start"""
     return _hits(catalog, catalog.rows(query, today=today.toordinal()))
 
@@ -133,7 +85,7 @@ def newest(
     order = "coalesce(day, age / 86400 + 719163) DESC, shown, start DESC"  # The number is the ordinal of 1970-01-01.
     if lessons_first:
         order = f"coalesce(kind IN ('decision', 'lesson'), false) DESC, {order}"
-    query = f"""SELECT live.id, shown, entry_id, characters FROM {_OF_PATHS}
+    query = f"""SELECT entries.id, shown, entry_id, characters FROM {_OF_PATHS}
         WHERE characters AND {_HOLDS} AND {{visible}} ORDER BY {order} LIMIT :most"""
     rows = catalog.rows(
         query, paths=json.dumps(list(paths)), today=today.toordinal(), most=room // size(_SHORT_ENTRY) + _SPARE
@@ -149,16 +101,20 @@ def newest(
 
 def ahead(catalog: Catalog, period: Period) -> list[Ahead]:
     """Return what falls in a period, the soonest first, without what has expired by its start."""
-    source = f"""shown, start, sentence, entry FROM days_ahead CROSS JOIN live ON live.id = entry {_WITH_FILE}
-        WHERE {_HOLDS} AND {{visible}}"""
+    # Without `when` there is a sentence, and the days in it look ahead only if they came after the entry was told.
+    is_ahead = "NOT vague AND (sentence = '' OR repeats IS NOT NULL OR last > coalesce(day, 0))"
+    source = f"""shown, start, sentence, entry FROM about CROSS JOIN entries ON entries.id = entry {WITH_FILE}
+        WHERE NOT entry & {ARCHIVED} AND {is_ahead} AND {_HOLDS} AND {{visible}}"""
     rows = days.overlapping(lambda query: catalog.rows(query, today=period.first.toordinal()), period, source)
     hits = _by_id(catalog, {id for *_, id in rows})
     return [Ahead(when, hits[id], sentence) for when, _, _, sentence, id in dict.fromkeys(rows)]
 
 
-def _by_id(catalog: Catalog, ids: Iterable[int]) -> dict[int, Hit]:
-    query = f"""SELECT live.id, {_HIT}
-        FROM json_each(:ids) AS wanted CROSS JOIN live ON live.id = wanted.value {_WITH_FILE}"""
+def _by_id(catalog: Catalog, ids: Collection[int]) -> dict[int, Hit]:
+    if not ids:
+        return {}
+    query = f"""SELECT entries.id, {_HIT}
+        FROM json_each(:ids) AS wanted CROSS JOIN entries ON entries.id = wanted.value {WITH_FILE}"""
     rows = catalog.rows(query, ids=json.dumps(list(ids)))
     return dict(zip((row[0] for row in rows), _hits(catalog, (row[1:] for row in rows)), strict=True))
 

@@ -1,18 +1,17 @@
 """The catalog's tables, and keeping them in step with the files."""
 
 from collections.abc import Iterable
-from sqlite3 import Connection
+from sqlite3 import Connection, DatabaseError
 
 from memfabric.markdown import conflicts, names
-from memfabric.markdown.dates import day_of_note
-from memfabric.markdown.identity import version_of
 from memfabric.markdown.passages import unread_turns
-from memfabric.search.catalog import entry_ids, links, live, tidying
+from memfabric.search import indexing
+from memfabric.search.catalog import entries, links, tidying
+from memfabric.search.catalog.entries import ARCHIVED, FILE_BITS, FOLDER_BITS, MOST_FILES, MOST_FOLDERS, Contents
 from memfabric.search.catalog.queries import NEWEST_NAMES
 from memfabric.store.file import StoredFile
 
-SCHEMA = (
-    """
+SCHEMA = f"""
 CREATE TABLE folders (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL UNIQUE,
@@ -50,7 +49,13 @@ CREATE TABLE files (
     conflicts INTEGER NOT NULL,
     is_plain INTEGER NOT NULL,
     problem TEXT NOT NULL,
-    searchable INTEGER NOT NULL DEFAULT 0
+    file_words TEXT NOT NULL,
+    first_entry INTEGER AS ((folder << {FOLDER_BITS}) + (id << {FILE_BITS}) + archived * {ARCHIVED}),
+    -- The table `entries` has `stored` rows of the file, and the words of the first `indexed` are in the index.
+    stored INTEGER NOT NULL,
+    fingerprint BLOB NOT NULL,
+    indexed INTEGER NOT NULL DEFAULT 0,
+    searchable INTEGER NOT NULL
 );
 CREATE INDEX files_by_name ON files (name);
 CREATE INDEX files_by_age ON files (archived, pinned, age DESC, shown, folder);
@@ -63,77 +68,36 @@ CREATE INDEX files_copied ON files (id) WHERE sync_copy;
 CREATE INDEX files_in_conflict ON files (id) WHERE conflicts;
 CREATE INDEX files_in_trouble ON files (path) WHERE problem != '' OR shown != name;
 CREATE INDEX files_unsearchable ON files (archived, size) WHERE NOT searchable;
-CREATE VIEW listed AS SELECT id, path, folder, shown AS name, archived, modified, size, entries, pinned FROM files;
 CREATE TABLE ignoring AS SELECT '' AS signature;
+{entries.SCHEMA}; {tidying.SCHEMA}; {links.SCHEMA}
 """
-    + f"{live.SCHEMA}; {entry_ids.SCHEMA}; {tidying.SCHEMA};"
-    + links.SCHEMA
-)
-
 
 _SUMMARY_CHARACTERS = 300
-_LONG_FILE_BYTES = 20_000
 
 
 def put(db: Connection, file: StoredFile, *, problem: str = "") -> int:
-    """Record a file as it is now. One that cannot be read comes with no text, and its `problem`."""
-    document, readable = file.document, not problem
-    if unclear := document.unclear_date:
-        problem = (
-            f"{file.path} has a heading that could be day-first or month-first ({unclear[:40]}), so that entry counts "
-            "as undated. Write the date as YYYY-MM-DD."
-        )
-    if document.has_merge_markers:
-        problem = (
-            f"{file.path} holds git's conflict markers (<<<<<<<), so both sides read as true. Keep what holds, and "
-            "remove them."
-        )
-    has_facts = any(entry.is_plain and not entry.superseded for entry in document.entries)
-    folder, name = _folder_id(db, names.folder_of(file.path)), names.fold(file.path)
-    told = max((entry.date for entry in document.entries if entry.date), default=None) or day_of_note(
-        name, document.text[: document.header.end]
-    )
-    turns = unread_turns(document) if names.is_archived(file.path) else []
-    facts = {
-        "name": name,
-        "folder": folder,
-        "stem": names.stem(name),
-        "archived": names.is_archived(file.path),
-        "stamp": file.stamp,
-        "version": file.version if readable else "",
-        "modified": file.modified,
-        "size": file.size,
-        "entries": len(document.entries),
-        "unread_turns": len(turns),
-        "last_turn": max((str(turn.date or "") for turn in turns), default=""),
-        "pinned": document.header.pinned,
-        "description": document.header.description[:_SUMMARY_CHARACTERS],
-        "first_line": document.first_line[:_SUMMARY_CHARACTERS],
-        "review_from": 0 if has_facts and not names.is_archived(file.path) else None,
-        "told": told and told.isoformat(),
-        "last_told": (last := document.last_told) and str(last.date),
-        "sync_copy": bool(names.original_of_sync_copy(file.path)),
-        "conflicts": conflicts.has_any(document),
-        "is_plain": bool(document.entries) and all(entry.is_plain for entry in document.entries),
-        "problem": problem,
-        "searchable": False,
-    }
-    unchanged = _unchanged_start(db, file)
-    twins = dict(db.execute("SELECT path, id FROM files WHERE name = ?", (name,)))
-    if is_new := file.path not in twins:
-        insert = f"INSERT INTO files (path, shown, {', '.join(facts)}) VALUES (?, ?{', ?' * len(facts)})"
-        file_id = db.execute(insert, (file.path, name or file.path, *facts.values())).lastrowid or 0
-        if twins:
-            _update_shown_name(db, name)
-    else:
-        file_id = twins[file.path]
+    """Record a file as it is now, and return its id. One that cannot be read comes with no text, and its `problem`."""
+    name, folder = names.fold(file.path), _folder_id(db, names.folder_of(file.path))
+    contents = Contents.of(name or file.path, file.document)
+    facts = {"name": name, "folder": folder, "stem": names.stem(name), **_facts(file, contents, problem)}
+    query = "SELECT id, first_entry, stored, fingerprint FROM files WHERE path = ?"
+    if known := db.execute(query, (file.path,)).fetchone():
+        file_id, first_entry, kept, fingerprint = known
+        if contents.fingerprint(kept) != fingerprint:  # More has been done to the file than appending.
+            _remove_entries(db, first_entry)
+            kept = facts["indexed"] = 0
         db.execute(f"UPDATE files SET {' = ?, '.join(facts)} = ? WHERE id = ?", (*facts.values(), file_id))
-    if not facts["archived"]:
-        live.put(db, file_id, name, document, unchanged=unchanged)
-    entry_ids.put(db, file_id, document, is_new=is_new)
-    links.put(db, file_id, file, is_new=is_new)
-    _recount(db, folder, names.is_archived(file.path), is_new)
-    return file_id
+    else:
+        insert = f"INSERT INTO files (path, shown, {', '.join(facts)}) VALUES (?, ?{', ?' * len(facts)})"
+        values, kept = (file.path, name or file.path, *facts.values()), 0
+        ((file_id, first_entry),) = db.execute(f"{insert} RETURNING id, first_entry", values).fetchall()
+        if folder >= MOST_FOLDERS or file_id >= MOST_FILES:
+            raise DatabaseError("out of ids")  # The index starts over, and counts from 1 again.
+        _update_shown_name(db, name)
+    entries.add(db, first_entry, contents, kept)
+    links.put(db, file_id, file, is_new=not known)
+    _recount(db, folder, names.is_archived(file.path), 0 if known else 1)
+    return int(file_id)
 
 
 def restamp(db: Connection, file: StoredFile) -> bool:
@@ -147,12 +111,13 @@ def restamp(db: Connection, file: StoredFile) -> bool:
     return bool(rows)
 
 
-def drop(db: Connection, path: str) -> int | None:
-    for file_id, folder in db.execute("DELETE FROM files WHERE path = ? RETURNING id, folder", (path,)).fetchall():
-        _update_shown_name(db, names.fold(path))
-        _recount(db, folder, names.is_archived(path), -1)
-        return int(file_id)
-    return None
+def drop(db: Connection, paths: Iterable[str]) -> None:
+    query = "DELETE FROM files WHERE path = ? RETURNING folder, first_entry"
+    for path in paths:
+        for folder, first_entry in db.execute(query, (path,)).fetchall():
+            _remove_entries(db, first_entry)
+            _update_shown_name(db, names.fold(path))
+            _recount(db, folder, names.is_archived(path), -1)
 
 
 def empty_folders(db: Connection) -> set[str]:
@@ -182,19 +147,62 @@ def versions(db: Connection) -> dict[str, str]:
     return dict(db.execute("SELECT path, version FROM files"))
 
 
-def _unchanged_start(db: Connection, file: StoredFile) -> int:
-    """Return the length of the recorded text if a long file has only been appended to, and otherwise 0."""
-    query = "SELECT size, version FROM files WHERE path = ? AND size > ?"
-    for size, version in db.execute(query, (file.path, _LONG_FILE_BYTES)) if file.size > _LONG_FILE_BYTES else ():
-        start = file.text.encode()[:size].decode(errors="ignore")
-        if version_of(start) == version:
-            return len(start)
-    return 0
+def _facts(file: StoredFile, contents: Contents, problem: str) -> dict[str, object]:
+    """Return the columns of `files` that come from a file's text."""
+    document, archived = file.document, names.is_archived(file.path)
+    has_facts = any(entry.is_plain and not entry.superseded for entry in document.entries)
+    told = max((entry.date for entry in document.entries if entry.date), default=contents.note_day)
+    turns = unread_turns(document) if archived else []
+    return {
+        "archived": archived,
+        "stamp": file.stamp,
+        "version": "" if problem else file.version,
+        "modified": file.modified,
+        "size": file.size,
+        "entries": len(document.entries),
+        "unread_turns": len(turns),
+        "last_turn": max((str(turn.date or "") for turn in turns), default=""),
+        "pinned": document.header.pinned,
+        "description": document.header.description[:_SUMMARY_CHARACTERS],
+        "first_line": document.first_line[:_SUMMARY_CHARACTERS],
+        "review_from": 0 if has_facts and not archived else None,
+        "told": told and told.isoformat(),
+        "last_told": (last := document.last_told) and str(last.date),
+        "sync_copy": bool(names.original_of_sync_copy(file.path)),
+        "conflicts": conflicts.has_any(document),
+        "is_plain": bool(document.entries) and all(entry.is_plain for entry in document.entries),
+        "problem": problem or _problem_in(file),
+        "file_words": contents.file_words,
+        "stored": len(contents.entries),
+        "fingerprint": contents.fingerprint(len(contents.entries)),
+        "searchable": False,
+    }
+
+
+def _problem_in(file: StoredFile) -> str:
+    if file.document.has_merge_markers:
+        return (
+            f"{file.path} holds git's conflict markers (<<<<<<<), so both sides read as true. Keep what holds, and "
+            "remove them."
+        )
+    if unclear := file.document.unclear_date:
+        return (
+            f"{file.path} has a heading that could be day-first or month-first ({unclear[:40]}), so that entry counts "
+            "as undated. Write the date as YYYY-MM-DD."
+        )
+    return ""
+
+
+def _remove_entries(db: Connection, first_entry: int) -> None:
+    entries.remove(db, first_entry)
+    indexing.remove(db, first_entry)
 
 
 def _update_shown_name(db: Connection, name: str) -> None:
+    """Have a file go by its name if it has that to itself, and otherwise by its path."""
     alone = name and db.execute("SELECT count(*) FROM files WHERE name = ?", (name,)).fetchone()[0] == 1
-    db.execute(f"UPDATE files SET shown = {'name' if alone else 'path'} WHERE name = ?", (name,))
+    shown = "name" if alone else "path"
+    db.execute(f"UPDATE files SET shown = {shown} WHERE name = ? AND shown != {shown}", (name,))
 
 
 def _folder_id(db: Connection, name: str) -> int:

@@ -1,0 +1,198 @@
+"""The entries of every file, as the catalog stores them.
+
+They are stored as soon as a file is seen, so that neither the opening of a conversation nor finding an entry by its id
+waits for the words to be indexed.
+"""
+
+import hashlib
+import json
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import date
+from itertools import islice, repeat
+from sqlite3 import Connection
+from typing import Any, NamedTuple
+
+from memfabric.markdown import marks
+from memfabric.markdown.dates import day_of_note
+from memfabric.markdown.document import Document, Entry
+from memfabric.markdown.names import ARCHIVE
+from memfabric.search import chats, days, spellings
+from memfabric.search.catalog.queries import Catalog
+from memfabric.search.stand_ins import HEADER, stand_ins
+
+# An entry's row id is its folder's id, its file's, a bit for the archive, and its place in the file. So ids alone
+# show who may see an entry, which entries are neighbours, and which share a passage of 64.
+FOLDER_BITS = 47
+FILE_BITS = 21
+ARCHIVED = 1 << 20
+PASSAGE_BITS = 6
+LAST_PLACE = ARCHIVED - 1
+MOST_FOLDERS, MOST_FILES = 1 << 63 - FOLDER_BITS, 1 << FOLDER_BITS - FILE_BITS
+
+# Days are ordinals. `superseded` is 0, or the day on which the entry was, or 1 if that day is not known.
+# The columns up to `characters` repeat, for queries, what the others say.
+SCHEMA = """
+CREATE TABLE entries (
+    id INTEGER PRIMARY KEY,
+    superseded INTEGER NOT NULL,
+    successor TEXT,
+    expires INTEGER,
+    kind TEXT,
+    speaker TEXT NOT NULL,
+    characters INTEGER NOT NULL,
+    day INTEGER,
+    start INTEGER NOT NULL,
+    stop INTEGER NOT NULL,
+    has_heading INTEGER NOT NULL,
+    section TEXT NOT NULL,
+    marks TEXT NOT NULL,
+    entry_id TEXT NOT NULL,
+    has_id INTEGER NOT NULL,
+    label TEXT NOT NULL,
+    text TEXT NOT NULL
+);
+CREATE INDEX entries_by_id ON entries (entry_id);
+CREATE INDEX entries_by_successor ON entries (successor) WHERE successor IS NOT NULL;
+CREATE INDEX entries_by_kind ON entries (kind) WHERE kind IS NOT NULL;
+CREATE INDEX entries_by_day ON entries (day);
+CREATE INDEX days_of_entries ON entries (id, day);
+CREATE TABLE about (
+    entry INTEGER NOT NULL,
+    first INTEGER NOT NULL,
+    last INTEGER NOT NULL,
+    vague INTEGER NOT NULL,
+    repeats TEXT,
+    sentence TEXT NOT NULL
+);
+CREATE INDEX about_by_day ON about (repeats, first, last, vague, entry);
+CREATE INDEX about_by_entry ON about (entry)
+"""
+
+# A query selects these columns for `entry_from`.
+COLUMNS = "day, start, stop, has_heading, section, marks, entry_id, has_id, label, text"
+WITH_FILE = f"CROSS JOIN files ON files.id = (entries.id >> {FILE_BITS}) & {MOST_FILES - 1}"
+
+_MOST_FILE_WORDS = 64
+
+
+class Contents(NamedTuple):
+    """All that the index stores of a file's text."""
+
+    document: Document
+    entries: list[Entry]  # What the file says outside its entries comes first.
+    file_words: str  # The words of its name, title and header, which count for each of its entries.
+    note_day: date | None  # The day of its entries that have none of their own.
+
+    @classmethod
+    def of(cls, name: str, document: Document) -> "Contents":
+        file_words = _file_words(name, document)
+        outside = stand_ins(name, document, whole_header=len(file_words) > _MOST_FILE_WORDS)
+        return cls(
+            document,
+            entries=[*outside, *document.entries][:ARCHIVED],
+            file_words=" ".join(file_words[:_MOST_FILE_WORDS]),
+            note_day=day_of_note(name, document.text[: document.header.end]),
+        )
+
+    def fingerprint(self, count: int) -> bytes:
+        """Return a hash of what decides how the first entries are stored. An append leaves it as it is."""
+        entries = self.entries[:count]
+        text = self.document.text[: entries[-1].end or None] if entries else ""
+        ids = "".join([entry.id for entry in entries])
+        return hashlib.sha256(f"{self.file_words}{self.document.has_sections}{ids}{text}".encode()).digest()[:12]
+
+
+def add(db: Connection, first_id: int, contents: Contents, kept: int) -> None:
+    """Store a file's entries, except for the first `kept`, which are stored already."""
+    archived = bool(first_id & ARCHIVED)
+    spoken = _turns(contents.entries) if archived else zip(contents.entries, repeat(""))
+    rows = []
+    for row_id, (entry, speaker) in enumerate(islice(spoken, kept, None), first_id + kept):
+        if contents.note_day and entry.end and not entry.date:
+            entry = replace(entry, date=contents.note_day)
+        rows.append((row_id, *_row(entry, speaker)))
+        # The opening needs the days of topics. Those of the archive take long to read, and wait for its words.
+        if not archived and (its_days := days.of_entry(entry)):
+            add_days(db, row_id, its_days)
+    db.executemany(f"INSERT INTO entries VALUES (?{', ?' * 16})", rows)
+
+
+def add_days(db: Connection, row_id: int, its_days: Iterable[days.Days]) -> None:
+    """Store the days that an entry is about."""
+    rows = [
+        (row_id, period.first.toordinal(), period.last.toordinal(), vague, repeats, sentence)
+        for period, repeats, vague, sentence in its_days
+    ]
+    db.executemany("INSERT INTO about VALUES (?, ?, ?, ?, ?, ?)", rows)
+
+
+def remove(db: Connection, first_id: int) -> None:
+    """Remove all of a file's entries."""
+    span = first_id, first_id + LAST_PLACE
+    db.execute("DELETE FROM entries WHERE id BETWEEN ? AND ?", span)
+    db.execute("DELETE FROM about WHERE entry BETWEEN ? AND ?", span)
+
+
+def entry_from(columns: Sequence[Any]) -> Entry:
+    day, start, end, has_heading, section, written, entry_id, has_id, label, text = columns
+    told, fields = date.fromordinal(day) if day else None, marks.read(written).fields
+    return Entry(text, told, label, start, end, bool(has_heading), section, entry_id, bool(has_id), **fields)
+
+
+def starting_with(catalog: Catalog, starts: Collection[str]) -> list[tuple[str, str]]:
+    """Return each entry's id that has one of these starts, with the path of its file."""
+    query = f"""SELECT entry_id, files.path FROM json_each(:starts) CROSS JOIN entries {WITH_FILE}
+        WHERE entry_id BETWEEN value AND value || '~' AND {{visible}}"""
+    return catalog.rows(query, starts=json.dumps(list(starts))) if starts else []
+
+
+def superseded_by(catalog: Catalog, entry_id: str) -> list[str]:
+    """Return the paths of the files in which an entry names this one as its successor."""
+    query = f"SELECT DISTINCT path FROM entries {WITH_FILE} WHERE successor = :entry_id AND {{visible}}"
+    return [path for (path,) in catalog.rows(query, entry_id=entry_id)]
+
+
+def _row(entry: Entry, speaker: str) -> tuple[object, ...]:
+    """Return the columns of an entry that follow its row id."""
+    return (
+        _ordinal(entry.superseded_on or date.min) if entry.superseded else 0,
+        entry.successor,
+        _ordinal(entry.expires),
+        entry.kind,
+        speaker,
+        # A title or a description stands in a topic's line of the opening already, and so takes no room there.
+        len(entry.content) if entry.end or entry.label == HEADER else 0,
+        _ordinal(entry.date),
+        entry.start,
+        entry.end,
+        entry.has_heading,
+        entry.section,
+        marks.written(entry),
+        entry.id,
+        entry.has_id,
+        entry.label,
+        entry.text,
+    )
+
+
+def _ordinal(day: date | None) -> int | None:
+    return day.toordinal() if day else None
+
+
+def _file_words(name: str, document: Document) -> list[str]:
+    header, title = document.header, document.title.text if document.title else ""
+    if document.has_sections and any(entry.section == title for entry in document.entries):
+        title = ""  # One of several `#` headings counts only for the entries under it.
+    plain_name = f"/{name}".replace(f"/{ARCHIVE}", "/")
+    parts = plain_name, header.title, *header.aliases, *header.tags, header.description, title
+    return spellings.keywords("; ".join(parts))
+
+
+def _turns(entries: Sequence[Entry]) -> Iterator[tuple[Entry, str]]:
+    """Yield each entry with its speaker. A paragraph that goes on with a turn has that turn's day too."""
+    speaker, day = "", None
+    for entry in entries:
+        speaker = chats.speaker_of(entry, speaker) if entry.end else ""
+        day = entry.date or (day if chats.role(speaker) else None)
+        yield entry if day == entry.date else replace(entry, date=day), speaker
