@@ -11,8 +11,10 @@ and read and write its words in `_read_mark` and `_wording`. Edits, the merge an
 import datetime
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple, get_args
 
 from memfabric.markdown import ids, schedule
@@ -39,6 +41,9 @@ NAMING_FIELDS = ("successor", "source", "rival")  # These fields hold the id of 
 KIND_AND_DAYS = ("kind", "when", "repeats")  # These share one pair of brackets.
 _BOOKKEEPING = ("source", "digested")  # Replies leave these marks out.
 
+_all_fields = attrgetter(*(field for fields in FIELDS.values() for field in fields))
+
+_PLAIN_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _BRACKETS = re.compile(r"( ?)[(\[]([^()\[\]]*)[)\]]")
 _BETWEEN_MARKS = re.compile(r"[,;](?!\s*\d)")
 _WITH_A_DATE = re.compile(r"(superseded|expire[sd])\b((?:(?!superseded|expire).)*)", re.I)
@@ -66,6 +71,10 @@ class Marks:
     conflict: bool = False  # Two sides changed the entry, and nobody has said yet which wording holds.
     rival: str | None = None  # The id of the other wording.
     digested: bool = False  # The entry is a turn of an archived chat, and a model has taken its facts from it.
+
+    @property
+    def has_marks(self) -> bool:
+        return any(_all_fields(self))
 
     def mark(self, name: str) -> dict[str, Any]:
         """Return the fields of one mark, to compare with another entry's or to pass to `edits.set_marks`."""
@@ -123,6 +132,8 @@ def with_words(heading: str, day: datetime.date | None, label: str) -> str:
 
 def written(marks: Marks, names: Collection[str] = FIELDS) -> str:
     """Write out an entry's marks, or only the named ones, with their brackets."""
+    if not marks.has_marks:
+        return ""
     wordings = {name: wording for name in FIELDS if name in names and (wording := _wording(marks, name))}
     together = ", ".join(wordings.pop(name) for name in KIND_AND_DAYS if name in wordings)
     return " ".join(f"({wording})" for wording in (together, *wordings.values()) if wording)
@@ -130,6 +141,8 @@ def written(marks: Marks, names: Collection[str] = FIELDS) -> str:
 
 def shown(marks: Marks) -> list[str]:
     """Word the marks as replies show them: all but the bookkeeping, and without the ids of other entries."""
+    if not marks.has_marks:
+        return []
     no_ids: dict[str, Any] = dict.fromkeys(NAMING_FIELDS)
     plain = Marks(**(marks.mark_fields() | no_ids))
     return [wording for name in FIELDS if name not in _BOOKKEEPING and (wording := _wording(plain, name))]
@@ -151,6 +164,9 @@ def start_of_last_lines(paragraph: str) -> int:
 
 @lru_cache(maxsize=4096)
 def _read(heading: str) -> Reading:
+    if _PLAIN_DATE.fullmatch(heading):  # Nearly every heading is one, and this reads it ten times as fast.
+        with suppress(ValueError):
+            return Reading(datetime.date.fromisoformat(heading), "", {})
     label, fields = _take(heading, FIELDS)
     label = label.strip()
     found = find_date(label[:200])

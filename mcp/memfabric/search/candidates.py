@@ -1,15 +1,17 @@
 """The first, cheap pass of a search: which entries hold which terms, from ids alone."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from typing import NamedTuple
 
 from memfabric.markdown.dates import Period
 from memfabric.search.catalog.entries import ARCHIVED, PASSAGE_BITS
 from memfabric.search.corpus import Corpus
 from memfabric.search.indexing import BY_ASSISTANT, LESSON
-from memfabric.search.query import Query, Term, idf
+from memfabric.search.query import Forms, Query, Term, idf
 from memfabric.search.results import Dates
 from memfabric.search.weights import K1, Weights, saturated
 
@@ -81,10 +83,12 @@ def find(corpus: Corpus, query: Query, scope: Scope, today: date, weights: Weigh
     read = 0.0
     for term in sorted(query.terms, key=lambda term: term.entries):
         read += term.entries
-        too_common = read > _IDS_TO_READ and len(held) >= _ENOUGH
-        occurrences.append(_occurrences(corpus, term, scope, beside=rarer if too_common else []))
-        if not too_common:
+        if read > _IDS_TO_READ and len(held) >= _ENOUGH:
+            holders = partial(_holders_among, corpus, found=held, found_by=rarer)
+        else:
+            holders = partial(_holders_in, corpus, scope=scope)
             rarer += term.forms
+        occurrences.append(_occurrences(corpus, term, holders))
         so_far, worth = held.get, term.idf
         held.update({id: so_far(id, 0.0) + worth * closeness for id, closeness in occurrences[-1].holders.items()})
 
@@ -139,13 +143,23 @@ def in_order(corpus: Corpus, scores: dict[int, float], count: int) -> list[int]:
     return sorted(newest, key=lambda id: -scores[id])
 
 
-def _occurrences(corpus: Corpus, term: Term, scope: Scope, *, beside: list[str]) -> Occurrences:
+def _holders_in(corpus: Corpus, forms: Forms, *, scope: Scope) -> list[int]:
+    return scope.keep(corpus.holders(forms))
+
+
+def _holders_among(corpus: Corpus, forms: Forms, *, found: Collection[int], found_by: list[str]) -> list[int]:
+    """Return those of the entries found so far that hold one of some forms."""
+    is_common = sum(form.entries for form in forms.values()) > len(found) / 2
+    ids = corpus.holders(forms, found_by) if is_common else corpus.holders(forms)  # This reads fewer ids.
+    return [id for id in ids if id in found]
+
+
+def _occurrences(corpus: Corpus, term: Term, holders_of: Callable[[Forms], list[int]]) -> Occurrences:
     holders: dict[int, float] = {}
     passages: dict[int, float] = {}
     holding = reach = 0.0
     for closeness in sorted({form.closeness for form in term.forms.values()}, reverse=True):
-        tokens = [token for token, form in term.forms.items() if form.closeness == closeness]
-        ids = scope.keep(corpus.holders(tokens, *([beside] if beside else [])))
+        ids = holders_of({token: form for token, form in term.forms.items() if form.closeness == closeness})
         if holders:
             ids = [id for id in ids if id not in holders]
         holders.update(dict.fromkeys(ids, closeness))

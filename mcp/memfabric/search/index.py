@@ -76,7 +76,7 @@ class Index:
         """Query the index as it stands."""
         return self._cache.read(question)
 
-    def note(self, work: Callable[[sqlite3.Connection], None]) -> None:
+    def write(self, work: Callable[[sqlite3.Connection], None]) -> None:
         """Write something that may be lost with the index."""
         self._cache.write(work)
 
@@ -106,13 +106,13 @@ class Index:
         """Read these files into the catalog."""
         todo = sorted(path for path in set(paths) if not names.is_rules(path))
         for start in range(0, len(todo), _FILES_PER_BATCH):
-            self._cache.write(partial(self._catalogue, paths=todo[start : start + _FILES_PER_BATCH]))
+            self.write(partial(self._catalogue, paths=todo[start : start + _FILES_PER_BATCH]))
 
     def follow_copies(self) -> None:
         """Read files again in which an id has become a copy or ceased to be one, though their text is the same."""
         copies, before = self._store.copies(), self._copies
         if paths := {path for path, _ in copies.items() ^ before.items()}:
-            self._cache.write(partial(tables.drop, paths=paths))
+            self.write(partial(tables.drop, paths=paths))
             self.update(paths)
         self._copies = copies
 
@@ -130,12 +130,14 @@ class Index:
                 with suppress(StorageError):
                     self._index_words(_affordable(todo, lambda due: due.size))
                 return
-            done = 0
-            for batch in _batches(todo):
+            done, batches = 0, list(_batches(todo))
+            for batch in batches:
                 self._index_words(batch)
                 done += len(batch)
                 if progress:
                     progress(done, len(todo))
+            for _ in batches:
+                self.write(indexing.merge_segments)
 
     def erase(self) -> None:
         self._cache.erase()
@@ -156,7 +158,7 @@ class Index:
         changed = {path for path, stamp in scan.stamps.items() if not stamp or stamp != known.get(path)}
         self.update(changed | (known.keys() - scan.stamps.keys()))
         if (empty := {name for name, is_empty in scan.folders.items() if is_empty}) != self.peek(tables.empty_folders):
-            self._cache.write(partial(tables.set_empty_folders, folders=empty))
+            self.write(partial(tables.set_empty_folders, folders=empty))
         if epoch != self._cache.epoch():
             raise Restarted
         self._scanned_epoch, self._scanned_at, self._scanned_files = epoch, started, len(scan.stamps)
@@ -169,8 +171,8 @@ class Index:
         if self.peek(tables.ignoring) == ignored.signature:
             return False
         self.update(filter(ignored.hides, self.peek(tables.stamps)))
-        self._cache.write(partial(tables.set_empty_folders, folders=()))
-        self._cache.write(partial(tables.set_ignoring, signature=ignored.signature))
+        self.write(partial(tables.set_empty_folders, folders=()))
+        self.write(partial(tables.set_ignoring, signature=ignored.signature))
         return True
 
     def _partial_scan(self) -> None:
@@ -229,7 +231,7 @@ class Index:
 
         # Words are worked out before the transaction, which leaves others time for theirs.
         if ready := {file: indexing.prepare(file, stored) for file, stored in self.peek(read)}:
-            self._cache.write(store)
+            self.write(store)
 
 
 def _still_pending(db: sqlite3.Connection, files: Iterable[Pending]) -> list[Pending]:

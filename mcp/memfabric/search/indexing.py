@@ -13,6 +13,7 @@ from memfabric.search.catalog.entries import ARCHIVED, FOLDER_BITS, LAST_PLACE, 
 # No word gives these tokens. They mark an assistant's turn, a decision or a lesson, and text in another language.
 BY_ASSISTANT, LESSON, NOT_ENGLISH = "~assistant", "~lesson", "~foreign"
 LONG_STEM = 8  # A stem of this many letters may be a compound, and is in no other word by chance.
+_PAGES_TO_MERGE = 200  # This takes some hundredths of a second.
 
 # `postings` says which entries hold a token, and `vocabulary` how many do. FTS5 would count them one by one.
 SCHEMA = """
@@ -26,6 +27,7 @@ CREATE TABLE words (
 CREATE VIRTUAL TABLE postings USING fts5 (
     terms, file_terms, content = '', detail = none, columnsize = 0, tokenize = "ascii tokenchars '+#~'"
 );
+INSERT INTO postings (postings, rank) VALUES ('usermerge', 2);
 CREATE TABLE vocabulary (token TEXT PRIMARY KEY, entries INTEGER NOT NULL, letters INTEGER) WITHOUT ROWID;
 CREATE INDEX long_stems ON vocabulary (letters) WHERE letters IS NOT NULL;
 CREATE TABLE totals (folder INTEGER PRIMARY KEY, entries INTEGER NOT NULL, passages INTEGER NOT NULL)
@@ -152,6 +154,11 @@ def remove(db: Connection, first_entry: int) -> None:
         # A token stays when its last entry goes, as it is likely to come back with the file's new text.
         db.executemany("UPDATE vocabulary SET entries = entries - ?2 WHERE token = ?1", _count_tokens(postings))
         db.executemany("INSERT INTO postings (postings, rowid, terms, file_terms) VALUES ('delete', ?, ?, ?)", postings)
+
+
+def merge_segments(db: Connection) -> None:
+    """Do a little of the work of merging FTS5's segments. Every write adds one, and a search must look into each."""
+    db.execute("INSERT INTO postings (postings, rank) VALUES ('merge', ?)", (_PAGES_TO_MERGE,))
 
 
 def _count_tokens(postings: Iterable[tuple[int, str, str]]) -> list[tuple[str, int]]:

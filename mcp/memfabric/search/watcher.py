@@ -12,6 +12,7 @@ from pathlib import Path
 from memfabric.errors import MemFabricError
 from memfabric.markdown.names import path_of
 from memfabric.search.index import Index
+from memfabric.search.indexing import merge_segments
 from memfabric.store.store import Store
 
 _FULL_SCAN_SECONDS = 60  # In case the system dropped an event.
@@ -73,6 +74,7 @@ def _follow(store: Store, index: Index, stop: threading.Event) -> Iterator[None]
             index.watched, next_scan = True, time.monotonic() + _FULL_SCAN_SECONDS
         elif paths:
             index.update(paths)
+            index.write(merge_segments)
             with suppress(MemFabricError):
                 store.notice(paths)
                 index.follow_copies()

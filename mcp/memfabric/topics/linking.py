@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
 
 from memfabric.markdown import edits, links, names
 from memfabric.markdown.document import Document
@@ -21,11 +21,11 @@ def broken_links(view: View, found: Links, path: str | None = None) -> Iterator[
 
     A confined view has none: to it, a link that leads outside is plain text, and must look like any other.
     """
-    if view.access.is_confined:
-        return
-    attachments = cache(lambda: {names.stem(each).casefold() for each in view.files.attachments()})
-    for source, name, target in found.unresolved(path):
-        if "." not in target or names.stem(target).casefold() not in attachments():
+    unresolved = [] if view.access.is_confined else list(found.unresolved(path))
+    may_be_attachments = any("." in target for _, _, target in unresolved)
+    attachments = {names.stem(each).casefold() for each in view.files.attachments()} if may_be_attachments else set()
+    for source, name, target in unresolved:
+        if "." not in target or names.stem(target).casefold() not in attachments:
             yield source, name, target
 
 

@@ -71,7 +71,7 @@ class ShortIds:
         wanted = set(filter(None, wanted))
         self._alike: dict[str, list[str]] = defaultdict(list)
         with suppress(MemFabricError):  # Without the index an ambiguous start is still refused when it is used.
-            for entry_id, _ in entries.starting_with(view.catalog, {each[: ids.SHOWN_START] for each in wanted}):
+            for entry_id in entries.ids_starting_with(view.catalog, {each[: ids.SHOWN_START] for each in wanted}):
                 self._alike[entry_id[: ids.SHOWN_START]].append(entry_id)
 
     def start(self, entry_id: str) -> str:
@@ -171,7 +171,7 @@ class Finder:
 
     def _indexed_holders(self, start: str) -> set[str]:
         with suppress(MemFabricError):
-            return {path for _, path in entries.starting_with(self.view.catalog, [start])}
+            return entries.paths_with_id(self.view.catalog, start)
         return set()
 
     def _files(self, paths: Iterable[str]) -> Iterator[StoredFile]:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, tzinfo
 from functools import cached_property, partial
 from pathlib import Path
-from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from memfabric.errors import Invalid, MemFabricError, ReadOnly
@@ -222,15 +221,11 @@ class View:
     def refuse_unattended(self, *acts: str) -> None:
         """In a run that nobody watches, refuse these acts, and note them for its report."""
         if self.unattended and acts:
-            self.note(partial(tidying.note_refusals, run=self.unattended.run, at=self.clock(), acts=acts))
+            self.index.write(partial(tidying.note_refusals, run=self.unattended.run, at=self.clock(), acts=acts))
             raise ReadOnly(
                 f"Nobody is watching this run, so it may not {'; or '.join(acts[:10])}. That is noted for the user. "
                 "Send the rest again without it."
             )
-
-    def note(self, work: Callable[[Connection], None]) -> None:
-        """Write to the index what is only worth keeping as long as that lasts."""
-        self.index.note(work)
 
     def store_records(self, records: Iterable[Record]) -> None:
         """Store those of the records that this view may, with no change to any file."""

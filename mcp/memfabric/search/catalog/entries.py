@@ -140,11 +140,17 @@ def entry_from(columns: Sequence[Any]) -> Entry:
     return Entry(text, told, label, start, end, bool(has_heading), section, entry_id, bool(has_id), **fields)
 
 
-def starting_with(catalog: Catalog, starts: Collection[str]) -> list[tuple[str, str]]:
-    """Return each entry's id that has one of these starts, with the path of its file."""
-    query = f"""SELECT entry_id, files.path FROM json_each(:starts) CROSS JOIN entries {WITH_FILE}
-        WHERE entry_id BETWEEN value AND value || '~' AND {{visible}}"""
-    return catalog.rows(query, starts=json.dumps(list(starts))) if starts else []
+def ids_starting_with(catalog: Catalog, starts: Collection[str]) -> list[str]:
+    """Return the entries' ids that have one of these starts. One that several files have comes several times."""
+    query = f"""SELECT entry_id FROM (SELECT entry_id, entries.id >> {FOLDER_BITS} AS folder
+        FROM json_each(:starts) CROSS JOIN entries WHERE entry_id BETWEEN value AND value || '~') WHERE {{visible}}"""
+    return [entry_id for (entry_id,) in catalog.rows(query, starts=json.dumps(list(starts)))] if starts else []
+
+
+def paths_with_id(catalog: Catalog, start: str) -> set[str]:
+    """Return the paths of the files in which an entry's id has this start."""
+    query = f"SELECT path FROM entries {WITH_FILE} WHERE entry_id BETWEEN :start AND :start || '~' AND {{visible}}"
+    return {path for (path,) in catalog.rows(query, start=start)}
 
 
 def superseded_by(catalog: Catalog, entry_id: str) -> list[str]:

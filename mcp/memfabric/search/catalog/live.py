@@ -1,7 +1,7 @@
 """What the opening asks of the catalog: the entries of topics that hold today, and the days that they look ahead to."""
 
 import json
-from collections.abc import Callable, Collection, Container, Iterable
+from collections.abc import Collection, Iterable
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -14,13 +14,10 @@ from memfabric.search.results import Hit
 
 _HOLDS = "NOT superseded AND coalesce(expires >= :today, true)"
 _WITH_ENTRIES = f"CROSS JOIN entries ON entries.id BETWEEN first_entry AND first_entry + {LAST_PLACE}"
-_OF_PATHS = (
-    f"json_each(:paths) AS wanted CROSS JOIN files ON files.path = wanted.value AND NOT archived {_WITH_ENTRIES}"
-)
+_OF_PATHS = f"""json_each(:paths) AS wanted CROSS JOIN files ON files.path = wanted.value AND NOT archived
+    {_WITH_ENTRIES}"""
 _HIT = f"shown, {COLUMNS}"
 _MOST_OF_A_KIND = 2000
-# As many of the newest entries are looked at as would fit if all were short, and some more, as some are passed over.
-_SHORT_ENTRY, _SPARE = 30, 100
 
 
 class Size(NamedTuple):
@@ -67,36 +64,16 @@ def everything(catalog: Catalog, paths: Iterable[str], today: date) -> list[Hit]
 
 
 def newest(
-    catalog: Catalog,
-    paths: Collection[str],
-    today: date,
-    *,
-    room: int,
-    size: Callable[[int], int],
-    besides: Container[tuple[str, str]],
-    lessons_first: bool = False,
+    catalog: Catalog, paths: Iterable[str], today: date, *, offset: int, limit: int, lessons_first: bool
 ) -> list[Hit]:
-    """Return the newest entries of some topics that fit in `room`. `size` says what so many characters take of it.
-
-    `besides` has the names and ids of entries to pass over. An undated entry is as old as its topic.
-    """
-    if not paths or room < size(1):
-        return []
-    order = "coalesce(day, age / 86400 + 719163) DESC, shown, start DESC"  # The number is the ordinal of 1970-01-01.
+    """Return the entries of some topics that hold today, the newest first. An undated one is as old as its topic."""
+    order = f"coalesce(day, age / 86400 + {date(1970, 1, 1).toordinal()}) DESC, shown, entries.id DESC"
     if lessons_first:
         order = f"coalesce(kind IN ('decision', 'lesson'), false) DESC, {order}"
-    query = f"""SELECT entries.id, shown, entry_id, characters FROM {_OF_PATHS}
-        WHERE characters AND {_HOLDS} AND {{visible}} ORDER BY {order} LIMIT :most"""
-    rows = catalog.rows(
-        query, paths=json.dumps(list(paths)), today=today.toordinal(), most=room // size(_SHORT_ENTRY) + _SPARE
-    )
-    ids = []
-    for id, name, entry_id, characters in rows:
-        if (catalog.spaces.shown(name), entry_id) not in besides:
-            if (room := room - size(characters)) < 0:
-                break
-            ids.append(id)
-    return list(_by_id(catalog, ids).values())
+    query = f"""SELECT entries.id FROM {_OF_PATHS} WHERE characters AND {_HOLDS} AND {{visible}}
+        ORDER BY {order} LIMIT :limit OFFSET :offset"""
+    rows = catalog.rows(query, paths=json.dumps(list(paths)), today=today.toordinal(), limit=limit, offset=offset)
+    return list(_by_id(catalog, [id for (id,) in rows]).values())
 
 
 def ahead(catalog: Catalog, period: Period) -> list[Ahead]:

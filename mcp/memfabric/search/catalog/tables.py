@@ -62,7 +62,7 @@ CREATE INDEX files_by_age ON files (archived, pinned, age DESC, shown, folder);
 CREATE INDEX files_by_folder ON files (folder, archived, age DESC, shown);
 CREATE INDEX files_by_stem ON files (stem, folder);
 CREATE INDEX files_by_size ON files (archived, size, folder);
-CREATE INDEX files_to_review ON files (review_from, modified DESC, folder) WHERE review_from IS NOT NULL;
+CREATE INDEX files_to_review ON files (review_from, modified DESC, folder, path) WHERE review_from IS NOT NULL;
 CREATE INDEX files_by_last_told ON files (last_told);
 CREATE INDEX files_copied ON files (id) WHERE sync_copy;
 CREATE INDEX files_in_conflict ON files (id) WHERE conflicts;

@@ -63,11 +63,11 @@ def sync_copies(catalog: Catalog, limit: int) -> list[FileInfo]:
     return catalog.select("id IN (SELECT id FROM files WHERE sync_copy)", "+path", limit)
 
 
-def maybe_unreviewed(catalog: Catalog, today: date, limit: int | None) -> list[tuple[str, str]]:
-    """Return the path and version of each topic that is not known to need no review, the newest first."""
-    query = """SELECT path, version FROM files INDEXED BY files_to_review WHERE review_from <= :today AND {visible}
+def maybe_unreviewed(catalog: Catalog, today: date, limit: int | None) -> list[str]:
+    """Return the path of each topic that is not known to need no review, the newest first."""
+    query = """SELECT path FROM files INDEXED BY files_to_review WHERE review_from <= :today AND {visible}
         ORDER BY review_from, modified DESC LIMIT :limit"""
-    return catalog.rows(query, today=today.toordinal(), limit=limit or -1)
+    return [path for (path,) in catalog.rows(query, today=today.toordinal(), limit=limit or -1)]
 
 
 def note_reviewed(db: Connection, next_days: Mapping[tuple[str, str], date | None]) -> None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from itertools import groupby, islice
+from itertools import count, groupby, islice
 from math import sqrt
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ _MOST_MATCHES_IN_A_PROJECT = 400  # The search covers other topics too, whose en
 # The best match is worth 1. These are the worths of the other entries of the best topic, and of a linked topic's.
 _BEST_TOPIC, _LINKED = 0.3, 0.5
 _BEST_TOPICS = 14
+_NEWEST_AT_A_TIME = 64
 _MATCHES_TO_FOLLOW = 10
 _LINKS_TO_FOLLOW = 8
 _SHARE_FOR_LINKS = 0.1
@@ -54,38 +55,39 @@ class Selection:
     terms: Mapping[str, float] = field(default_factory=dict)  # A long entry is cut around these.
     lines: dict[str, dict[int, str]] = field(default_factory=dict)  # They are by topic, and by place in its file.
 
-    def add(self, hits: Sequence[Hit], *, room: int | None = None, whole: bool = False) -> None:
-        """Give places to these entries in their order, until one does not fit in `room` or in what is left."""
-        stop_at = 0 if room is None else max(0, self.room - room)
-        new = list(self._could_fit([hit for hit in hits if key(hit) not in self.shown], self.room - stop_at))
-        if not new:
-            return
+    def add(self, hits: Sequence[Hit], *, leaving: int = 0, whole: bool = False) -> bool:
+        """Give places to these entries in their order, as long as `leaving` stays free. Tell whether all got one."""
+        wanted = [hit for hit in hits if key(hit) not in self.shown]
+        new = list(self._could_fit(wanted, self.room - leaving))
         short = ShortIds(self.view, (hit.entry.id for hit in new))
         for hit in new:
             line = entry_line(hit, self.today, short, text=None if whole else self._excerpt(hit))
             needed = cost(line) if hit.name in self.listed else cost(line, hit.name) + _BESIDE_A_NAME
-            if self.room - needed < stop_at:
-                return
+            if self.room - needed < leaving:
+                return False
             if key(hit) not in self.shown:
                 self.room -= needed
                 self.listed.add(hit.name)
                 self.shown.add(key(hit))
                 self.lines.setdefault(hit.name, {})[hit.entry.start if hit.entry.end else -1] = line
+        return len(new) == len(wanted)
 
     def add_newest(self, files: Sequence[FileInfo], room: int) -> None:
         """Add the newest entries of some topics. In a project, decisions and lessons come first."""
         if (room := min(room, self.room)) < _NEARLY_FULL:
             return
-        hits = live.newest(
-            self.view.catalog,
-            [file.path for file in files],
-            self.today,
-            room=room,
-            size=lambda characters: min(characters, _ENTRY_CHARACTERS) + _BESIDE_THE_WORDS,
-            besides=self.shown,
-            lessons_first=self.view.project is not None,
-        )
-        self.add(hits, room=room)
+        view, leaving, paths = self.view, self.room - room, [file.path for file in files]
+        for offset in count(0, _NEWEST_AT_A_TIME):
+            hits = live.newest(
+                view.catalog,
+                paths,
+                self.today,
+                offset=offset,
+                limit=_NEWEST_AT_A_TIME,
+                lessons_first=bool(view.project),
+            )
+            if not self.add(hits, leaving=leaving) or len(hits) < _NEWEST_AT_A_TIME:
+                return
 
     def find(self, about: str, folder: str) -> list[Wanted]:
         """Return the matches, the best topics and the topics that the best matches link to, in their order of claim.

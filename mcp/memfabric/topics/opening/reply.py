@@ -335,8 +335,7 @@ class _Topics:
         if not 0 < sum(size.characters for size in self._sizes.values()) <= characters or self._view.index.is_behind:
             return False
         hits = live.everything(self._view.catalog, (file.path for file in self.files), self._today)
-        self.selection.add(hits, whole=True)
-        return self.selection.room >= 0 and all((hit.name, hit.entry.id) in self.selection.shown for hit in hits)
+        return self.selection.add(hits, whole=True) and self.selection.room >= 0
 
 
 def _later_page(view: View, overview: Overview, topics: _Topics, folder: str, page: int) -> str:

@@ -182,7 +182,7 @@ def _note_offer(view: View, batch: Batch) -> str:
     batch_id = ID_PREFIX + version_of(f"{view.today()} {view.client} {batch.folder} {entry_ids}")
     last_change = max((change.number for change in view.history.changes(limit=1)), default=0)
     offer = tidying.Offer(batch_id, view.client, batch.folder, view.clock(), last_change, entry_ids)
-    view.note(partial(tidying.note_offer, offer=offer))
+    view.index.write(partial(tidying.note_offer, offer=offer))
     return batch_id
 
 
@@ -196,7 +196,7 @@ def mark_done(view: View, batch_id: str) -> int:
     if not offer.is_done:
         made = _made_by(view, Filter(after=offer.last_change, client=offer.client, action=ACTION))
         view.store_records(due.records_for({*offer.entry_ids, *made}, offer.folder, view.today()))
-        view.note(partial(tidying.note_offer, offer=offer._replace(is_done=True)))
+        view.index.write(partial(tidying.note_offer, offer=offer._replace(is_done=True)))
     return len(offer.entry_ids)
 
 

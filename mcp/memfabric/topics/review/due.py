@@ -72,7 +72,7 @@ def waiting(view: View, *, limit: int | None = None, skipping: set[str] | None =
     finished: dict[tuple[str, str], date | None] = {}
     read = 0
     try:
-        for path, _ in candidates:
+        for path in candidates:
             folder = names.folder_of(path)
             if folder in (skipping or ()) or not view.access.may(path) or scope(folder) == "none":
                 continue
@@ -89,7 +89,7 @@ def waiting(view: View, *, limit: int | None = None, skipping: set[str] | None =
     finally:
         if finished:
             with suppress(MemFabricError):
-                view.note(partial(tidying.note_reviewed, next_days=finished))
+                view.index.write(partial(tidying.note_reviewed, next_days=finished))
 
 
 def records_for(entry_ids: Iterable[str], folder: str, today: date) -> list[Record]:
