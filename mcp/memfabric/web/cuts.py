@@ -55,8 +55,8 @@ def opening_and_cuts(memory: Memory, whole: Memory, about: str = "") -> Opening:
     here = memory.list(below=False)
     unlisted = [file for file in here if file.name.partition(" (")[0] not in listed]
     count(len(unlisted), "older topic", ", which it finds on later pages or by searching")
-    paths = [file.path for file in here if file.name in listed and not file.pinned]
-    facts = missing(hit.entry.content for hit in live.everything(memory.view.catalog, paths, today) if hit.entry.end)
+    topics = [file.name for file in here if file.name in listed and not file.pinned]
+    facts = missing(hit.entry.content for hit in live.everything(memory.view.catalog, topics, today) if hit.entry.end)
     count(len(facts), "entry", " of the topics that it is shown, which it reads or searches for")
     count(overview.topics - len(here), "topic", " in other folders, of which it is shown a summary")
     count(overview.archived, "archived file", ", which it finds by searching")

@@ -13,18 +13,10 @@ from memfabric.search.catalog.queries import Catalog
 from memfabric.search.results import Hit
 
 _HOLDS = "NOT superseded AND coalesce(expires >= :today, true)"
-_WITH_ENTRIES = f"CROSS JOIN entries ON entries.id BETWEEN first_entry AND first_entry + {LAST_PLACE}"
-_OF_PATHS = f"""json_each(:paths) AS wanted CROSS JOIN files ON files.path = wanted.value AND NOT archived
-    {_WITH_ENTRIES}"""
+_IS_SHOWN = f"entries.id BETWEEN first_entry AND first_entry + {LAST_PLACE} AND characters AND {_HOLDS}"
+_TOPICS = "json_each(:names) AS wanted CROSS JOIN files ON files.shown = wanted.value AND NOT archived"
 _HIT = f"shown, {COLUMNS}"
 _MOST_OF_A_KIND = 2000
-
-
-class Size(NamedTuple):
-    """How much a topic has that holds today."""
-
-    entries: int = 0
-    characters: int = 0
 
 
 class Ahead(NamedTuple):
@@ -42,37 +34,41 @@ def of_kind(catalog: Catalog, kind: Kind, today: date) -> list[Hit]:
     return _hits(catalog, catalog.rows(query, kind=kind, today=today.toordinal()))
 
 
-def sizes(catalog: Catalog, paths: Iterable[str], today: date) -> dict[str, Size]:
-    """Return how much each of some topics has, by path. A topic that has nothing is left out."""
-    query = f"""SELECT files.path, count(*), sum(characters) FROM {_OF_PATHS}
-        WHERE characters AND {_HOLDS} AND {{visible}} GROUP BY wanted.key"""
-    rows = catalog.rows(query, paths=json.dumps(list(paths)), today=today.toordinal())
-    return {path: Size(*size) for path, *size in rows}
+def counts(catalog: Catalog, topics: Iterable[str], today: date) -> dict[str, int]:
+    """Return how many entries each of some topics has that hold today, by name."""
+    query = f"SELECT shown, (SELECT count(*) FROM entries WHERE {_IS_SHOWN}) FROM {_TOPICS} WHERE {{visible}}"
+    return {catalog.spaces.shown(name): count for name, count in _of_topics(catalog, query, topics, today)}
+
+
+def characters(catalog: Catalog, topics: Iterable[str], today: date) -> int:
+    """Return the length of all the entries of some topics that hold today."""
+    query = f"SELECT total(characters) FROM {_TOPICS} CROSS JOIN entries WHERE {_IS_SHOWN} AND {{visible}}"
+    return int(_of_topics(catalog, query, topics, today)[0][0])
 
 
 def pinned(catalog: Catalog, today: date) -> list[Hit]:
     """Return the entries of the pinned topics that hold today, in the order of their files."""
-    query = f"""SELECT {_HIT} FROM files {_WITH_ENTRIES}
-        WHERE archived = 0 AND pinned = 1 AND characters AND {_HOLDS} AND {{visible}} ORDER BY +shown, start"""
+    query = f"""SELECT {_HIT} FROM files CROSS JOIN entries
+        WHERE archived = 0 AND pinned = 1 AND {_IS_SHOWN} AND {{visible}} ORDER BY +shown, start"""
     return _hits(catalog, catalog.rows(query, today=today.toordinal()))
 
 
-def everything(catalog: Catalog, paths: Iterable[str], today: date) -> list[Hit]:
+def everything(catalog: Catalog, topics: Iterable[str], today: date) -> list[Hit]:
     """Return all the entries of some topics that hold today."""
-    query = f"SELECT {_HIT} FROM {_OF_PATHS} WHERE characters AND {_HOLDS} AND {{visible}}"
-    return _hits(catalog, catalog.rows(query, paths=json.dumps(list(paths)), today=today.toordinal()))
+    query = f"SELECT {_HIT} FROM {_TOPICS} CROSS JOIN entries WHERE {_IS_SHOWN} AND {{visible}}"
+    return _hits(catalog, _of_topics(catalog, query, topics, today))
 
 
 def newest(
-    catalog: Catalog, paths: Iterable[str], today: date, *, offset: int, limit: int, lessons_first: bool
+    catalog: Catalog, topics: Iterable[str], today: date, *, offset: int, limit: int, lessons_first: bool
 ) -> list[Hit]:
     """Return the entries of some topics that hold today, the newest first. An undated one is as old as its topic."""
     order = f"coalesce(day, age / 86400 + {date(1970, 1, 1).toordinal()}) DESC, shown, entries.id DESC"
     if lessons_first:
         order = f"coalesce(kind IN ('decision', 'lesson'), false) DESC, {order}"
-    query = f"""SELECT entries.id FROM {_OF_PATHS} WHERE characters AND {_HOLDS} AND {{visible}}
+    query = f"""SELECT entries.id FROM {_TOPICS} CROSS JOIN entries WHERE {_IS_SHOWN} AND {{visible}}
         ORDER BY {order} LIMIT :limit OFFSET :offset"""
-    rows = catalog.rows(query, paths=json.dumps(list(paths)), today=today.toordinal(), limit=limit, offset=offset)
+    rows = _of_topics(catalog, query, topics, today, limit=limit, offset=offset)
     return list(_by_id(catalog, [id for (id,) in rows]).values())
 
 
@@ -85,6 +81,11 @@ def ahead(catalog: Catalog, period: Period) -> list[Ahead]:
     rows = days.overlapping(lambda query: catalog.rows(query, today=period.first.toordinal()), period, source)
     hits = _by_id(catalog, {id for *_, id in rows})
     return [Ahead(when, hits[id], sentence) for when, _, _, sentence, id in dict.fromkeys(rows)]
+
+
+def _of_topics(catalog: Catalog, query: str, topics: Iterable[str], today: date, **values: object) -> list[Any]:
+    stored_names = json.dumps([name.removeprefix("/") for name in topics])  # This undoes `Spaces.shown`.
+    return catalog.rows(query, names=stored_names, today=today.toordinal(), **values)
 
 
 def _by_id(catalog: Catalog, ids: Collection[int]) -> dict[int, Hit]:

@@ -58,6 +58,7 @@ CREATE TABLE files (
     searchable INTEGER NOT NULL
 );
 CREATE INDEX files_by_name ON files (name);
+CREATE INDEX files_by_shown_name ON files (shown);
 CREATE INDEX files_by_age ON files (archived, pinned, age DESC, shown, folder);
 CREATE INDEX files_by_folder ON files (folder, archived, age DESC, shown);
 CREATE INDEX files_by_stem ON files (stem, folder);

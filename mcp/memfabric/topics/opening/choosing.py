@@ -1,20 +1,22 @@
 """Which entries the opening shows, when they do not all fit."""
 
-from collections import defaultdict
+import sys
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from itertools import count, groupby, islice
+from functools import partial
+from itertools import groupby, islice
 from math import sqrt
 from typing import NamedTuple
 
 from memfabric.markdown import links, names
 from memfabric.markdown.document import Document
 from memfabric.search.catalog import live
-from memfabric.search.results import FileInfo, Hit, Matches
+from memfabric.search.results import Hit, Matches
 from memfabric.search.stand_ins import HEADER
 from memfabric.topics.lookup import ShortIds
-from memfabric.topics.opening.lines import Key, cost, entry_line, key
+from memfabric.topics.opening.lines import Key, cost, entry_line, heading, key
 from memfabric.view.view import View
 
 _ENTRY_CHARACTERS = 600  # A longer entry is cut to this, and a chat's turn to half of it.
@@ -29,67 +31,88 @@ _LINKS_TO_FOLLOW = 8
 _SHARE_FOR_LINKS = 0.1
 _SHARE_FOR_A_TOPIC = 0.2  # One long topic must not take the room of the next best.
 _NEARLY_FULL = 150  # With less room than this, looking for an entry that fits is not worth the time.
-_BESIDE_THE_WORDS = len("2026-01-01  ^m-2d7fe4\n")
-_BESIDE_A_NAME = len(" (100 not shown):\n")
 
 
 class _Topics(NamedTuple):
     """Some topics whose newest entries are wanted, up to so many characters."""
 
-    files: list[FileInfo]
+    names: list[str]
     room: int
-
-
-Wanted = Hit | _Topics
 
 
 @dataclass
 class Selection:
-    """The entries that have been given a place so far, and the room that is left."""
+    """The entries that have been given a place so far, the lines above them, and the room that is left."""
 
     view: View
     today: date
     room: int
-    listed: set[str]  # These topics have a line already. An entry of another must pay for its heading.
     shown: set[Key]  # These entries have a place, here or in an earlier part of the opening.
-    terms: Mapping[str, float] = field(default_factory=dict)  # A long entry is cut around these.
-    lines: dict[str, dict[int, str]] = field(default_factory=dict)  # They are by topic, and by place in its file.
+    counts: dict[str, int]  # How many current entries a topic has, as far as that has been looked up.
+    headings: dict[str, str]  # The line of each topic, as it reads with the entries that it has so far.
+    descriptions: dict[str, str]
+    entries: dict[str, dict[int, str]] = field(default_factory=dict)  # Their lines, by topic and place in its file.
+    _terms: Mapping[str, float] = field(default_factory=dict)  # A long entry is cut around these.
 
-    def add(self, hits: Sequence[Hit], *, leaving: int = 0, whole: bool = False) -> bool:
-        """Give places to these entries in their order, as long as `leaving` stays free. Tell whether all got one."""
-        wanted = [hit for hit in hits if key(hit) not in self.shown]
-        new = list(self._could_fit(wanted, self.room - leaving))
+    def add_whole(self, hits: Sequence[Hit]) -> bool:
+        """Give places to entries uncut, under headings that are final. Tell whether all fit."""
+        new = [hit for hit in hits if key(hit) not in self.shown]
         short = ShortIds(self.view, (hit.entry.id for hit in new))
         for hit in new:
-            line = entry_line(hit, self.today, short, text=None if whole else self._excerpt(hit))
-            needed = cost(line) if hit.name in self.listed else cost(line, hit.name) + _BESIDE_A_NAME
-            if self.room - needed < leaving:
-                return False
-            if key(hit) not in self.shown:
-                self.room -= needed
-                self.listed.add(hit.name)
-                self.shown.add(key(hit))
-                self.lines.setdefault(hit.name, {})[hit.entry.start if hit.entry.end else -1] = line
-        return len(new) == len(wanted)
+            line = entry_line(hit, self.today, short)
+            self._place(hit, line, cost(line))
+        return self.room >= 0
 
-    def add_newest(self, files: Sequence[FileInfo], room: int) -> None:
+    def add_newest(self, topics: Sequence[str], room: int) -> None:
         """Add the newest entries of some topics. In a project, decisions and lessons come first."""
-        if (room := min(room, self.room)) < _NEARLY_FULL:
-            return
-        view, leaving, paths = self.view, self.room - room, [file.path for file in files]
-        for offset in count(0, _NEWEST_AT_A_TIME):
-            hits = live.newest(
-                view.catalog,
-                paths,
-                self.today,
-                offset=offset,
-                limit=_NEWEST_AT_A_TIME,
-                lessons_first=bool(view.project),
-            )
-            if not self.add(hits, leaving=leaving) or len(hits) < _NEWEST_AT_A_TIME:
+        page = partial(live.newest, self.view.catalog, topics, self.today, lessons_first=bool(self.view.project))
+        offset = 0
+        while min(room, self.room) >= _NEARLY_FULL:
+            hits = page(offset=offset, limit=_NEWEST_AT_A_TIME)
+            room, offset = self._add(hits, room), offset + _NEWEST_AT_A_TIME
+            if len(hits) < _NEWEST_AT_A_TIME:
                 return
 
-    def find(self, about: str, folder: str) -> list[Wanted]:
+    def add_about(self, about: str, folder: str) -> None:
+        """Add the entries that match `about`, and others of their topics and of those that they link to."""
+        for _, run in groupby(self._find(about, folder), key=type):
+            if self.room < _NEARLY_FULL:
+                return
+            together = list(run)
+            self._add([each for each in together if isinstance(each, Hit)], sys.maxsize)
+            for each in together:
+                if isinstance(each, _Topics):
+                    self.add_newest(each.names, each.room)
+
+    def _add(self, hits: Sequence[Hit], share: int) -> int:
+        """Give places to entries in their order, within a share of the room.
+
+        Return what is left of the share, or 0 if an entry did not fit.
+        """
+        new = {key(hit): hit for hit in hits if key(hit) not in self.shown}.values()  # Two may share a successor.
+        short = ShortIds(self.view, (hit.entry.id for hit in new))
+        if uncounted := {hit.name for hit in new if hit.name not in self.counts and not names.is_archived(hit.name)}:
+            self.counts |= live.counts(self.view.catalog, uncounted, self.today)
+        shown = Counter(name for name, _ in self.shown)
+        for hit in new:
+            shown[hit.name] += 1
+            left_out = max(0, self.counts.get(hit.name, 0) - shown[hit.name])
+            above = heading(hit.name, left_out, self.descriptions.get(hit.name, ""))
+            line = entry_line(hit, self.today, short, text=self._excerpt(hit))
+            needed = cost(above, line) - (cost(self.headings[hit.name]) if hit.name in self.headings else 0)
+            share -= max(needed, cost(line))  # A heading gets shorter as its topic's entries come under it.
+            if needed > self.room or share < 0:
+                return 0
+            self.headings[hit.name] = above
+            self._place(hit, line, needed)
+        return share
+
+    def _place(self, hit: Hit, line: str, needed: int) -> None:
+        self.room -= needed
+        self.shown.add(key(hit))
+        self.entries.setdefault(hit.name, {})[-1 if hit.is_description else hit.entry.start] = line
+
+    def _find(self, about: str, folder: str) -> list[Hit | _Topics]:
         """Return the matches, the best topics and the topics that the best matches link to, in their order of claim.
 
         A fact often shares no word with `about` while its neighbours do, so an entry gains by its topic's matches.
@@ -98,7 +121,7 @@ class Selection:
 
         limit = _MOST_MATCHES_IN_A_PROJECT if self.view.project else _MOST_MATCHES
         matches = search(self.view, about, folder=folder, limit=limit, archive=True)
-        self.terms, hits = matches.terms, list(self._current(matches))
+        self._terms, hits = matches.terms, list(self._current(matches))
         if not hits:
             return []
         best_score, best_coverage = hits[0].score or 1, max(hit.coverage for hit in hits) or 1
@@ -113,29 +136,18 @@ class Selection:
                 sums[hit.name] += worth**2
         best_sum = max(sums.values(), default=0) or 1
         topics = {name: _BEST_TOPIC * sqrt(total / best_sum) for name, total in sums.items()}
-        best_topics = [names.fold(name) for name in sorted(topics, key=lambda name: -topics[name])[:_BEST_TOPICS]]
 
-        wanted: list[tuple[float, Wanted]] = [
+        wanted: list[tuple[float, Hit | _Topics]] = [
             (worth + topics.get(hit.name, 0), hit)
             for hit, worth in zip(hits, worths, strict=True)
             if not hit.is_description or hit.entry.label == HEADER
         ]
         if linked := self._linked(hits[:_MATCHES_TO_FOLLOW]):
             wanted.append((_LINKED, _Topics(linked, int(self.room * _SHARE_FOR_LINKS))))
-        for file in self.view.catalog.named(best_topics):
-            if file.name in topics and self.view.volunteers(file.name):
-                wanted.append((topics[file.name], _Topics([file], int(self.room * _SHARE_FOR_A_TOPIC))))
+        for name in sorted(topics, key=lambda name: -topics[name])[:_BEST_TOPICS]:
+            if self.view.volunteers(name):
+                wanted.append((topics[name], _Topics([name], int(self.room * _SHARE_FOR_A_TOPIC))))
         return [each for _, each in sorted(wanted, key=lambda pair: -pair[0])]
-
-    def add_wanted(self, wanted: Sequence[Wanted]) -> None:
-        for _, run in groupby(wanted, key=lambda each: isinstance(each, Hit)):
-            if self.room < _NEARLY_FULL:
-                return
-            together = list(run)
-            self.add([each for each in together if isinstance(each, Hit)])
-            for each in together:
-                if isinstance(each, _Topics):
-                    self.add_newest(each.files, each.room)
 
     def _current(self, matches: Matches) -> Iterator[Hit]:
         """Yield what holds today and may be shown unasked. A retired entry gives way to the one that replaced it."""
@@ -150,7 +162,7 @@ class Selection:
             return self.view.project.owns(names.join(names.folder_of(hit.name), names.stem(hit.name)))
         return self.view.volunteers(hit.name, hit.entry)
 
-    def _linked(self, hits: Sequence[Hit]) -> list[FileInfo]:
+    def _linked(self, hits: Sequence[Hit]) -> list[str]:
         """Return the topics that some entries link to."""
         written = ((hit.name, link) for hit in hits for link in links.find(Document(hit.entry.content)))
         wanted = list(islice(((name, link.file) for name, link in written if link.is_to_note), _LINKS_TO_FOLLOW))
@@ -160,7 +172,7 @@ class Selection:
         paths = {file.name: file.path for file in catalog.named([names.fold(name) for name, _ in wanted])}
         targets = (resolver.resolve(paths[name], target) for name, target in wanted if name in paths)
         files = catalog.named([names.fold(target.path) for target in targets if target])
-        return [file for file in files if self.view.volunteers(file.name)]
+        return [file.name for file in files if self.view.volunteers(file.name)]
 
     def _excerpt(self, hit: Hit) -> str | None:
         """Return the part to show of an entry that is long or is a chat's turn, or None to show it as it is."""
@@ -169,14 +181,6 @@ class Selection:
         from memfabric.search import chats, excerpts
 
         if not hit.speaker:
-            return excerpts.around_match(hit.entry.content, self.terms, _ENTRY_CHARACTERS)
-        said = excerpts.around_match(chats.said(hit.entry, hit.speaker), self.terms, _ENTRY_CHARACTERS // 2)
+            return excerpts.around_match(hit.entry.content, self._terms, _ENTRY_CHARACTERS)
+        said = excerpts.around_match(chats.said(hit.entry, hit.speaker), self._terms, _ENTRY_CHARACTERS // 2)
         return f"{hit.speaker}: {' '.join(said.split())}"
-
-    @staticmethod
-    def _could_fit(hits: Sequence[Hit], room: int) -> Iterator[Hit]:
-        """Pass over the entries that are sure to come too late, which spares working out their ids."""
-        for hit in hits:
-            if (room := room - min(len(hit.entry.text), _ENTRY_CHARACTERS // 4) - _BESIDE_THE_WORDS // 2) < 0:
-                return
-            yield hit

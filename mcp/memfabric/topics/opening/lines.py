@@ -12,7 +12,7 @@ from memfabric.topics.phrasing import dated, size
 
 BYTES_A_CHARACTER = 1.6  # Text that takes more, as Chinese and Russian do, costs more tokens and so gets fewer.
 
-Key = tuple[str, str]  # This is a topic's name and an entry's id, as entries of two topics can share a handle.
+Key = tuple[str, str]  # A topic's name and an entry's id, as entries of two topics can share a handle.
 
 
 def key(hit: Hit) -> Key:
@@ -23,11 +23,10 @@ def cost(*lines: str) -> int:
     """Return the room that some lines take, in characters."""
     total = len(lines)
     for line in lines:
-        total += (
-            len(line)
-            if line.isascii()
-            else max(len(line), ceil(len(line.encode(errors="replace")) / BYTES_A_CHARACTER))
-        )
+        if line.isascii():
+            total += len(line)
+        else:
+            total += max(len(line), ceil(len(line.encode(errors="replace")) / BYTES_A_CHARACTER))
     return total
 
 
@@ -41,9 +40,13 @@ def that_fit(lines: Iterable[str], room: int) -> list[str]:
     return kept
 
 
-def file_line(file: FileInfo, zone: tzinfo | None, *, note: str = "", first_line: bool = True) -> str:
+def file_line(
+    file: FileInfo, zone: tzinfo | None, *, entries: int | None = None, note: str = "", first_line: bool = True
+) -> str:
+    """Write a file's line. `entries` is the number to give, if that is not the number of all its entries."""
     about = excerpt(file.description, 160) or (excerpt(file.first_line, 64) if first_line else "")
-    facts = f"{file.entries}, {file.told or file.updated.astimezone(zone).date()}, {size(file.size)}"
+    count = file.entries if entries is None else entries
+    facts = f"{count}, {file.told or file.updated.astimezone(zone).date()}, {size(file.size)}"
     if file.pinned:
         facts += ", pinned"
     if note:
