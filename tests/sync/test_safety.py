@@ -71,6 +71,7 @@ def test_a_restored_hub_is_known_though_it_has_used_the_numbers_again(hub, lapto
     synced()
     hub.restore_from(tmp_path / "backup")
     hub.remember("pets", "Fish.")
+    assert laptop.sync(dry_run=True).sent == ("trip.md",) and "trip.md" not in hub.files()
     assert synced().hub_replaced and set(hub.files()) == {"pets.md", "trip.md"}
 
 

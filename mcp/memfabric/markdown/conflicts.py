@@ -42,16 +42,13 @@ class Wording:
 class Pair:
     """An open conflict. It has one wording if the other side removed the text, or if the other is not in this file."""
 
-    key: str  # An entry's id, or the number in the lines' marks.
+    key: str  # It is an entry's id, or the number in the lines' marks.
     kind: Literal["entry", "line", "field"]
     wordings: tuple[Wording, ...]
 
 
 def marked(line: str, label: str) -> str:
-    line = unmarked(line)
-    end = _LINE_END.search(line)
-    assert end
-    return f"{line[: end.start()]} (conflict {label}){end[0]}"
+    return _LINE_END.sub(rf" (conflict {label})\g<0>", unmarked(line), count=1)
 
 
 def unmarked(text: str) -> str:
@@ -151,18 +148,18 @@ def settle_edited(before: Document, text: str) -> str:
     after = before.with_text(text)
     lines = plain_lines(text)
 
-    def stands(wording: Wording) -> bool:
+    def is_unchanged(wording: Wording) -> bool:
         if wording.entry:
-            return _stands(wording.entry, after.by_id.get(wording.entry.id))
+            return _is_unchanged(wording.entry, after.by_id.get(wording.entry.id))
         return plain_lines(wording.text) <= lines
 
-    still_open = {each.text for pair in find(before) if all(map(stands, pair.wordings)) for each in pair.wordings}
-    return _without_marks(
-        after, [pair for pair in find(after) if any(each.text not in still_open for each in pair.wordings)]
-    )
+    untouched = (pair for pair in find(before) if all(map(is_unchanged, pair.wordings)))
+    still_open = {wording.text for pair in untouched for wording in pair.wordings}
+    settled = [pair for pair in find(after) if any(wording.text not in still_open for wording in pair.wordings)]
+    return _without_marks(after, settled)
 
 
-def _stands(was: Entry, now: Entry | None) -> bool:
+def _is_unchanged(was: Entry, now: Entry | None) -> bool:
     return bool(now and (now.content, now.superseded) == (was.content, was.superseded))
 
 
@@ -172,12 +169,13 @@ def plain_lines(text: str) -> set[str]:
 
 
 def _without_marks(document: Document, pairs: Sequence[Pair]) -> str:
-    wordings = [(pair.kind, each) for pair in pairs for each in pair.wordings]
     lines = {}
-    for kind, span in ((kind, span) for kind, each in wordings for span in each.lines):
-        line = unmarked(document.text[slice(*span)])
-        lines[span] = "" if kind == "field" or not line.strip("-*+ \t\r\n") else line  # Its words may have been cut.
-    positions = [document.entries.index(each.entry) for _, each in wordings if each.entry]
+    for pair in pairs:
+        for start, end in (span for wording in pair.wordings for span in wording.lines):
+            line = unmarked(document.text[start:end])
+            has_lost_its_words = not line.strip("-*+ \t\r\n")
+            lines[start, end] = "" if pair.kind == "field" or has_lost_its_words else line
+    positions = [document.entries.index(each.entry) for pair in pairs for each in pair.wordings if each.entry]
     document = document.with_text(edits.splice(document.text, lines))
     entries = [document.entries[position] for position in positions]
     return edits.set_marks(document, entries, stamp=False, conflict=False, rival=None)
@@ -190,7 +188,7 @@ def closed_rivals(versions: Sequence[tuple[str, str]]) -> dict[str, str]:
     """
     marked = [each for old, _ in versions if "(conflict with" in old for each in Document(old).entries if each.rival]
     after = {each.id: each for _, new in versions for each in Document(new).entries} if marked else {}
-    return {each.rival: each.id for each in marked if each.rival and not _stands(each, after.get(each.id))}
+    return {each.rival: each.id for each in marked if each.rival and not _is_unchanged(each, after.get(each.id))}
 
 
 def without_lines(document: Document, spans: Iterable[Span]) -> str:

@@ -1,4 +1,4 @@
-"""Comparing texts while setting aside what does not change their words."""
+"""Telling whether two texts are the same, apart from what does not change their words."""
 
 import hashlib
 import re
@@ -30,7 +30,7 @@ def key(entry: Entry) -> tuple[date | None, str, str]:
 
 
 def statement(line: str) -> str:
-    """Return a line as it stays through renames, which rewrite its links."""
+    """Return a line's words without its wiki links, which the rename of another file rewrites."""
     return normalize(links.rewrite(Document(line), lambda link: "" if link.kind == "wiki" else None))
 
 

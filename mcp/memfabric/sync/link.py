@@ -21,16 +21,16 @@ _LONGEST_FAILURE = 600
 class Link:
     url: str
     token: str | None = field(repr=False)
-    # What the marker in the synced folder says. A path or an inode would not follow a folder that is moved or copied.
+    # The marker in the synced folder says this. A path or an inode would not follow a folder that is moved or copied.
     folder: str = ""
-    spaces: str = ""  # The token's spaces at the last round, unless it has all.
+    spaces: str = ""  # The token had these at the last round. It is empty if the token had all.
     read_only: bool = False
 
 
 @dataclass(frozen=True)
 class LastRound:
-    at: float | None = None  # When the two sides were last known to be in step.
-    failure: str | None = None  # Why the latest attempt failed.
+    at: float | None = None  # The two sides were last known to be in step then.
+    failure: str | None = None  # It says why the latest attempt failed.
 
 
 class LinkFiles:
@@ -73,8 +73,9 @@ class LinkFiles:
 
     def mark_folder(self) -> str:
         if not (marker := self.folder()):
+            marker = os.urandom(8).hex()
             try:
-                disk.write(self._marker, f"{(marker := os.urandom(8).hex())}\n".encode())
+                disk.write(self._marker, f"{marker}\n".encode())
             except OSError as error:
                 raise disk_failure(error) from error
         return marker

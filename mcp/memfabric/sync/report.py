@@ -8,7 +8,7 @@ from typing import Literal
 
 from memfabric.topics.phrasing import counted, some
 
-# Why one side cannot give or take a file.
+# A problem says why one side cannot give or take a file.
 Problem = Literal[
     "hidden", "read_only", "append_only", "bad_name", "clash", "unreadable", "too_large", "being_saved", "stale"
 ]
@@ -48,7 +48,7 @@ class Waiting:
 
     path: str
     reason: Reason
-    side: Where  # Where the cause lies.
+    side: Where  # The cause lies on this side.
 
 
 @dataclass(frozen=True)
@@ -62,11 +62,11 @@ class SyncRound:
     deleted_on_hub: tuple[str, ...] = ()
     conflicts: tuple[str, ...] = ()
     waiting: tuple[Waiting, ...] = ()
-    batch: str | None = None  # In the history of each side that changed.
+    batch: str | None = None  # It names the round in the history of each side that changed.
     first: bool = False
     hub_replaced: bool = False  # Its history was replaced or rolled back, so this was a first round again.
     dry_run: bool = False
-    spaces: tuple[str, ...] = ()  # The token's, unless it has all.
+    spaces: tuple[str, ...] = ()  # It is empty if the token has all spaces.
 
     @property
     def moved(self) -> bool:
@@ -76,9 +76,9 @@ class SyncRound:
 @dataclass(frozen=True)
 class SyncStatus:
     url: str
-    last_round: datetime | None  # When the hub and this memory were last known to be in step.
+    last_round: datetime | None  # The hub and this memory were last known to be in step then.
     waiting: tuple[Waiting, ...] = ()
-    failure: str | None = None  # Why the latest attempt failed.
+    failure: str | None = None  # It says why the latest attempt failed.
 
 
 @dataclass(frozen=True)
@@ -111,12 +111,13 @@ def round_lines(result: SyncRound) -> list[str]:
     lines += waiting_lines(result.waiting)
     if result.dry_run:
         return [*(lines or ["Nothing would move."]), "This was a dry run: nothing was changed."]
-    return [*lines, f"{'The rest is in' if result.waiting else 'In'} step with {result.url}."]
+    return [*lines, f"The rest is in step with {result.url}." if result.waiting else f"In step with {result.url}."]
 
 
 def status_lines(status: SyncStatus) -> list[str]:
     last = f"Last round: {status.last_round:%Y-%m-%d %H:%M}." if status.last_round else "No round has finished yet."
-    lines = [f"Syncs with {status.url or 'a hub'}. {last}{'' if status.waiting else ' Nothing is waiting.'}"]
+    summary = f"Syncs with {status.url or 'a hub'}. {last}"
+    lines = [summary if status.waiting else f"{summary} Nothing is waiting."]
     if status.failure:
         lines.append(f"Sync fails: {status.failure}")
     return lines + waiting_lines(status.waiting)

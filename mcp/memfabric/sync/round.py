@@ -276,9 +276,8 @@ class Round:
         if local.records and not hub.changes.read_only:
             # Following a purge has dropped the records whose ids were made from purged text.
             remaining = set(self._local.records([record.entry_id for record in local.records]))
-            self._store_records(
-                "hub", (each for each in local.records if each in remaining and hub.spaces.level(each.folder))
-            )
+            in_grant = (record for record in local.records if hub.spaces.level(record.folder))
+            self._store_records("hub", (record for record in in_grant if record in remaining))
 
     def _exchange_purges(self, hub: Changes, local: Changes, unsent: list[Mark]) -> None:
         """Have each side erase from its history the entries that the other has purged."""

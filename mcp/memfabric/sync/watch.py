@@ -11,7 +11,7 @@ from filelock import FileLock
 from memfabric.errors import MemFabricError
 from memfabric.sync.feed import Feed
 from memfabric.sync.link import Link
-from memfabric.sync.messages import WAIT_SECONDS, Position
+from memfabric.sync.messages import Position
 from memfabric.sync.protocol import Hub, HubReplaced, SyncFailed
 from memfabric.sync.report import SyncRound
 from memfabric.sync.round import Options
@@ -22,17 +22,18 @@ if TYPE_CHECKING:
 
 _TICK_SECONDS = 0.5
 _LOCK_POLL_SECONDS = 1
-_FIRST_PAUSE = 2  # After a failure. It is longer than the poll, so that another process gets its turn.
+_FIRST_PAUSE = 2  # The pause after a failure is longer than the poll, so that another process gets its turn.
 _LONGEST_PAUSE = 20
-_SHORT_REST = 3  # While a file is being saved.
+_SHORT_REST = 3  # A file that is being saved is tried again after this.
 _LONGEST_REST = 600  # After this, the files that are waiting are tried again.
-_FILES_PER_WRITE = 20  # They are few, as calls that write must wait for each write.
+_SHORTEST_WAIT = 5  # A request for news that ends sooner without any is not repeated until then.
+_FILES_PER_WRITE = 20  # Every call that writes must wait for such a write.
 
 log = logging.getLogger(__name__)
 
 
 class _Stopped(Exception):
-    pass
+    """Leaves a round between two writes."""
 
 
 class Watcher:
@@ -117,9 +118,9 @@ class Watcher:
                 has_news = Hub(transport, None).wait(since)
         except (MemFabricError, HubReplaced):
             # The round that follows says why. A proxy that cuts every long request must not make it spin.
-            self._stop.wait(started + _LONGEST_PAUSE / 5 - time.monotonic())
+            self._stop.wait(started + _SHORTEST_WAIT - time.monotonic())
             has_news = True
         if has_news:
             self._hub_has_news.set()
-        elif not self._stop.wait(started + WAIT_SECONDS / 5 - time.monotonic()) and self._sync.files.exists():
+        elif not self._stop.wait(started + _SHORTEST_WAIT - time.monotonic()) and self._sync.files.exists():
             self._sync.files.note_success(self._view.clock())

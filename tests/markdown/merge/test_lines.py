@@ -272,3 +272,37 @@ def test_a_child_that_replaces_a_heading_does_not_go_to_the_other_sides_new_item
         "- Anna\n- Bob\n\n# Old\n\nTall.\n",
     )
     assert either_way(base, child, item) == "- Anna\n  - likes figs\n- Bob\n\nTall.\n"
+
+
+@pytest.mark.parametrize(
+    ("base", "ours", "theirs", "expected"),
+    [
+        ("- a\n- tea\n", "- a\n  - tea\n", "- a\n- tea, green\n", "- a\n  - tea, green\n"),
+        ("- a\n- tea\n", "- a\n- jam\n", "- a\n- jam\n- figs\n", "- a\n- jam\n- figs\n"),
+        ("## Plan\nDig.\n", "## Plan B\nDig.\n", "## Plan (todo)\nDig.\n", "## Plan B (todo)\nDig.\n"),
+        ("- a\n- tea (conflict 1)\n", "- a\n- tea\n", "- a\n- tea, green (conflict 1)\n", "- a\n- tea, green\n"),
+    ],
+    ids=["indentation and words", "the same change and more", "a heading's words and marks", "a mark and words"],
+)
+def test_two_changes_to_one_line_that_go_together_both_take_effect(base, ours, theirs, expected):
+    assert either_way(base, ours, theirs) == expected
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "keep", "expected"),
+    [
+        ("a: 2\n", "a: 3\n", "ours", "a: 2\n"),
+        ("a: 2\n", "a: 3\n", "theirs", "a: 3\n"),
+        ("a: 2\n", "", "both", "a: 2\n"),
+        ("a: two\n", 'a: "two"\n', "both", 'a: "two"\n'),
+    ],
+)
+def test_what_is_kept_of_a_field_that_both_sides_changed(ours, theirs, keep, expected):
+    note = "---\n{}b: 1\n---\nText.\n".format
+    assert merge(note("a: 1\n"), note(ours), note(theirs), keep=keep).text == note(expected)
+
+
+def test_a_long_list_that_was_shuffled_keeps_each_line_once():
+    lines = [f"- item{number}x\n" for number in range(1500)]
+    base, shuffled = "".join(lines), "".join(Random(0).sample(lines, len(lines)))
+    assert words(merge(base, shuffled, f"- new0x\n{base}").text) == words(f"{base} new0x")

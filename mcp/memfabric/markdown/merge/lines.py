@@ -26,6 +26,7 @@ from memfabric.markdown.merge.outline import (
     changes,
     has_words,
     read_lines,
+    written,
 )
 
 
@@ -39,8 +40,12 @@ def merge_lines(base: str, ours: str, theirs: str, choices: Choices) -> str:
         return "".join(clean)
     old, mine, other = (read_lines(f"{text}\n") for text in texts)
     merged = _Merge(old, (other, mine), choices).text()
-    ending = changed(*(text[len(text.rstrip()) :].lstrip(" \t") if text.strip() else "\n" for text in texts))
-    return merged + ending if merged else ""
+    return merged + changed(*map(_ending, texts)) if merged else ""
+
+
+def _ending(text: str) -> str:
+    """Return the line end and the blank lines after a text's last word."""
+    return text[len(text.rstrip()) :].lstrip(" \t") if text.strip() else "\n"
 
 
 def _brings_back(merged: list[str], base: list[str], ours: list[str], theirs: list[str]) -> bool:
@@ -52,7 +57,16 @@ def _brings_back(merged: list[str], base: list[str], ours: list[str], theirs: li
 class _Added(NamedTuple):
     line: Line
     side: int
-    position: int  # The index of the base's line that it was added before.
+    position: int  # It was added before the base's line of this index.
+
+
+class _Claim(NamedTuple):
+    """The lines of the base that one side's change depends on. An addition mostly claims none."""
+
+    start: int
+    end: int
+    side: int
+    change: Change
 
 
 @dataclass
@@ -65,40 +79,43 @@ class _Dispute:
 
 
 class _Merge:
+    """Merges changes that touch. Whatever is given by side has theirs first, at `THEIRS`, and then ours, at `OURS`."""
+
     def __init__(self, base: list[Line], sides: tuple[list[Line], list[Line]], choices: Choices) -> None:
         self.base, self.sides, self.choices = base, sides, choices
         compared = [changes(base, side) for side in sides]
         self.changes = [found for found, _ in compared]
         self.unchanged = [lines for _, lines in compared]
-        # For each side, what became of the base's lines that it still has, changed or not.
+        # For each side, this says what became of the base's lines that it still has, changed or not.
         self.kept = [
             lines | {each.start: each.new[0] for each in found if each.is_same_line} for found, lines in compared
         ]
-        self.replaced: dict[int, list[Output]] = {}  # What stands in the place of a line of the base.
+        self.replaced: dict[int, list[Output]] = {}  # These stand in the place of a line of the base.
 
     def text(self) -> str:
         self._merge_single_lines()
         for side in OURS, THEIRS:
             self._drop_what_followed_a_removed_line(side)
-        added: defaultdict[int, list[tuple[int, Line]]] = defaultdict(list)
-        for dispute in self._disputes():
-            if dispute.start < dispute.end:
-                self.replaced |= {index: [] for index in range(dispute.start, dispute.end)}
-                self.replaced[dispute.start] = self._outcome(dispute)
-            else:
-                for side, found in enumerate(dispute.changes):
-                    added[dispute.start] += [(side, line) for change in found for line in change.new]
+        claims = [claim for side in (THEIRS, OURS) for claim in self._claims(side)]
+        for dispute in _disputes([claim for claim in claims if claim.start < claim.end]):
+            self.replaced |= {index: [] for index in range(dispute.start, dispute.end)}
+            self.replaced[dispute.start] = self._outcome(dispute)
+        added: defaultdict[int, list[_Added]] = defaultdict(list)
+        for start, end, side, change in claims:
+            if start == end:
+                added[start] += [_Added(line, side, start) for line in change.new]
 
         output: list[Output] = []
         waiting: list[_Added] = []
         for index in range(len(self.base) + 1):
-            waiting += [_Added(line, side, index) for side, line in added[index]]
+            waiting += added[index]
             lines = self._in_place_of(index) if index < len(self.base) else []
             if lines or index == len(self.base):
                 additions = list(_joined_additions(waiting, at_end=not lines))
                 output += _in_order(additions, lines, self.base[index].level) if lines else additions
                 waiting = []
-        return "\n".join(self._written(output))
+        is_left_open = any(not side or side[-1].is_in_open_block for side in self.sides)
+        return written(output, close_fence=not is_left_open)
 
     def _in_place_of(self, index: int) -> list[Output]:
         if index in self.replaced:
@@ -134,7 +151,8 @@ class _Merge:
         if conflicts.is_marked(old.text) and not conflicts.is_marked(left.text):
             # One side chose this wording and the other removed it, so the conflict is open again.
             keep = self.choices.ask("line", old.text, _text([ours]), _text([theirs]))
-            return old.text if keep == "both" else _text([ours if keep == "ours" else theirs]).strip("\n")
+            chosen = {"both": old, "ours": ours, "theirs": theirs}[keep]
+            return chosen.text if chosen else ""
         return ""  # New marks or a new indentation do not keep a line that the other side removed.
 
     def _drop_what_followed_a_removed_line(self, side: int) -> None:
@@ -167,22 +185,7 @@ class _Merge:
 
     # Conflicts
 
-    def _disputes(self) -> Iterator[_Dispute]:
-        """Group the changes whose claims overlap. An addition that claims no line is a group of its own."""
-        claims = [(*claim, side, change) for side in (THEIRS, OURS) for claim, change in self._claims(side)]
-        current = None
-        for start, end, side, change in sorted(claims, key=lambda claim: claim[:3]):
-            if start == end:
-                yield _Dispute(start, end, ([change], []) if side == THEIRS else ([], [change]))
-                continue
-            if not current or start >= current.end:
-                yield from filter(None, [current])
-                current = _Dispute(start, end)
-            current.end = max(current.end, end)
-            current.changes[side].append(change)
-        yield from filter(None, [current])
-
-    def _claims(self, side: int) -> Iterator[tuple[tuple[int, int], Change]]:
+    def _claims(self, side: int) -> Iterator[_Claim]:
         """Yield the lines that each change replaces, with any branch above it that the other side removed."""
         origins = {line: index for index, line in self.kept[side].items()}
         lost = self._lost_branches(1 - side)
@@ -190,7 +193,7 @@ class _Merge:
             ancestors = change.new[0].ancestors() if change.new else ()
             branches = [(origins[each], lost[origins[each]]) for each in ancestors if origins.get(each) in lost]
             start, end = branches[-1] if branches else (change.start, change.end)
-            yield (start, max(end, change.end)), change
+            yield _Claim(start, max(end, change.end), side, change)
 
     def _lost_branches(self, side: int) -> dict[int, int]:
         """Find the lines of which a side kept neither the line nor anything under it, and where each branch ends."""
@@ -217,31 +220,29 @@ class _Merge:
 
     def _outcome(self, dispute: _Dispute) -> list[Output]:
         old = self.base[dispute.start : dispute.end]
-        written = [
-            [line for change in found if not self._only_marks(side, change) for line in change.new]
-            for side, found in enumerate(dispute.changes)
-        ]
-        # Each side's whole version of these lines, and as much of it as stays when both are kept.
-        whole, staying = [], []
-        for side, lines in enumerate(written):
-            left = [self.kept[side][line.index] for line in old if line.index in self.kept[side]]
-            needed = {each for line in lines for each in (line, *line.ancestors())}
-            whole.append(sorted({*lines, *left}, key=lambda line: line.index))
-            staying.append([line for line in whole[side] if line in needed])
-        theirs, ours = ([Output(line.text, {side: line}) for line in lines] for side, lines in enumerate(staying))
+        (their_lines, theirs), (our_lines, ours) = (self._version(dispute, side) for side in (THEIRS, OURS))
         if not all(dispute.changes) or not (theirs or ours):
             return theirs + ours
 
         before, after = _take_shared_ends(theirs, ours)
         if not (theirs and ours) and len(before) + len(after) >= len(old):
             return [*before, *theirs, *ours, *after]  # The same change, to which one side has added.
-        if not theirs and not ours:
+        if not (theirs or ours):
             return before + after
-        keep = self.choices.ask("line", _text(old), _text(whole[OURS]), _text(whole[THEIRS]))
-        if keep != "both":
-            side = OURS if keep == "ours" else THEIRS
-            return [Output(line.text, {side: line}) for line in whole[side]]
+        keep = self.choices.ask("line", _text(old), _text(our_lines), _text(their_lines))
+        if keep == "ours":
+            return _outputs(our_lines, OURS)
+        if keep == "theirs":
+            return _outputs(their_lines, THEIRS)
         return [*before, *self._both(theirs, ours), *after]
+
+    def _version(self, dispute: _Dispute, side: int) -> tuple[list[Line], list[Output]]:
+        """Return a side's whole version of the disputed lines, and as much of it as stays when both are kept."""
+        new = [line for change in dispute.changes[side] if not self._only_marks(side, change) for line in change.new]
+        kept = (self.kept[side][index] for index in range(dispute.start, dispute.end) if index in self.kept[side])
+        whole = sorted({*new, *kept}, key=lambda line: line.index)
+        needed = {each for line in new for each in (line, *line.ancestors())}
+        return whole, _outputs([line for line in whole if line in needed], side)
 
     def _both(self, theirs: list[Output], ours: list[Output]) -> list[Output]:
         """Return both wordings of a conflict, marked.
@@ -260,61 +261,36 @@ class _Merge:
             return _marked(theirs, f"{number}a") + _marked(ours, f"{number}b")
         return _marked(theirs + ours, str(number))
 
-    # The result
 
-    def _written(self, output: Sequence[Output]) -> Iterator[str]:
-        """Give each line with the blank lines before it, and keep every code block opened and closed."""
-        previous, fence = None, None
-        for each in output:
-            line = each.line
-            is_second_opening = line.opens_fence and previous and previous.line.opens_fence
-            if fence and not line.fence and not is_second_opening:
-                yield _closing(fence)
-            gap = self._gap(previous, each)
-            if line.fence and not fence:
-                if line.closes_fence:
-                    continue
-                yield gap + line.fence.text
-                gap = ""
-            yield gap + each.text
-            fence = None if line.closes_fence else line if line.opens_fence else line.fence
-            previous = each
-        if fence and all(side and (side[-1].closes_fence or not side[-1].fence) for side in self.sides):
-            yield _closing(fence)
-
-    def _gap(self, previous: Output | None, output: Output) -> str:
-        """Two lines stay as far apart as they are on a side where they are neighbours."""
-        if output.gap is not None:
-            return output.gap
-        indexes = {side: line.index for side, line in previous.sources.items()} if previous else {THEIRS: -1, OURS: -1}
-        gaps = [line.gap for side, line in sorted(output.sources.items()) if indexes.get(side) == line.index - 1]
-        if gaps:
-            return changed(output.original.gap, gaps[-1], gaps[0]) if output.original else gaps[0]
-        if not previous:
-            return ""
-        if output.original and previous.original and previous.original.index == output.original.index - 1:
-            return output.original.gap
-        line, before = output.line, previous.line
-        if line.index == 0 and not (line.level == before.level > TEXT_LEVEL):
-            return "\n"
-        return max(each.gap for each in output.sources.values())
+def _disputes(claims: list[_Claim]) -> list[_Dispute]:
+    """Group the changes whose claims overlap."""
+    disputes: list[_Dispute] = []
+    for start, end, side, change in sorted(claims, key=lambda claim: (claim.start, claim.end, claim.side)):
+        if not disputes or start >= disputes[-1].end:
+            disputes.append(_Dispute(start, end))
+        disputes[-1].end = max(disputes[-1].end, end)
+        disputes[-1].changes[side].append(change)
+    return disputes
 
 
 def _merged_line(old: Line, ours: Line, theirs: Line) -> str | None:
     """Merge two changes to one line: its indentation, a heading's marks, or the items of a property."""
     lines = old, ours, theirs
     texts = [line.text.strip() for line in lines]
-    if collide(*texts) and collide(*map(conflicts.unmarked, texts)):
-        are_headings = all(line.level == 2 for line in lines)
-        return (
-            fields.merged_heading_line(*texts)
-            if are_headings
-            else fields.merged_property(*(each.text for each in lines))
-        )
     if collide(*texts):
-        texts = list(map(conflicts.unmarked, texts))
-    indent = changed(*(line.text[: len(line.text) - len(line.text.lstrip())] for line in lines))
-    return indent + changed(*texts) + changed(*(line.text[len(line.text.rstrip()) :] for line in lines))
+        unmarked = list(map(conflicts.unmarked, texts))
+        if collide(*unmarked) and all(line.level == 2 for line in lines):
+            return fields.merged_heading_line(*texts)
+        if collide(*unmarked):
+            return fields.merged_property(*(line.text for line in lines))
+        texts = unmarked
+    indent = changed(*(line.text.removesuffix(line.text.lstrip()) for line in lines))
+    trailing_space = changed(*(line.text.removeprefix(line.text.rstrip()) for line in lines))
+    return indent + changed(*texts) + trailing_space
+
+
+def _outputs(lines: list[Line], side: int) -> list[Output]:
+    return [Output(line.text, {side: line}) for line in lines]
 
 
 def _take_shared_ends(theirs: list[Output], ours: list[Output]) -> tuple[list[Output], list[Output]]:
@@ -335,10 +311,6 @@ def _marked(outputs: list[Output], label: str) -> list[Output]:
         replace(each, text=conflicts.marked(each.text, label)) if line in telling and not line.is_placeholder else each
         for each, line in zip(outputs, lines, strict=True)
     ]
-
-
-def _closing(opening: Line) -> str:
-    return re.sub(r"^(\s*(?:`+|~+)).*", r"\1", opening.text)
 
 
 def _text(lines: Sequence[Line | None]) -> str:
@@ -418,10 +390,11 @@ def _ranked(added: Sequence[_Added], *, at_end: bool) -> Iterator[tuple[tuple[in
 
     With `at_end`, entries with ids go last, because a token that may only append can send no other order.
     """
-    rank = None
+    rank: tuple[int, bool, int, int] | None = None
     last_text = max((n for n, each in enumerate(added) if not each.line.is_placeholder), default=-1)
     for n, each in enumerate(added):
         level = 0 if at_end and n > last_text else each.line.level
-        own = -level, level >= TEXT_LEVEL and bool(each.line.gap), each.position, each.side
-        rank = own if rank is None or own[:2] >= rank[:2] else rank
+        starts_paragraph = level >= TEXT_LEVEL and bool(each.line.gap)
+        if rank is None or (-level, starts_paragraph) >= rank[:2]:  # Otherwise it belongs to the branch before it.
+            rank = -level, starts_paragraph, each.position, each.side
         yield rank, each

@@ -1,4 +1,4 @@
-"""A text as the line merge sees it: lines that know what they stand under, and how one side changed them."""
+"""A text as the line merge sees it: lines that know what they stand under, read from a text and written back."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from memfabric.markdown import conflicts, marks
 from memfabric.markdown.document import outline
 from memfabric.markdown.items import BULLET
+from memfabric.markdown.merge.choices import changed
 from memfabric.markdown.merge.diff import diff
 
-PLACEHOLDER = "\0"  # Starts a line that stands for an entry which is merged by id. No stored text has this character.
+PLACEHOLDER = "\0"  # It starts a line that stands for an entry which is merged by id. No stored text has it.
 THEIRS, OURS = 0, 1  # Theirs come first wherever nothing else decides.
-TEXT_LEVEL = 7  # Below the six levels of headings.
+TEXT_LEVEL = 7  # Text stands below the six levels of headings.
 
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:\s|$)")
 _WORD = re.compile(r"\w")
@@ -23,17 +24,21 @@ class Line:
     """A line that is not blank, without its line end."""
 
     text: str
-    gap: str  # The blank lines before it.
+    gap: str  # These blank lines come before it.
     index: int
     level: int  # It stands under the nearest line before it that has a lower level.
     parent: "Line | None" = None
-    fence: "Line | None" = None  # The line that opened the code block which this one is in, or closes.
+    fence: "Line | None" = None  # That line opened the code block which this one is in, or closes.
     opens_fence: bool = False
     closes_fence: bool = False
 
     @property
     def is_placeholder(self) -> bool:
         return self.text.startswith(PLACEHOLDER)
+
+    @property
+    def is_in_open_block(self) -> bool:
+        return bool(self.fence) and not self.closes_fence
 
     @property
     def is_title(self) -> bool:
@@ -71,8 +76,8 @@ class Output:
 
     text: str
     sources: dict[int, Line]
-    original: Line | None = None  # The base's line.
-    gap: str | None = None  # Set only where the sides' blank lines do not apply.
+    original: Line | None = None  # This is the base's line.
+    gap: str | None = None  # It is set only where the sides' blank lines do not apply.
 
     @property
     def line(self) -> Line:
@@ -116,6 +121,55 @@ def read_lines(text: str) -> list[Line]:
         lines.append(line)
         gap = ""
     return lines
+
+
+def written(output: Sequence[Output], *, close_fence: bool) -> str:
+    """Join lines with the blank lines before them, and keep every code block opened and closed.
+
+    Only with `close_fence` is a block closed at the very end.
+    """
+    lines = []
+    previous, fence = None, None
+    for each in output:
+        line, gap = each.line, _gap(previous, each)
+        is_second_opening = line.opens_fence and previous and previous.line.opens_fence
+        if fence and not line.fence and not is_second_opening:
+            lines.append(_closing(fence))
+        if line.fence and not fence:  # The line that opened its block is gone.
+            if line.closes_fence:
+                continue
+            lines.append(gap + line.fence.text)
+            gap = ""
+        lines.append(gap + each.text)
+        previous = each
+        fence = line.fence if line.is_in_open_block else None
+        if line.opens_fence:
+            fence = line
+    if fence and close_fence:
+        lines.append(_closing(fence))
+    return "\n".join(lines)
+
+
+def _gap(previous: Output | None, output: Output) -> str:
+    """Keep two lines as far apart as they are on a side where they are neighbours."""
+    if output.gap is not None:
+        return output.gap
+    indexes = {side: line.index for side, line in previous.sources.items()} if previous else {THEIRS: -1, OURS: -1}
+    gaps = [line.gap for side, line in sorted(output.sources.items()) if indexes.get(side) == line.index - 1]
+    if gaps:
+        return changed(output.original.gap, gaps[-1], gaps[0]) if output.original else gaps[0]
+    if not previous:
+        return ""
+    if output.original and previous.original and previous.original.index == output.original.index - 1:
+        return output.original.gap
+    continues_list = output.line.level == previous.line.level > TEXT_LEVEL
+    if output.line.index == 0 and not continues_list:
+        return "\n"
+    return max(line.gap for line in output.sources.values())
+
+
+def _closing(opening: Line) -> str:
+    return re.sub(r"^(\s*(?:`+|~+)).*", r"\1", opening.text)
 
 
 def without_lines_under_entries(text: str) -> str:

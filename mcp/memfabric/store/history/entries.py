@@ -8,7 +8,7 @@ from sqlite3 import Connection
 from memfabric.markdown import ids, names
 from memfabric.markdown.document import Document
 from memfabric.store.changes import Edit
-from memfabric.store.records import Record, State, id_in_file, winners
+from memfabric.store.records import Record, id_in_file, winners
 
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
 
@@ -75,32 +75,25 @@ def add_records(db: Connection, change: int, new: Iterable[Record]) -> None:
 def derive_records(db: Connection, edits: Sequence[Edit]) -> list[Record]:
     """Return the records for what a change removed or brought back. Call this after `set_held` for its files."""
     edits = [edit for edit in edits if not names.is_rules(edit.path)]
-    left = [found for edit in edits for found in _only_in(edit.path, edit.before, edit.after)]
+    left = [entry for edit in edits for entry in _only_in(edit.path, edit.before, edit.after)]
     if not left and not db.execute("SELECT 1 FROM records LIMIT 1").fetchone():
         return []
-    arrived = [found for edit in edits for found in _only_in(edit.path, edit.after, edit.before)]
-    staying = {each.entry_id for each in arrived} | holders(db, (each.entry_id for each in left)).keys()
+    arrived = [entry for edit in edits for entry in _only_in(edit.path, edit.after, edit.before)]
+    staying = {entry.entry_id for entry in arrived} | holders(db, (entry.entry_id for entry in left)).keys()
     known = defaultdict(list)
-    for record in records(db, {each.entry_id for each in left + arrived}):
+    for record in records(db, {entry.entry_id for entry in left + arrived}):
         known[record.entry_id].append(record)
 
-    def next_record(record_id: str, entry: Record, state: State) -> Record:
-        counter = max((record.counter for record in known[entry.entry_id]), default=0) + 1
-        return Record(record_id, entry.folder, counter, state)
+    def next_counter(entry: Record) -> int:
+        return max((record.counter for record in known[entry.entry_id]), default=0) + 1
 
-    forgotten = [next_record(each.id, each, "forgotten") for each in left if each.entry_id not in staying]
-    revived = [
-        next_record(record.id, each, "live")
-        for each in arrived
-        for record in known[each.entry_id]
-        if record.state == "forgotten" and _applies_to(record, each)
-    ]
-    return list(dict.fromkeys(forgotten + revived))
-
-
-def _applies_to(record: Record, entry: Record) -> bool:
-    """Tell whether a record is about an entry. One handle in two different files stands for two entries."""
-    return record.id == entry.id or entry.entry_id in (record.id, entry.id)
+    new = [Record(e.id, e.folder, next_counter(e), "forgotten") for e in left if e.entry_id not in staying]
+    for entry in arrived:
+        for record in known[entry.entry_id]:
+            is_about_twin = "@" in record.id and "@" in entry.id and record.id != entry.id
+            if record.state == "forgotten" and not is_about_twin:
+                new.append(Record(record.id, entry.folder, next_counter(entry), "live"))
+    return list(dict.fromkeys(new))
 
 
 def _only_in(path: str, text: str | None, other: str | None) -> list[Record]:
