@@ -194,3 +194,14 @@ def test_a_purge_in_the_middle_of_a_round_erases_the_hubs_history_after_its_text
     laptop.line = purging_meanwhile
     synced()
     assert not hub.traces(SECRET) and not laptop.traces(SECRET)
+
+
+def test_a_line_that_was_deleted_stays_so_when_both_sides_purge_an_entry_of_its_file(hub, laptop, synced):
+    hub.put("pets.md", hub.files()["pets.md"] + "\n# To buy\n\n- a lead\n- a bowl\n")
+    synced()
+    laptop.is_owner = True
+    laptop.put("pets.md", laptop.files()["pets.md"].replace("- a lead\n", ""))
+    laptop.purge_text(SECRET, entries=True)
+    hub.purge_text("Tom is a cat", entries=True)
+    synced()
+    assert hub.texts("pets") == ["Rex is 3.", "- a bowl"] and not laptop.traces(SECRET) and not hub.traces(SECRET)

@@ -111,6 +111,7 @@ class Erasure(NamedTuple):
     deleted: set[str]  # These files are erased whole, so their names go too, also earlier ones.
     clean: Callable[[str], str]  # It takes the purged phrase and entries out of any text.
     phrase: bool = False  # A purged phrase may also stand in a name, or in another file's text.
+    by_id: frozenset[str] = frozenset()  # These of the paths lose only whole entries with random ids.
     followed: bool = False  # A followed purge was made on another machine.
 
 

@@ -27,6 +27,8 @@ def erase(view: View, erasure: Erasure) -> list[str]:
 
     def cut(path: str, text: str) -> str | None:
         left = erasure.clean(text)
+        if path in erasure.by_id:  # The rest of the base must stay, as it shows what else was removed here.
+            return left if left != text else None
         if left == text and path not in erasure.paths:
             return None
         # `clean` knows every wording of an entry with a random id, but not the earlier wordings of other text.
