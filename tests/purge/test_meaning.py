@@ -202,6 +202,19 @@ def test_the_rest_of_a_change_can_be_undone_unless_that_would_lose_text(memory):
         memory.undo(moved)
 
 
+def test_a_move_into_a_file_that_has_lost_its_past_is_not_undone_by_half(memory, files):
+    (files / "birds.md").write_text("- a wren\n- code zorblax\n")
+    for text in "About fish.", "More on fish.":
+        memory.remember("fish", text)
+    move = {"type": "move", "source_file": "fish", "target_filename": "birds", "entries": ["More on fish"]}
+    moved = memory.reorganize([move]).change
+    memory.purge_text("zorblax", entries=True)
+
+    with pytest.raises(Conflict, match="purged"):
+        memory.undo(moved)
+    assert texts(memory, "fish") == ["About fish."]
+
+
 def test_a_file_s_earlier_name_does_not_take_the_past_of_another_that_had_it(memory):
     for text, name in ("Harmless.", "kept"), ("Zorblax.", "secret"):
         memory.remember("draft", text)

@@ -161,13 +161,15 @@ def rewrite(db: Connection, path: str, clean: Callable[[str], str]) -> None:
 
 def drop(db: Connection, stretches: Iterable[Stretch]) -> None:
     """Delete the edits of these stretches, and keep the rest of their changes. The current texts stay."""
-    delete = f"DELETE FROM edits WHERE path = ? AND change > ? AND change <= ? RETURNING change, {_REMOVED_TEXT}"
-    deleted = [row for stretch in stretches for row in db.execute(delete, stretch)]
-    # An undo would take out the text that went from here to another file, and have nowhere to put it back.
+    delete = "DELETE FROM edits WHERE path = ? AND change > ? AND change <= ?"
+    returning = f"RETURNING change, {_REMOVED_TEXT}, growth > 0"
+    deleted = [row for stretch in stretches for row in db.execute(f"{delete} {returning}", stretch)]
+    # Half a move cannot be undone. Text that left this file would be lost, and text that came to it would be doubled.
+    renamed_to = "SELECT successor FROM edits WHERE change = ?1 AND successor NOT NULL"
+    other_half = f"(?2 AND growth > 0 AND path NOT IN ({renamed_to})) OR (?3 AND {_REMOVED_TEXT})"
     db.executemany(
-        "UPDATE changes SET purged = 1, irreversible = irreversible OR (?2 AND EXISTS (SELECT 1 FROM edits "
-        "WHERE change = ?1 AND growth > 0 "
-        "AND path NOT IN (SELECT successor FROM edits WHERE change = ?1 AND successor NOT NULL))) WHERE number = ?1",
+        "UPDATE changes SET purged = 1, irreversible = irreversible "
+        f"OR EXISTS (SELECT 1 FROM edits WHERE change = ?1 AND ({other_half})) WHERE number = ?1",
         deleted,
     )
 
