@@ -272,3 +272,52 @@ def test_any_opening_keeps_within_its_room_and_is_whole_when_it_says_so(tmp_path
         reply = memory.opening(about, characters=room)
     assert len(reply) <= room and len(reply.encode()) <= room * 1.6
     assert WHOLE not in reply or all(" ".join(text.split()) in " ".join(reply.split()) for text in at_home)
+
+
+@pytest.mark.parametrize("mark", ["superseded 2025-06-01", "expires 2025-06-01"])
+@pytest.mark.parametrize("others", [[], ["Has a balcony."]])
+def test_a_topics_line_never_quotes_what_no_longer_holds(large, ai, files, mark, others):
+    write(files, "home", (f"2025-01-10 ({mark})", "Lives in Lyon."), *others)
+    reply = ai.list_memories()
+    assert "\nhome (" in reply and "Lyon" not in reply
+
+
+def test_a_series_that_expires_before_its_next_time_is_not_coming_up(memory):
+    memory.remember("classes", "Pottery.", when="2026-02-05", repeats="weekly", expires="2026-03-04")
+    memory.remember("classes", "Choir.", when="2026-02-04", repeats="weekly", expires="2026-03-04")
+    assert [each.text for each in memory.overview().coming_up] == ["Choir."]
+
+
+def test_a_long_linked_topic_does_not_crowd_out_a_short_one(large, ai, files):
+    write(files, "trip", "Osaka with [[kim]] and [[sam]].")
+    write(files, "kim", *(("2025-06-01", f"Note {number}, {'and so on, ' * 9}") for number in range(100)))
+    write(files, "sam", "Is vegan.", header="description: A friend")
+    assert "Is vegan." in ai.list_memories(about="Osaka")
+
+
+def test_the_opening_says_when_about_matches_nothing(large, ai):
+    assert "None of their current entries matches" in ai.list_memories(about="zeppelin")
+    assert "best match about" in ai.list_memories(about="lap")
+
+
+def test_an_archive_says_when_about_matches_nothing_and_lists_its_turns(ai, files):
+    write(files, "archive/roof", ("2025-01-10 User", "The roof leaks."))
+    assert "Nothing in them matches about" in ai.list_memories(about="zeppelin")
+    assert "archive/roof (1, " in ai.list_memories(folder="archive")
+
+
+def test_no_entries_are_promised_under_topics_that_have_none(memory, files):
+    write(files, "notes", "A long entry. " * 40, ("2025-01-10 (always)", "Be brief. " * 190))
+    reply = memory.opening(characters=3000)
+    assert "notes (2, " in reply and "Under them" not in reply
+
+
+def test_later_pages_keep_to_the_size_and_have_every_topic(memory, files, clock):
+    for number in range(120):
+        write(files, f"topic-{number}", "A fact.", header=f"description: {'Much is said here. ' * 4}")
+    with Memory(memory.data_dir, clock=clock, opening_characters=3000) as small:
+        pages = [small.opening(), small.opening(page=2)]
+        while "More: page=" in pages[-1]:
+            pages.append(small.opening(page=len(pages) + 1))
+    assert max(map(len, pages)) <= 3000
+    assert len(re.findall(r"(?m)^topic-\d+[ :]", "\n".join(pages))) == 120

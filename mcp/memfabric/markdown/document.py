@@ -7,7 +7,6 @@ from collections import Counter, deque
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from typing import NamedTuple
 
 from memfabric.markdown import ids, marks
@@ -160,8 +159,11 @@ class Document:
 
     @property
     def first_line(self) -> str:
-        """Return the first line that says something, for a file with no description."""
-        current = chain((entry for entry in self.entries if not entry.superseded), self.entries)
+        """Return the first line that says something, for a file with no description.
+
+        The line is shown without its entry's marks, so it comes from no entry that is superseded or will expire.
+        """
+        current = (entry for entry in self.entries if not (entry.superseded or entry.expires))
         lines = (line.strip() for entry in current for line in (entry.text or entry.label).splitlines())
         telling = (line for line in lines if re.search(r"\w", line) and line[0] not in "#`")
         return next((line for line in telling if not (PROPERTY.match(line) or _MERGE_MARKERS.match(line))), "")

@@ -73,6 +73,8 @@ def agenda_in(view: View, catalog: Catalog) -> Agenda:
     coming_up = []
     for days, hit, sentence in ahead:
         entry = hit.entry
+        if entry.repeats and entry.expired(days.first):  # The series ends before its next time.
+            continue
         if view.volunteers(hit.name, entry) and (hit.name, entry.id) not in with_day:
             is_short = entry.end and len(entry.content) <= _WHOLE_CHARACTERS and times[hit.name, entry.start] == 1
             text = " ".join(entry.content.split()) if is_short or entry.when else sentence

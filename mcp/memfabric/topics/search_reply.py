@@ -1,6 +1,6 @@
 """The reply to a search: as many of the best entries as fit, under their files' names."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import groupby
@@ -20,8 +20,8 @@ from memfabric.view.view import View
 
 MAX_CHARACTERS = 8000
 _TIMELINE_ENTRIES = 400
-_SUMMARY_CHARACTERS = 70  # The line that counts the entries.
-_NAMES_CHARACTERS = 600  # Kept for the names of other topics, however many entries match.
+_SUMMARY_CHARACTERS = 70  # This is kept for the line that counts the entries.
+_NAMES_CHARACTERS = 600  # This is kept for the names of other topics, however many entries match.
 _MOST_NAMES = 500
 _MOST_WORDS_NAMED = 5
 _OTHER_TOPICS = "Other topics: "
@@ -70,7 +70,7 @@ def reply(
     if any(hit.speaker for hit in hits[:ENTRIES_A_PAGE]):
         room -= len(_CUT) + 1
     names_room = min(_NAMES_CHARACTERS, len(_OTHER_TOPICS + ", ".join(others)) + 1) if others else 0
-    order = list if not ranked else oldest_first if timeline else by_file if matches.terms else _by_days
+    order = _order(matches, timeline=timeline) if ranked else list
     short = _ids_of(view, hits)
     pager = _Pager(matches, today, short, timeline, by_name=order is by_file)
     before, lines = pager.page(hits, page, room - len(head) - len(best) - names_room, room - len(NOTES))
@@ -115,6 +115,13 @@ def _other_topics(view: View, matches: Matches) -> list[str]:
 
 def _quoted(word: str) -> str:
     return f'"{excerpt(word, 40)}"'
+
+
+def _order(matches: Matches, *, timeline: bool) -> Callable[[Sequence[Hit]], list[Hit]]:
+    """Return what puts a page of a query's hits in the order in which they are shown."""
+    if timeline:
+        return oldest_first
+    return by_file if matches.terms else _by_days
 
 
 def _by_days(hits: Sequence[Hit]) -> list[Hit]:
@@ -242,9 +249,9 @@ class _Pager:
             before += len(lines)
         before -= len(lines)
         for place, brief in enumerate(lines):
-            if brief.is_cut and (longest := self._longest(brief.hit, before + place)) > self._shortest(
-                brief.hit, before + place
-            ):
+            rank = before + place
+            longest = self._longest(brief.hit, rank)
+            if brief.is_cut and longest > self._shortest(brief.hit, rank):
                 longer = _line(brief.hit, self.matches, self.today, self.short, longest)
                 if (more := len(longer.text) - len(brief.text)) > left:
                     break

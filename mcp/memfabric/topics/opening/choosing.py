@@ -29,6 +29,7 @@ _NEWEST_AT_A_TIME = 64
 _MATCHES_TO_FOLLOW = 10
 _LINKS_TO_FOLLOW = 8
 _SHARE_FOR_LINKS = 0.1
+_LEAST_FOR_A_LINK = 300
 _SHARE_FOR_A_TOPIC = 0.2  # One long topic must not take the room of the next best.
 _NEARLY_FULL = 150  # With less room than this, looking for an entry that fits is not worth the time.
 
@@ -52,6 +53,7 @@ class Selection:
     headings: dict[str, str]  # The line of each topic, as it reads with the entries that it has so far.
     descriptions: dict[str, str]
     entries: dict[str, dict[int, str]] = field(default_factory=dict)  # Their lines, by topic and place in its file.
+    has_matches: bool = False  # Whether `about` has found any entry that may be shown.
     _terms: Mapping[str, float] = field(default_factory=dict)  # A long entry is cut around these.
 
     def add_whole(self, hits: Sequence[Hit]) -> bool:
@@ -78,7 +80,7 @@ class Selection:
         for _, run in groupby(self._find(about, folder), key=type):
             if self.room < _NEARLY_FULL:
                 return
-            together = list(run)
+            together = list(run)  # A run is all hits or all topics. Hits are added at once, which takes fewer queries.
             self._add([each for each in together if isinstance(each, Hit)], sys.maxsize)
             for each in together:
                 if isinstance(each, _Topics):
@@ -124,6 +126,7 @@ class Selection:
         self._terms, hits = matches.terms, list(self._current(matches))
         if not hits:
             return []
+        self.has_matches = True
         best_score, best_coverage = hits[0].score or 1, max(hit.coverage for hit in hits) or 1
         # Only in a chat does the score know much more than the share of the words does.
         worths = [
@@ -143,7 +146,10 @@ class Selection:
             if not hit.is_description or hit.entry.label == HEADER
         ]
         if linked := self._linked(hits[:_MATCHES_TO_FOLLOW]):
-            wanted.append((_LINKED, _Topics(linked, int(self.room * _SHARE_FOR_LINKS))))
+            # Each has a share of its own, so that a long one cannot crowd out the others. The rest of them comes last.
+            share = max(int(self.room * _SHARE_FOR_LINKS / len(linked)), _LEAST_FOR_A_LINK)
+            wanted += [(_LINKED, _Topics([name], share)) for name in linked]
+            wanted.append((0, _Topics(linked, int(self.room * _SHARE_FOR_A_TOPIC))))
         for name in sorted(topics, key=lambda name: -topics[name])[:_BEST_TOPICS]:
             if self.view.volunteers(name):
                 wanted.append((topics[name], _Topics([name], int(self.room * _SHARE_FOR_A_TOPIC))))

@@ -19,7 +19,8 @@ SHARE_FOR_TOPICS = 0.3  # If their lines need more than this, they get half of i
 
 _SHARE_FOR_NAMES = 0.1
 _SHARE_FOR_FOLDERS = 0.2
-_PAGE_BYTES = 28_000
+_LONGEST_PAGE = 17_500  # In any script, so much room fits the bytes that a reply may have.
+_PAGE_FRAME_CHARACTERS = 200  # This is kept for a later page's first and last lines.
 _COLUMNS = "name (entries, last update, size): description"
 
 
@@ -88,7 +89,8 @@ class Listing:
             else file.name
             for file in files
         ]
-        pages = _pages([*rest, *(folders.line(each) for each in overview.folders if each not in self._folders)])
+        rest += (folders.line(each) for each in overview.folders if each not in self._folders)
+        pages = _pages(rest, min(view.opening_characters - _PAGE_FRAME_CHARACTERS, _LONGEST_PAGE))
         check_page(page, 1 + len(pages))
         more = [f"More: page={page + 1}."] if page <= len(pages) else []
         title = f"Page {page} of {len(pages) + 1}: topics with no line on page 1, by name. {NOTES}"
@@ -119,7 +121,8 @@ class Listing:
             else:
                 note = f"{above} shown above" if above else ""
             first_line = not (above or (whole and entries))
-            yield file_line(file, self._overview.now.tzinfo, entries=entries, note=note, first_line=first_line)
+            count = self._counts.get(file.name)  # An archived file has no count of current entries.
+            yield file_line(file, self._overview.now.tzinfo, entries=count, note=note, first_line=first_line)
 
     def _list(self, lines: list[str], room: int) -> None:
         """Give the first topics these lines, name as many others as fit, and leave the rest of the room to entries."""
@@ -161,6 +164,10 @@ class Listing:
             return f"{which} All their current entries are in this reply, so none of them needs reading."
         if not any(map(self._counts.get, self._listed)):
             return which
+        if not self.selection.entries:
+            return f"{which} Read or search for the entries that are not shown."
+        if has_about and not self.selection.has_matches:
+            return f"{which} None of their current entries matches about, so these are the newest. Try other words."
         if has_about:
             return (
                 f"{which} Under them are the entries that best match about. "
@@ -169,12 +176,12 @@ class Listing:
         return f"{which} Under them are only the newest entries. Call again with about to get those that you need."
 
 
-def _pages(lines: Iterable[str]) -> list[list[str]]:
+def _pages(lines: Iterable[str], room: int) -> list[list[str]]:
     pages: list[list[str]] = []
-    used = _PAGE_BYTES
+    used = room
     for line in lines:
-        used += (needed := len(line.encode()) + 1)
-        if used > _PAGE_BYTES:
+        used += (needed := cost(line))
+        if used > room:
             pages.append([])
             used = needed
         pages[-1].append(line)

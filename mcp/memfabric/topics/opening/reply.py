@@ -83,13 +83,16 @@ def opening(
         if room > 0 and _may_save(view) and not view.project and (listing.shows_archive or not overview.topics):
             lines += digest_offer(count_undigested())
         if not (overview.topics or listing.shows_archive or view.project):
-            lines += _newest_sources(view, min(room, int(characters * SHARE_FOR_TOPICS)))
+            no_match = bool(about) and not listing.selection.has_matches
+            lines += _newest_sources(view, min(room, int(characters * SHARE_FOR_TOPICS)), no_match=no_match)
     return "\n".join(lines)
 
 
-def _newest_sources(view: View, room: int) -> list[str]:
+def _newest_sources(view: View, room: int, *, no_match: bool) -> list[str]:
     """Show what an archive is about, for a memory that has nothing else yet."""
     title = "Call again with about to get what the user said in them. The newest:"
+    if no_match:
+        title = "Nothing in them matches about. Try other words. The newest:"
     files = view.catalog.files(archive=True, order="recent", limit=MOST_TOPICS)
     return that_fit([title, *(file_line(file, view.zone()) for file in files)], room)
 
@@ -141,7 +144,8 @@ def _agenda(view: View, overview: Overview, room: int, shown: set[Key]) -> tuple
     todo_lines = [line(_due(each), each.entry.content, each.name, each.entry) for each in todos]
     coming_lines = [line(_days(each.days, each.repeats), each.text, each.name, each.entry) for each in coming_up]
     headings = "Open to-dos:", f"Coming up within {COMING_UP_DAYS} days:"
-    if is_cut := bool(todos or coming_up) and cost(*headings, *todo_lines, *coming_lines) > room:
+    is_cut = bool(todos or coming_up) and cost(*headings, *todo_lines, *coming_lines) > room
+    if is_cut:
         room -= LAST_LINES_CHARACTERS
         todo_lines = that_fit(todo_lines, max(room // 2, room - cost(*coming_lines)))
         coming_lines = that_fit(coming_lines, room - cost(*todo_lines))
@@ -157,7 +161,9 @@ def _agenda(view: View, overview: Overview, room: int, shown: set[Key]) -> tuple
     if later := coming_up[len(coming_lines) :]:
         coming_lines.append(_rest_of_the_days(later, today))
     lines = [headings[0], *todo_lines] if todos else []
-    return [*lines, headings[1], *coming_lines] if coming_up else lines, is_cut
+    if coming_up:
+        lines += [headings[1], *coming_lines]
+    return lines, is_cut
 
 
 def _due(todo: Todo) -> str:
