@@ -130,10 +130,12 @@ def _change_files(view: View, plan: Plan, paths: set[str]) -> None:
     """Make the one change that cuts today's files and stores the `purged` records."""
     purged = plan.purged_ids()
     counters = {record.id: record.counter for record in view.history.records(purged)}
-    with view.change("purge") as draft:
-        draft.records = [
-            Record(each, names.folder_of(path), counters.get(each, 0) + 1, "purged") for each, path in purged.items()
-        ]
+    records = [
+        Record(each, names.folder_of(path), counters.get(each, 0) + 1, "purged") for each, path in purged.items()
+    ]
+    # The view would also bring the index up to date, which is about to be erased.
+    with view.store.change(Origin(view.client, "purge", view.clock()), view.files) as draft:
+        draft.records = view.history.acceptable(records)
         for path in sorted(paths):
             if file := draft.get(path):
                 draft.restore(path, plan.new_text(path, file.document))

@@ -40,8 +40,10 @@ def find(view: View, plan: Plan, db: Connection) -> list[str]:
 
 
 def _of_phrase(view: View, db: Connection, phrase: Phrase) -> Iterator[str]:
+    clean = Redaction(phrase).clean
+
     def holds(text: str) -> bool:
-        return Redaction(phrase).clean(text) != text
+        return clean(text) != text
 
     # A name has hyphens for spaces. A number is looked for as in any text, so that a date in a name is no match.
     as_name = f"-{names.kebab(phrase.text)}-" if re.search(r"[^\W\d]", phrase.text) else None

@@ -15,7 +15,7 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from memfabric.markdown import edits, identity, ids
-from memfabric.markdown.document import Document
+from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.parts import items, sections
 from memfabric.purge import history
 from memfabric.purge.redaction import ANY_ID, Part, Redaction, Wording, entries_in
@@ -61,8 +61,8 @@ class Plan:
 
     def new_text(self, path: str, document: Document) -> str:
         """Return what is left of a file of today."""
-        leaving = [entry for entry in document.entries if (path, entry.id) in self._leaving]
-        return replace(self._phrase_only, new_ids=self.redaction.new_ids).clean(edits.remove(document, leaving))
+        text = edits.remove(document, self._leaving_from(path, document))
+        return replace(self._phrase_only, new_ids=self.redaction.new_ids).clean(text)
 
     # Targets
 
@@ -120,14 +120,17 @@ class Plan:
     def _cut_today(self, path: str) -> Iterator[Wording]:
         """Note what a file of today loses, and yield the wordings that it keeps."""
         document = self.today(path)
-        leaving = [entry for entry in document.entries if (path, entry.id) in self._leaving] if self._leaving else []
-        for entry in leaving:
+        leaving = self._leaving_from(path, document)
+        for entry in sorted(leaving, key=lambda entry: entry.start):
             cuts = [(item, "") for item in items(document.text[entry.start : entry.end])]
             self._note(path, [Part(entry, "", cuts)], is_current=True)
         for section in sections(edits.remove(document, leaving)):
             judged = self._phrase_only.parts_of(section)
             self._note(path, judged, is_current=True)
             yield from map(Wording.of, entries_in("".join(part.left for part in judged)))
+
+    def _leaving_from(self, path: str, document: Document) -> list[Entry]:
+        return [document.by_id[each] for home, each in self._leaving if home == path and each in document.by_id]
 
     def _note(self, path: str, judged: Iterable[Part], *, is_current: bool) -> None:
         for entry, rest, cuts in judged:
