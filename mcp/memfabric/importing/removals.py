@@ -92,7 +92,7 @@ class Removals:
         alive = {*ids.written_in(self._theirs(path).text), *self._written_ids.intersection(ids.written_in(ours))}
 
         def without_ids(document: Document) -> str:
-            by_id = (each for each in document.entries if _has_random_id(each) or each.id in alive)
+            by_id = (each for each in document.entries if each.id in alive or not ids.is_derived(each.id))
             return edits.remove(document, [*by_id, *self.removed_here(path, document)])
 
         theirs = without_ids(self._theirs(path)) if path in self._notes else None
@@ -136,9 +136,5 @@ class Removals:
             return True  # An entry that the backup has lost was moved here.
         ours = Document((file and self._cleaned(path, file.document)) or "")
         held = fingerprints(theirs.text)
-        own = (entry for entry in ours.entries if fingerprint(entry) not in held)
-        return bool(ours.text) and (ours.header != theirs.header or not all(map(_has_random_id, own)))
-
-
-def _has_random_id(entry: Entry) -> bool:
-    return entry.has_id and not ids.is_derived(entry.id)
+        has_own_text = any(ids.is_derived(each.id) and fingerprint(each) not in held for each in ours.entries)
+        return bool(ours.text) and (has_own_text or ours.header != theirs.header)

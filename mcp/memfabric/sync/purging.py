@@ -32,7 +32,7 @@ def erase(view: View, erasure: Erasure) -> list[str]:
         if left == text and path not in erasure.paths:
             return None
         # `clean` knows every wording of an entry with a random id, but not the earlier wordings of other text.
-        known = [left[entry.start : entry.end] for entry in _entries([left]) if _has_random_id(entry)]
+        known = [left[entry.start : entry.end] for entry in _entries([left]) if not ids.is_derived(entry.id)]
         return only_surviving(text, [*survivors(), *known])
 
     with SyncState(view.data_dir) as state:
@@ -120,15 +120,11 @@ class Purge:
 
 def has_text_without_id(texts: _Texts) -> bool:
     """Tell whether these files have an entry whose purge would have left no record."""
-    return not all(map(_has_random_id, _entries(texts.values())))
+    return any(ids.is_derived(entry.id) for entry in _entries(texts.values()))
 
 
 def _entries(texts: Iterable[str | None]) -> list[Entry]:
     return [entry for text in texts for entry in Document(text or "").entries]
-
-
-def _has_random_id(entry: Entry) -> bool:
-    return entry.has_id and not ids.is_derived(entry.id)
 
 
 def _lines(texts: _Texts, *, accounted_for: set[str] | None = None) -> set[str]:
@@ -139,7 +135,8 @@ def _lines(texts: _Texts, *, accounted_for: set[str] | None = None) -> set[str]:
     lines = set()
     for text in filter(None, texts.values()):
         for entry in reversed(Document(text).entries) if accounted_for is not None else ():
-            if _has_random_id(entry) or (entry.has_id and accounted_for and {entry.id, entry.rival} & accounted_for):
+            is_accounted_for = entry.has_id and accounted_for and {entry.id, entry.rival} & accounted_for
+            if is_accounted_for or not ids.is_derived(entry.id):
                 text = text[: entry.start] + text[entry.end :]
         for line in text.splitlines():
             words = marks.read(line[3:]).label if line.startswith("## ") else _LINE_START.sub("", line)

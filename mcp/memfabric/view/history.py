@@ -71,7 +71,7 @@ class History:
         """Return the last reorganization or review, and how many of the present topics were created since."""
         latest = (each for action in ("reorganize", "review") for each in self.changes(Filter(action=action), limit=1))
         last = max(latest, key=lambda change: change.number, default=None)
-        created = self._ask(lambda log: log.living_paths(after=last.number if last else 0, kind="created"))
+        created = self._ask(lambda log: log.created_after(last.number if last else 0))
         return last, len(_topics(created))
 
     def activity(self, since: float) -> list[tuple[float, int]]:

@@ -60,7 +60,8 @@ def add_to_latest(db: Connection, records: Sequence[Record]) -> bool:
 
 def notice(db: Connection, files: Mapping[str, StoredFile | None], at: float, *, forgets: bool = True) -> None:
     """Record each file that differs from history's copy as edited outside, and what it lost as forgotten."""
-    appeared, deleted, edits, number = set(), set(), [], 0
+    appeared, deleted = set(), set()
+    edits, number = [], 0
     for path, file in files.items():
         before, after = copy_of(db, path), file.text if file else None
         if before == after:
@@ -119,6 +120,7 @@ def first_since(db: Connection, at: float) -> int:
 
 
 def skip_to(db: Connection, number: int) -> None:
+    """Make sure that the next change gets a higher number than this."""
     db.execute("UPDATE sqlite_sequence SET seq = max(seq, ?)", (number,))
 
 
@@ -131,17 +133,18 @@ def undone_by(db: Connection, number: int) -> int | None:
 
 
 def versions(db: Connection) -> dict[str, str]:
+    """Return the fingerprint of each file's current text, by path."""
     return dict(db.execute("SELECT path, version FROM files INDEXED BY versions"))
 
 
 def paths(db: Connection) -> list[str]:
     """Return every path that history knows, deleted files included."""
-    return sorted({*versions(db), *deleted_paths(db)})
+    return sorted({*versions(db), *(path for path, _ in deletions(db))})
 
 
-def deleted_paths(db: Connection) -> set[str]:
-    """Return the paths at which a file was ever deleted."""
-    return {path for (path,) in db.execute("SELECT path FROM edits INDEXED BY deletions WHERE kind = 'deleted'")}
+def deletions(db: Connection) -> list[tuple[str, int]]:
+    """Return the path and the change of every edit that deleted a file."""
+    return db.execute("SELECT path, change FROM edits INDEXED BY deletions WHERE kind = 'deleted'").fetchall()
 
 
 def touched(db: Connection, number: int) -> list[str]:
@@ -162,6 +165,7 @@ def lineage(db: Connection, path: str, *, until: int | None = None) -> Iterator[
 
 
 def rewind(path: str, copy: str | None, rows: Iterable[Row], until: int | None) -> Iterator[tuple[int, Edit]]:
+    """Do as `lineage` does, with a copy and deltas that have been read already."""
     version = delta.Rewinder(copy or "")
     for change, kind, back in paced(rows):
         if until is not None and change > until:
@@ -207,7 +211,7 @@ def put_copy(db: Connection, path: str, text: str | None) -> None:
 
 
 def _unaltered(db: Connection, changes: Sequence[int]) -> list[Edit]:
-    """List the files of what an undo takes back, when it has nothing to write, so that whoever sees those sees it."""
+    """Return an empty edit for each file of these changes, so that an undo that writes nothing shows in their logs."""
     copies = {path: copy_of(db, path) for number in changes for path in touched(db, number)}
     return [Edit(path, text, text) for path, text in copies.items() if text is not None]
 

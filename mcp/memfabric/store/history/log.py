@@ -27,6 +27,12 @@ class _Row(NamedTuple):
     batch: str | None
     paths: list[str]  # Only paths that the caller sees are here.
 
+    @property
+    def group(self) -> str | None:
+        """Return what the changes of one event share: their batch, or the file of a captured conversation."""
+        is_capture = self.action == "archive" and self.paths
+        return self.batch or (self.paths[0] if is_capture else None)
+
 
 @dataclass(frozen=True)
 class Log:
@@ -35,8 +41,8 @@ class Log:
     db: Connection
     sees: Callable[[str], bool]
     is_confined: bool
-    first_change: Callable[[str], int]  # For a path, where the caller's grant starts. It sees no earlier edit.
-    tops: Collection[str] = ()  # If all that it sees is under some folders at the top, their names. That is quicker.
+    first_change: Callable[[str], int]  # It gives the change at which the caller's grant of a path starts.
+    tops: Collection[str] = ()  # If the caller sees only some top folders, naming them here makes queries quicker.
 
     def changes(self, wanted: Filter, limit: int | None = None) -> list[Change]:
         """Return the changes that meet the filter, the newest first."""
@@ -51,15 +57,16 @@ class Log:
 
     def deleted_paths(self) -> set[str]:
         """Return the paths at which the caller has seen a file deleted."""
-        rows = self.db.execute("SELECT path, change FROM edits INDEXED BY deletions WHERE kind = 'deleted'")
-        return {path for path, number in rows if self.sees_edit(path, number)}
+        return {path for path, number in ledger.deletions(self.db) if self.sees_edit(path, number)}
 
     def shows_all_of(self, number: int) -> bool:
+        """Tell whether the caller sees every edit of a change. What a purge took from it may have been elsewhere."""
         purged = self.db.execute("SELECT purged FROM changes WHERE number = ?", (number,)).fetchone()[0]
         paths = ledger.touched(self.db, number)
         return all(self.sees_edit(path, number) for path in paths) and not (purged and self.is_confined)
 
     def numbers_in(self, stretches: Sequence[renames.Stretch]) -> list[int]:
+        """Return the numbers of the changes that made the edits of these stretches."""
         query = "SELECT change FROM edits WHERE path = ? AND change > ? AND change <= ?"
         return [number for each in stretches if self.sees(each.path) for (number,) in self.db.execute(query, each)]
 
@@ -89,8 +96,9 @@ class Log:
             "FROM edits AS gone WHERE kind = 'deleted' ORDER BY change DESC, path"
         )
         for path, number, into, next_action in rows:
-            is_back = next_action not in (None, *_MAKE_NEW_FILES) or ledger.undone_by(self.db, number)
-            if self.sees_edit(path, number) and not (into and self.sees(into)) and not (next_action and is_back):
+            is_renamed = into and self.sees(into)
+            is_back = next_action and (next_action not in _MAKE_NEW_FILES or ledger.undone_by(self.db, number))
+            if self.sees_edit(path, number) and not (is_renamed or is_back):
                 yield path, number, ledger.copy_of(self.db, path) is not None
 
     def clients(self) -> dict[str, datetime]:
@@ -100,18 +108,17 @@ class Log:
         return {change.client: change.at for change in sorted(latest, key=lambda change: -change.number)}
 
     def batches(self, action: str) -> Iterator[str]:
-        rows = self._rows(Filter(action=action))
-        return iter(dict.fromkeys(row.batch for row in rows if row.batch))
+        """Yield the batches of the changes that have an action, the latest first."""
+        return iter(dict.fromkeys(row.batch for row in self._rows(Filter(action=action)) if row.batch))
 
-    def living_paths(self, *, after: int = 0, kind: str | None = None, action: str | None = None) -> list[str]:
-        """Return today's files that have had such an edit, the latest first."""
+    def created_after(self, number: int) -> list[str]:
+        """Return the files of today that were created after a change."""
         rows = self.db.execute(
-            "SELECT path, max(number) FROM changes JOIN edits ON change = number JOIN files USING (path) "
-            "WHERE number > ? AND kind = coalesce(?, kind) AND action = coalesce(?, action) "
-            "GROUP BY path ORDER BY max(number) DESC",
-            (after, kind, action),
+            "SELECT path, max(change) FROM edits JOIN files USING (path) WHERE change > ? AND kind = 'created' "
+            "GROUP BY path",
+            (number,),
         )
-        return [path for path, number in rows if self.sees_edit(path, number)]
+        return [path for path, change in rows if self.sees_edit(path, change)]
 
     def written_in(self, folder: str, actions: Sequence[str], except_client: str) -> Iterator[str]:
         """Yield the files directly in a folder that such changes touched, once for each change that stands."""
@@ -180,12 +187,10 @@ class Log:
     def _events(self, wanted: Filter) -> Iterator[Event]:
         seen = set()
         for row in self._rows(wanted):
-            # Whoever looks for a text wants the very change that has it.
-            group = None if wanted.text else row.batch or (row.action == "archive" and row.paths and row.paths[0])
-            if not group:
+            if wanted.text or not row.group:  # Whoever looks for a text wants the very change that has it.
                 yield self._event([row])
-            elif group not in seen:
-                seen.add(group)
+            elif row.group not in seen:
+                seen.add(row.group)
                 members = self._members(row, replace(wanted, before=None))
                 if members[0].number == row.number:  # Or else it was on an earlier page.
                     yield self._event(members)
@@ -232,7 +237,7 @@ class Log:
 
 
 class _Mentions:
-    """Tells which edits added or removed some words. It is asked about each file's edits from the newest down."""
+    """Finds the edits that added or removed some words. Ask about each file's edits from the newest down."""
 
     def __init__(self, db: Connection, text: str) -> None:
         self._db, self._words = db, normalize(text).split()
@@ -261,8 +266,10 @@ class _Mentions:
 
 
 def _most(limit: int | None) -> int | None:
+    """Return a limit that `islice` takes. A negative or a huge one is no limit."""
     return limit if limit is not None and 0 <= limit <= renames.LAST_CHANGE else None
 
 
 def _storable(number: int | None) -> int | None:
+    """Bring a change's number into the range of SQLite's integers."""
     return number and max(0, min(number, renames.LAST_CHANGE))

@@ -9,14 +9,14 @@ from typing import NamedTuple
 from memfabric.markdown.identity import find_successor, version_of
 from memfabric.store.history import delta
 
-SECONDS_APART = 60  # At most, between the halves of an outside rename.
-LAST_CHANGE = 2**63 - 1  # SQLite's largest integer.
+SECONDS_APART = 60  # The deletion and the creation of an outside rename are noticed at most this far apart.
+LAST_CHANGE = 2**63 - 1  # This is SQLite's largest integer.
 
 _MOST_COMPARISONS = 400
 
 
 class Stretch(NamedTuple):
-    """The edits of one path after one change, up to and with another."""
+    """The edits of one path that came after the change `after`, up to and including the change `until`."""
 
     path: str
     after: int = 0
