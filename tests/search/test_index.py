@@ -114,6 +114,24 @@ def test_an_append_indexes_only_the_new_entry(memory, write, find, monkeypatch):
     assert len(written) == 1
 
 
+def test_retiring_an_entry_indexes_only_the_one_that_replaces_it(memory, find, monkeypatch):
+    for number in range(5):
+        memory.remember("home", f"Lives at number {number}.")
+    written, apply = [], indexing.apply
+    monkeypatch.setattr(indexing, "apply", lambda db, new: (written.extend(new[0].rows), apply(db, new)))
+    memory.remember("home", "Lives in Ghent.", replaces="Lives at number 2.")
+    assert len(written) == 1
+    assert [hit.entry.text for hit in memory.search("lives").hits if hit.entry.superseded] == ["Lives at number 2."]
+
+
+def test_a_nonblocking_search_never_finds_what_a_long_file_has_since_lost(write, nonblocking, memory):
+    filler = ["Filler " * 100] * 200
+    write("log", "Prefers tea.", *filler)
+    assert memory.search("tea").total == 1
+    memory.update("log", "Prefers coffee.", old_text="Prefers tea.")
+    assert nonblocking("tea") == ()
+
+
 def test_a_write_during_a_build_goes_through_and_is_found(memory, write, monkeypatch, find):
     write("archive/chat", "Old tea.", *["Filler " * 100] * 50)
     prepare = indexing.prepare

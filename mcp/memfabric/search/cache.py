@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 # Part of the file's name. Raise it when the schema changes, or what is stored for the same text.
 FORMAT = 6
-_SCHEMA = f"CREATE TABLE epoch AS SELECT random() AS id; {tables.SCHEMA}; {indexing.SCHEMA}"
+_SCHEMA = f"CREATE TABLE state AS SELECT random() AS epoch, '' AS ignore_rules; {tables.SCHEMA}; {indexing.SCHEMA}"
 _CHECK_UP_TO_PAGES = 2000  # 8 MB. Damage to a larger index is noticed where it is read.
 _STUCK_SECONDS = 0.5  # Longer than any turn of writing takes.
 _NONBLOCKING_SECONDS = 0.02
@@ -58,7 +58,18 @@ class Cache:
 
     def epoch(self) -> int:
         """Return a number that changes whenever the index starts over."""
-        return self.read(_read_epoch) + self._rejoins
+        return self.state()[0]
+
+    def state(self) -> tuple[int, str]:
+        """Return the epoch, and the signature of the ignore rules that the catalog follows."""
+        epoch, ignore_rules = self.read(_read_state)
+        return epoch + self._rejoins, ignore_rules
+
+    def note_ignore_rules(self, signature: str) -> None:
+        def note(db: sqlite3.Connection) -> None:
+            db.execute("UPDATE state SET ignore_rules = ?", (signature,))
+
+        self.write(note)
 
     def rejoin(self) -> None:
         """Go back from the copy to the file, if that is free again."""
@@ -132,9 +143,9 @@ def _is_busy(error: Exception) -> bool:
     return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_PROTOCOL"))
 
 
-def _read_epoch(db: sqlite3.Connection) -> int:
-    for (epoch,) in db.execute("SELECT id FROM epoch WHERE id IS NOT NULL"):
-        return int(epoch)
+def _read_state(db: sqlite3.Connection) -> tuple[int, str]:
+    for epoch, ignore_rules in db.execute("SELECT epoch, ignore_rules FROM state WHERE epoch IS NOT NULL"):
+        return int(epoch), ignore_rules
     raise sqlite3.DatabaseError("no epoch")
 
 

@@ -21,6 +21,7 @@ from memfabric.search.results import Progress
 from memfabric.store.file import StoredFile
 from memfabric.store.folder import Scan
 from memfabric.store.history import ledger
+from memfabric.store.ignoring import Ignored
 from memfabric.store.store import Store
 
 T = TypeVar("T")
@@ -83,16 +84,18 @@ class Index:
     def refresh(self, *, force: bool = False, timeout: float = -1) -> None:
         """Bring the catalog up to date if it may not be, waiting up to `timeout` for another thread's scan."""
         self._cache.rejoin()
-        if self._drop_ignored():
+        epoch, followed_rules = self._cache.state()
+        if (ignored := self._store.folder.ignoring.current()).signature != followed_rules:
+            self._drop_ignored(ignored)
             force = True
         if self._nonblocking:
             self._partial_scan()
             return
         self._store.recover()
-        if not (force or self._scan_is_due()) or not self._scanning.acquire(timeout=timeout):
+        if not (force or self._scan_is_due(epoch)) or not self._scanning.acquire(timeout=timeout):
             return
         try:
-            scan = persist(self._scan) if force or self._scan_is_due() else None
+            scan = persist(self._scan) if force or self._scan_is_due(self._cache.epoch()) else None
         finally:
             self._scanning.release()
         if scan:
@@ -145,8 +148,8 @@ class Index:
     def close(self) -> None:
         self._cache.close()
 
-    def _scan_is_due(self) -> bool:
-        if self._scanned_files <= _ALWAYS_SCAN_UP_TO or self._scanned_epoch != self._cache.epoch():
+    def _scan_is_due(self, epoch: int) -> bool:
+        if self._scanned_files <= _ALWAYS_SCAN_UP_TO or self._scanned_epoch != epoch:
             return True
         return not self.watched and time.monotonic() - self._scanned_at > _SCAN_HOLDS_SECONDS
 
@@ -165,15 +168,11 @@ class Index:
         self.ignored = scan.ignored
         return scan
 
-    def _drop_ignored(self) -> bool:
-        """Follow a change of the ignore rules at once, however large the memory, and say whether there was one."""
-        ignored = self._store.folder.ignoring.current()
-        if self.peek(tables.ignoring) == ignored.signature:
-            return False
+    def _drop_ignored(self, ignored: Ignored) -> None:
+        """Follow a change of the ignore rules at once, however large the memory."""
         self.update(filter(ignored.hides, self.peek(tables.stamps)))
         self.write(partial(tables.set_empty_folders, folders=()))
-        self.write(partial(tables.set_ignoring, signature=ignored.signature))
-        return True
+        self._cache.note_ignore_rules(ignored.signature)
 
     def _partial_scan(self) -> None:
         folder, self.is_behind = self._store.folder, True
@@ -214,10 +213,9 @@ class Index:
             file = None if is_ignored else self._store.read(path)
         except Unreadable as error:
             return tables.put(db, StoredFile(path, ""), problem=str(error))
-        if file is None:
-            tables.drop(db, [path])
-        elif not tables.restamp(db, file):
+        if file:
             return tables.put(db, file)
+        tables.drop(db, [path])
         return None
 
     def _index_words(self, todo: Sequence[Pending]) -> None:

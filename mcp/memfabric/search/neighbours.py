@@ -10,6 +10,7 @@ _MOST_CHARACTERS = 2000
 _USUAL_CHARACTERS = 130
 _MOST_TERMS = 24
 _IDS_TO_READ = 200
+_TERMS_OF_A_QUOTE = 4
 
 
 def candidates(corpus: Corpus, text: str, *, limit: int = 20) -> list[Hit]:
@@ -42,6 +43,10 @@ def candidates(corpus: Corpus, text: str, *, limit: int = 20) -> list[Hit]:
 
 
 def topics_with_words(corpus: Corpus, quote: str) -> set[str]:
-    """Return the paths of the topics in which one entry has the quote's words."""
+    """Return the paths of the topics in which one entry has the quote's rarest words."""
     terms = list(dict.fromkeys(words.terms(quote)))[:_MOST_TERMS]
-    return corpus.paths(corpus.holders(*([term] for term in terms), archive=False)) if terms else set()
+    counts = corpus.counts(terms, at_most=_IDS_TO_READ)
+    if not terms or len(counts) < len(terms):
+        return set()
+    rarest = sorted(counts, key=counts.__getitem__)[:_TERMS_OF_A_QUOTE]
+    return corpus.paths(corpus.holders(*([term] for term in rarest), archive=False))

@@ -45,7 +45,7 @@ def build_server(memory: Memory, signed_in: Callable[[], Memory | None] = lambda
         prompt("instructions.md"),
         version=info["version"],
         tools=[_tool(each, for_caller) for each in definitions.tools()],
-        middleware=[_KnownToolsOnly(), _NoteClients(for_caller)],
+        middleware=[_Requests(for_caller)],
         mask_error_details=True,
         dereference_schemas=False,
     )
@@ -89,7 +89,8 @@ def _for_caller(
             caller.view.note_seen("stdio" if get_context().transport == "stdio" else "http")
     if CODING_AGENT_HEADER.lower() in get_http_headers():  # No topic is known to be its own; its hooks give those.
         caller.view = replace(caller.view, project=Project())
-    caller.view = replace(caller.view, project=projects.current(caller.view))
+    elif caller.view.project:
+        caller.view = replace(caller.view, project=projects.current(caller.view))
     return caller
 
 
@@ -110,24 +111,20 @@ def _tool(definition: dict[str, Any], for_caller: Callable[[], Memory]) -> Tool:
     return tool
 
 
-class _KnownToolsOnly(Middleware):
-    """The specification wants a protocol error for an unknown tool, where fastmcp gives a result."""
+class _Requests(Middleware):
+    """Refuses unknown tools, and notes each client that introduces itself or asks for the tools as connected."""
+
+    def __init__(self, for_caller: Callable[..., Memory]) -> None:
+        self._for_caller = for_caller
 
     async def on_call_tool(
         self,
         context: MiddlewareContext[CallToolRequestParams],
         call_next: CallNext[CallToolRequestParams, ToolResult],
     ) -> ToolResult:
-        if context.message.name not in CALLS:
+        if context.message.name not in CALLS:  # The specification wants a protocol error, where fastmcp gives a result.
             raise MCPError(INVALID_PARAMS, f"Unknown tool. The tools are {', '.join(CALLS)}.")
         return await call_next(context)
-
-
-class _NoteClients(Middleware):
-    """A client has connected once it introduces itself or asks for the tools, though it may have called none."""
-
-    def __init__(self, for_caller: Callable[..., Memory]) -> None:
-        self._for_caller = for_caller
 
     async def on_initialize(
         self,

@@ -76,8 +76,8 @@ class ShortIds:
 
     def start(self, entry_id: str) -> str:
         start = entry_id[: ids.SHOWN_START]
-        others = set(self._alike.get(start, ())) - {entry_id}
-        while any(other.startswith(start) for other in others) and start != entry_id:
+        alike = self._alike.get(start, ())
+        while start != entry_id and any(other != entry_id and other.startswith(start) for other in alike):
             start = entry_id[: len(start) + 1]
         return start
 

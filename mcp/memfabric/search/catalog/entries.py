@@ -16,10 +16,11 @@ from typing import Any, NamedTuple
 from memfabric.markdown import marks
 from memfabric.markdown.dates import day_of_note
 from memfabric.markdown.document import Document, Entry
-from memfabric.markdown.names import ARCHIVE
+from memfabric.markdown.names import ARCHIVE, fold
 from memfabric.search import chats, days, spellings
 from memfabric.search.catalog.queries import Catalog
 from memfabric.search.stand_ins import HEADER, stand_ins
+from memfabric.store.file import StoredFile
 
 # An entry's row id is its folder's id, its file's, a bit for the archive, and its place in the file. So ids alone
 # show who may see an entry, which entries are neighbours, and which share a passage of 64.
@@ -85,7 +86,8 @@ class Contents(NamedTuple):
     note_day: date | None  # The day of its entries that have none of their own.
 
     @classmethod
-    def of(cls, name: str, document: Document) -> "Contents":
+    def of(cls, file: StoredFile) -> "Contents":
+        name, document = fold(file.path) or file.path, file.document
         file_words = _file_words(name, document)
         outside = stand_ins(name, document, whole_header=len(file_words) > _MOST_FILE_WORDS)
         return cls(
@@ -103,7 +105,7 @@ class Contents(NamedTuple):
         return hashlib.sha256(f"{self.file_words}{self.document.has_sections}{ids}{text}".encode()).digest()[:12]
 
 
-def add(db: Connection, first_id: int, contents: Contents, kept: int) -> None:
+def add(db: Connection, first_id: int, contents: Contents, *, kept: int) -> None:
     """Store a file's entries, except for the first `kept`, which are stored already."""
     archived = bool(first_id & ARCHIVED)
     spoken = _turns(contents.entries) if archived else zip(contents.entries, repeat(""))
@@ -132,6 +134,12 @@ def remove(db: Connection, first_id: int) -> None:
     span = first_id, first_id + LAST_PLACE
     db.execute("DELETE FROM entries WHERE id BETWEEN ? AND ?", span)
     db.execute("DELETE FROM about WHERE entry BETWEEN ? AND ?", span)
+
+
+def wordings(db: Connection, first_id: int, count: int) -> list[Any]:
+    """Return what the indexed words of a topic's first entries are made from."""
+    query = "SELECT section, kind, label, text FROM entries WHERE id >= ?1 AND id < ?1 + ?2"
+    return db.execute(query, (first_id, count)).fetchall()
 
 
 def entry_from(columns: Sequence[Any]) -> Entry:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from sqlite3 import Connection, DatabaseError
+from typing import NamedTuple
 
 from memfabric.markdown import conflicts, names
 from memfabric.markdown.passages import unread_turns
@@ -69,54 +70,48 @@ CREATE INDEX files_copied ON files (id) WHERE sync_copy;
 CREATE INDEX files_in_conflict ON files (id) WHERE conflicts;
 CREATE INDEX files_in_trouble ON files (path) WHERE problem != '' OR shown != name;
 CREATE INDEX files_unsearchable ON files (archived, size) WHERE NOT searchable;
-CREATE TABLE ignoring AS SELECT '' AS signature;
 {entries.SCHEMA}; {tidying.SCHEMA}; {links.SCHEMA}
 """
 
 _SUMMARY_CHARACTERS = 300
 
 
-def put(db: Connection, file: StoredFile, *, problem: str = "") -> int:
-    """Record a file as it is now, and return its id. One that cannot be read comes with no text, and its `problem`."""
-    name, folder = names.fold(file.path), _folder_id(db, names.folder_of(file.path))
-    contents = Contents.of(name or file.path, file.document)
-    facts = {"name": name, "folder": folder, "stem": names.stem(name), **_facts(file, contents, problem)}
-    query = "SELECT id, first_entry, stored, fingerprint FROM files WHERE path = ?"
-    if known := db.execute(query, (file.path,)).fetchone():
-        file_id, first_entry, kept, fingerprint = known
-        if contents.fingerprint(kept) != fingerprint:  # More has been done to the file than appending.
-            _remove_entries(db, first_entry)
-            kept = facts["indexed"] = 0
-        db.execute(f"UPDATE files SET {' = ?, '.join(facts)} = ? WHERE id = ?", (*facts.values(), file_id))
+class _Known(NamedTuple):
+    """What the catalog has of a file, as far as a change needs it."""
+
+    id: int
+    version: str
+    first_entry: int
+    stored: int
+    fingerprint: bytes
+    indexed: int
+    file_words: str
+
+
+def put(db: Connection, file: StoredFile, *, problem: str = "") -> int | None:
+    """Record a file as it is now, and return its id if its text has changed.
+
+    A file that cannot be read comes with no text, and its `problem`.
+    """
+    row = db.execute(f"SELECT {', '.join(_Known._fields)} FROM files WHERE path = ?", (file.path,)).fetchone()
+    known, folder = row and _Known._make(row), _folder_id(db, names.folder_of(file.path))
+    file_id = None
+    if not known:
+        file_id = _add(db, file, folder, problem)
+    elif problem or known.version != file.version:
+        file_id = _change(db, file, known, problem)
     else:
-        insert = f"INSERT INTO files (path, shown, {', '.join(facts)}) VALUES (?, ?{', ?' * len(facts)})"
-        values, kept = (file.path, name or file.path, *facts.values()), 0
-        ((file_id, first_entry),) = db.execute(f"{insert} RETURNING id, first_entry", values).fetchall()
-        if folder >= MOST_FOLDERS or file_id >= MOST_FILES:
-            raise DatabaseError("out of ids")  # The index starts over, and counts from 1 again.
-        _update_shown_name(db, name)
-    entries.add(db, first_entry, contents, kept)
-    links.put(db, file_id, file, is_new=not known)
+        db.execute("UPDATE files SET stamp = ?, modified = ? WHERE id = ?", (file.stamp, file.modified, known.id))
     _recount(db, folder, names.is_archived(file.path), 0 if known else 1)
-    return int(file_id)
-
-
-def restamp(db: Connection, file: StoredFile) -> bool:
-    """Note a file's new stamp if its text is as recorded, and say whether it was."""
-    rows = db.execute(
-        "SELECT id, folder FROM files WHERE path = ? AND version = ?", (file.path, file.version)
-    ).fetchall()
-    for file_id, folder in rows:
-        db.execute("UPDATE files SET stamp = ?, modified = ? WHERE id = ?", (file.stamp, file.modified, file_id))
-        _recount(db, folder, False, 0)
-    return bool(rows)
+    return file_id
 
 
 def drop(db: Connection, paths: Iterable[str]) -> None:
     query = "DELETE FROM files WHERE path = ? RETURNING folder, first_entry"
     for path in paths:
         for folder, first_entry in db.execute(query, (path,)).fetchall():
-            _remove_entries(db, first_entry)
+            entries.remove(db, first_entry)
+            indexing.remove(db, first_entry)
             _update_shown_name(db, names.fold(path))
             _recount(db, folder, names.is_archived(path), -1)
 
@@ -131,21 +126,46 @@ def set_empty_folders(db: Connection, folders: Iterable[str]) -> None:
     db.executemany("UPDATE folders SET is_empty = 1 WHERE id = ?", [(_folder_id(db, name),) for name in folders])
 
 
-def ignoring(db: Connection) -> str:
-    """Return the signature of the ignore rules that the catalog follows."""
-    return str(db.execute("SELECT signature FROM ignoring").fetchone()[0])
-
-
-def set_ignoring(db: Connection, signature: str) -> None:
-    db.execute("UPDATE ignoring SET signature = ?", (signature,))
-
-
 def stamps(db: Connection) -> dict[str, str]:
     return dict(db.execute("SELECT path, stamp FROM files"))
 
 
 def versions(db: Connection) -> dict[str, str]:
     return dict(db.execute("SELECT path, version FROM files"))
+
+
+def _add(db: Connection, file: StoredFile, folder: int, problem: str) -> int:
+    name, contents = names.fold(file.path), Contents.of(file)
+    place = {"path": file.path, "name": name, "shown": name or file.path, "folder": folder, "stem": names.stem(name)}
+    facts = place | _facts(file, contents, problem)
+    db.execute(f"INSERT INTO files ({', '.join(facts)}) VALUES ({', '.join('?' * len(facts))})", tuple(facts.values()))
+    *twins, (file_id, first_entry) = db.execute("SELECT id, first_entry FROM files WHERE name = ? ORDER BY id", (name,))
+    if folder >= MOST_FOLDERS or file_id >= MOST_FILES:
+        raise DatabaseError("out of ids")  # The index starts over, and counts from 1 again.
+    if twins:
+        _update_shown_name(db, name)
+    entries.add(db, first_entry, contents, kept=0)
+    links.put(db, file_id, file, is_new=True)
+    return int(file_id)
+
+
+def _change(db: Connection, file: StoredFile, known: _Known, problem: str) -> int:
+    contents, first = Contents.of(file), known.first_entry
+    facts = _facts(file, contents, problem)
+    if contents.fingerprint(known.stored) == known.fingerprint:  # The file has only been appended to.
+        entries.add(db, first, contents, kept=known.stored)
+    else:
+        said = entries.wordings(db, first, known.indexed)
+        entries.remove(db, first)
+        entries.add(db, first, contents, kept=0)
+        # Retiring or marking a topic's entry leaves its words as they are. The archive's days are read with its words.
+        is_same = contents.file_words == known.file_words and entries.wordings(db, first, known.indexed) == said
+        if facts["archived"] or not is_same:
+            indexing.remove(db, first)
+            facts["indexed"] = 0
+    db.execute(f"UPDATE files SET {' = ?, '.join(facts)} = ? WHERE id = ?", (*facts.values(), known.id))
+    links.put(db, known.id, file, is_new=False)
+    return known.id
 
 
 def _facts(file: StoredFile, contents: Contents, problem: str) -> dict[str, object]:
@@ -194,16 +214,10 @@ def _problem_in(file: StoredFile) -> str:
     return ""
 
 
-def _remove_entries(db: Connection, first_entry: int) -> None:
-    entries.remove(db, first_entry)
-    indexing.remove(db, first_entry)
-
-
 def _update_shown_name(db: Connection, name: str) -> None:
     """Have a file go by its name if it has that to itself, and otherwise by its path."""
     alone = name and db.execute("SELECT count(*) FROM files WHERE name = ?", (name,)).fetchone()[0] == 1
-    shown = "name" if alone else "path"
-    db.execute(f"UPDATE files SET shown = {shown} WHERE name = ? AND shown != {shown}", (name,))
+    db.execute(f"UPDATE files SET shown = {'name' if alone else 'path'} WHERE name = ?", (name,))
 
 
 def _folder_id(db: Connection, name: str) -> int:
