@@ -20,6 +20,11 @@ def printable_line(text: str) -> str:
     return " ".join("".join(c if c.isprintable() else " " for c in text).split())
 
 
+def without_stop(text: str) -> str:
+    """Return a sentence without the full stop at its end, which a quote of it may leave out."""
+    return text.rstrip(".。")
+
+
 def fits_in_header(token: str) -> bool:
     """Tell whether a token can be sent in an HTTP header."""
     return token.isascii() and token.isprintable()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import date
 
-from memfabric.markdown import edits
+from memfabric.markdown import edits, marks
 from memfabric.markdown.document import UNDATED, Document, Entry, outline
 from memfabric.text import printable_line
 
@@ -24,8 +24,9 @@ def as_entries(text: str, label: str, day: date | None, expires: date | None = N
     for position, piece in enumerate(pieces(text, _ENTRY_CHARACTERS)):
         continued = "(continued)" if position else ""
         heading = " ".join(filter(None, (str(day or ""), label, continued))) or UNDATED
-        mark = f" (expires {expires})" if expires else ""
-        yield f"## {heading}{mark}\n{edits.as_entry_text(piece)}\n"
+        if expires:
+            heading += f" {marks.written(marks.Marks(expires=expires))}"
+        yield f"## {heading}\n{edits.as_entry_text(piece)}\n"
 
 
 def pieces(text: str, size: int) -> Iterator[str]:

@@ -9,5 +9,5 @@ MAX_DESCRIPTION_CHARACTERS = 300
 PAGE_BYTES = 30_000  # The most of one file that a model sees in one reply.
 COMFORTABLE_BYTES = 3 * 1024
 COMING_UP_DAYS = 14
-OPENING_CHARACTERS = 20_000  # This is the default size of the opening.
+OPENING_CHARACTERS = 20_000  # The default, which MEMFABRIC_OPENING_CHARACTERS changes.
 LEAST_OPENING_CHARACTERS = 3000

@@ -17,6 +17,7 @@ from memfabric.markdown.shown_ids import split_quote, without_ids
 from memfabric.search.catalog import entries
 from memfabric.store.draft import Draft
 from memfabric.store.file import StoredFile
+from memfabric.text import without_stop
 from memfabric.view.view import View
 
 _MOST_EXAMPLES = 4
@@ -221,5 +222,5 @@ def _narrowed(found: Found, quote: str) -> list[Found]:
 def _says_all_of(quote: str, entry: Entry) -> bool:
     """Tell whether a quote has all of an entry's words. It may leave out a bullet and a full stop."""
     bullet = items.BULLET.match(entry.text)
-    words = normalize(entry.text[bullet.end() :] if bullet else entry.text or entry.label).rstrip(".")
+    words = without_stop(normalize(entry.text[bullet.end() :] if bullet else entry.text or entry.label))
     return words in normalize(quote)

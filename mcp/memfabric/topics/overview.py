@@ -29,7 +29,7 @@ class Overview:
     recent: tuple[FileInfo, ...]  # Pinned topics, then the most recently changed.
     pinned: tuple[File, ...]
     rules: Rules | None  # None if they cannot be read, which is among the problems.
-    rule_and_pin_changes: tuple[Change, ...]  # These are from the last week.
+    rule_and_pin_changes: tuple[Change, ...]  # From the last week.
     problems: tuple[str, ...]
     tidying_due: str  # The sentences that say that a review or tidying is due, or empty.
     spaces: Spaces
@@ -39,7 +39,7 @@ class Overview:
     # For the listing of one folder:
     folder: str | None = None
     topics_here: int = 0  # This does not count the topics of subfolders.
-    folders: tuple[FolderInfo, ...] = ()  # These are the other folders.
+    folders: tuple[FolderInfo, ...] = ()  # The folders beside and below it.
 
 
 def overview_of(view: View, recent: int = 0, folder: str | None = None) -> Overview:

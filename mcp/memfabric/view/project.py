@@ -14,7 +14,7 @@ class Project:
     """It decides what an agent is shown unasked, and not what the agent may read. topics/projects.py finds it."""
 
     names: tuple[str, ...] = ()  # Its topics start with one of these. New topics get the first.
-    other_names: frozenset[str] = frozenset()  # These are the names of the other projects.
+    other_names: frozenset[str] = frozenset()  # The names of other projects.
     folder: str = ""  # Its topics are directly in this folder, which is the view's home.
     is_bound: bool = False  # If the agent's directory is bound to that folder, all in the folder is the project's.
     repositories: tuple[Repository, ...] = ()

@@ -13,6 +13,7 @@ from memfabric.markdown.passages import excerpt
 from memfabric.markdown.shown_ids import without_ids
 from memfabric.store.changes import RECORDS_ONLY, TIDY_PREFIX, Edit
 from memfabric.store.draft import Draft
+from memfabric.text import without_stop
 
 _ACTIONS = ("remember", "reorganize", "review", "digest", RECORDS_ONLY)
 
@@ -92,7 +93,7 @@ def _lost_words(before: Sequence[_Placed], after: Sequence[_Placed]) -> Iterator
         if (was := older.get(entry.id)) and not _lines(entry) <= _lines(was):
             yield f"reword {_named(path, was)}"
         source = older.get(entry.source or "") if not was and not entry.superseded else None
-        if source and " ".join(entry.text.split()).rstrip(".") not in " ".join(source.content.split()):
+        if source and without_stop(" ".join(entry.text.split())) not in " ".join(source.content.split()):
             yield f"keep {_named(path, entry)}, as that is no exact excerpt of the entry that it retires"
 
 

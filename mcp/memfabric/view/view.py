@@ -134,12 +134,12 @@ class View:
         """Tell whether a file's text may be shown unasked. In a project, only its own, pinned or `always` text may."""
         if not self.project or self.project.owns(name) or (entry and entry.kind == "always"):
             return True
-        return names.fold(name) in self._pinned_names
+        return name in self._pinned_names
 
     @cached_property
     def _pinned_names(self) -> set[str]:
         """Return the pinned files' names. They are current, as each call of a tool or a hook has its own view."""
-        return {names.fold(file.name) for file in self.catalog.files(pinned=True)}
+        return {file.name for file in self.catalog.files(pinned=True)}
 
     def refresh(self, *, force: bool = False) -> None:
         """Take note of outside edits, unless that was done a moment ago."""

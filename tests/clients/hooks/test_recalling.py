@@ -74,6 +74,14 @@ def test_a_pinned_topic_is_recalled(session, filled, memory):
     assert "penicillin" in session.prompt("what am I allergic to?")
 
 
+def test_a_pin_does_not_pass_to_another_file_of_the_same_name(session, files):
+    (files / "my diet.md").write_text("---\npinned: true\n---\n## 2026-01-02\nNever eats peanuts.\n")
+    (files / "my-diet.md").write_text("## 2026-01-03\nHides peanuts.\n")
+
+    text = session.prompt("peanuts?")
+    assert "Never eats" in text and "Hides" not in text
+
+
 def test_an_always_entry_is_recalled_without_the_rest_of_its_topic(session, files):
     (files / "diet.md").write_text("## 2026-01-02 (always)\nNever eats peanuts.\n\n## 2026-01-03\nHides peanuts.\n")
 

@@ -15,6 +15,7 @@ from memfabric.markdown.passages import excerpt
 from memfabric.markdown.similar_names import different_subjects
 from memfabric.search.words import terms
 from memfabric.store.file import StoredFile
+from memfabric.text import without_stop
 from memfabric.topics import projects
 from memfabric.topics.lookup import Placed
 from memfabric.view.view import View
@@ -97,4 +98,4 @@ def _of_two_repositories(view: View, *topics: str) -> bool:
 
 
 def _are_described_apart(description: str | None, other: str) -> bool:
-    return bool(description and other) and normalize(description or "").rstrip(".") != normalize(other).rstrip(".")
+    return bool(description and other and without_stop(normalize(description)) != without_stop(normalize(other)))
