@@ -94,7 +94,7 @@ def _handoff(name: str, file: StoredFile, today: date, room: int, whole: set[Key
 def _recall(view: View, project: Project, call: Call) -> str:
     """Return a heading, and then one line for each entry that bears on the prompt or the edited files."""
     # The other hooks have no time to load the search.
-    from memfabric.search import relevance
+    from memfabric.clients.hooks import relevance
     from memfabric.topics.search import search
 
     today = view.today()
