@@ -7,8 +7,7 @@ import pytest
 
 from memfabric import MemFabricError, ReadOnly, StorageError, TooLarge
 from memfabric.importing.formats import records
-from memfabric.settings.files import check_upload_size
-from memfabric.store.limits import MAX_UPLOAD_BYTES
+from memfabric.store.limits import MAX_UPLOAD_BYTES, check_upload_size
 from tests.importing.samples import chatgpt_chat, docx, names, pdf, zipped
 
 CHATS = json.dumps([chatgpt_chat(f"c{number}", "Lisbon", f"Hi {number}") for number in range(60)])

@@ -15,8 +15,9 @@ from typing import IO, TYPE_CHECKING, NamedTuple
 from memfabric.errors import Invalid, MemFabricError, NotFound, StorageError, Unreadable
 from memfabric.importing.backup import LEFT_OUT
 from memfabric.network import Connection, checked_address, open_client, request_errors
-from memfabric.settings.files import check_free_space, check_upload_size
 from memfabric.store import disk
+from memfabric.store.disk import check_free_space
+from memfabric.store.limits import check_upload_size
 
 if TYPE_CHECKING:
     import httpx2

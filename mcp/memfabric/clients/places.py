@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from memfabric.errors import MemFabricError, NewerFormat, Unreadable
 from memfabric.settings import Settings, own_folder
 from memfabric.settings.bindings import Bindings
-from memfabric.settings.files import write_private
+from memfabric.store.disk import write_private
 
 if TYPE_CHECKING:
     from memfabric.memory import Memory

@@ -21,7 +21,7 @@ from memfabric.importing.formats.bundle import Bundle, Damaged, Member
 from memfabric.importing.sources import Attachment, Backup, Item, Note, Skip
 from memfabric.markdown import names
 from memfabric.purge.marks import Mark, PurgeMarks, key_of
-from memfabric.settings.files import check_free_space
+from memfabric.store.disk import check_free_space
 from memfabric.store.history import ledger
 from memfabric.store.ignoring import IGNORE_FILE, Ignored
 from memfabric.store.limits import MAX_ARCHIVE_BYTES

@@ -17,7 +17,7 @@ from memfabric.markdown import names
 from memfabric.markdown.passages import one_line
 from memfabric.search.results import Progress
 from memfabric.settings import typed_path
-from memfabric.settings.files import check_free_space
+from memfabric.store.disk import check_free_space
 from memfabric.topics.phrasing import counted, some
 from memfabric.view.view import View
 

@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 from memfabric.errors import Conflict, Invalid, NotFound, Unreadable
 from memfabric.settings import typed_path
-from memfabric.settings.files import write_private
 from memfabric.settings.repositories import Checkout, checkouts_at
+from memfabric.store.disk import write_private
 from memfabric.store.spaces import Spaces
 
 _MARKER = ".memfabric-binding"

@@ -16,6 +16,7 @@ from memfabric.errors import StorageError
 _TEMPORARY_PREFIX = ".memfabric-"
 _HELD_OPEN = (5, 32, 33)  # Windows' codes: access denied, sharing violation, lock violation.
 _HELD_OPEN_SECONDS = 5
+_SPARE_BYTES = 32 * 1024**2
 
 
 def stage(target: Path, data: bytes | Callable[[IO[bytes]], object], *, mode: int = 0o666) -> Path:
@@ -48,6 +49,11 @@ def write(target: Path, data: bytes, *, mode: int = 0o666) -> None:
     finally:
         temporary.unlink(missing_ok=True)
     sync_folder(target.parent)
+
+
+def write_private(file: Path, data: bytes) -> None:
+    """Replace one file. A new one is for its owner's eyes only."""
+    write(file, data, mode=0o600)
 
 
 def create(temporary: Path, target: Path) -> None:
@@ -92,6 +98,18 @@ def make_own_folder(folder: Path) -> None:
         raise StorageError(
             f"The data folder {folder.parent} has gone. Put it back, or start MemFabric again for a new one."
         ) from None
+
+
+def check_free_space(folder: Path, size: int) -> None:
+    """Refuse unless `size` bytes fit in `folder` with room left for everyday writes."""
+    import shutil  # Slow to import, and hooks use this module.
+
+    free, needed = shutil.disk_usage(folder).free, size + _SPARE_BYTES
+    if free < needed:
+        raise StorageError(
+            f"This needs about {needed // 1024**2:,} MB in {folder}, and {free // 1024**2:,} MB is free. Make "
+            "room, or enlarge the volume."
+        )
 
 
 def strictest_mode(files: Iterable[Path]) -> int:

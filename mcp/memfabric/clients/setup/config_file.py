@@ -9,7 +9,7 @@ from typing import Any
 
 from memfabric.clients.setup import json_text
 from memfabric.errors import Invalid, Stale, StorageError, Unreadable
-from memfabric.settings.files import write_private
+from memfabric.store.disk import write_private
 
 
 class ConfigFile:

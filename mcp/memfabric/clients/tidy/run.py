@@ -29,7 +29,7 @@ from memfabric.clients.tidy.agents import AGENTS, Launch, Name
 from memfabric.errors import Conflict, Invalid, MemFabricError, NotFound
 from memfabric.markdown import names
 from memfabric.memory import Memory
-from memfabric.settings.files import write_private
+from memfabric.store.disk import write_private
 from memfabric.store.spaces import Level, Space, Spaces
 from memfabric.topics.phrasing import change_line, prompt
 from memfabric.topics.review import results

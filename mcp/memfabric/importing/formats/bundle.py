@@ -21,7 +21,7 @@ from typing import IO, Any
 from memfabric.errors import Invalid, TooLarge, Unreadable
 from memfabric.importing.sources import Item, Skip
 from memfabric.markdown.names import FOLDER_RULES, kebab
-from memfabric.settings.files import check_free_space
+from memfabric.store.disk import check_free_space
 from memfabric.store.ignoring import IGNORE_FILE
 
 MAX_UNPACKED_BYTES = 4 * 1024**3

@@ -16,7 +16,8 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response, StreamingResponse
 
 from memfabric.errors import Invalid, MemFabricError, StorageError
-from memfabric.settings.files import check_free_space, check_upload_size
+from memfabric.store.disk import check_free_space
+from memfabric.store.limits import check_upload_size
 from memfabric.web.console import connections
 from memfabric.web.console.page_request import PageRequest
 from memfabric.web.endpoints import Backup
