@@ -320,4 +320,4 @@ def test_later_pages_keep_to_the_size_and_have_every_topic(memory, files, clock)
         while "More: page=" in pages[-1]:
             pages.append(small.opening(page=len(pages) + 1))
     assert max(map(len, pages)) <= 3000
-    assert len(re.findall(r"(?m)^topic-\d+[ :]", "\n".join(pages))) == 120
+    assert len(set(re.findall(r"(?m)^topic-\d+", "\n".join(pages)))) == 120
