@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memfabric.markdown.dates import day_in_name
+from memfabric.markdown.dates import day_in_name, day_of_note
 from memfabric.markdown.document import Document
 from memfabric.search.days import in_text
 from memfabric.search.periods import mentions
@@ -57,7 +57,16 @@ def read(text, told=TUESDAY, in_chat=True):
         ("Birthdays:\n- Ana 17 April\n- Bo May 2", "04-17 05-02"),
         ("Her birthday is 17 December, and the party is on 19 December", "12-17 2026-12-19"),
         ("Birthday dinner on 19 December", "2026-12-19"),
-        ("Born on 17 April 1990", "1990-04-17"),
+        ("Born on 17 April 1990", "1990-04-17 04-17"),
+        ("Date of birth: 1992-02-29", "1992-02-29 02-29"),
+        ("Born in Porto, married on 17 April 2010", "2010-04-17"),
+        ("Born on 17 April 1910, and died on 2 May 1990", "1910-04-17 1990-05-02"),
+        ("Meeting on 8 December, not 5 December", "2026-12-08"),
+        ("Meeting on 8 December instead of the 5th of December", "2026-12-08"),
+        ("Moved the dentist to 10 December from 3 December", "2026-12-10"),
+        ("The exam is on 5 January, in 2027", "2027-01-05"),
+        ("Dentiste le 5 janv. 2027", "2027-01-05"),
+        ("Tomorrow I fly", "2026-11-11"),
         ("The insurance renews every year on 1 March", "03-01"),
         ("I saw the flat last Friday", "2026-11-06"),
         ("Interview this Friday", "2026-11-13"),
@@ -100,6 +109,17 @@ def test_the_days_of_a_text(text, expected):
         "I saw the flat on Friday",
         "Recital a week from tomorrow",
         "Favourite film is Edge of Tomorrow",
+        "Favourite film is Tomorrow Never Dies",
+        "I watch Last Week Tonight",
+        "Spends like there is no tomorrow",
+        "Recital two days after tomorrow",
+        "Recital a week tomorrow",
+        "Fell the week before last Friday",
+        "It was last day of school",
+        "Exam two weeks after 5 December",
+        "In 2019 we married on 5 December",
+        "Dad died on 5 December, in 2019",
+        "Fell on 5 December two years ago",
     ],
 )
 def test_what_is_no_date_or_reads_two_ways_is_left_out(text):
@@ -154,3 +174,14 @@ def test_a_files_name_gives_its_day(name):
 @pytest.mark.parametrize("name", ["03-04-2026", "japan-2027", "2026-03", "invoice-12345678"])
 def test_a_name_with_no_clear_day_gives_none(name):
     assert day_in_name(name) is None
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("dateCreated: 2025-04-02", "Created time: April 2, 2025 9:00 AM", '"created": 2025-04-02'),
+        *("created: 1743584400000", "created: 1743584400", "created: 202504020900", "created: 20250402T090000Z"),
+    ],
+)
+def test_a_header_gives_the_day_on_which_a_note_was_made(line):
+    assert day_of_note("note", f"---\n{line}\n---\n") == date(2025, 4, 2)

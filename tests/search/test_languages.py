@@ -59,6 +59,12 @@ OTHERS = ("The boiler was serviced.", "Der Zug fährt um acht.", "今天天气�
         ("c++", "Writes C++ at work."),
         ("C++", "The engine is C++20."),
         ("C#", "Moved to C#12."),
+        ("C++", "我用C++写代码"),
+        ("dotnet", "The API is on ASP.NET."),
+        (".NET", "Runs dotnet build."),
+        ("covid19", "Had COVID-19."),
+        ("كتاب", "والكتاب جديد"),
+        ("والكتاب", "كتاب جديد"),
         ("בוטנים", "אני אלרגי לבוטנים"),
         ("ירושלים", "גרה בתל אביב ובירושלים"),
         ("לבוטנים", "אוהב בוטנים"),
@@ -78,6 +84,7 @@ def test_a_word_is_found_however_it_is_written(write, find, query, text):
         ("京都", "去京都看朋友", "东京很大"),
         ("काम", "आज काम है", "पानी कम है"),
         ("C#", "Writes C# daily.", "Writes C daily."),
+        (".NET", "The API is on .NET 8.", "Net income is up."),
         ("car", "The car is red.", "The carpet is red."),
         ("Where does Will live?", "Will has a flat.", "Sam has a flat."),
     ],
@@ -102,6 +109,12 @@ def test_a_different_word_is_not_found(write, find, query, text, other):
         ("déménager", "Elle a déménagé."),
         ("Allergie", "Hat zwei Allergien."),
         ("Häuser", "Das Haus ist alt."),
+        ("nodejs", "Uses Node.js."),
+        ("αλλεργία", "Έχω αλλεργίες."),
+        ("თბილისი", "თბილისში ვცხოვრობ."),
+        ("Երևան", "Ապրում եմ Երևանում."),
+        ("ঢাকা", "আমি ঢাকায় থাকি"),
+        ("சென்னை", "நான் சென்னையில் வசிக்கிறேன்"),
     ],
 )
 def test_an_inflected_word_is_found_beside_the_querys_own_form(write, find, query, inflected):
@@ -118,6 +131,8 @@ def test_an_inflected_word_is_found_beside_the_querys_own_form(write, find, quer
         *[("evde", "ev"), ("kediler", "kedi"), ("okulda", "okul"), ("annem", "anne"), ("işte", "iş")],
         *[("gato", "gata"), ("hijos", "hija"), ("comer", "comemos"), ("vivir", "vivo"), ("meses", "mes")],
         *[("aimer", "aimait"), ("amie", "amis"), ("jouer", "jouait"), ("noire", "noirs"), ("finir", "fini")],
+        *[("jeu", "jeux"), ("cheval", "chevaux"), ("travail", "travaux"), ("nuez", "nueces"), ("huis", "huizen")],
+        *[("reunião", "reuniões"), ("kitap", "kitabı"), ("çocuk", "çocuğu")],
     ],
 )
 def test_forms_of_a_short_stem_find_each_other(write, find, one, other):

@@ -33,6 +33,12 @@ def test_entries_with_a_quoted_phrase_come_first_and_a_missing_one_is_named(writ
     assert 'No entry has the phrase "bridge pass".' in ai.list_memories(query='"bridge pass"')
 
 
+@pytest.mark.parametrize("query", ['"Rail Pass"', "»rail pass«", "”rail pass”"])
+def test_a_phrase_as_typed_comes_before_other_forms_of_its_words(write, find, query):
+    write("notes", ("2025-01-01", "Bought a rail pass."), "The rails passed the test.", "Guard rail. Pass it.")
+    assert find(query)[0] == "Bought a rail pass."
+
+
 def test_a_phrase_in_quotation_marks_comes_first(write, find):
     write("books", "Road: on.", "Has finished On the Road at last, after many evenings with it.")
     assert find('"on the road"')[0].startswith("Has finished")

@@ -51,6 +51,21 @@ def test_a_long_entry_is_cut_around_the_match(ai, write, filler, fact):
     assert 400 < len(no_ids(line)) <= 611
 
 
+@pytest.mark.parametrize("before", range(5, 10))
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "The dose that we argued about for the longest time was set by Dr. Vos to 20 mg.",
+        "The dose that we argued about for the longest time is now approx. 20 mg.",
+        f"The dose {'went up and down, ' * 20}and fell to two tablets.",
+    ],
+)
+def test_the_sentence_of_a_match_is_shown_to_its_end(ai, write, before, sentence):
+    filler = "We went over the plan in some depth and nothing much came of it at all. "
+    write("archive/chat", f"{filler * before}{sentence} {filler * 5}")
+    assert sentence in ai.list_memories(query="dose")
+
+
 def test_a_weak_tail_waits_for_page_two(ai, write):
     write("joanna", "Her screenplay was rejected.", *(f"Fact {number}." for number in range(60)))
     first, second = pages(ai, query="Joanna screenplay rejected")

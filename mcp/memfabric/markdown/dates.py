@@ -3,24 +3,24 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date
+from datetime import UTC, date, datetime
 from functools import cache
 from typing import NamedTuple
 
 # The names are in English, German, French, Spanish, Italian, Portuguese and Dutch.
 _MONTH_NAMES = (
-    "january jan januar jänner janvier enero gennaio janeiro januari",
-    "february feb februar février febrero febbraio fevereiro februari",
+    "january jan januar jänner janvier janv enero gennaio janeiro januari",
+    "february feb februar février fevrier févr febrero febbraio fevereiro februari",
     "march mar märz mars marzo março maart",
-    "april apr avril abril aprile",
+    "april apr avril avr abril aprile",
     "may mai mayo maggio maio mei",
     "june jun juni juin junio giugno junho",
-    "july jul juli juillet julio luglio julho",
-    "august aug août agosto augustus",
+    "july jul juli juillet juil julio luglio julho",
+    "august aug août aout agosto augustus",
     "september sep sept septembre septiembre settembre setembro",
     "october oct oktober okt octobre octubre ottobre outubro",
     "november nov novembre noviembre novembro",
-    "december dec dezember dez décembre diciembre dicembre dezembro",
+    "december dec dezember dez décembre decembre déc diciembre dicembre dezembro",
 )
 MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
 
@@ -58,7 +58,10 @@ _INTRODUCED = r"\b(?:on|by|from|until|till|since|before|after|between|due|is|am|
 _ALSO_OTHER_WORDS = {"may", "march", "mar", "mars", "mai", "mayo", "august", "sep", "dec", "oct", "dez"}
 
 _YEAR_IN_NAME = re.compile(r"(?<!\d)(?:19|20)\d\d(?:\d{4})?(?!\d)")
-_CREATED = re.compile(r"[\r\n](?:created(?:[ _-]?(?:at|on))?|date[ _-]created|creation[ _-]date) *:([^\r\n]*)", re.I)
+_CREATED_KEY = r"creat(?:ed|ion)[ _-]?(?:at|on|date|time)|created|date[ _-]?created"
+_CREATED = re.compile(rf"""[\r\n]["']?(?:{_CREATED_KEY})["']? *:([^\r\n]*)""", re.I)
+_UNIX_TIME = r"(1\d{9})(?:\d{3})?"  # In seconds or milliseconds, from 2001 to 2033.
+_COMPACT_TIME = r"(?<=^\d{8})T?\d{4}.*"  # As in 202504020900 and 20250402T090000Z.
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -113,8 +116,7 @@ def partial_dates(text: str, *, strict: bool) -> list[PartialDate]:
 def day_of_note(name: str, header: str) -> date | None:
     """Return the day on which a note's undated text was told: that in its name, or when its header says it was made."""
     created = _CREATED.search(header)
-    written = find_date(created[1][:100].strip(" \"'[]")) if created else None
-    return day_in_name(name) or (written.day if written else None)
+    return day_in_name(name) or (_day_of_timestamp(created[1][:100].strip(" \"'[]")) if created else None)
 
 
 def day_in_name(name: str) -> date | None:
@@ -126,6 +128,13 @@ def day_in_name(name: str) -> date | None:
         if written := find_date(text):
             return written.day
     return None
+
+
+def _day_of_timestamp(text: str) -> date | None:
+    if seconds := re.fullmatch(_UNIX_TIME, text):
+        return datetime.fromtimestamp(int(seconds[1]), UTC).date()
+    written = find_date(re.sub(_COMPACT_TIME, "", text))
+    return written.day if written else None
 
 
 def _scan(text: str, *, strict: bool) -> Iterator[PartialDate]:

@@ -28,12 +28,14 @@ _LONGEST_SENTENCE = 1000
 _BOOKKEEPING = r"(?im)^[^:\n]*(?:creat(?:ed|ion)|updated|modified|imported|published|source|last)[^:\n]*:.*"
 _DIGIT = re.compile("[0-9]")
 _NO_PROSE = r"(?s)```.*?(?:```|\Z)|`[^`\n]*`|\w://\S*[\w/]"
-# A full stop after a day's number, an initial or an abbreviation such as Dr. or Mrs. ends no sentence.
-_SENTENCE = (
-    rf"[^\n{WIDE_STOPS}]+?(?:$|[{WIDE_STOPS}]|[!?;](?= )|"
-    r"(?<!\b\d)(?<!\b\d\d)(?<!\b\w)(?<!\b[A-Z][a-z])(?<!\b[A-Z][a-z]{2})(?<!\bProf)\.(?= +\D))"
-)
+_SENTENCE = rf"[^\n{WIDE_STOPS}]+?(?:$|[{WIDE_STOPS}]|[!?;](?= )|{words.FULL_STOP})"
 _MOVED = r"\b(?:moved|rescheduled|postponed|changed|pushed|shifted|extended|brought forward)\b.*\bfrom (?:the )?\Z"
+# After these words a date is not the day itself, as in "on 8 May, not 5 May" and "the week before 5 May".
+_NOT_THE_DAY = r"\b(?:not|instead of|rather than|(?:days?|weeks?|months?) (?:before|after))(?: on)?(?: the)? \Z"
+# A date with no year, beside these words, may be of any year.
+_ANOTHER_YEAR = r"\bin ((?:19|20)\d\d)\b|\byears? ago\b"
+_BIRTH = r"\b(?:born|date of birth|birth ?date|dob)\b[^\d,;]{0,30}\Z"
+_DEATH = r"\b(?:died|death|late|passed away)\b"
 _YEARLY = (
     r"\b(?:every year|each year|yearly|annually|jedes jahr)\b|\bborn\b(?!.*\d{4})|誕生日|生日|생일|"
     r"\b(?:birthday|b-?day|anniversary|name day|geburtstag|hochzeitstag|anniversaire|cumpleaños)s?\b"
@@ -43,9 +45,9 @@ _LIST_OF_BIRTHDAYS = r"\W*(?:\w+ )?(?:birthdays|anniversaries|geburtstage)\W*(?:
 _ONE_OCCASION = r"\b(?:for|celebrat\w+|\d+(?:st|nd|rd|th)) (?:\S+ ){0,2}(?:birthday|anniversary)"
 _CLAUSE_END = r",|\band\b|\bbut\b|\bso\b"
 _NAMED_YEARS = {"last": -1, "this": 0, "next": 1}
-# These words make another day of "the last week of term", "a week from tomorrow" and "Edge of Tomorrow".
+# After these words a time is not counted from today, as in "my last week there" and "the world of tomorrow".
 _NOT_FROM_TODAY = r"\b(?:the|my|his|her|our|their|its|every|each|\w+['’]s) \Z"
-_NOT_THE_NAMED_DAY = r"\b(?:of|(?:days?|weeks?|fortnight|months?|years?)(?: from| ago)?) \Z"
+_NOT_THE_NAMED_DAY = r"\bof \Z"
 
 
 class Days(NamedTuple):
@@ -110,7 +112,7 @@ def _in_sentences(text: str, told: date | None, *, in_chat: bool) -> Iterator[Da
         found = list(_by_calendar(sentence, ranges, told, all_yearly=all_yearly))
         # Beside a date, "next Friday" says the same again or was copied from another day.
         if in_chat and told and not any(last.day for _, last in ranges) and _has_time_word(words.split(sentence)):
-            found += _by_distance(sentence.lower(), told)
+            found += _by_distance(periods.without_titles(sentence), told)
         yield from (days._replace(sentence=_plain(text[place.start() : place.end()])) for days in found)
 
 
@@ -127,25 +129,35 @@ def _by_calendar(
         clause = re.split(_CLAUSE_END, before)[-1] if position else before
         clause += sentence[first.start : last.end] + re.split(_CLAUSE_END, after)[0]
         position = last.end
-        if re.search(_MOVED, sentence[: first.start], re.I):
+        is_moved = re.search(_MOVED, sentence[: first.start], re.I)
+        if re.search(_NOT_THE_DAY, before, re.I) or (is_moved and first == last and len(ranges) > 1):
+            continue
+        if is_moved:
             first = last
         is_yearly = all_yearly or (re.search(_YEARLY, clause, re.I) and not re.search(_ONE_OCCASION, clause, re.I))
         repeats = "yearly" if is_yearly and last.day else None
-        year = _LEAP_YEAR if repeats else periods.written_year(first, last) or _year(first, clause, told)
-        if year and (period := periods.period_of(first, last, year)):
-            yield from (Days(part, repeats, vague=not last.day) for part in _whole_or_ends(period))
+        year = _LEAP_YEAR if repeats else periods.written_year(first, last) or _year(first, clause, sentence, told)
+        if not (year and (period := periods.period_of(first, last, year))):
+            continue
+        yield from (Days(part, repeats, vague=not last.day) for part in _whole_or_ends(period))
+        # A date of birth is that day, and a birthday in each later year.
+        is_past_day = period.first == period.last and period.last <= (told or date.max)
+        if is_past_day and not repeats and re.search(_BIRTH, before, re.I) and not re.search(_DEATH, sentence, re.I):
+            birthday = period.first.replace(year=_LEAP_YEAR)
+            yield Days(Period(birthday, birthday), "yearly")
 
 
-def _year(written: PartialDate, clause: str, told: date | None) -> int | None:
+def _year(written: PartialDate, clause: str, sentence: str, told: date | None) -> int | None:
     """Return the year of a date that has none: the one that "last year" names, or that which puts it near."""
     if not told:
         return None
     if named := re.search(r"\b(last|this|next) year\b", clause.lower()):
         return told.year + _NAMED_YEARS[named[1]]
+    other = re.search(_ANOTHER_YEAR, sentence, re.I)
     for year in range(told.year - 1, told.year + 2):
         period = periods.period_of(written, written, year)
         if period and abs((period.first - told).days) <= _THREE_MONTHS:
-            return year
+            return None if other and other[1] != str(year) else year
     return None
 
 

@@ -3,17 +3,17 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from memfabric.search import spellings, words
 from memfabric.text import STOPS, WIDE_STOPS
 
-_LEAD = 4  # The part of an excerpt, as in one quarter, that shows what leads up to its first match.
+_LEAD = 4  # One quarter of an excerpt may show what leads up to its first match.
 _MOST_MATCHES = 300
 _LONGEST_QUOTE = 600
 _OVERRUN = 200  # An excerpt may run this far past its limit to finish a sentence.
-_SENTENCE_END = re.compile(rf"[{STOPS}](?=\s)|[{WIDE_STOPS}]|(?=\n)")
+_SENTENCE_END = re.compile(rf"{words.FULL_STOP}|[!?](?=\s)|[{WIDE_STOPS}]|(?=\n)|\Z")
 _SENTENCE_START = re.compile(rf"(?<=[{STOPS}:])\s+|\n\s*|(?<=[{WIDE_STOPS}])")
 
 
@@ -49,6 +49,9 @@ def best_stretch(text: str, terms: Mapping[str, float], limit: int) -> tuple[int
             worth = sum(terms[term] for term in sorted(frozenset[str]().union(*(m.terms for m in held))))
             if worth > best:
                 best, first, last = worth, opening.start, held[-1].end
+    # The sentence of the last match is shown to its end, if that leaves room for the first match.
+    if (finished := _SENTENCE_END.search(text, last)) and finished.end() - first <= width:
+        last = finished.end()
     start = _opening(text, max(0, last - width), first, width)
     return start, _ending(text, max(last, start + width // 2), start + width)
 
@@ -90,9 +93,8 @@ def _ending(text: str, earliest: int, limit: int) -> int:
     """
     if limit >= len(text):
         return len(text)
-    ends = [each.end() for each in _SENTENCE_END.finditer(text, earliest, limit + _OVERRUN + 1)]
-    if len(text) <= limit + _OVERRUN:
-        ends.append(len(text))
+    all_ends = (each.end() for each in _SENTENCE_END.finditer(text, max(0, earliest - 1)))
+    ends = list(takewhile(lambda end: end <= limit + _OVERRUN, all_ends))
     within, beyond = [end for end in ends if end <= limit], [end for end in ends if end > limit]
     if within:
         return within[-1]

@@ -1,6 +1,5 @@
 """The words in the index that may stand for a word of the query."""
 
-import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
 from string import ascii_lowercase
@@ -11,14 +10,15 @@ from memfabric.search.corpus import Corpus
 from memfabric.search.indexing import LONG_STEM, NOT_ENGLISH
 from memfabric.search.weights import Weights
 
-_PART = 4  # The fewest letters of a compound's part.
-_ROOT = 5  # The fewest that two words must share to be taken for forms of one.
+_PART = 4  # A compound's part has at least this many letters.
+_ROOT = 5  # Two words must share this many letters to be taken for forms of one.
 _ROOT_WITH_ACCENTS = 3
 _SHORTEST_ROOT = 2  # This is enough outside English text, as for the Turkish `ev` and `evde`.
-_ENDING = 2  # The most that an ending may have.
-_MOST = 24
+_ENDING = 2  # An ending has at most this many letters.
+_CASE_ENDING = 4  # It may have this many in a script other than Latin.
+_MOST_FORMS = 24
 _LONGEST_MISSPELLING = 24
-_LETTERS_OF_A_SCRIPT = 48  # How far apart in Unicode the letters of one alphabet lie, at most.
+_LETTERS_OF_A_SCRIPT = 48  # The letters of one alphabet lie at most this far apart in Unicode.
 
 
 class Form(NamedTuple):
@@ -28,7 +28,7 @@ class Form(NamedTuple):
 
 def exact(corpus: Corpus, word: str) -> dict[str, Form]:
     """Return the word itself, however it is spelled."""
-    spelled = word, *spellings.overseas(word), *spellings.with_hebrew_prefixes(word)
+    spelled = word, *spellings.overseas(word), *spellings.with_prefixes(word)
     return _forms(corpus, 1, [token for each in spelled for token in words.spellings(each)])
 
 
@@ -37,9 +37,9 @@ def related(corpus: Corpus, word: str, weights: Weights) -> dict[str, Form]:
     term = words.stem(word)
     found = _forms(corpus, weights.synonym, _synonyms().get(term, ()))
     if weights.form:
-        sure, by_short_stems = _inflections(corpus, word)
-        found = _forms(corpus, weights.form, [*sure, *spellings.without_hebrew_prefixes(word)]) | found
-        found = _forms(corpus, weights.short_stem, by_short_stems) | found
+        sure, possible = _inflections(corpus, word) if words.is_latin(word) else (set(), _extensions(corpus, word))
+        found = _forms(corpus, weights.form, [*sure, *map(words.stem, spellings.without_prefixes(word))]) | found
+        found = _forms(corpus, weights.short_stem, possible) | found
     if len(term) >= LONG_STEM and term.isalpha():
         shorter = [term[:-cut] for cut in range(1, _ENDING + 1) if len(term) - cut >= LONG_STEM]
         found = _forms(corpus, weights.form, [*corpus.possible_around(term), *shorter]) | found
@@ -64,16 +64,27 @@ def guesses(corpus: Corpus, word: str, weights: Weights, *, unfinished: bool) ->
 def _inflections(corpus: Corpus, word: str) -> tuple[set[str], list[str]]:
     """Return the tokens that have a word's stem in any language, as nobody says which one a text is in.
 
-    Those of a short stem come apart. It would join English words by chance, as Spanish joins Costa and cost, so it
-    counts only between words that no English entry has.
+    Those of a short or a changing stem are returned apart. Such a stem would join English words by chance, as Spanish
+    joins Costa and cost, so it counts only between words that no English entry has.
     """
     root = _ROOT if word.isascii() else _ROOT_WITH_ACCENTS
     stems = words.foreign_stems(word)
     sure = set(_with_stems(corpus, word, {language: stem for language, stem in stems.items() if len(stem) >= root}))
     short = {language: stem for language, stem in stems.items() if _SHORTEST_ROOT <= len(stem) < root}
-    if not short or _is_in_english(corpus, words.stem(word)):
+    changed = [words.stem(each) for each in spellings.with_changed_ending(word)]
+    if not (short or changed) or _is_in_english(corpus, words.stem(word)):
         return sure, []
-    return sure, [each for each in set(_with_stems(corpus, word, short)) - sure if not _is_in_english(corpus, each)]
+    possible = {*_with_stems(corpus, word, short), *changed} - sure
+    return sure, [each for each in possible if not _is_in_english(corpus, each)]
+
+
+def _extensions(corpus: Corpus, word: str) -> list[str]:
+    """Return the tokens that are a word with another ending, as most scripts other than Latin have no stemmer."""
+    term = words.stem(word)
+    if len(term) < _PART or term.isascii() or words.is_unspaced(word):
+        return []
+    root = term[:-1] if len(term) > _ROOT else term
+    return [token for token in corpus.possible_starting(root) if len(token) <= len(term) + _CASE_ENDING]
 
 
 def _is_in_english(corpus: Corpus, token: str) -> bool:
@@ -131,7 +142,7 @@ def _corrections(word: str) -> Iterator[str]:
 
 
 def _alphabet(letter: str) -> Iterable[str]:
-    if unicodedata.name(letter, "").startswith("LATIN"):
+    if words.is_latin(letter):
         return ascii_lowercase  # Stems have no accents.
     around = map(chr, range(ord(letter) - _LETTERS_OF_A_SCRIPT, ord(letter) + _LETTERS_OF_A_SCRIPT))
     return [each for each in around if each.isalpha() and not each.isupper()]
@@ -140,7 +151,7 @@ def _alphabet(letter: str) -> Iterable[str]:
 def _forms(corpus: Corpus, closeness: float, tokens: Iterable[str]) -> dict[str, Form]:
     wanted = set(tokens)
     counts = corpus.counts(wanted) if closeness and wanted else {}
-    commonest = sorted(counts, key=lambda token: (-counts[token], token))[:_MOST]
+    commonest = sorted(counts, key=lambda token: (-counts[token], token))[:_MOST_FORMS]
     return {token: Form(closeness, counts[token]) for token in commonest}
 
 

@@ -4,7 +4,7 @@ markdown/dates.py reads the dates themselves. This module adds what needs a day 
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -42,10 +42,19 @@ _MONTH = f"(?P<month>{'|'.join(MONTHS)})"
 _SEASON = f"(?P<season>{'|'.join(_SEASONS)})"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _TO = r"\.?,? ?(?:[-–—~〜]|to|until|till|through|thru|bis(?: zum)?|au|al|から|至|到) ?(?:\w{3,6}day,? )?(?:the )?"
+_FIRST_MONTH = f"(?P<first_month>{'|'.join(MONTHS)})"
+_WHOLE_MONTH = rf"{_MONTH}(?!\.? (?:the )?\d\d?(?!\d))(?: {_YEAR})?"  # No day follows it.
+
+# With a capital inside a sentence, these words belong to a title, such as "Edge of Tomorrow" or "Last Week Tonight".
+_IN_A_TITLE = r"(?<=\w )(?:Today|Tonight|Tomorrow|Yesterday|Last|Next|This)\b"
+# After these words a time is only where the counting starts, as in "a week from tomorrow" or "two days before Friday".
+_COUNTED_FROM = r"\b(?:days?|weeks?|fortnight|months?|years?) (?:from|after|before|ago) \Z"
+_NO_NAMED_DAY = r"\b(?:no|week|fortnight) \Z"  # As in "there is no tomorrow" and "a week tomorrow".
 
 _Parts = dict[str, str]
 _Reader = Callable[[_Parts, date], list[Period]]
 _Spelling = tuple[str, _Reader]
+_Reading = tuple[re.Match[str], tuple[Period, ...]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,15 +68,18 @@ class Mention:
 
 def mentions(query: str, today: date) -> list[Mention]:
     """Return the times that a query names."""
-    text = " ".join(query.lower().split())
-    found: list[Mention] = []
-    for first, last in reversed(date_ranges(text, strict=False)):
-        found.insert(0, Mention(text[first.start : last.end], tuple(_in_each_year(first, last, today))))
-        text = f"{text[: first.start]};{text[last.end :]}"
-    for spelling in (*_BY_CALENDAR, *_STRETCHES, *_FROM_TODAY):
-        while len(found) <= _MOST_MENTIONS and (match := re.search(rf"\b(?:{spelling[0]})\b", text)):
-            found.append(Mention(match[0], _read(spelling, match, today), spelling not in _BY_CALENDAR))
-            text = f"{text[: match.start()]};{text[match.end() :]}"
+    text = without_titles(" ".join(query.replace("’", "'").split()))
+    # These spellings are slow to compile, and few queries name a month.
+    names_a_month = not MONTHS.keys().isdisjoint(re.findall(r"\w+", text))
+    spans, text = _take(_AROUND_MONTHS if names_a_month else (), text, today)
+    found = []
+    for first, last in date_ranges(text, strict=False):
+        found.append(Mention(text[first.start : last.end], tuple(_in_each_year(first, last, today))))
+        text = _blanked(text, first.start, last.end)
+    by_calendar, text = _take(_BY_CALENDAR, text, today)
+    stretches, text = _take(_STRETCHES, text, today)
+    found += [Mention(match[0], periods) for match, periods in (*spans, *by_calendar)]
+    found += [Mention(match[0], periods, relative=True) for match, periods in (*stretches, *counted_from(today, text))]
     return [mention for mention in found if mention.periods] if len(found) <= _MOST_MENTIONS else []
 
 
@@ -104,12 +116,17 @@ def period_of(first: PartialDate, last: PartialDate, year: int) -> Period | None
     return None
 
 
-def counted_from(day: date, text: str) -> Iterator[tuple[re.Match[str], tuple[Period, ...]]]:
+def without_titles(text: str) -> str:
+    """Return a text in lower case, without the words for a time that are part of a title."""
+    return re.sub(_IN_A_TITLE, ";", text).lower()
+
+
+def counted_from(day: date, text: str) -> Iterator[_Reading]:
     """Yield each time that a text in lower case names by its distance from a day, with all that it may mean."""
-    for spelling in _FROM_TODAY:
-        for match in re.finditer(rf"\b(?:{spelling[0]})\b", text):
-            yield match, _read(spelling, match, day)
-            text = f"{text[: match.start()]}{';' * len(match[0])}{text[match.end() :]}"
+    for match, periods in _take(_FROM_TODAY, text, day)[0]:
+        before = text[max(0, match.start() - 24) : match.start()]
+        if not (re.search(_COUNTED_FROM, before) or (match.lastgroup == "name" and re.search(_NO_NAMED_DAY, before))):
+            yield match, periods
 
 
 def coming_up(today: date) -> Period:
@@ -121,9 +138,23 @@ def _months(year: int, month: int, count: int = 1) -> Period:
     return Period(first, following - timedelta(1))
 
 
+def _take(spellings: Iterable[_Spelling], text: str, today: date) -> tuple[list[_Reading], str]:
+    """Read the times that some spellings find. Return them, and the text without them."""
+    found = []
+    for spelling in spellings:
+        for match in re.finditer(rf"\b(?:{spelling[0]})\b", text):
+            found.append((match, _read(spelling, match, today)))
+            text = _blanked(text, *match.span())
+    return found, text
+
+
+def _blanked(text: str, start: int, end: int) -> str:
+    return f"{text[:start]}{';' * (end - start)}{text[end:]}"
+
+
 def _read(spelling: _Spelling, match: re.Match[str], today: date) -> tuple[Period, ...]:
     with suppress(ValueError, OverflowError):  # The calendar has no such day.
-        return tuple(spelling[1](match.groupdict(), today))
+        return tuple(spelling[1]({name: part for name, part in match.groupdict().items() if part}, today))
     return ()
 
 
@@ -149,6 +180,26 @@ def _calendar(parts: _Parts, today: date) -> list[Period]:
     else:
         first, count = 1, 12
     return [_months(year, first, count) for year in _possible_years(int(parts.get("year", 0)), first, today)]
+
+
+def _from_month_to_month(parts: _Parts, today: date) -> list[Period]:
+    """Read "March to May". A year after it is that of its end."""
+    count = (MONTHS[parts["month"]] - MONTHS[parts["first_month"]]) % 12 + 1
+    return [_months(end.first.year, end.first.month - count + 1, count) for end in _calendar(parts, today)]
+
+
+def _from_year_to_year(parts: _Parts, _: date) -> list[Period]:
+    first, last = sorted((int(parts["first_year"]), int(parts["year"])))
+    return [Period(date(first, 1, 1), date(last, 12, 31))]
+
+
+def _just_before(parts: _Parts, today: date) -> list[Period]:
+    """Read "before March" as February, and "before 2020" as 2019, since what held then is what is asked for."""
+    return [_shifted("month" if "month" in parts else "year", -1, period.first) for period in _calendar(parts, today)]
+
+
+def _nearest(parts: _Parts, today: date) -> list[Period]:
+    return [min(_calendar(parts, today), key=lambda period: max(period.first - today, today - period.last))]
 
 
 def _latest(parts: _Parts, today: date) -> list[Period]:
@@ -209,16 +260,23 @@ def _count(parts: _Parts) -> int:
 
 
 # The more words a spelling takes, the earlier it stands.
+_AROUND_MONTHS: tuple[_Spelling, ...] = (
+    (rf"(?:between|from) {_FIRST_MONTH} (?:and|to|until) {_WHOLE_MONTH}", _from_month_to_month),
+    (rf"before {_WHOLE_MONTH}", _just_before),
+)
 _BY_CALENDAR: tuple[_Spelling, ...] = (
+    (rf"(?:between|from) (?P<first_year>(?:19|20)\d\d) (?:and|to|until) {_YEAR}", _from_year_to_year),
+    (rf"before {_YEAR}", _just_before),
     (rf"{_SEASON},? (?:of )?{_YEAR}", _calendar),
     (rf"last {_MONTH}", _latest),
     (rf"next {_MONTH}", _soonest),
-    (rf"(?:in|of|during|early|late|mid|this|im|en)[ -]{_MONTH}", _calendar),
+    (rf"(?:in|of|during|early|late|mid|this|im|en|em)[ -]{_MONTH}", _calendar),
     (rf"{_YEAR}(?![-/]\d\d?\b)", _calendar),
 )
 _STRETCHES: tuple[_Spelling, ...] = (
     (rf"last {_SEASON}", _latest),
     (rf"next {_SEASON}", _soonest),
+    (rf"this {_SEASON}", _nearest),
     (rf"(?:last|past|letzten) {_COUNT} {_UNIT}", _stretch(-1)),
     (rf"(?:past|in the last) {_UNIT}", _stretch(-1)),
     (rf"(?:next|coming|nächsten) {_COUNT} {_UNIT}", _stretch(1)),
@@ -229,7 +287,7 @@ _FROM_TODAY: tuple[_Spelling, ...] = (
     (rf"{_COUNT} {_UNIT} ago", _away(-1)),
     (rf"(?:vor|il y a|hace) {_COUNT} {_UNIT}", _away(-1)),
     (rf"(?P<ahead>in) {_COUNT} {_UNIT}(?! of)", _away(1)),
-    (rf"(?:last|letzte[nms]?|vorige[nms]?) {_UNIT}", _away(-1)),
+    (rf"(?:last|letzte[nms]?|vorige[nms]?) {_UNIT}(?! of\b| ;)", _away(-1)),  # Not "last week of May".
     (rf"{_UNIT} (?:dernier|dernière|pasad[oa])", _away(-1)),
     (rf"(?:next|nächste[nms]?|próxim[oa]) {_UNIT}", _away(1)),
     (rf"{_UNIT} (?:prochaine?|que viene)", _away(1)),

@@ -21,7 +21,7 @@ _MOST_TO_WIDEN = 16
 _MOST_TO_GUESS = 4
 _MOST_DATED_CHARACTERS = 1000
 
-_QUOTED = re.compile(r'["“„«「]([^"“”„«»「」]{1,200})["“”»」]')
+_QUOTED = re.compile(r'["“”„«»「『]([^"“”„«»「」『』]{1,200})["“”«»」』]')
 # Words that frame a question, and that its answer will not have.
 _FRAMING = {"according", "describe", "kind", "likely", "mention", "said", "say", "tell", "told", "type"}
 _FRAMING |= {"mentioned", "summarise", "summarize"}

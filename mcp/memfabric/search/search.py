@@ -25,7 +25,7 @@ BEST_FILES = 10
 _RESCORED = 200
 _RESCORED_TOPIC_ENTRIES = 120  # This is enough where only topics match, as the first pass is nearly right about them.
 _RESCORED_ASSISTANT_TURNS = 20
-_RESCORED_CHATS = 20  # The best turn of each.
+_RESCORED_CHATS = 20  # The best turn of each of so many chats is scored too.
 _GUESSES_NAMED = 3
 
 # A timeline takes the best entries of each stretch of time.
@@ -54,6 +54,8 @@ def search(
         return _period(corpus, scope, offset, limit, timeline=timeline)
     wanted = read(corpus, query, today, WEIGHTS)
     found = candidates.find(corpus, wanted, scope, today, WEIGHTS)
+    if found.with_phrase:
+        found = _exact_phrases_first(corpus, wanted, found)
 
     rank = partial(scoring.rank, corpus, wanted, found, today=today, weights=WEIGHTS)
     if timeline:
@@ -101,6 +103,19 @@ def _period(corpus: Corpus, scope: Scope, offset: int, limit: int, *, timeline: 
     page = order[offset : offset + limit]
     hits = corpus.hits(dict.fromkeys(page, 0.0), dict.fromkeys(page, 1.0), scope.about)
     return Matches(tuple(hits.values()), len(ids))
+
+
+def _exact_phrases_first(corpus: Corpus, query: Query, found: Candidates) -> Candidates:
+    """Count a phrase twice where it stands as it was typed. The index takes "rails. Passed" for "rail pass" too."""
+    best = candidates.best(corpus, {id: found.scores[id] for id in found.with_phrase}, _RESCORED)
+    phrases = [re.compile(r"[\s-]+".join(map(re.escape, each.split())) + "(?![a-z])", re.I) for each in query.quoted]
+    with_phrase, scores = dict(found.with_phrase), found.scores.copy()
+    lead = max(scores.values())
+    for id, hit in corpus.hits(dict.fromkeys(best, 0.0)).items():
+        exact = sum(bool(phrase.search(hit.entry.content)) for phrase in phrases)
+        with_phrase[id] += exact
+        scores[id] += lead * exact
+    return replace(found, with_phrase=with_phrase, scores=scores)
 
 
 def _promising(corpus: Corpus, found: Candidates, scope: Scope) -> set[int]:

@@ -14,10 +14,14 @@ _LEAST_LETTERS = 6  # `four` is not `for`.
 # From the first sign of another spelling to the next space. Indexing puts all text through this, and a pattern
 # that starts with a few characters is found several times faster than one that starts with a word.
 _UNUSUAL = re.compile(
-    r"[0-9A-Z-](?:(?<=[^\W\d]-)(?=[^\W\d])|(?<=[^\W_][A-Z])|(?<=[A-Z])(?=[.'’][A-Z])|(?<=[A-Za-z]\d)|"
-    r"(?<=\d)(?=[A-Za-z]|\D\d|\) \d))(?:\S|(?<=[\d)])[^\S\n](?=\d)){0,200}"
+    r"[0-9A-Z.-](?:(?<=\.)(?=js\b|NET)|(?<=[^\W\d]-)(?=\w)|(?<=[^\W_][A-Z])|(?<=[A-Z])(?=[.'’][A-Z])|"
+    r"(?<=[A-Za-z]\d)|(?<=\d)(?=[A-Za-z]|\D\d|\) \d))(?:\S|(?<=[\d)])[^\S\n](?=\d)){0,200}"
 )
-_HYPHENATED = re.compile(r"(?<![\w-])[^\W\d_]{1,12}-[^\W\d_]{1,12}(?![\w-])|\b(?:[A-Z]\.)+[A-Z]\b|\b[A-Z]['’][A-Z]\w+")
+# These are also written as one word: Wi-Fi, COVID-19, U.S.A., O'Brien and Node.js.
+_PUNCTUATED = re.compile(
+    r"(?<![\w-])[^\W\d_]{1,12}-[^\W_]{1,12}(?![\w-])|\b(?:[A-Z]\.)+[A-Z]\b|\b[A-Z]['’][A-Z]\w+|\b\w{1,12}\.js\b"
+)
+_DOT_NET = r"\.NET(?![A-Za-z])"  # Without its dot it would be the common word "net".
 _MIXED = re.compile(r"\b(?![A-Z]?[a-z]+\b|\d+\b)\w{3,80}\b")
 _JOINT = re.compile(r"_|(?<=[a-z])(?=[A-Z\d])|(?<=[A-Z])(?=[A-Z][a-z]{2}|\d)|(?<=\d)(?=[A-Za-z])")
 _THOUSANDS = r"(?<![\d.,])\d{1,3}(?:(?:,\d\d)+,\d{3}|([,.'’ \xa0\u202f\u2009])\d{3}(?:\1\d{3})*)(?!\d)"
@@ -32,6 +36,14 @@ _HEBREW_PREFIXES = tuple(
     for relative in ("", "ש", "כש")
     for preposition in ("", "ה", "ב", "ל", "כ", "מ", "מה")
 )[1:]
+# Arabic does the same, and its stemmer does not take off an "and" that stands before "the".
+_ARABIC_WORD = re.compile("[ء-ي]{2,}")
+_ARABIC_PREFIXES = ("وال", "فال", "وبال", "ولل")
+# In French, Spanish, Portuguese, Dutch and Turkish, these endings change a word's stem, which no stemmer undoes.
+_CHANGING_ENDINGS = (
+    *(("eu", "eux"), ("ou", "oux"), ("al", "aux"), ("ail", "aux"), ("z", "ces"), ("ão", "ões"), ("ão", "ães")),
+    *(("s", "zen"), ("f", "ven"), ("p", "bı"), ("ç", "cı"), ("k", "ğı"), ("k", "ğu")),
+)
 _ENDINGS = (
     ("our", "or", "s|ed|ing|ite|ites|able|hood"),
     ("is", "iz", "e|es|ed|er|ers|ing|ation|ations"),
@@ -59,7 +71,8 @@ def keywords(text: str) -> list[str]:
 
 @lru_cache(maxsize=20_000)
 def _of_piece(piece: str) -> list[str]:
-    found = [re.sub(r"\W", "", each) for each in _HYPHENATED.findall(piece)]
+    found = [re.sub(r"\W", "", each) for each in _PUNCTUATED.findall(piece)]
+    found += ["dotnet" for _ in re.findall(_DOT_NET, piece)]
     found += [part for word in _MIXED.findall(piece) for part in parts(word)]
     found += map(_digits, re.finditer(_THOUSANDS, piece))
     found += [joined for _, joined in grouped_numbers(piece)]
@@ -86,7 +99,7 @@ def plainly(query: str) -> str:
     """Return a query in the spelling that finds all the others: `1250` for `1,250`, and `50 mcg` for `50mcg`."""
     for number in _THOUSANDS.replace("’ ", "’"), _ISO_DATE:  # After a plain space may come another number.
         query = re.sub(number, _digits, query)
-    return re.sub(_UNIT, " ", query)
+    return re.sub(_UNIT, " ", re.sub(rf"(?<!\w){_DOT_NET}", "dotnet ", query))
 
 
 def overseas(word: str) -> list[str]:
@@ -96,14 +109,27 @@ def overseas(word: str) -> list[str]:
     return [each for each in spelled if each != word and max(len(each), len(word)) >= _LEAST_LETTERS]
 
 
-def with_hebrew_prefixes(word: str) -> list[str]:
-    return [prefix + word for prefix in _HEBREW_PREFIXES] if _HEBREW_WORD.fullmatch(word) else []
+def with_changed_ending(word: str) -> list[str]:
+    """Return what may be other forms of a word whose stem changes, as `jeu` and `jeux` or `nuez` and `nueces`."""
+    pairs = (pair for both in _CHANGING_ENDINGS for pair in (both, both[::-1]))
+    return [word.removesuffix(one) + other for one, other in pairs if word[1:].endswith(one)]
 
 
-def without_hebrew_prefixes(word: str) -> list[str]:
-    """Return what a Hebrew word may be once a prefix is taken off it, alone or with another."""
-    bare = (word.removeprefix(prefix) for prefix in _HEBREW_PREFIXES if word.startswith(prefix))
-    return [form for each in bare if len(each) >= 3 for form in (each, *with_hebrew_prefixes(each))]
+def with_prefixes(word: str) -> list[str]:
+    """Return a Hebrew or Arabic word behind each of the short words that are written as one with it."""
+    return [prefix + word for prefix in _prefixes(word)]
+
+
+def without_prefixes(word: str) -> list[str]:
+    """Return what a Hebrew or Arabic word may be once a prefix is taken off it, alone or with another."""
+    bare = (word.removeprefix(prefix) for prefix in _prefixes(word) if word.startswith(prefix))
+    return [form for each in bare if len(each) >= 3 for form in (each, *with_prefixes(each))]
+
+
+def _prefixes(word: str) -> tuple[str, ...]:
+    if _HEBREW_WORD.fullmatch(word):
+        return _HEBREW_PREFIXES
+    return _ARABIC_PREFIXES if _ARABIC_WORD.fullmatch(word) else ()
 
 
 def _digits(number: re.Match[str]) -> str:

@@ -24,11 +24,15 @@ except ImportError:
 _WORDS_REMEMBERED = 50_000
 _LONGEST_WORD = 64  # Longer runs are keys and encoded data, which their start tells apart.
 
+# This full stop ends a sentence. One after a day's number, an initial or an abbreviation such as Dr. does not, nor
+# does one before a number.
+FULL_STOP = r"\.(?<!\b\w\.)(?<!\b\d\d\.)(?<!\b[A-Z][a-z]\.)(?<!\b[A-Z][a-z]{2}\.)(?<!\bProf\.)(?= +\D)"
+
 _HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"
 # Kana, Hangul (whose particles join the word), Thai, Lao, Myanmar and Khmer.
 UNSPACED = f"{_HAN}\u3041-\u3096\u30a1-\u30fa\u30fc\uac00-\ud7a3\u0e01-\u0edf\u1000-\u109f\u1780-\u17d3"
 _INDIC_MARKS = "\u0900-\u0963\u0971-\u0df3\u0f71-\u0fbc"  # Vowel signs are no letters to `re`.
-_LANGUAGE_SIGN = r"(?:(?<=\b[a-z])(?:\+\+|#)(?![a-z]))?"  # As in C++, F# and C++20.
+_LANGUAGE_SIGN = r"(?:(?<=(?<![0-9a-z\xe0-\u024f])[a-z])(?:\+\+|#)(?![a-z]))?"  # As in C++, F# and C++20.
 _DECORATION = re.compile(r"[‘’“”–—…•™]|\x1b\[[\d;]*m")  # Typography, and a terminal's colours.
 _ASCII_WORDS = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256)).lower()
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
@@ -77,7 +81,7 @@ def stems(spaced: list[str]) -> list[str]:
 
 def foreign_stems(word: str) -> dict[str, str]:
     """Return the stem that a word in Latin letters has in each language other than English."""
-    if not (word.isalpha() and unicodedata.name(word[0], "").startswith("LATIN")):
+    if not (word.isalpha() and is_latin(word)):
         return {}
     with _stemming:
         return {language: _stemmer(language).stemWord(word[:_LONGEST_WORD]) for language in _OTHER_LANGUAGES}
@@ -112,6 +116,10 @@ def is_filler(word: str) -> bool:
 @cache
 def vocabulary(name: str) -> frozenset[str]:
     return frozenset(terms(table(name)))
+
+
+def is_latin(word: str) -> bool:
+    return unicodedata.name(word[0], "").startswith("LATIN")
 
 
 def is_unspaced(word: str) -> bool:
