@@ -133,6 +133,7 @@ def test_an_inflected_word_is_found_beside_the_querys_own_form(write, find, quer
         *[("aimer", "aimait"), ("amie", "amis"), ("jouer", "jouait"), ("noire", "noirs"), ("finir", "fini")],
         *[("jeu", "jeux"), ("cheval", "chevaux"), ("travail", "travaux"), ("nuez", "nueces"), ("huis", "huizen")],
         *[("reunião", "reuniões"), ("kitap", "kitabı"), ("çocuk", "çocuğu")],
+        *[("kardeş", "kardeşim"), ("süt", "sütü"), ("lek", "leków"), ("orzech", "orzechów"), ("correr", "corrió")],
     ],
 )
 def test_forms_of_a_short_stem_find_each_other(write, find, one, other):

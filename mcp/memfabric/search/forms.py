@@ -19,6 +19,12 @@ _CASE_ENDING = 4  # It may have this many in a script other than Latin.
 _MOST_FORMS = 24
 _LONGEST_MISSPELLING = 24
 _LETTERS_OF_A_SCRIPT = 48  # The letters of one alphabet lie at most this far apart in Unicode.
+_ACCENTS_OF_ENDINGS = {
+    "finnish": [str.maketrans("ao", "äö")],
+    "polish": [str.maketrans("o", "ó")],
+    "spanish": [str.maketrans("o", "ó")],
+    "turkish": [str.maketrans("i", "ı"), str.maketrans("u", "ü")],
+}
 
 
 class Form(NamedTuple):
@@ -96,12 +102,15 @@ def _with_stems(corpus: Corpus, word: str, stems: dict[str, str]) -> Iterator[st
     starts = {language: words.without_accents(stem) for language, stem in stems.items()}
     outermost = {start for start in starts.values() if not start[:-1].startswith(tuple(starts.values()))}
     own = words.stem(word)
+    # English stemming may have cut the bare stem itself, as it makes `karde` of `kardeş`.
+    yield from {words.stem(stem) for stem in stems.values() if not stem.isascii()} - {own}
     tokens = [token for start in outermost for token in corpus.possible_starting(start) if token != own]
     for language, stem in stems.items() if tokens else ():
         # The index has taken the accents off an ending, and English stemming a last e or s.
         endings = [token.removeprefix(starts[language]) for token in tokens if token.startswith(starts[language])]
-        restored = ([each + letter for each in endings] for letter in ("", "e", "s"))
-        for spelled in (*restored, [each.replace("i", "ı") for each in endings]):
+        restored = [[each + letter for each in endings] for letter in ("", "e", "s")]
+        restored += ([each.translate(accents) for each in endings] for accents in _ACCENTS_OF_ENDINGS.get(language, ()))
+        for spelled in restored:
             its_stems = words.stems_in(language, [stem + each for each in spelled])
             for ending, its_stem in zip(endings, its_stems, strict=True):
                 if not ending or stem.startswith(its_stem):
