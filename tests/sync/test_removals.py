@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from tests.sync.network import URL, reasons
+from memfabric.sync.protocol import SyncFailed
+from tests.sync.network import URL, offline, reasons
 
 OLD_FILE = "# Bank\n\n## 2026-01-05\nThe PIN is 44718293.\n\n## 2026-01-05\nThe branch is in Lyon.\n"
 
@@ -300,3 +301,37 @@ def test_a_forgetting_reaches_a_restored_hub_though_its_file_had_to_wait(hub, la
     laptop.put("pets.md", text)
     synced()
     assert hub.texts("pets") == ["Rex is 3.", "Tom is a cat.", "Fish."]
+
+
+def test_a_correction_that_outlived_one_forgetting_does_not_outlive_its_own(hub, laptop, synced):
+    def cut_at_the_write(deliver, action, request):
+        return offline(deliver, action, request) if action == "write" else deliver(action, request)
+
+    hub.edit("pets", "Rex", "Rex is 4.")
+    laptop.edit("pets", "Rex")
+    line, laptop.line = laptop.line, cut_at_the_write
+    with pytest.raises(SyncFailed):
+        laptop.sync()
+    assert "Rex is 4." in laptop.texts("pets")
+    hub.edit("pets", "Rex")
+    laptop.line = line
+    synced()
+    assert hub.texts("pets") == ["Tom is a cat."]
+    assert [record.state for node in (hub, laptop) for record in node.view.history.records()] == ["forgotten"] * 2
+
+
+def test_a_record_that_came_ahead_of_its_file_does_not_stop_another_replica(hub, laptop, synced, replica_of):
+    hub.put("bank.md", OLD_FILE)
+    synced()
+    desktop = replica_of("desktop")
+    desktop.sync()
+    laptop.move("bank", "The PIN", "codes")
+    laptop.edit("codes", "PIN")
+    (laptop.memory_dir / "bank.md").write_bytes(b"\xff\xfe")
+    assert reasons(laptop.sync()) == {"bank.md": "unreadable"}
+
+    desktop.remember("bank", "The PIN is new.", replaces="The PIN is 44718293.")
+    assert not desktop.sync().waiting
+    laptop.put("bank.md", OLD_FILE.replace(PIN, ""))
+    synced()
+    assert hub.texts("bank") == ["The branch is in Lyon.", "The PIN is new."]

@@ -138,8 +138,7 @@ class _GroupMerge:
 
         # A conflict's second wording may have an id that an earlier conflict left a record of.
         of_new_ids = self._records(not_on_hub - self._local_ids)
-        known = winners(chain(*records.values(), *of_new_ids.values()))
-        outcome.records = [_as_merged(record, outcome.texts) for record in known.values()]
+        outcome.records = _records_after(list(chain(*records.values(), *of_new_ids.values())), outcome.texts)
         outcome.new_marks = purge_on_hub.marks
         sides = self._plan.sides.values()
         outcome.with_bom = {path for path in self._group.paths for side in sides if side.loaded(path).has_bom}
@@ -240,11 +239,22 @@ def _ids(texts: Texts) -> set[str]:
     return {entry.id for text in texts.values() for entry in entries_of(text)}
 
 
-def _as_merged(record: Record, texts: Texts) -> Record:
-    """Revive the record of a forgotten entry that the merge has kept, as it does one that was corrected."""
-    if record.state == "forgotten" and states([record], texts):
-        return replace(record, counter=record.counter + 1, state="live")
-    return record
+def _records_after(records: list[Record], texts: Texts) -> list[Record]:
+    """Return the winning records, and outrank each that the merge has overruled.
+
+    It keeps a forgotten entry that was corrected, and drops that correction once it has been forgotten too.
+    """
+    forgotten = {record.id for record in records if record.state == "forgotten"}
+    kept_ids = _ids(texts) if forgotten else set()
+    result = []
+    for record in winners(records).values():
+        if record.state == "forgotten" and states([record], texts):
+            result.append(replace(record, counter=record.counter + 1, state="live"))
+        elif record.state == "live" and record.id in forgotten and record.entry_id not in kept_ids:
+            result.append(replace(record, counter=record.counter + 1, state="forgotten"))
+        else:
+            result.append(record)
+    return result
 
 
 def _families(group: FileGroup) -> dict[str, dict[str, list[str]]]:

@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from memfabric.errors import Invalid, ReadOnly, Stale, TooLarge, Unreadable
 from memfabric.markdown import ids, names
+from memfabric.markdown.document import Document
 from memfabric.purge.erasing import follow
 from memfabric.purge.marks import Mark, PurgeMarks, key_of
 from memfabric.store import placing
@@ -224,7 +225,9 @@ class Side:
         # An entry that was removed here after the sender looked must not arrive as if it were new.
         arriving = after.keys() - before
         known = winners([*self._view.history.records(arriving), *draft.records]) if arriving else {}
-        if removed := [each for each in arriving if each in known and known[each].state != "live"]:
+        removed = {each for each in arriving if each in known and known[each].state != "live"}
+        # One whose handle only becomes its id has been here all along.
+        if removed and removed.difference(*(Document(edit.before or "").by_id for edit in edits)):
             raise _Refused({after[each]: "stale" for each in removed})
 
     def _acceptable(self, records: Iterable[Record], *, arriving: set[str], leaving: set[str]) -> list[Record]:

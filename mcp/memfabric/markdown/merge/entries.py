@@ -91,9 +91,11 @@ class _Merge:
         entry = MergedEntry(match.id, version.path, version.heading, version.body, version)
         if not match.base:
             return [] if match.id in self.records.removed and not match.has_twin else [entry]
-        if match.id in self.records.live and not match.has_twin:
-            return [entry]
         old, new = match.base.entry, version.entry
+        # A merge that kept a correction has put it on record as live too, but only against those who had not seen it.
+        is_kept_correction = new.conflict and not new.rival
+        if match.id in self.records.live and not (match.has_twin or is_kept_correction):
+            return [entry]
         side: Side = "ours" if match.ours else "theirs"
         # A rename of another file rewrites links, and a purge cuts words. Neither is a correction.
         is_corrected = (old.date, identity.statement(old.content)) != (new.date, identity.statement(new.content))
