@@ -227,6 +227,13 @@ def test_a_folder_has_its_own_entries_and_about_stays_within_it(ai, files):
     assert "Tea at four. ^" in reply and "five" not in reply
 
 
+def test_a_first_call_that_names_a_folder_still_has_what_must_shape_every_answer(ai, files):
+    write(files, "north/plan", "Tea at four.")
+    ai.remember(filename="health", content="Allergic to sesame.", kind="always")
+    reply = ai.list_memories(folder="north")
+    assert reply.startswith("Today is") and "Allergic to sesame." in reply and "Tea at four." in reply
+
+
 def test_the_size_is_a_setting(large, memory):
     settings = Settings.from_env({"MEMFABRIC_DATA_DIR": str(memory.data_dir), "MEMFABRIC_OPENING_CHARACTERS": "90000"})
     with Memory.from_settings(settings) as roomy, Assistant.connected_to(roomy) as ai:

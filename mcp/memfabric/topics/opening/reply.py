@@ -24,7 +24,7 @@ from memfabric.topics.opening.lines import Key, cost, file_line, that_fit
 from memfabric.topics.opening.listing import MOST_TOPICS, SHARE_FOR_TOPICS, Listing
 from memfabric.topics.opening.standing import LAST_LINES_CHARACTERS, standing
 from memfabric.topics.overview import Overview, overview_of
-from memfabric.topics.phrasing import NOTES, counted, some, within
+from memfabric.topics.phrasing import counted, some, within
 from memfabric.topics.tidying import digest_offer
 from memfabric.view.view import View
 
@@ -45,7 +45,7 @@ def opening(
     notices: Sequence[str] = (),
     count_undigested: Callable[[], int] = int,
 ) -> str:
-    """Return the opening, or with `folder` the part of it that is about that folder.
+    """Return the opening. With `folder` it has no notices, and only that folder's dates and topics.
 
     `besides` are entries that the caller shows itself. `notices` and `count_undigested` come from sync and importing.
     """
@@ -55,17 +55,15 @@ def opening(
     if folder:  # An agent that names a folder has asked for it.
         view = replace(view, project=None)
     overview = overview_of(view, MOST_TOPICS, folder)
-    lines, shown, is_cut = [NOTES], set(besides), False
-    if not folder:
-        first = standing(view, characters - LAST_LINES_CHARACTERS)
-        is_cut, shown = first.is_cut, shown | first.shown
-        left = characters - LAST_LINES_CHARACTERS - cost(*first.head, *first.lines)
-        lines = [*first.head, *that_fit([*notices, *_notices(view, overview)], left), *first.lines]
+    first = standing(view, characters - LAST_LINES_CHARACTERS)
+    shown, left = first.shown.union(besides), characters - LAST_LINES_CHARACTERS - cost(*first.head, *first.lines)
+    notices = [] if folder else that_fit([*notices, *_notices(view, overview)], left)
+    lines = [*first.head, *notices, *first.lines]
 
-    room = 0 if is_cut else characters - LAST_LINES_CHARACTERS - cost(*lines)
+    room = 0 if first.is_cut else characters - LAST_LINES_CHARACTERS - cost(*lines)
     agenda, is_agenda_cut = _agenda(view, overview, room, shown)
     lines += agenda
-    room = 0 if is_cut or is_agenda_cut else characters - cost(*lines) - _FRAME_CHARACTERS
+    room = 0 if first.is_cut or is_agenda_cut else characters - cost(*lines) - _FRAME_CHARACTERS
     room -= (_ARCHIVE_CHARACTERS if overview.archived else 0) + (cost(folders.HEADING) if overview.folders else 0)
 
     listing = Listing(view, overview, characters, room, shown)
