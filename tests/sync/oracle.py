@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 
 FACT = re.compile(r"fact\d+x")
 PARENT = re.compile(r"^- (person\d+p)", re.M)
+HEADING = re.compile(r"# (?:Part|Chapter) \d+")  # These are typed by hand.
 
 
 def facts_in(files):
@@ -113,7 +114,9 @@ class Oracle:
 
     def explains_holding(self, ours, theirs):
         """Return whether the two sides differ in text without an id, which is all that a purge may hold back."""
-        return any(self.family[fact] in self.without_id for fact in facts_in(ours) ^ facts_in(theirs))
+        our_headings, their_headings = (set(HEADING.findall("".join(files.values()))) for files in (ours, theirs))
+        differing = facts_in(ours) ^ facts_in(theirs)
+        return our_headings != their_headings or any(self.family[fact] in self.without_id for fact in differing)
 
 
 def subjects(files):

@@ -335,3 +335,22 @@ def test_a_record_that_came_ahead_of_its_file_does_not_stop_another_replica(hub,
     laptop.put("bank.md", OLD_FILE.replace(PIN, ""))
     synced()
     assert hub.texts("bank") == ["The branch is in Lyon.", "The PIN is new."]
+
+
+@pytest.mark.parametrize("text", ["- a visa\n", "## 2026-01-05\nA visa.\n", "## 2026-01-05 ^m-aaaaaaaaaa\nA visa.\n"])
+def test_what_was_moved_and_moved_back_is_not_lost_by_a_replica_that_has_lost_its_state(hub, laptop, synced, text):
+    def put(node, **files):
+        for name, each in files.items():
+            node.put(f"{name}.md", each)
+        node.list()
+
+    put(hub, trip=f"- a tent\n\n{text}", home="- a lamp\n")
+    synced()
+    # The laptop never has the hub's next version of `trip`, so the last that both had is from before the move.
+    put(hub, trip="- a tent\n- a map\n", home=f"- a lamp\n\n{text}")
+    put(laptop, trip="- a tent\n- a rope\n", home=f"- a lamp\n\n{text}")
+    put(hub, trip=f"- a tent\n- a map\n\n{text}", home="- a lamp\n- a rug\n")
+    for file in laptop.folder.glob("system/sync.sqlite*"):
+        file.unlink()
+    synced()
+    assert str(hub.files()).count("visa") == 1

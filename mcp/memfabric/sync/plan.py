@@ -242,15 +242,18 @@ def _links_by_entry(versions: _Versions) -> Iterator[tuple[str, str]]:
 
 
 def _links_by_line(versions: _Versions) -> Iterator[tuple[str, str]]:
-    """Yield pairs of files where a line has left one on both sides, and is new in the other."""
+    """Yield pairs of files where a line has left one on both sides and is new in the other, or has left each on one."""
     left: dict[str, str] = {}
-    arrived = []
-    for path, (base, *sides) in versions.items():
-        old = set(bare_lines(base or ""))
-        now = {line for text in sides for line in bare_lines(text or "")}
-        left |= dict.fromkeys(old - now, path)
-        arrived.append((path, now - old))
-    return ((left[line], path) for path, lines in arrived for line in lines & left.keys())
+    left_here: dict[str, str] = {}
+    arrived, left_on_hub = [], []
+    for path, texts in versions.items():
+        old, here, on_hub = (set(bare_lines(text or "")) for text in texts)
+        left |= dict.fromkeys(old - here - on_hub, path)
+        left_here |= dict.fromkeys((old & on_hub) - here, path)
+        arrived.append((path, (here | on_hub) - old))
+        left_on_hub.append((path, (old & here) - on_hub))
+    for sources, targets in (left, arrived), (left_here, left_on_hub):
+        yield from ((sources[line], path) for path, lines in targets for line in lines & sources.keys())
 
 
 def entries_of(text: str | None) -> list[Entry]:

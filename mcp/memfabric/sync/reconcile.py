@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
-from memfabric.markdown import ids, names
+from memfabric.markdown import conflicts, ids, names
 from memfabric.markdown.merge import merge_files
+from memfabric.markdown.merge.outline import bare_lines
 from memfabric.purge.marks import Mark
 from memfabric.store.file import StoredFile
 from memfabric.store.records import Record, State, states, winners
@@ -126,7 +127,11 @@ class _GroupMerge:
         self._require_readable()
         base, records = self._base(), self._records(self.one_sided_ids)
         purge_here, purge_on_hub = self._purges()
-        outcome = self._merged(base, self._fates(records), purge_here.cut_ids(), purge_on_hub.cut_ids())
+        fates, cut_here, cut_on_hub = self._fates(records), purge_here.cut_ids(), purge_on_hub.cut_ids()
+        outcome = self._merged(base, fates, cut_here, cut_on_hub)
+        if self._group.is_first and (outdated := self._outdated_bases(base, outcome.texts)):
+            base = {**base, **dict.fromkeys(outdated)}
+            outcome = self._merged(base, fates, cut_here, cut_on_hub)
         not_on_hub = set() if outcome.texts == self._hub else _ids(outcome.texts) - self._hub_ids
         if not self._release:
             if self._collides(purge_here, "hub", base, outcome):
@@ -172,8 +177,8 @@ class _GroupMerge:
             }
             for side, texts in before.items()
         }
-        conflicts = {conflict.path for conflict in merged.conflicts if conflict.kind != "field"}
-        return Outcome(group, before, {path: merged.texts.get(path) for path in group.paths}, moves, conflicts)
+        in_conflict = {conflict.path for conflict in merged.conflicts if conflict.kind != "field"}
+        return Outcome(group, before, {path: merged.texts.get(path) for path in group.paths}, moves, in_conflict)
 
     def _require_readable(self) -> None:
         for side, snapshot in reversed(self._plan.sides.items()):
@@ -188,6 +193,23 @@ class _GroupMerge:
             if base[path] is None and self._local[path] is not None and self._hub[path] is not None:
                 base[path] = default_rules("" if path == names.RULES else names.folder_of(path))
         return base
+
+    def _outdated_bases(self, base: Texts, result: Texts) -> set[str]:
+        """Find the bases by which a merge has lost a line that both sides have.
+
+        Bases that were found may be of different moments, so that a line which was moved is in two of them. Each side
+        then seems to have removed one copy. Only the later base can stand.
+        """
+        lost = (_lines(self._local.values()) & _lines(self._hub.values())) - _lines(result.values())
+        latest_first = sorted(self._group.bases, key=lambda path: self._group.bases[path].hub_number, reverse=True)
+        outdated, seen = set(), set[str]()
+        for path in latest_first if lost else ():
+            lines = lost & _lines([base[path]])
+            if lines & seen:
+                outdated.add(path)
+            else:
+                seen |= lines
+        return outdated
 
     def _records(self, entry_ids: set[str]) -> dict[Where, list[Record]]:
         return {side: snapshot.records(entry_ids) for side, snapshot in self._plan.sides.items()}
@@ -237,6 +259,12 @@ class _GroupMerge:
 
 def _ids(texts: Texts) -> set[str]:
     return {entry.id for text in texts.values() for entry in entries_of(text)}
+
+
+def _lines(texts: Iterable[str | None]) -> set[str]:
+    """Return the lines of some texts, apart from entries' headings and the marks of conflicts."""
+    lines = (line for text in texts for line in bare_lines(conflicts.unmarked(text or "")))
+    return {line for line in lines if not line.startswith("## ")}
 
 
 def _records_after(records: list[Record], texts: Texts) -> list[Record]:
