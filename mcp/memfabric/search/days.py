@@ -15,7 +15,7 @@ from memfabric.markdown import schedule
 from memfabric.markdown.dates import PartialDate, Period
 from memfabric.markdown.document import Entry
 from memfabric.search import periods, words
-from memfabric.search.stand_ins import HEADER
+from memfabric.search.results import HEADER
 from memfabric.text import WIDE_STOPS
 
 _LONGEST_DAYS = 62  # A lease or a course of study is about the days that it starts and ends, not each between.

@@ -14,6 +14,9 @@ Dates = Literal["told", "about", "both"]  # What a period goes by: the day an en
 Order = Literal["name", "recent", "oldest", "largest"]
 Role = Literal["user", "assistant", ""]
 
+# A hit with one of these labels, and no place in its file, stands for the file's header or its title.
+HEADER, TITLE = "header", "title"
+
 
 @dataclass(frozen=True, slots=True)
 class Successor:

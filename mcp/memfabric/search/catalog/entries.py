@@ -6,6 +6,7 @@ waits for the words to be indexed.
 
 import hashlib
 import json
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
@@ -16,10 +17,11 @@ from typing import Any, NamedTuple
 from memfabric.markdown import marks
 from memfabric.markdown.dates import day_of_note
 from memfabric.markdown.document import Document, Entry
+from memfabric.markdown.header import fields
 from memfabric.markdown.names import ARCHIVE, fold
 from memfabric.search import chats, days, spellings
 from memfabric.search.catalog.queries import Catalog
-from memfabric.search.stand_ins import HEADER, stand_ins
+from memfabric.search.results import HEADER, TITLE
 from memfabric.store.file import StoredFile
 
 # An entry's row id is its folder's id, its file's, a bit for the archive, and its place in the file. So ids alone
@@ -75,6 +77,7 @@ COLUMNS = "day, start, stop, has_heading, section, marks, entry_id, has_id, labe
 WITH_FILE = f"CROSS JOIN files ON files.id = (entries.id >> {FILE_BITS}) & {MOST_FILES - 1}"
 
 _MOST_FILE_WORDS = 64
+_COUNT_FOR_EVERY_ENTRY = ("title", "description", "aliases", "tags")
 
 
 class Contents(NamedTuple):
@@ -89,7 +92,7 @@ class Contents(NamedTuple):
     def of(cls, file: StoredFile) -> "Contents":
         name, document = fold(file.path) or file.path, file.document
         file_words = _file_words(name, document)
-        outside = stand_ins(name, document, whole_header=len(file_words) > _MOST_FILE_WORDS)
+        outside = _stand_ins(name, document, whole_header=len(file_words) > _MOST_FILE_WORDS)
         return cls(
             document,
             entries=[*outside, *document.entries][:ARCHIVED],
@@ -144,8 +147,8 @@ def wordings(db: Connection, first_id: int, count: int) -> list[Any]:
 
 def entry_from(columns: Sequence[Any]) -> Entry:
     day, start, end, has_heading, section, written, entry_id, has_id, label, text = columns
-    told, fields = date.fromordinal(day) if day else None, marks.read(written).fields
-    return Entry(text, told, label, start, end, bool(has_heading), section, entry_id, bool(has_id), **fields)
+    told, its_marks = date.fromordinal(day) if day else None, marks.read(written).fields
+    return Entry(text, told, label, start, end, bool(has_heading), section, entry_id, bool(has_id), **its_marks)
 
 
 def ids_starting_with(catalog: Catalog, starts: Collection[str]) -> list[str]:
@@ -192,6 +195,28 @@ def _row(entry: Entry, speaker: str) -> tuple[object, ...]:
 
 def _ordinal(day: date | None) -> int | None:
     return day.toordinal() if day else None
+
+
+def _stand_ins(name: str, document: Document, *, whole_header: bool) -> list[Entry]:
+    """Return a file's description, header or title as entries with no place in its text, so that they can be found."""
+    header, found = document.header, []
+    if header.description and not document.entries:
+        found.append(Entry(header.description, has_heading=False))
+    known = ("pinned",) if whole_header or not (found or document.entries) else ("pinned", *_COUNT_FOR_EVERY_ENTRY)
+    if lines := _other_fields(document, known):
+        found.append(Entry(lines.rstrip(), label=HEADER, has_heading=False))
+    if not (found or document.entries):
+        headings = "; ".join(heading.text for heading in document.outline.headings)
+        found.append(Entry(headings or name.rpartition("/")[2], label=TITLE, has_heading=False))
+    return found
+
+
+def _other_fields(document: Document, known: tuple[str, ...]) -> str:
+    starts = ("---", *(f"{key}:" for key in known))
+    header = re.sub(r"\r\n?", "\n", document.text[: document.header.end])
+    if all(line.startswith(starts) for line in header.splitlines()):
+        return ""  # This holds for most headers, and saves parsing them again.
+    return "".join(text for key, text in fields(header).items() if key not in known)
 
 
 def _file_words(name: str, document: Document) -> list[str]:

@@ -13,8 +13,7 @@ from typing import NamedTuple
 from memfabric.markdown import links, names
 from memfabric.markdown.document import Document
 from memfabric.search.catalog import live
-from memfabric.search.results import Hit, Matches
-from memfabric.search.stand_ins import HEADER
+from memfabric.search.results import HEADER, Hit, Matches
 from memfabric.topics.lookup import ShortIds
 from memfabric.topics.opening.lines import Key, cost, entry_line, heading, key
 from memfabric.view.view import View

@@ -19,8 +19,7 @@ from memfabric.markdown.document import Entry
 from memfabric.markdown.header import properties
 from memfabric.search import words
 from memfabric.search.excerpts import around_match, words_for
-from memfabric.search.results import Matches
-from memfabric.search.stand_ins import HEADER
+from memfabric.search.results import HEADER, Matches
 from memfabric.topics.files import File
 from memfabric.web.places import file_url
 
