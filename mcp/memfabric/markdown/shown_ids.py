@@ -32,7 +32,10 @@ def without_last_id(text: str) -> str:
 
 def with_short_ids(text: str, entries: Iterable[Entry], shorten: Callable[[str], str]) -> str:
     """Return a file's text as a model is shown it: each entry's heading ends in a short id, written or not."""
-    text = edits.set_ids(Document(text), {entry: entry.id for entry in entries if not entry.has_id})
+    has_written_ids = "^m-" in text
+    text = edits.set_ids(Document(text), {entry: shorten(entry.id) for entry in entries if not entry.has_id})
+    if not has_written_ids:
+        return text
     spans = (mention.span(mention.lastindex or 0) for mention in _mentions(text))
     return edits.splice(text, {(start, end): shorten(text[start:end]) for start, end in spans})
 

@@ -165,9 +165,11 @@ def _page(blocks: Sequence[_Block], page: int) -> str:
 
 def _parts(view: View, file: File) -> list[str]:
     """Return the file under a heading. A long one comes in parts, its end first."""
-    notes, today = [], view.today()
-    if expired := sum(entry.expired(today) for entry in file.entries):
-        notes.append(f"{counted(expired, 'entry')} expired, as today is {today}")
+    notes = []
+    if expiring := [entry for entry in file.entries if entry.expires]:
+        today = view.today()
+        if expired := sum(entry.expired(today) for entry in expiring):
+            notes.append(f"{counted(expired, 'entry')} expired, as today is {today}")
     if file.backlinks:
         notes.append(f"linked from {_few(file.backlinks)}")
     if file.broken_links:
