@@ -29,7 +29,7 @@ class Oracle:
         self.family, self.subject = {}, {}
         self.without_id = set()  # Families that began as text without an id.
         self.released = set()  # The owner has looked at this text without an id, and has chosen to send it.
-        self.was_marked = set()  # These facts have been marked as a conflict on the hub.
+        self.was_marked = set()  # These facts have been marked as a conflict on some side.
         self.lines = set()  # Families that are lines of a note, for which nothing is recorded.
         self.changed_by = defaultdict(set)  # The sides that have changed each family or list item.
         # `_excuses` says what may become of the facts in these.

@@ -354,3 +354,16 @@ def test_what_was_moved_and_moved_back_is_not_lost_by_a_replica_that_has_lost_it
         file.unlink()
     synced()
     assert str(hub.files()).count("visa") == 1
+
+
+def test_an_earlier_undo_does_not_outrank_forgetting_what_a_cut_round_brought(hub, laptop, synced):
+    def cut(done, total):
+        raise KeyboardInterrupt
+
+    hub.undo(hub.edit("pets", "Rex").change)
+    hub.edit("pets", "Rex", "Rex is 4.")
+    with pytest.raises(KeyboardInterrupt):
+        laptop.sync(progress=cut)
+    laptop.edit("pets", "Rex is 4.")
+    synced()
+    assert hub.texts("pets") == ["Tom is a cat."]

@@ -101,11 +101,11 @@ class Machine:
     def observe(self):
         oracle = self.oracle
         for node in self.nodes:
-            self.has_held[node] |= facts_in(node.files())
+            self.has_held[node] |= facts_in(files := node.files())
+            oracle.was_marked |= marked_in(files)
         for replica in self.starting_over:
             differing = (text for _, text in replica.files().items() ^ self.hub.files().items())
             oracle.without_base.update(FACT.findall("".join(differing)))
-        oracle.was_marked |= marked_in(self.hub.files())
         self.needless_conflicts |= oracle.needless_conflicts(self.hub.files())
         self.erased_on_hub |= oracle.purged & self.has_held[self.hub] - facts_in(self.hub.files())
 

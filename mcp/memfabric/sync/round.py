@@ -111,6 +111,8 @@ class Round:
             return True
 
         state.set_behind_a_purge(plan.behind_a_purge)
+        # These come first, so that forgetting an entry that this pass brings outranks them, also if the pass is cut.
+        self._store_records("local", (record for record in hub.changes.records if record.state == "live"))
         for outcomes, authors in self._merged(groups, plan):
             self._send(self._receive(outcomes, authors["hub"]), authors["local"])
         reasons = {each.reason for each in self._waiting.values()}
