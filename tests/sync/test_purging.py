@@ -1,5 +1,6 @@
 import pytest
 
+from memfabric.sync.protocol import SyncFailed
 from tests.sync.network import offline, reasons
 
 SECRET = "hunter2x"
@@ -196,12 +197,36 @@ def test_a_purge_in_the_middle_of_a_round_erases_the_hubs_history_after_its_text
     assert not hub.traces(SECRET) and not laptop.traces(SECRET)
 
 
-def test_a_line_that_was_deleted_stays_so_when_both_sides_purge_an_entry_of_its_file(hub, laptop, synced):
+@pytest.mark.parametrize("is_cut_between", [False, True])
+def test_a_deleted_line_stays_so_when_both_sides_purge_an_entry_of_its_file(hub, laptop, synced, is_cut_between):
+    def cut_at_the_write(deliver, action, request):
+        return offline(deliver, action, request) if action == "write" else deliver(action, request)
+
     hub.put("pets.md", hub.files()["pets.md"] + "\n# To buy\n\n- a lead\n- a bowl\n")
     synced()
     laptop.is_owner = True
     laptop.put("pets.md", laptop.files()["pets.md"].replace("- a lead\n", ""))
     laptop.purge_text(SECRET, entries=True)
+    if is_cut_between:
+        line, laptop.line = laptop.line, cut_at_the_write
+        with pytest.raises(SyncFailed):
+            laptop.sync()
+        laptop.line = line
+        assert not laptop.traces(SECRET)
     hub.purge_text("Tom is a cat", entries=True)
     synced()
     assert hub.texts("pets") == ["Rex is 3.", "- a bowl"] and not laptop.traces(SECRET) and not hub.traces(SECRET)
+
+
+@pytest.mark.parametrize("how", ["correct", "undo"])
+@pytest.mark.parametrize("purger", ["hub", "laptop"])
+def test_a_phrase_does_not_return_with_an_entry_that_was_cut_and_then_forgotten(hub, laptop, purger, how):
+    one, other = (hub, laptop) if purger == "hub" else (laptop, hub)
+    if how == "correct":
+        other.edit("pets", SECRET, f"The vet's new code is {SECRET}.")
+    else:
+        other.undo(other.edit("pets", SECRET).change)
+    one.purge_text(SECRET)
+    one.edit("pets", "The vet's code")
+    assert reasons(laptop.sync()) == {"pets.md": "purged_on_hub" if purger == "hub" else "purged_here"}
+    assert not one.traces(SECRET)

@@ -229,7 +229,8 @@ class Machine:
 
     def change_line(self, node):
         path, text, line = self.any_line(node, r"^  - fact.*\n")
-        node.put(path, text.replace(line, f"  - {self.oracle.correct(node, FACT.findall(line))}\n"))
+        corrected = text.replace(line, f"  - {self.oracle.correct(node, FACT.findall(line))}\n", 1)
+        node.put(path, corrected.replace(line, ""))  # A merge with no base may have left two copies.
 
     def delete_line(self, node):
         path, text, line = self.any_line(node, r"^  - fact.*\n")

@@ -106,7 +106,8 @@ class Purge:
         own_ids = {entry.id for entry in _entries(self.texts.values())}
         lost_ids = cut_ids | ({entry.id for entry in _entries((base or {}).values())} - own_ids)
         arriving = [entry for entry in _entries(result.values()) if entry.id not in own_ids]
-        if any(lost_ids.intersection((entry.source, entry.rival)) for entry in arriving):
+        # An entry that the purged side has since forgotten may have been cut first.
+        if any(lost_ids.intersection((entry.id, entry.source, entry.rival)) for entry in arriving):
             return True
         if any(entry.id in cut_ids and entry.conflict for entry in _entries(result.values())):
             return any(not entry.conflict for entry in _entries(self.texts.values()) if entry.id in cut_ids)

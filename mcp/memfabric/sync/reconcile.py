@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
-from memfabric.markdown import conflicts, ids, names
+from memfabric.markdown import conflicts, edits, ids, names
+from memfabric.markdown.document import Document
 from memfabric.markdown.merge import merge_files
 from memfabric.markdown.merge.outline import bare_lines
 from memfabric.purge.marks import Mark
@@ -35,6 +36,7 @@ class Outcome:
     conflicts: set[str]
     records: list[Record] = field(default_factory=list)
     new_marks: set[Mark] = field(default_factory=set)  # This side has yet to follow these purges on the hub.
+    is_marked_here: bool = False  # The hub has missed a purge here that left a mark.
     is_held: bool = False  # The result is written here, and not sent until the owner releases it.
     with_bom: set[str] = field(default_factory=set)
 
@@ -75,10 +77,16 @@ class Outcome:
                 held=self.is_held,
                 hub_number=listed["hub"],
                 local_number=listed["local"],
-                text=purging.only_surviving(text, self.texts.values()) if text and redacted else text,
+                text=self._without_purged(text) if text and redacted else text,
             )
             bases.append(base)
         return bases
+
+    def _without_purged(self, text: str) -> str:
+        """Return what may be stored of the hub's text. A purge that left no mark took only entries with ids."""
+        document = Document(text)
+        without_ids = edits.remove(document, [entry for entry in document.entries if entry.has_id])
+        return purging.only_surviving(text, [*self.texts.values(), None if self.is_marked_here else without_ids])
 
 
 class _MustWait(Exception):
@@ -144,7 +152,7 @@ class _GroupMerge:
         # A conflict's second wording may have an id that an earlier conflict left a record of.
         of_new_ids = self._records(not_on_hub - self._local_ids)
         outcome.records = _records_after(list(chain(*records.values(), *of_new_ids.values())), outcome.texts)
-        outcome.new_marks = purge_on_hub.marks
+        outcome.new_marks, outcome.is_marked_here = purge_on_hub.marks, bool(purge_here.marks)
         sides = self._plan.sides.values()
         outcome.with_bom = {path for path in self._group.paths for side in sides if side.loaded(path).has_bom}
         return outcome

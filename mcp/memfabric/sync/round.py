@@ -111,8 +111,7 @@ class Round:
             return True
 
         state.set_behind_a_purge(plan.behind_a_purge)
-        # These come first, so that forgetting an entry that this pass brings outranks them, also if the pass is cut.
-        self._store_records("local", (record for record in hub.changes.records if record.state == "live"))
+        self._store_live_records(hub.changes.records)
         for outcomes, authors in self._merged(groups, plan):
             self._send(self._receive(outcomes, authors["hub"]), authors["local"])
         reasons = {each.reason for each in self._waiting.values()}
@@ -271,6 +270,16 @@ class Round:
         return written
 
     # Records and purges
+
+    def _store_live_records(self, records: list[Record]) -> None:
+        """Store these before any text, so that forgetting an entry which a pass brings outranks them, even after a cut.
+
+        Where this side has already forgotten the entry, the merge must see both records.
+        """
+        live = [record for record in records if record.state == "live"]
+        known = self._local.records([record.entry_id for record in live]) if live else []
+        removed = {record.entry_id for record in known if record.state != "live"}
+        self._store_records("local", (record for record in live if record.entry_id not in removed))
 
     def _exchange_records(self, hub: Snapshot, local: Changes) -> None:
         """Pass on the records that went with no file, as of an entry that was saved and forgotten between rounds."""
