@@ -367,3 +367,20 @@ def test_an_earlier_undo_does_not_outrank_forgetting_what_a_cut_round_brought(hu
     laptop.edit("pets", "Rex is 4.")
     synced()
     assert hub.texts("pets") == ["Tom is a cat."]
+
+
+def test_a_forgetting_that_is_undone_in_the_middle_of_a_round_removes_nothing(hub, laptop, synced):
+    forgettings = []
+
+    def line(deliver, action, request):
+        if action != "records" or forgettings:
+            return deliver(action, request)
+        forgettings.append(hub.edit("pets", "Fish.").change)
+        reply = deliver(action, request)
+        hub.undo(forgettings[0])
+        return reply
+
+    hub.remember("pets", "Fish.")
+    laptop.line = line
+    synced()
+    assert forgettings and "Fish." in hub.texts("pets")

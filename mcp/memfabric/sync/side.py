@@ -218,6 +218,8 @@ class Side:
         problems = {put.path: self._put(draft, put) for put in write.puts} | self._clashes(write.puts)
         if refused := {path: problem for path, problem in problems.items() if problem}:
             raise _Refused(refused)
+        if write.puts and self._has_outranked(write.records):
+            raise _Refused({put.path: "stale" for put in write.puts})
         edits = draft.edits()
         before = {each for edit in edits for each in ids.written_in(edit.before or "")}
         after = {each: edit.path for edit in edits for each in ids.written_in(edit.after or "")}
@@ -229,6 +231,12 @@ class Side:
         # One whose handle only becomes its id has been here all along.
         if removed and removed.difference(*(Document(edit.before or "").by_id for edit in edits)):
             raise _Refused({after[each]: "stale" for each in removed})
+
+    def _has_outranked(self, records: list[Record]) -> bool:
+        """Tell whether a forgetting has been undone since the sender looked, which may leave its file as it was."""
+        forgotten = [record for record in records if record.state == "forgotten"]
+        known = winners([*forgotten, *self.records([record.entry_id for record in forgotten])]) if forgotten else {}
+        return any(known[record.id].state == "live" for record in forgotten)
 
     def _acceptable(self, records: Iterable[Record], *, arriving: set[str], leaving: set[str]) -> list[Record]:
         """A forgetting is recorded only together with the entry's going, and only the owner's purge is final."""

@@ -183,6 +183,14 @@ def test_a_wording_that_one_side_forgot_stays_gone_if_the_other_settled_by_corre
     assert said(merged(disputed, corrected, Side(disputed).settle("Paris"))) == ["a: PIN is 4471.", "a: Rome."]
 
 
+def test_a_correction_that_is_already_a_second_wording_is_one_entry_though_it_was_superseded_since(base):
+    corrected = Side(base).correct("Lyon", "Paris.")
+    disputed = Side(merge_files({}, corrected.files, base, mark=True).texts)
+    assert said(disputed.files) == ["a: Lives in Lyon.!", "a: PIN is 4471.", "a: Paris.!"]
+    corrected.add("Rome.").supersede("Paris", by="Rome")
+    assert said(merged(base, corrected, disputed)) == ["a: PIN is 4471.", "a: Paris.~", "a: Rome."]
+
+
 def test_the_same_addition_is_one_entry_with_the_lower_id(base):
     ours = Side(base).add("Paris.", entry_id="m-1111111111").supersede("Lyon", "Paris")
     theirs = Side(base).add("Paris.", entry_id="m-2222222222").supersede("Lyon", "Paris")

@@ -216,7 +216,7 @@ class _Merge:
             loser.set(superseded=True, successor=winner.id)
 
     def join_equal_pairs(self) -> None:
-        """Make one entry again of a conflict whose two wordings have become the same."""
+        """Make one entry again of a conflict whose two wordings have become the same, though one be superseded."""
         alive = {entry.id: entry for entry in self._entries()}
         for entries in self.results.values():
             for second in [entry for entry in entries if "conflict" in entry.heading and ids.is_derived(entry.id)]:
@@ -224,6 +224,8 @@ class _Merge:
                 if first and first.body == second.body and _unpaired(first.heading) == _unpaired(second.heading):
                     entries.remove(alive.pop(second.id))
                     first.set(conflict=False, rival=None)
+                    if second.marks.superseded and not first.marks.superseded:
+                        first.set(**second.marks.mark("superseded"))
 
     def close_pairs(self) -> None:
         """Make both wordings of a conflict name each other, and unmark one whose other wording is gone."""
@@ -264,7 +266,8 @@ def _merged_bodies(base: str | None, ours: str, theirs: str) -> tuple[str, str]:
 
 
 def _unpaired(heading: str) -> str:
-    return marks.with_id(marks.with_marks(heading, conflict=False, rival=None), None)
+    unmarked = marks.with_marks(heading, **marks.Marks().mark("conflict"), **marks.Marks().mark("superseded"))
+    return marks.with_id(unmarked, None)
 
 
 def _words(version: Version) -> str:
