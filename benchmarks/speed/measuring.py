@@ -17,7 +17,6 @@ from memfabric.auth.grants import Grants
 from memfabric.auth.records import Permissions
 from memfabric.markdown import edits
 from memfabric.settings import Settings
-from memfabric.store.spaces import Spaces
 
 Call = tuple[str, dict[str, object]]  # A tool and its arguments.
 Calls = dict[str, Callable[[], Call]]
@@ -97,8 +96,8 @@ def confined(corpus: Corpus, data_dir: Path, rounds: int) -> dict[str, Column]:
     shares = {"all": ["all"], "half": folders[::2], "1%": folders[::100]}
     with servers.over_http(servers.NOOP) as idle, _serve(data_dir) as server:
         for share, spaces in shares.items():
-            with closing(Grants(Settings(data_dir=data_dir))) as grants:
-                token = grants.create_token(f"for {share}", Permissions(Spaces.parse(spaces)))
+            with closing(Grants(Settings(data_dir=data_dir))) as grants, Memory(data_dir) as memory:
+                token = grants.create_token(f"for {share}", Permissions.checked(memory, spaces))
             part = corpus if share == "all" else corpus.within(spaces)
             calls = our_calls(part) | {_NEW_FILE: rarer_calls(part)[_NEW_FILE]}
             with idle.client() as noop, server.client(token) as client:

@@ -16,9 +16,9 @@ from memfabric.text import printable_line
 from memfabric.topics.folders import granted
 
 LONGEST_NAME = 60
-# This file tells a folder that was given from a later one of the same name. Unlike an inode, it survives a move to
-# another disk, and comes back with its folder from the bin.
-FOLDER_ID_FILE = ".memfabric-folder-id"
+# An empty file with an id in its name tells a folder that was given from a later one of the same name. Unlike an
+# inode, it survives a move to another disk, and comes back with its folder from the bin.
+_ID_FILE = ".memfabric-folder-"
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Connection:
     spaces: tuple[str, ...]
     # When each folder was given, as a Unix time. The most specific key decides, and `ALL` is always one.
     given: Mapping[str, float]
-    folder_ids: Mapping[str, str]  # What the `FOLDER_ID_FILE` of each folder held when it was given.
+    folder_ids: Mapping[str, str]  # The id that each folder had when it was given.
 
     @property
     def grant(self) -> Spaces:
@@ -101,11 +101,14 @@ class Connection:
         All its calls are refused: without that folder it would get another home, and save its notes there.
         """
         for folder, given_id in self.folder_ids.items():
-            if (file := _id_file(memory, folder)) and _id_in(file) != given_id:
+            # Every call checks every folder, and most directories are spelled as their folder's name is.
+            if os.path.lexists(f"{memory.memory_dir}/{folder}/{_ID_FILE}{given_id}"):
+                continue
+            if (place := _place(memory, folder)) and not os.path.lexists(place / f"{_ID_FILE}{given_id}"):
                 return (
                     f"{self.name} is shut out: the folder {folder} is not the one that it was given, or has lost its "
-                    f"{FOLDER_ID_FILE}. To let it in again, the owner saves its access anew, under Connections in the "
-                    "console or with `memfabric token set`."
+                    f"hidden file {_ID_FILE}{given_id}. To let it in again, the owner saves its access anew, under "
+                    "Connections in the console or with `memfabric token set`."
                 )
         return None
 
@@ -140,27 +143,24 @@ def identify_folders(memory: Memory, spaces: Spaces) -> dict[str, str]:
     for folder in spaces.folders:
         if spaces.level(folder) <= spaces.level(folder.rpartition("/")[0] or ALL):
             continue
-        file = _id_file(memory, folder)
-        stored = _id_in(file) if file else None
-        if file and not stored and not os.access(file.parent, os.W_OK):
+        place = _place(memory, folder)
+        stored = _id_in(place) if place else None
+        if place and not stored and not os.access(place, os.W_OK):
             continue  # A read-only folder can hold no id, so it goes by its name.
         ids[folder] = stored or secrets.token_hex(8)
-        if file and not stored:
+        if place and not stored:
             try:
-                disk.write(file, f"{ids[folder]}\n".encode())
+                disk.write(place / f"{_ID_FILE}{ids[folder]}", b"")
             except OSError as error:
                 raise StorageError(f"The folder {folder} cannot be given: {error.strerror}. Check the disk.") from error
     return ids
 
 
-def _id_file(memory: Memory, folder: str) -> Path | None:
-    """Return the place of a folder's id, or None if the folder is not there."""
+def _place(memory: Memory, folder: str) -> Path | None:
+    """Return where a folder is on the disk, or None if it is not there."""
     directory = memory.view.folders.directory(folder)
-    return memory.memory_dir / directory / FOLDER_ID_FILE if directory else None
+    return memory.memory_dir / directory if directory else None
 
 
-def _id_in(file: Path) -> str | None:
-    try:
-        return file.read_text("ascii", errors="replace").strip()
-    except OSError:
-        return None
+def _id_in(place: Path) -> str | None:
+    return min((file.name.removeprefix(_ID_FILE) for file in place.glob(f"{_ID_FILE}*")), default=None)
