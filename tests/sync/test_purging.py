@@ -230,3 +230,17 @@ def test_a_phrase_does_not_return_with_an_entry_that_was_cut_and_then_forgotten(
     one.edit("pets", "The vet's code")
     assert reasons(laptop.sync()) == {"pets.md": "purged_on_hub" if purger == "hub" else "purged_here"}
     assert not one.traces(SECRET)
+
+
+def test_a_replica_that_is_killed_while_it_follows_a_purge_keeps_nothing_in_its_index(hub, laptop, synced, monkeypatch):
+    def kill(*arguments):
+        raise KeyboardInterrupt
+
+    assert laptop.search(SECRET)
+    hub.purge_text(SECRET, entries=True)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("memfabric.purge.erasing._scrub", kill)
+        laptop.sync()
+    laptop.restart()
+    synced()
+    assert not laptop.traces(SECRET)

@@ -83,6 +83,7 @@ def follow(view: View, marks: Collection[Mark] = (), ids: Collection[str] = (), 
         deleted = {path for path in paths if not view.files.exists(path)}
         _erase_copies(view, Erasure(paths | plan.paths, deleted, plan.redaction.clean, followed=True))
         if plan.paths:
+            view.index.erase()  # Once history is clean, a second attempt would find no reason to.
             own.write(partial(_change_history, view, plan, set()))
         if plan.paths or own.set_aside():
             _scrub(view, own)
