@@ -4,8 +4,7 @@
     ## 2026-12-02 (todo, on 2027-01-06, repeats yearly) (expires 2030-01-01) ^m-w9k2tb6r5e
     ## 2026-05-10 (from ^m-p4h8zc3n7a) (conflict with ^m-5hq2v8ne3k) ^m-7c1xw4gd9s
 
-The functions here take a heading without its `##`. To add a mark, give it a field in `Marks` and a line in `FIELDS`,
-and read and write its words in `_read_mark` and `_wording`. Edits, the merge and replies then carry it along.
+The functions here take a heading without its `##`. docs/architecture.md says how to add a mark.
 """
 
 import datetime
@@ -39,6 +38,7 @@ FIELDS = {
 
 NAMING_FIELDS = ("successor", "source", "rival")  # These fields hold the id of another entry.
 KIND_AND_DAYS = ("kind", "when", "repeats")  # These share one pair of brackets.
+_NOT_INHERITED = ("when", "repeats", "source", "superseded", "conflict", "digested")
 _BOOKKEEPING = ("source", "digested")  # Replies leave these marks out.
 
 _all_fields = attrgetter(*(field for fields in FIELDS.values() for field in fields))
@@ -79,6 +79,10 @@ class Marks:
     def mark(self, name: str) -> dict[str, Any]:
         """Return the fields of one mark, to compare with another entry's or to pass to `edits.set_marks`."""
         return {field: getattr(self, field) for field in FIELDS[name]}
+
+    def inherited_fields(self) -> dict[str, Any]:
+        """Return the fields of the marks that also hold for the part of an entry that is kept when it is retired."""
+        return {field: getattr(self, field) for name in FIELDS if name not in _NOT_INHERITED for field in FIELDS[name]}
 
     def mark_fields(self) -> dict[str, Any]:
         """Return the fields of all marks."""
@@ -139,13 +143,14 @@ def written(marks: Marks, names: Collection[str] = FIELDS) -> str:
     return " ".join(f"({wording})" for wording in (together, *wordings.values()) if wording)
 
 
-def shown(marks: Marks) -> list[str]:
+def shown(marks: Marks, *, besides: Collection[str] = ()) -> list[str]:
     """Word the marks as replies show them: all but the bookkeeping, and without the ids of other entries."""
     if not marks.has_marks:
         return []
     no_ids: dict[str, Any] = dict.fromkeys(NAMING_FIELDS)
     plain = Marks(**(marks.mark_fields() | no_ids))
-    return [wording for name in FIELDS if name not in _BOOKKEEPING and (wording := _wording(plain, name))]
+    wanted = (name for name in FIELDS if name not in _BOOKKEEPING and name not in besides)
+    return [wording for name in wanted if (wording := _wording(plain, name))]
 
 
 def start_of_last_lines(paragraph: str) -> int:

@@ -16,6 +16,7 @@ from memfabric.importing.sources import Item, Skip
 
 Record = dict[str, Any]
 
+# A list under one of these keys is read as the records themselves, and the other values of its object are dropped.
 _WRAPPERS = ("results", "memories", "conversations", "entities", "relations")
 _RECORDS_TRIED = 20
 _CHUNK_BYTES = 1 << 18

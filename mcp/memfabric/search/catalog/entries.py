@@ -120,7 +120,8 @@ def add(db: Connection, first_id: int, contents: Contents, *, kept: int) -> None
         # The opening needs the days of topics. Those of the archive take long to read, and wait for its words.
         if not archived and (its_days := days.of_entry(entry)):
             add_days(db, row_id, its_days)
-    db.executemany(f"INSERT INTO entries VALUES (?{', ?' * 16})", rows)
+    if rows:
+        db.executemany(f"INSERT INTO entries VALUES ({', '.join('?' * len(rows[0]))})", rows)
 
 
 def add_days(db: Connection, row_id: int, its_days: Iterable[days.Days]) -> None:
@@ -171,7 +172,7 @@ def superseded_by(catalog: Catalog, entry_id: str) -> list[str]:
 
 
 def _row(entry: Entry, speaker: str) -> tuple[object, ...]:
-    """Return the columns of an entry that follow its row id."""
+    """Return the columns of an entry that follow its row id, in the order of `SCHEMA`."""
     return (
         _ordinal(entry.superseded_on or date.min) if entry.superseded else 0,
         entry.successor,

@@ -11,7 +11,7 @@ from dataclasses import replace
 from datetime import date
 
 from memfabric.errors import Invalid
-from memfabric.markdown import names, schedule
+from memfabric.markdown import marks, names, schedule
 from memfabric.markdown.dates import Period
 from memfabric.markdown.document import Entry
 from memfabric.markdown.passages import excerpt
@@ -135,9 +135,9 @@ def _agenda(view: View, overview: Overview, room: int, shown: set[Key]) -> tuple
     short = ShortIds(view, [*(each.entry.id for each in todos), *(each.entry.id for each in coming_up)])
 
     def line(when: str, text: str, name: str, entry: Entry) -> str:
-        conflict = " (conflict)" if entry.conflict else ""
+        other_marks = "".join(f" ({mark})" for mark in marks.shown(entry, besides=marks.KIND_AND_DAYS))
         entry_id = f" {short.of(name, entry)}" if entry.id else ""
-        return f"{when}{conflict}: {excerpt(text, _LONGEST_AGENDA_TEXT)} ({name}){entry_id}"
+        return f"{when}{other_marks}: {excerpt(text, _LONGEST_AGENDA_TEXT)} ({name}){entry_id}"
 
     todo_lines = [line(_due(each), each.entry.content, each.name, each.entry) for each in todos]
     coming_lines = [line(_days(each.days, each.repeats), each.text, each.name, each.entry) for each in coming_up]

@@ -221,7 +221,7 @@ def update_reply(result: Updated) -> str:
     return "\n".join(lines + lost_lines(result.lost) + cut_pin_lines(result.cut_pins))
 
 
-class EntryEdit(TypedDict, total=False):
+class EntryFields(TypedDict, total=False):
     """What is to change about an entry. What is left out stays, and None takes a date or a mark off."""
 
     text: str
@@ -234,7 +234,7 @@ class EntryEdit(TypedDict, total=False):
     repeats: str | None
 
 
-def edit_entry(view: View, reference: str, *, was: str | None = None, **changes: Unpack[EntryEdit]) -> Updated:
+def edit_entry(view: View, reference: str, *, was: str | None = None, **changes: Unpack[EntryFields]) -> Updated:
     """Change an entry in one step. `was` is its content as the person saw it, so that no later edit is overwritten."""
     guards.check_entry(changes.get("text", ""))
     view.refresh()
@@ -249,7 +249,7 @@ def edit_entry(view: View, reference: str, *, was: str | None = None, **changes:
     return _updated(view, draft.number, result)
 
 
-def ticked_off(todo: Entry, today: datetime.date) -> EntryEdit:
+def ticked_off(todo: Entry, today: datetime.date) -> EntryFields:
     """Return the edit that finishes a to-do. One that repeats stays open, for its next time."""
     if todo.when and todo.repeats and (following := schedule.after_next(todo.when, todo.repeats, today)):
         when, repeats = following
@@ -273,7 +273,7 @@ def _unchanged_entry(view: View, draft: Draft, reference: str, was: str | None) 
     return found
 
 
-def _edited_entry(document: Document, entry: Entry, changes: EntryEdit, today: datetime.date) -> str:
+def _edited_entry(document: Document, entry: Entry, changes: EntryFields, today: datetime.date) -> str:
     text = edits.trimmed(without_ids(changes["text"])) if "text" in changes else entry.text
     label = changes.get("label", entry.label)
     if label != entry.label:
@@ -298,7 +298,7 @@ def _edited_entry(document: Document, entry: Entry, changes: EntryEdit, today: d
     return edits.set_heading(document, document.entries[position], day, label) if is_new_heading else document.text
 
 
-def _mark_changes(entry: Entry, changes: EntryEdit, today: datetime.date) -> dict[str, Any]:
+def _mark_changes(entry: Entry, changes: EntryFields, today: datetime.date) -> dict[str, Any]:
     """Return the fields of `Marks` that differ from the entry's."""
     given: dict[str, Any] = {name: value or guards.NONE for name, value in changes.items()}
     fields = guards.as_marks(given.get("kind"), given.get("when"), given.get("repeats"))

@@ -103,6 +103,6 @@ def _with_kept(document: Document, old: Found, keep: str) -> tuple[Document, Ent
     if any(each.source == was.id and wording(each) == normalize(text) for each in document.entries):
         return document, None
     new_id = ids.new_id()
-    block = edits.new_entry(text, was.date, entry_id=new_id, kind=was.kind, expires=was.expires, source=was.id)
+    block = edits.new_entry(text, was.date, entry_id=new_id, source=was.id, **was.inherited_fields())
     document = document.with_text(edits.append(document, [block]))
     return document, document.by_id[new_id]
