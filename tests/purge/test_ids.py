@@ -118,6 +118,33 @@ def test_no_hash_of_the_text_is_left_and_the_entry_of_the_same_date_stays(memory
     assert ("Has a card." in texts(memory, "home")) == (before == "correct" and how != "id")
 
 
+@pytest.mark.parametrize("form", ["- {}\n", "{}\n\n", "## 2026-01-05\n{}\n\n"])
+@pytest.mark.parametrize("how", ["entries", "id", "change", "file"])
+def test_text_without_an_id_that_was_moved_and_reworded_leaves_no_wording_behind(memory, files, traces, form, how):
+    def move(source, quote, target):
+        memory.reorganize([{"type": "move", "source_file": source, "target_filename": target, "entries": [quote]}])
+
+    (files / "gym.md").write_text(form.format("Swims.") + form.format("Locker zorblax."))
+    (files / "home.md").write_text(form.format("Has a shed.") + form.format("Spare next door."))
+    move("gym", "Locker zorblax.", "sport")
+    memory.update("sport", "Padlock quux.", old_text="Locker zorblax.")
+    move("sport", "Padlock quux.", "keys")
+    memory.update("keys", "Dial wombat.", old_text="Padlock quux.")
+    if how == "entries":
+        move("home", "Spare next door.", "keys")
+        assert memory.preview_purge_text("wombat", entries=True).dropped_pasts == ("gym", "keys", "sport")
+        memory.purge_text("wombat", entries=True)
+    elif how == "id":
+        memory.purge_entries([id_of(memory, "keys", "wombat")])
+    elif how == "change":
+        memory.purge_change(forget(memory, "keys", "Dial wombat."))
+    else:
+        assert memory.purge("keys").dropped_pasts == ("gym", "sport")
+
+    assert not traces("zorblax", "quux", "wombat")
+    assert memory.changes(name="home")
+
+
 def test_a_dropped_past_leaves_no_hash_and_an_old_backup_brings_nothing_forgotten_back(memory, files, traces, tmp_path):
     (files / "home.md").write_text(OLD_TOPIC)
     handle = id_of(memory, "home", "PIN")

@@ -6,7 +6,7 @@ Building every version whole would take time in the square of a topic's length, 
 """
 
 from bisect import bisect_right
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
 from sqlite3 import Connection
@@ -117,10 +117,21 @@ def naming(db: Connection, wanted: frozenset[str]) -> set[str]:
     return holders(db, lambda text: not wanted.isdisjoint(ANY_ID.findall(text))) if wanted else set()
 
 
-def sources(db: Connection, path: str) -> set[str]:
-    """Find the files from which a change may have moved text to this one."""
-    query = f"SELECT path FROM edits WHERE change IN (SELECT change FROM edits WHERE path = ?) AND {_REMOVED_TEXT}"
-    return {source for (source,) in db.execute(query, (path,))}
+def arrivals(db: Connection, stretch: Stretch) -> Iterator[tuple[str, str, list[str]]]:
+    """Yield what may be moves into a file, apart from renames, which its past already covers.
+
+    Each is another file, the text that a change took out of it, and the sections that the same change wrote here.
+    """
+    query = (
+        "SELECT change, path, back FROM edits WHERE change IN (SELECT change FROM edits WHERE path = ?1) "
+        f"AND path != ?1 AND successor IS NOT ?1 AND {_REMOVED_TEXT}"
+    )
+    removals = defaultdict(list)
+    for change, source, back in db.execute(query, (stretch.path,)):
+        removals[change].append((source, back))
+    for step in _steps_back(db, stretch) if removals else ():
+        for source, back in removals[step.change]:
+            yield source, delta.inserted(back), [each for each in step.newer if each not in step.older]
 
 
 def has_removed_text(db: Connection, path: str) -> bool:

@@ -5,7 +5,8 @@ earlier version, which spares only the wordings that today's files keep. What be
 marks follows from the cuts that it has noted.
 
 An entry with a random id is found by that id in every version of every file. Other text has nothing by which its
-earlier wordings could be known, so a file from which such text goes whole loses all of its past.
+earlier wordings could be known, so a file from which such text goes whole loses all of its past, as does a file
+that such text was moved from.
 """
 
 from collections.abc import Iterable, Iterator
@@ -102,6 +103,7 @@ class Plan:
             self.search()
         for path in self._untraceable():
             self.add_past(path)
+        self._add_pasts_of_sources()
         self._replace_derived_ids()
 
     def search(self, *, with_past: bool = True) -> None:
@@ -152,9 +154,20 @@ class Plan:
         for path in self._naming(self.redaction.ids).difference(self.erased_files) if not history_only else ():
             for entry in filter(self.redaction.depends_on_gone, self.today(path).entries):
                 self.add_entry(path, entry.id)
-        for path in self._untraceable():  # No id is written in a file that such text was moved from.
-            self._searched |= history.sources(self._db, path)
         return before != (len(self._homes), len(self._leaving), len(self._searched))
+
+    def _add_pasts_of_sources(self) -> None:
+        """Take the past of each file from which text without an id was moved into a lost past, and is gone there."""
+        done: set[Stretch] = set()
+        while stretches := self.lost_pasts - done:
+            done |= stretches
+            for stretch in stretches:
+                path = stretch.path
+                staying = set() if path in self.erased_files else lines_of(self.new_text(path, self.today(path)))
+                for source, removed, written in history.arrivals(self._db, stretch):
+                    without_id = (each for text in written for each in entries_in(text) if ids.is_derived(each.id))
+                    if lines_of("\n".join(each.text for each in without_id)) & lines_of(removed) - staying:
+                        self.add_past(source)
 
     def _untraceable(self) -> set[str]:
         """Return the files that lose an item whose entry has no random id, or has one that a copy keeps."""
