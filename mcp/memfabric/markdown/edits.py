@@ -13,6 +13,8 @@ from memfabric.markdown.document import UNDATED, Document, Entry, outline
 _HEADING_LINE = re.compile(r" {0,3}##[ \t]*(?P<words>[^\r\n]*)")
 _LINE_END = re.compile(r"\r\n?|\n")
 _REST_OF_LINE = re.compile(rf"[ \t]*(?:{_LINE_END.pattern})")
+_BULLET = re.compile(r"(?P<indent>[ \t]*)(?:[-*+]|\d{1,3}[.)])[ \t]+(?:\[.\] )?")
+_UP_TO_NEXT_WORDS = re.compile(r"(?P<spaces>[ \t]*)(?:\s*[\r\n]|\Z)(?P<indent>[ \t]*)")
 _MOST_PLACES = 100
 
 
@@ -199,12 +201,22 @@ def cut(document: Document, start: int, end: int) -> str:
             left = text[min(body, start) : start] + text[end : entry.end]
             if not any(c.isalnum() or unicodedata.category(c) in ("So", "Sc") for c in left):  # ★ and € tell too.
                 return remove(document, [entry])
+    start, end = _with_emptied_bullet(text, start, end)
     starts_line = text[start - 1 : start] in ("", "\r", "\n")
     if starts_line and (own_id := ids.IN_HEADING.match(text, end)):  # A quote of a heading ends before its id.
         end = own_id.end()
     if starts_line and text[end - 1] not in "\r\n" and (line_end := _LINE_END.match(text, end)):
         end = line_end.end()  # A whole line goes with its line end, as a blank line would split a paragraph in two.
     return text[:start] + text[end:]
+
+
+def _with_emptied_bullet(text: str, start: int, end: int) -> tuple[int, int]:
+    """Widen a span that is all of a list item's words to its line, unless other lines stand under that item."""
+    line_start = max(text.rfind("\n", 0, start), text.rfind("\r", 0, start)) + 1
+    bullet, rest = _BULLET.fullmatch(text, line_start, start), _UP_TO_NEXT_WORDS.match(text, end)
+    if bullet and rest and text[end - 1] not in "\r\n" and len(rest["indent"]) <= len(bullet["indent"]):
+        return line_start, rest.end("spaces")
+    return start, end
 
 
 def _text_end(document: Document, entry: Entry) -> int:

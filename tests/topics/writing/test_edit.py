@@ -126,6 +126,22 @@ def test_forgotten_words_are_found_elsewhere_whatever_ended_their_sentence(memor
     assert memory.update("home", "", old_text=f"我住在里昂{stop}").still_in == ("work",)
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("- tea\n- PIN 4471\n- milk\n", "- tea\n- milk\n"),
+        ("1. tea\r\n   * [ ] PIN 4471 \r\n2. milk\r\n", "1. tea\r\n2. milk\r\n"),
+        ("- tea\n- PIN 4471", "- tea\n"),
+        ("- tea\n- PIN 4471 or so\n", "- tea\n-  or so\n"),
+        ("- tea\n- PIN 4471\n  - for the Visa\n", "- tea\n- \n  - for the Visa\n"),
+    ],
+)
+def test_forgetting_an_items_words_takes_its_bullet_unless_others_stand_under_it(memory, files, before, after):
+    (files / "list.md").write_bytes(before.encode())
+    memory.update("list", "", old_text="PIN 4471")
+    assert (files / "list.md").read_bytes().decode() == after
+
+
 def test_forgetting_an_entry_that_is_only_a_heading_leaves_no_id_behind(memory, files):
     (files / "cats.md").write_text("## 2026-03-01\nMia is 3.\n\n## 2026-03-02 Vet visit ^m-2d7fe4kq9x\n")
     memory.update("cats", "", old_text="## 2026-03-02 Vet visit ^m-2d7fe4")
