@@ -244,3 +244,19 @@ def test_a_replica_that_is_killed_while_it_follows_a_purge_keeps_nothing_in_its_
     laptop.restart()
     synced()
     assert not laptop.traces(SECRET)
+
+
+@pytest.mark.parametrize("purger", ["hub", "laptop"])
+@pytest.mark.parametrize("entries", [True, False])
+def test_text_without_an_id_that_the_other_side_has_moved_and_reworded_waits(hub, laptop, synced, purger, entries):
+    one, other = (hub, laptop) if purger == "hub" else (laptop, hub)
+    laptop.is_owner = True
+    hub.put("cards.md", NOTE)
+    synced()
+    other.put("cards.md", NOTE.replace(f"- bank code {SECRET}\n", ""))
+    other.put("bank.md", f"My code is {SECRET}.\n")
+    other.remember("trip", "Lisbon.")
+    one.purge_text(SECRET, entries=entries)
+    for _ in range(2):
+        assert "bank.md" in reasons(laptop.sync())
+    assert not one.traces(SECRET) and one.texts("trip") == ["Lisbon."] and SECRET in other.files()["bank.md"]

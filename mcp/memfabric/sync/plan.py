@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from memfabric.errors import Conflict, Stale
-from memfabric.markdown import names
+from memfabric.markdown import ids, names
 from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.merge.outline import bare_lines
 from memfabric.purge.marks import Mark
@@ -222,7 +222,10 @@ class Plan:
             return []  # A new replica has nothing to look for, and so reads the hub's files only as it writes them.
         self.load(paths)
         versions = {path: (*here[path], self.hub.loaded(path).text) for path in paths}
-        return [*_links_by_entry(versions), *_links_by_line(versions)] if len(paths) > 1 else []
+        if len(paths) < 2:
+            return []
+        purged = [path for path in paths if self._has_new_marks(path) or self._bases.get(path, _NO_BASE).redacted]
+        return [*_links_by_entry(versions), *_links_by_line(versions), *_links_by_purge(versions, purged)]
 
 
 def _links_by_entry(versions: _Versions) -> Iterator[tuple[str, str]]:
@@ -230,8 +233,9 @@ def _links_by_entry(versions: _Versions) -> Iterator[tuple[str, str]]:
     homes: dict[str, str] = {}
     successors = defaultdict(set)
     for path, texts in versions.items():
-        for entry in (entry for text in set(texts) for entry in entries_of(text)):
-            yield homes.setdefault(entry.id, path), path
+        for entry in (entry for text in set(texts) for entry in Document(text or "").entries):
+            if entry.has_id or entry.date or entry.successor:
+                yield homes.setdefault(entry.id, path), path
             if entry.rival:
                 yield homes.setdefault(entry.rival, path), path
             if entry.successor:
@@ -254,6 +258,23 @@ def _links_by_line(versions: _Versions) -> Iterator[tuple[str, str]]:
         left_on_hub.append((path, (old & here) - on_hub))
     for sources, targets in (left, arrived), (left_here, left_on_hub):
         yield from ((sources[line], path) for path, lines in targets for line in lines & sources.keys())
+
+
+def _links_by_purge(versions: _Versions, purged: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Pair a purged file that has lost a line on both sides with each file that has new text without an id.
+
+    That may be the purged line, moved and reworded.
+    """
+    for path in purged:
+        old, here, on_hub = (set(bare_lines(text or "")) for text in versions[path])
+        if old - here - on_hub:
+            yield from ((path, other) for other, texts in versions.items() if _has_new_text_without_id(*texts))
+
+
+def _has_new_text_without_id(base: str | None, *sides: str | None) -> bool:
+    old = set(bare_lines(base or ""))
+    entries = (entry for text in sides for entry in Document(text or "").entries if ids.is_derived(entry.id))
+    return any(not old.issuperset(bare_lines(entry.content)) for entry in entries)
 
 
 def entries_of(text: str | None) -> list[Entry]:
