@@ -266,3 +266,31 @@ def test_a_line_that_was_moved_to_another_file_by_hand_and_removed_is_gone(hub, 
     synced()
 
     assert hub.files()["b.md"] == "- Visa\n- Amex\n"
+
+
+BY_HAND = ["- Swims.\n- Locker 4471 at the gym.\n- Rows.\n", "Swims.\n\nLocker 4471 at the gym.\n\nRows.\n"]
+
+
+@pytest.mark.parametrize("note", BY_HAND)
+@pytest.mark.parametrize("other_file", ["gym", "keys"])
+def test_two_replacements_of_text_without_an_id_are_a_conflict(hub, laptop, synced, note, other_file):
+    hub.put("gym.md", note)
+    synced()
+    hub.remember("gym", "Locker 14.", replaces="Locker 4471 at the gym.")
+    laptop.remember(other_file, "Locker 41.", replaces="Locker 4471 at the gym.")
+    assert synced().conflicts and {*marked(hub, "gym"), *marked(hub, other_file)} == {"Locker 14.", "Locker 41."}
+    assert hub.files()["gym.md"].count("superseded") == 1
+
+
+@pytest.mark.parametrize("note", BY_HAND)
+@pytest.mark.parametrize("forgetter", ["hub", "laptop"])
+@pytest.mark.parametrize("left", ["", "At the gym."])
+def test_forgotten_text_without_an_id_does_not_return_as_what_was_kept(hub, laptop, synced, note, forgetter, left):
+    one, other = (hub, laptop) if forgetter == "hub" else (laptop, hub)
+    hub.put("gym.md", note)
+    synced()
+    one.update("gym", left, old_text="Locker 4471 at the gym.")
+    other.remember("gym", "Goes to the pool.", replaces="Locker 4471 at the gym.", keep="Locker 4471.")
+    result = synced()
+    assert "4471" not in hub.files()["gym.md"] and "Goes to the pool." in hub.texts("gym")
+    assert left or not result.conflicts

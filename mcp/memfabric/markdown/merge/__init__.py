@@ -76,12 +76,14 @@ def merge_files(
     paths = [path for path in saved_theirs | saved_ours | saved_base if path not in texts]
     old, mine, other = (_documents(files, paths) for files in saved)
     mine, other = matching.without_carried_lines(mine, old, other), matching.without_carried_lines(other, old, mine)
+    retired = matching.retired_on_both_sides(old, mine, other)
+    mine = matching.with_their_marks(mine, retired)
 
     choices = Choices(keep, mark)
     matches = matching.match_entries(old, mine, other, append_only)
     by_lines = matching.left_to_lines(matches, old, mine, other)
     by_id = [match for match in matches if match not in by_lines]
-    results = merge_entries(by_id, Records(removed, purged, live, redacted or {}), choices)
+    results = merge_entries(by_id, retired, Records(removed, purged, live, redacted or {}), choices)
     placeholders = _Placeholders(results, edited_by_hand={match.base.path for match in by_lines if match.base})
 
     for path in paths:

@@ -13,8 +13,7 @@ from memfabric.markdown.document import Entry
 from memfabric.markdown.merge.choices import Choices, Keep, changed, collide
 from memfabric.markdown.merge.fields import merge_heading
 from memfabric.markdown.merge.lines import merge_lines
-from memfabric.markdown.merge.matching import Match, Version
-from memfabric.text import STOPS, WIDE_STOPS
+from memfabric.markdown.merge.matching import Match, Version, words_of
 
 Side = Literal["ours", "theirs"]
 
@@ -51,12 +50,17 @@ class MergedEntry:
         self.heading = marks.with_marks(self.heading, **fields)
 
 
-def merge_entries(matches: Sequence[Match], records: Records, choices: Choices) -> dict[Match, list[MergedEntry]]:
-    """Decide what becomes of each entry: nothing, one entry, or the two wordings of a conflict."""
+def merge_entries(
+    matches: Sequence[Match], retired: Sequence[Match], records: Records, choices: Choices
+) -> dict[Match, list[MergedEntry]]:
+    """Decide what becomes of each entry: nothing, one entry, or the two wordings of a conflict.
+
+    `retired` is text without an id that both sides have superseded. Only its successors are merged here.
+    """
     merge = _Merge(matches, records, choices)
     merge.follow_joined_ids()
     merge.follow_sources()
-    merge.dispute_successors()
+    merge.dispute_successors(retired)
     merge.join_equal_pairs()
     merge.close_pairs()
     return merge.results
@@ -177,7 +181,7 @@ class _Merge:
                 if source.id not in self.records.live:
                     entries.clear()
                 continue
-            part, before, after = map(_words, (match.sides[0], source.base, on_other_side))
+            part, before, after = (words_of(each.entry.text) for each in (match.sides[0], source.base, on_other_side))
             if part in after or before == after:
                 continue
             if source.id in self.records.redacted or part in _cut_from(before, after):
@@ -186,9 +190,10 @@ class _Merge:
                 self._ask(entries[0].path, None, match.ours, match.theirs)
                 self._mark(entries[0], None)
 
-    def dispute_successors(self) -> None:
+    def dispute_successors(self, retired: Sequence[Match]) -> None:
         """Make a conflict of two entries that each replace one entry, or each other. Both are then live."""
-        for match, entries in self.results.items():
+        for match in [*self.results, *retired]:
+            entries = self.results.get(match)
             old, mine, other = map(self._successor, (match.base, match.ours, match.theirs))
             if mine and other and collide(old, mine, other):
                 if not (mine.marks.superseded or other.marks.superseded):
@@ -268,10 +273,6 @@ def _merged_bodies(base: str | None, ours: str, theirs: str) -> tuple[str, str]:
 def _unpaired(heading: str) -> str:
     unmarked = marks.with_marks(heading, **marks.Marks().mark("conflict"), **marks.Marks().mark("superseded"))
     return marks.with_id(unmarked, None)
-
-
-def _words(version: Version) -> str:
-    return identity.normalize(version.entry.text).rstrip(STOPS + WIDE_STOPS)
 
 
 def _cut_from(before: str, after: str) -> str:

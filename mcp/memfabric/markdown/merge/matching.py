@@ -6,9 +6,10 @@ from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from memfabric.markdown import conflicts, edits
+from memfabric.markdown import conflicts, edits, identity
 from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.merge.outline import bare, bare_lines
+from memfabric.text import STOPS, WIDE_STOPS
 
 Files = Mapping[str, Document]  # They are given by path, and their lines end in a line feed.
 
@@ -159,6 +160,34 @@ def _lines_outside(files: Files, paths: set[str], entries: Iterable[Version | No
     return lines - Counter((entry.path, line) for entry in inside for line in bare_lines(entry.block))
 
 
+def retired_on_both_sides(base: Files, ours: Files, theirs: Files) -> list[Match]:
+    """Match the paragraphs and list items that each side has superseded by another entry."""
+
+    def retired(files: Files) -> dict[tuple[str, str], Version]:
+        return {
+            (path, entry.id): Version(path, entry, document.text[entry.start : entry.end].removesuffix("\n"))
+            for path, document in files.items()
+            for entry in document.entries
+            if entry.successor and not entry.has_heading
+        }
+
+    old, mine, other = map(retired, (base, ours, theirs))
+    keys = [key for key in mine if key in other and key not in old]
+    return [Match(mine[key].entry.id, ours=mine[key], theirs=other[key]) for key in keys]
+
+
+def with_their_marks(ours: Files, retired: Iterable[Match]) -> Files:
+    """Give our side their wording of each such mark, as the merge by lines would keep the two."""
+    spans: defaultdict[str, dict[tuple[int, int], str]] = defaultdict(dict)
+    for theirs, mine in (match.sides for match in retired):
+        spans[mine.path][mine.entry.start, mine.entry.start + len(mine.block)] = theirs.block
+    return {**ours, **{path: Document(edits.splice(ours[path].text, each)) for path, each in spans.items()}}
+
+
+def words_of(text: str) -> str:
+    return identity.normalize(text).rstrip(STOPS + WIDE_STOPS)
+
+
 def without_carried_lines(side: Files, base: Files, other: Files) -> Files:
     """Take out the lines that this side only carried to a new place, and that the other side has removed.
 
@@ -174,6 +203,11 @@ def without_carried_lines(side: Files, base: Files, other: Files) -> Files:
     old_entries = (entry for document in base.values() for entry in document.entries)
     followed = {entry.id: entry for entry in old_entries if entry.has_id or (entry.has_heading and entry.date)}
 
+    def is_part_of_a_removed_line(entry: Entry) -> bool:
+        part = words_of(entry.text)
+        is_still_there = any(part in words_of(line) for line in other_lines)
+        return not is_still_there and any(part in words_of(line) for line in removed)
+
     def without(document: Document, old: Document) -> Document:
         from_other_files = removed.difference(bare_lines(old.text))
         spans = []
@@ -182,6 +216,8 @@ def without_carried_lines(side: Files, base: Files, other: Files) -> Files:
                 carried = removed.difference(bare_lines(was.text)) if was.text != entry.text else set()
             elif entry.superseded:
                 carried = removed
+            elif entry.source and entry.source not in followed and is_part_of_a_removed_line(entry):
+                carried = set(bare_lines(entry.text))
             else:  # A new entry with an id was told anew. What moves within a file is left to the merge by lines.
                 carried = set() if entry.has_id else from_other_files
             if carried:
