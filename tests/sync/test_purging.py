@@ -260,3 +260,20 @@ def test_text_without_an_id_that_the_other_side_has_moved_and_reworded_waits(hub
     for _ in range(2):
         assert "bank.md" in reasons(laptop.sync())
     assert not one.traces(SECRET) and one.texts("trip") == ["Lisbon."] and SECRET in other.files()["bank.md"]
+
+
+@pytest.mark.parametrize("heading", ["", "## 2026-01-05\n"])
+@pytest.mark.parametrize("purger", ["hub", "laptop"])
+def test_a_purge_takes_the_wording_that_the_other_side_moved_and_replaced_between_rounds(
+    hub, laptop, synced, purger, heading
+):
+    one, other = (hub, laptop) if purger == "hub" else (laptop, hub)
+    laptop.is_owner = True
+    hub.put("gym.md", f"Swims.\n\n{heading}Locker zorblax.\n")
+    synced()
+    other.move("gym", "Locker zorblax.", "keys")
+    other.update("keys", "Dial wombat.", old_text="Locker zorblax.")
+    synced()
+    one.purge_text("wombat", entries=True)
+    synced()
+    assert not [trace for node in (hub, laptop) for text in ("zorblax", "wombat") for trace in node.traces(text)]

@@ -52,9 +52,9 @@ def purge(view: View, request: Request) -> Purged:
         for file in own.set_aside():  # These go first, so that a second attempt gets to that step.
             file.unlink()
         unread = _unreadable(view, paths if request.phrase else plan.changed_files)
+        marked = plan.to_mark()
         with PurgeMarks(view.data_dir) as marks:
-            nonce, marked = os.urandom(8).hex(), plan.to_mark()
-            marks.put((Mark(key_of(each), nonce) for each in marked), unsent=True)
+            _mark(marks, marked)
         deleted = plan.erased_files.keys() | {stretch.path for stretch in plan.erased_pasts}.difference(paths)
         by_id = frozenset(plan.paths - marked)
         notes = _erase_copies(view, Erasure(plan.paths, deleted, plan.redaction.clean, bool(request.phrase), by_id))
@@ -82,6 +82,8 @@ def follow(view: View, marks: Collection[Mark] = (), ids: Collection[str] = (), 
         plan = own.read(partial(_plan_to_follow, view, paths, ids))
         deleted = {path for path in paths if not view.files.exists(path)}
         _erase_copies(view, Erasure(paths | plan.paths, deleted, plan.redaction.clean, followed=True))
+        # The other side may have received a move as a removal and an addition, so it needs marks of these.
+        _mark(own_marks, plan.sources - paths)
         if plan.paths:
             view.index.erase()  # Once history is clean, a second attempt would find no reason to.
             own.write(partial(_change_history, view, plan, set()))
@@ -101,6 +103,7 @@ def _plan_to_follow(view: View, paths: set[str], ids: Collection[str], db: Conne
         plan.add_past(path)
         for entry_id in ids_ever_in(db, Stretch(path)):
             plan.add_wordings(path, entry_id)
+    plan.add_pasts_of_sources()
     plan.search()
     return plan
 
@@ -119,6 +122,11 @@ def _locked(view: View) -> Iterator[History]:
         view.store.folder.drive.require()
         view.store.inspect()
         yield own
+
+
+def _mark(marks: PurgeMarks, subjects: set[str]) -> None:
+    nonce = os.urandom(8).hex()
+    marks.put((Mark(key_of(each), nonce) for each in subjects), unsent=True)
 
 
 def _erase_copies(view: View, erasure: Erasure) -> list[str]:

@@ -117,6 +117,12 @@ def naming(db: Connection, wanted: frozenset[str]) -> set[str]:
     return holders(db, lambda text: not wanted.isdisjoint(ANY_ID.findall(text))) if wanted else set()
 
 
+def sources(db: Connection, path: str) -> set[str]:
+    """Find the files from which a change may have moved text to this one."""
+    query = f"SELECT path FROM edits WHERE change IN (SELECT change FROM edits WHERE path = ?) AND {_REMOVED_TEXT}"
+    return {source for (source,) in db.execute(query, (path,))}
+
+
 def arrivals(db: Connection, stretch: Stretch) -> Iterator[tuple[str, str, list[str]]]:
     """Yield what may be moves into a file, apart from renames, which its past already covers.
 

@@ -48,6 +48,7 @@ class Plan:
         self.erased_files: dict[str, str] = {}  # Each path maps to the last text that the file had.
         self.erased_pasts: set[Stretch] = set()  # The pasts of the erased files, also under their earlier names.
         self.dropped_pasts: set[Stretch] = set()  # The pasts that other files lose.
+        self.sources: set[str] = set()  # These lose their past because text was moved out of them.
         self._leaving: set[tuple[str, str]] = set()  # The path and id of each entry that leaves today's files.
         self._homes = dict.fromkeys(redaction.ids, "")  # Each id whose wordings go maps to a file that has had it.
         self._searched = history.holders(db, redaction.phrase.may_reach_into) if redaction.phrase else set()
@@ -91,6 +92,20 @@ class Plan:
             if holders.get(each, path) == path:
                 self.add_wordings(path, each)
 
+    def add_pasts_of_sources(self) -> None:
+        """Take the past of each file from which text without an id was moved into a lost past, and is gone there."""
+        done: set[Stretch] = set()
+        while stretches := self.lost_pasts - done:
+            done |= stretches
+            for stretch in stretches:
+                path = stretch.path
+                staying = set() if path in self.erased_files else lines_of(self.new_text(path, self.today(path)))
+                for source, removed, written in history.arrivals(self._db, stretch):
+                    without_id = (each for text in written for each in entries_in(text) if ids.is_derived(each.id))
+                    if lines_of("\n".join(each.text for each in without_id)) & lines_of(removed) - staying:
+                        self.add_past(source)
+                        self.sources.add(source)
+
     # The search
 
     def complete(self, *, history_only: bool = False) -> None:
@@ -103,7 +118,7 @@ class Plan:
             self.search()
         for path in self._untraceable():
             self.add_past(path)
-        self._add_pasts_of_sources()
+        self.add_pasts_of_sources()
         self._replace_derived_ids()
 
     def search(self, *, with_past: bool = True) -> None:
@@ -154,20 +169,9 @@ class Plan:
         for path in self._naming(self.redaction.ids).difference(self.erased_files) if not history_only else ():
             for entry in filter(self.redaction.depends_on_gone, self.today(path).entries):
                 self.add_entry(path, entry.id)
+        for path in self._untraceable():  # No id is written in a file that such text was moved from.
+            self._searched |= history.sources(self._db, path)
         return before != (len(self._homes), len(self._leaving), len(self._searched))
-
-    def _add_pasts_of_sources(self) -> None:
-        """Take the past of each file from which text without an id was moved into a lost past, and is gone there."""
-        done: set[Stretch] = set()
-        while stretches := self.lost_pasts - done:
-            done |= stretches
-            for stretch in stretches:
-                path = stretch.path
-                staying = set() if path in self.erased_files else lines_of(self.new_text(path, self.today(path)))
-                for source, removed, written in history.arrivals(self._db, stretch):
-                    without_id = (each for text in written for each in entries_in(text) if ids.is_derived(each.id))
-                    if lines_of("\n".join(each.text for each in without_id)) & lines_of(removed) - staying:
-                        self.add_past(source)
 
     def _untraceable(self) -> set[str]:
         """Return the files that lose an item whose entry has no random id, or has one that a copy keeps."""
