@@ -103,6 +103,8 @@ class Oracle:
         yield "back", "with no base, a removed line looks new", lines
         yield "back", "the owner released it", self.released
         yield "doubled", "with no base, a moved line looks new", lines
+        cut = self.relatives(self.once_purged - self.purged) & self.without_base & self.was_marked
+        yield "doubled", "a restored hub has lost a purge, so the cut and the whole wording both stay", cut
         yield "doubled", "the owner released it", self.released
 
     def _is_misplaced(self, fact, subject):
