@@ -123,7 +123,7 @@ def test_a_token_keeps_a_folder_that_is_emptied_or_put_back_from_a_copy(memory, 
 def test_a_folders_id_is_in_no_backup(memory):
     Permissions.checked(memory, ["w"])
     assert memory.export(backup := io.BytesIO()) == []
-    assert not [name for name in zipfile.ZipFile(backup).namelist() if ".memfabric-folder-" in name]
+    assert not [name for name in zipfile.ZipFile(backup).namelist() if ".memfabric-grant-" in name]
 
 
 def test_a_folder_that_only_limits_a_token_may_be_replaced(memory, http):

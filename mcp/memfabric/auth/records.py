@@ -18,7 +18,7 @@ from memfabric.topics.folders import granted
 LONGEST_NAME = 60
 # An empty file with an id in its name tells a folder that was given from a later one of the same name. Unlike an
 # inode, it survives a move to another disk, and comes back with its folder from the bin.
-_ID_FILE = ".memfabric-folder-"
+_ID_FILE = ".memfabric-grant-"
 
 
 @dataclass(frozen=True)
