@@ -99,22 +99,27 @@ def _is_in_english(corpus: Corpus, token: str) -> bool:
 
 def _with_stems(corpus: Corpus, word: str, stems: dict[str, str]) -> Iterator[str]:
     """Yield the other tokens to which a language's stemmer gives the stem that it gave to a word."""
-    starts = {language: words.without_accents(stem) for language, stem in stems.items()}
-    outermost = {start for start in starts.values() if not start[:-1].startswith(tuple(starts.values()))}
     own = words.stem(word)
+    starts = {stem: words.without_accents(stem) for stem in set(stems.values())}  # Most languages agree on a stem.
     # English stemming may have cut the bare stem itself, as it makes `karde` of `kardeş`.
-    yield from {words.stem(stem) for stem in stems.values() if not stem.isascii()} - {own}
+    yield from {words.stem(stem) for stem in starts if not stem.isascii()} - {own}
+    outermost = {start for start in starts.values() if not start[:-1].startswith(tuple(starts.values()))}
     tokens = [token for start in outermost for token in corpus.possible_starting(start) if token != own]
-    for language, stem in stems.items() if tokens else ():
+    endings_after = {
+        stem: [token.removeprefix(start) for token in tokens if token.startswith(start)]
+        for stem, start in starts.items()
+    }
+    for language, stem in stems.items():
+        if not (endings := endings_after[stem]):
+            continue
         # The index has taken the accents off an ending, and English stemming a last e or s.
-        endings = [token.removeprefix(starts[language]) for token in tokens if token.startswith(starts[language])]
         restored = [[each + letter for each in endings] for letter in ("", "e", "s")]
         restored += ([each.translate(accents) for each in endings] for accents in _ACCENTS_OF_ENDINGS.get(language, ()))
         for spelled in restored:
             its_stems = words.stems_in(language, [stem + each for each in spelled])
             for ending, its_stem in zip(endings, its_stems, strict=True):
                 if not ending or stem.startswith(its_stem):
-                    yield starts[language] + ending
+                    yield starts[stem] + ending
 
 
 def _differ_by_an_ending(term: str, other: str) -> bool:

@@ -32,6 +32,7 @@ TIMEOUT_SECONDS = 0.25
 _ALWAYS_SCAN_UP_TO = 500  # Files.
 _SCAN_HOLDS_SECONDS = 1.5
 _FILES_PER_BATCH = 100
+_PAUSE_SECONDS = 0.004  # Between batches, a call that waits can make all its queries, and not only the next.
 _BYTES_PER_BATCH = 500_000
 _LEAST_BYTES = 1000  # What a file costs to index, however small it is.
 _FEW_FILES, _FEW_CHARACTERS = 4, 30_000
@@ -51,7 +52,7 @@ class Index:
         self._scanning = threading.Lock()
         self._building = threading.Lock()
         self._scanned_epoch: int | None = None
-        self._scanned_at = 0.0
+        self._scan_started = self._scanned_at = 0.0
         self._scanned_files = 0
         self._copies: dict[str, frozenset[str]] = {}
 
@@ -92,9 +93,12 @@ class Index:
             self._partial_scan()
             return
         self._store.recover()
+        if timeout > 0 and self._scanning.locked():  # A scan that has run for that long is not about to end.
+            timeout = max(0, self._scan_started + timeout - time.monotonic())
         if not (force or self._scan_is_due(epoch)) or not self._scanning.acquire(timeout=timeout):
             return
         try:
+            self._scan_started = time.monotonic()
             scan = persist(self._scan) if force or self._scan_is_due(self._cache.epoch()) else None
         finally:
             self._scanning.release()
@@ -109,6 +113,8 @@ class Index:
         """Read these files into the catalog."""
         todo = sorted(path for path in set(paths) if not names.is_rules(path))
         for start in range(0, len(todo), _FILES_PER_BATCH):
+            if start:
+                time.sleep(_PAUSE_SECONDS)
             self.write(partial(self._catalogue, paths=todo[start : start + _FILES_PER_BATCH]))
 
     def follow_copies(self) -> None:

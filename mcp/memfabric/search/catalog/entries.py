@@ -146,6 +146,11 @@ def wordings(db: Connection, first_id: int, count: int) -> list[Any]:
     return db.execute(query, (first_id, count)).fetchall()
 
 
+def characters_of(entry: Entry) -> int:
+    """Return the room that an entry takes in the opening. A title or a description is in its topic's line already."""
+    return len(entry.content) if entry.end or entry.label == HEADER else 0
+
+
 def entry_from(columns: Sequence[Any]) -> Entry:
     day, start, end, has_heading, section, written, entry_id, has_id, label, text = columns
     told, its_marks = date.fromordinal(day) if day else None, marks.read(written).fields
@@ -179,8 +184,7 @@ def _row(entry: Entry, speaker: str) -> tuple[object, ...]:
         _ordinal(entry.expires),
         entry.kind,
         speaker,
-        # A title or a description stands in a topic's line of the opening already, and so takes no room there.
-        len(entry.content) if entry.end or entry.label == HEADER else 0,
+        characters_of(entry),
         _ordinal(entry.date),
         entry.start,
         entry.end,

@@ -36,7 +36,8 @@ def of_kind(catalog: Catalog, kind: Kind, today: date) -> list[Hit]:
 
 def counts(catalog: Catalog, topics: Iterable[str], today: date) -> dict[str, int]:
     """Return how many entries each of some topics has that hold today, by name."""
-    query = f"SELECT shown, (SELECT count(*) FROM entries WHERE {_IS_SHOWN}) FROM {_TOPICS} WHERE {{visible}}"
+    counted_now = f"SELECT count(*) FROM entries WHERE {_IS_SHOWN}"
+    query = f"SELECT shown, iif(first_expiry < :today, ({counted_now}), current) FROM {_TOPICS} WHERE {{visible}}"
     return {catalog.spaces.shown(name): count for name, count in _of_topics(catalog, query, topics, today)}
 
 

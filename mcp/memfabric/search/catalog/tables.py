@@ -35,6 +35,8 @@ CREATE TABLE files (
     modified REAL NOT NULL,
     size INTEGER NOT NULL,
     entries INTEGER NOT NULL,
+    current INTEGER NOT NULL, -- The entries that the opening may show, as long as none has expired.
+    first_expiry INTEGER,
     unread_turns INTEGER NOT NULL,
     last_turn TEXT NOT NULL,
     pinned INTEGER NOT NULL,
@@ -174,6 +176,7 @@ def _facts(file: StoredFile, contents: Contents, problem: str) -> dict[str, obje
     has_facts = any(entry.is_plain and not entry.superseded for entry in document.entries)
     told = max((entry.date for entry in document.entries if entry.date), default=contents.note_day)
     turns = unread_turns(document) if archived else []
+    current = [entry for entry in contents.entries if not entry.superseded and entries.characters_of(entry)]
     return {
         "archived": archived,
         "stamp": file.stamp,
@@ -181,6 +184,8 @@ def _facts(file: StoredFile, contents: Contents, problem: str) -> dict[str, obje
         "modified": file.modified,
         "size": file.size,
         "entries": len(document.entries),
+        "current": len(current),
+        "first_expiry": min((entry.expires.toordinal() for entry in current if entry.expires), default=None),
         "unread_turns": len(turns),
         "last_turn": max((str(turn.date or "") for turn in turns), default=""),
         "pinned": document.header.pinned,
