@@ -49,8 +49,8 @@ class Cache:
         self._rejoin_at = math.inf
         self._rejoins = 0
 
-    def read(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        return persist(partial(self._attempt, work))
+    def read(self, work: Callable[[sqlite3.Connection], T], *, one_query: bool = False) -> T:
+        return persist(partial(self._attempt, work, one_query=one_query))
 
     def write(self, work: Callable[[sqlite3.Connection], None]) -> None:
         persist(partial(self._attempt, work, write=True))
@@ -62,7 +62,7 @@ class Cache:
 
     def state(self) -> tuple[int, str]:
         """Return the epoch, and the signature of the ignore rules that the catalog follows."""
-        epoch, ignore_rules = self.read(_read_state)
+        epoch, ignore_rules = self.read(_read_state, one_query=True)
         return epoch + self._rejoins, ignore_rules
 
     def note_ignore_rules(self, signature: str) -> None:
@@ -105,10 +105,10 @@ class Cache:
         self._database.close()
         self._shared.close()
 
-    def _attempt(self, work: Callable[[sqlite3.Connection], T], *, write: bool = False) -> T:
+    def _attempt(self, work: Callable[[sqlite3.Connection], T], *, write: bool = False, one_query: bool = False) -> T:
         database, timeout = self._database, _NONBLOCKING_SECONDS if self._nonblocking else None
         try:
-            with database.write(durable=False, timeout=timeout) if write else database.read() as db:
+            with database.write(durable=False, timeout=timeout) if write else database.read(one_query=one_query) as db:
                 return work(db)
         except (sqlite3.Error, OSError, NewerFormat) as error:
             if _is_disk_failure(error) and database.path:

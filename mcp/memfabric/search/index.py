@@ -75,8 +75,8 @@ class Index:
         return persist(answer)
 
     def peek(self, question: Callable[[sqlite3.Connection], T]) -> T:
-        """Query the index as it stands."""
-        return self._cache.read(question)
+        """Make one query of the index as it stands."""
+        return self._cache.read(question, one_query=True)
 
     def write(self, work: Callable[[sqlite3.Connection], None]) -> None:
         """Write something that may be lost with the index."""
@@ -234,7 +234,7 @@ class Index:
             indexing.apply(db, [ready.get(file) or indexing.prepare(file, indexing.read(db, file)) for file in files])
 
         # Words are worked out before the transaction, which leaves others time for theirs.
-        if ready := {file: indexing.prepare(file, stored) for file, stored in self.peek(read)}:
+        if ready := {file: indexing.prepare(file, stored) for file, stored in self._cache.read(read)}:
             self.write(store)
 
 

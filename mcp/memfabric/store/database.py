@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -45,12 +45,18 @@ class Database:
                 path.parents[1].mkdir(mode=0o700, parents=True, exist_ok=True)
 
     @contextmanager
-    def read(self) -> Iterator[sqlite3.Connection]:
-        """Give a consistent view of the database, which does not hold up other processes."""
+    def read(self, *, one_query: bool = False) -> Iterator[sqlite3.Connection]:
+        """Give a consistent view of the database, which does not hold up other processes.
+
+        A single query sees one anyway, and a transaction around it would often take longer than it does.
+        """
         with self._lock:
             db = self._connect()
-            with nullcontext(db) if db.in_transaction else _transaction(db, "BEGIN"):
+            if one_query or db.in_transaction:
                 yield db
+            else:
+                with _transaction(db, "BEGIN"):
+                    yield db
 
     @contextmanager
     def write(self, *, durable: bool = True, timeout: float | None = None) -> Iterator[sqlite3.Connection]:

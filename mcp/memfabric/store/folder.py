@@ -8,6 +8,7 @@ import stat
 import threading
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import filterfalse
 from pathlib import Path
@@ -74,6 +75,7 @@ class Folder:
         self._lock = threading.RLock()
         self._directories: dict[str, Directory] = {}
         self._walked: set[str] = set()
+        self._rules: StoredFile | None = None
 
     def place(self, path: str) -> Path:
         """Return where a file is on the disk, or would be put."""
@@ -122,7 +124,17 @@ class Folder:
 
     def read(self, path: str) -> StoredFile | None:
         """Return a file's text, or None if it is certain that there is no such file."""
-        # A build reads every file twice, and pathlib would take longer than the disk.
+        if path != names.RULES:
+            return self._read(path)
+        # One call asks for the rules many times, as they give the time zone.
+        with suppress(OSError):
+            if (rules := self._rules) and rules.stamp and rules.stamp == stamp_of(os.lstat(self._rules_file)):
+                return rules
+        rules = self._rules = self._read(path)
+        return rules
+
+    def _read(self, path: str) -> StoredFile | None:
+        # A build reads every file, and pathlib would take longer than the disk.
         place = str(self._rules_file) if path == names.RULES else self._on_disk(path)
         folder, filename = os.path.split(place)
         try:
