@@ -191,6 +191,21 @@ def test_a_correction_that_is_already_a_second_wording_is_one_entry_though_it_wa
     assert said(merged(base, corrected, disputed)) == ["a: PIN is 4471.", "a: Paris.~", "a: Rome."]
 
 
+@pytest.mark.parametrize("has_base", [True, False])
+def test_a_correction_that_a_third_side_brought_is_one_entry_though_its_conflict_was_settled(base, has_base):
+    corrected = Side(base).correct("Lyon", "Paris.")
+    settled = Side(merge_files({}, corrected.files, base, mark=True).texts).supersede("Lyon", by="Paris")
+    for words in "Lyon", "Paris":
+        settled.mark(words, conflict=False, rival=None)
+    assert merge_files(base if has_base else {}, corrected.files, settled.files, mark=True).texts == settled.files
+
+
+def test_a_conflict_can_be_settled_by_writing_its_second_wording_over_the_first(base):
+    disputed = merged(base, Side(base).correct("Lyon", "Paris."), Side(base).correct("Lyon", "Nice."))
+    settled = Side(disputed).forget("Paris").correct("Nice", "Paris.").mark("Paris", conflict=False, rival=None)
+    assert said(merged(disputed, settled, Side(disputed).add("Tall."))) == ["a: PIN is 4471.", "a: Paris.", "a: Tall."]
+
+
 def test_the_same_addition_is_one_entry_with_the_lower_id(base):
     ours = Side(base).add("Paris.", entry_id="m-1111111111").supersede("Lyon", "Paris")
     theirs = Side(base).add("Paris.", entry_id="m-2222222222").supersede("Lyon", "Paris")

@@ -127,6 +127,9 @@ class _Merge:
         as_theirs = MergedEntry(match.id, path, theirs.heading, theirs.body, theirs)
         if ours.block == theirs.block:
             return [as_theirs]
+        own_id = ids.handle(ours.entry.date, f"{match.id} {ours.block}")  # Our wording gets this id in a conflict.
+        if self._is_new_on_their_side(own_id) and match.id not in self.records.redacted:
+            return [as_theirs]  # A third side has brought them the same wording.
         headings = merge_heading(base.heading if base else None, ours.heading, theirs.heading)
         if ours.entry.id != theirs.entry.id:
             is_written = any(side.entry.has_id and side.entry.id == match.id for side in match.sides)
@@ -152,11 +155,16 @@ class _Merge:
         keep = self._ask(path, base, ours, theirs)
         if keep != "both":
             return [mine if keep == "ours" else other]
-        mine.id = ids.handle(ours.entry.date, f"{match.id} {mine.block}")
+        mine.id = own_id
         mine.heading = marks.with_id(mine.heading, mine.id)
         self._mark(mine, other.id)
         self._mark(other, mine.id)
         return [other, mine]
+
+    def _is_new_on_their_side(self, entry_id: str) -> bool:
+        match = self.by_id.get(entry_id)
+        is_removed = entry_id in self.records.removed or entry_id in self.records.purged
+        return bool(match and match.theirs and not (match.base or match.ours or is_removed))
 
     # The ties between entries
 
