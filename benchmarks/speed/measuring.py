@@ -82,7 +82,7 @@ def over_http(corpus: Corpus, data_dir: Path, rounds: int) -> tuple[Column, Colu
         costs = _while_building(server, calls)
         with idle.client() as noop, server.client() as client:
             times = _beside_noop(client, noop, calls, rounds)
-            rarer = _beside_noop(client, noop, rarer_calls(corpus), max(2, rounds // 10))
+            rarer = _beside_noop(client, noop, rarer_calls(corpus), max(2, rounds // 4))
             times |= {name: cell for name, cell in rarer.items() if name != "no-op"}
         costs["memory beyond the no-op server"] = f"{server.megabytes() - idle.megabytes():.0f} MB"
         costs[f"{CLIENTS} clients, no-op"] = _crowd(idle, [lambda: NOOP], rounds)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import date
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from memfabric.markdown.dates import Period
@@ -44,13 +44,43 @@ class Scope:
         return [id for id in ids if self._archive or not id & ARCHIVED]
 
 
-class Occurrences(NamedTuple):
+class Occurrences:
     """Where a term occurs."""
 
-    term: Term
-    holders: dict[int, float]  # The entries that hold it, and how closely.
-    passages: dict[int, float]  # The same, summed.
-    passage_idf: float
+    def __init__(self, term: Term, holders_of: Callable[[Forms], list[int]], all_passages: int) -> None:
+        self.term, self._all_passages = term, all_passages
+        self.holders: dict[int, float] = {}  # The entries that hold it, and how closely.
+        self._by_closeness: dict[float, list[int]] = {}
+        for closeness in sorted({form.closeness for form in term.forms.values()}, reverse=True):
+            ids = holders_of({token: form for token, form in term.forms.items() if form.closeness == closeness})
+            if self.holders:
+                ids = [id for id in ids if id not in self.holders]
+            self.holders.update(dict.fromkeys(ids, closeness))
+            self._by_closeness[closeness] = ids
+
+    def add_worth(self, worths: dict[int, float]) -> None:
+        """Add what the term is worth to each entry that holds it."""
+        before = {id: worths[id] for id in worths.keys() & self.holders.keys()}
+        for closeness, ids in self._by_closeness.items():
+            worths.update(dict.fromkeys(ids, self.term.idf * closeness))
+        for id, worth in before.items():
+            worths[id] += worth
+
+    @cached_property
+    def in_passages(self) -> tuple[dict[int, float], float]:
+        """Return the closenesses summed by passage, and the term's IDF among passages."""
+        passages: dict[int, float] = {}
+        holding = reach = 0.0
+        for closeness, ids in self._by_closeness.items():
+            counted, before = Counter([id >> PASSAGE_BITS for id in ids]), len(passages)
+            if closeness == 1:
+                passages.update(counted)
+            else:
+                passages.update({at: passages.get(at, 0) + closeness * times for at, times in counted.items()})
+            holding += closeness * len(ids)
+            reach += closeness * (len(passages) - before)
+        # A common term's holders are only sampled, as are those of a narrowed search.
+        return passages, idf(reach * max(1, self.term.entries / (holding or 1)), self._all_passages)
 
 
 class Timing(NamedTuple):
@@ -88,14 +118,14 @@ def find(corpus: Corpus, query: Query, scope: Scope, today: date, weights: Weigh
         else:
             holders = partial(_holders_in, corpus, scope=scope)
             rarer += term.forms
-        occurrences.append(_occurrences(corpus, term, holders))
-        so_far, worth = held.get, term.idf
-        held.update({id: so_far(id, 0.0) + worth * closeness for id, closeness in occurrences[-1].holders.items()})
+        occurrences.append(Occurrences(term, holders, all_passages=corpus.totals[1]))
+        occurrences[-1].add_worth(held)
 
     passages: dict[int, float] = defaultdict(float)
-    for each in occurrences:
-        for passage in filter((ARCHIVED >> PASSAGE_BITS).__and__, each.passages):
-            passages[passage] += each.passage_idf * saturated(each.passages[passage])
+    if any(map(ARCHIVED.__and__, held)):
+        for times, passage_idf in (each.in_passages for each in occurrences):
+            for passage in filter((ARCHIVED >> PASSAGE_BITS).__and__, times):
+                passages[passage] += passage_idf * saturated(times[passage])
 
     per_word, per_passage = weights.own + weights.near, weights.passage
     per_topic_word, for_topic = per_word + per_passage * (K1 + 1), weights.topic
@@ -152,26 +182,6 @@ def _holders_among(corpus: Corpus, forms: Forms, *, found: Collection[int], foun
     is_common = sum(form.entries for form in forms.values()) > len(found) / 2
     ids = corpus.holders(forms, found_by) if is_common else corpus.holders(forms)  # This reads fewer ids.
     return [id for id in ids if id in found]
-
-
-def _occurrences(corpus: Corpus, term: Term, holders_of: Callable[[Forms], list[int]]) -> Occurrences:
-    holders: dict[int, float] = {}
-    passages: dict[int, float] = {}
-    holding = reach = 0.0
-    for closeness in sorted({form.closeness for form in term.forms.values()}, reverse=True):
-        ids = holders_of({token: form for token, form in term.forms.items() if form.closeness == closeness})
-        if holders:
-            ids = [id for id in ids if id not in holders]
-        holders.update(dict.fromkeys(ids, closeness))
-        counted, before = Counter([id >> PASSAGE_BITS for id in ids]), len(passages)
-        if closeness == 1:
-            passages.update(counted)
-        else:
-            passages.update({at: passages.get(at, 0) + closeness * times for at, times in counted.items()})
-        holding += closeness * len(ids)
-        reach += closeness * (len(passages) - before)
-    # A common term's holders are only sampled, as are those of a narrowed search.
-    return Occurrences(term, holders, passages, idf(reach * max(1, term.entries / (holding or 1)), corpus.totals[1]))
 
 
 def _timing(corpus: Corpus, query: Query, scope: Scope, today: date) -> Timing:

@@ -67,7 +67,9 @@ def with_less_advice(ranked: Iterable[Ranked], query: Query, found: Candidates, 
 class _Scorer:
     def __init__(self, query: Query, found: Candidates, weights: Weights, today: date) -> None:
         self._query, self._found, self._weights, self._today = query, found, weights, today
-        self._occurrences = [(f" {each.term.stem} ", each.term.idf, *each[1:]) for each in found.occurrences]
+        self._occurrences = [
+            (f" {each.term.stem} ", each.term.idf, each.holders, *each.in_passages) for each in found.occurrences
+        ]
         # An entry gains by a word's IDF, and again by the share of the query that the word is.
         self._per_near = weights.near + weights.share / (sum(term.idf for term in query.terms) or 1)
 

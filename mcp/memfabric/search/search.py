@@ -15,7 +15,7 @@ from memfabric.search.catalog.entries import ARCHIVED, FILE_BITS
 from memfabric.search.corpus import Corpus
 from memfabric.search.indexing import BY_ASSISTANT
 from memfabric.search.query import Query, read
-from memfabric.search.results import Absent, Dates, Matches, oldest_first
+from memfabric.search.results import Absent, Dates, Hit, Matches, oldest_first
 from memfabric.search.scoring import Ranked
 from memfabric.search.weights import WEIGHTS
 
@@ -46,14 +46,21 @@ def search(
     offset: int = 0,
     limit: int = 100,
     archive: bool = True,
+    roughly: bool = False,
 ) -> Matches:
-    """Return the entries that match any text, or with no text those of the period in date order."""
+    """Return the entries that match any text, or with no text those of the period in date order.
+
+    `roughly` is for a caller that wants only the hits, and orders those of topics by their coverage.
+    """
     period = Period(since or date.min, until or date.max) if since or until else None
     scope = Scope(corpus, period, dates, archive=archive)
     if not query.strip():
         return _period(corpus, scope, offset, limit, timeline=timeline)
     wanted = read(corpus, query, today, WEIGHTS)
     found = candidates.find(corpus, wanted, scope, today, WEIGHTS)
+    terms = {token: term.idf * form.closeness for term in wanted.terms for token, form in term.forms.items()}
+    if roughly and not (found.passages or found.timing.within or found.with_phrase):
+        return Matches(_first_pass_hits(corpus, wanted, found, limit), len(found.scores), terms=terms)
     if found.with_phrase:
         found = _exact_phrases_first(corpus, wanted, found)
 
@@ -81,12 +88,19 @@ def search(
         hits=tuple(oldest_first(hits) if timeline else hits),
         total=len(scores) + len(rest),
         files=_best_files(corpus, [entry.name for entry in ranked], rest),
-        terms={token: term.idf * form.closeness for term in wanted.terms for token, form in term.forms.items()},
+        terms=terms,
         absent=_absent_words(corpus, wanted, found, list(scores)),
         absent_phrases=found.absent_phrases,
         periods=_periods_to_name(wanted, found),
         asks_for=wanted.asks_for,
     )
+
+
+def _first_pass_hits(corpus: Corpus, query: Query, found: Candidates, limit: int) -> tuple[Hit, ...]:
+    """Return the best entries without a second pass, which adds little where only topics match by their words."""
+    best = {id: found.scores[id] for id in candidates.best(corpus, found.scores, limit)}
+    newest_first = reversed(oldest_first(corpus.hits(best, _coverage(best, query, found)).values()))
+    return tuple(sorted(newest_first, key=lambda hit: -hit.score))
 
 
 def _period(corpus: Corpus, scope: Scope, offset: int, limit: int, *, timeline: bool) -> Matches:

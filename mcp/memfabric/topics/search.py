@@ -23,6 +23,7 @@ def search(
     limit: int,
     archive: bool,
     successors: bool = True,
+    roughly: bool = False,
     progress: Progress | None = None,
 ) -> Matches:
     first, last = view.day(since, "since"), view.day(until, "until")
@@ -41,6 +42,7 @@ def search(
         offset=offset,
         limit=limit,
         archive=archive,
+        roughly=roughly,
     )
     if successors and any(hit.entry.successor for hit in matches.hits):
         return replace(matches, hits=tuple(with_successors(view, hit) for hit in matches.hits))

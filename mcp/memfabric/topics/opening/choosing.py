@@ -121,7 +121,7 @@ class Selection:
         from memfabric.topics.search import search  # An opening without `about` has no time to load the search.
 
         limit = _MOST_MATCHES_IN_A_PROJECT if self.view.project else _MOST_MATCHES
-        matches = search(self.view, about, folder=folder, limit=limit, archive=True)
+        matches = search(self.view, about, folder=folder, limit=limit, archive=True, roughly=True)
         self._terms, hits = matches.terms, list(self._current(matches))
         if not hits:
             return []
