@@ -153,6 +153,32 @@ def test_what_the_owner_deletes_from_a_held_file_leaves_its_history_too(hub, lap
     assert not laptop.traces(SECRET)
 
 
+def test_a_held_file_loses_its_past_though_the_replica_has_lost_its_sync_state(hub, laptop, synced):
+    hub.put("cards.md", NOTE)
+    synced()
+    laptop.put("cards.md", NOTE.replace("bank code", "my code is"))
+    hub.purge_text(SECRET)
+    assert reasons(laptop.sync()) == {"cards.md": "purged_on_hub"}
+    for file in laptop.folder.glob("system/sync.sqlite*"):
+        file.unlink()
+    laptop.put("cards.md", hub.files()["cards.md"])
+    synced()
+    assert not laptop.traces(SECRET)
+
+
+def test_a_purge_reaches_the_past_of_a_file_that_an_entry_without_an_id_was_in_for_a_while(hub, laptop, synced):
+    entry = "\n## 2026-01-05\nThe safe opens with 90817263.\n"
+    hub.put("safe.md", f"# Safe\n{entry}")
+    hub.put("home.md", "# Home\n\nA house.\n")
+    synced()
+    for text in f"# Home\n\nA house.\n{entry}", "# Home\n\nA house.\n":
+        laptop.put("home.md", text)
+        laptop.list()
+    hub.purge_text("90817263", entries=True)
+    synced()
+    assert not laptop.traces("90817263") and "A house." in laptop.files()["home.md"]
+
+
 def test_an_edit_follows_a_rename_that_a_purge_has_taken_from_history(hub, laptop, synced):
     hub.put("cards.md", NOTE)
     synced()

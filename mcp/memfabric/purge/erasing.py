@@ -104,6 +104,7 @@ def _plan_to_follow(view: View, paths: set[str], ids: Collection[str], db: Conne
         for entry_id in ids_ever_in(db, Stretch(path)):
             plan.add_wordings(path, entry_id)
     plan.add_pasts_of_sources()
+    plan.add_holders_of_removed_text(paths | later_paths)
     plan.search()
     return plan
 

@@ -20,6 +20,8 @@ _TABLE = (
     "CREATE TABLE marks (key TEXT NOT NULL, nonce TEXT NOT NULL, unsent INTEGER NOT NULL, PRIMARY KEY (key, nonce))"
 )
 
+_HELD = "ALTER TABLE marks ADD COLUMN held INTEGER NOT NULL DEFAULT 0"
+
 
 @dataclass(frozen=True)
 class Mark:
@@ -35,7 +37,7 @@ class PurgeMarks:
     def __init__(self, data_dir: Path) -> None:
         self._file = data_dir / "system" / "purges.sqlite"
         self._sync_state = data_dir / "system" / "sync.sqlite"
-        self._database = Database(self._file, [_TABLE, self._copy_from_sync_state])
+        self._database = Database(self._file, [_TABLE, self._copy_from_sync_state, _HELD])
 
     def __enter__(self) -> Self:
         return self
@@ -60,7 +62,18 @@ class PurgeMarks:
     def put(self, marks: Iterable[Mark], *, unsent: bool = False) -> None:
         rows = [(mark.key, mark.nonce, unsent) for mark in marks]
         with self._translating_errors(), self._database.write() as db:
-            db.executemany("INSERT OR REPLACE INTO marks VALUES (?, ?, ?)", rows)
+            db.executemany(
+                "INSERT INTO marks (key, nonce, unsent) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET unsent = ?3", rows
+            )
+
+    def held(self) -> list[Mark]:
+        """Return the marks of the files that have waited for the owner, and so may have had the purged text since."""
+        return self._select("SELECT key, nonce FROM marks WHERE held")
+
+    def set_held(self, marks: Iterable[Mark], *, held: bool) -> None:
+        rows = [(held, mark.key, mark.nonce) for mark in marks]
+        with self._translating_errors(), self._database.write() as db:
+            db.executemany("UPDATE marks SET held = ? WHERE key = ? AND nonce = ?", rows)
 
     def _select(self, query: str) -> list[Mark]:
         if not (self._file.exists() or self._sync_state.exists()):

@@ -82,6 +82,16 @@ class Plan:
         """Take all the past of a file, also under its earlier names."""
         self.dropped_pasts.update(renames.past_of(self._db, [path]))
 
+    def add_holders_of_removed_text(self, paths: Iterable[str]) -> None:
+        """Also search the files that have had a line which these have lost, as a move by hand writes no id."""
+        removed: set[str] = set()
+        for path in paths:
+            past = (entry for section in history.all_sections(self._db, Stretch(path)) for entry in entries_in(section))
+            lines = {line for entry in past if entry.date and not entry.has_id for line in entry.text.splitlines()}
+            removed |= lines.difference(self.today(path).text.splitlines(), [""])
+        if removed:
+            self._searched |= history.holders(self._db, lambda text: not removed.isdisjoint(text.splitlines()))
+
     def add_file(self, path: str) -> None:
         """Take a file, its past, and the wordings that its entries had in other files."""
         self.erased_files[path] = history.last_text(self._db, path)

@@ -117,6 +117,7 @@ class Round:
         reasons = {each.reason for each in self._waiting.values()}
         if "stale" in reasons:
             return False
+        self._erase_held_text()
         self._exchange_records(hub, local.changes)
         self._exchange_purges(hub.changes, local.changes, unsent)
         is_over = self._latest == self._listed
@@ -202,7 +203,8 @@ class Round:
             self._state.put(bases, self._hub.seen)
         self._store_records("local", (record for outcome in in_place for record in outcome.records))
         self._follow_purges(received)
-        self._erase_held_text([outcome for outcome in received if outcome.was_held and not outcome.is_held])
+        if held := [path for outcome in received if outcome.is_held for path in outcome.group.paths]:
+            self._marks.set_held(set(marks_of(held, self._marks.by_key())) - set(self._marks.unsent()), held=True)
         return self._note_received(received)
 
     def _new_bases(self, outcome: Outcome) -> list[Base]:
@@ -320,12 +322,12 @@ class Round:
             for outcome in outcomes:
                 outcome.new_marks = set()
 
-    def _erase_held_text(self, outcomes: list[Outcome]) -> None:
+    def _erase_held_text(self) -> None:
         """What the owner took out of a held file may be the purged text, so the file loses its past once more."""
-        if outcomes:
-            paths = [path for outcome in outcomes for path in outcome.group.paths]
-            followed = set(marks_of(paths, self._marks.by_key())) - set(self._marks.unsent())
-            follow(self._view, followed, again=True)
+        waiting = set(map(key_of, self._waiting))
+        if no_longer_held := [mark for mark in self._marks.held() if mark.key not in waiting]:
+            follow(self._view, no_longer_held, again=True)
+            self._marks.set_held(no_longer_held, held=False)
 
     # Another hub
 
