@@ -384,3 +384,18 @@ def test_a_forgetting_that_is_undone_in_the_middle_of_a_round_removes_nothing(hu
     laptop.line = line
     synced()
     assert forgettings and "Fish." in hub.texts("pets")
+
+
+@pytest.mark.parametrize("is_undo_sent", [False, True])
+def test_an_undo_is_not_lost_by_a_replica_that_has_lost_its_state(hub, laptop, synced, is_undo_sent):
+    correction = laptop.edit("pets", "Rex", "Rex is 4.").change
+    synced()
+    laptop.undo(correction)
+    if is_undo_sent:
+        synced()
+    hub.remember("pets", "Fish.")
+    for file in laptop.folder.glob("system/sync.sqlite*"):
+        file.unlink()
+    synced()
+    assert {"Rex is 3.", "Tom is a cat.", "Fish."} <= set(hub.texts("pets"))
+    assert ("(conflict" in hub.files()["pets.md"]) != is_undo_sent

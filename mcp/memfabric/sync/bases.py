@@ -56,11 +56,13 @@ def _common_versions(paths: list[str], hub: Snapshot, local: Snapshot) -> dict[s
     """Offer the hub the hashes of each file's versions here, and take the latest that it has had too."""
     assert isinstance(local.side, Side)
     numbers: dict[str, dict[str, int]] = {}  # For each path and hash, a change after which the file had that text.
+    histories: dict[str, list[str]] = {}  # For each path, the hashes of its versions, newest first.
     for path in paths:
         earlier = ((sha_of(text), number) for number, text in local.side.feed.earlier_versions(path))
         for sha, number in (local.listed(path).sha, local.number), *earlier:
             if sha:
                 numbers.setdefault(path, {}).setdefault(sha, number)
+                histories.setdefault(path, []).append(sha)
     bases = {}
     for path, common in hub.versions({path: list(shas) for path, shas in numbers.items()}).items():
         # If each side once had what the other has now, nothing says which of them went back.
@@ -68,7 +70,29 @@ def _common_versions(paths: list[str], hub: Snapshot, local: Snapshot) -> dict[s
         if common.sha in numbers[path] and not is_ambiguous:
             local_number = numbers[path][common.sha]
             bases[path] = Base(path, common.sha, hub_number=common.number, local_number=local_number, text=common.text)
-    return bases
+    doubtful = _gone_back_to(bases, histories, hub)
+    return {path: base for path, base in bases.items() if path not in doubtful}
+
+
+def _gone_back_to(bases: dict[str, Base], histories: dict[str, list[str]], hub: Snapshot) -> set[str]:
+    """Find the bases to which this side has gone back, as by an undo, from a version that the hub has had since.
+
+    A merge from such a base would take what was undone for the hub's own change, and make it again.
+    """
+    undone = {}
+    for path, base in bases.items():
+        visits = [index for index, sha in enumerate(histories[path]) if sha == base.sha]
+        undone[path] = {sha for sha in histories[path][visits[0] : visits[-1]] if sha != base.sha}
+    found = set()
+    while wanted := {path: sorted(shas) for path, shas in undone.items() if shas and path not in found}:
+        for path, version in hub.versions(wanted).items():
+            if version.sha not in undone[path]:
+                del undone[path]
+            elif version.number > bases[path].hub_number:
+                found.add(path)
+            else:
+                undone[path].remove(version.sha)
+    return found
 
 
 def _at_checkpoint(
