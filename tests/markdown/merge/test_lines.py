@@ -306,3 +306,12 @@ def test_a_long_list_that_was_shuffled_keeps_each_line_once():
     lines = [f"- item{number}x\n" for number in range(1500)]
     base, shuffled = "".join(lines), "".join(Random(0).sample(lines, len(lines)))
     assert words(merge(base, shuffled, f"- new0x\n{base}").text) == words(f"{base} new0x")
+
+
+def test_a_new_parent_in_the_middle_of_a_conflict_keeps_its_children():
+    base = "- Ann\n  - tea\n  - jam\n"
+    one = "- Bea\n\n## Later\n- Cy\n  - tea daily\n  - figs\n"
+    other = "- Dan\n  - oats\n- Eve\n  - rye\n- Flo\n"
+    for ours, theirs in (one, other), (other, one):
+        merged = conflicts.unmarked(merge(base, ours, theirs, mark=True).text)
+        assert "- Cy\n  - tea daily\n  - figs\n" in merged and "- Eve\n  - rye\n" in merged

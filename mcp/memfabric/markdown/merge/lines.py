@@ -77,6 +77,13 @@ class _Dispute:
     end: int
     changes: tuple[list[Change], list[Change]] = field(default_factory=lambda: ([], []))
 
+    def needs(self, addition: _Claim) -> bool:
+        """Tell whether some of the disputed lines stand under an addition that was made among them."""
+        if not self.start < addition.start < self.end:
+            return False
+        lines = (line for change in self.changes[addition.side] for line in change.new)
+        return not {each for line in lines for each in line.ancestors()}.isdisjoint(addition.change.new)
+
 
 class _Merge:
     """Merges changes that touch. Whatever is given by side has theirs first, at `THEIRS`, and then ours, at `OURS`."""
@@ -97,13 +104,16 @@ class _Merge:
         for side in OURS, THEIRS:
             self._drop_what_followed_a_removed_line(side)
         claims = [claim for side in (THEIRS, OURS) for claim in self._claims(side)]
+        insertions = [claim for claim in claims if claim.start == claim.end]
         for dispute in _disputes([claim for claim in claims if claim.start < claim.end]):
+            for claim in list(filter(dispute.needs, insertions)):
+                dispute.changes[claim.side].append(claim.change)
+                insertions.remove(claim)
             self.replaced |= {index: [] for index in range(dispute.start, dispute.end)}
             self.replaced[dispute.start] = self._outcome(dispute)
         added: defaultdict[int, list[_Added]] = defaultdict(list)
-        for start, end, side, change in claims:
-            if start == end:
-                added[start] += [_Added(line, side, start) for line in change.new]
+        for start, _, side, change in insertions:
+            added[start] += [_Added(line, side, start) for line in change.new]
 
         output: list[Output] = []
         waiting: list[_Added] = []
