@@ -399,3 +399,41 @@ def test_an_undo_is_not_lost_by_a_replica_that_has_lost_its_state(hub, laptop, s
     synced()
     assert {"Rex is 3.", "Tom is a cat.", "Fish."} <= set(hub.texts("pets"))
     assert ("(conflict" in hub.files()["pets.md"]) != is_undo_sent
+
+
+def test_a_forgetting_that_is_undone_in_the_middle_of_a_round_removes_nothing_though_the_file_waits(
+    hub, laptop, synced
+):
+    forgettings = []
+
+    def line(deliver, action, request):
+        if action == "records" and not forgettings:
+            forgettings.append(hub.edit("pets", "Fish.").change)
+        return offline(deliver, action, request) if action == "write" else deliver(action, request)
+
+    hub.remember("pets", "Fish.")
+    hub.remember("pets", "A newt.")
+    plain, laptop.line = laptop.line, line
+    with pytest.raises(SyncFailed):
+        laptop.sync()
+    laptop.line = plain
+    hub.undo(forgettings[0])
+    text = laptop.files()["pets.md"]
+    (laptop.memory_dir / "pets.md").write_bytes(b"\xff\xfe")
+    assert reasons(laptop.sync()) == {"pets.md": "unreadable"}
+    laptop.put("pets.md", text)
+    synced()
+    assert "Fish." in hub.texts("pets")
+
+
+@pytest.mark.parametrize("is_whole_file", [False, True])
+def test_an_earlier_undo_does_not_outrank_a_deletion_by_hand(hub, laptop, synced, is_whole_file):
+    hub.remember("trip", "Lisbon.")
+    hub.undo(hub.edit("trip", "Lisbon.").change)
+    synced()
+    if is_whole_file:
+        (laptop.memory_dir / "trip.md").unlink()
+    else:
+        laptop.put("trip.md", "# Trip\n")
+    synced()
+    assert "Lisbon" not in str(hub.files())

@@ -229,7 +229,10 @@ class _GroupMerge:
             # A forgetting that an earlier round sent is the hub's to uphold, as a purge there may have voided it.
             local = [each for each in local if each.state != "forgotten" or each in self._plan.local.new_records]
         both = [*local, *records["hub"]]
-        if not (removed := {record.entry_id for record in both if record.state != "live"}):
+        removed = {record.entry_id for record in both if record.state != "live"}
+        # An undo's record may have replaced the forgetting here while the entry's file had to wait.
+        removed |= {record.entry_id for record in local} - self._local_ids
+        if not removed:
             return {}
         fates = states(both, self._local) | states(both, self._hub)
         if self._group.is_restored:
