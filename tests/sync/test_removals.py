@@ -238,7 +238,11 @@ def test_an_entry_without_an_id_stays_gone_though_a_restored_hub_moves_it_out_of
 
 @pytest.mark.parametrize("how", ["by hand", "by a tool", "with its file"])
 @pytest.mark.parametrize("behind", ["hub", "laptop"])
-def test_with_no_base_text_that_was_moved_out_of_a_purged_file_waits(hub, laptop, synced, tmp_path, behind, how):
+def test_with_no_base_text_that_was_moved_out_of_a_purged_file_waits(
+    hub, laptop, synced, tmp_path, monkeypatch, behind, how
+):
+    # The last purge empties a file. Except on Linux, that looks for a moment like an editor's save.
+    monkeypatch.setattr("memfabric.store.placing.SAVE_SECONDS", 0)
     hub.put("bank.md", OLD_FILE)
     synced()
     hub.back_up(tmp_path / "snapshot")
