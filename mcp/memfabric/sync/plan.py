@@ -118,7 +118,7 @@ class Plan:
     def restore_deleted(self) -> None:
         """Treat each file that one side has deleted as new on the other, unless it was purged."""
         for path in [*self._deleted_on("hub"), *self._deleted_on("local")]:
-            if not (self._bases[path].redacted or self._has_new_marks(path)):
+            if not self._is_purged(path):
                 for side, snapshot in self.sides.items():
                     snapshot.files[path] = self._listed(side, path)
                 self._restored.add(path)
@@ -157,6 +157,10 @@ class Plan:
 
     def _has_new_marks(self, path: str) -> bool:
         return bool(set(self.hub.listed(path).marks) - self.marks_here(path))
+
+    def _is_purged(self, path: str) -> bool:
+        """Tell whether either side has purged from a file since its base."""
+        return self._bases.get(path, _NO_BASE).redacted or self._has_new_marks(path)
 
     def _differs(self, path: str) -> bool:
         """Tell whether a file needs a merge, a new base, a purge followed, or a problem reported."""
@@ -224,7 +228,7 @@ class Plan:
         versions = {path: (*here[path], self.hub.loaded(path).text) for path in paths}
         if len(paths) < 2:
             return []
-        purged = [path for path in paths if self._has_new_marks(path) or self._bases.get(path, _NO_BASE).redacted]
+        purged = filter(self._is_purged, paths)
         return [*_links_by_entry(versions), *_links_by_line(versions), *_links_by_purge(versions, purged)]
 
 

@@ -14,7 +14,7 @@ from memfabric.text import for_model
 from memfabric.topics.files import File, listing, read
 from memfabric.topics.lookup import Finder, Placed, Reference, ShortIds, short_ids
 from memfabric.topics.overview import overview_of
-from memfabric.topics.phrasing import NOTES, check_page, counted, dated, some
+from memfabric.topics.phrasing import NOTES, check_page, counted, dated, in_pages, some
 from memfabric.view.view import View
 
 _MOST_FILES = 100
@@ -149,14 +149,7 @@ def _ready(text: str) -> _Block:
 
 
 def _page(blocks: Sequence[_Block], page: int) -> str:
-    pages: list[list[_Block]] = [[]]
-    used = 0
-    for block in blocks:
-        used += block.size
-        if pages[-1] and used > PAGE_BYTES:
-            pages.append([])
-            used = block.size
-        pages[-1].append(block)
+    pages = in_pages(blocks, lambda block: block.size, PAGE_BYTES)
     check_page(page, len(pages))
     more = f" The rest is left out: call again with page={page + 1}." if page < len(pages) else ""
     ending = [f"Page {page} of {len(pages)}.{more}"] if len(pages) > 1 else []

@@ -22,7 +22,6 @@ def search(
     offset: int = 0,
     limit: int,
     archive: bool,
-    successors: bool = True,
     roughly: bool = False,
     progress: Progress | None = None,
 ) -> Matches:
@@ -44,6 +43,6 @@ def search(
         archive=archive,
         roughly=roughly,
     )
-    if successors and any(hit.entry.successor for hit in matches.hits):
+    if any(hit.entry.successor for hit in matches.hits):
         return replace(matches, hits=tuple(with_successors(view, hit) for hit in matches.hits))
     return matches

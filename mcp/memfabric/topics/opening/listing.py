@@ -11,7 +11,7 @@ from memfabric.topics.files import listing
 from memfabric.topics.opening.choosing import Selection
 from memfabric.topics.opening.lines import Key, cost, file_line, that_fit
 from memfabric.topics.overview import Overview
-from memfabric.topics.phrasing import NOTES, check_page, counted
+from memfabric.topics.phrasing import NOTES, check_page, counted, in_pages
 from memfabric.view.view import View
 
 MOST_TOPICS = 100
@@ -90,7 +90,7 @@ class Listing:
             for file in files
         ]
         rest += (folders.line(each) for each in overview.folders if each not in self._folders)
-        pages = _pages(rest, min(view.opening_characters - _PAGE_FRAME_CHARACTERS, _LONGEST_PAGE))
+        pages = in_pages(rest, cost, min(view.opening_characters - _PAGE_FRAME_CHARACTERS, _LONGEST_PAGE))
         check_page(page, 1 + len(pages))
         more = [f"More: page={page + 1}."] if page <= len(pages) else []
         title = f"Page {page} of {len(pages) + 1}: topics with no line on page 1, by name. {NOTES}"
@@ -174,15 +174,3 @@ class Listing:
                 "Read or search only if what you need is not here."
             )
         return f"{which} Under them are only the newest entries. Call again with about to get those that you need."
-
-
-def _pages(lines: Iterable[str], room: int) -> list[list[str]]:
-    pages: list[list[str]] = []
-    used = room
-    for line in lines:
-        used += (needed := cost(line))
-        if used > room:
-            pages.append([])
-            used = needed
-        pages[-1].append(line)
-    return pages
