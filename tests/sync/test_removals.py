@@ -390,6 +390,21 @@ def test_a_forgetting_that_is_undone_in_the_middle_of_a_round_removes_nothing(hu
     assert forgettings and "Fish." in hub.texts("pets")
 
 
+@pytest.mark.parametrize("is_whole_file", [False, True])
+def test_an_entry_that_is_forgotten_while_it_is_being_sent_stays_on_record_as_that(hub, laptop, synced, is_whole_file):
+    def line(deliver, action, request):
+        if action == "records" and "Fish." in "".join(laptop.files().values()):
+            laptop.delete("pond") if is_whole_file else laptop.edit("pond", "Fish.")
+        return deliver(action, request)
+
+    laptop.remember("pond", "A newt.")
+    laptop.remember("pond", "Fish.")
+    laptop.line = line
+    synced()
+    assert "Fish." not in "".join(hub.files().values())
+    assert {record.state for side in (hub, laptop) for record in side.view.history.records()} == {"forgotten"}
+
+
 @pytest.mark.parametrize("is_undo_sent", [False, True])
 def test_an_undo_is_not_lost_by_a_replica_that_has_lost_its_state(hub, laptop, synced, is_undo_sent):
     correction = laptop.edit("pets", "Rex", "Rex is 4.").change
@@ -403,31 +418,6 @@ def test_an_undo_is_not_lost_by_a_replica_that_has_lost_its_state(hub, laptop, s
     synced()
     assert {"Rex is 3.", "Tom is a cat.", "Fish."} <= set(hub.texts("pets"))
     assert ("(conflict" in hub.files()["pets.md"]) != is_undo_sent
-
-
-def test_a_forgetting_that_is_undone_in_the_middle_of_a_round_removes_nothing_though_the_file_waits(
-    hub, laptop, synced
-):
-    forgettings = []
-
-    def line(deliver, action, request):
-        if action == "records" and not forgettings:
-            forgettings.append(hub.edit("pets", "Fish.").change)
-        return offline(deliver, action, request) if action == "write" else deliver(action, request)
-
-    hub.remember("pets", "Fish.")
-    hub.remember("pets", "A newt.")
-    plain, laptop.line = laptop.line, line
-    with pytest.raises(SyncFailed):
-        laptop.sync()
-    laptop.line = plain
-    hub.undo(forgettings[0])
-    text = laptop.files()["pets.md"]
-    (laptop.memory_dir / "pets.md").write_bytes(b"\xff\xfe")
-    assert reasons(laptop.sync()) == {"pets.md": "unreadable"}
-    laptop.put("pets.md", text)
-    synced()
-    assert "Fish." in hub.texts("pets")
 
 
 @pytest.mark.parametrize("is_whole_file", [False, True])

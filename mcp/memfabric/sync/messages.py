@@ -90,6 +90,14 @@ class Read:
     versions: list[tuple[str, list[str] | None]]
 
 
+@dataclass(frozen=True)
+class RecordsWanted:
+    """Asks for the records of some entries as they were at a listing, so that they fit the texts that were read."""
+
+    listed: int
+    entry_ids: list[str]
+
+
 @dataclass(frozen=True, slots=True)
 class Put:
     """Set a file to `text`, or delete it, provided that it is still the version `expected`."""

@@ -47,16 +47,16 @@ class Plan:
         """`marks` are this side's purges. With `retry`, every file that is waiting is tried again."""
         self.hub, self.local, self._state, self._marks = hub, local, state, marks
         self.sides: dict[Where, Snapshot] = {"hub": hub, "local": local}
-        self._is_first, self.waiting = state.position("hub") is None, state.waiting()
+        self._is_first, self._waiting = state.position("hub") is None, state.waiting()
         self._restored: set[str] = set()
         for side, other in (hub, local), (local, hub):
             if side.changes.complete:
-                side.inspect_missing(state.paths() | other.files.keys() | self.waiting.keys())
+                side.inspect_missing(state.paths() | other.files.keys() | self._waiting.keys())
         self.left_waiting = self._left_waiting(retry)
-        paths = (hub.files.keys() | local.files.keys() | self.waiting.keys()) - self.left_waiting
+        paths = (hub.files.keys() | local.files.keys() | self._waiting.keys()) - self.left_waiting
 
         self._bases = state.bases(paths)
-        self._first = {path for path in paths - self._bases.keys() if self._is_first or path in self.waiting}
+        self._first = {path for path in paths - self._bases.keys() if self._is_first or path in self._waiting}
         found = find_bases(self._first, hub, local, state, self.marks_here)
         self._bases |= found.bases
         self._uncertain = found.uncertain
@@ -150,10 +150,10 @@ class Plan:
     def _left_waiting(self, retry: bool) -> set[str]:
         """Return the waiting files that are not tried again. They may belong together, so one change wakes all."""
         sides = self.sides.values()
-        has_changed = any(side.listed(path).clients for side in sides for path in self.waiting)
+        has_changed = any(side.listed(path).clients for side in sides for path in self._waiting)
         if retry or has_changed or any(side.changes.complete for side in sides):
             return set()
-        return {path for path, waiting in self.waiting.items() if waiting.reason not in _PASSING}
+        return {path for path, waiting in self._waiting.items() if waiting.reason not in _PASSING}
 
     def _has_new_marks(self, path: str) -> bool:
         return bool(set(self.hub.listed(path).marks) - self.marks_here(path))
@@ -168,7 +168,7 @@ class Plan:
         there, here = files = self._listed("hub", path), self._listed("local", path)
         if not (base.sha or there.sha) and is_stock_rules(here):
             return False
-        if path in self.waiting or self._has_new_marks(path):
+        if path in self._waiting or self._has_new_marks(path):
             return True
         if path in self._uncertain and not (base.sha or there.sha or here.sha):
             return any(file.problem not in (None, "hidden") for file in files)

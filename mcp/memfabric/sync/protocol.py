@@ -15,7 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 from memfabric.errors import Invalid, MemFabricError, NotFound
 from memfabric.network import Connection, Reply, Unreachable
 from memfabric.sync.link import Link
-from memfabric.sync.messages import LARGEST_MESSAGE, ROUTE, WAIT_SECONDS, Position
+from memfabric.sync.messages import LARGEST_MESSAGE, ROUTE, WAIT_SECONDS, Position, RecordsWanted
 from memfabric.sync.side import Side
 from memfabric.view.view import View
 
@@ -117,7 +117,7 @@ class Hub:
     def has(self, position: Position) -> bool:
         """Tell whether the hub's history has been through a position."""
         try:
-            Hub(self.transport, position).records([])
+            Hub(self.transport, position).records(RecordsWanted(position.number, []))
         except HubReplaced:
             return False
         return True

@@ -230,9 +230,6 @@ class _GroupMerge:
             local = [each for each in local if each.state != "forgotten" or each in self._plan.local.new_records]
         both = [*local, *records["hub"]]
         removed = {record.entry_id for record in both if record.state != "live"}
-        # An undo's record may have replaced the forgetting here while the entry's file had to wait.
-        if not self._plan.waiting.keys().isdisjoint(self._group.paths):
-            removed |= {record.entry_id for record in local} - self._local_ids
         if not removed:
             return {}
         fates = states(both, self._local) | states(both, self._hub)

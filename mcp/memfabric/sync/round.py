@@ -279,7 +279,7 @@ class Round:
         Where this side has already forgotten the entry, the merge must see both records.
         """
         live = [record for record in records if record.state == "live"]
-        known = self._local.records([record.entry_id for record in live]) if live else []
+        known = self._view.history.records(record.entry_id for record in live)
         removed = {record.entry_id for record in known if record.state != "live"}
         self._store_records("local", (record for record in live if record.entry_id not in removed))
 
@@ -288,7 +288,7 @@ class Round:
         self._store_records("local", hub.changes.records)
         if local.records and not hub.changes.read_only:
             # Following a purge has dropped the records whose ids were made from purged text.
-            remaining = set(self._local.records([record.entry_id for record in local.records]))
+            remaining = set(self._view.history.records(record.entry_id for record in local.records))
             in_grant = (record for record in local.records if hub.spaces.level(record.folder))
             self._store_records("hub", (record for record in in_grant if record in remaining))
 

@@ -30,6 +30,7 @@ from memfabric.sync.messages import (
     Purges,
     Put,
     Read,
+    RecordsWanted,
     Write,
     WriteId,
     Written,
@@ -114,8 +115,8 @@ class Side:
                     break
         return found
 
-    def records(self, entry_ids: list[str]) -> list[Record]:
-        return self._view.history.records(entry_ids)
+    def records(self, wanted: RecordsWanted) -> list[Record]:
+        return self._view.history.records(wanted.entry_ids, until=wanted.listed)
 
     def receipt(self, write: WriteId) -> int | None:
         with self.locked():
@@ -235,7 +236,7 @@ class Side:
     def _has_outranked(self, records: list[Record]) -> bool:
         """Tell whether a forgetting has been undone since the sender looked, which may leave its file as it was."""
         forgotten = [record for record in records if record.state == "forgotten"]
-        known = winners([*forgotten, *self.records([record.entry_id for record in forgotten])]) if forgotten else {}
+        known = winners([*forgotten, *self._view.history.records(record.entry_id for record in forgotten)])
         return any(known[record.id].state == "live" for record in forgotten)
 
     def _acceptable(self, records: Iterable[Record], *, arriving: set[str], leaving: set[str]) -> list[Record]:

@@ -1,7 +1,7 @@
 """One side as it was when it was listed.
 
-A pass reads every text in the version that was listed, also if the file has changed since. So it never sees an entry
-in two files, or in none, because a move fell between two reads.
+A pass reads every text and record in the version that was listed, also if it has changed since. So it never sees an
+entry in two files, or in none, because a move fell between two reads, nor an entry beside the record of its removal.
 """
 
 from collections import defaultdict
@@ -12,7 +12,7 @@ from memfabric.errors import Stale
 from memfabric.store.records import Record
 from memfabric.store.spaces import Level, Spaces
 from memfabric.sync.link import level_in
-from memfabric.sync.messages import MOST_FILES_PER_READ, Changes, FileVersion, Move, Read, sha_of
+from memfabric.sync.messages import MOST_FILES_PER_READ, Changes, FileVersion, Move, Read, RecordsWanted, sha_of
 from memfabric.sync.protocol import BadReply, Hub
 from memfabric.sync.side import Side
 from memfabric.sync.state import Base
@@ -113,6 +113,6 @@ class Snapshot:
         todo = sorted(each for each in wanted if each not in self._records)
         self._records |= {entry_id: [] for entry_id in todo}
         for start in range(0, len(todo), _MOST_IDS_PER_REQUEST):
-            for record in self.side.records(todo[start : start + _MOST_IDS_PER_REQUEST]):
+            for record in self.side.records(RecordsWanted(self.number, todo[start : start + _MOST_IDS_PER_REQUEST])):
                 self._records.setdefault(record.entry_id, []).append(record)
         return [record for entry_id in sorted(wanted) for record in self._records[entry_id]]

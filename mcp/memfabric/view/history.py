@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import cache, partial
 from itertools import islice, takewhile
 from sqlite3 import Connection
+from sys import maxsize
 from typing import TypeVar
 
 from memfabric.errors import NotFound
@@ -191,11 +192,11 @@ class History:
         found = self._store.history.read(partial(entries.holders, wanted=ids))
         return {each: path for each, path in found.items() if self._access.sees(path)}
 
-    def records(self, ids: Iterable[str] | None = None, *, after: int = 0) -> list[Record]:
-        """Return the winning records of these entries or of all, among those that were stored after a change."""
+    def records(self, ids: Iterable[str] | None = None, *, after: int = 0, until: int = maxsize) -> list[Record]:
+        """Return the winning records of these entries or of all, among those that some changes have stored."""
 
         def read(db: Connection) -> list[Record]:
-            found = entries.records(db, ids, after=after, in_folder=self._access.spaces.level)
+            found = entries.records(db, ids, after=after, until=until, in_folder=self._access.spaces.level)
             return self._without_earlier_handles(db, found) if ids is None and self._access.is_confined else found
 
         return self._store.history.read(read)

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from sqlite3 import Connection
+from sys import maxsize
 
 from memfabric.markdown import ids, names
 from memfabric.markdown.document import Document
@@ -48,19 +49,20 @@ def records(
     entry_ids: Iterable[str] | None = None,
     *,
     after: int = 0,
+    until: int = maxsize,
     in_folder: Callable[[str], object] = lambda folder: True,
 ) -> list[Record]:
-    """Return the winning records of some entries or of all, among those that were stored after a change."""
+    """Return the winning records of some entries or of all, among those that some changes have stored."""
     columns = "records.id, folder, counter, state"
     if entry_ids is None:
-        rows = db.execute(f"SELECT {columns} FROM records WHERE change > ?", (after,))
+        rows = db.execute(f"SELECT {columns} FROM records WHERE change > ? AND change <= ?", (after, until))
     else:
         # The range takes in `ID` and every `ID@FILE`.
         rows = db.execute(
             f"SELECT {columns} FROM json_each(?) CROSS JOIN records "
             "ON records.id >= value AND records.id < value || 'A' "
-            "WHERE change > ? AND (records.id = value OR records.id GLOB value || '@*')",
-            (json.dumps(list(entry_ids)), after),
+            "WHERE change > ? AND change <= ? AND (records.id = value OR records.id GLOB value || '@*')",
+            (json.dumps(list(entry_ids)), after, until),
         )
     found = (Record(*row) for row in rows)
     return list(winners(record for record in found if in_folder(record.folder)).values())
