@@ -34,6 +34,7 @@ class Oracle:
         self.changed_by = defaultdict(set)  # The sides that have changed each family or list item.
         # `_excuses` says what may become of the facts in these.
         self.may_be_lost, self.removed_on_lost_hub, self.undone, self.left_by_purge = set(), set(), set(), set()
+        self.chosen, self.rejected = set(), set()  # A side has settled a conflict by keeping or removing these.
         self.deleted_parents = set()  # What another side adds under one of these list items has none to stand under.
         self.without_base = set()  # These facts were merged with no version that both sides are known to have had.
 
@@ -64,6 +65,11 @@ class Oracle:
         self.touch(side, facts)
         self.removed -= facts
         self.undone |= facts
+
+    def settle(self, marked, files):
+        """Note what an edit has done with the facts that were marked as a conflict before it."""
+        self.chosen |= (marked & facts_in(files)) - marked_in(files)
+        self.rejected |= marked - facts_in(files)
 
     def release(self, facts):
         self.released |= {fact for fact in facts if self.family[fact] in self.without_id} - self.purged
@@ -97,6 +103,7 @@ class Oracle:
         undone = {fact for fact in self.undone if len(self.changed_by[self._unit(fact)]) > 1}
         yield "lost", "one side undid a removal, and another changed it", undone
         yield "back", "one side undid a removal, and another changed it", undone
+        yield "back", "two sides settled a conflict differently", self.chosen & self.rejected
         yield "back", "what a purge leaves wins over a correction", self.left_by_purge
         yield "back", "with no base, both wordings stay", self.without_base & self.was_marked
         lines = {fact for fact in self.without_base if self.family[fact] in self.lines}

@@ -94,8 +94,11 @@ class Machine:
         (action,) = self.dice.choices(list(weights), list(weights.values()))
         node = self.dice.choice(nodes or (self.replicas if action in ROUNDS else self.nodes))
         self.log.append(f"{node.folder.name} {action}")
+        marked = marked_in(node.files())
         with suppress(SyncFailed if action in ROUNDS else MemFabricError, NothingToChoose):
             getattr(self, action)(node)
+        if action in WRITES:
+            self.oracle.settle(marked, node.files())
         self.observe()
 
     def observe(self):
