@@ -9,6 +9,12 @@ def no_waiting_for_the_disk(monkeypatch):
 
 
 @pytest.fixture
+def no_editor(monkeypatch):
+    """An empty file is taken as it is, and not as one that an editor is halfway through saving."""
+    monkeypatch.setattr("memfabric.store.placing.SAVE_SECONDS", 0)
+
+
+@pytest.fixture
 def hub(tmp_path):
     hub = Node(tmp_path / "hub")
     yield hub

@@ -294,3 +294,52 @@ def test_forgotten_text_without_an_id_does_not_return_as_what_was_kept(hub, lapt
     result = synced()
     assert "4471" not in hub.files()["gym.md"] and "Goes to the pool." in hub.texts("gym")
     assert left or not result.conflicts
+
+
+SECTIONS = "## Sport\nSwims.\n\n## Locker\nLocker 4471 at the gym.\n\n## Boat\nRows.\n"
+
+
+def entries_with(node, words):
+    return [(path, each) for path in node.files() for each in node.read(path[:-3]).entries if words in each.text]
+
+
+@pytest.mark.usefixtures("no_editor")
+@pytest.mark.parametrize("note", [*BY_HAND, SECTIONS])
+@pytest.mark.parametrize("mover", ["hub", "laptop"])
+@pytest.mark.parametrize("mark", ["always", "superseded"])
+def test_text_without_an_id_keeps_its_mark_though_the_other_side_has_moved_it(hub, laptop, synced, note, mover, mark):
+    one, other = (hub, laptop) if mover == "hub" else (laptop, hub)
+    hub.put("gym.md", note)
+    synced()
+    one.move("gym", "Locker 4471", "keys")
+    if mark == "always":
+        other.reorganize([{"type": "mark", "entries": ["Locker 4471"], "kind": "always"}])
+    else:
+        other.remember("gym", "Locker 14.", replaces="Locker 4471 at the gym.")
+    synced()
+    ((_, entry),) = entries_with(hub, "4471")
+    assert entry.kind == "always" if mark == "always" else entry.superseded
+    assert [len(entries_with(hub, words)) for words in ("Swims", "Rows")] == [1, 1]
+
+
+@pytest.mark.usefixtures("no_editor")
+@pytest.mark.parametrize("note", [*BY_HAND, SECTIONS])
+def test_of_two_moves_of_text_without_an_id_the_hubs_is_kept(hub, laptop, synced, note):
+    hub.put("gym.md", note)
+    synced()
+    hub.move("gym", "Locker 4471", "keys")
+    laptop.move("gym", "Locker 4471", "codes")
+    synced()
+    assert [path for path, _ in entries_with(hub, "4471")] == ["keys.md"] and "codes.md" not in hub.files()
+
+
+@pytest.mark.parametrize("heading", ["", "## Locker\n", "## 2026-01-05\n", "## 2026-01-05 ^m-abcdefghi{}\n"])
+@pytest.mark.parametrize("second_file", ["gym.md", "keys.md"])
+def test_entries_that_each_side_supersedes_by_the_other_are_a_conflict(hub, laptop, synced, heading, second_file):
+    for number, path in (1, "gym.md"), (2, second_file):
+        hub.put(path, f"{hub.files().get(path, '')}\n{heading.format(number)}Locker number {number}.\n")
+    synced()
+    hub.reorganize([{"type": "supersede", "entries": ["Locker number 1."], "by": "Locker number 2."}])
+    laptop.reorganize([{"type": "supersede", "entries": ["Locker number 2."], "by": "Locker number 1."}])
+    assert synced().conflicts
+    assert [(each.superseded, each.conflict) for _, each in entries_with(hub, "Locker")] == [(False, True)] * 2

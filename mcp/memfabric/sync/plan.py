@@ -233,7 +233,7 @@ class Plan:
 
 
 def _links_by_entry(versions: _Versions) -> Iterator[tuple[str, str]]:
-    """Yield pairs of files that have the same entry, the two wordings of a conflict, or rival successors."""
+    """Yield pairs of files that have one entry, two wordings of a conflict, or successors that may be in conflict."""
     homes: dict[str, str] = {}
     successors = defaultdict(set)
     for path, texts in versions.items():
@@ -245,18 +245,19 @@ def _links_by_entry(versions: _Versions) -> Iterator[tuple[str, str]]:
             if entry.successor:
                 successors[entry.id].add(entry.successor)
     for entry_id, rivals in successors.items():
-        if len(rivals) > 1:
+        if len(rivals) > 1 or any(entry_id in successors.get(each, ()) for each in rivals):
             yield from ((homes[entry_id], homes[each]) for each in rivals if each in homes)
 
 
 def _links_by_line(versions: _Versions) -> Iterator[tuple[str, str]]:
-    """Yield pairs of files where a line has left one on both sides and is new in the other, or has left each on one."""
+    """Pair a file that both sides changed with each that has gained one of its lines, or that has lost it too."""
     left: dict[str, str] = {}
     left_here: dict[str, str] = {}
     arrived, left_on_hub = [], []
     for path, texts in versions.items():
         old, here, on_hub = (set(bare_lines(text or "")) for text in texts)
-        left |= dict.fromkeys(old - here - on_hub, path)
+        if texts[0] not in texts[1:]:
+            left |= dict.fromkeys(old - (here & on_hub), path)
         left_here |= dict.fromkeys((old & on_hub) - here, path)
         arrived.append((path, (here | on_hub) - old))
         left_on_hub.append((path, (old & here) - on_hub))

@@ -1,8 +1,8 @@
 """The three-way merge that sync, undo, conflict copies, editors, recovery and repeated imports all use.
 
 It has two rules. Entries with ids merge by id, across files (`matching`, `entries`). Everything else merges by lines
-(`diff`, `outline`, `lines`). Headers and headings merge by their `fields`. To keep the two rules apart, each entry of
-the first kind is replaced by a one-line placeholder while the lines are merged, and put back afterwards.
+(`unidentified`, `diff`, `outline`, `lines`). Headers and headings merge by their `fields`. To keep the two rules apart,
+each entry of the first kind is replaced by a one-line placeholder while the lines are merged, and put back afterwards.
 """
 
 import re
@@ -12,8 +12,9 @@ from dataclasses import dataclass
 
 from memfabric.markdown import conflicts, edits
 from memfabric.markdown.document import Document
-from memfabric.markdown.merge import matching
+from memfabric.markdown.merge import matching, unidentified
 from memfabric.markdown.merge.choices import Choices, Chooser, Conflict, Keep, changed
+from memfabric.markdown.merge.circles import without_circles
 from memfabric.markdown.merge.entries import MergedEntry, Records, Side, merge_entries
 from memfabric.markdown.merge.fields import merge_header
 from memfabric.markdown.merge.lines import merge_lines
@@ -75,11 +76,10 @@ def merge_files(
     texts = {path: text for path, text in saved_theirs.items() if base.get(path) == ours.get(path) == text}
     paths = [path for path in saved_theirs | saved_ours | saved_base if path not in texts]
     old, mine, other = (_documents(files, paths) for files in saved)
-    mine, other = matching.without_carried_lines(mine, old, other), matching.without_carried_lines(other, old, mine)
-    retired = matching.retired_on_both_sides(old, mine, other)
-    mine = matching.with_their_marks(mine, retired)
-
     choices = Choices(keep, mark)
+    mine, other = without_circles(mine, other, choices)
+    old, mine, other, retired = unidentified.prepare(old, mine, other)
+
     matches = matching.match_entries(old, mine, other, append_only)
     by_lines = matching.left_to_lines(matches, old, mine, other)
     by_id = [match for match in matches if match not in by_lines]

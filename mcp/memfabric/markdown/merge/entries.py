@@ -199,19 +199,11 @@ class _Merge:
                 self._mark(entries[0], None)
 
     def dispute_successors(self, retired: Sequence[Match]) -> None:
-        """Make a conflict of two entries that each replace one entry, or each other. Both are then live."""
+        """Make a conflict of two entries that each replace one entry. Both are then live."""
         for match in [*self.results, *retired]:
-            entries = self.results.get(match)
             old, mine, other = map(self._successor, (match.base, match.ours, match.theirs))
-            if mine and other and collide(old, mine, other):
-                if not (mine.marks.superseded or other.marks.superseded):
-                    self._dispute(match, mine, other)
-            elif mine and entries and mine is not old:
-                back = self._successor(self.by_id[mine.id].theirs)
-                if back is entries[0] and mine.marks.superseded and back.marks.superseded:
-                    mine.set(superseded=False)
-                    back.set(superseded=False)
-                    self._dispute(match, mine, back)
+            if mine and other and collide(old, mine, other) and not (mine.marks.superseded or other.marks.superseded):
+                self._dispute(match, mine, other)
 
     def _successor(self, version: Version | None) -> MergedEntry | None:
         if not (version and (successor := version.entry.successor)):

@@ -1,14 +1,13 @@
 """Which entries of three versions of a memory are the same entry, and which are left to the merge by lines."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from memfabric.markdown import conflicts, edits, identity
+from memfabric.markdown import identity
 from memfabric.markdown.document import Document, Entry
-from memfabric.markdown.merge.outline import bare, bare_lines
+from memfabric.markdown.merge.outline import bare_lines
 from memfabric.text import STOPS, WIDE_STOPS
 
 Files = Mapping[str, Document]  # They are given by path, and their lines end in a line feed.
@@ -63,7 +62,7 @@ def match_entries(base: Files, ours: Files, theirs: Files, append_only: Collecti
     return _with_equal_additions_joined(matches, append_only)
 
 
-def _goes_by_id(entry: Entry) -> bool:
+def goes_by_id(entry: Entry) -> bool:
     """Tell whether an entry has an id, or is of the kind whose handle becomes one."""
     return entry.has_heading and bool(entry.has_id or entry.date or not entry.label)
 
@@ -71,7 +70,7 @@ def _goes_by_id(entry: Entry) -> bool:
 def _by_id(files: Files) -> defaultdict[str, list[Version]]:
     versions = defaultdict(list)
     for path, document in files.items():
-        for entry in filter(_goes_by_id, document.entries):
+        for entry in filter(goes_by_id, document.entries):
             versions[entry.id].append(Version(path, entry, document.text[entry.start : entry.end].removesuffix("\n")))
     return versions
 
@@ -160,69 +159,5 @@ def _lines_outside(files: Files, paths: set[str], entries: Iterable[Version | No
     return lines - Counter((entry.path, line) for entry in inside for line in bare_lines(entry.block))
 
 
-def retired_on_both_sides(base: Files, ours: Files, theirs: Files) -> list[Match]:
-    """Match the paragraphs and list items that each side has superseded by another entry."""
-
-    def retired(files: Files) -> dict[tuple[str, str], Version]:
-        return {
-            (path, entry.id): Version(path, entry, document.text[entry.start : entry.end].removesuffix("\n"))
-            for path, document in files.items()
-            for entry in document.entries
-            if entry.successor and not entry.has_heading
-        }
-
-    old, mine, other = map(retired, (base, ours, theirs))
-    keys = [key for key in mine if key in other and key not in old]
-    return [Match(mine[key].entry.id, ours=mine[key], theirs=other[key]) for key in keys]
-
-
-def with_their_marks(ours: Files, retired: Iterable[Match]) -> Files:
-    """Give our side their wording of each such mark, as the merge by lines would keep the two."""
-    spans: defaultdict[str, dict[tuple[int, int], str]] = defaultdict(dict)
-    for theirs, mine in (match.sides for match in retired):
-        spans[mine.path][mine.entry.start, mine.entry.start + len(mine.block)] = theirs.block
-    return {**ours, **{path: Document(edits.splice(ours[path].text, each)) for path, each in spans.items()}}
-
-
 def words_of(text: str) -> str:
     return identity.normalize(text).rstrip(STOPS + WIDE_STOPS)
-
-
-def without_carried_lines(side: Files, base: Files, other: Files) -> Files:
-    """Take out the lines that this side only carried to a new place, and that the other side has removed.
-
-    A tool carries a line when it moves a paragraph or retires a list item, and the line has no id to be followed by.
-    """
-    old_lines, own_lines, other_lines = (
-        Counter(line for document in files.values() for line in bare_lines(document.text))
-        for files in (base, side, other)
-    )
-    removed = {line for line, count in old_lines.items() if not other_lines[line] and 0 < own_lines[line] <= count}
-    if not removed:
-        return side
-    old_entries = (entry for document in base.values() for entry in document.entries)
-    followed = {entry.id: entry for entry in old_entries if entry.has_id or (entry.has_heading and entry.date)}
-
-    def is_part_of_a_removed_line(entry: Entry) -> bool:
-        part = words_of(entry.text)
-        is_still_there = any(part in words_of(line) for line in other_lines)
-        return not is_still_there and any(part in words_of(line) for line in removed)
-
-    def without(document: Document, old: Document) -> Document:
-        from_other_files = removed.difference(bare_lines(old.text))
-        spans = []
-        for entry in document.entries:
-            if was := followed.get(entry.id) or old.by_id.get(entry.id):
-                carried = removed.difference(bare_lines(was.text)) if was.text != entry.text else set()
-            elif entry.superseded:
-                carried = removed
-            elif entry.source and entry.source not in followed and is_part_of_a_removed_line(entry):
-                carried = set(bare_lines(entry.text))
-            else:  # A new entry with an id was told anew. What moves within a file is left to the merge by lines.
-                carried = set() if entry.has_id else from_other_files
-            if carried:
-                lines = re.compile(r".+\n?").finditer(document.text, *edits.body_of(document, entry))
-                spans += [line.span() for line in lines if bare(line[0]) in carried]
-        return Document(conflicts.without_lines(document, spans)) if spans else document
-
-    return {path: without(document, base.get(path, Document(""))) for path, document in side.items()}
