@@ -35,6 +35,7 @@ class Oracle:
         # `_excuses` says what may become of the facts in these.
         self.may_be_lost, self.removed_on_lost_hub, self.undone, self.left_by_purge = set(), set(), set(), set()
         self.chosen, self.rejected = set(), set()  # A side has settled a conflict by keeping or removing these.
+        self.revived_by_restore = set()  # These facts had been removed when a backup put them on the hub again.
         self.deleted_parents = set()  # What another side adds under one of these list items has none to stand under.
         self.without_base = set()  # These facts were merged with no version that both sides are known to have had.
 

@@ -1,6 +1,7 @@
 """What happens when both sides have changed."""
 
 import os
+import re
 from unicodedata import normalize
 
 import pytest
@@ -343,3 +344,45 @@ def test_entries_that_each_side_supersedes_by_the_other_are_a_conflict(hub, lapt
     laptop.reorganize([{"type": "supersede", "entries": ["Locker number 2."], "by": "Locker number 1."}])
     assert synced().conflicts
     assert [(each.superseded, each.conflict) for _, each in entries_with(hub, "Locker")] == [(False, True)] * 2
+
+
+def test_the_latest_successor_is_in_conflict_with_the_other_sides(hub, laptop, synced):
+    hub.remember("pets", "Rex is 4.", replaces="Rex is 3.")
+    hub.remember("dog", "Rex is 5.", replaces="Rex is 4.")
+    laptop.remember("pets", "Rex is 6.", replaces="Rex is 3.")
+    synced()
+    assert {*marked(hub, "pets"), *marked(hub, "dog")} == {"Rex is 5.", "Rex is 6."}
+
+
+def test_what_one_side_kept_of_an_entry_that_the_other_has_superseded_is_a_conflict(hub, laptop, synced):
+    hub.remember("flat", "Rent is 1200. Parking is 50.")
+    synced()
+    hub.remember("flat", "Parking is 60.", replaces="Parking is 50.", keep="Rent is 1200.")
+    laptop.remember("flat", "Rent is 1300.", replaces="Rent is 1200.", keep="Parking is 50.")
+    synced()
+    assert {"Rent is 1200.", "Parking is 50."} <= set(marked(hub, "flat"))
+
+
+@pytest.mark.parametrize("note", ["- Rent {}\n- Gas 9\n", "# Flat\n\n## 2026-01-05 ^m-abcdefghij\nRent {}\n"])
+def test_a_conflict_that_each_side_settles_differently_in_an_editor_is_a_conflict_again(hub, laptop, synced, note):
+    hub.put("flat.md", note.format(1200))
+    synced()
+    hub.put("flat.md", note.format(1300))
+    laptop.put("flat.md", note.format(1400))
+    synced()
+    disputed = hub.files()["flat.md"]
+    for side, rent in (hub, 1300), (laptop, 1400):
+        side.put("flat.md", re.sub(rf"(?m)^(?:##.*\n|- )Rent {rent}.*\n", "", disputed))
+    assert synced().conflicts and sorted(hub.files()["flat.md"].split()) == sorted(disputed.split())
+
+
+@pytest.mark.parametrize("how", ["forget", "purge"])
+def test_an_entry_stays_removed_though_another_replica_had_saved_the_same(hub, laptop, synced, replica_of, how):
+    desktop = replica_of("desktop")
+    desktop.sync()
+    for side, entry_id in (laptop, "m-zzzzzzzzzz"), (desktop, "m-aaaaaaaaaa"):
+        side.put("bank.md", f"# Bank\n\n## 2026-03-02 ^{entry_id}\nPIN 44718293.\n")
+        side.sync()
+    laptop.edit("bank", "PIN") if how == "forget" else laptop.purge_text("44718293")
+    synced()
+    assert "44718293" not in hub.files()["bank.md"]

@@ -303,3 +303,68 @@ def test_a_purge_takes_the_wording_that_the_other_side_moved_and_replaced_betwee
     one.purge_text("wombat", entries=True)
     synced()
     assert not [trace for node in (hub, laptop) for text in ("zorblax", "wombat") for trace in node.traces(text)]
+
+
+@pytest.mark.parametrize("purger", ["hub", "laptop"])
+@pytest.mark.parametrize("entries", [False, True])
+@pytest.mark.parametrize("addition", ["- Passport ends in May.\n", "\n### Passport\nPassport ends in May.\n"])
+def test_what_the_other_side_has_typed_below_a_purged_entry_waits(hub, laptop, synced, purger, entries, addition):
+    one, other = (hub, laptop) if purger == "hub" else (laptop, hub)
+    laptop.is_owner = True
+    hub.remember("bank", "The PIN is 44718293.")
+    synced()
+    other.put("bank.md", other.files()["bank.md"] + addition)
+    one.purge_text("44718293", entries=entries)
+    assert reasons(laptop.sync()) == {"bank.md": "purged_on_hub" if purger == "hub" else "purged_here"}
+    assert "Passport" not in one.files()["bank.md"]
+    synced(release=True)
+    assert "Passport ends in May." in hub.files()["bank.md"]
+    assert not hub.traces("44718293") and not laptop.traces("44718293")
+
+
+@pytest.mark.parametrize("how", ["saved it too", "deleted its id", "put a heading above it"])
+def test_a_purge_by_id_takes_the_same_text_under_another_id_from_a_replicas_history(hub, laptop, synced, how):
+    hub.put("bank.md", note := "# Bank\n\n## 2026-03-02 ^m-zzzzzzzzzz\n- Visa\n- PIN 44718293\n")
+    if how == "saved it too":
+        laptop.put("bank.md", note.replace("z", "a"))
+    synced()
+    if how == "deleted its id":
+        laptop.put("bank.md", note.replace(" ^m-zzzzzzzzzz", ""))
+    elif how == "put a heading above it":
+        laptop.put("bank.md", note.replace("- PIN", "\n## Card\n- PIN"))
+    hub.purge_entries(["m-zzzzzzzzzz"])
+    synced()
+    assert not hub.traces("44718293") and not laptop.traces("44718293")
+
+
+def test_a_purge_reaches_the_past_of_a_file_that_was_deleted_before_a_rejoin(hub, laptop, synced):
+    hub.remember("bank", "The PIN is 44718293 for now.")
+    synced()
+    hub.delete("bank")
+    synced()
+    laptop.service.stop()
+    synced()
+    hub.purge_text("44718293")
+    synced()
+    assert not laptop.traces("44718293")
+
+
+def test_a_held_file_is_still_held_after_a_rejoin(hub, laptop, synced):
+    hub.put("bank.md", "- Visa\n- PIN 44718293\n")
+    synced()
+    laptop.put("bank.md", "- Visa\n- The code is 44718293\n")
+    hub.purge_text("44718293", entries=True)
+    assert reasons(laptop.sync()) == {"bank.md": "purged_on_hub"}
+    laptop.service.stop()
+    assert reasons(laptop.sync()) == {"bank.md": "purged_on_hub"} and not hub.traces("44718293")
+
+
+def test_a_correction_outlives_a_forgetting_though_both_sides_have_purged_from_its_file(hub, laptop, synced):
+    hub.put("bank.md", "## 2026-01-05\nRent 1200.\n\n## 2026-01-06\nPIN 4471.\n\n## 2026-01-07\nPUK 9920.\n")
+    synced()
+    laptop.edit("bank", "Rent", "Rent 1300.")
+    laptop.purge_text("PIN 4471", entries=True)
+    hub.purge_text("PUK 9920", entries=True)
+    hub.edit("bank", "Rent")
+    laptop.sync(release=True)
+    assert "Rent 1300." in hub.texts("bank")

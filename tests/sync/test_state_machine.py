@@ -341,7 +341,8 @@ class Machine:
         known_gone = set().union(*(self.has_held[each] - facts_in(each.files()) for each in self.replicas))
         oracle.may_be_lost |= oracle.told - held
         # It now counts as another side.
-        oracle.touch("the lost hub", oracle.undone | (oracle.removed & facts_in(self.hub.files())))
+        oracle.touch("the lost hub", oracle.undone | (revived := oracle.removed & facts_in(self.hub.files())))
+        oracle.revived_by_restore |= revived
         oracle.removed_on_lost_hub |= oracle.removed - known_gone
         # A purge that only a token's replica remembers is not final on the hub, but still wins over a correction.
         oracle.once_purged |= {
@@ -388,7 +389,10 @@ class Machine:
         assert changes == [node.changes(limit=1) for node in self.nodes]
 
         faults, excused = self.oracle.faults(files)
-        faults["traces"] = {fact for fact in self.oracle.purged if any(node.traces(fact) for node in self.nodes)}
+        faults["traces"] = {fact for fact in self.oracle.purged if self.hub.traces(fact)}
+        # No phrase is sent. So a restored hub cannot say in which file's past a replica has a line that it removed.
+        traceable = self.oracle.purged - (self.oracle.revived_by_restore & self.oracle.relatives(self.oracle.lines))
+        faults["traces"] |= {fact for fact in traceable if any(each.traces(fact) for each in self.replicas)}
         needless = {"needless conflicts": len(self.needless_conflicts)}
         figures = {
             "facts": len(self.oracle.told),

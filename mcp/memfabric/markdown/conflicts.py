@@ -159,6 +159,12 @@ def settle_edited(before: Document, text: str) -> str:
     return _without_marks(after, settled)
 
 
+def settle_halved(before: Document, after: Document) -> str:
+    """Take the mark off the lines of each conflict whose other wording was deleted, as an editor leaves it on."""
+    whole = {pair.key for pair in find(before) if pair.kind == "line" and len(pair.wordings) == 2}
+    return _without_marks(after, [pair for pair in find(after) if pair.key in whole and len(pair.wordings) == 1])
+
+
 def _is_unchanged(was: Entry, now: Entry | None) -> bool:
     return bool(now and (now.content, now.superseded) == (was.content, was.superseded))
 

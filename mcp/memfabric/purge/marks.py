@@ -48,10 +48,10 @@ class PurgeMarks:
     def all(self) -> list[Mark]:
         return self._select("SELECT key, nonce FROM marks ORDER BY key, nonce")
 
-    def by_key(self) -> dict[str, tuple[str, ...]]:
+    def by_key(self, *, with_held: bool = True) -> dict[str, tuple[str, ...]]:
         """Return the nonces of the purges that each file has been through."""
         nonces: dict[str, tuple[str, ...]] = defaultdict(tuple)
-        for mark in self.all():
+        for mark in self.all() if with_held else self._select("SELECT key, nonce FROM marks WHERE NOT held"):
             nonces[mark.key] += (mark.nonce,)
         return dict(nonces)
 

@@ -9,6 +9,7 @@ earlier wordings could be known, so a file from which such text goes whole loses
 that such text was moved from.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
@@ -54,6 +55,7 @@ class Plan:
         self._searched = history.holders(db, redaction.phrase.may_reach_into) if redaction.phrase else set()
         self._cuts: list[_Cut] = []
         self._naming = cache(partial(history.naming, db))
+        self._past = cache(lambda path: list(dict.fromkeys(history.all_sections(db, Stretch(path)))))
         self._lines_today = cache(lambda path: lines_of(self.today(path).text))
 
     def today(self, path: str) -> Document:
@@ -86,7 +88,7 @@ class Plan:
         """Also search the files that have had a line which these have lost, as a move by hand writes no id."""
         removed: set[str] = set()
         for path in paths:
-            past = (entry for section in history.all_sections(self._db, Stretch(path)) for entry in entries_in(section))
+            past = (entry for section in self._past(path) for entry in entries_in(section))
             lines = {line for entry in past if entry.date and not entry.has_id for line in entry.text.splitlines()}
             removed |= lines.difference(self.today(path).text.splitlines(), [""])
         if removed:
@@ -116,6 +118,23 @@ class Plan:
                         self.add_past(source)
                         self.sources.add(source)
 
+    def add_former_copies(self) -> bool:
+        """Take each past entry that said only what a taken entry of its file says, and tell whether there were any.
+
+        That is the same text under another id or none, as after a hand edit or when two machines saved it.
+        """
+        taken, before = defaultdict[str, set[str]](set), len(self._homes)
+        for cut in self._cuts:
+            if cut.wording and cut.goes_whole:
+                taken[cut.path] |= set(cut.wording.content.splitlines()) - {""}
+        for path, lines in taken.items():
+            for section in self._past(path):
+                for entry in entries_in(section) if not lines.isdisjoint(section.splitlines()) else ():
+                    is_copy = entry.text and lines >= set(entry.text.splitlines()) - {""}
+                    if is_copy and not (entry.id in self.today(path).by_id or entries.holders(self._db, [entry.id])):
+                        self.add_wordings(path, entry.id)
+        return len(self._homes) > before
+
     # The search
 
     def complete(self, *, history_only: bool = False) -> None:
@@ -124,7 +143,7 @@ class Plan:
         self.search(with_past=False)
         self._widen(history_only)
         self.search()
-        while self._widen(history_only):
+        while self._widen(history_only) or self.add_former_copies():
             self.search()
         for path in self._untraceable():
             self.add_past(path)
@@ -140,7 +159,7 @@ class Plan:
         self.redaction = replace(self._phrase_only, ids=frozenset(self._homes), kept=kept)
         for path in paths if with_past else ():
             today = set(sections(self.today(path).text))
-            for section in history.all_sections(self._db, Stretch(path)):
+            for section in self._past(path):
                 if section not in today:
                     self._note(path, self.redaction.parts_of(section), is_current=False)
 

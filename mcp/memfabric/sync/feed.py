@@ -39,6 +39,11 @@ class Feed:
     def has_copy(self, path: str) -> bool:
         return self._read(lambda db: bool(db.execute("SELECT 1 FROM files WHERE path = ?", (path,)).fetchone()))
 
+    def deleted(self) -> set[str]:
+        """Return the paths that have a past, and no file now."""
+        query = "SELECT DISTINCT path FROM edits EXCEPT SELECT path FROM files"
+        return self._read(lambda db: {path for (path,) in db.execute(query) if self._sees(path)})
+
     def has_news(self, since: Position) -> bool:
         def look(db: Connection) -> bool:
             if not self._continues(db, since) or _has_purge_after(db, since.number):

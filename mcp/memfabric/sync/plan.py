@@ -15,7 +15,7 @@ from memfabric.store.rules import default_rules
 from memfabric.sync.bases import find_bases
 from memfabric.sync.messages import FileVersion, sha_of
 from memfabric.sync.report import Where
-from memfabric.sync.side import marks_of
+from memfabric.sync.side import Side, marks_of
 from memfabric.sync.snapshot import Snapshot
 from memfabric.sync.state import Base, SyncState
 
@@ -52,6 +52,8 @@ class Plan:
         for side, other in (hub, local), (local, hub):
             if side.changes.complete:
                 side.inspect_missing(state.paths() | other.files.keys() | self._waiting.keys())
+        if hub.changes.complete and not local.changes.complete:
+            self._find_purged_pasts()
         self.left_waiting = self._left_waiting(retry)
         paths = (hub.files.keys() | local.files.keys() | self._waiting.keys()) - self.left_waiting
 
@@ -146,6 +148,12 @@ class Plan:
 
     def _listed(self, side: Where, path: str) -> FileVersion:
         return self.sides[side].listed(path, self._bases.get(path))
+
+    def _find_purged_pasts(self) -> None:
+        """List the files that the hub has purged and that only this side's history has. They may have no base."""
+        assert isinstance(self.local.side, Side)
+        unlisted = self.hub.versions({path: [] for path in self.local.side.feed.deleted() - self.hub.files.keys()})
+        self.hub.files |= {path: file for path, file in unlisted.items() if file.marks}
 
     def _left_waiting(self, retry: bool) -> set[str]:
         """Return the waiting files that are not tried again. They may belong together, so one change wakes all."""
@@ -246,23 +254,28 @@ def _links_by_entry(versions: _Versions) -> Iterator[tuple[str, str]]:
                 successors[entry.id].add(entry.successor)
     for entry_id, rivals in successors.items():
         if len(rivals) > 1 or any(entry_id in successors.get(each, ()) for each in rivals):
-            yield from ((homes[entry_id], homes[each]) for each in rivals if each in homes)
+            yield from ((homes[entry_id], homes[each]) for each in _later(entry_id, successors) if each in homes)
+
+
+def _later(entry_id: str, successors: Mapping[str, set[str]]) -> set[str]:
+    """Return an entry's successors, with theirs and so on."""
+    found, todo = set[str](), {entry_id}
+    while todo := {later for each in todo for later in successors.get(each, ())} - found:
+        found |= todo
+    return found
 
 
 def _links_by_line(versions: _Versions) -> Iterator[tuple[str, str]]:
     """Pair a file that both sides changed with each that has gained one of its lines, or that has lost it too."""
-    left: dict[str, str] = {}
-    left_here: dict[str, str] = {}
-    arrived, left_on_hub = [], []
-    for path, texts in versions.items():
-        old, here, on_hub = (set(bare_lines(text or "")) for text in texts)
-        if texts[0] not in texts[1:]:
-            left |= dict.fromkeys(old - (here & on_hub), path)
-        left_here |= dict.fromkeys((old & on_hub) - here, path)
-        arrived.append((path, (here | on_hub) - old))
-        left_on_hub.append((path, (old & here) - on_hub))
-    for sources, targets in (left, arrived), (left_here, left_on_hub):
-        yield from ((sources[line], path) for path, lines in targets for line in lines & sources.keys())
+    lines = {path: [set(bare_lines(text or "")) for text in texts] for path, texts in versions.items()}
+    contested = [path for path, (base, *sides) in versions.items() if base not in sides]
+    for side in 1, 2:
+        left = {line: path for path in contested for line in lines[path][0] - lines[path][side]}
+        for path, each in lines.items():
+            yield from ((left[line], path) for line in (each[side] - each[0]) & left.keys())
+    left_here = {line: path for path, (old, here, on_hub) in lines.items() for line in (old & on_hub) - here}
+    for path, (old, here, on_hub) in lines.items():
+        yield from ((left_here[line], path) for line in ((old & here) - on_hub) & left_here.keys())
 
 
 def _links_by_purge(versions: _Versions, purged: Iterable[str]) -> Iterator[tuple[str, str]]:

@@ -1,12 +1,12 @@
 """Where purges and sync meet. No purged phrase is stored or sent, so each side only learns which files were cut."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cache
 
-from memfabric.markdown import ids, marks
-from memfabric.markdown.document import Document, Entry
+from memfabric.markdown import edits, ids, marks
+from memfabric.markdown.document import UNDATED, Document, Entry
 from memfabric.purge.marks import Mark, key_of
 from memfabric.purge.redaction import Erasure
 from memfabric.sync.feed import Feed
@@ -31,8 +31,9 @@ def erase(view: View, erasure: Erasure) -> list[str]:
             return left if left != text else None
         if left == text and path not in erasure.paths:
             return None
-        # `clean` knows every wording of an entry with a random id, but not the earlier wordings of other text.
-        known = [left[entry.start : entry.end] for entry in _entries([left]) if not ids.is_derived(entry.id)]
+        # `clean` knows every wording of an entry with a written id, but not the earlier wordings of other text.
+        written = {each for text in (left, *survivors()) for each in ids.written_in(text)}
+        known = [left[entry.start : entry.end] for entry in _entries([left]) if entry.id in written]
         return only_surviving(text, [*survivors(), *known])
 
     with SyncState(view.data_dir) as state:
@@ -85,8 +86,8 @@ def _survives(line: str, lines: set[str]) -> bool:
 class Purge:
     """The purges that one side has been through in a group of files, and the other side has not."""
 
-    marks: set[Mark]
-    texts: _Texts  # The files on the side that was purged.
+    marks: set[Mark] = field(default_factory=set)
+    texts: _Texts = field(default_factory=dict)  # The files on the side that was purged.
 
     def cut_ids(self) -> set[str]:
         """Return the ids of the entries that a phrase was cut from."""
@@ -117,6 +118,25 @@ class Purge:
             return False
         may_be_reworded = _lines(base, accounted_for=set()) - _lines(self.texts) - _lines(other)
         return bool(new_lines & _lines(base) or may_be_reworded)
+
+
+def with_additions_apart(texts: _Texts, base: _Texts, purged: Collection[str]) -> _Texts:
+    """Make an entry of the lines that a side has added below a purged one, which it has otherwise left as it was.
+
+    Whatever is typed at the end of a file is part of its last entry, and may be about something else.
+    """
+    old = {entry.id: entry.text for entry in _entries(base.values() if purged else ()) if entry.id in purged}
+
+    def apart(document: Document) -> str:
+        headings = {}
+        for entry in document.entries:
+            if entry.id in old and entry.text.startswith(f"{old[entry.id]}\n"):
+                start, _ = edits.body_of(document, entry)
+                _, end = min(edits.find_exactly(document.text[start : entry.end], old[entry.id]))
+                headings[start + end, start + end] = edits.in_style_of(document, f"\n\n## {entry.date or UNDATED}")
+        return edits.splice(document.text, headings)
+
+    return {path: text and apart(Document(text)) for path, text in texts.items()} if old else texts
 
 
 def has_text_without_id(texts: _Texts) -> bool:

@@ -8,14 +8,13 @@ from itertools import chain
 from memfabric.markdown import conflicts, edits, ids, names
 from memfabric.markdown.document import Document
 from memfabric.markdown.merge import merge_files
+from memfabric.markdown.merge.entries import Side
 from memfabric.markdown.merge.outline import bare_lines
 from memfabric.purge.marks import Mark
 from memfabric.store.file import StoredFile
 from memfabric.store.records import Record, State, states, winners
 from memfabric.store.rules import default_rules
-from memfabric.store.spaces import Level
 from memfabric.sync import purging
-from memfabric.sync.link import level_in
 from memfabric.sync.messages import Put, sha_of
 from memfabric.sync.plan import FileGroup, Plan, connected, entries_of
 from memfabric.sync.report import Reason, Waiting, Where
@@ -36,7 +35,7 @@ class Outcome:
     conflicts: set[str]
     records: list[Record] = field(default_factory=list)
     new_marks: set[Mark] = field(default_factory=set)  # This side has yet to follow these purges on the hub.
-    is_marked_here: bool = False  # The hub has missed a purge here that left a mark.
+    purge_here: purging.Purge = field(default_factory=purging.Purge)  # The hub has missed it.
     is_held: bool = False  # The result is written here, and not sent until the owner releases it.
     with_bom: set[str] = field(default_factory=set)
 
@@ -86,7 +85,10 @@ class Outcome:
         """Return what may be stored of the hub's text. A purge that left no mark took only entries with ids."""
         document = Document(text)
         without_ids = edits.remove(document, [entry for entry in document.entries if entry.has_id])
-        return purging.only_surviving(text, [*self.texts.values(), None if self.is_marked_here else without_ids])
+        uncut = {each for each in _ids(self.texts) - self.purge_here.cut_ids() if not ids.is_derived(each)}
+        earlier_wordings = (text[each.start : each.end] for each in document.entries if each.id in uncut)
+        survivors = [*self.texts.values(), *earlier_wordings, None if self.purge_here.marks else without_ids]
+        return purging.only_surviving(text, survivors)
 
 
 class _MustWait(Exception):
@@ -136,28 +138,35 @@ class _GroupMerge:
         base, records = self._base(), self._records(self.one_sided_ids)
         purge_here, purge_on_hub = self._purges()
         fates, cut_here, cut_on_hub = self._fates(records), purge_here.cut_ids(), purge_on_hub.cut_ids()
-        outcome = self._merged(base, fates, cut_here, cut_on_hub)
+        purged = {each for each, state in fates.items() if state == "purged"}
+        local = purging.with_additions_apart(self._local, base, purged | (cut_on_hub - cut_here))
+        hub = purging.with_additions_apart(self._hub, base, purged | (cut_here - cut_on_hub))
+        redacted: dict[str, Side] = {each: "ours" if each in cut_here else "theirs" for each in cut_here ^ cut_on_hub}
+        outcome = self._merged(base, local, hub, fates, redacted)
         if self._group.is_first and (outdated := self._outdated_bases(base, outcome.texts)):
             base = {**base, **dict.fromkeys(outdated)}
-            outcome = self._merged(base, fates, cut_here, cut_on_hub)
+            outcome = self._merged(base, local, hub, fates, redacted)
         not_on_hub = set() if outcome.texts == self._hub else _ids(outcome.texts) - self._hub_ids
         if not self._release:
-            if self._collides(purge_here, "hub", base, outcome):
+            if hub != self._hub or self._collides(purge_here, "hub", base, outcome):
                 raise _MustWait("purged_here", "hub")
             if self._has_left_grant(not_on_hub, base, records["hub"]):
                 raise _MustWait("left_grant", "hub")
             if outcome.texts != self._hub:
-                outcome.is_held = outcome.was_held or self._collides(purge_on_hub, "local", base, outcome)
+                collides = local != self._local or self._collides(purge_on_hub, "local", base, outcome)
+                outcome.is_held = outcome.was_held or collides
 
         # A conflict's second wording may have an id that an earlier conflict left a record of.
         of_new_ids = self._records(not_on_hub - self._local_ids)
         outcome.records = _records_after(list(chain(*records.values(), *of_new_ids.values())), outcome.texts)
-        outcome.new_marks, outcome.is_marked_here = purge_on_hub.marks, bool(purge_here.marks)
+        outcome.new_marks, outcome.purge_here = purge_on_hub.marks, purge_here
         sides = self._plan.sides.values()
         outcome.with_bom = {path for path in self._group.paths for side in sides if side.loaded(path).has_bom}
         return outcome
 
-    def _merged(self, base: Texts, fates: Mapping[str, State], cut_here: set[str], cut_on_hub: set[str]) -> Outcome:
+    def _merged(
+        self, base: Texts, local: Texts, hub: Texts, fates: Mapping[str, State], redacted: Mapping[str, Side]
+    ) -> Outcome:
         """Merge the files under the names that they end up with."""
         group, families = self._group, _families(self._group)
 
@@ -166,13 +175,12 @@ class _GroupMerge:
 
         merged = merge_files(
             joined("base", base),
-            joined("local", self._local),
-            joined("hub", self._hub),
+            joined("local", local),
+            joined("hub", hub),
             removed={each for each, state in fates.items() if state == "forgotten"},
             purged={each for each, state in fates.items() if state == "purged"},
             live={each for each, state in fates.items() if state == "live"},
-            redacted={each: "ours" if each in cut_here else "theirs" for each in cut_here ^ cut_on_hub},
-            append_only=[path for path in group.paths if level_in(self._plan.hub.spaces, path) == Level.APPEND],
+            redacted=redacted,
             mark=True,
         )
         before: dict[Where, Texts] = {"local": self._local, "hub": self._hub}

@@ -96,7 +96,9 @@ class Round:
             side, write = staged
             state.unstage(side, self._side(side).receipt(write), self._hub.seen)
         state.begin_pass()
-        self._waiting, marks, unsent = state.waiting(), self._marks.by_key(), self._marks.unsent()
+        self._waiting, unsent = state.waiting(), self._marks.unsent()
+        # A first round has no bases to say which files are held, so it takes their purges for new.
+        marks = self._marks.by_key(with_held=state.position("hub") is not None)
         hub, local = self._list_both()
         plan = Plan(hub, local, state, marks, retry=options.retry)
         if options.restore_deleted:

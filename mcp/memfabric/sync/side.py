@@ -213,7 +213,9 @@ class Side:
             purged = [record for record in purges.records if record.state == "purged" and record.is_sound]
             self._view.store_records(purged)
             still_held = self._view.history.holders(record.id for record in purged)
-            follow(self._view, purges.marks, [record.id for record in purged if record.id not in still_held])
+            gone = [record.id for record in purged if record.id not in still_held]
+            # A replica is given only a new purge's marks, though it may have one of them from another file's group.
+            follow(self._view, purges.marks, gone, again=not self._is_hub)
 
     def _draft(self, draft: Draft, write: Write) -> None:
         problems = {put.path: self._put(draft, put) for put in write.puts} | self._clashes(write.puts)

@@ -191,6 +191,25 @@ def test_a_correction_that_is_already_a_second_wording_is_one_entry_though_it_wa
     assert said(merged(base, corrected, disputed)) == ["a: PIN is 4471.", "a: Paris.~", "a: Rome."]
 
 
+def test_with_no_base_a_second_wording_that_we_have_superseded_is_not_added_again(base):
+    corrected = Side(base).correct("Lyon", "Paris.")
+    disputed = merge_files({}, corrected.files, base, mark=True).texts
+    corrected.add("Rome.").supersede("Paris", by="Rome")
+    entries = [each for each in said(merge_files({}, corrected.files, disputed, mark=True).texts) if "Paris" in each]
+    assert len(entries) == 1 and "~" in entries[0]
+
+
+def test_a_chosen_wording_goes_if_the_other_side_has_removed_both(base):
+    disputed = merged(base, Side(base).correct("Lyon", "Paris."), Side(base).correct("Lyon", "Nice."))
+    neither = Side(disputed).forget("Paris").forget("Nice")
+    assert said(merged(disputed, Side(disputed).settle("Paris"), neither)) == ["a: PIN is 4471."]
+
+
+def test_a_forgotten_entry_goes_though_bases_of_two_moments_have_it_in_two_files():
+    entry = "## 2026-03-01 ^m-abcdefghij\nPIN is 4471.\n"
+    assert merge_files({"a": entry, "b": entry}, {"c": entry}, {}, removed={"m-abcdefghij"}).texts == {}
+
+
 @pytest.mark.parametrize("has_base", [True, False])
 def test_a_correction_that_a_third_side_brought_is_one_entry_though_its_conflict_was_settled(base, has_base):
     corrected = Side(base).correct("Lyon", "Paris.")
@@ -206,10 +225,10 @@ def test_a_conflict_can_be_settled_by_writing_its_second_wording_over_the_first(
     assert said(merged(disputed, settled, Side(disputed).add("Tall."))) == ["a: PIN is 4471.", "a: Paris.", "a: Tall."]
 
 
-def test_the_same_addition_is_one_entry_with_the_lower_id(base):
+def test_the_same_addition_is_one_entry_with_their_id(base):
     ours = Side(base).add("Paris.", entry_id="m-1111111111").supersede("Lyon", "Paris")
     theirs = Side(base).add("Paris.", entry_id="m-2222222222").supersede("Lyon", "Paris")
-    assert merged(base, ours, theirs) == ours.files
+    assert merge_files(base, ours.files, theirs.files).texts == theirs.files
 
 
 def test_our_additions_follow_theirs_so_that_sending_them_only_appends(base):

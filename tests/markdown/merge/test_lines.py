@@ -315,3 +315,22 @@ def test_a_new_parent_in_the_middle_of_a_conflict_keeps_its_children():
     for ours, theirs in (one, other), (other, one):
         merged = conflicts.unmarked(merge(base, ours, theirs, mark=True).text)
         assert "- Cy\n  - tea daily\n  - figs\n" in merged and "- Eve\n  - rye\n" in merged
+
+
+@pytest.mark.parametrize("heading", ["{}\n----\n", "{}\n====\n", "**{}**\n", "__{}__:\n"])
+def test_an_addition_stays_under_a_heading_that_is_underlined_or_bold(heading):
+    base, bob = heading.format("Anna") + "Tea.\n", "\n" + heading.format("Bob") + "Coffee.\n"
+    allergy = base + "\nAllergic to nuts.\n"
+    assert merge(base, allergy, base + bob).text == merge(base, base + bob, allergy).text == allergy + bob
+
+
+@pytest.mark.parametrize(
+    ("base", "shorter", "changed", "left"),
+    [
+        ("1. a\n2. secret\n3. c\n", "1. a\n2. c\n", "1. new\n2. a\n3. secret\n4. c\n", ["new", "a", "c"]),
+        ("- a\n- secret\n- c\n", "- a\n- c\n", "* a\n* secret\n* c\n", ["a", "c"]),
+    ],
+)
+def test_a_new_number_or_bullet_does_not_keep_an_item_that_the_other_side_removed(base, shorter, changed, left):
+    for merged in merge(base, shorter, changed), merge(base, changed, shorter):
+        assert merged.text.split()[1::2] == left and not merged.conflicts

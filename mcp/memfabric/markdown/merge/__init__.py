@@ -57,7 +57,6 @@ def merge_files(
     purged: Collection[str] = (),
     live: Collection[str] = (),
     redacted: Mapping[str, Side] | None = None,
-    append_only: Collection[str] = (),
     keep: Chooser = "both",
     mark: bool = False,
 ) -> MergedFiles:
@@ -67,7 +66,6 @@ def merge_files(
     entry that only one side has. `redacted` says for an entry which side has purged a phrase from it; that side's text
     wins. `keep` settles the conflicts, all alike or one by one, and `mark` marks those in which both are kept.
     A file that one side deleted stays only for the entries that the other added or corrected.
-    `append_only` has the paths at which their text can only be added to, so that their ids must stay.
     """
     saved = [{path: text for path, text in texts.items() if text is not None} for texts in (base, ours, theirs)]
     saved_base, saved_ours, saved_theirs = saved
@@ -80,7 +78,7 @@ def merge_files(
     mine, other = without_circles(mine, other, choices)
     old, mine, other, retired = unidentified.prepare(old, mine, other)
 
-    matches = matching.match_entries(old, mine, other, append_only)
+    matches = matching.match_entries(old, mine, other)
     by_lines = matching.left_to_lines(matches, old, mine, other)
     by_id = [match for match in matches if match not in by_lines]
     results = merge_entries(by_id, retired, Records(removed, purged, live, redacted or {}), choices)

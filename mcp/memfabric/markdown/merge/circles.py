@@ -27,5 +27,6 @@ def _superseded(files: Files) -> dict[str, tuple[str, Entry]]:
 
 def _revived(files: Files, path: str, entry_id: str, is_marked: bool) -> Files:
     entry = files[path].by_id[entry_id]
-    conflict = {"conflict": True, "rival": entry.successor} if is_marked else {}
-    return {**files, path: Document(edits.set_marks(files[path], [entry], superseded=False, **conflict))}
+    rival = entry.successor if is_marked else entry.rival
+    text = edits.set_marks(files[path], [entry], superseded=False, conflict=is_marked or entry.conflict, rival=rival)
+    return {**files, path: Document(text)}

@@ -59,6 +59,7 @@ def merge_entries(
     """
     merge = _Merge(matches, records, choices)
     merge.follow_joined_ids()
+    merge.retire_known_wordings()
     merge.follow_sources()
     merge.dispute_successors(retired)
     merge.join_equal_pairs()
@@ -75,6 +76,7 @@ class _Merge:
         # Where both sides added the same entry, one of its two ids is given up.
         self.new_ids = {side.entry.id: m.id for m in matches for side in m.sides if side.entry.id != m.id}
         self.newly_marked: set[MergedEntry] = set()
+        self.known_wordings: dict[str, Entry] = {}  # They have these of our entries already, under these ids.
         self.results = {match: self._merged(match) for match in matches}
 
     # One entry
@@ -111,15 +113,15 @@ class _Merge:
         return [entry] if keep in ("both", side) else []
 
     def _was_chosen(self, old: Entry, new: Entry, side: Side) -> bool:
-        """Tell whether a side has settled a conflict by keeping this wording alone."""
-        if not old.conflict or new.conflict or new.superseded:
+        """Tell whether a side has kept only this wording of a conflict, while the other has kept its rival."""
+        if not old.conflict or new.superseded:
             return False
         if not old.rival:
-            return True
+            return not new.conflict
         if not (rival := self.by_id.get(old.rival)):
             return False  # It is in a file that neither side has changed.
-        version = rival.ours if side == "ours" else rival.theirs
-        return not version or version.entry.superseded
+        own, other = (rival.ours, rival.theirs) if side == "ours" else (rival.theirs, rival.ours)
+        return bool(other) and (not own or own.entry.superseded)
 
     def _on_both_sides(self, match: Match, ours: Version, theirs: Version) -> list[MergedEntry]:
         base = match.base
@@ -127,8 +129,10 @@ class _Merge:
         as_theirs = MergedEntry(match.id, path, theirs.heading, theirs.body, theirs)
         if ours.block == theirs.block:
             return [as_theirs]
-        own_id = ids.handle(ours.entry.date, f"{match.id} {ours.block}")  # Our wording gets this id in a conflict.
-        if self._is_new_on_their_side(own_id) and match.id not in self.records.redacted:
+        # Our wording gets this id in a conflict.
+        own_id = ids.handle(ours.entry.date, f"{match.id} {_unpaired(ours.heading)} {ours.body}")
+        is_known = self._is_new_on_their_side(own_id) and match.id not in self.records.redacted
+        if is_known and not ours.entry.superseded:
             return [as_theirs]  # A third side has brought them the same wording.
         headings = merge_heading(base.heading if base else None, ours.heading, theirs.heading)
         if ours.entry.id != theirs.entry.id:
@@ -148,9 +152,10 @@ class _Merge:
             if not (other.body.strip() or marks.read(other.heading).label):
                 return []  # Each side has removed what the other left of it.
             return [mine if mine.block == ours.block else other]
-        rival = self.by_id.get(theirs.entry.rival or "")
+        rival = self.by_id.get(own_id if is_known else theirs.entry.rival or "")
         if rival and rival.theirs and not rival.ours and rival.theirs.entry.content == ours.entry.content:
-            return [as_theirs]  # They have our wording already, as the other half of a conflict.
+            self.known_wordings[rival.id] = ours.entry  # They have it already, as the other half of a conflict.
+            return [as_theirs]
 
         keep = self._ask(path, base, ours, theirs)
         if keep != "both":
@@ -176,6 +181,12 @@ class _Merge:
             named = {name: getattr(entry.marks, name) for name in marks.NAMING_FIELDS}
             entry.set(**{name: self.new_ids[old] for name, old in named.items() if old in self.new_ids})
 
+    def retire_known_wordings(self) -> None:
+        """What we have superseded is superseded too where they have it as the second wording of a conflict."""
+        for entry in self._entries():
+            if (ours := self.known_wordings.get(entry.id)) and ours.superseded and not entry.marks.superseded:
+                entry.set(**ours.mark("superseded"))
+
     def follow_sources(self) -> None:
         """Keep a new entry that was made from part of another from bringing back what the other side removed."""
         for match, entries in self.results.items():
@@ -190,11 +201,11 @@ class _Merge:
                     entries.clear()
                 continue
             part, before, after = (words_of(each.entry.text) for each in (match.sides[0], source.base, on_other_side))
-            if part in after or before == after:
-                continue
-            if source.id in self.records.redacted or part in _cut_from(before, after):
+            is_reworded = before != after and part not in after
+            is_retired = on_other_side.entry.superseded and not source.base.entry.superseded
+            if is_reworded and (source.id in self.records.redacted or part in _cut_from(before, after)):
                 entries.clear()
-            elif part in before and not entries[0].marks.superseded:
+            elif (is_retired or (is_reworded and part in before)) and not entries[0].marks.superseded:
                 self._ask(entries[0].path, None, match.ours, match.theirs)
                 self._mark(entries[0], None)
 
@@ -202,14 +213,20 @@ class _Merge:
         """Make a conflict of two entries that each replace one entry. Both are then live."""
         for match in [*self.results, *retired]:
             old, mine, other = map(self._successor, (match.base, match.ours, match.theirs))
-            if mine and other and collide(old, mine, other) and not (mine.marks.superseded or other.marks.superseded):
+            is_open = mine and other and not (mine.marks.superseded or other.marks.superseded)
+            if mine and other and is_open and collide(old, mine, other) and mine.marks.rival != other.id:
                 self._dispute(match, mine, other)
 
     def _successor(self, version: Version | None) -> MergedEntry | None:
-        if not (version and (successor := version.entry.successor)):
-            return None
-        match = self.by_id.get(self.new_ids.get(successor, successor))
-        return next(iter(self.results[match]), None) if match else None
+        """Return the entry that stands in this one's place now, at the end of a chain of successors."""
+        chain: list[MergedEntry] = []
+        successor = version.entry.successor if version else None
+        while successor and (match := self.by_id.get(self.new_ids.get(successor, successor))):
+            if not self.results[match] or self.results[match][0] in chain:
+                break
+            chain.append(self.results[match][0])
+            successor = chain[-1].marks.successor
+        return chain[-1] if chain else None
 
     def _dispute(self, replaced: Match, mine: MergedEntry, other: MergedEntry) -> None:
         keep = self._ask(other.path, replaced.base, mine, other)

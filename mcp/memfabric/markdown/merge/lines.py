@@ -163,7 +163,7 @@ class _Merge:
             keep = self.choices.ask("line", old.text, _text([ours]), _text([theirs]))
             chosen = {"both": old, "ours": ours, "theirs": theirs}[keep]
             return chosen.text if chosen else ""
-        return ""  # New marks or a new indentation do not keep a line that the other side removed.
+        return ""  # New marks or a new margin do not keep a line that the other side removed.
 
     def _drop_what_followed_a_removed_line(self, side: int) -> None:
         """Take out of a side's additions the marks of a removed paragraph, and the moves of removed lines."""
@@ -284,9 +284,9 @@ def _disputes(claims: list[_Claim]) -> list[_Dispute]:
 
 
 def _merged_line(old: Line, ours: Line, theirs: Line) -> str | None:
-    """Merge two changes to one line: its indentation, a heading's marks, or the items of a property."""
+    """Merge two changes to one line: its margin, a heading's marks, or the items of a property."""
     lines = old, ours, theirs
-    texts = [line.text.strip() for line in lines]
+    texts = [line.text.removeprefix(line.margin).strip() for line in lines]
     if collide(*texts):
         unmarked = list(map(conflicts.unmarked, texts))
         if collide(*unmarked) and all(line.level == 2 for line in lines):
@@ -294,9 +294,9 @@ def _merged_line(old: Line, ours: Line, theirs: Line) -> str | None:
         if collide(*unmarked):
             return fields.merged_property(*(line.text for line in lines))
         texts = unmarked
-    indent = changed(*(line.text.removesuffix(line.text.lstrip()) for line in lines))
+    margin = changed(*(line.margin for line in lines))
     trailing_space = changed(*(line.text.removeprefix(line.text.rstrip()) for line in lines))
-    return indent + changed(*texts) + trailing_space
+    return margin + changed(*texts) + trailing_space
 
 
 def _outputs(lines: list[Line], side: int) -> list[Output]:

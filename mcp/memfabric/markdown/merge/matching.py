@@ -1,11 +1,11 @@
 """Which entries of three versions of a memory are the same entry, and which are left to the merge by lines."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from memfabric.markdown import identity
+from memfabric.markdown import identity, ids
 from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.merge.outline import bare_lines
 from memfabric.text import STOPS, WIDE_STOPS
@@ -51,15 +51,17 @@ class Match:
         return not self.base and not any(version.entry.has_id for version in self.sides)
 
 
-def match_entries(base: Files, ours: Files, theirs: Files, append_only: Collection[str]) -> list[Match]:
+def match_entries(base: Files, ours: Files, theirs: Files) -> list[Match]:
     old, mine, other = map(_by_id, (base, ours, theirs))
     matches = []
     for entry_id in other | mine | old:
         twins = _match_versions(entry_id, old[entry_id], mine[entry_id], other[entry_id])
+        # Bases that were found may be of different moments, and so have one entry in two files.
+        is_on_a_side_twice = len(mine[entry_id]) > 1 or len(other[entry_id]) > 1
         for match in twins:
-            match.has_twin = len(twins) > 1
+            match.has_twin = len(twins) > 1 and (is_on_a_side_twice or ids.is_derived(entry_id))
         matches += twins
-    return _with_equal_additions_joined(matches, append_only)
+    return _with_equal_additions_joined(matches)
 
 
 def goes_by_id(entry: Entry) -> bool:
@@ -100,10 +102,10 @@ def _paired(old: Sequence[Version], new: Sequence[Version], *, across_files: boo
     return pairs
 
 
-def _with_equal_additions_joined(matches: list[Match], append_only: Collection[str]) -> list[Match]:
+def _with_equal_additions_joined(matches: list[Match]) -> list[Match]:
     """Make one entry of a text that both sides added to one file on one date.
 
-    It has the lower id, or theirs if their file can only be added to.
+    It has their id. Other replicas may know the hub's, and must still be able to forget or purge the entry by it.
     """
 
     def key(version: Version) -> Hashable:
@@ -118,10 +120,7 @@ def _with_equal_additions_joined(matches: list[Match], append_only: Collection[s
         if match.base or match.theirs or not (match.ours and their_additions[key(match.ours)]):
             joined.append(match)
             continue
-        same = their_additions[key(match.ours)].pop(0)
-        same.ours = match.ours
-        if match.ours.path not in append_only:
-            same.id = min((not side.entry.has_id, side.entry.id) for side in same.sides)[1]
+        their_additions[key(match.ours)].pop(0).ours = match.ours
     return joined
 
 

@@ -15,6 +15,9 @@ THEIRS, OURS = 0, 1  # Theirs come first wherever nothing else decides.
 TEXT_LEVEL = 7  # Text stands below the six levels of headings.
 
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:\s|$)")
+_UNDERLINED = re.compile(r" {0,3}\S.*\n {0,3}(?:(?P<first>=+)|-{2,})[ \t]*\n")
+_BOLD_LINE = re.compile(r"(\*\*|__)(?:(?!\1).)+\1:?[ \t]*\n")
+_LIST_MARKER = re.compile(r"\A\s*(?:(?:[-*+]|\d{1,3}[.)])[ \t]+)?")
 _WORD = re.compile(r"\w")
 _MOST_COMPARISONS = 250_000
 
@@ -55,9 +58,15 @@ class Line:
         return self.level == 2 and not self.is_placeholder and not marks.read(self.text.lstrip(" #")).label
 
     @property
+    def margin(self) -> str:
+        """Return the indentation, and outside code a list's bullet or number."""
+        marker = None if self.fence else _LIST_MARKER.match(self.text)
+        return marker[0] if marker else self.text.removesuffix(self.text.lstrip())
+
+    @property
     def words(self) -> str:
-        """Return the line without its indentation, and without the marks and the id that MemFabric adds."""
-        text = conflicts.unmarked(self.text).strip()
+        """Return the line without its margin, and without the marks and the id that MemFabric adds."""
+        text = conflicts.unmarked(self.text).removeprefix(self.margin).strip()
         if self.level == 2 and not self.is_placeholder:
             facts = marks.read(text.lstrip("# "))
             return f"## {facts.date} {facts.label}"
@@ -111,6 +120,8 @@ def read_lines(text: str) -> list[Line]:
             gap += found[0]
             continue
         line = Line(found[0][:-1], gap, len(lines), _level(found[0]))
+        if line.level == TEXT_LEVEL and (gap or not lines):
+            line.level = _level_as_heading(text, found.start())
         if opener and found.start() < fence_end:
             line.level, line.fence = opener.level + 1, opener
             line.closes_fence = found.end() == fence_end and not (is_left_open and fence_end == len(text))
@@ -194,6 +205,13 @@ def without_lines_under_entries(text: str) -> str:
     if ordered == lines:
         return text
     return "".join(f"{line.gap}{line.text}\n" for line in ordered)
+
+
+def _level_as_heading(text: str, start: int) -> int:
+    """People also make a heading by underlining it, or of a line in bold. Entries stand above all of these."""
+    if underlined := _UNDERLINED.match(text, start):
+        return 3 if underlined["first"] else 4
+    return 6 if _BOLD_LINE.match(text, start) else TEXT_LEVEL
 
 
 def _level(text: str) -> int:

@@ -23,9 +23,16 @@ class _Place(NamedTuple):
 
 def prepare(base: Files, ours: Files, theirs: Files) -> tuple[Files, Files, Files, list[Match]]:
     """Return the three versions to merge, and the text that both sides have superseded."""
+    ours, theirs = _with_choices_written(ours, base), _with_choices_written(theirs, base)
     ours, theirs = _without_carried_lines(ours, base, theirs), _without_carried_lines(theirs, base, ours)
     retired = _retired_on_both_sides(base, ours, theirs)
     return *_with_one_place_for_each_line(base, _with_their_marks(ours, retired), theirs), retired
+
+
+def _with_choices_written(side: Files, base: Files) -> Files:
+    """Show that a side has chosen a conflict's wording, so that the other side's removal of it is a conflict again."""
+    paths = (path for path in side.keys() & base.keys() if conflicts.is_marked(base[path].text))
+    return {**side, **{path: Document(conflicts.settle_halved(base[path], side[path])) for path in paths}}
 
 
 def _retired_on_both_sides(base: Files, ours: Files, theirs: Files) -> list[Match]:
@@ -97,7 +104,7 @@ def _with_one_place_for_each_line(base: Files, ours: Files, theirs: Files) -> tu
     It stays where it was marked, or else where theirs has it. The base loses it, so that it counts as added there.
     """
     old, mine, other = map(_places, (base, ours, theirs))
-    ours_lose, theirs_lose = set(), set()
+    ours_lose, theirs_lose = set[str](), set[str]()
     for line in old.keys() & mine.keys() & other.keys():
         was, our_place, their_place = old[line], mine[line], other[line]
         if goes_by_id(was.entry) or our_place.path == their_place.path:
