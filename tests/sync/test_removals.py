@@ -60,6 +60,28 @@ def test_a_replica_brings_nothing_back_to_a_hub_that_was_rebuilt_after_a_removal
     assert "PIN" not in laptop.files()["bank.md"] or reasons(result) == {"bank.md": "purged_on_hub"}
 
 
+def test_a_line_stays_deleted_when_the_hub_is_rebuilt_from_a_later_backup(hub, laptop, synced, tmp_path):
+    hub.put("health.md", "- Swims\n- Has gout\n- Rent 1200\n- Tea\n- Rows\n")
+    synced()
+    hub.put("health.md", "- Swims\n- Rent 1300\n- Tea\n- Rows\n")
+    laptop.put("health.md", "- Swims\n- Has gout\n- Rent 1200\n- Tea\n- Rows\n- Runs\n")
+    rebuild_from(export(hub, tmp_path / "backup.zip"), hub)
+    preview = laptop.sync(dry_run=True)
+    result = synced()
+    assert hub.files()["health.md"] == "- Swims\n- Rent 1300\n- Tea\n- Rows\n- Runs\n"
+    assert (preview.received, preview.sent, preview.conflicts) == (result.received, result.sent, ())
+
+
+def test_a_line_is_not_lost_when_the_hub_is_rebuilt_from_an_earlier_backup(hub, laptop, synced, tmp_path):
+    hub.put("health.md", "- Swims\n")
+    backup = export(hub, tmp_path / "backup.zip")
+    hub.put("health.md", "- Swims\n- Rows\n")
+    synced()
+    rebuild_from(backup, hub)
+    synced()
+    assert hub.files()["health.md"] == "- Swims\n- Rows\n"
+
+
 @pytest.mark.usefixtures("bank")
 @pytest.mark.parametrize("remover", ["hub", "laptop"])
 def test_a_rejoin_brings_nothing_back(hub, laptop, synced, remover):

@@ -173,8 +173,18 @@ def _select(view: View, where: str, *values: str) -> list[ImportRecord]:
 
 def snapshot(db: Connection) -> str:
     """Name a memory as it is now, by a random id and its latest change. A later snapshot sorts after an earlier."""
-    (memory_id,) = db.execute("SELECT id FROM memory_id").fetchone()
-    return f"{memory_id}-{ledger.last_number(db):019}"
+    return f"{memory_id(db)}-{ledger.last_number(db):019}"
+
+
+def memory_id(db: Connection) -> str:
+    return str(db.execute("SELECT id FROM memory_id").fetchone()[0])
+
+
+def restored_from(db: Connection, memory: str) -> dict[str, int]:
+    """Return the files that a restore created from a backup of that memory, each with the backup's latest change."""
+    query = "SELECT path, part FROM imports JOIN edits USING (change, path) WHERE kind = 'created' AND source != ''"
+    snapshots = ((path, *part.partition("-")[::2]) for path, part in db.execute(f"{query} ORDER BY change"))
+    return {path: int(number) for path, its_memory, number in snapshots if its_memory == memory}
 
 
 def restored_text(db: Connection, path: str, snapshot: str) -> str | None:

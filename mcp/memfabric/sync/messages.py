@@ -35,6 +35,7 @@ class ChangesWanted:
     since: Position | None
     also: list[str] = field(default_factory=list)  # These paths are listed even if they have not changed.
     moves_after: int | None = None  # Files that have been waiting need the renames from before `since`.
+    former_hub: str = ""  # This is the `memory` that the replica synced with, if the hub no longer knows the replica.
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +77,8 @@ class Changes:
     is_owner: bool = False
     read_only: bool = False
     spaces: tuple[str, ...] = ()  # It is empty if the caller has all spaces.
+    memory: str = ""  # A hub's complete listing gives the id by which its backups name it.
+    restored: dict[str, int] = field(default_factory=dict)  # These files are the `former_hub`'s at these changes.
 
 
 @dataclass(frozen=True)

@@ -112,6 +112,8 @@ class Round:
                 self._preview(outcomes)
             return True
 
+        if hub.changes.memory:
+            state.set_hub_memory(hub.changes.memory)
         state.set_behind_a_purge(plan.behind_a_purge)
         self._store_live_records(hub.changes.records)
         for outcomes, authors in self._merged(groups, plan):
@@ -336,9 +338,9 @@ class Round:
     def _start_over(self, url: str) -> None:
         """Make the next pass a first one, provided that the hub is still this memory's."""
         known, self._hub.seen = self._hub.seen, None
-        listing = self._hub.changes(ChangesWanted(None))
+        listing = self._hub.changes(ChangesWanted(None, former_hub=self._state.hub_memory()))
         is_snapshot = known is not None and known.origin == listing.position.origin
-        if not (self._options.is_joining or is_snapshot) and self._state.count_files():
+        if not (self._options.is_joining or is_snapshot or listing.restored) and self._state.count_files():
             bases = self._state.bases(file.path for file in listing.files if not names.is_rules(file.path))
             if not any(file.sha and file.path in bases and file.sha == bases[file.path].sha for file in listing.files):
                 raise Conflict(
@@ -347,11 +349,16 @@ class Round:
                 )
         checkpoints = self._state.checkpoints()
         shared = bisect_left(checkpoints, True, key=lambda checkpoint: not self._hub.has(checkpoint.hub))
+        # A file from a backup that was made after its base descends from that base, though the hub has no past of it.
+        bases = self._state.bases(listing.restored)
+        older = [base for path, base in bases.items() if base.hub_number <= listing.restored[path]]
         if self._options.dry_run:
+            copies = [replace(base, text=self._state.text(base.path)) for base in older]
             self._state = SyncState(None)
+            self._state.put(copies, None)
         else:
             self._marks.put(self._marks.all(), unsent=True)
-        self._state.start_over(checkpoints[:shared])
+        self._state.start_over(checkpoints[:shared], (base.path for base in older))
         self._records.clear()
 
     def _note_unfinished(self) -> None:

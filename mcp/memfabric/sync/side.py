@@ -8,8 +8,10 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 
 from memfabric.errors import Invalid, ReadOnly, Stale, TooLarge, Unreadable
+from memfabric.importing import origins
 from memfabric.markdown import ids, names
 from memfabric.markdown.document import Document
 from memfabric.purge.erasing import follow
@@ -86,6 +88,11 @@ class Side:
                 changes = replace(changes, moves=[*changes.moves, *filter(self.feed.shows, state.kept_moves())])
                 if self._is_hub:
                     state.add_replica(view.client)
+        if changes.complete and self._is_hub:
+            changes = replace(changes, memory=origins.read(view, origins.memory_id))
+        if wanted.former_hub:
+            restored = origins.read(view, partial(origins.restored_from, memory=wanted.former_hub))
+            changes = replace(changes, restored={path: restored[path] for path in restored.keys() & files.keys()})
         spaces = () if view.spaces == Spaces() else tuple(map(str, view.spaces.entries))
         listed = list(files.values())
         return replace(changes, files=listed, is_owner=self._is_owner, read_only=view.read_only, spaces=spaces)

@@ -118,6 +118,10 @@ class SyncState:
         rows = self._select("SELECT * FROM checkpoints ORDER BY number")
         return [Checkpoint(Position(number, nonce, scope), local) for number, nonce, scope, local in rows]
 
+    def hub_memory(self) -> str:
+        """Return the id by which the hub's backups name it."""
+        return str(self._fact("memory") or "")
+
     def behind_a_purge(self) -> set[Where]:
         """Return the sides that have missed a purge which no base explains."""
         return set(self._fact("behind") or ())
@@ -167,6 +171,10 @@ class SyncState:
             with self._writing() as db:
                 _put_fact(db, "behind", sorted(sides))
 
+    def set_hub_memory(self, memory: str) -> None:
+        with self._writing(durable=False) as db:
+            _put_fact(db, "memory", memory)
+
     def put(self, bases: Iterable[Base], seen: Position | None) -> None:
         with self._writing() as db:
             self._put_bases(db, bases, staged=False)
@@ -206,11 +214,14 @@ class SyncState:
         with self._writing(durable=False) as db:
             db.execute("INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?, ?)", row)
 
-    def start_over(self, checkpoints: Iterable[Checkpoint]) -> None:
-        """Forget the hub, but for these checkpoints, so that the next round is a first one."""
+    def start_over(self, checkpoints: Iterable[Checkpoint], still_shared: Iterable[str]) -> None:
+        """Forget the hub, but for these checkpoints and these files' bases, so that the next round is a first one."""
         rows = [(hub.number, hub.nonce, hub.scope, local_number) for hub, local_number in checkpoints]
         with self._writing() as db:
-            for table in "bases", "waiting", "facts", "checkpoints":
+            keys = json.dumps(list(map(key_of, still_shared)))
+            db.execute("DELETE FROM bases WHERE staged OR key NOT IN (SELECT value FROM json_each(?))", (keys,))
+            db.execute("UPDATE bases SET hub_number = 0")
+            for table in "waiting", "facts", "checkpoints":
                 db.execute(f"DELETE FROM {table}")
             db.executemany("INSERT INTO checkpoints VALUES (?, ?, ?, ?)", rows)
         self.scrub()
