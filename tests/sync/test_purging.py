@@ -368,3 +368,18 @@ def test_a_correction_outlives_a_forgetting_though_both_sides_have_purged_from_i
     hub.edit("bank", "Rent")
     laptop.sync(release=True)
     assert "Rent 1300." in hub.texts("bank")
+
+
+@pytest.mark.parametrize("purger", ["hub", "laptop"])
+def test_a_released_correction_does_not_keep_the_id_that_was_made_from_the_purged_text(hub, laptop, synced, purger):
+    one, other = (hub, laptop) if purger == "hub" else (laptop, hub)
+    laptop.is_owner = True
+    hub.put("bank.md", "# Bank\n\n## 2026-01-05\nThe PIN is 4471.\n")
+    synced()
+    handle = hub.read("bank").entries[0].id
+    other.edit("bank", "PIN", "The card is cancelled.")
+    one.purge_text("4471", entries=True)
+    assert laptop.sync().waiting
+    synced(release=True)
+    assert hub.texts("bank") == ["The card is cancelled."]
+    assert not hub.traces(handle) and not laptop.traces(handle)

@@ -8,7 +8,7 @@ from functools import cache
 from memfabric.markdown import edits, ids, marks
 from memfabric.markdown.document import UNDATED, Document, Entry
 from memfabric.purge.marks import Mark, key_of
-from memfabric.purge.redaction import Erasure
+from memfabric.purge.redaction import ANY_ID, Erasure, Redaction
 from memfabric.sync.feed import Feed
 from memfabric.sync.messages import Move
 from memfabric.sync.state import SyncState
@@ -94,6 +94,16 @@ class Purge:
         keys = {mark.key for mark in self.marks}
         entries = _entries(self.texts.values()) if keys else []
         return {entry.id for entry in entries if key_of(f"^{entry.id}") in keys}
+
+    def without_telling_ids(self, base: _Texts, result: _Texts) -> _Texts:
+        """Put a random id for each that the other side made from text which is gone here, as that may be purged."""
+        if not self.marks:
+            return result
+        own = {entry.id for entry in _entries(self.texts.values())}
+        own.update(each for text in self.texts.values() for each in ANY_ID.findall(text or ""))
+        lost = {entry.id for entry in _entries(base.values()) if ids.is_derived(entry.id)} - own
+        redaction = Redaction(new_ids={each: ids.new_id() for each in sorted(lost)})
+        return {path: text and redaction.clean(text) for path, text in result.items()}
 
     def collides(self, base: _Texts | None, other: _Texts, result: _Texts) -> bool:
         """Tell whether a merge's result may hold purged text, so that the owner must look before it crosses.

@@ -156,6 +156,8 @@ class _GroupMerge:
                 collides = local != self._local or self._collides(purge_on_hub, "local", base, outcome)
                 outcome.is_held = outcome.was_held or collides
 
+        for purge in purge_here, purge_on_hub:
+            outcome.texts = purge.without_telling_ids(base, outcome.texts)
         # A conflict's second wording may have an id that an earlier conflict left a record of.
         of_new_ids = self._records(not_on_hub - self._local_ids)
         outcome.records = _records_after(list(chain(*records.values(), *of_new_ids.values())), outcome.texts)
