@@ -11,6 +11,7 @@ from memfabric import Memory
 from memfabric.errors import Invalid
 from memfabric.settings import Settings
 from memfabric.topics import rules
+from memfabric.topics.opening.reply import opening
 from memfabric.view.project import Project
 from tests.assistant import Assistant
 from tests.serving import run
@@ -328,3 +329,74 @@ def test_later_pages_keep_to_the_size_and_have_every_topic(memory, files, clock)
             pages.append(small.opening(page=len(pages) + 1))
     assert max(map(len, pages)) <= 3000
     assert len(set(re.findall(r"(?m)^topic-\d+", "\n".join(pages)))) == 120
+
+
+def test_a_problem_of_another_topic_is_not_shown_to_an_agent_in_a_repository(memory, files):
+    write(files, "health", ("03/04/2026 Biopsy result", "See Dr Vos."))
+    write(files, "shop", ("03/04/2026 Release", "Went well."))
+    reply = opening(replace(memory.view, project=Project(("shop",))))
+    assert "Biopsy" in memory.opening() and "Biopsy" not in reply and "Problem: shop.md" in reply
+
+
+@pytest.mark.parametrize(
+    ("mark", "shown"),
+    [
+        ("Always", "every answer:\n2025-01-10 A thing."),
+        ("TODO", "No day set, told 2025-01-10: A thing."),
+        ("To-do, On 2026-03-06", "Due Fri 2026-03-06: A thing."),
+        ("on 2025-03-05, Repeats annually", "Thu 2026-03-05, yearly: A thing."),
+    ],
+)
+def test_a_mark_that_is_typed_by_hand_counts_in_any_case(ai, files, mark, shown):
+    write(files, "things", (f"2025-01-10 ({mark})", "A thing."))
+    assert shown in ai.list_memories()
+
+
+def test_a_long_stay_comes_up_whole_as_it_ends_and_is_found_in_between(ai, memory):
+    memory.remember("family", "Parents are staying.", when="2025-12-01/2026-03-10")
+    memory.remember("work", "Posted to Oslo.", when="2026-01-10/2026-06-30")
+    assert [(each.text, str(each.days.first)) for each in memory.overview().coming_up] == [
+        ("Parents are staying.", "2025-12-01")
+    ]
+    for reply in (
+        ai.list_memories(since="2026-04-01", until="2026-04-30"),
+        ai.list_memories(query="2026-04-01/2026-04-30"),
+    ):
+        assert "Oslo" in reply and "Parents" not in reply
+
+
+def test_every_linked_topic_comes_before_the_merely_new(large, ai, files):
+    guests = " ".join(f"[[guest-{number}]]" for number in range(10))
+    write(
+        files,
+        "dinners",
+        *(f"Sunday roast {number} with [[guest-0]] and [[guest-1]]." for number in range(5)),
+        f"Sunday roast: {guests}",
+    )
+    for number in range(10):
+        write(files, f"guest-{number}", "Old news.", f"Cannot eat food {number}.")
+    reply = ai.list_memories(about="Sunday roast")
+    assert all(f"Cannot eat food {number}. ^" in reply for number in range(10))
+
+
+def test_a_long_to_do_is_whole_while_there_is_room(large, ai, files):
+    write(files, "move", ("2026-02-01 (todo)", "- Pack a box for the move.\n" * 90 + "- The passport."))
+    assert "The passport. (move)" in ai.list_memories()
+
+
+def test_a_series_has_no_day_after_its_expiry_or_beyond_its_month(memory):
+    memory.remember("work", "Hand in the log.", kind="todo", when="2026-02-06", repeats="weekly", expires="2026-03-04")
+    memory.remember("work", "On call.", when="2026-01-25/2026-01-31", repeats="monthly")
+    assert not memory.overview().todos and not memory.overview().coming_up
+
+
+def test_a_pinned_file_that_has_only_a_description_is_in_every_opening_and_search(ai, files):
+    write(files, "diet", header="pinned: true\ndescription: Is vegan")
+    write(files, "errands", *[("2026-02-01 (todo)", f"Errand {n}: {'phone the council, ' * 5}") for n in range(200)])
+    assert "Pinned, diet:\nIs vegan" in ai.list_memories() and "Is vegan" in ai.list_memories(query="council")
+
+
+def test_the_reply_to_remember_says_that_one_time_does_not_complete_what_repeats(ai, memory):
+    memory.remember("bills", "Pay the rent.", kind="todo", when="2026-03-01", repeats="monthly")
+    reply = ai.remember(filename="bills", content="Paid the rent for March.")
+    assert "- (repeats monthly) Pay the rent." in reply and "only if it has ended for good" in reply

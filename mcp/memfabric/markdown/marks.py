@@ -221,6 +221,7 @@ def _read_mark(words: str) -> dict[str, Any]:
         return {"source": other} if (words, link) == ("", "from") else {}
     if words == "digested":
         return {"digested": True}
+    words = words.lower().replace("to-do", "todo")  # People type these marks by hand.
     if words in KINDS:
         return {"kind": words}
     keyword, _, value = words.partition(" ")

@@ -11,7 +11,7 @@ from dateutil.relativedelta import relativedelta
 
 from memfabric.markdown.dates import Period
 
-_ADVERBS = {"daily": "day", "weekly": "week", "monthly": "month", "yearly": "year"}
+_ADVERBS = {"daily": "day", "weekly": "week", "monthly": "month", "yearly": "year", "annually": "year"}
 _UNITS = {
     "day": relativedelta(days=1),
     "week": relativedelta(weeks=1),
@@ -70,7 +70,7 @@ def occurrences(when: Period, repeats: str | None, since: date) -> Iterator[Peri
         for times in count(surely_over):
             # Each time is counted from the first, so the 31st falls on a shorter month's last day and then comes back.
             first = when.first + (times * step + relativedelta(day=day))
-            last = max(first, when.last + times * step) if unit == "year" else first + (when.last - when.first)
+            last = first if when.last == when.first else max(first, when.last + times * step)
             if last >= since:
                 yield Period(first, last)
 

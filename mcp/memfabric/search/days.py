@@ -18,7 +18,8 @@ from memfabric.search import periods, words
 from memfabric.search.results import HEADER
 from memfabric.text import WIDE_STOPS
 
-_LONGEST_DAYS = 62  # A lease or a course of study is about the days that it starts and ends, not each between.
+_LONGEST_DAYS = 62  # A text about a lease or a course gives the days that it starts and ends, not each between.
+_LONG = ""  # A longer `when` has this for `repeats`, as `overlapping` reads all such rows however early they start.
 _THREE_MONTHS = 92  # A date with no year is read only if it is this many days or fewer from the day it was told.
 _LEAP_YEAR = 1904  # A birthday is recorded as first falling in this year, which has every date.
 _DAYS_IN_400_YEARS = 146_097
@@ -31,7 +32,9 @@ _NO_PROSE = r"(?s)```.*?(?:```|\Z)|`[^`\n]*`|\w://\S*[\w/]"
 _SENTENCE = rf"[^\n{WIDE_STOPS}]+?(?:$|[{WIDE_STOPS}]|[!?;](?= )|{words.FULL_STOP})"
 _MOVED = r"\b(?:moved|rescheduled|postponed|changed|pushed|shifted|extended|brought forward)\b.*\bfrom (?:the )?\Z"
 # After these words a date is not the day itself, as in "on 8 May, not 5 May" and "the week before 5 May".
-_NOT_THE_DAY = r"\b(?:not|instead of|rather than|(?:days?|weeks?|months?) (?:before|after))(?: on)?(?: the)? \Z"
+_NOT_THE_DAY = (
+    r"\b(?:not|instead of|rather than|(?:days?|weeks?|fortnight|months?) (?:before|after))(?: on)?(?: the)? \Z"
+)
 # A date with no year, beside these words, may be of any year.
 _ANOTHER_YEAR = r"\bin ((?:19|20)\d\d)\b|\byears? ago\b"
 _BIRTH = r"\b(?:born|date of birth|birth ?date|dob)\b[^\d,;]{0,30}\Z"
@@ -62,7 +65,7 @@ class Days(NamedTuple):
 def of_entry(entry: Entry, *, in_chat: bool = False, said: list[str] | None = None) -> list[Days]:
     """Return the days that an entry is about. `said` are its words, if they are at hand."""
     if entry.when:
-        return [Days(period, entry.repeats) for period in _whole_or_ends(entry.when)]
+        return [Days(entry.when, entry.repeats or (_LONG if is_long(entry.when) else None))]
     text = re.sub(_BOOKKEEPING, "", entry.text) if entry.label == HEADER and not entry.end else entry.content
     if not (_DIGIT.search(text) or (in_chat and _has_time_word(said or words.split(text)))):
         return []
@@ -176,7 +179,11 @@ def _by_distance(sentence: str, told: date) -> Iterator[Days]:
             yield Days(period, vague=length > 7)
 
 
+def is_long(period: Period) -> bool:
+    return (period.last - period.first).days > _LONGEST_DAYS
+
+
 def _whole_or_ends(period: Period) -> list[Period]:
-    if (period.last - period.first).days <= _LONGEST_DAYS:
+    if not is_long(period):
         return [period]
     return [Period(period.first, period.first), Period(period.last, period.last)]

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from memfabric.markdown import schedule
 from memfabric.markdown.dates import MONTHS, PartialDate, Period, partial_dates
 from memfabric.store.limits import COMING_UP_DAYS
 
@@ -90,7 +91,9 @@ def date_ranges(text: str, *, strict: bool) -> list[tuple[PartialDate, PartialDa
         first = last = waiting.pop()
         if waiting and first.day and waiting[-1].day:
             before, between = text[: first.start].lower(), text[first.end : waiting[-1].start].lower()
-            if re.fullmatch(_TO, between) or (between in (" and ", " and the ") and "between" in before[-12:]):
+            is_iso = schedule.parse_when(text[first.start : waiting[-1].end])
+            is_between = between in (" and ", " and the ") and "between" in before[-12:]
+            if is_iso or is_between or re.fullmatch(_TO, between):
                 last = waiting.pop()
         ranges.append((first, last))
     return ranges

@@ -65,21 +65,30 @@ def agenda_in(view: View, catalog: Catalog) -> Agenda:
     today = view.today()
     open_todos = (hit for hit in live.of_kind(catalog, "todo", today) if view.volunteers(hit.name, hit.entry))
     todos = [_todo(hit.name, hit.entry, today) for hit in open_todos]
+    todos = [todo for todo in todos if not (todo.due and _has_ended(todo.entry, todo.due))]
     todos.sort(key=lambda todo: todo.due.last if todo.due else date.max)
 
-    ahead = live.ahead(catalog, periods.coming_up(today))
+    soon = periods.coming_up(today)
+    ahead = live.ahead(catalog, soon)
     times = Counter((hit.name, hit.entry.start) for _, hit, _ in ahead)
     with_day = {(todo.name, todo.entry.id) for todo in todos if todo.due}
     coming_up = []
     for days, hit, sentence in ahead:
         entry = hit.entry
-        if entry.repeats and entry.expired(days.first):  # The series ends before its next time.
+        # A stay or a lease of many months comes up only as it starts and as it ends.
+        is_under_way = entry_days.is_long(days) and days.first < soon.first and days.last > soon.last
+        if is_under_way or _has_ended(entry, days):
             continue
         if view.volunteers(hit.name, entry) and (hit.name, entry.id) not in with_day:
             is_short = entry.end and len(entry.content) <= _WHOLE_CHARACTERS and times[hit.name, entry.start] == 1
             text = " ".join(entry.content.split()) if is_short or entry.when else sentence
             coming_up.append(Upcoming(days, hit.name, text, entry))
     return Agenda(today, tuple(todos), tuple(coming_up))
+
+
+def _has_ended(entry: Entry, next_time: Period) -> bool:
+    """Tell whether a series expires before its next time."""
+    return bool(entry.repeats) and entry.expired(next_time.first)
 
 
 def _todo(name: str, entry: Entry, today: date) -> Todo:

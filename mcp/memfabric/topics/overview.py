@@ -50,7 +50,10 @@ def overview_of(view: View, recent: int = 0, folder: str | None = None) -> Overv
     def survey(catalog: Catalog) -> Overview:
         pinned = catalog.files(pinned=True, limit=_MOST_PINNED)
         counts = catalog.count(archive=False), catalog.count(archive=True)
-        problems = (*view.folders.home_problems(), *catalog.problems(now.date()))
+        # A problem may quote its file.
+        in_files = catalog.problems_by_path(now.date())
+        shown = (problem for path, problem in in_files if view.volunteers(view.spaces.shown(names.fold(path))))
+        problems = (*view.folders.home_problems(), *shown)
         found = Overview(now, *counts, tuple(pinned), _pinned(view, pinned), None, (), problems, "", view.spaces)
         asked_about = catalog.within(names.folder_of(f"{listed}/")) if folder else catalog
         agenda = agenda_in(replace(view, project=None) if folder else view, asked_about)

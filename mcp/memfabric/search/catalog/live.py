@@ -13,7 +13,8 @@ from memfabric.search.catalog.queries import Catalog
 from memfabric.search.results import Hit
 
 _HOLDS = "NOT superseded AND coalesce(expires >= :today, true)"
-_IS_SHOWN = f"entries.id BETWEEN first_entry AND first_entry + {LAST_PLACE} AND characters AND {_HOLDS}"
+_IN_FILE = f"entries.id BETWEEN first_entry AND first_entry + {LAST_PLACE}"
+_IS_SHOWN = f"{_IN_FILE} AND characters AND {_HOLDS}"
 _TOPICS = "json_each(:names) AS wanted CROSS JOIN files ON files.shown = wanted.value AND NOT archived"
 _HIT = f"shown, {COLUMNS}"
 _MOST_OF_A_KIND = 2000
@@ -48,9 +49,12 @@ def characters(catalog: Catalog, topics: Iterable[str], today: date) -> int:
 
 
 def pinned(catalog: Catalog, today: date) -> list[Hit]:
-    """Return the entries of the pinned topics that hold today, in the order of their files."""
-    query = f"""SELECT {_HIT} FROM files CROSS JOIN entries
-        WHERE archived = 0 AND pinned = 1 AND {_IS_SHOWN} AND {{visible}} ORDER BY +shown, start"""
+    """Return the entries of the pinned topics that hold today, in the order of their files.
+
+    A topic that has no entries gives its description, which is the one row that has no label and takes no room.
+    """
+    query = f"""SELECT {_HIT} FROM files CROSS JOIN entries WHERE archived = 0 AND pinned = 1 AND {_IN_FILE}
+        AND (characters OR label = '') AND {_HOLDS} AND {{visible}} ORDER BY +shown, start"""
     return _hits(catalog, catalog.rows(query, today=today.toordinal()))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import partial
-from itertools import groupby, islice
+from itertools import groupby
 from math import sqrt
 from typing import NamedTuple
 
@@ -26,7 +26,8 @@ _BEST_TOPIC, _LINKED = 0.3, 0.5
 _BEST_TOPICS = 14
 _NEWEST_AT_A_TIME = 64
 _MATCHES_TO_FOLLOW = 10
-_LINKS_TO_FOLLOW = 8
+_MOST_LINKS = 60
+_LINKS_WITH_A_SHARE = 8
 _SHARE_FOR_LINKS = 0.1
 _LEAST_FOR_A_LINK = 300
 _SHARE_FOR_A_TOPIC = 0.2  # One long topic must not take the room of the next best.
@@ -146,8 +147,9 @@ class Selection:
         ]
         if linked := self._linked(hits[:_MATCHES_TO_FOLLOW]):
             # Each has a share of its own, so that a long one cannot crowd out the others. The rest of them comes last.
-            share = max(int(self.room * _SHARE_FOR_LINKS / len(linked)), _LEAST_FOR_A_LINK)
-            wanted += [(_LINKED, _Topics([name], share)) for name in linked]
+            first = linked[:_LINKS_WITH_A_SHARE]
+            share = max(int(self.room * _SHARE_FOR_LINKS / len(first)), _LEAST_FOR_A_LINK)
+            wanted += [(_LINKED, _Topics([name], share)) for name in first]
             wanted.append((0, _Topics(linked, int(self.room * _SHARE_FOR_A_TOPIC))))
         for name in sorted(topics, key=lambda name: -topics[name])[:_BEST_TOPICS]:
             if self.view.volunteers(name):
@@ -170,13 +172,13 @@ class Selection:
     def _linked(self, hits: Sequence[Hit]) -> list[str]:
         """Return the topics that some entries link to."""
         written = ((hit.name, link) for hit in hits for link in links.find(Document(hit.entry.content)))
-        wanted = list(islice(((name, link.file) for name, link in written if link.is_to_note), _LINKS_TO_FOLLOW))
+        wanted = list(dict.fromkeys((name, link.file) for name, link in written if link.is_to_note))[:_MOST_LINKS]
         if not wanted:
             return []
         catalog, resolver = self.view.catalog, self.view.links()
         paths = {file.name: file.path for file in catalog.named([names.fold(name) for name, _ in wanted])}
         targets = (resolver.resolve(paths[name], target) for name, target in wanted if name in paths)
-        files = catalog.named([names.fold(target.path) for target in targets if target])
+        files = catalog.named(list(dict.fromkeys(names.fold(target.path) for target in targets if target)))
         return [file.name for file in files if self.view.volunteers(file.name)]
 
     def _excerpt(self, hit: Hit) -> str | None:

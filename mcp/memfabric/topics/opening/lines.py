@@ -67,6 +67,6 @@ def entry_line(hit: Hit, today: date, short: ShortIds, *, text: str | None = Non
     said = hit.entry.text if hit.is_description else hit.entry.content
     words = "\n  ".join(line.rstrip() for line in (said if text is None else text).splitlines() if line.strip())
     if hit.is_description:
-        return f"{entry.label}: {words}"
+        return f"{entry.label}: {words}" if entry.label else words
     name = f" ({hit.name})" if with_name else ""
     return f"{dated(entry, today)} {words}{name} {short.of(hit.name, entry)}"

@@ -31,7 +31,8 @@ from memfabric.view.view import View
 _SHARE_FOR_NEWEST = 0.5  # Without `about`, the newest entries are only a guess at what is wanted.
 _FRAME_CHARACTERS = 380  # This is kept for the lines that explain the topics, and say what is left out.
 _ARCHIVE_CHARACTERS = 200  # This is kept for the lines that count the archive, and offer to digest it.
-_LONGEST_AGENDA_TEXT = 1500
+_LONGEST_AGENDA_TEXT = 1500  # A longer to-do is cut to this, unless there is room for all of them whole.
+_AROUND_AGENDA_TEXT = 120  # Its days, its topic and its id take about this much.
 
 
 def opening(
@@ -134,10 +135,13 @@ def _agenda(view: View, overview: Overview, room: int, shown: set[Key]) -> tuple
     todos, coming_up, today = overview.todos, overview.coming_up, overview.now.date()
     short = ShortIds(view, [*(each.entry.id for each in todos), *(each.entry.id for each in coming_up)])
 
+    whole = cost(*(each.entry.content for each in todos), *(each.text for each in coming_up))
+    longest = room if whole + _AROUND_AGENDA_TEXT * (len(todos) + len(coming_up)) <= room else _LONGEST_AGENDA_TEXT
+
     def line(when: str, text: str, name: str, entry: Entry) -> str:
         other_marks = "".join(f" ({mark})" for mark in marks.shown(entry, besides=marks.KIND_AND_DAYS))
         entry_id = f" {short.of(name, entry)}" if entry.id else ""
-        return f"{when}{other_marks}: {excerpt(text, _LONGEST_AGENDA_TEXT)} ({name}){entry_id}"
+        return f"{when}{other_marks}: {excerpt(text, longest)} ({name}){entry_id}"
 
     todo_lines = [line(_due(each), each.entry.content, each.name, each.entry) for each in todos]
     coming_lines = [line(_days(each.days, each.repeats), each.text, each.name, each.entry) for each in coming_up]
@@ -151,7 +155,7 @@ def _agenda(view: View, overview: Overview, room: int, shown: set[Key]) -> tuple
     texts = [(each.name, each.entry, each.entry.content) for each in todos[: len(todo_lines)]]
     texts += [(each.name, each.entry, each.text) for each in coming_up[: len(coming_lines)]]
     for name, entry, text in texts:
-        if entry.end and excerpt(text, _LONGEST_AGENDA_TEXT) == " ".join(entry.content.split()):
+        if entry.end and excerpt(text, longest) == " ".join(entry.content.split()):
             shown.add((name, entry.id))
     if later_todos := todos[len(todo_lines) :]:
         topics = some(list(dict.fromkeys(each.name for each in later_todos)), 5)

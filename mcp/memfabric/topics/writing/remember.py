@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any
 
 from memfabric.errors import Conflict, Invalid, MemFabricError
-from memfabric.markdown import edits, ids, marks, names
+from memfabric.markdown import edits, ids, marks, names, schedule
 from memfabric.markdown.document import Document, Entry, outline
 from memfabric.markdown.identity import normalize, wording
 from memfabric.markdown.passages import excerpt
@@ -351,6 +351,8 @@ def _may_outdate_lines(result: Remembered, short: ShortIds, today: date) -> list
         f'reorganize with [{{"type":"supersede","entries":[their ids],"by":"{short.of(result.name, result.entry)}"}}], '
         "and keep for any part that still holds. Otherwise do nothing."
     )
+    if any(each.entry.repeats for each in result.may_outdate):
+        advice += " One that repeats is not completed by one time: supersede it only if it has ended for good."
     if any(map(told_later, result.may_outdate)):
         advice += "\nIf one that was told later outdates the new entry, send this call again with superseded true."
     lines = [f"Stored notes that may be related.{for_model(advice)}"]
@@ -358,5 +360,6 @@ def _may_outdate_lines(result: Remembered, short: ShortIds, today: date) -> list
         lines.append(f"{name}:")
         for each in (each for each in result.may_outdate if each.name == name):
             told = f"(told later, {each.entry.date}) " if told_later(each) else ""
-            lines.append(f"- {told}{excerpt(each.entry.content, LONGEST_LINE)} {short.of(name, each.entry)}")
+            repeats = f"(repeats {schedule.repeats_in_words(each.entry.repeats)}) " if each.entry.repeats else ""
+            lines.append(f"- {told}{repeats}{excerpt(each.entry.content, LONGEST_LINE)} {short.of(name, each.entry)}")
     return lines
