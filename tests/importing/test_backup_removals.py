@@ -221,3 +221,26 @@ def test_a_damaged_list_of_removals_is_refused(memory, upload):
     with pytest.raises(Invalid, match="damaged"):
         upload("backup.zip", zipped(backup))
     assert names(memory) == []
+
+
+def test_a_newer_backup_brings_back_what_was_forgotten_and_then_undone(memory, other, upload, old):
+    forgetting = memory.update("home", "", old_text=SECRET).change
+    for backup in old, download(memory):
+        upload("backup.zip", backup, to=other)
+    memory.undo(forgetting)
+    upload("backup.zip", download(memory), to=other)
+    assert SECRET in held(other)
+
+
+def test_a_newer_backup_retires_what_its_new_entry_replaces(memory, other, upload, old):
+    upload("backup.zip", old, to=other)
+    memory.remember("pets", "The cat has died.", replaces="Has a cat.")
+    upload("backup.zip", download(memory), to=other)
+    assert [entry.text for entry in other.read("home").entries if entry.superseded] == ["Has a cat."]
+
+
+def test_force_fills_a_file_that_an_editor_has_emptied(memory, files, upload, old, monkeypatch):
+    monkeypatch.setattr("memfabric.store.placing.SAVE_SECONDS", 0)
+    (files / "home.md").write_text("")
+    upload("old.zip", old, force=True)
+    assert texts(memory, "home") == ["Has a cat.", SECRET]

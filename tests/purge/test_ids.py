@@ -286,3 +286,33 @@ def test_following_a_mark_reaches_the_name_that_the_file_has_been_given_here(mem
         memory.list()
     follow(memory.view, [Mark(key_of("home.md"), "1")])
     assert not traces("zorblax") and texts(memory, "house") == ["- Tea\n- Milk"]
+
+
+def test_the_same_words_of_another_day_stay_in_history(memory, traces):
+    memory.remember("log", "Went to the gym.", entry_date="2026-01-01")
+    forgetting = forget(memory, "log", "Went to the gym.")
+    memory.purge_entries([memory.remember("log", "Went to the gym.").id])
+    memory.undo(forgetting)
+    assert [str(entry.date) for entry in memory.read("log").entries] == ["2026-01-01"]
+
+
+def test_a_retired_item_goes_from_the_past_of_its_list(memory, traces):
+    memory.remember("home", "- Gas 9\n- PIN 44718293")
+    memory.remember("home", "The new PIN is in the safe.", replaces="PIN 44718293")
+    memory.purge_entries([id_of(memory, "home", "44718293")])
+    assert texts(memory, "home") == ["- Gas 9", "The new PIN is in the safe."] and not traces("44718293")
+
+
+def test_a_copy_that_was_made_by_hand_with_its_id_is_named(memory, files):
+    entry_id = memory.remember("home", "PIN 44718293.").id
+    (files / "copy.md").write_text(memory.read("home").text)
+    assert "copy has a copy of some of its text" in memory.purge_entries([entry_id]).spared
+
+
+def test_a_files_purge_follows_an_entry_that_was_moved_into_it_and_forgotten(memory, traces):
+    for name, text in ("home", "Tea."), ("home", "PIN 44718293."), ("bank", "Visa."):
+        memory.remember(name, text)
+    memory.reorganize([{"type": "move", "entries": ["PIN"], "target_filename": "bank"}])
+    forget(memory, "bank", "PIN 44718293.")
+    memory.purge("bank")
+    assert texts(memory, "home") == ["Tea."] and not traces("44718293")

@@ -97,3 +97,39 @@ def test_the_reply_counts_what_was_left_out_but_does_not_repeat_it(memory, files
     merge = {"type": "merge", "source_files": ["cats-conflicted-copy", "cats"], "target_filename": "pets"}
     reply = call(memory, "reorganize", operations=[merge])
     assert "1 entry of the copy" in reply and "4417" not in reply + memory.read("pets").text
+
+
+def test_a_new_entry_of_the_copy_keeps_a_line_that_another_has_lost(memory):
+    memory.remember("cats", "Mia:\n- eats fish\n- is grey")
+    copy = memory.read("cats").text + "\n## 2026-03-02 ^m-2d7fe4kq9x\nLuna:\n- eats fish\n"
+    memory.update("cats", "", old_text="- eats fish")
+    assert merged(memory, copy) == ["Mia:\n- is grey", "Luna:\n- eats fish"]
+
+
+def test_an_entry_that_is_forgotten_while_the_copy_is_there_stays_forgotten(memory, files, parted):
+    (files / "cats (conflicted copy 2026-03-02).md").write_text(parted)
+    memory.list()
+    memory.update("cats", "", old_text="The code is 4417.")
+    assert merged(memory, parted) == ["Mia is 3.", "Luna is new."]
+
+
+def test_the_copys_mark_holds_for_an_entry_that_the_original_has_corrected(memory, parted):
+    memory.update("cats", "Mia is 3, and grey", old_text="Mia is 3")
+    copy = parted.replace("## 2026-01-01", "## 2026-01-01 (superseded)")
+    assert merged(memory, copy) == ["The code is 4417.", "Luna is new."]
+
+
+def test_the_copys_correction_of_an_entry_that_has_been_moved_is_marked(memory, files, parted):
+    memory.reorganize([{"type": "move", "entries": ["Mia is 3."], "target_filename": "mia"}])
+    (files / "cats (conflicted copy 2026-03-02).md").write_text(parted.replace("is 3", "is 4"))
+    follow(memory)
+    assert [entry.text for entry in memory.read("cats").entries if entry.conflict] == ["Mia is 4."]
+
+
+def test_a_mark_names_the_entry_that_stays_when_two_files_have_the_same(memory):
+    memory.remember("home", "Lives in Lyon.")
+    memory.remember("towns", "Lives in Ghent.")
+    memory.remember("home", "Lives in Ghent.", replaces="Lyon")
+    memory.reorganize([{"type": "merge", "source_files": ["home", "towns"], "target_filename": "towns"}])
+    ghent, lyon = memory.read("towns").entries
+    assert lyon.successor == ghent.id

@@ -49,9 +49,26 @@ class Removals:
             each for each in document.entries if found.get(each.id) in gone or found.get(each.source or "") == "purged"
         }
 
+    def brought_back(self, path: str, document: Document, ours: Document) -> set[Entry]:
+        """Return the entries in a file of the backup that are gone here, and whose forgetting it knows to be undone."""
+        found = states(self._newer, {path: document.text}) if self._newer else {}
+        undone = {each for each, state in found.items() if state == "live" and each not in ours.by_id}
+        return {document.by_id[each] for each in undone - self._view.history.holders(undone).keys()}
+
+    @cached_property
+    def _superseded(self) -> dict[str, Entry]:
+        """Return, by id, the entries that the backup has superseded by one that this memory has never had."""
+        if not self._view.files.paths(archive=True):
+            return {}
+        texts = (text for note in self._notes.values() if "superseded" in (text := note.read()))
+        retired = [entry for text in texts for entry in Document(text).entries if entry.successor]
+        successors = {entry.successor or "" for entry in retired}
+        known = {*self._view.history.holders(successors), *(record.entry_id for record in self._own)}
+        return {entry.id: entry for entry in retired if entry.has_id and entry.successor not in known}
+
     def steps(self) -> Iterator[Step]:
-        """Yield the steps that take out of the memory's files what the backup knows to be gone."""
-        if self._new_marks or any(record.state != "live" for record in self._newer):
+        """Yield the steps that take out of the memory's files what the backup knows to be gone, or retire it."""
+        if self._new_marks or self._superseded or any(record.state != "live" for record in self._newer):
             for file in self._view.files.read_each(archive=True):
                 if self._cleaned(file.path, file.document) != file.text:
                     yield Step(file.path, file.size, partial(self._clean, file.path))
@@ -76,6 +93,9 @@ class Removals:
                 if each.id in cut
             }
             document = Document(edits.splice(document.text, spans))
+        outdated = (each for each in document.entries if each.id in self._superseded and not each.superseded)
+        if marks := {each: self._superseded[each.id].mark("superseded") for each in outdated}:
+            document = document.with_text(edits.set_each(document, marks))
         found = states(self._newer, {path: document.text})
         text = edits.remove(document, [each for each in document.entries if found.get(each.id, "live") != "live"])
         return text if (base := self._base(path)) is None else self._merged(path, base, text)

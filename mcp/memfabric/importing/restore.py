@@ -139,13 +139,14 @@ def _restore(batch: Batch, removals: Removals, note: Note, path: str, text: str,
     # Undoing a restore forgets its entries, and so does deleting a file, but then they are wanted back.
     records = [each for each in origins.with_key(batch.view, note.path) if each.source == _SOURCE]
     was_undone = bool(records) and not records[-1].stands
-    is_wanted_back = was_undone or (batch.force and not file)
+    is_wanted_back = was_undone or (batch.force and not (file and file.document.entries))
     removed = removals.removed_here(note.path, document, only_purged=is_wanted_back)
     if removed:
         what = f"{counted(len(removed), 'entry')} of {note.origin}"
         batch.tally.skipped.append(Skip(what, "That was forgotten or purged here after this backup was made."))
     rest = [entry for entry in document.entries if entry not in removed]
     known = _known(batch, paths, document, rest, file.text if file else "", trusts_history=not is_wanted_back)
+    known -= removals.brought_back(note.path, document, file.document if file else Document(""))
     new = [entry for entry in rest if entry not in known]
     batch.tally.known += len(known)
     if not new and (file or document.entries):

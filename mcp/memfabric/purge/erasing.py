@@ -106,8 +106,7 @@ def _plan_to_follow(view: View, paths: set[str], ids: Collection[str], db: Conne
     plan.add_pasts_of_sources()
     plan.add_holders_of_removed_text(paths | later_paths)
     plan.search()
-    if plan.add_former_copies():
-        plan.search()
+    plan.add_former_copies()
     return plan
 
 

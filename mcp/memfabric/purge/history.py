@@ -140,6 +140,12 @@ def arrivals(db: Connection, stretch: Stretch) -> Iterator[tuple[str, str, list[
             yield source, delta.inserted(back), [each for each in step.newer if each not in step.older]
 
 
+def forgotten_from(db: Connection, path: str) -> set[str]:
+    """Return the ids of the entries that were in this file when they were forgotten."""
+    query = "SELECT id, back FROM edits JOIN records USING (change) WHERE path = ? AND state = 'forgotten'"
+    return {each for each, back in db.execute(query, (path,)) if each in back}
+
+
 def has_removed_text(db: Connection, path: str) -> bool:
     query = f"SELECT 1 FROM edits WHERE (path = ?1 OR successor = ?1) AND {_REMOVED_TEXT}"
     return bool(db.execute(query, (path,)).fetchone())

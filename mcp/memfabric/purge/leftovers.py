@@ -59,7 +59,8 @@ def _of_phrase(view: View, db: Connection, phrase: Phrase) -> Iterator[str]:
 
 def _of_entries(view: View, db: Connection, plan: Plan) -> Iterator[str]:
     """Name the copies of an erased line, the rare words of an erased entry, and the links to an erased file."""
-    kept = "\n".join(wording.content for wording in plan.redaction.kept if wording.id in plan.redaction.ids)
+    staying = plan.redaction.ids - {entry_id for _, entry_id in plan.leaving}  # A copy may have a leaving entry's id.
+    kept = "\n".join(wording.content for wording in plan.redaction.kept if wording.id in staying)
     of_entries = lines_of("\n".join(match.text for match in plan.matches))
     of_files = (lines_of(entry.content) for text in plan.erased_files.values() for entry in Document(text).entries)
     if lines := of_entries.union(*of_files) - lines_of(kept):

@@ -37,6 +37,7 @@ class _Cut(NamedTuple):
     wording: Wording | None = None
     loses_an_item: bool = False
     goes_whole: bool = False
+    source: str | None = None  # The entry was made from a part of that one.
 
 
 class Plan:
@@ -50,9 +51,10 @@ class Plan:
         self.erased_pasts: set[Stretch] = set()  # The pasts of the erased files, also under their earlier names.
         self.dropped_pasts: set[Stretch] = set()  # The pasts that other files lose.
         self.sources: set[str] = set()  # These lose their past because text was moved out of them.
-        self._leaving: set[tuple[str, str]] = set()  # The path and id of each entry that leaves today's files.
+        self.leaving: set[tuple[str, str]] = set()  # The path and id of each entry that leaves today's files.
         self._homes = dict.fromkeys(redaction.ids, "")  # Each id whose wordings go maps to a file that has had it.
         self._searched = history.holders(db, redaction.phrase.may_reach_into) if redaction.phrase else set()
+        self._former_copies: set[Wording] = set()
         self._cuts: list[_Cut] = []
         self._naming = cache(partial(history.naming, db))
         self._past = cache(lambda path: list(dict.fromkeys(history.all_sections(db, Stretch(path)))))
@@ -72,7 +74,7 @@ class Plan:
 
     def add_entry(self, path: str, entry_id: str) -> None:
         """Take an entry out of today's file, with every wording that it has had."""
-        self._leaving.add((path, entry_id))
+        self.leaving.add((path, entry_id))
         self.add_wordings(path, entry_id)
 
     def add_wordings(self, path: str, entry_id: str) -> None:
@@ -98,7 +100,7 @@ class Plan:
         """Take a file, its past, and the wordings that its entries had in other files."""
         self.erased_files[path] = history.last_text(self._db, path)
         self.erased_pasts.update(renames.past_of(self._db, [path]))
-        written = ids.written_in(self.erased_files[path])
+        written = [*ids.written_in(self.erased_files[path]), *history.forgotten_from(self._db, path)]
         holders = entries.holders(self._db, written)
         for each in written:
             if holders.get(each, path) == path:
@@ -118,22 +120,27 @@ class Plan:
                         self.add_past(source)
                         self.sources.add(source)
 
-    def add_former_copies(self) -> bool:
-        """Take each past entry that said only what a taken entry of its file says, and tell whether there were any.
+    def add_former_copies(self) -> None:
+        """Take the past wordings that had a taken entry's lines under another id or none. Call this after `search`.
 
-        That is the same text under another id or none, as after a hand edit or when two machines saved it.
+        Those are the entry that it was made from, and the same text after a hand edit or as another machine saved it.
         """
-        taken, before = defaultdict[str, set[str]](set), len(self._homes)
-        for cut in self._cuts:
-            if cut.wording and cut.goes_whole:
-                taken[cut.path] |= set(cut.wording.content.splitlines()) - {""}
-        for path, lines in taken.items():
-            for section in self._past(path):
-                for entry in entries_in(section) if not lines.isdisjoint(section.splitlines()) else ():
-                    is_copy = entry.text and lines >= set(entry.text.splitlines()) - {""}
-                    if is_copy and not (entry.id in self.today(path).by_id or entries.holders(self._db, [entry.id])):
-                        self.add_wordings(path, entry.id)
-        return len(self._homes) > before
+        taken = defaultdict(list)
+        for path, wording in {(cut.path, cut.wording) for cut in self._cuts if cut.wording and cut.goes_whole}:
+            for line in _own_lines(wording.content):
+                taken[path, line].append(wording)
+        sources = {(cut.wording.id, cut.source) for cut in self._cuts if cut.wording}
+        for path in {path for path, _ in taken}:
+            suspects = (each for each in self._past(path) if any((path, line) in taken for line in each.splitlines()))
+            for entry in (entry for section in suspects for entry in entries_in(section)):
+                lines = _own_lines(entry.text)
+                for wording in (each for line in lines for each in taken.get((path, line), ())):
+                    is_copy = entry.date in (wording.date, None) and lines <= _own_lines(wording.content)
+                    if entry.id not in self._homes and (is_copy or (wording.id, entry.id) in sources):
+                        self._former_copies.add(Wording.of(entry))
+        self._former_copies -= self.redaction.kept
+        if self._former_copies:
+            self.search()
 
     # The search
 
@@ -143,10 +150,11 @@ class Plan:
         self.search(with_past=False)
         self._widen(history_only)
         self.search()
-        while self._widen(history_only) or self.add_former_copies():
+        while self._widen(history_only):
             self.search()
         for path in self._untraceable():
             self.add_past(path)
+        self.add_former_copies()
         self.add_pasts_of_sources()
         self._replace_derived_ids()
 
@@ -156,7 +164,8 @@ class Plan:
         paths = sorted(self._searched.difference(self.erased_files))
         self._cuts, self.matches = [], []
         kept = frozenset(wording for path in paths for wording in self._cut_today(path))
-        self.redaction = replace(self._phrase_only, ids=frozenset(self._homes), kept=kept)
+        copies = frozenset(self._former_copies)
+        self.redaction = replace(self._phrase_only, ids=frozenset(self._homes), kept=kept, wordings=copies)
         for path in paths if with_past else ():
             today = set(sections(self.today(path).text))
             for section in self._past(path):
@@ -176,13 +185,14 @@ class Plan:
             yield from map(Wording.of, entries_in("".join(part.left for part in judged)))
 
     def _leaving_from(self, path: str, document: Document) -> list[Entry]:
-        return [document.by_id[each] for home, each in self._leaving if home == path and each in document.by_id]
+        return [document.by_id[each] for home, each in self.leaving if home == path and each in document.by_id]
 
     def _note(self, path: str, judged: Iterable[Part], *, is_current: bool) -> None:
         for entry, rest, cuts in judged:
             if cuts:
                 wording = Wording.of(entry) if entry else None
-                self._cuts.append(_Cut(path, is_current, wording, not all(left for _, left in cuts), not rest))
+                loses_an_item, source = not all(left for _, left in cuts), entry.source if entry else None
+                self._cuts.append(_Cut(path, is_current, wording, loses_an_item, not rest, source))
             for item, left in cuts:
                 # An old version of a list goes whole, but the items that the list still has are no news.
                 lines = set() if is_current or left or item.kind == "entry" else lines_of(item.content)
@@ -191,7 +201,7 @@ class Plan:
 
     def _widen(self, history_only: bool) -> bool:
         """Add the targets that the cuts lead to, and tell whether there were any."""
-        before = len(self._homes), len(self._leaving), len(self._searched)
+        before = len(self._homes), len(self.leaving), len(self._searched)
         for cut in self._cuts:
             if cut.wording and cut.loses_an_item:
                 self.add_wordings(cut.path, cut.wording.id)
@@ -200,7 +210,7 @@ class Plan:
                 self.add_entry(path, entry.id)
         for path in self._untraceable():  # No id is written in a file that such text was moved from.
             self._searched |= history.sources(self._db, path)
-        return before != (len(self._homes), len(self._leaving), len(self._searched))
+        return before != (len(self._homes), len(self.leaving), len(self._searched))
 
     def _untraceable(self) -> set[str]:
         """Return the files that lose an item whose entry has no random id, or has one that a copy keeps."""
@@ -268,6 +278,10 @@ class Plan:
 def ids_ever_in(db: Connection, stretch: Stretch) -> set[str]:
     """Return the id or the handle of every entry that a file has had."""
     return {entry.id for section in history.all_sections(db, stretch) for entry in entries_in(section)}
+
+
+def _own_lines(text: str) -> set[str]:
+    return set(text.splitlines()) - {""}
 
 
 def lines_of(text: str) -> set[str]:

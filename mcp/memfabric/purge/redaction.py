@@ -41,6 +41,7 @@ class Redaction:
     whole: bool = False  # With this, an item that has the phrase goes whole.
     ids: frozenset[str] = frozenset()  # Every wording of these entries goes, except for those in `kept`.
     kept: frozenset[Wording] = frozenset()  # The memory still has these wordings after the purge.
+    wordings: frozenset[Wording] = frozenset()  # These go too, though the other wordings of their entries stay.
     new_ids: Mapping[str, str] = field(default_factory=dict)  # A random id replaces each one derived from cut text.
 
     @cached_property
@@ -80,10 +81,12 @@ class Redaction:
     def _concerns(self, text: str) -> bool:
         """Tell, without parsing a text, whether it may lose anything. A handle is written nowhere."""
         has_phrase = self.phrase and self.phrase.spans(text)
-        return bool(self._has_handles or has_phrase or self.ids.intersection(ANY_ID.findall(text)))
+        return bool(self._has_handles or self.wordings or has_phrase or self.ids.intersection(ANY_ID.findall(text)))
 
     def _takes(self, entry: Entry) -> bool:
-        return (entry.id in self.ids or self.depends_on_gone(entry)) and Wording.of(entry) not in self.kept
+        wording = Wording.of(entry)
+        is_meant = entry.id in self.ids or wording in self.wordings or self.depends_on_gone(entry)
+        return is_meant and wording not in self.kept
 
     def _cut_phrase(self, found: list[Item], spans: list[Span], start: int) -> Iterator[str]:
         """Yield what is left of each item. One that goes whole takes those under it along."""

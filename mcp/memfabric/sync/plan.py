@@ -253,8 +253,9 @@ def _links_by_entry(versions: _Versions) -> Iterator[tuple[str, str]]:
             if entry.successor:
                 successors[entry.id].add(entry.successor)
     for entry_id, rivals in successors.items():
-        if len(rivals) > 1 or any(entry_id in successors.get(each, ()) for each in rivals):
-            yield from ((homes[entry_id], homes[each]) for each in _later(entry_id, successors) if each in homes)
+        later = _later(entry_id, successors)
+        if len(rivals) > 1 or entry_id in later:
+            yield from ((homes[entry_id], homes[each]) for each in later if each in homes)
 
 
 def _later(entry_id: str, successors: Mapping[str, set[str]]) -> set[str]:

@@ -199,6 +199,24 @@ def test_with_no_base_a_second_wording_that_we_have_superseded_is_not_added_agai
     assert len(entries) == 1 and "~" in entries[0]
 
 
+def test_a_circle_of_three_leaves_live_what_each_side_holds_true(base):
+    three = Side(base).add("Paris.").files
+    chain = Side(three).supersede("Lyon", "PIN").supersede("PIN", "Paris")
+    texts = merged(three, chain, Side(three).supersede("Paris", "Lyon"))
+    assert said(texts) == ["a: Lives in Lyon.!", "a: PIN is 4471.~", "a: Paris.!"]
+
+
+def test_a_successor_is_in_doubt_if_the_other_sides_is_in_an_unchanged_file(base):
+    both = Side(base).add("Ghent.", path="b").files
+    texts = merged(both, Side(both).supersede("Lyon", "Ghent"), Side(both).add("Paris.").supersede("Lyon", "Paris"))
+    assert "a: Paris.!" in said(texts)
+
+
+def test_taking_a_line_out_of_an_entry_is_no_correction_that_outlives_its_forgetting(base):
+    listed = Side(base).add("- Rent 1200\n- Has gout").files
+    assert merged(listed, Side(listed).forget("gout"), Side(listed).correct("gout", "- Has gout")) == base
+
+
 def test_a_chosen_wording_goes_if_the_other_side_has_removed_both(base):
     disputed = merged(base, Side(base).correct("Lyon", "Paris."), Side(base).correct("Lyon", "Nice."))
     neither = Side(disputed).forget("Paris").forget("Nice")

@@ -327,10 +327,19 @@ def test_an_addition_stays_under_a_heading_that_is_underlined_or_bold(heading):
 @pytest.mark.parametrize(
     ("base", "shorter", "changed", "left"),
     [
-        ("1. a\n2. secret\n3. c\n", "1. a\n2. c\n", "1. new\n2. a\n3. secret\n4. c\n", ["new", "a", "c"]),
+        ("1. a\n2. secret\n", "1. a\n", "1. new\n2. a\n3. secret\n", ["new", "a"]),
         ("- a\n- secret\n- c\n", "- a\n- c\n", "* a\n* secret\n* c\n", ["a", "c"]),
     ],
 )
 def test_a_new_number_or_bullet_does_not_keep_an_item_that_the_other_side_removed(base, shorter, changed, left):
     for merged in merge(base, shorter, changed), merge(base, changed, shorter):
         assert merged.text.split()[1::2] == left and not merged.conflicts
+
+
+def test_two_new_numbers_for_a_line_are_a_conflict_as_they_may_be_days():
+    assert merge("3. Mai Zahnarzt\n", "4. Mai Zahnarzt\n", "5. Mai Zahnarzt\n").conflicts
+
+
+def test_a_bold_line_is_a_heading_with_no_blank_line_before_it():
+    base, bob, allergy = "**Anna**\nTea.\n", "**Bob**\nCoffee.\n", "Allergic to nuts.\n"
+    assert merge(base, base + allergy, base + bob).text == base + allergy + bob

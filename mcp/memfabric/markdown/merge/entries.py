@@ -105,6 +105,8 @@ class _Merge:
         side: Side = "ours" if match.ours else "theirs"
         # A rename of another file rewrites links, and a purge cuts words. Neither is a correction.
         is_corrected = (old.date, identity.statement(old.content)) != (new.date, identity.statement(new.content))
+        if old.date == new.date and set(new.content.splitlines()) < set(old.content.splitlines()):
+            is_corrected = False  # Nor is it one to forget or retire some of its lines.
         if self.records.redacted.get(match.id) == side or not (is_corrected or self._was_chosen(old, new, side)):
             return []
         keep = self._ask(entry.path, match.base, match.ours, match.theirs)
@@ -213,9 +215,17 @@ class _Merge:
         """Make a conflict of two entries that each replace one entry. Both are then live."""
         for match in [*self.results, *retired]:
             old, mine, other = map(self._successor, (match.base, match.ours, match.theirs))
-            is_open = mine and other and not (mine.marks.superseded or other.marks.superseded)
-            if mine and other and is_open and collide(old, mine, other) and mine.marks.rival != other.id:
-                self._dispute(match, mine, other)
+            named = [each and each.entry.successor for each in (match.base, match.ours, match.theirs)]
+            if any(each and each.marks.superseded for each in (mine, other)):
+                continue
+            if mine and other:
+                if collide(old, mine, other) and mine.marks.rival != other.id:
+                    self._dispute(match, mine, other)
+            elif (seen := mine or other) and collide(*named):
+                unseen = named[2] if mine else named[1]
+                if unseen and unseen not in self.by_id:  # It is in a file that neither side has changed.
+                    self._ask(seen.path, match.base, match.ours, match.theirs)
+                    self._mark(seen, unseen)
 
     def _successor(self, version: Version | None) -> MergedEntry | None:
         """Return the entry that stands in this one's place now, at the end of a chain of successors."""

@@ -294,6 +294,8 @@ def _merged_line(old: Line, ours: Line, theirs: Line) -> str | None:
         if collide(*unmarked):
             return fields.merged_property(*(line.text for line in lines))
         texts = unmarked
+    if collide(*(line.margin.strip() for line in lines)):
+        return None  # What looks like an item's number may be a day, as in "3. Mai".
     margin = changed(*(line.margin for line in lines))
     trailing_space = changed(*(line.text.removeprefix(line.text.rstrip()) for line in lines))
     return margin + changed(*texts) + trailing_space

@@ -120,7 +120,7 @@ def read_lines(text: str) -> list[Line]:
             gap += found[0]
             continue
         line = Line(found[0][:-1], gap, len(lines), _level(found[0]))
-        if line.level == TEXT_LEVEL and (gap or not lines):
+        if line.level == TEXT_LEVEL:
             line.level = _level_as_heading(text, found.start())
         if opener and found.start() < fence_end:
             line.level, line.fence = opener.level + 1, opener

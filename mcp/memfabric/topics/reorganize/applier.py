@@ -171,7 +171,9 @@ class Applier:
                 path = original.heir or target
                 text = self._carried(files.pop(copy.path).text, copy.path, path)
                 current = files[path].text if path in files else ""
-                files[path] = StoredFile(path, join.merged_with_copy(self.view, original.path, current, text))
+                files[path] = StoredFile(
+                    path, join.merged_with_copy(self.view, original.path, current, copy.path, text)
+                )
         return list(files.values())
 
     def _split(self, operation: Operation) -> Outcome:

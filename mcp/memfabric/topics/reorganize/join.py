@@ -8,9 +8,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
+from itertools import filterfalse
 from typing import NamedTuple
 
-from memfabric.markdown import conflicts, edits, header, names
+from memfabric.markdown import conflicts, edits, header, ids, names
 from memfabric.markdown.document import Document, Entry
 from memfabric.markdown.identity import normalize
 from memfabric.markdown.merge import fields, merge_files
@@ -54,14 +55,19 @@ def _undated(sources: Sequence[StoredFile], target_path: str, title: str) -> Ite
 def _dated(sources: Sequence[StoredFile]) -> list[str]:
     """Return the dated entries. One that several files have comes once, and one that a file has twice comes twice."""
     blocks: dict[tuple[date, str, int], str] = {}
+    staying_ids: dict[tuple[date, str, int], str] = {}
+    given_up: dict[str, str] = {}
     for file in sources:
         seen: Counter[tuple[date, str]] = Counter()
         for entry in _movable(file.document):
             block = edits.portable(file.document, entry)
             sameness = entry.date or date.min, normalize(without_ids(block))
             seen[sameness] += 1
-            blocks.setdefault((*sameness, seen[sameness]), block)
-    return [blocks[key] for key in sorted(blocks, key=lambda key: key[0])]
+            blocks.setdefault(key := (*sameness, seen[sameness]), block)
+            if staying_ids.setdefault(key, entry.id) != entry.id:
+                given_up[entry.id] = staying_ids[key]
+    in_order = (blocks[key] for key in sorted(blocks, key=lambda key: key[0]))
+    return [re.sub(ids.PATTERN, lambda named: given_up.get(named[0], named[0]), block) for block in in_order]
 
 
 def ambiguous_subjects(sources: Sequence[StoredFile], is_subject: Callable[[str], bool]) -> tuple[str, ...]:
@@ -141,17 +147,21 @@ def original_of(view: View, copy_path: str) -> Original | None:
     return None
 
 
-def merged_with_copy(view: View, original_path: str, current: str, copy: str) -> str:
+def merged_with_copy(view: View, original_path: str, current: str, copy_path: str, copy: str) -> str:
     """Return the `current` text of the original, with what only the copy has."""
     original = Document(current)
     on_purpose, outside = _removed_lines(view, original_path, current, copy)
-    copy = _without(Document(copy), on_purpose, original)
+    written = ids.written_in(copy)
+    records = view.history.records(Document(copy).by_id)
+    moved = {each for each, path in view.history.holders(written).items() if path != copy_path}
+    known = {*ids.written_in("\n".join(on_purpose | outside)), *(record.entry_id for record in records), *moved}
+    told_there = set(filterfalse(ids.is_derived, written)) - known
+    copy = _without(Document(copy), on_purpose, original, told_there)
     # An edit from outside may have been the owner's, or the sync tool's overwriting. Only the owner can say which.
     document = Document(copy)
     only_here = (each for each in document.entries if each.id not in original.by_id)
-    doubtful = [each for each in only_here if (lines := _lines(each.text)) and lines <= outside]
+    doubtful = [each for each in only_here if each.id in moved or set() < _lines(each.text) <= outside]
     copy = edits.set_marks(document, doubtful, conflict=True)
-    records = view.history.records(each.id for each in document.entries)
     purged = {record.entry_id for record in records if record.state == "purged"}
     return merge_files({}, {"": copy}, {"": current}, purged=purged, mark=True).texts[""]
 
@@ -170,13 +180,19 @@ def _removed_lines(view: View, path: str, current: str, copy: str) -> tuple[set[
     return on_purpose - _lines(current), outside - _lines(current)
 
 
-def _without(copy: Document, removed: set[str], original: Document) -> str:
-    """Take removed lines out of the copy. An entry that both have stays whole if the copy has added to it."""
+def _without(copy: Document, removed: set[str], original: Document, told_there: set[str]) -> str:
+    """Take removed lines out of the copy, except from the entries that were first told where it was made.
+
+    An entry that both have stays whole if the copy has added to it. Otherwise it brings only its marks.
+    """
+    for entry in reversed(copy.entries):
+        own, same = _lines(entry.text), original.by_id.get(entry.id)
+        if same and own & removed and own <= removed | _lines(same.text):
+            copy = Document(edits.set_text(copy, entry, same.text, stamp=False))
 
     def spans(entry: Entry) -> list[tuple[int, int]]:
-        own, same = _lines(entry.text), original.by_id.get(entry.id)
-        if same and own & removed:
-            return [(entry.start, entry.end)] if own <= removed | _lines(same.text) else []
+        if entry.id in original.by_id or entry.id in told_there:
+            return []
         lines = re.compile(r".+\n?").finditer(copy.text, *edits.body_of(copy, entry))
         return [line.span() for line in lines if line[0].strip() in removed]
 
