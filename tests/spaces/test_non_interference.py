@@ -36,7 +36,7 @@ WORDS = ["harbour", "invoice", "lantern", "meadow", "quarter", "saffron", "tunne
 HEADING = "## The user's own rules"
 # Gaps in change numbers are one of the two traces allowed. Times and ids differ between any two runs.
 VARIABLE = re.compile(r'(?i)(?<=change )\d+|(?<=change":)\d+|(?<=undone by )\d+|\d\d:\d\d[\d:.]*|(?<=\D)\d+(?= minute)')
-NUMBERS = ("number", "change", "undone", "undone_by", "first", "position", "clients")
+NUMBERS = ("number", "change", "undone", "undone_by", "first", "position", "clients", "memory")
 
 
 def some_name(dice, folders):

@@ -397,6 +397,15 @@ def test_a_pinned_file_that_has_only_a_description_is_in_every_opening_and_searc
 
 
 def test_the_reply_to_remember_says_that_one_time_does_not_complete_what_repeats(ai, memory):
-    memory.remember("bills", "Pay the rent.", kind="todo", when="2026-03-01", repeats="monthly")
+    memory.remember("bills", "Pay the rent.", kind="todo", when="2026-02-02", repeats="monthly")
     reply = ai.remember(filename="bills", content="Paid the rent for March.")
-    assert "- (repeats monthly) Pay the rent." in reply and "only if it has ended for good" in reply
+    assert "- (repeats monthly; once the one due 2026-03-02 is done, mark when=2026-04-02) Pay the rent." in reply
+    assert "only if it has ended for good" in reply
+
+
+@pytest.mark.parametrize(
+    ("text", "times"), [("Due yearly on 5 March.", 1), ("Did the yearly renewal on 2025-03-05.", 0)]
+)
+def test_only_what_is_said_to_come_yearly_comes_round(memory, text, times):
+    memory.remember("car", text, entry_date="2025-03-05")
+    assert len(memory.overview().coming_up) == times

@@ -18,7 +18,7 @@ from memfabric.store.database import Database, migrate
 T = TypeVar("T")
 
 # Part of the file's name. Raise it when the schema changes, or what is stored for the same text.
-FORMAT = 6
+FORMAT = 7
 _SCHEMA = f"CREATE TABLE state AS SELECT random() AS epoch, '' AS ignore_rules; {tables.SCHEMA}; {indexing.SCHEMA}"
 _CHECK_UP_TO_PAGES = 2000  # 8 MB. Damage to a larger index is noticed where it is read.
 _STUCK_SECONDS = 0.5  # Longer than any turn of writing takes.

@@ -40,7 +40,8 @@ _ANOTHER_YEAR = r"\bin ((?:19|20)\d\d)\b|\byears? ago\b"
 _BIRTH = r"\b(?:born|date of birth|birth ?date|dob)\b[^\d,;]{0,30}\Z"
 _DEATH = r"\b(?:died|death|late|passed away)\b"
 _YEARLY = (
-    r"\b(?:every year|each year|yearly|annually|jedes jahr)\b|\bborn\b(?!.*\d{4})|誕生日|生日|생일|"
+    r"\b(?:every year|each year|annually|jedes jahr)\b|\bborn\b(?!.*\d{4})|誕生日|生日|생일|"
+    r"\byearly\b(?! (?!on\b)[a-z])|"  # A "yearly renewal" may be only this year's.
     r"\b(?:birthday|b-?day|anniversary|name day|geburtstag|hochzeitstag|anniversaire|cumpleaños)s?\b"
     r"(?! (?:part|dinner|lunch|brunch|drink|present|gift|cake|card|trip|celebration|surprise|weekend))"
 )

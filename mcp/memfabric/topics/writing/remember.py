@@ -352,7 +352,7 @@ def _may_outdate_lines(result: Remembered, short: ShortIds, today: date) -> list
         "and keep for any part that still holds. Otherwise do nothing."
     )
     if any(each.entry.repeats for each in result.may_outdate):
-        advice += " One that repeats is not completed by one time: supersede it only if it has ended for good."
+        advice += " Supersede one that repeats only if it has ended for good. To tick off one occurrence, use mark."
     if any(map(told_later, result.may_outdate)):
         advice += "\nIf one that was told later outdates the new entry, send this call again with superseded true."
     lines = [f"Stored notes that may be related.{for_model(advice)}"]
@@ -360,6 +360,19 @@ def _may_outdate_lines(result: Remembered, short: ShortIds, today: date) -> list
         lines.append(f"{name}:")
         for each in (each for each in result.may_outdate if each.name == name):
             told = f"(told later, {each.entry.date}) " if told_later(each) else ""
-            repeats = f"(repeats {schedule.repeats_in_words(each.entry.repeats)}) " if each.entry.repeats else ""
+            repeats = _repeats(each.entry, today)
             lines.append(f"- {told}{repeats}{excerpt(each.entry.content, LONGEST_LINE)} {short.of(name, each.entry)}")
     return lines
+
+
+def _repeats(entry: Entry, today: date) -> str:
+    """Say how often an entry repeats, and for a to-do which marks move it on to its next time."""
+    if not entry.repeats:
+        return ""
+    words = f"repeats {schedule.repeats_in_words(entry.repeats)}"
+    if entry.kind == "todo" and entry.when and (following := schedule.after_next(entry.when, entry.repeats, today)):
+        when, repeats = following
+        due = next(schedule.occurrences(entry.when, entry.repeats, today))
+        marks = f"when={schedule.format_when(when)}" + (f", repeats={repeats}" if repeats != entry.repeats else "")
+        words += for_model(f"; once the one due {due.first} is done, mark {marks}")
+    return f"({words}) "
