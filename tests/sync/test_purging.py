@@ -383,3 +383,28 @@ def test_a_released_correction_does_not_keep_the_id_that_was_made_from_the_purge
     synced(release=True)
     assert hub.texts("bank") == ["The card is cancelled."]
     assert not hub.traces(handle) and not laptop.traces(handle)
+
+
+def test_a_late_purge_follows_a_rename_that_an_earlier_purge_took_from_the_hubs_history(hub, laptop, synced):
+    laptop.is_owner = True
+    hub.put("bank.md", "- PIN 44718293\n- PUK 99201177\n- Visa\n")
+    synced()
+    laptop.purge_text("44718293", entries=True)
+    laptop.service.stop()
+    hub.rename("bank", "cards")
+    hub.purge_text("99201177", entries=True)
+    hub.update("cards", "", old_text="- PIN 44718293")
+    hub.remember("bank", "Open on Saturdays.")
+    synced(release=True)
+    assert not hub.traces("44718293")
+
+
+def test_a_moved_entry_stays_forgotten_though_both_sides_have_purged_from_its_file(hub, laptop, synced):
+    hub.put("bank.md", "## 2026-01-05\nRent 1200.\n\n## 2026-01-06\nPIN 4471.\n\n## 2026-01-07\nPUK 9920.\n")
+    synced()
+    laptop.move("bank", "Rent", "flat")
+    hub.edit("bank", "Rent")
+    laptop.purge_text("PIN 4471", entries=True)
+    hub.purge_text("PUK 9920", entries=True)
+    laptop.sync(release=True)
+    assert "Rent" not in "".join(hub.files().values())

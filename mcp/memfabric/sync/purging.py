@@ -32,8 +32,9 @@ def erase(view: View, erasure: Erasure) -> list[str]:
         if left == text and path not in erasure.paths:
             return None
         # `clean` knows every wording of an entry with a written id, but not the earlier wordings of other text.
-        written = {each for text in (left, *survivors()) for each in ids.written_in(text)}
-        known = [left[entry.start : entry.end] for entry in _entries([left]) if entry.id in written]
+        entries = _entries([left])
+        written_since = view.history.holders(entry.id for entry in entries if not entry.has_id)
+        known = [left[each.start : each.end] for each in entries if each.has_id or each.id in written_since]
         return only_surviving(text, [*survivors(), *known])
 
     with SyncState(view.data_dir) as state:

@@ -222,7 +222,17 @@ class Side:
             still_held = self._view.history.holders(record.id for record in purged)
             gone = [record.id for record in purged if record.id not in still_held]
             # A replica is given only a new purge's marks, though it may have one of them from another file's group.
-            follow(self._view, purges.marks, gone, again=not self._is_hub)
+            known = self._marks() if self._is_hub else {}
+            new_marks = {mark for mark in purges.marks if mark.nonce not in known.get(mark.key, ())}
+            follow(self._view, self._through_kept_moves(new_marks), gone, again=True)
+
+    def _through_kept_moves(self, marks: set[Mark]) -> set[Mark]:
+        """Extend marks to the names that their files were given by renames which an earlier purge took from history."""
+        with SyncState(self._view.data_dir) as state:
+            for move in sorted(state.kept_moves() if marks else (), key=lambda move: move.number):
+                source, target = key_of(move.source), key_of(move.target)
+                marks = marks | {Mark(target, mark.nonce) for mark in marks if mark.key == source}
+        return marks
 
     def _draft(self, draft: Draft, write: Write) -> None:
         problems = {put.path: self._put(draft, put) for put in write.puts} | self._clashes(write.puts)
