@@ -95,6 +95,10 @@ class Replica(Node):
         self.requests.append((action, request, reply))
         return reply
 
+    def lose_state(self):
+        for file in self.folder.glob("system/sync.sqlite*"):
+            file.unlink()
+
     def sync(self, **options):
         return self.service.run(**options) if self.memory.sync.url else self.service.join(URL, "token", **options)
 

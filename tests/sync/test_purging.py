@@ -162,8 +162,7 @@ def test_a_held_file_loses_its_past_though_the_replica_has_lost_its_sync_state(h
     laptop.put("cards.md", NOTE.replace("bank code", "my code is"))
     hub.purge_text(SECRET)
     assert reasons(laptop.sync()) == {"cards.md": "purged_on_hub"}
-    for file in laptop.folder.glob("system/sync.sqlite*"):
-        file.unlink()
+    laptop.lose_state()
     laptop.put("cards.md", hub.files()["cards.md"])
     synced()
     assert not laptop.traces(SECRET)
@@ -207,8 +206,7 @@ def test_a_purged_second_wording_does_not_return_from_a_replica_with_no_base(hub
     laptop.edit("pets", "Rex", "Rex has chip 44718293.")
     synced()
     hub.purge_text("44718293", entries=True)
-    for file in laptop.folder.glob("system/sync.sqlite*"):
-        file.unlink()
+    laptop.lose_state()
     laptop.sync()
     assert not hub.traces("44718293")
 
@@ -340,25 +338,25 @@ def test_a_purge_by_id_takes_the_same_text_under_another_id_from_a_replicas_hist
     assert not hub.traces("44718293") and not laptop.traces("44718293")
 
 
-def test_a_purge_reaches_the_past_of_a_file_that_was_deleted_before_a_rejoin(hub, laptop, synced):
+def test_a_purge_reaches_the_past_of_a_file_that_was_deleted_before_the_state_was_lost(hub, laptop, synced):
     hub.remember("bank", "The PIN is 44718293 for now.")
     synced()
     hub.delete("bank")
     synced()
-    laptop.service.stop()
+    laptop.lose_state()
     synced()
     hub.purge_text("44718293")
     synced()
     assert not laptop.traces("44718293")
 
 
-def test_a_held_file_is_still_held_after_a_rejoin(hub, laptop, synced):
+def test_a_held_file_is_still_held_when_the_state_is_lost(hub, laptop, synced):
     hub.put("bank.md", "- Visa\n- PIN 44718293\n")
     synced()
     laptop.put("bank.md", "- Visa\n- The code is 44718293\n")
     hub.purge_text("44718293", entries=True)
     assert reasons(laptop.sync()) == {"bank.md": "purged_on_hub"}
-    laptop.service.stop()
+    laptop.lose_state()
     assert reasons(laptop.sync()) == {"bank.md": "purged_on_hub"} and not hub.traces("44718293")
 
 

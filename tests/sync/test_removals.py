@@ -275,8 +275,7 @@ def test_with_no_base_text_that_was_moved_out_of_a_purged_file_waits(
     stale, purged = (hub, laptop) if behind == "hub" else (laptop, hub)
     move_pin(stale, how)
     stale.remember("trip", "Lisbon.")
-    for file in laptop.folder.glob("system/sync.sqlite*"):
-        file.unlink()
+    laptop.lose_state()
 
     for _ in range(2):
         assert reasons(laptop.sync())["codes.md"] == ("purged_here" if behind == "hub" else "purged_on_hub")
@@ -376,8 +375,7 @@ def test_what_was_moved_and_moved_back_is_not_lost_by_a_replica_that_has_lost_it
     put(hub, trip="- a tent\n- a map\n", home=f"- a lamp\n\n{text}")
     put(laptop, trip="- a tent\n- a rope\n", home=f"- a lamp\n\n{text}")
     put(hub, trip=f"- a tent\n- a map\n\n{text}", home="- a lamp\n- a rug\n")
-    for file in laptop.folder.glob("system/sync.sqlite*"):
-        file.unlink()
+    laptop.lose_state()
     synced()
     assert str(hub.files()).count("visa") == 1
 
@@ -435,8 +433,7 @@ def test_an_undo_is_not_lost_by_a_replica_that_has_lost_its_state(hub, laptop, s
     if is_undo_sent:
         synced()
     hub.remember("pets", "Fish.")
-    for file in laptop.folder.glob("system/sync.sqlite*"):
-        file.unlink()
+    laptop.lose_state()
     synced()
     assert {"Rex is 3.", "Tom is a cat.", "Fish."} <= set(hub.texts("pets"))
     assert ("(conflict" in hub.files()["pets.md"]) != is_undo_sent

@@ -317,8 +317,7 @@ class Machine:
 
     def lose_state(self, _):
         replica = self.dice.choice(self.replicas)
-        for file in replica.folder.glob("system/sync.sqlite*"):
-            file.unlink()
+        replica.lose_state()
         self.starting_over.add(replica)
 
     def copy(self, replica):

@@ -215,17 +215,22 @@ class _Merge:
         """Make a conflict of two entries that each replace one entry. Both are then live."""
         for match in [*self.results, *retired]:
             old, mine, other = map(self._successor, (match.base, match.ours, match.theirs))
-            named = [each and each.entry.successor for each in (match.base, match.ours, match.theirs)]
             if any(each and each.marks.superseded for each in (mine, other)):
                 continue
             if mine and other:
                 if collide(old, mine, other) and mine.marks.rival != other.id:
                     self._dispute(match, mine, other)
-            elif (seen := mine or other) and collide(*named):
-                unseen = named[2] if mine else named[1]
-                if unseen and unseen not in self.by_id:  # It is in a file that neither side has changed.
-                    self._ask(seen.path, match.base, match.ours, match.theirs)
-                    self._mark(seen, unseen)
+            elif successor := mine or other:
+                self._doubt_if_its_rival_is_elsewhere(match, successor, "ours" if mine else "theirs")
+
+    def _doubt_if_its_rival_is_elsewhere(self, replaced: Match, successor: MergedEntry, side: Side) -> None:
+        """The other side's successor may be in a file that neither side has changed, and so not be in this merge."""
+        versions = replaced.base, replaced.ours, replaced.theirs
+        old, mine, other = (version and version.entry.successor for version in versions)
+        rival = other if side == "ours" else mine
+        if rival and rival not in self.by_id and collide(old, mine, other):
+            self._ask(successor.path, *versions)
+            self._mark(successor, rival)
 
     def _successor(self, version: Version | None) -> MergedEntry | None:
         """Return the entry that stands in this one's place now, at the end of a chain of successors."""

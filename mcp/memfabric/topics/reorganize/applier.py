@@ -171,9 +171,8 @@ class Applier:
                 path = original.heir or target
                 text = self._carried(files.pop(copy.path).text, copy.path, path)
                 current = files[path].text if path in files else ""
-                files[path] = StoredFile(
-                    path, join.merged_with_copy(self.view, original.path, current, copy.path, text)
-                )
+                merged = join.merged_with_copy(self.view, original.path, current, copy.path, text)
+                files[path] = StoredFile(path, merged)
         return list(files.values())
 
     def _split(self, operation: Operation) -> Outcome:

@@ -151,8 +151,7 @@ def merged_with_copy(view: View, original_path: str, current: str, copy_path: st
     """Return the `current` text of the original, with what only the copy has."""
     original = Document(current)
     on_purpose, outside = _removed_lines(view, original_path, current, copy)
-    written = ids.written_in(copy)
-    records = view.history.records(Document(copy).by_id)
+    written, records = ids.written_in(copy), view.history.records(Document(copy).by_id)
     moved = {each for each, path in view.history.holders(written).items() if path != copy_path}
     known = {*ids.written_in("\n".join(on_purpose | outside)), *(record.entry_id for record in records), *moved}
     told_there = set(filterfalse(ids.is_derived, written)) - known
@@ -160,7 +159,7 @@ def merged_with_copy(view: View, original_path: str, current: str, copy_path: st
     # An edit from outside may have been the owner's, or the sync tool's overwriting. Only the owner can say which.
     document = Document(copy)
     only_here = (each for each in document.entries if each.id not in original.by_id)
-    doubtful = [each for each in only_here if each.id in moved or set() < _lines(each.text) <= outside]
+    doubtful = [each for each in only_here if each.id in moved or (_lines(each.text) and _lines(each.text) <= outside)]
     copy = edits.set_marks(document, doubtful, conflict=True)
     purged = {record.entry_id for record in records if record.state == "purged"}
     return merge_files({}, {"": copy}, {"": current}, purged=purged, mark=True).texts[""]
