@@ -221,13 +221,15 @@ class Side:
             self._view.store_records(purged)
             still_held = self._view.history.holders(record.id for record in purged)
             gone = [record.id for record in purged if record.id not in still_held]
-            # A replica is given only a new purge's marks, though it may have one of them from another file's group.
-            known = self._marks() if self._is_hub else {}
-            new_marks = {mark for mark in purges.marks if mark.nonce not in known.get(mark.key, ())}
-            follow(self._view, self._through_kept_moves(new_marks), gone, again=True)
+            if self._is_hub:
+                follow(self._view, self._new_marks_with_later_names(purges.marks), gone)
+            else:  # A replica is given only new purges, though another file's group may have brought one of the marks.
+                follow(self._view, purges.marks, gone, again=True)
 
-    def _through_kept_moves(self, marks: set[Mark]) -> set[Mark]:
-        """Extend marks to the names that their files were given by renames which an earlier purge took from history."""
+    def _new_marks_with_later_names(self, given: list[Mark]) -> set[Mark]:
+        """Extend the new marks through the renames that an earlier purge has taken from history."""
+        known = self._marks()
+        marks = {mark for mark in given if mark.nonce not in known.get(mark.key, ())}
         with SyncState(self._view.data_dir) as state:
             for move in sorted(state.kept_moves() if marks else (), key=lambda move: move.number):
                 source, target = key_of(move.source), key_of(move.target)
