@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 
 FACT = re.compile(r"fact\d+x")
 PARENT = re.compile(r"^- (person\d+p)", re.M)
-HEADING = re.compile(r"# (?:Part|Chapter) \d+")  # These are typed by hand.
+HEADING = re.compile(r"# (?:Part \d+|Chapter \d+|New)")  # These are typed by hand.
 
 
 def facts_in(files):
@@ -101,8 +101,8 @@ class Oracle:
         contested = {fact for fact in self.without_base if len(self.changed_by[self.family[fact]]) > 1}
         yield "lost", "with no base, a forgetting wins over a correction", contested
         yield "back", "only the lost hub knew of the removal", self.removed_on_lost_hub
-        undone = {fact for fact in self.undone if len(self.changed_by[self._unit(fact)]) > 1}
-        yield "lost", "one side undid a removal, and another changed it", undone
+        undone = {fact for fact in self.relatives(self.undone) if len(self.changed_by[self._unit(fact)]) > 1}
+        yield "lost", "one side undid a removal, and another changed it", undone & self.undone
         yield "back", "one side undid a removal, and another changed it", undone
         yield "back", "two sides settled a conflict differently", self.chosen & self.rejected
         yield "back", "what a purge leaves wins over a correction", self.left_by_purge
@@ -123,10 +123,12 @@ class Oracle:
         return {fact for fact in marked_in(files) - self.without_base if len(self.changed_by[self._unit(fact)]) < 2}
 
     def explains_holding(self, ours, theirs):
-        """Return whether the two sides differ in text without an id, which is all that a purge may hold back."""
+        """Return whether the two sides differ in what a purge may hold back: text without an id, or that it has cut."""
         our_headings, their_headings = (set(HEADING.findall("".join(files.values()))) for files in (ours, theirs))
         differing = facts_in(ours) ^ facts_in(theirs)
-        return our_headings != their_headings or any(self.family[fact] in self.without_id for fact in differing)
+        is_cut = not differing.isdisjoint(self.relatives(self.left_by_purge))
+        is_without_id = any(self.family[fact] in self.without_id for fact in differing)
+        return our_headings != their_headings or is_cut or is_without_id
 
 
 def subjects(files):

@@ -405,3 +405,14 @@ def test_a_moved_entry_stays_forgotten_though_both_sides_have_purged_from_its_fi
     hub.purge_text("PUK 9920", entries=True)
     laptop.sync(release=True)
     assert "Rent" not in "".join(hub.files().values())
+
+
+def test_the_title_of_a_new_file_is_no_reason_to_hold_it(hub, laptop, synced):
+    hub.put("bank.md", "- Visa\n- PIN 44718293\n")
+    hub.remember("bank", "Rent is 1200.")
+    synced()
+    laptop.update("bank", "", old_text="- PIN 44718293")
+    laptop.move("bank", "Rent", "flat")
+    hub.purge_text("44718293", entries=True)
+    synced()
+    assert hub.texts("flat") == ["Rent is 1200."]

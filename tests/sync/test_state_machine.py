@@ -58,6 +58,7 @@ class Machine:
         self.has_held = defaultdict(set)  # By node, every fact that it has had.
         self.erased_on_hub, self.needless_conflicts = set(), set()
         self.starting_over = set()  # Replicas that have lost what they agreed with the hub, until their next round.
+        self.holding_with_cause = set()  # A file waits for its owner, also once the text that held it has gone.
         self.has_accidents = seed % 3 == 2
         self.weights = WRITES | ROUNDS | (ACCIDENTS if self.has_accidents else {})
         self.hub = Node(folder / "hub")
@@ -201,6 +202,8 @@ class Machine:
         after = facts_in(node.files())
         self.oracle.remove(node, before - after)
         self.oracle.bring_back(node, after - before)
+        if node is self.hub:  # It had only removed these, and has yet to hear of their purge.
+            self.erased_on_hub -= after - before
 
     def purge(self, node):
         node = node if node.is_owner else self.hub
@@ -258,7 +261,14 @@ class Machine:
         erased = self.erased_on_hub - facts_in(self.hub.files())
         if not replica.sync(allow_deletions=True).waiting:
             self.starting_over.discard(replica)
-        assert not erased & self.oracle.purged & facts_in(self.hub.files()), "A round brought purged text to the hub."
+            self.holding_with_cause.discard(replica)
+        elif self.explains_holding(replica):
+            self.holding_with_cause.add(replica)
+        back = erased & self.erased_on_hub & self.oracle.purged & facts_in(self.hub.files())
+        assert not back, "A round brought purged text to the hub."
+
+    def explains_holding(self, replica):
+        return (self.oracle.purged or self.backup) and self.oracle.explains_holding(replica.files(), self.hub.files())
 
     def sync_over(self, replica, line):
         with pytest.MonkeyPatch.context() as patch:
@@ -365,9 +375,7 @@ class Machine:
         for replica in self.replicas * 3:
             if waiting := replica.sync(allow_deletions=True).waiting:
                 held["held"] += len(waiting)
-                if not (self.oracle.purged or self.backup) or not self.oracle.explains_holding(
-                    replica.files(), self.hub.files()
-                ):
+                if not (replica in self.holding_with_cause or self.explains_holding(replica)):
                     held["held needlessly"] += len(waiting)
                 texts = (node.files().get(each.path, "") for each in waiting for node in (replica, self.hub))
                 self.oracle.release(FACT.findall("".join(texts)))
@@ -375,6 +383,7 @@ class Machine:
                     for fact in sorted(self.oracle.purged & facts_in(node.files())):
                         node.purge_text(fact)
                 assert not replica.sync(release=True, allow_deletions=True).waiting
+                self.holding_with_cause.discard(replica)
             self.observe()
         return held
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
-from memfabric.markdown import edits, ids, marks
+from memfabric.markdown import edits, ids, marks, names
 from memfabric.markdown.document import UNDATED, Document, Entry
 from memfabric.purge.marks import Mark, key_of
 from memfabric.purge.redaction import ANY_ID, Erasure, Redaction
@@ -53,11 +53,12 @@ def erase(view: View, erasure: Erasure) -> list[str]:
 
 
 def _moves_to_keep(view: View, moves: list[Move], erasure: Erasure) -> set[Move]:
-    """A purge drops a file's past with its renames, which the other side must still follow if the file lives on."""
+    """A purge drops a file's past with its renames, which the other side must still follow while the file has a past."""
     kept: set[Move] = set()
     sources: set[str] = set()
+    with_past = set(view.history.paths()) - erasure.deleted if moves else set()
     for move in sorted(moves, key=lambda move: move.number, reverse=True):
-        lives_on = move.target in sources or (move.target not in erasure.deleted and view.files.exists(move.target))
+        lives_on = move.target in sources or move.target in with_past
         is_purged_name = move.source in erasure.deleted or erasure.clean(move.source) != move.source
         if lives_on and (erasure.followed or not is_purged_name):
             kept.add(move)
@@ -173,4 +174,4 @@ def _lines(texts: _Texts, *, accounted_for: set[str] | None = None) -> set[str]:
         for line in text.splitlines():
             words = marks.read(line[3:]).label if line.startswith("## ") else _LINE_START.sub("", line)
             lines.add(" ".join(words.split()))
-    return lines - {""}
+    return lines - {"", *map(names.title, texts)}  # A title that a tool wrote says only what the file's name does.
