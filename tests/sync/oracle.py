@@ -126,7 +126,8 @@ class Oracle:
         """Return whether the two sides differ in what a purge may hold back: text without an id, or that it has cut."""
         our_headings, their_headings = (set(HEADING.findall("".join(files.values()))) for files in (ours, theirs))
         differing = facts_in(ours) ^ facts_in(theirs)
-        is_cut = not differing.isdisjoint(self.relatives(self.left_by_purge))
+        # A correction that outlived a forgetting may be of an entry that the other side cut first.
+        is_cut = not differing.isdisjoint(self.relatives(self.left_by_purge) | marked_in(ours))
         is_without_id = any(self.family[fact] in self.without_id for fact in differing)
         return our_headings != their_headings or is_cut or is_without_id
 

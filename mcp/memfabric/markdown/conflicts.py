@@ -162,7 +162,15 @@ def settle_edited(before: Document, text: str) -> str:
 def settle_halved(before: Document, after: Document) -> str:
     """Take the mark off the lines of each conflict whose other wording was deleted, as an editor leaves it on."""
     whole = {pair.key for pair in find(before) if pair.kind == "line" and len(pair.wordings) == 2}
-    return _without_marks(after, [pair for pair in find(after) if pair.key in whole and len(pair.wordings) == 1])
+    old_lines = set(before.text.splitlines())
+
+    def stands_alone(wording: Wording) -> bool:
+        """A new line beside it is the other wording, which was changed and not deleted."""
+        above, below = after.text[: wording.lines[0][0]], after.text[wording.lines[-1][1] :]
+        return old_lines.issuperset(filter(None, [*above.splitlines()[-1:], *below.splitlines()[:1]]))
+
+    halved = (pair for pair in find(after) if pair.key in whole and len(pair.wordings) == 1)
+    return _without_marks(after, [pair for pair in halved if stands_alone(pair.wordings[0])])
 
 
 def _is_unchanged(was: Entry, now: Entry | None) -> bool:

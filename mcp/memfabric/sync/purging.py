@@ -53,7 +53,7 @@ def erase(view: View, erasure: Erasure) -> list[str]:
 
 
 def _moves_to_keep(view: View, moves: list[Move], erasure: Erasure) -> set[Move]:
-    """A purge drops a file's past with its renames, which the other side must still follow while the file has a past."""
+    """A purge drops a file's past with its renames, which the other side must follow while the file has a past."""
     kept: set[Move] = set()
     sources: set[str] = set()
     with_past = set(view.history.paths()) - erasure.deleted if moves else set()

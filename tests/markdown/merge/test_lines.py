@@ -343,3 +343,16 @@ def test_two_new_numbers_for_a_line_are_a_conflict_as_they_may_be_days():
 def test_a_bold_line_is_a_heading_with_no_blank_line_before_it():
     base, bob, allergy = "**Anna**\nTea.\n", "**Bob**\nCoffee.\n", "Allergic to nuts.\n"
     assert merge(base, base + allergy, base + bob).text == base + allergy + bob
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "result"),
+    [
+        ("- Rent 1300 (conflict 1a)\n", "- Rent 1350\n- Rent 1400 (conflict 1b)\n", "- Rent 1350\n"),
+        ("- Rent 1300 (conflict 1a)\n", "", ""),
+    ],
+)
+def test_a_wording_that_kept_its_mark_is_not_chosen_if_its_rival_was_changed_or_both_went(ours, theirs, result):
+    base = "- Rent 1300 (conflict 1a)\n- Rent 1400 (conflict 1b)\n"
+    texts = (f"- Gas 9\n{text}- Tea\n" for text in (base, ours, theirs))
+    assert merge(*texts, mark=True).text == f"- Gas 9\n{result}- Tea\n"

@@ -23,15 +23,16 @@ class _Place(NamedTuple):
 
 def prepare(base: Files, ours: Files, theirs: Files) -> tuple[Files, Files, Files, list[Match]]:
     """Return the three versions to merge, and the text that both sides have superseded."""
-    ours, theirs = _with_choices_written(ours, base), _with_choices_written(theirs, base)
+    ours, theirs = _with_choices_written(ours, base, theirs), _with_choices_written(theirs, base, ours)
     ours, theirs = _without_carried_lines(ours, base, theirs), _without_carried_lines(theirs, base, ours)
     retired = _retired_on_both_sides(base, ours, theirs)
     return *_with_one_place_for_each_line(base, _with_their_marks(ours, retired), theirs), retired
 
 
-def _with_choices_written(side: Files, base: Files) -> Files:
+def _with_choices_written(side: Files, base: Files, other: Files) -> Files:
     """Show that a side has chosen a conflict's wording, so that the other side's removal of it is a conflict again."""
-    paths = (path for path in side.keys() & base.keys() if conflicts.is_marked(base[path].text))
+    in_all = side.keys() & base.keys() & other.keys()
+    paths = (path for path in in_all if conflicts.is_marked(base[path].text) and conflicts.is_marked(other[path].text))
     return {**side, **{path: Document(conflicts.settle_halved(base[path], side[path])) for path in paths}}
 
 
