@@ -89,12 +89,12 @@ class Oracle:
             "misplaced": {fact for fact, subject in subjects(files) if self._is_misplaced(fact, subject)},
         }
         excused = {}
-        for kind, excuse, facts in self._excuses():
+        for kind, excuse, facts in self._excuses(marked_in(files)):
             excused[f"{kind}: {excuse}"] = faults[kind] & facts
             faults[kind] -= facts
         return faults, {excuse: sorted(facts) for excuse, facts in excused.items() if facts}
 
-    def _excuses(self):
+    def _excuses(self, in_conflict):
         """Yield the cases in which the design promises less: a kind of fault, why, and the facts."""
         yield "lost", "only the lost hub had it", self.may_be_lost
         yield "lost", "a purge wins over a correction", self.relatives(self.purged | self.once_purged)
@@ -105,6 +105,8 @@ class Oracle:
         yield "lost", "one side undid a removal, and another changed it", undone & self.undone
         yield "back", "one side undid a removal, and another changed it", undone
         yield "back", "two sides settled a conflict differently", self.chosen & self.rejected
+        reopened = self.relatives(self.chosen & self.removed) & in_conflict
+        yield "back", "one side chose a wording that another forgot, so it is a conflict again", reopened
         yield "back", "what a purge leaves wins over a correction", self.left_by_purge
         yield "back", "with no base, both wordings stay", self.without_base & self.was_marked
         lines = {fact for fact in self.without_base if self.family[fact] in self.lines}
