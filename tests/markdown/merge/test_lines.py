@@ -356,3 +356,12 @@ def test_a_wording_that_kept_its_mark_is_not_chosen_if_its_rival_was_changed_or_
     base = "- Rent 1300 (conflict 1a)\n- Rent 1400 (conflict 1b)\n"
     texts = (f"- Gas 9\n{text}- Tea\n" for text in (base, ours, theirs))
     assert merge(*texts, mark=True).text == f"- Gas 9\n{result}- Tea\n"
+
+
+@pytest.mark.parametrize("keeps_others", [True, False])
+def test_a_line_that_one_side_moved_and_the_other_marked_as_a_conflict_stays_once(keeps_others):
+    others = "- milk\n- eggs\n- tea\n"
+    base, moved = f"- rope\n{others}", f"{others}\n# Later\n\n- rope\n"
+    marked = f"- rope (conflict 1)\n{others}" if keeps_others else "- rope (conflict 1)\n"
+    for ours, theirs in (marked, moved), (moved, marked):
+        assert merge(base, ours, theirs, mark=True).text.count("rope") == 1

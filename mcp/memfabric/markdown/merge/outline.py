@@ -96,9 +96,9 @@ class Output:
 
 
 def bare(line: str) -> str:
-    """Return a line without its indentation and its bullet, which often change when it is moved."""
+    """Return a line without its indentation, its bullet and a conflict's mark. None of them makes it another line."""
     bullet = BULLET.match(line)
-    return line[bullet.end() if bullet else 0 :].strip()
+    return conflicts.unmarked(line[bullet.end() if bullet else 0 :]).strip()
 
 
 def bare_lines(text: str) -> Iterator[str]:
