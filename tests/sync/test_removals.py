@@ -450,3 +450,19 @@ def test_an_earlier_undo_does_not_outrank_a_deletion_by_hand(hub, laptop, synced
         laptop.put("trip.md", "# Trip\n")
     synced()
     assert "Lisbon" not in str(hub.files())
+
+
+@pytest.mark.usefixtures("bank")
+def test_an_entry_stays_forgotten_that_the_hub_moves_out_of_a_file_which_waits_for_its_first_round(hub, laptop, synced):
+    hub.put("bank.md", f"{hub.files()['bank.md']}\n## Notes\nAsk Quirin.\n")
+    synced()
+    laptop.edit("bank", "PIN")
+    laptop.purge_text("Quirin", entries=True)
+    laptop.lose_state()
+    hub.put("bank.md", hub.files()["bank.md"].replace("Ask Quirin.", "Ring Quirin about fees."))
+    assert reasons(laptop.sync()) == {"bank.md": "purged_here"}
+    hub.move("bank", "PIN", "codes")
+    result = laptop.sync()
+    assert "PIN" not in "".join(laptop.files().values())
+    # The purge has taken the record of an entry without an id, so its new file waits for the owner too.
+    assert "PIN" not in "".join(hub.files().values()) or "codes.md" in reasons(result)

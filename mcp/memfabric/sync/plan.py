@@ -68,6 +68,11 @@ class Plan:
         links = [link for places in self._places.values() for link in places.items()]
         self._families = [family for family in connected(sorted(paths), links) if any(map(self._differs, family))]
 
+    @property
+    def has_first_files(self) -> bool:
+        """Tell whether any file has yet to be merged for the first time."""
+        return bool(self._first or self.left_waiting - self._state.bases(self.left_waiting).keys())
+
     def groups(self) -> list[FileGroup]:
         """Return the groups to merge. Files are joined by a rename, a merge, or text that went between them."""
         paths = [path for family in self._families for path in family]

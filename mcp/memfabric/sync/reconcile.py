@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
-from memfabric.markdown import conflicts, edits, ids, names
+from memfabric.markdown import edits, ids, names
 from memfabric.markdown.document import Document
 from memfabric.markdown.merge import merge_files
 from memfabric.markdown.merge.entries import Side
@@ -235,8 +235,9 @@ class _GroupMerge:
     def _fates(self, records: dict[Where, list[Record]]) -> dict[str, State]:
         """Return what the records say of each entry that either side has removed."""
         local = records["local"]
-        if not (self._group.is_first or self._group.is_uncertain):
+        if not (self._plan.has_first_files or self._group.is_uncertain):
             # A forgetting that an earlier round sent is the hub's to uphold, as a purge there may have voided it.
+            # None has been sent from a file that still waits for its first merge, and the entry may have left that.
             local = [each for each in local if each.state != "forgotten" or each in self._plan.local.new_records]
         both = [*local, *records["hub"]]
         removed = {record.entry_id for record in both if record.state != "live"}
@@ -281,8 +282,8 @@ def _ids(texts: Texts) -> set[str]:
 
 
 def _lines(texts: Iterable[str | None]) -> set[str]:
-    """Return the lines of some texts, apart from entries' headings and the marks of conflicts."""
-    lines = (line for text in texts for line in bare_lines(conflicts.unmarked(text or "")))
+    """Return the lines of some texts, apart from entries' headings."""
+    lines = (line for text in texts for line in bare_lines(text or ""))
     return {line for line in lines if not line.startswith("## ")}
 
 
