@@ -54,6 +54,9 @@ _PLAIN_DIGITS = r"\d{4}([-/])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{4}|\d\d?\.\d\d?\
 _ATTACHED_BEFORE = r"(?:[a-z\d$€£¥#/=+.:_-]|\d,)(?<!\d\d-\d\d-)\Z"
 _ATTACHED_AFTER = r"(?!T\d)[a-z\d_]|[/.-]\w"
 _NUMBERED = r"\b(?:v|version|release|build|chapter|page|step|room|no|number)\.?:? \Z"
+# A house number before a month's name is no day, and neither is a street that is named after a day.
+_STREET_AFTER = r" (?:Street|Road|Rd|Lane|Avenue|Ave|Close|Drive|Way|Place|Court|Terrace|Square|St(?! [A-Z]))\b"
+_STREET_BEFORE = r"\b(?:(?:rue|avenue|place|stra(?:ß|ss)e|platz) d(?:u|es)|calle|avenida|rua|piazza) (?:\d\d? )?\Z"
 _INTRODUCED = r"\b(?:on|by|from|until|till|since|before|after|between|due|is|am|vom|bis|le|du|el|\w{3,6}day,?) \Z"
 _ALSO_OTHER_WORDS = {"may", "march", "mar", "mars", "mai", "mayo", "august", "sep", "dec", "oct", "dez"}
 
@@ -180,6 +183,8 @@ def _is_surely_a_date(match: re.Match[str]) -> bool:
     month, year = match["month"], match.groupdict().get("year")
     before, after = match.string[max(0, match.start() - 16) : match.start()], match.string[match.end() :][:16]
     if re.search(_NUMBERED, before, re.I) or (year and not year.startswith(("19", "20"))):
+        return False
+    if not month.isdecimal() and (re.match(_STREET_AFTER, after) or re.search(_STREET_BEFORE, before, re.I)):
         return False
     if month.isdecimal() and re.search("[月월]", match[0]):
         return True
