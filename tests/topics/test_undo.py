@@ -99,3 +99,39 @@ def test_a_deleted_file_whose_name_is_taken_comes_back_into_the_new_one(memory):
     assert restore(memory.view, "pets").kept_in == ("pets",)
     assert texts(memory, "pets") == ["A cat.", "A dog.", "A fish.", "A newt."]
     assert history.deleted(memory.view) == []
+
+
+def superseded(memory, name):
+    return [entry.text for entry in memory.read(name).entries if entry.superseded]
+
+
+def supersede(memory, old, new):
+    memory.reorganize([{"type": "supersede", "entries": [old], "by": new}])
+
+
+@pytest.mark.parametrize("topic", ["pets", "news"])
+def test_undoing_a_fact_makes_current_again_what_it_was_later_said_to_outdate(memory, topic):
+    saved = memory.remember(topic, "The cat has died.").change
+    supersede(memory, "A cat.", "The cat has died.")
+    memory.remember("pets", "A wolf.", replaces="A dog.")
+    undone = memory.undo(saved)
+    assert superseded(memory, "pets") == ["A dog."] and set(undone.files) == {"pets", topic}
+    memory.undo(undone.change)
+    assert superseded(memory, "pets") == ["A cat.", "A dog."]
+
+
+def test_undoing_the_move_of_a_successor_or_its_return_revives_nothing(memory):
+    memory.remember("pets", "The cat has died.", replaces="A cat.")
+    moved = memory.reorganize([{"type": "move", "entries": ["The cat has died."], "target_filename": "news"}])
+    memory.undo(moved.change)
+    forgot = memory.update("pets", "", old_text="The cat has died.")
+    memory.undo(memory.undo(forgot.change).change)
+    assert superseded(memory, "pets") == ["A cat."]
+
+
+def test_undoing_an_import_makes_current_again_what_its_facts_outdated(memory, tmp_path):
+    (tmp_path / "facts.txt").write_text("- The cat has died.\n- Lives in Ghent.\n")
+    batch = memory.import_file(tmp_path / "facts.txt").id
+    supersede(memory, "A cat.", "The cat has died.")
+    memory.undo_import(batch)
+    assert superseded(memory, "pets") == []

@@ -99,6 +99,8 @@ def _take_back(view: View, draft: Draft, change: Change, files: dict[str, bool])
                 obstacles[edit.name] = reason
         except (ReadOnly, Unreadable) as error:
             obstacles[edit.name] = str(error)
+    for name in undo.revive_replaced(view, draft, change):
+        files.setdefault(name, False)
     if not obstacles and not change.purged:
         draft.undoes.append(change.number)
     return obstacles

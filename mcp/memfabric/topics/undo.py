@@ -7,14 +7,17 @@ from itertools import takewhile
 from memfabric.errors import Conflict, NotFound
 from memfabric.markdown import edits, ids, names
 from memfabric.markdown.document import UNDATED, Document
+from memfabric.markdown.marks import Marks
 from memfabric.markdown.merge import merge
 from memfabric.markdown.parts import Item, only_in, parts
-from memfabric.store.changes import Edit, Filter, Undone, undo_batch
+from memfabric.search.catalog.entries import with_successors
+from memfabric.store.changes import Change, Edit, Filter, Undone, undo_batch
 from memfabric.store.draft import Draft
 from memfabric.view.view import View
 
 
 def undo(view: View, number: int) -> Undone:
+    view.refresh()
     with view.change("undo") as draft:
         undone = take_back(view, draft, number)
     return replace(undone, change=draft.number)
@@ -75,6 +78,7 @@ def take_back(view: View, draft: Draft, number: int) -> Undone:
         if (kept := take_back_edit(draft, edit)) is None:
             raise _overtaken(view, draft, number, edit)
         files[edit.name] = kept
+    files = dict.fromkeys(revive_replaced(view, draft, change), False) | files
     draft.undoes.append(number)
     for touch in change.files:
         if touch.into and not draft.get(touch.into):  # It goes back to its old name.
@@ -100,6 +104,33 @@ def take_back_edit(draft: Draft, edit: Edit) -> bool | None:
     kept = merged.text.strip() != start.strip()
     draft.restore(edit.path, merged.text if kept else edit.before)
     return kept
+
+
+def revive_replaced(view: View, draft: Draft, change: Change) -> list[str]:
+    """Make current again each entry that was later superseded by one which the undo of a change has taken away.
+
+    The result is then the same as if that change had used `replaces`. Return the names of the files that change.
+    """
+    if change.action == "undo":  # It only brought entries back, so they were not new.
+        return []
+    if not (successors := with_successors(view.catalog)):
+        return []
+    added = {each for edit in view.history.edits(change.number) for each in _new_ids(edit)}
+    if not (naming := [(each, path) for each, path in successors if each in added]):
+        return []
+    holders = [*view.history.holders(each for each, _ in naming).values(), *draft.drafted]
+    gone = added.difference(*(file.document.by_id for file in map(draft.get, holders) if file))
+    revived = []
+    for path in sorted({path for _, path in naming if view.access.may(path)}):
+        file = draft.get(path)
+        if file and (replaced := [entry for entry in file.document.entries if entry.successor in gone]):
+            draft.write(path, edits.set_marks(file.document, replaced, **Marks().mark("superseded")))
+            revived.append(view.files.name_of(path))
+    return revived
+
+
+def _new_ids(edit: Edit) -> set[str]:
+    return Document(edit.after or "").by_id.keys() - Document(edit.before or "").by_id.keys()
 
 
 def _opening(path: str, text: str) -> str:

@@ -176,6 +176,12 @@ def superseded_by(catalog: Catalog, entry_id: str) -> list[str]:
     return [path for (path,) in catalog.rows(query, entry_id=entry_id)]
 
 
+def with_successors(catalog: Catalog) -> list[tuple[str, str]]:
+    """Return each id that an entry names as its successor, with the path of that entry's file."""
+    query = f"SELECT DISTINCT successor, path FROM entries {WITH_FILE} WHERE successor IS NOT NULL AND {{visible}}"
+    return list(catalog.rows(query))
+
+
 def _row(entry: Entry, speaker: str) -> tuple[object, ...]:
     """Return the columns of an entry that follow its row id, in the order of `SCHEMA`."""
     return (
