@@ -150,7 +150,8 @@ def identify_folders(memory: Memory, spaces: Spaces) -> dict[str, str]:
         ids[folder] = stored or secrets.token_hex(8)
         if place and not stored:
             try:
-                disk.write(place / f"{_ID_FILE}{ids[folder]}", b"")
+                (place / f"{_ID_FILE}{ids[folder]}").touch()
+                disk.sync_folder(place)
             except OSError as error:
                 raise StorageError(f"The folder {folder} cannot be given: {error.strerror}. Check the disk.") from error
     return ids

@@ -42,7 +42,10 @@ def stage(target: Path, data: bytes | Callable[[IO[bytes]], object], *, mode: in
 
 
 def write(target: Path, data: bytes, *, mode: int = 0o666) -> None:
-    """Replace one file, whole or not at all."""
+    """Replace one file, whole or not at all.
+
+    In the memory dir the caller holds the store's lock, or a scan could delete the temporary file as a leftover.
+    """
     temporary = stage(target, data, mode=mode)
     try:
         retrying(partial(os.replace, temporary, target))

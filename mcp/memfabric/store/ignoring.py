@@ -15,6 +15,7 @@ from memfabric.markdown import names
 from memfabric.markdown.identity import version_of
 from memfabric.store import disk
 from memfabric.store.file import stamp_of
+from memfabric.store.lock import Lock
 
 IGNORE_FILE = ".memfabricignore"
 
@@ -94,7 +95,7 @@ class Ignoring:
             self._last = stamp, ignored
         return ignored
 
-    def migrate(self, *, is_new: bool) -> None:
+    def migrate(self, lock: Lock, *, is_new: bool) -> None:
         """Put the folders that an older release passed over in the ignore file, so that no AI is shown anything new.
 
         The first release read no subfolders, and the next listed them in a file. An empty list there means done.
@@ -107,7 +108,8 @@ class Ignoring:
             held_back = [] if is_new else self._subfolders()
         patterns = self._patterns()
         if lines := [line for line in map(_pattern_for, held_back) if line not in _held_back_lines(patterns)]:
-            disk.write(self._file, "\n".join([patterns, _HELD_BACK, *lines, ""]).lstrip("\n").encode())
+            with lock.held():
+                disk.write(self._file, "\n".join([patterns, _HELD_BACK, *lines, ""]).lstrip("\n").encode())
         disk.write(self._held_back_list, b"[]")
 
     def include(self, directories: Iterable[str]) -> None:

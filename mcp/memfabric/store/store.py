@@ -59,7 +59,7 @@ class Store:
         except OSError as error:
             raise StorageError(f"{error.filename} cannot be used as a folder: {error.strerror}.") from error
         try:
-            self.folder.ignoring.migrate(is_new=is_new and not (system / "status.json").exists())
+            self.folder.ignoring.migrate(self.lock, is_new=is_new and not (system / "status.json").exists())
         except OSError as error:
             raise StorageError(
                 f"The folders that an older MemFabric passed over cannot be put in {root / IGNORE_FILE}: "

@@ -9,6 +9,7 @@ from pathlib import Path
 from memfabric.errors import StorageError
 from memfabric.markdown import names
 from memfabric.store import disk
+from memfabric.store.lock import Lock
 from memfabric.store.spaces import MAIN, Level, Spaces
 
 FOLDER_MARKER = ".memfabric-folder"
@@ -71,11 +72,12 @@ class LinkFiles:
             return self._marker.read_bytes().decode(errors="replace").strip()
         return None
 
-    def mark_folder(self) -> str:
+    def mark_folder(self, lock: Lock) -> str:
         if not (marker := self.folder()):
             marker = os.urandom(8).hex()
             try:
-                disk.write(self._marker, f"{marker}\n".encode())
+                with lock.held():
+                    disk.write(self._marker, f"{marker}\n".encode())
             except OSError as error:
                 raise disk_failure(error) from error
         return marker

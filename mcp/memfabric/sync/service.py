@@ -269,7 +269,8 @@ class Sync:
 
     def _note_grant(self, link: Link, spaces: str, read_only: bool) -> None:
         """Keep what the token may do, so that a write can say at once what will not be sent."""
-        known = replace(link, folder=self.files.mark_folder(), spaces=spaces, read_only=read_only)
+        marker = self.files.mark_folder(self._view.store.lock)
+        known = replace(link, folder=marker, spaces=spaces, read_only=read_only)
         if spaces != link.spaces:
             # A folder with no file in it is not synced, yet must be there to write to.
             for folder in Spaces.parse(spaces or None).folders:
