@@ -466,3 +466,26 @@ def test_an_entry_stays_forgotten_that_the_hub_moves_out_of_a_file_which_waits_f
     assert "PIN" not in "".join(laptop.files().values())
     # The purge has taken the record of an entry without an id, so its new file waits for the owner too.
     assert "PIN" not in "".join(hub.files().values()) or "codes.md" in reasons(result)
+
+
+def test_a_correction_that_was_not_sent_yet_outlives_the_forgetting_of_another_one(hub, laptop, synced, replica_of):
+    phone = replica_of("phone")
+    phone.sync()
+    laptop.edit("pets", "Rex", "Rex is 4.")
+    phone.edit("pets", "Rex", "Rex is 33.")
+    hub.edit("pets", "Rex")
+
+    def cut_at_the_write(deliver, action, request):
+        return offline(deliver, action, request) if action == "write" else deliver(action, request)
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(SyncFailed):
+        patch.setattr(laptop, "line", cut_at_the_write)
+        laptop.sync()
+    phone.sync()
+    hub.edit("pets", "Rex is 33.")
+
+    synced()
+    assert hub.texts("pets") == ["Rex is 4.", "Tom is a cat."]
+    hub.edit("pets", "Rex is 4.")
+    synced()
+    assert hub.texts("pets") == ["Tom is a cat."]

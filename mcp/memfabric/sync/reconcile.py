@@ -137,7 +137,7 @@ class _GroupMerge:
         self._require_readable()
         base, records = self._base(), self._records(self.one_sided_ids)
         purge_here, purge_on_hub = self._purges()
-        fates, cut_here, cut_on_hub = self._fates(records), purge_here.cut_ids(), purge_on_hub.cut_ids()
+        fates, cut_here, cut_on_hub = self._fates(records, base), purge_here.cut_ids(), purge_on_hub.cut_ids()
         purged = {each for each, state in fates.items() if state == "purged"}
         local = purging.with_additions_apart(self._local, base, purged | (cut_on_hub - cut_here))
         hub = purging.with_additions_apart(self._hub, base, purged | (cut_here - cut_on_hub))
@@ -232,7 +232,7 @@ class _GroupMerge:
     def _records(self, entry_ids: set[str]) -> dict[Where, list[Record]]:
         return {side: snapshot.records(entry_ids) for side, snapshot in self._plan.sides.items()}
 
-    def _fates(self, records: dict[Where, list[Record]]) -> dict[str, State]:
+    def _fates(self, records: dict[Where, list[Record]], base: Texts) -> dict[str, State]:
         """Return what the records say of each entry that either side has removed."""
         local = records["local"]
         if not (self._plan.has_first_files or self._group.is_uncertain):
@@ -246,7 +246,22 @@ class _GroupMerge:
         fates = states(both, self._local) | states(both, self._hub)
         if self._group.is_restored:
             return {each: state for each, state in fates.items() if state == "purged"}
-        return {each: state for each, state in fates.items() if each in removed}
+        unsent = self._unsent_corrections(base)
+        return {
+            each: state
+            for each, state in fates.items()
+            if each in removed and (state == "purged" or each not in unsent)
+        }
+
+    def _unsent_corrections(self, base: Texts) -> set[str]:
+        """Find the corrections that outlived a forgetting here, and that the hub has yet to get.
+
+        A later forgetting of such an entry was of another side's wording.
+        """
+        if self._group.is_first or self._group.is_uncertain:
+            return set()
+        entries = (entry for text in self._local.values() for entry in entries_of(text))
+        return {entry.id for entry in entries if entry.conflict and not entry.rival} - _ids(base)
 
     def _purges(self) -> tuple[purging.Purge, purging.Purge]:
         """Return the purges here that the hub has missed, and those on the hub that are new here."""
