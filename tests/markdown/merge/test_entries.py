@@ -361,3 +361,19 @@ def test_lines_of_a_note_do_not_become_the_text_of_the_other_sides_new_entry(old
     for sides in (with_entry, edited), (edited, with_entry):
         text = merge(*(f"# Notes\n{each}" for each in (old, *sides)), mark=True).text
         assert Document(text).by_id["m-aaaaaaaaaa"].text == "Rex is 3." and text.count("- jazz") == 1
+
+
+@pytest.mark.parametrize("settled_here", [True, False])
+@pytest.mark.parametrize("first_wording", ["forgotten", "corrected"])
+def test_a_correction_is_not_doubled_where_the_other_side_kept_it_from_a_conflict(base, first_wording, settled_here):
+    corrected = Side(base).correct("Lyon", "Paris.")
+    settled = Side(merge_files({}, corrected.files, base, mark=True).texts)
+    for words in "Lyon", "Paris":
+        settled.mark(words, conflict=False, rival=None)
+    if first_wording == "forgotten":
+        settled.forget("Lyon")
+    else:
+        settled.correct("Lyon", "Nice.")
+
+    sides = (settled, corrected) if settled_here else (corrected, settled)
+    assert merge_files(base, *(side.files for side in sides), mark=True).texts == settled.files

@@ -109,6 +109,8 @@ class _Merge:
             is_corrected = False  # Nor is it one to forget or retire some of its lines.
         if self.records.redacted.get(match.id) == side or not (is_corrected or self._was_chosen(old, new, side)):
             return []
+        if self._is_known_elsewhere(match, version) and not new.superseded:
+            return []
         keep = self._ask(entry.path, match.base, match.ours, match.theirs)
         if keep == "both":
             self._mark(entry, old.rival)
@@ -131,11 +133,9 @@ class _Merge:
         as_theirs = MergedEntry(match.id, path, theirs.heading, theirs.body, theirs)
         if ours.block == theirs.block:
             return [as_theirs]
-        # Our wording gets this id in a conflict.
-        own_id = ids.handle(ours.entry.date, f"{match.id} {_unpaired(ours.heading)} {ours.body}")
-        is_known = self._is_new_on_their_side(own_id) and match.id not in self.records.redacted
+        own_id, is_known = _id_in_conflict(match, ours), self._is_known_elsewhere(match, ours)
         if is_known and not ours.entry.superseded:
-            return [as_theirs]  # A third side has brought them the same wording.
+            return [as_theirs]
         headings = merge_heading(base.heading if base else None, ours.heading, theirs.heading)
         if ours.entry.id != theirs.entry.id:
             is_written = any(side.entry.has_id and side.entry.id == match.id for side in match.sides)
@@ -158,6 +158,8 @@ class _Merge:
         if rival and rival.theirs and not rival.ours and rival.theirs.entry.content == ours.entry.content:
             self.known_wordings[rival.id] = ours.entry  # They have it already, as the other half of a conflict.
             return [as_theirs]
+        if self._is_known_elsewhere(match, theirs) and not theirs.entry.superseded:
+            return [MergedEntry(match.id, path, ours.heading, ours.body, ours)]
 
         keep = self._ask(path, base, ours, theirs)
         if keep != "both":
@@ -168,10 +170,13 @@ class _Merge:
         self._mark(other, mine.id)
         return [other, mine]
 
-    def _is_new_on_their_side(self, entry_id: str) -> bool:
-        match = self.by_id.get(entry_id)
-        is_removed = entry_id in self.records.removed or entry_id in self.records.purged
-        return bool(match and match.theirs and not (match.base or match.ours or is_removed))
+    def _is_known_elsewhere(self, match: Match, version: Version) -> bool:
+        """Tell whether a third side has brought the other side this wording, as the second half of a conflict."""
+        second = self.by_id.get(_id_in_conflict(match, version))
+        if not second or second.base or match.id in self.records.redacted:
+            return False
+        own = second.ours if version is match.ours else second.theirs
+        return not (own or second.id in self.records.removed or second.id in self.records.purged)
 
     # The ties between entries
 
@@ -300,6 +305,11 @@ def _merged_bodies(base: str | None, ours: str, theirs: str) -> tuple[str, str]:
         return merge_lines(f"{base}\n", f"{ours}\n", f"{theirs}\n", Choices(side)).removesuffix("\n")
 
     return preferring("ours"), preferring("theirs")
+
+
+def _id_in_conflict(match: Match, version: Version) -> str:
+    """Return the id that a wording gets as the second half of a conflict. Every machine works out the same one."""
+    return ids.handle(version.entry.date, f"{match.id} {_unpaired(version.heading)} {version.body}")
 
 
 def _unpaired(heading: str) -> str:
