@@ -416,3 +416,20 @@ def test_the_title_of_a_new_file_is_no_reason_to_hold_it(hub, laptop, synced):
     hub.purge_text("44718293", entries=True)
     synced()
     assert hub.texts("flat") == ["Rent is 1200."]
+
+
+def test_a_purge_here_reaches_the_past_of_a_file_that_the_hub_renamed_and_that_then_waited(hub, laptop, synced):
+    laptop.is_owner = True
+    hub.put("cards.md", NOTE)
+    hub.remember("cards", "Visa, PIN 44718293.")
+    synced()
+    laptop.purge_text("44718293")
+    without_the_code = laptop.files()["cards.md"].replace(f"- bank code {SECRET}\n", "")
+    laptop.put("cards.md", f"{without_the_code}\n## Bank\nThe code is {SECRET}.\n")
+    hub.purge_text(SECRET, entries=True)
+    hub.rename("cards", "wallet")
+    for _ in range(2):
+        assert reasons(laptop.sync())["wallet.md"] == "purged_on_hub"
+    hub.edit("wallet", "Visa")
+    synced(release=True)
+    assert not hub.traces("44718293") and not laptop.traces("44718293")

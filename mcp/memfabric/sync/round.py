@@ -199,6 +199,10 @@ class Round:
 
     def _receive(self, outcomes: list[Outcome], authors: str) -> list[Outcome]:
         """Write the results here, and return those that may go on to the hub."""
+        # A file that the hub has renamed has its past under the new name. After the write, nothing ties the two names.
+        for outcome in outcomes:
+            if outcome.is_purged_here:
+                self._marks.put(_on_all_paths(outcome, self._marks.unsent()), unsent=True)
         # What has never been here has no past to erase afterwards, which spares a new replica the work.
         self._follow_purges([each for each in outcomes if not (each.group.bases or any(each.before["local"].values()))])
         in_place = [outcome for outcome in outcomes if not outcome.changed("local")]
@@ -219,11 +223,8 @@ class Round:
         return [] if is_same and not outcome.is_purged_here else bases
 
     def _send(self, outcomes: list[Outcome], authors: str) -> None:
-        purged = [outcome for outcome in outcomes if outcome.is_purged_here]
-        for outcome in purged:  # The hub may have renamed the file, and then the new name has the past.
-            self._marks.put(_on_all_paths(outcome, self._marks.unsent()), unsent=True)
         self._write("hub", outcomes, authors)
-        if purged:
+        if purged := [outcome for outcome in outcomes if outcome.is_purged_here]:
             self._state.forget_deleted(path for outcome in purged for path in outcome.group.paths)
 
     def _write(self, side: Where, outcomes: list[Outcome], authors: str) -> list[Outcome]:
