@@ -230,7 +230,8 @@ class Machine:
             addition = f"- {parent}\n{self.new_line(path, parent)}"
         else:
             addition = self.new_line(path, parent)
-        node.put(path, text.replace(item, item + addition, 1))
+        end = re.search(rf"^{re.escape(item)}(?!  - )", text, re.M).end()  # A longer item may start the same way.
+        node.put(path, text[:end] + addition + text[end:])
         self.oracle.touch(node, FACT.findall(addition))
 
     def change_line(self, node):

@@ -365,3 +365,11 @@ def test_a_line_that_one_side_moved_and_the_other_marked_as_a_conflict_stays_onc
     marked = f"- rope (conflict 1)\n{others}" if keeps_others else "- rope (conflict 1)\n"
     for ours, theirs in (marked, moved), (moved, marked):
         assert merge(base, ours, theirs, mark=True).text.count("rope") == 1
+
+
+@pytest.mark.parametrize("new_items", ["", "  - likes tea\n  - has a dog\n"])
+def test_an_added_item_keeps_its_parent_though_the_other_side_rewrote_the_lines_around_it(new_items):
+    base = "# People\n\n- Ann\n  - plays chess\n\n# Later\n"
+    added = base.replace("chess\n", "chess\n  - allergic to nuts\n")
+    rewritten = f"# People\n\n- Ann\n{new_items}- Bob\n  - drives\n"
+    assert either_way(base, added, rewritten) == rewritten.replace("- Bob", "  - allergic to nuts\n- Bob")

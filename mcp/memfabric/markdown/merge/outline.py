@@ -278,6 +278,15 @@ def _same_lines(old: Sequence[Line], new: Sequence[Line]) -> Iterator[tuple[Line
 
 def _replacement(base: Sequence[Line], start: int, end: int, new: Sequence[Line]) -> Iterator[Change]:
     """Split a replacement into what was only removed, what was only added, and what was changed."""
+    if start < end and _is_nested(base[start]):
+        # The items of one branch are changed apart from what follows it, as the other side may have added to them.
+        level = base[start].level
+        cut = next((line.index for line in base[start:end] if line.level < level), end)
+        new_cut = next((n for n, line in enumerate(new) if line.level < level), len(new))
+        if cut < end:
+            yield from _replacement(base, start, cut, new[:new_cut])
+            yield from _replacement(base, cut, end, new[new_cut:])
+            return
     first = next((line.index for line in base[start:end] if not line.is_placeholder), end)
     last = next((line.index for line in base[first:end] if line.is_placeholder), end)
     low, high = _rewording(base[first:last], new) if first < last else (0, 0)
@@ -306,10 +315,13 @@ def _rewording(old: Sequence[Line], new: Sequence[Line]) -> tuple[int, int]:
     """
     low = next((n for n, line in enumerate(new) if line.level <= old[0].level and not line.is_placeholder), 0)
     level = min(line.level for line in old)
-    is_nested = any(line.level > TEXT_LEVEL for line in old[0].ancestors())
     for n, line in enumerate(new[low:], low):
         # A paragraph may be the new wording of a list's item, but an outer item is not that of a nested one.
-        may_reword = n == low and not is_nested and line.level >= TEXT_LEVEL
+        may_reword = n == low and not _is_nested(old[0]) and line.level >= TEXT_LEVEL
         if line.is_placeholder or (line.level < level and not may_reword):
             return low, n
     return low, len(new)
+
+
+def _is_nested(line: Line) -> bool:
+    return any(each.level > TEXT_LEVEL for each in line.ancestors())
